@@ -20,9 +20,10 @@
 
 // What every engine gets beside its job.
 typedef struct work {
-  int device;  // unused on the host
-  int threads; // the most CPU threads to use; 0 for no limit but OpenMP's
-  fault fault; // starts as FAULT_NONE
+  int device;        // unused on the host
+  int threads;       // the most CPU threads to use; 0 for no limit but OpenMP's
+  bool checks_fully; // by `.check` or IMPEL_CHECK
+  fault fault;       // starts as FAULT_NONE
   failure *why;
 } work;
 

@@ -7,19 +7,25 @@
 /// What a call returns. New codes are only ever appended.
 typedef enum impel_status {
   IMPEL_OK,
-  IMPEL_ERROR_ARGUMENT,  ///< An argument or option is missing or makes no sense here.
-  IMPEL_ERROR_TYPE,      ///< Element types do not fit together.
-  IMPEL_ERROR_BOUNDS,    ///< A length, index or offset is out of range, or an output is too short.
-  IMPEL_ERROR_PLACE,     ///< Memory is not where the call can reach it.
-  IMPEL_ERROR_FREED,     ///< A range or span outlived its array, or a resize of it.
-  IMPEL_ERROR_READ_ONLY, ///< An output cannot be written, or an input cannot be read.
-  IMPEL_ERROR_OVERLAP,   ///< An output overlaps another argument in a harmful way.
-  IMPEL_ERROR_MEMORY,    ///< Out of memory.
-  IMPEL_ERROR_LIMIT,     ///< Past one of the documented limits.
-  IMPEL_ERROR_COMPILE,   ///< A function cannot be compiled for a GPU.
-  IMPEL_ERROR_NO_DEVICE, ///< The device does not exist or cannot be used by this process.
-  IMPEL_ERROR_DEVICE,    ///< The CUDA driver reported a failure.
-  IMPEL_ERROR_ASSERTION, ///< An `assert` in a user function failed on a GPU.
+  IMPEL_ERROR_ARGUMENT,   ///< An argument or option is missing or makes no sense here.
+  IMPEL_ERROR_TYPE,       ///< Element types do not fit together.
+  IMPEL_ERROR_BOUNDS,     ///< A length, index or offset is out of range, or an output is too short.
+  IMPEL_ERROR_PLACE,      ///< Memory is not where the call can reach it.
+  IMPEL_ERROR_FREED,      ///< A range or span outlived its array, or a resize of it.
+  IMPEL_ERROR_READ_ONLY,  ///< An output cannot be written, or an input cannot be read.
+  IMPEL_ERROR_OVERLAP,    ///< An output overlaps another argument in a harmful way.
+  IMPEL_ERROR_MEMORY,     ///< Out of memory.
+  IMPEL_ERROR_LIMIT,      ///< Past one of the documented limits.
+  IMPEL_ERROR_COMPILE,    ///< A function cannot be compiled for a GPU.
+  IMPEL_ERROR_NO_DEVICE,  ///< The device does not exist or cannot be used by this process.
+  IMPEL_ERROR_DEVICE,     ///< The CUDA driver reported a failure.
+  IMPEL_ERROR_ASSERTION,  ///< An `assert` in a user function failed on a device.
+  IMPEL_ERROR_ACCESS,     ///< A user function used a pointer to memory that it may not touch.
+  IMPEL_ERROR_UNSORTED,   ///< An input that must be sorted is not.
+  IMPEL_ERROR_COMPARATOR, ///< A comparator is not a strict weak order.
+  IMPEL_ERROR_OPERATOR,   ///< An operator is not associative.
+  IMPEL_ERROR_COLLISION,  ///< Two elements would be written to one place.
+  IMPEL_ERROR_UNWRITTEN,  ///< An array is read before anything was written to it.
 } impel_status;
 
 /// The message of this thread's latest failed call, or "". It is valid until the thread's next failure.

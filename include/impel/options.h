@@ -5,16 +5,22 @@
 #include <impel/function.h>
 #include <impel/range.h>
 
+/// How much a call checks. `IMPEL_CHECK=full` in the environment asks for full checking of every call.
+typedef enum impel_check_level {
+  IMPEL_CHECK_DEFAULT, ///< Whatever can be checked at almost no cost.
+  IMPEL_CHECK_FULL,    ///< Also preconditions on the data and on functions, and raw pointers on a GPU.
+} impel_check_level;
+
 /// What the call macros pass to the exported functions. Other languages fill it themselves, or pass null.
 /// New options are appended, and the library reads only the first `size` bytes. A call refuses options it has no use
 /// for.
 typedef struct impel_options {
   size_t size;
   impel_site site;
-  impel_place on;       ///< Run there: what the call reads is moved in, and what it writes is moved back.
-  void *reserved_queue; ///< Must be null.
-  int32_t threads;      ///< At most this many CPU threads; 1 is sequential, and 0 leaves it to OpenMP.
-  int32_t reserved;     ///< Must be 0.
+  impel_place on;            ///< Run there: what the call reads is moved in, and what it writes is moved back.
+  struct impel_queue *queue; ///< Must be null.
+  int32_t threads;           ///< At most this many CPU threads; 1 is sequential, and 0 leaves it to OpenMP.
+  impel_check_level check;   ///< `IMPEL_CHECK_FULL` checks this call fully.
   bool descending;      ///< The order runs from large to small. Equal elements keep their order, and NaNs stay last.
   impel_value init;     ///< What a reduction or scan starts from, as the leftmost operand.
   impel_function op;    ///< The operator; `impel_plus` if left out.
@@ -34,8 +40,9 @@ typedef struct impel_options {
   size_t size;               \
   impel_site site;           \
   impel_place on;            \
-  void *reserved_queue;      \
-  int32_t threads, reserved;
+  struct impel_queue *queue; \
+  int32_t threads;           \
+  impel_check_level check;
 
 #define IMPEL_OPTIONS(...) \
   IMPEL_SECOND(IMPEL_JOIN(IMPEL_ONLY_THE_SITE_, IMPEL_COUNT(__VA_ARGS__)), IMPEL_ALL_OPTIONS, )(__VA_ARGS__)
@@ -60,14 +67,18 @@ typedef struct impel_options {
   (call)(IMPEL_TRUTH(truth), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 
 // Calls with any number of inputs put them behind the options that all calls take. An option leaves its slot empty.
-#define IMPEL_OPTIONS_AND_INPUTS(...)                                                   \
-  (&(const struct {IMPEL_COMMON_OPTIONS IMPEL_EACH(IMPEL_INPUT_SLOT, ~, __VA_ARGS__)}){ \
-      .size = offsetof(impel_options, descending), .reserved = 0, __VA_ARGS__})
+// The inputs follow an anchor that no user sets, since to set a member twice draws a warning.
+#define IMPEL_OPTIONS_AND_INPUTS(...)            \
+  (&(const struct {                              \
+    IMPEL_COMMON_OPTIONS uint64_t impel_anchor;  \
+    IMPEL_EACH(IMPEL_INPUT_SLOT, ~, __VA_ARGS__) \
+  }){.size = offsetof(impel_options, descending), .impel_anchor = 0, __VA_ARGS__})
 #define IMPEL_INPUT_SLOT(unused, k, argument) IMPEL_SECOND(IMPEL_NO_SLOT_##k, impel_range impel_input_##k;, )
 #define IMPEL_NO_SLOT_1 ~,
 
 IMPEL_INLINE const impel_range *impel_inputs_behind(const void *options) {
-  return (const impel_range *)(const void *)((const char *)options + offsetof(impel_options, descending));
+  return (const impel_range *)(const void *)((const char *)options + offsetof(impel_options, descending) +
+                                             sizeof(uint64_t));
 }
 
 #endif

@@ -23,7 +23,7 @@ impel_range impel_alloc_typed(impel_place place, const impel_type *type, size_t 
   why.status = IMPEL_OK;
   allocation made = {0};
   const size_t bytes = length * type->size;
-  if (!place_check(place, &why) || (bytes > 0 && !allocation_create(&made, place, bytes, bytes, &why)))
+  if (!place_check(place, &why) || (bytes > 0 && !allocation_create(&made, place, bytes, bytes, site, &why)))
     return allocation_failed(why.status, site, "", why.message);
   return range_of_memory(type, made.extent.begin, (int64_t)length, place, made.owner);
 }
@@ -85,8 +85,8 @@ static impel_status change_length(call *c, impel_range *array, size_t length, co
     failure ignored;
     ignored.status = IMPEL_OK;
     const bool has_spare =
-        bytes > old.capacity && roomy > bytes && allocation_create(&now, place, bytes, roomy, &ignored);
-    if (!has_spare && !allocation_create(&now, place, bytes, bytes, &c->why)) return call_end(c);
+        bytes > old.capacity && roomy > bytes && allocation_create(&now, place, bytes, roomy, c->site, &ignored);
+    if (!has_spare && !allocation_create(&now, place, bytes, bytes, c->site, &c->why)) return call_end(c);
     move_between(&c->work, now.extent.begin, place, old.extent.begin, place, kept);
   }
 

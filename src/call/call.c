@@ -2,6 +2,7 @@
 
 #include "call/staging.h"
 #include "call/uses.h"
+#include "core/checking.h"
 #include "source/translate.h"
 
 #include <stdlib.h>
@@ -31,7 +32,7 @@ static uint32_t options_given(const impel_options *options) {
 }
 
 static void read_options(call *c, const impel_options *options, uint32_t takes) {
-  if (!HOLDS(options, reserved)) {
+  if (!HOLDS(options, check)) {
     REFUSE(c, ARGUMENT, "the options' `size` is %zu. Set it to sizeof(impel_options).", options->size);
     return;
   }
@@ -40,9 +41,13 @@ static void read_options(call *c, const impel_options *options, uint32_t takes) 
   c->moves_data = options->on.kind != IMPEL_PLACE_NONE;
   c->work.threads = options->threads;
   c->given = options_given(options);
-  if (options->size > sizeof *options || options->reserved_queue || options->reserved)
+  if (options->size > sizeof *options || options->queue)
     REFUSE(c, ARGUMENT, "the options are those of a newer Impel than this library. Update the library.");
   if (options->threads < 0) REFUSE(c, ARGUMENT, "`.threads` is %d. Give 1 or more, or leave it out.", options->threads);
+  if (options->check == IMPEL_CHECK_FULL)
+    c->work.checks_fully = true;
+  else if (options->check != IMPEL_CHECK_DEFAULT)
+    REFUSE(c, ARGUMENT, "`.check` is %d. Give IMPEL_CHECK_FULL, or leave it out.", (int)options->check);
   if (c->given & ~takes)
     REFUSE(c, ARGUMENT, "%s has no meaning for this call. Leave it out.",
            argument_text(c, __builtin_ctz(c->given & ~takes)));
@@ -65,6 +70,7 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->blocks = NULL;
   c->arena_used = 0;
   c->why.status = IMPEL_OK;
+  if (current_check_setting() != CHECKS_DEFAULT) c->work.checks_fully = check_setting_is_valid(&c->why);
   if (options) read_options(c, options, takes);
 }
 

@@ -12,16 +12,19 @@
 // A ticket is a slot's number and its generation. Slots never move, so checking a ticket takes no lock.
 enum { SLOT_BITS = 26, CHUNK_BITS = 10, CHUNK_SLOTS = 1 << CHUNK_BITS, MAX_SLOTS = 1 << SLOT_BITS };
 
+enum { REMEMBERED_ENDS = 256 };
+
 typedef struct slot {
   _Atomic ticket current;
   allocation array;
   uint64_t era; // of the GPU that holds the array, or 0
   struct slot *next_unused;
+  bool is_taken;
+  kept_site allocated;
   struct {
     ticket owner;
     const char *deed;
-    int line;
-    char file[100]; // a copy, since the caller's code may be unloaded
+    kept_site site;
   } ended;
 } slot;
 
@@ -35,6 +38,9 @@ static slot *unused_slots;
 static void *by_address, *lent_by_address;
 // All arrays lie between these, which spares much other memory the lock.
 static _Atomic uintptr_t lowest = UINTPTR_MAX, highest;
+// A ring of the latest arrays that ended, which explains a pointer that outlived one.
+static array_record latest_ends[REMEMBERED_ENDS];
+static uint64_t end_count;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void drop_lock(void) { pthread_mutex_unlock(&lock); }
@@ -65,7 +71,14 @@ static bool add_slot(void) {
   return true;
 }
 
-static bool enter(allocation *array, uint64_t era) {
+static void keep_site(kept_site *kept, const impel_site *site) {
+  kept->line = site && site->file ? site->line : 0;
+  if (!kept->line) return;
+  const size_t bytes = strlen(site->file) + 1, fitting = bytes < sizeof kept->file ? bytes : sizeof kept->file;
+  memcpy(kept->file, site->file + bytes - fitting, fitting);
+}
+
+static bool enter(allocation *array, uint64_t era, const impel_site *site) {
   if (!unused_slots && !add_slot()) return false;
   slot *taken = unused_slots;
   array->owner = taken->current;
@@ -73,6 +86,8 @@ static bool enter(allocation *array, uint64_t era) {
   taken->era = era;
   if (!tsearch(&taken->array, tree_of(array), compare_addresses)) return false;
   unused_slots = taken->next_unused;
+  taken->is_taken = true;
+  keep_site(&taken->allocated, site);
   const uintptr_t begin = (uintptr_t)array->extent.begin;
   if (begin < lowest) lowest = begin;
   if (begin + array->capacity > highest) highest = begin + array->capacity;
@@ -82,23 +97,22 @@ static bool enter(allocation *array, uint64_t era) {
 static void end_ticket(slot *held, const char *deed, const impel_site *site) {
   held->ended.owner = held->current;
   held->ended.deed = deed;
-  held->ended.line = site && site->file ? site->line : 0;
-  if (held->ended.line) {
-    const size_t bytes = strlen(site->file) + 1;
-    const size_t kept = bytes < sizeof held->ended.file ? bytes : sizeof held->ended.file;
-    memcpy(held->ended.file, site->file + bytes - kept, kept);
-  }
+  keep_site(&held->ended.site, site);
   held->current += MAX_SLOTS;
 }
 
 static void forget(slot *held, const char *deed, const impel_site *site) {
   end_ticket(held, deed, site);
+  if (held->array.extent.place.kind != IMPEL_PLACE_HOST)
+    latest_ends[end_count++ % REMEMBERED_ENDS] = (array_record){held->array, held->allocated, held->ended.site, deed};
+  held->is_taken = false;
   tdelete(&held->array, tree_of(&held->array), compare_addresses);
   held->next_unused = unused_slots;
   unused_slots = held;
 }
 
-bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, failure *why) {
+bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, const impel_site *site,
+                       failure *why) {
   char *memory = backend_of(place)->allocate(place, capacity, why);
   if (!memory) return false;
   *made = (allocation){.extent = {place, memory, bytes}, .capacity = capacity, .is_lent = allocator_has_lent(memory)};
@@ -110,7 +124,7 @@ bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t
     forget(slot_of(lost.owner), LOST_IN_RESET, NULL);
     cuda_backend.release(lost.extent.place, lost.extent.begin, lost.capacity);
   }
-  const bool entered = enter(made, era);
+  const bool entered = enter(made, era, site);
   drop_lock();
   if (entered) return true;
   backend_of(place)->release(place, memory, capacity);
@@ -162,12 +176,29 @@ const char *allocation_end(ticket owner, char *buffer, size_t size) {
   const slot *held = slot_of(owner);
   if (held->ended.owner != owner)
     snprintf(buffer, size, "freed or resized");
-  else if (held->ended.line == 0)
-    snprintf(buffer, size, "%s", held->ended.deed);
   else
-    snprintf(buffer, size, "%s at %s:%d", held->ended.deed, held->ended.file, held->ended.line);
+    deed_at(held->ended.deed, &held->ended.site, buffer, size);
   drop_lock();
   return buffer;
+}
+
+const char *deed_at(const char *deed, const kept_site *site, char *buffer, size_t size) {
+  if (site->line == 0)
+    snprintf(buffer, size, "%s", deed);
+  else
+    snprintf(buffer, size, "%s at %s:%d", deed, site->file, site->line);
+  return buffer;
+}
+
+void allocations_visit(void (*visit)(const array_record *record, void *context), void *context) {
+  take_lock();
+  for (uint32_t i = 0; i < slot_count; i++) {
+    const slot *held = slot_of(i);
+    if (held->is_taken) visit(&(array_record){.array = held->array, .allocated = held->allocated}, context);
+  }
+  for (uint64_t age = 1; age <= end_count && age <= REMEMBERED_ENDS; age++)
+    visit(&latest_ends[(end_count - age) % REMEMBERED_ENDS], context);
+  drop_lock();
 }
 
 bool is_on_this_stack(const void *address) {

@@ -14,7 +14,8 @@ typedef struct allocation {
 } allocation;
 
 // Allocates `capacity` bytes, which is not 0, of which `bytes` are in use.
-bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, failure *why);
+bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, const impel_site *site,
+                       failure *why);
 
 // These two end the ticket, and return false if it had ended before. `deed` is "freed" or "resized".
 bool allocation_destroy(ticket owner, const char *deed, const impel_site *site);
@@ -25,6 +26,26 @@ bool allocation_of(ticket owner, allocation *found);
 
 // What ended a ticket, such as "freed at app.c:12".
 const char *allocation_end(ticket owner, char *buffer, size_t size);
+
+// A copy of a site, since the caller's code may be unloaded. A long file name keeps its end.
+typedef struct kept_site {
+  int line; // 0 if unknown
+  char file[100];
+} kept_site;
+
+// An array's life, for reports.
+typedef struct array_record {
+  allocation array;
+  kept_site allocated, ended;
+  const char *deed; // what ended it, such as "freed"; null while it lives
+} array_record;
+
+// Shows `visit` the live arrays, and then the latest ones that ended on places other than the host, newest first.
+// It runs under the lock of this file, so it calls nothing here.
+void allocations_visit(void (*visit)(const array_record *record, void *context), void *context);
+
+// A deed and its site, such as "allocated at app.c:12".
+const char *deed_at(const char *deed, const kept_site *site, char *buffer, size_t size);
 
 bool is_on_this_stack(const void *address);
 
