@@ -37,9 +37,6 @@ int main(int argc, char **argv) {
   long corner;
   IMPEL_CHECK(impel_get(&corner, table[rows % 2], columns));
   printf("%ld\n", corner - (long)(rows + columns));
-  impel_free(table[0]);
-  impel_free(table[1]);
-  impel_free(across);
-  impel_free(down);
+  impel_free(table[0], table[1], across, down);
   return 0;
 }

@@ -66,7 +66,6 @@ int main(void) {
   impel_free(masses);
   if (impel_reduce(&mass, stale) != IMPEL_OK) printf("\nA mistake, caught:\n  %s\n", impel_last_error());
 
-  impel_free(cells);
-  impel_free(particles);
+  impel_free(cells, particles);
   return 0;
 }

@@ -63,9 +63,7 @@ static int64_t step(impel_range points, impel_range motion) {
   IMPEL_CHECK(impel_transform(points, moved, points, pushes));
   IMPEL_CHECK(impel_reduce(motion, impel_map(distance, pushes), .segments = cell_starts));
   IMPEL_CHECK(impel_reduce(&neighbours, impel_field(pushes, neighbours)));
-  impel_free(pushes);
-  impel_free(cell_starts);
-  impel_free(cells);
+  impel_free(pushes, cell_starts, cells);
   return neighbours / 2;
 }
 
@@ -92,7 +90,6 @@ int main(int argc, char **argv) {
   printf("%" PRId64 " pairs of neighbours\n", step(points, motion));
   fprintf(stderr, "%.6f s on %s\n", seconds_now() - start, impel_place_name(impel_best()));
   draw(argv[2], motion);
-  impel_free(motion);
-  impel_free(points);
+  impel_free(motion, points);
   return 0;
 }

@@ -28,7 +28,6 @@ int main(int argc, char **argv) {
   IMPEL_CHECK(impel_print(stdout, y));
   fprintf(stderr, "%.6f s on %s\n", seconds, impel_place_name(place));
 
-  const impel_range arrays[] = {a.entries, entries, row_starts, columns, values, x, y};
-  for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++) impel_free(arrays[k]);
+  impel_free(a.entries, entries, row_starts, columns, values, x, y);
   return 0;
 }

@@ -41,7 +41,6 @@ IMPEL_SHARED(
 // clang-format on
 
 IMPEL_MAP(bool, starts_word, (uint8_t before, uint8_t byte), { return !letter_of(before) & (letter_of(byte) > 0); });
-IMPEL_MAP(bool, is_true, (bool flag), { return flag; });
 
 IMPEL_MAP_WITH(int64_t, word_at, (impel_span text;), (int64_t start), {
   int64_t word = 0;
@@ -75,7 +74,8 @@ static void tally(impel_range *words, impel_range *counts, impel_range text, siz
       begin == 0 ? impel_map(starts_word, impel_constant(0, 1), impel_slice(text, 0, 1))
                  : impel_map(starts_word, impel_slice(text, begin - 1, end - 1), impel_slice(text, begin, end));
   size_t found, distinct;
-  IMPEL_CHECK(impel_copy_if(starts, &found, impel_sequence((int64_t)begin, 1, end - begin), is_true, .keys = flags));
+  IMPEL_CHECK(
+      impel_copy_if(starts, &found, impel_sequence((int64_t)begin, 1, end - begin), impel_is_true, .keys = flags));
 
   const impel_range piece = impel_slice(starts, 0, found), repeats = impel_alloc_like(piece, found);
   IMPEL_CHECK(impel_transform(piece, impel_bind(word_at, .text = impel_span_of(text)), piece));
@@ -83,8 +83,7 @@ static void tally(impel_range *words, impel_range *counts, impel_range text, siz
   IMPEL_CHECK(impel_run_length_encode(piece, repeats, &distinct, piece));
   IMPEL_CHECK(impel_append(words, impel_slice(piece, 0, distinct)));
   IMPEL_CHECK(impel_append(counts, impel_slice(repeats, 0, distinct)));
-  impel_free(repeats);
-  impel_free(starts);
+  impel_free(repeats, starts);
 }
 
 static void print_word(impel_span text, int64_t word, int64_t count) {
@@ -122,8 +121,7 @@ int main(int argc, char **argv) {
     IMPEL_CHECK(impel_get(&count, counts, rank));
     print_word(impel_span_of(file), word, count);
   }
-  impel_free(words);
-  impel_free(counts);
+  impel_free(words, counts);
   if (place.kind != IMPEL_PLACE_HOST) impel_free(text);
   return 0;
 }

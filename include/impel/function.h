@@ -93,6 +93,11 @@ IMPEL_API impel_function impel_bind_captures(impel_declaration *declaration, con
 #define impel_minus IMPEL_BUILTIN(MINUS)
 #define IMPEL_BUILTIN(name) ((const impel_function){.builtin = IMPEL_BUILTIN_##name})
 
+/// The predicate that is true for any number but zero. `impel_copy_if(out, &count, in, impel_is_true, .keys = flags)`
+/// filters by flags.
+#define impel_is_true (impel_is_true_function())
+IMPEL_API impel_function impel_is_true_function(void);
+
 /// Compiles every function of the program for a GPU of this compute capability (90 for an H100), and returns the
 /// first refusal. It needs NVRTC but no GPU and no driver, so it suits a test on a laptop or in CI.
 IMPEL_API IMPEL_MUST_USE impel_status impel_compile_functions(int compute_capability);

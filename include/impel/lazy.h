@@ -48,10 +48,4 @@ IMPEL_API impel_range impel_discard_typed(const impel_type *type, size_t length)
 /// An output that passes each element through `mapped` on its way into `target`.
 IMPEL_API impel_range impel_mapped_output(impel_function mapped, impel_range target);
 
-// Views nest, so these name each argument once only: a check by _Generic would double the text at every level.
-#define IMPEL_RANGES(...) \
-  (const impel_range[]){IMPEL_EACH(IMPEL_LISTED_RANGE, ~, __VA_ARGS__)}, IMPEL_COUNT(__VA_ARGS__)
-#define IMPEL_LISTED_RANGE(unused, k, range) impel_must_be_a_range(range),
-IMPEL_INLINE impel_range impel_must_be_a_range(impel_range range) { return range; }
-
 #endif

@@ -29,9 +29,10 @@ IMPEL_API impel_range(impel_alloc_like)(const impel_range *model, size_t length,
 #define impel_clone(place, source) (impel_clone)(place, IMPEL_RANGE(source), IMPEL_SITE(#place ", " #source))
 IMPEL_API impel_range(impel_clone)(impel_place place, const impel_range *source, const impel_site *site);
 
-/// Frees an array. An empty or failed range is left alone. A view, borrowed memory and a second free are refused.
-#define impel_free(array) (impel_free)(IMPEL_RANGE(array), IMPEL_SITE(#array))
-IMPEL_API impel_status(impel_free)(const impel_range *array, const impel_site *site);
+/// Frees up to twelve arrays: `impel_free(a, b)`. An empty or failed range is left alone. A view, borrowed memory and a
+/// second free are refused, and then none is freed.
+#define impel_free(...) (impel_free)(IMPEL_RANGES(__VA_ARGS__), IMPEL_SITE(#__VA_ARGS__))
+IMPEL_API impel_status(impel_free)(const impel_range *arrays, size_t array_count, const impel_site *site);
 
 /// Changes an array's length and keeps its elements; new ones are uninitialised. Older views of it become stale.
 #define impel_resize(array, length) (impel_resize)(array, length, IMPEL_SITE(#array ", " #length))

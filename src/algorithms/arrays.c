@@ -41,32 +41,42 @@ impel_range(impel_clone)(impel_place place, const impel_range *source, const imp
   if (range_error(&copy)) return copy;
   const impel_status status = copy_as("impel_clone", &copy, source, SITE_ONLY(site));
   if (status == IMPEL_OK) return copy;
-  (impel_free)(&copy, site);
+  (impel_free)(&copy, 1, site);
   return range_failed(status, "could not be made: %s", impel_last_error());
 }
 
-static const node *open_array(call *c, const impel_range *array) {
-  open_unused(c, array, 0);
+static const node *open_array(call *c, const impel_range *array, int argument) {
+  open_unused(c, array, argument);
   if (call_is_ok(c) && !expression_in(array)->nodes->is_whole_array)
     REFUSE(c, ARGUMENT, "%s is a view or borrowed memory. Pass the range that impel_alloc returned.",
-           argument_text(c, 0));
+           argument_text(c, argument));
   return call_is_ok(c) ? expression_in(array)->nodes : NULL;
 }
 
-impel_status(impel_free)(const impel_range *array, const impel_site *site) {
-  if (range_error(array) || expression_in(array)->length == 0) return IMPEL_OK;
+impel_status(impel_free)(const impel_range *arrays, size_t array_count, const impel_site *site) {
+  enum { MAX_FREED = 12 };
   call c;
   call_begin(&c, "impel_free", SITE_ONLY(site), 0);
-  const node *whole = open_array(&c, array);
-  if (whole && !allocation_destroy(whole->stored.owner, "freed", site))
-    REFUSE(&c, FREED, "%s was freed by another thread.", argument_text(&c, 0));
+  if (array_count > MAX_FREED) REFUSE(&c, LIMIT, "it got %zu arrays. Free at most %d at once.", array_count, MAX_FREED);
+  ticket owners[MAX_FREED] = {0};
+  for (int k = 0; call_is_ok(&c) && k < (int)array_count; k++) {
+    if (range_error(&arrays[k]) || expression_in(&arrays[k])->length == 0) continue;
+    const node *whole = open_array(&c, &arrays[k], k);
+    if (whole) owners[k] = whole->stored.owner;
+    for (int earlier = 0; whole && earlier < k; earlier++)
+      if (owners[earlier] == owners[k])
+        REFUSE(&c, FREED, "%s and %s are one array. Free it once.", argument_text(&c, earlier), argument_text(&c, k));
+  }
+  for (int k = 0; call_is_ok(&c) && k < (int)array_count; k++)
+    if (owners[k] && !allocation_destroy(owners[k], "freed", site))
+      REFUSE(&c, FREED, "%s was freed by another thread.", argument_text(&c, k));
   return call_end(&c);
 }
 
 // Gives an array a new length. `more`, which may be null, is copied behind its old elements before anything changes,
 // so it may be a view of the array itself.
 static impel_status change_length(call *c, impel_range *array, size_t length, const impel_range *more) {
-  const node *whole = open_array(c, array);
+  const node *whole = open_array(c, array, 0);
   if (!whole) return call_end(c);
   const impel_type *type = type_at(whole->type);
   const impel_place place = node_place(whole);
@@ -146,7 +156,7 @@ impel_status impel_jagged_typed(impel_range *values, impel_range *offsets, impel
       (impel_clone)(place, (impel_range[]){impel_wrap_typed(type, flat, (size_t)starts[count], true)}, site),
       (impel_clone)(place, (impel_range[]){impel_wrap_typed(INDEX_TYPE, starts, count + 1, true)}, site)};
   for (int i = 0; i < 2; i++) open_unused(&c, &made[i], i);
-  for (int i = 0; i < 2 && !call_is_ok(&c); i++) (impel_free)(&made[i], site);
+  if (!call_is_ok(&c)) (impel_free)(made, 2, site);
   if (call_is_ok(&c)) {
     *values = made[0];
     *offsets = made[1];

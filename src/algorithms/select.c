@@ -1,5 +1,9 @@
 #include "algorithms/compare.h"
 
+IMPEL_MAP(bool, is_true, (bool flag), { return flag; });
+
+impel_function impel_is_true_function(void) { return is_true; }
+
 // In all these calls the output comes first, the count second and the input third.
 static view *open_selection(call *c, const impel_range *out, const size_t *count, const view *source) {
   check_answer(c, count, 1);

@@ -115,3 +115,22 @@ TEST(an_allocator_of_ones_own_serves_arrays_and_scratch) {
   OK(impel_validate(impel_wrap(char, impel_address(backing), ARENA_BYTES)));
   OK(impel_validate(backing));
 }
+
+TEST(several_arrays_are_freed_together_or_not_at_all) {
+  const impel_range a = impel_alloc(place, int, 5), b = impel_alloc(place, int, 7), none = impel_alloc(place, int, 0);
+  REFUSED(impel_free(a, impel_slice(b, 0, 2)), ARGUMENT, "`impel_slice(b, 0, 2)` is a view");
+  REFUSED(impel_free(a, b, a), FREED, "`a` and `a` are one array");
+  REFUSED(impel_free(a, b, none, none, none, none, none, none, none, none, none, none, none), LIMIT, "at most 12");
+  OK(impel_free(a, none, b, none));
+  REFUSED(impel_validate(a), FREED, "freed");
+  REFUSED(impel_validate(b), FREED, "freed");
+}
+
+TEST(flags_of_any_number_type_filter) {
+  const impel_range flags = owned(impel_clone(place, impel_wrap(double, ((const double[]){0, 0.25, -0.0, 256}), 4)));
+  const impel_range kept = owned(impel_alloc(place, int64_t, 4));
+  size_t count;
+  OK(impel_copy_if(kept, &count, impel_iota(4), impel_is_true, .keys = flags));
+  EXPECT_EQ(count, 2);
+  EXPECT_LIST(int64_t, kept, 1, 3);
+}

@@ -2,8 +2,8 @@
 include(../emulator/functions.cmake)
 
 function(add_scenario name)
-  set(command ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:impel-info> $<TARGET_FILE:${name}>
-              ${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected)
+  set(command ${CMAKE_CURRENT_SOURCE_DIR}/../support/on_device.sh $<TARGET_FILE:impel-info>
+              ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:${name}> ${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected)
   add_test(NAME ${name}.simulated COMMAND ${command})
   set_tests_properties(${name}.simulated PROPERTIES LABELS "scenarios;simulated" ENVIRONMENT IMPEL_DEVICES=sim:4)
   add_test(NAME ${name}.gpu COMMAND ${command})
