@@ -22,7 +22,7 @@ IMPEL_SHARED(enum {SIDE = 512, CELLS = SIDE * SIDE};);
 
 IMPEL_MAP_WITH(point, on_spiral, (double count;), (int64_t i), {
   const double radius = 0.48 * SIDE * sqrt(((double)i + 0.5) / env.count), even = 2.399963229728653 * (double)i;
-  const double angle = even + 0.45 * sin(2 * even - radius / 20);
+  const double angle = even + 0.35 * sin(2 * even - radius / 20);
   return (point){SIDE / 2 + radius * cos(angle), SIDE / 2 + radius * sin(angle)};
 });
 

@@ -11,18 +11,19 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { SHOWN_WORDS = 20, PIECE_BYTES = 1 << 25 };
+enum { SHOWN_WORDS = 20, PIECE_BYTES = 1 << 26 };
 
 // A word is one number, which sorts quickly. A short one holds its letters; a long one is minus its place in the text.
 // clang-format off
 IMPEL_SHARED(
   enum { LETTER_BITS = 5, SHORT_LETTERS = 12 };
 
-  // 1 for a, up to 26 for z; else 0.
-  static inline int letter_of(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26 ? byte & 31 : 0; }
+  static inline bool is_letter(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26; }
 
+  // 1 for a, up to 26 for z; else 0.
   static inline int letter_in_text(impel_span text, int64_t i) {
-    return i < text.length ? letter_of(impel_at(uint8_t, text, i)) : 0;
+    const uint8_t byte = i < text.length ? impel_at(uint8_t, text, i) : 0;
+    return is_letter(byte) ? byte & 31 : 0;
   }
 
   static inline int letter_in_word(impel_span text, int64_t word, int64_t k) {
@@ -40,7 +41,7 @@ IMPEL_SHARED(
 );
 // clang-format on
 
-IMPEL_MAP(bool, starts_word, (uint8_t before, uint8_t byte), { return !letter_of(before) & (letter_of(byte) > 0); });
+IMPEL_MAP(bool, starts_word, (uint8_t before, uint8_t byte), { return is_letter(byte) & !is_letter(before); });
 
 IMPEL_MAP_WITH(int64_t, word_at, (impel_span text;), (int64_t start), {
   int64_t word = 0;
@@ -86,6 +87,18 @@ static void tally(impel_range *words, impel_range *counts, impel_range text, siz
   impel_free(repeats, starts);
 }
 
+static void check_encoding(const char *path, impel_range text) {
+  enum { BYTE_ORDER_MARK = 3 };
+  const size_t bytes = impel_length(text);
+  size_t zero;
+  uint8_t highest = 0;
+  IMPEL_CHECK(impel_find(&zero, text, 0));
+  if (zero < bytes) quit("%s has a zero byte at %zu, so it is compressed, UTF-16 or no text.", path, zero);
+  if (bytes > BYTE_ORDER_MARK)
+    IMPEL_CHECK(impel_reduce(&highest, impel_slice(text, BYTE_ORDER_MARK, bytes), .op = impel_max));
+  if (highest > 127) fprintf(stderr, "%s is not all ASCII. Letters with accents count as spaces.\n", path);
+}
+
 static void print_word(impel_span text, int64_t word, int64_t count) {
   printf("%7" PRId64 " ", count);
   for (int64_t k = 0; letter_in_word(text, word, k); k++) putchar('a' - 1 + letter_in_word(text, word, k));
@@ -98,9 +111,7 @@ int main(int argc, char **argv) {
   const impel_place place = impel_best();
   const impel_range text = place.kind == IMPEL_PLACE_HOST ? file : impel_clone(place, file);
   const size_t bytes = impel_length(text);
-  size_t zero, distinct;
-  IMPEL_CHECK(impel_find(&zero, text, 0));
-  if (zero < bytes) quit("%s has a zero byte at %zu, so it is compressed, UTF-16 or no text.", argv[1], zero);
+  check_encoding(argv[1], text);
 
   // Pieces keep the memory small. The first is the one byte that has none before it.
   impel_range words = impel_alloc(place, int64_t, 0), counts = impel_alloc(place, int64_t, 0);
@@ -108,6 +119,7 @@ int main(int argc, char **argv) {
   for (size_t begin = 1; begin < bytes; begin += PIECE_BYTES)
     tally(&words, &counts, text, begin, bytes - begin > PIECE_BYTES ? begin + PIECE_BYTES : bytes);
 
+  size_t distinct;
   IMPEL_CHECK(impel_reduce_by_unsorted_key(words, counts, &distinct, words, counts,
                                            .less = impel_bind(alphabetical, .text = impel_span_of(text)),
                                            .equal = impel_bind(same_word, .text = impel_span_of(text))));

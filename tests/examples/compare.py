@@ -85,7 +85,7 @@ def particles(build: Path, folder: Path, full: bool) -> Row:
     count, side = 2_000_000 if full else 100_000, 512
     ours = run(build / "examples/particles", count, folder / "picture.pgm")
     radius, even = 0.48 * side * np.sqrt((np.arange(count) + 0.5) / count), 2.399963229728653 * np.arange(count)
-    angle = even + 0.45 * np.sin(2 * even - radius / 20)
+    angle = even + 0.35 * np.sin(2 * even - radius / 20)
     points = side / 2 + np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1)
 
     start = time.perf_counter()
