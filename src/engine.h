@@ -189,6 +189,15 @@ int cuda_device_count(failure *why);
 // Whether a device below cuda_device_count is one that Impel can run on.
 bool cuda_device_is_usable(int device, failure *why);
 
+// Whether a usable device's kernels can follow pointers into ordinary host memory.
+bool cuda_reaches_pageable_memory(int device);
+
+// How much a usable device could still allocate, with the blocks that are kept for reuse. SIZE_MAX if that is unknown.
+size_t cuda_spare_bytes(int device);
+
+// Brings managed memory to the host or to a device, ahead of the work on it.
+bool cuda_prefetch(work *, impel_place processor, const allocation_extent *managed);
+
 // Finds the CUDA allocation that holds `address`. If nobody in the process has started the driver, it stays that way,
 // and the answer takes a few nanoseconds.
 bool cuda_find_allocation(const void *address, allocation_extent *found);

@@ -10,6 +10,7 @@ typedef enum impel_place_kind {
   IMPEL_PLACE_PINNED,
   IMPEL_PLACE_DEVICE,
   IMPEL_PLACE_MANAGED,
+  IMPEL_PLACE_SHARDED,
 } impel_place_kind;
 
 typedef struct impel_place {
@@ -40,6 +41,10 @@ IMPEL_API const char *impel_place_name(impel_place place);
 
 /// Hands the memory that Impel keeps for reuse back to the system, on every place.
 IMPEL_API void impel_release_scratch(void);
+
+/// From now on, Impel holds at most `bytes` of a device's memory, for arrays and scratch together; `SIZE_MAX` lifts the
+/// limit. Calls with `.on` stream host data within it. What comes from your own allocator does not count.
+IMPEL_API IMPEL_MUST_USE impel_status impel_set_memory_limit(impel_place device, size_t bytes);
 
 /// Your own source of memory. Any thread that calls Impel may call these two.
 typedef struct impel_allocator {

@@ -1,5 +1,7 @@
 #include "core/places.h"
 
+#include "core/limits.h"
+
 #include <impel.h>
 
 #include <pthread.h>
@@ -85,6 +87,16 @@ bool place_check(impel_place place, failure *why) {
 
 const backend *backend_of(impel_place place) {
   return place.kind == IMPEL_PLACE_HOST || devices_are_simulated() ? &cpu_backend : &cuda_backend;
+}
+
+bool processor_follows_pointers(impel_place processor, impel_place memory) {
+  if (processor_reaches(processor, memory)) return true;
+  return processor.kind == IMPEL_PLACE_DEVICE && memory.kind == IMPEL_PLACE_HOST && !devices_are_simulated() &&
+         cuda_reaches_pageable_memory(processor.device);
+}
+
+size_t device_spare_bytes(int device) {
+  return devices_are_simulated() ? limit_room(device) : cuda_spare_bytes(device);
 }
 
 bool move_between(work *task, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes) {

@@ -25,6 +25,12 @@ static inline bool processor_reaches(impel_place processor, impel_place memory) 
   return memory.kind == IMPEL_PLACE_PINNED || memory.kind == IMPEL_PLACE_MANAGED || places_equal(processor, memory);
 }
 
+// Whether functions that run there can follow a raw pointer into this place. Some devices reach all host memory.
+bool processor_follows_pointers(impel_place processor, impel_place memory);
+
+// How much a device could still allocate, or SIZE_MAX if that is unknown.
+size_t device_spare_bytes(int device);
+
 // Copies bytes between any two places.
 bool move_between(work *task, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes);
 

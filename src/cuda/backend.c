@@ -31,6 +31,16 @@ static void describe(text *to) {
   disk_cache_describe(to);
 }
 
+size_t cuda_spare_bytes(int device) {
+  failure ignored;
+  ignored.status = IMPEL_OK;
+  const gpu *entered = gpu_enter(device, &ignored);
+  if (!entered) return SIZE_MAX;
+  const size_t spare = pool_spare_bytes(entered);
+  gpu_leave();
+  return spare;
+}
+
 bool cuda_find_allocation(const void *address, allocation_extent *found) {
   if (gpu_is_lost_to_fork() || !driver_is_in_process()) return false;
   int attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,

@@ -36,7 +36,8 @@ static const char *find_symbols(void *library, const symbol *symbols) {
 
 #define DRIVER_SYMBOL(name, parameters) {#name, (void *)&driver.name},
 #define NVRTC_SYMBOL(name, parameters) {#name, (void *)&nvrtc.name},
-static const symbol driver_symbols[] = {EACH_DRIVER_FUNCTION(DRIVER_SYMBOL){0}};
+static const symbol driver_symbols[] = {EACH_DRIVER_FUNCTION(DRIVER_SYMBOL)
+                                            EACH_EARLIER_DRIVER_FUNCTION(DRIVER_SYMBOL){0}};
 static const symbol nvrtc_symbols[] = {EACH_NVRTC_FUNCTION(NVRTC_SYMBOL){0}};
 
 static bool open_driver(failure *why) {

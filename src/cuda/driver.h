@@ -26,6 +26,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
+  X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88)            \
   X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)         \
   X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
   X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
@@ -37,6 +38,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                    \
   X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                 \
   X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                       \
+  X(CU_DEVICE_CPU, -1)                                         \
   X(CU_MEMORYTYPE_HOST, 1)                                     \
   X(CU_MEM_ATTACH_GLOBAL, 1)                                   \
   X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \
@@ -58,6 +60,8 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(cuDeviceGetName, (char *name, int room, int device)) \
   X(cuDeviceGetAttribute, (int *value, int attribute, int device)) \
   X(cuDeviceTotalMem_v2, (size_t *bytes, int device)) \
+  X(cuDeviceCanAccessPeer, (int *can_reach, int device, int peer)) \
+  X(cuCtxEnablePeerAccess, (cuda_context peer, unsigned flags)) \
   X(cuDevicePrimaryCtxRetain, (cuda_context *context, int device)) \
   X(cuCtxGetId, (cuda_context context, unsigned long long *id)) \
   X(cuCtxPushCurrent_v2, (cuda_context context)) \
@@ -84,6 +88,10 @@ typedef struct nvrtc_program_state *nvrtc_program;
                      unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, \
                      cuda_stream stream, void **parameters, void **extra))
 
+// Every driver has these, but CUDA 13's header gives their names to successors that the oldest drivers lack.
+#define EACH_EARLIER_DRIVER_FUNCTION(X) \
+  X(cuMemPrefetchAsync, (const void *memory, size_t bytes, int device, cuda_stream stream))
+
 // The same for libnvrtc.so.13 or libnvrtc.so.12. Impel hands it one text, which includes nothing.
 #define EACH_NVRTC_FUNCTION(X) \
   X(nvrtcVersion, (int *major, int *minor)) \
@@ -107,6 +115,7 @@ enum { EACH_CUDA_CONSTANT(DECLARE_CUDA_CONSTANT) };
 
 typedef struct driver_library {
   EACH_DRIVER_FUNCTION(DECLARE_CUDA_FUNCTION)
+  EACH_EARLIER_DRIVER_FUNCTION(DECLARE_CUDA_FUNCTION)
   int version; // 12040 for 12.4
 } driver_library;
 

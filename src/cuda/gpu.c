@@ -23,6 +23,7 @@ static bool read_device(gpu *device, int index, failure *why) {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &device->multiprocessors},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &device->max_shared_bytes},
+      {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &device->reaches_pageable_memory},
       {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &device->shares_managed_memory},
   };
   if (!driver_check(driver.cuDeviceGet(&device->handle, index), action, why)) return false;
@@ -92,6 +93,8 @@ bool cuda_device_is_usable(int device, failure *why) {
               device, gpus[device].name, capability / 10, capability % 10, OLDEST_COMPUTE_CAPABILITY / 10,
               OLDEST_COMPUTE_CAPABILITY % 10);
 }
+
+bool cuda_reaches_pageable_memory(int device) { return gpus[device].reaches_pageable_memory; }
 
 int gpu_first_usable(void) {
   for (int index = 0; index < gpu_count; index++)

@@ -16,6 +16,7 @@ typedef struct gpu {
   int multiprocessors;
   int max_shared_bytes;      // of one block, static and dynamic together
   int shares_managed_memory; // the host may touch managed memory while a kernel runs
+  int reaches_pageable_memory;
   size_t memory_bytes;
   char name[128];
 

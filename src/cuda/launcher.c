@@ -111,6 +111,10 @@ bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes) {
   return enqueued(run, driver.cuMemcpyAsync(to, from, bytes, run->lane->stream), "copy memory");
 }
 
+bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target) {
+  return enqueued(run, driver.cuMemPrefetchAsync(memory, bytes, target, run->lane->stream), "prefetch managed memory");
+}
+
 static bool poll_mailbox(const launcher *run) {
   for (int polls = 0; polls < MAX_POLLS; polls++)
     if (__atomic_load_n(&run->lane->header.mail->signal, __ATOMIC_ACQUIRE) == run->signal) return true;

@@ -58,6 +58,9 @@ bool launcher_zero(launcher *run, void *memory, size_t bytes);
 // Copies between any two addresses. Host memory is complete after the next wait.
 bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes);
 
+// Moves managed memory to the device with this handle, or to CU_DEVICE_CPU.
+bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target);
+
 // Waits for all steps so far.
 bool launcher_wait(launcher *run);
 

@@ -1,6 +1,7 @@
 #include "cuda/pool.h"
 
 #include "core/allocators.h"
+#include "core/limits.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -47,6 +48,10 @@ static void free_memory(impel_place_kind kind, void *memory) {
     driver.cuMemFree_v2(memory);
 }
 
+static void stop_counting(const block *gone) {
+  if (gone->kind == IMPEL_PLACE_DEVICE) limit_return(gone->device->index, gone->bytes);
+}
+
 // Errors go unreported: in an exit handler the driver may be gone, and its memory with it.
 static void destroy_idle(int position) {
   block *doomed = remove_idle(position);
@@ -56,6 +61,7 @@ static void destroy_idle(int position) {
     if (doomed->context_id == doomed->device->context_id) free_memory(doomed->kind, doomed->memory);
     gpu_leave();
   }
+  stop_counting(doomed);
   free(doomed);
 }
 
@@ -74,14 +80,17 @@ static void *reuse(const gpu *device, impel_place_kind kind, size_t bytes) {
   return memory;
 }
 
-static cuda_result ask_driver(impel_place_kind kind, size_t bytes, void **memory) {
+static cuda_result ask_driver(const gpu *device, impel_place_kind kind, size_t bytes, void **memory) {
   // The driver calls a size that no machine has an invalid argument.
   static const size_t ADDRESS_SPACE_BYTES = (size_t)1 << 47;
   if (bytes >= ADDRESS_SPACE_BYTES) return CUDA_ERROR_OUT_OF_MEMORY;
   if (kind == IMPEL_PLACE_PINNED)
     return driver.cuMemHostAlloc(memory, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
   if (kind == IMPEL_PLACE_MANAGED) return driver.cuMemAllocManaged(memory, bytes, CU_MEM_ATTACH_GLOBAL);
-  return driver.cuMemAlloc_v2(memory, bytes);
+  if (!limit_claim(device->index, bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+  const cuda_result result = driver.cuMemAlloc_v2(memory, bytes);
+  if (result != CUDA_SUCCESS) limit_return(device->index, bytes);
+  return result;
 }
 
 static bool remember(const block *fresh) {
@@ -95,6 +104,7 @@ static bool remember(const block *fresh) {
     for (int position = 0; position < idle_count; position++)
       if (idle[position] == *found) remove_idle(position);
     record->owners += (*found)->owners;
+    stop_counting(*found);
     **found = *record;
   }
   pthread_mutex_unlock(&lock);
@@ -104,7 +114,9 @@ static bool remember(const block *fresh) {
 
 static void report_shortage(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
   size_t free_bytes = 0, total_bytes = 0;
-  if (kind == IMPEL_PLACE_DEVICE && driver.cuMemGetInfo_v2(&free_bytes, &total_bytes) == CUDA_SUCCESS)
+  if (kind == IMPEL_PLACE_DEVICE && bytes > limit_room(device->index))
+    limit_refuse(device->index, bytes, why);
+  else if (kind == IMPEL_PLACE_DEVICE && driver.cuMemGetInfo_v2(&free_bytes, &total_bytes) == CUDA_SUCCESS)
     fail(why, IMPEL_ERROR_MEMORY,
          "Device %d is out of memory: %zu bytes are needed, and %zu of its %zu are free. Free some ranges, or work in "
          "parts.",
@@ -123,15 +135,17 @@ void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure 
   memory = reuse(device, kind, bytes);
   if (memory) return memory;
 
-  cuda_result result = ask_driver(kind, bytes, &memory);
+  cuda_result result = ask_driver(device, kind, bytes, &memory);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     pool_trim();
-    result = ask_driver(kind, bytes, &memory);
+    result = ask_driver(device, kind, bytes, &memory);
   }
   if (result == CUDA_ERROR_OUT_OF_MEMORY) report_shortage(device, kind, bytes, why);
   if (!driver_check(result, "allocate memory", why)) return NULL;
-  if (remember(&(block){memory, bytes, kind, device, device->context_id, .owners = 1})) return memory;
+  const block fresh = {memory, bytes, kind, device, device->context_id, .owners = 1};
+  if (remember(&fresh)) return memory;
   free_memory(kind, memory);
+  stop_counting(&fresh);
   fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the record of an allocation.");
   return NULL;
 }
@@ -157,6 +171,18 @@ void pool_give_back(void *memory) {
   block **found = (block **)tfind(&(block){.memory = memory}, &blocks_by_address, compare_addresses);
   if (found && --(*found)->owners == 0) make_idle(*found);
   pthread_mutex_unlock(&lock);
+}
+
+size_t pool_spare_bytes(const gpu *device) {
+  size_t spare = 0, total_bytes = 0;
+  if (driver.cuMemGetInfo_v2(&spare, &total_bytes) != CUDA_SUCCESS) return SIZE_MAX;
+  pthread_mutex_lock(&lock);
+  const size_t allowed = limit_room(device->index);
+  if (allowed < spare) spare = allowed;
+  for (int position = 0; position < idle_count; position++)
+    if (idle[position]->device == device && idle[position]->kind == IMPEL_PLACE_DEVICE) spare += idle[position]->bytes;
+  pthread_mutex_unlock(&lock);
+  return spare;
 }
 
 void pool_trim(void) {

@@ -12,6 +12,9 @@ void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure 
 // No work may still use the memory. Null does nothing.
 void pool_give_back(void *memory);
 
+// As cuda_spare_bytes. Needs the GPU's context to be current.
+size_t pool_spare_bytes(const gpu *device);
+
 // Hands all idle blocks to the driver.
 void pool_trim(void);
 

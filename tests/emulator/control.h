@@ -20,6 +20,9 @@ typedef struct emulator_census {
   long streams, modules, programs;
   long pushed_contexts; // on the calling thread
   long compiles;
+  size_t peer_bytes; // copied from device to device without passing the host
+  size_t prefetched_bytes;
+  int prefetch_target; // the latest one: a device, or -1 for the host
 } emulator_census;
 emulator_census emulator_take_census(void);
 

@@ -33,6 +33,7 @@ bool devices_start(void) {
   devices.multiprocessors = (int)setting("IMPEL_EMULATOR_MULTIPROCESSORS", 3);
   devices.most_shared_bytes = most_shared_kilobytes(devices.compute_capability) << 10;
   devices.memory_bytes = (size_t)setting("IMPEL_EMULATOR_MEGABYTES", 2048) << 20;
+  devices.reaches_pageable_memory = setting("IMPEL_EMULATOR_PAGEABLE", 0);
   if (devices.count > MOST_DEVICES) give_up("there can be at most %d devices.", MOST_DEVICES);
   return devices.count > 0;
 }
@@ -68,6 +69,7 @@ cuda_result cuDeviceGetAttribute(int *value, int attribute, int device) {
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = devices.multiprocessors; break;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = devices.compute_capability / 10; break;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = devices.compute_capability % 10; break;
+  case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS: *value = devices.reaches_pageable_memory; break;
   case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: *value = true; break;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = devices.most_shared_bytes; break;
   default: give_up("device attribute %d is not emulated. Add it to %s.", attribute, __FILE__);

@@ -10,6 +10,7 @@ typedef struct device_model {
   int multiprocessors;
   int most_shared_bytes; // of a block that opts in
   size_t memory_bytes;
+  bool reaches_pageable_memory;
 } device_model;
 
 extern device_model devices;
@@ -19,6 +20,7 @@ struct CUctx_st {
   int device;
   bool is_active;
   unsigned long long id;
+  unsigned long long peer_id; // of the context whose memory it may reach, or 0
 };
 
 // Reads the model from the environment. False if it has no devices.

@@ -9,6 +9,7 @@
 // The library's own lists declare the functions, so a definition that differs does not compile.
 #define DECLARE_EXPORTED(symbol, parameters) EXPORTED cuda_result symbol parameters;
 EACH_DRIVER_FUNCTION(DECLARE_EXPORTED)
+EACH_EARLIER_DRIVER_FUNCTION(DECLARE_EXPORTED)
 EACH_NVRTC_FUNCTION(DECLARE_EXPORTED)
 
 // The codes that the library has no name for.

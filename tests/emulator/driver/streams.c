@@ -2,6 +2,7 @@
 #include "driver/devices.h"
 #include "driver/handles.h"
 #include "driver/queue.h"
+#include "driver/sharing.h"
 #include "machine/memory.h"
 
 #include <stdint.h>
@@ -41,6 +42,7 @@ cuda_result cuMemcpyAsync(void *to, const void *from, size_t bytes, cuda_stream 
   if (!is_usable(stream)) return RESULT_INVALID_HANDLE;
   if (bytes == 0) return CUDA_SUCCESS;
   if (!to || !from || overruns(to, bytes) || overruns(from, bytes)) return RESULT_INVALID_VALUE;
+  count_copy(to, from, bytes);
   queue_copy(to, from, 0, bytes);
   if (!memory_find(to) || !memory_find(from)) queue_finish(); // the real driver is done with pageable memory by now
   return CUDA_SUCCESS;
@@ -77,6 +79,7 @@ cuda_result cuLaunchKernel(cuda_function function, unsigned blocks_x, unsigned b
                       .block_size = {threads_x, threads_y, threads_z},
                       .dynamic_shared = shared_bytes,
                       .device = current_context()->device,
+                      .reaches_pageable_memory = devices.reaches_pageable_memory,
                       .most_shared_bytes = (size_t)devices.most_shared_bytes,
                       .resident_blocks = resident < MOST_RESIDENT_BLOCKS ? resident : MOST_RESIDENT_BLOCKS};
   if (extra || !is_within_limits(&job)) return RESULT_INVALID_VALUE;

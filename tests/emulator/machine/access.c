@@ -101,6 +101,8 @@ static extent find_global(const void *address, size_t bytes, access_kind kind) {
   if (holds(image, address, bytes)) return image;
   if (holds(registers, address, bytes)) return registers;
 
+  if (machine.job.reaches_pageable_memory && !memory_find(address)) return (extent){address, bytes};
+
   allocation *below = memory_find_below(address);
   if (!below) thread_fail(OUTCOME_ILLEGAL_ADDRESS, "%s %zu bytes at %p, in no allocation.", verb(kind), bytes, address);
   const extent found = {below->begin, below->bytes};

@@ -18,6 +18,7 @@ typedef struct launch {
   emulated_index grid_size, block_size;
   size_t dynamic_shared;
   int device;
+  bool reaches_pageable_memory;
   size_t most_shared_bytes; // static and dynamic together
   int resident_blocks;
 } launch;
