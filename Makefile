@@ -9,7 +9,7 @@ define build
 	@cmake --build $(BUILD) -j $(JOBS) --target $(1)
 endef
 
-.PHONY: all demo test test-gpu test-sanitizer bench clean
+.PHONY: all demo examples test test-gpu test-sanitizer bench clean
 
 all:
 	$(call build,impel impel_static impel-info)
@@ -17,6 +17,9 @@ all:
 demo:
 	$(call build,demo impel_static impel-info)
 	$(BUILD)/examples/demo
+
+examples:
+	$(call build,example_programs)
 
 test:
 	$(call build,all)

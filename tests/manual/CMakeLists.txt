@@ -12,11 +12,32 @@ target_include_directories(from_thrust PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(from_thrust PRIVATE test_support)
 add_test_on(from_thrust from_thrust conformance portable simulated gpu)
 
-add_custom_command(
-  OUTPUT readme.c
-  COMMAND sed -n [=[/^```c$/,/^```$/{/^```/!p}]=] ${PROJECT_SOURCE_DIR}/README.md > readme.c
-  DEPENDS ${PROJECT_SOURCE_DIR}/README.md VERBATIM)
-add_executable(readme readme.c)
-target_link_libraries(readme PRIVATE impel::impel)
-add_test(NAME readme COMMAND readme)
-set_tests_properties(readme PROPERTIES PASS_REGULAR_EXPRESSION "^\\[50.1, 50.1, 50.1\\]\n$" LABELS api)
+function(add_snippets_of name page)
+  file(STRINGS ${page} blocks REGEX "^```c$")
+  list(LENGTH blocks count)
+  foreach(number RANGE 1 ${count})
+    set(target snippet_${name}_${number})
+    add_custom_command(
+      OUTPUT ${target}.c
+      COMMAND awk -v wanted=${number} -f ${CMAKE_CURRENT_SOURCE_DIR}/snippet.awk ${page} > ${target}.c
+      DEPENDS ${page} snippet.awk VERBATIM)
+    add_executable(${target} ${target}.c)
+    target_compile_options(${target} PRIVATE -O0)
+    target_link_libraries(${target} PRIVATE impel::impel)
+    list(APPEND programs $<TARGET_FILE:${target}>)
+  endforeach()
+  set(run ${CMAKE_CURRENT_SOURCE_DIR}/run_snippets.sh ${programs})
+  add_test(NAME snippets_${name} COMMAND ${run})
+  set_tests_properties(snippets_${name} PROPERTIES LABELS manual ENVIRONMENT "IMPEL_DEVICES=sim:4;OMP_WAIT_POLICY=passive")
+  add_gpu_test(snippets_${name}.gpu manual ${run})
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page ${PROJECT_SOURCE_DIR}/README.md ${pages})
+  file(STRINGS ${page} blocks REGEX "^```c$")
+  get_filename_component(name ${page} NAME_WE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  if(blocks)
+    add_snippets_of(${name} ${page})
+  endif()
+endforeach()

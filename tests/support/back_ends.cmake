@@ -22,3 +22,10 @@ function(add_test_on name target label)
     endif()
   endforeach()
 endfunction()
+
+# add_gpu_test(NAME LABEL COMMAND...) runs any command if there is a real GPU.
+function(add_gpu_test name label)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/on_device.sh $<TARGET_FILE:impel-info> ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS "${label};gpu" SKIP_RETURN_CODE 77
+                                          ENVIRONMENT "IMPEL_DEVICES=;IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+endfunction()
