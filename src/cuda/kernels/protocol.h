@@ -10,11 +10,18 @@ enum {
   MAILBOX_RESULT_WORDS = 32,
 };
 
+// The progress of a kernel that uses phases.cuh, which leaves it zero.
+typedef struct phase_state {
+  unsigned long long current;
+  unsigned drawn_tasks, done_tasks;
+} phase_state;
+
 // Device memory that a lane keeps between kernels. It starts as zeroes.
 typedef struct lane_state {
   unsigned long long ticket;   // the next tile in the low half, and the generation in the high half
   unsigned long long finished; // how many blocks are done; the last one zeroes it
   unsigned long long best;     // a kernel's own, which it leaves zero
+  phase_state phases;
   fault first_fault;
 } lane_state;
 
