@@ -11,6 +11,9 @@ typedef struct CUctx_st *cuda_context;
 typedef struct CUmod_st *cuda_module;
 typedef struct CUfunc_st *cuda_function;
 typedef struct CUstream_st *cuda_stream;
+typedef struct CUevent_st *cuda_event;
+typedef struct CUgraph_st *cuda_graph;
+typedef struct CUuserObject_st *cuda_user_object;
 typedef struct nvrtc_program_state *nvrtc_program;
 
 // Calls `X(name, value)` for each constant.
@@ -44,6 +47,12 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                              \
   X(CU_STREAM_DEFAULT, 0)                                      \
+  X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                          \
+  X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                        \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
+  X(CU_EVENT_DISABLE_TIMING, 2)                                \
+  X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                      \
+  X(CU_GRAPH_USER_OBJECT_MOVE, 1)                              \
   X(NVRTC_SUCCESS, 0)                                          \
   X(NVRTC_ERROR_OUT_OF_MEMORY, 1)                              \
   X(NVRTC_ERROR_INVALID_OPTION, 5)
@@ -77,6 +86,17 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(cuMemsetD8Async, (void *to, unsigned char value, size_t bytes, cuda_stream stream)) \
   X(cuStreamCreate, (cuda_stream *stream, unsigned flags)) \
   X(cuStreamSynchronize, (cuda_stream stream)) \
+  X(cuStreamGetCtx, (cuda_stream stream, cuda_context *context)) \
+  X(cuStreamWaitEvent, (cuda_stream stream, cuda_event event, unsigned flags)) \
+  X(cuEventCreate, (cuda_event *event, unsigned flags)) \
+  X(cuEventRecord, (cuda_event event, cuda_stream stream)) \
+  X(cuEventSynchronize, (cuda_event event)) \
+  X(cuEventDestroy_v2, (cuda_event event)) \
+  X(cuThreadExchangeStreamCaptureMode, (int *mode)) \
+  X(cuUserObjectCreate, (cuda_user_object *object, void *subject, void (*destroy)(void *), unsigned references, \
+                         unsigned flags)) \
+  X(cuUserObjectRelease, (cuda_user_object object, unsigned references)) \
+  X(cuGraphRetainUserObject, (cuda_graph graph, cuda_user_object object, unsigned references, unsigned flags)) \
   X(cuModuleLoadData, (cuda_module *module, const void *image)) \
   X(cuModuleUnload, (cuda_module module)) \
   X(cuModuleGetFunction, (cuda_function *function, cuda_module module, const char *name)) \
@@ -90,6 +110,8 @@ typedef struct nvrtc_program_state *nvrtc_program;
 
 // Every driver has these, but CUDA 13's header gives their names to successors that the oldest drivers lack.
 #define EACH_EARLIER_DRIVER_FUNCTION(X) \
+  X(cuStreamGetCaptureInfo_v2, (cuda_stream stream, int *status, uint64_t *id, cuda_graph *graph, \
+                                const void **dependencies, size_t *dependency_count)) \
   X(cuMemPrefetchAsync, (const void *memory, size_t bytes, int device, cuda_stream stream))
 
 // The same for libnvrtc.so.13 or libnvrtc.so.12. Impel hands it one text, which includes nothing.
@@ -128,6 +150,9 @@ typedef struct nvrtc_library {
 enum { CUDA_MAJOR_UNIT = 1000, CUDA_MINOR_UNIT = 10 };
 static inline int cuda_major(int version) { return version / CUDA_MAJOR_UNIT; }
 static inline int cuda_minor(int version) { return version % CUDA_MAJOR_UNIT / CUDA_MINOR_UNIT; }
+
+// The handles of the default streams, beside null for the legacy one.
+enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };
 
 // After one of these errors, every call in the context fails in the same way.
 static inline bool is_bad_address(cuda_result result) {

@@ -1,6 +1,6 @@
 // The driver's calls that allocate, free and describe memory.
 #include "driver/devices.h"
-#include "driver/queue.h"
+#include "driver/graphs.h"
 #include "machine/memory.h"
 
 enum { MEMORY_TYPE_DEVICE = 2, NO_DEVICE_ORDINAL = -2 };
@@ -9,12 +9,14 @@ static size_t free_bytes_now(void) { return devices.memory_bytes - memory_in_use
 
 static cuda_result allocate(void **memory, size_t bytes, memory_kind kind) {
   if (bytes == 0) return RESULT_INVALID_VALUE;
+  if (spoils_capture(NULL)) return RESULT_CAPTURE_UNSUPPORTED;
   if (bytes > (kind == MEMORY_PINNED ? devices.memory_bytes : free_bytes_now())) return CUDA_ERROR_OUT_OF_MEMORY;
   *memory = memory_allocate(bytes, kind, current_context()->device, current_context());
   return CUDA_SUCCESS;
 }
 
 static bool release(void *memory, bool is_pinned) {
+  if (spoils_capture(NULL)) return false;
   queue_finish();
   allocation *block = memory_find(memory);
   if (!block || block->begin != memory || (block->kind == MEMORY_PINNED) != is_pinned) return !memory;

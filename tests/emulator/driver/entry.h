@@ -2,6 +2,7 @@
 #ifndef IMPEL_EMULATOR_ENTRY_H
 #define IMPEL_EMULATOR_ENTRY_H
 
+#include "application.h"
 #include "control.h"
 #include "cuda/driver.h"
 #include "machine/support.h"
@@ -10,6 +11,7 @@
 #define DECLARE_EXPORTED(symbol, parameters) EXPORTED cuda_result symbol parameters;
 EACH_DRIVER_FUNCTION(DECLARE_EXPORTED)
 EACH_EARLIER_DRIVER_FUNCTION(DECLARE_EXPORTED)
+EACH_APPLICATION_FUNCTION(DECLARE_EXPORTED)
 EACH_NVRTC_FUNCTION(DECLARE_EXPORTED)
 
 // The codes that the library has no name for.
@@ -23,6 +25,8 @@ enum {
   RESULT_INVALID_HANDLE = 400,
   RESULT_NOT_FOUND = 500,
   RESULT_LAUNCH_FAILED = 719,
+  RESULT_CAPTURE_UNSUPPORTED = 900,
+  RESULT_CAPTURE_INVALIDATED = 901,
   RESULT_UNKNOWN = 999,
 };
 

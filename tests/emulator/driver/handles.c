@@ -42,6 +42,11 @@ static void destroy(record *done) {
   if (done->kind == HANDLE_MODULE) module_unload(done->subject);
 }
 
+void handle_destroy_stream(void *handle) {
+  live_record(handle, HANDLE_STREAM);
+  destroy(handle);
+}
+
 void handle_destroy_module(const void *handle) {
   const module *done = handle_subject(handle, HANDLE_MODULE);
   record *next = newest;

@@ -1,7 +1,7 @@
 // Streams and the work that goes on them. As on a GPU, a kernel's failure shows only in the calls after its launch.
 #include "driver/devices.h"
+#include "driver/graphs.h"
 #include "driver/handles.h"
-#include "driver/queue.h"
 #include "driver/sharing.h"
 #include "machine/memory.h"
 
@@ -9,26 +9,35 @@
 
 enum { PLAIN_SHARED_BYTES = 48 << 10, MOST_GRID_HEIGHT = 65535, BLOCKS_PER_MULTIPROCESSOR = 2 };
 
-static bool is_usable(cuda_stream stream) { return !stream || handle_is_of_current_context(stream, HANDLE_STREAM); }
-
 cuda_result cuStreamCreate(cuda_stream *stream, unsigned flags) {
   BEGIN_CALL(NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
-  if (flags != CU_STREAM_DEFAULT) give_up("only blocking streams are emulated.");
-  *stream = handle_make(HANDLE_STREAM, NULL);
+  *stream = handle_make(HANDLE_STREAM, queue_make(flags == CU_STREAM_DEFAULT));
   return CUDA_SUCCESS;
 }
 
-static cuda_result wait_for(cuda_stream stream) {
-  if (!is_usable(stream)) return RESULT_INVALID_HANDLE;
-  queue_finish();
-  return sticky_error;
+// Its work goes on.
+cuda_result cuStreamDestroy_v2(cuda_stream stream) {
+  BEGIN_SURE_CALL(NEEDS_INIT);
+  handle_destroy_stream(stream);
+  return CUDA_SUCCESS;
+}
+
+cuda_result cuStreamGetCtx(cuda_stream stream, cuda_context *context) {
+  BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
+  const bool is_default = (uintptr_t)stream <= PER_THREAD_STREAM;
+  *context = is_default ? current_context() : ((const queue *)handle_subject(stream, HANDLE_STREAM))->context;
+  return CUDA_SUCCESS;
 }
 
 // A wait that is made to fail still waits, or no caller could know when its memory is free again.
 cuda_result cuStreamSynchronize(cuda_stream stream) {
   BEGIN_SURE_CALL(NEEDS_CONTEXT);
-  const cuda_result result = wait_for(stream);
-  return call_is_doomed(__func__) ? RESULT_UNKNOWN : result;
+  queue *line = queue_of(stream);
+  if (!line) return RESULT_INVALID_HANDLE;
+  if (spoils_capture(line)) return RESULT_CAPTURE_UNSUPPORTED;
+  census.waits++;
+  queue_run(line, line->added);
+  return call_is_doomed(__func__) ? RESULT_UNKNOWN : sticky_error;
 }
 
 // Whether the bytes start in one of the driver's allocations and run past its end.
@@ -39,21 +48,25 @@ static bool overruns(const void *address, size_t bytes) {
 
 cuda_result cuMemcpyAsync(void *to, const void *from, size_t bytes, cuda_stream stream) {
   BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
-  if (!is_usable(stream)) return RESULT_INVALID_HANDLE;
+  queue *line = queue_of(stream);
+  if (!line) return RESULT_INVALID_HANDLE;
   if (bytes == 0) return CUDA_SUCCESS;
   if (!to || !from || overruns(to, bytes) || overruns(from, bytes)) return RESULT_INVALID_VALUE;
   count_copy(to, from, bytes);
-  queue_copy(to, from, 0, bytes);
-  if (!memory_find(to) || !memory_find(from)) queue_finish(); // the real driver is done with pageable memory by now
+  queue_copy(line, to, from, 0, bytes);
+  if (memory_find(to) && memory_find(from)) return CUDA_SUCCESS;
+  if (line->capture) give_up("a copy of pageable memory was captured.");
+  queue_run(line, line->added); // the real driver is done with pageable memory by now
   return CUDA_SUCCESS;
 }
 
 cuda_result cuMemsetD8Async(void *to, unsigned char value, size_t bytes, cuda_stream stream) {
   BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
-  if (!is_usable(stream)) return RESULT_INVALID_HANDLE;
+  queue *line = queue_of(stream);
+  if (!line) return RESULT_INVALID_HANDLE;
   if (bytes == 0) return CUDA_SUCCESS;
   if (!memory_find(to) || overruns(to, bytes)) return RESULT_INVALID_VALUE;
-  queue_copy(to, NULL, value, bytes);
+  queue_copy(line, to, NULL, value, bytes);
   return CUDA_SUCCESS;
 }
 
@@ -71,7 +84,8 @@ cuda_result cuLaunchKernel(cuda_function function, unsigned blocks_x, unsigned b
                            unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
                            cuda_stream stream, void **parameters, void **extra) {
   BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
-  if (!is_usable(stream) || !handle_is_of_current_context(function, HANDLE_FUNCTION)) return RESULT_INVALID_HANDLE;
+  queue *line = queue_of(stream);
+  if (!line || !handle_is_of_current_context(function, HANDLE_FUNCTION)) return RESULT_INVALID_HANDLE;
   const int resident = devices.multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
   const launch job = {.code = handle_subject(function, HANDLE_FUNCTION),
                       .arguments = parameters,
@@ -83,6 +97,6 @@ cuda_result cuLaunchKernel(cuda_function function, unsigned blocks_x, unsigned b
                       .most_shared_bytes = (size_t)devices.most_shared_bytes,
                       .resident_blocks = resident < MOST_RESIDENT_BLOCKS ? resident : MOST_RESIDENT_BLOCKS};
   if (extra || !is_within_limits(&job)) return RESULT_INVALID_VALUE;
-  queue_launch(&job);
+  queue_launch(line, &job);
   return CUDA_SUCCESS;
 }
