@@ -26,6 +26,7 @@ typedef enum impel_status {
   IMPEL_ERROR_OPERATOR,   ///< An operator is not associative.
   IMPEL_ERROR_COLLISION,  ///< Two elements would be written to one place.
   IMPEL_ERROR_UNWRITTEN,  ///< An array is read before anything was written to it.
+  IMPEL_ERROR_MPI,        ///< The MPI library reported a failure.
 } impel_status;
 
 /// The message of this thread's latest failed call, or "". It is valid until the thread's next failure.

@@ -58,6 +58,7 @@ const char *impel_status_name(impel_status status) {
     NAME(IMPEL_ERROR_OPERATOR);
     NAME(IMPEL_ERROR_COLLISION);
     NAME(IMPEL_ERROR_UNWRITTEN);
+    NAME(IMPEL_ERROR_MPI);
   }
   return "an unknown status";
 }

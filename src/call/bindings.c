@@ -1,0 +1,29 @@
+#include "call/functions.h"
+
+#include <impel/bindings.h>
+
+const impel_type *impel_type_of_kind(impel_kind kind) {
+  return kind > IMPEL_KIND_OTHER && kind <= IMPEL_KIND_LONG_DOUBLE ? type_of_kind(kind) : NULL;
+}
+
+impel_kind impel_type_kind(const impel_type *type) { return type ? type->kind : IMPEL_KIND_OTHER; }
+
+const char *impel_function_name(impel_function given) {
+  if (given.declaration) return given.declaration->name;
+  if (given.builtin <= IMPEL_BUILTIN_NONE || given.builtin > IMPEL_BUILTIN_MINUS) return NULL;
+  return function_name(&(const function){.kind = (function_kind)given.builtin});
+}
+
+const impel_type *impel_result_type(impel_function given) {
+  failure ignored;
+  ignored.status = IMPEL_OK;
+  const user_function *user = given.declaration ? user_function_of(given.declaration, &ignored) : NULL;
+  return user ? user->result : NULL;
+}
+
+impel_status impel_report_error(impel_status status, const char *name, const impel_site *site, const char *message) {
+  failure why;
+  why.status = IMPEL_OK;
+  fail(&why, status, "%s", message ? message : impel_status_name(status));
+  return failure_publish(&why, name ? name : "a call", site);
+}
