@@ -4,6 +4,8 @@
 
 #define IMPEL_VERSION "0.1.0"
 
+#include <impel/bindings.h>
+#include <impel/dlpack.h>
 #include <impel/error.h>
 #include <impel/find.h>
 #include <impel/function.h>

@@ -1,8 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/src/(dlpack|mpi)/[^/]*$")
+include(dlpack/choose.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
 
 # Tests of the internals link these objects; both libraries are made from them.
-add_library(impel_objects OBJECT ${sources} ${embedded_kernels})
+add_library(impel_objects OBJECT ${sources} ${dlpack_sources} ${embedded_kernels})
 set_target_properties(impel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(impel_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(impel_objects PUBLIC _GNU_SOURCE)

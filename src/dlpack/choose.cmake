@@ -1,0 +1,16 @@
+# Sets `dlpack_sources`, and IMPEL_HAS_DLPACK if DLPack's own header is there in a version with the versioned struct.
+find_path(IMPEL_DLPACK_INCLUDE_DIR dlpack/dlpack.h DOC "The folder that holds dlpack/dlpack.h, version 1.0 or later")
+set(version_line "")
+if(EXISTS ${IMPEL_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h)
+  file(STRINGS ${IMPEL_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h version_line REGEX "^#define DLPACK_MAJOR_VERSION 1$")
+endif()
+
+if(version_line)
+  set(IMPEL_HAS_DLPACK ON CACHE INTERNAL "")
+  set(dlpack_sources dlpack/import.c dlpack/export.c)
+  set_source_files_properties(${dlpack_sources} PROPERTIES COMPILE_OPTIONS -idirafter${IMPEL_DLPACK_INCLUDE_DIR})
+else()
+  message(STATUS "Impel is built without DLPack: dlpack/dlpack.h, version 1, was not found")
+  set(IMPEL_HAS_DLPACK OFF CACHE INTERNAL "")
+  set(dlpack_sources dlpack/absent.c)
+endif()

@@ -1,0 +1,147 @@
+// Tensors as ranges.
+#include "core/range.h"
+#include "dlpack/codes.h"
+
+#include <impel/dlpack.h>
+
+#include <stdio.h>
+
+#define NAME_IN(names, code) ((size_t)(code) < sizeof(names) / sizeof *(names) ? (names)[code] : NULL)
+
+// By number, since a tensor may come from a later DLPack than the header in use.
+static const char *const type_names[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+static const char *const device_names[] = {
+    [4] = "OpenCL",       [7] = "Vulkan",  [8] = "Metal",   [9] = "VPI",      [10] = "ROCm",
+    [11] = "pinned ROCm", [14] = "oneAPI", [15] = "WebGPU", [16] = "Hexagon", [17] = "MAIA"};
+
+static const impel_type *type_of_elements(DLDataType wanted) {
+  for (impel_kind kind = IMPEL_KIND_BOOL; kind <= LAST_SHARED_KIND; kind++)
+    if (data_types[kind].code == wanted.code && data_types[kind].bits == wanted.bits && wanted.lanes == 1)
+      return type_of_kind(kind);
+  return NULL;
+}
+
+static impel_range refuse_type(DLDataType type) {
+  enum { FIRST_SMALL_FLOAT = 7, LAST_SMALL_FLOAT = 17 };
+  const bool is_small_float = type.code >= FIRST_SMALL_FLOAT && type.code <= LAST_SMALL_FLOAT;
+  const char *family = is_small_float ? "float" : NAME_IN(type_names, type.code);
+  char name[48], lanes[16] = "";
+  if (type.lanes != 1) snprintf(lanes, sizeof lanes, "x%u", type.lanes);
+  if (family)
+    snprintf(name, sizeof name, "%s%u%s", family, type.bits, lanes);
+  else
+    snprintf(name, sizeof name, "DLPack's type code %u", type.code);
+  return range_failed(IMPEL_ERROR_TYPE,
+                      "is a tensor of %s, which Impel has no type for. Convert it to bool, an integer of 8 to 64 bits, "
+                      "float32 or float64.",
+                      name);
+}
+
+static impel_place place_of_device(DLDevice device) {
+  for (impel_place_kind kind = IMPEL_PLACE_HOST; kind <= IMPEL_PLACE_MANAGED; kind++)
+    if (device_types[kind] == device.device_type)
+      return (impel_place){kind, kind >= IMPEL_PLACE_DEVICE ? device.device_id : 0};
+  return (impel_place){IMPEL_PLACE_NONE, 0};
+}
+
+static impel_range refuse_device(DLDevice device) {
+  const char *name = NAME_IN(device_names, device.device_type);
+  return range_failed(IMPEL_ERROR_PLACE,
+                      "is a tensor in %s memory (DLPack's device type %d), which Impel cannot reach. Move it to the "
+                      "CPU or to a CUDA device.",
+                      name ? name : "another kind of", (int)device.device_type);
+}
+
+// A tensor's elements as one line.
+typedef struct line {
+  int64_t length, stride;
+} line;
+
+static bool count_elements(const DLTensor *tensor, int64_t *length, failure *why) {
+  if (tensor->ndim < 0 || (tensor->ndim > 0 && !tensor->shape))
+    return fail(why, IMPEL_ERROR_ARGUMENT, "is a tensor of %d dimensions with no valid shape.", tensor->ndim);
+  bool is_empty = false, overflows = false;
+  *length = 1;
+  for (int axis = 0; axis < tensor->ndim; axis++) {
+    if (tensor->shape[axis] < 0)
+      return fail(why, IMPEL_ERROR_ARGUMENT, "is a tensor whose axis %d has the length %lld.", axis,
+                  (long long)tensor->shape[axis]);
+    is_empty |= tensor->shape[axis] == 0;
+    overflows |= __builtin_mul_overflow(*length, tensor->shape[axis], length);
+  }
+  return is_empty || !overflows || fail(why, IMPEL_ERROR_LIMIT, "is a tensor past the limit of 2^60 bytes.");
+}
+
+// Each axis must go on where the axes after it end. The stride of an axis of length 1 means nothing.
+static bool flatten(const DLTensor *tensor, line *flat, failure *why) {
+  if (!count_elements(tensor, &flat->length, why)) return false;
+  if (flat->length == 0 || !tensor->strides) return true;
+  int64_t inner_length = 1;
+  for (int axis = tensor->ndim - 1; axis >= 0; inner_length *= tensor->shape[axis--]) {
+    const int64_t stride = tensor->strides[axis];
+    if (tensor->shape[axis] == 1) continue;
+    if (stride == 0)
+      return fail(why, IMPEL_ERROR_ARGUMENT, "is a broadcast tensor: axis %d has stride 0. Make it contiguous first.",
+                  axis);
+    if (inner_length == 1) flat->stride = stride;
+    int64_t expected;
+    if (__builtin_mul_overflow(flat->stride, inner_length, &expected) || stride != expected)
+      return fail(why, IMPEL_ERROR_ARGUMENT,
+                  "is a transposed or gapped tensor: axis %d has stride %lld, and a range, whose elements lie one step "
+                  "apart, needs %lld. Make it contiguous first.",
+                  axis, (long long)stride, (long long)expected);
+  }
+  return true;
+}
+
+// Wraps all the memory from the lowest element to the highest, so that it is held against its allocation.
+static impel_range wrap_line(const impel_type *type, const DLTensor *tensor, line flat, bool read_only) {
+  const size_t distance = flat.stride < 0 ? -(size_t)flat.stride : (size_t)flat.stride;
+  size_t reach;
+  if (__builtin_mul_overflow((size_t)flat.length - 1, distance, &reach) || reach >= MAX_LENGTH / type->size)
+    return range_failed(IMPEL_ERROR_LIMIT, "is a tensor past the limit of 2^60 bytes.");
+  const size_t first = flat.stride < 0 ? reach : 0;
+  const uintptr_t lowest = tensor->data ? (uintptr_t)tensor->data + tensor->byte_offset - first * type->size : 0;
+  impel_range range = impel_wrap_typed(type, (void *)lowest, reach + 1, read_only);
+  if (!range_error(&range)) range_select(&range, (int64_t)first, flat.stride, flat.length);
+  return range;
+}
+
+static impel_range borrow(const DLTensor *tensor, bool read_only) {
+  const impel_type *type = type_of_elements(tensor->dtype);
+  if (!type) return refuse_type(tensor->dtype);
+  const impel_place claimed = place_of_device(tensor->device);
+  if (claimed.kind == IMPEL_PLACE_NONE) return refuse_device(tensor->device);
+
+  failure why;
+  why.status = IMPEL_OK;
+  line flat = {0, 1};
+  if (!flatten(tensor, &flat, &why)) return range_failed(why.status, "%s", why.message);
+  if (claimed.kind != IMPEL_PLACE_PINNED && !place_check(claimed, &why))
+    return range_failed(why.status, "is a tensor on %s, but %s", impel_place_name(claimed), why.message);
+  if (flat.length == 0) return impel_slice(range_of_memory(type, NULL, 0, claimed, 0), 0, 0);
+
+  const impel_range range = wrap_line(type, tensor, flat, read_only);
+  const impel_place found = impel_place_of(range);
+  if (range_error(&range) || processor_reaches(processor_of(claimed), found)) return range;
+  return range_failed(IMPEL_ERROR_PLACE, "is a tensor that claims to be on %s, but its memory is on %s. Was it freed?",
+                      impel_place_name(claimed), impel_place_name(found));
+}
+
+static impel_range refuse_null(void) {
+  return range_failed(IMPEL_ERROR_ARGUMENT, "was made from a null pointer. Pass a DLPack tensor.");
+}
+
+impel_range impel_from_dlpack(const DLManagedTensorVersioned *tensor) {
+  if (!tensor) return refuse_null();
+  if (tensor->version.major != DLPACK_MAJOR_VERSION)
+    return range_failed(IMPEL_ERROR_ARGUMENT,
+                        "is a tensor of DLPack %u.%u, but Impel reads version %d. A DLManagedTensor, which has no "
+                        "version, goes to impel_from_legacy_dlpack.",
+                        tensor->version.major, tensor->version.minor, DLPACK_MAJOR_VERSION);
+  return borrow(&tensor->dl_tensor, tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY);
+}
+
+impel_range impel_from_legacy_dlpack(const DLManagedTensor *tensor) {
+  return tensor ? borrow(&tensor->dl_tensor, false) : refuse_null();
+}
