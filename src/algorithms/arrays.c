@@ -105,6 +105,7 @@ static impel_status change_length(call *c, impel_range *array, size_t length, co
     const impel_range tail = range_of_memory(type, now.extent.begin + kept, (int64_t)impel_length(*more), place, 0);
     status = copy_as(c->name, &tail, more, c->options);
   }
+  if (now.owner && (more || (kept > 0 && !allocation_is_unwritten(old.owner)))) allocation_may_be_written(now.owner);
   const ticket unneeded = !moves ? 0 : status == IMPEL_OK ? old.owner : now.owner;
   if (unneeded) allocation_destroy(unneeded, "resized", c->site);
   if (status != IMPEL_OK) return status;

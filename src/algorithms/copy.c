@@ -1,5 +1,7 @@
 #include "algorithms/copy.h"
 
+#include "call/collisions.h"
+
 // Computed elements are computed where their data is. Stored ones are converted or strided on the device.
 static impel_place place_for_copy(const impel_range *out, const impel_range *in, const view *source) {
   const impel_place from = impel_place_of(*in), to = impel_place_of(*out);
@@ -39,7 +41,8 @@ impel_status(impel_copy_where)(const impel_range *out, const impel_range *in, co
   view *target = view_as(&c, open_sparse_output(&c, out, 0, source->length), source->type, "what is copied there");
   allow_in_place(&c, 0, 1);
   allow_in_place(&c, 0, 2);
-  if (call_start(&c) && source->length > 0) RUN(&c, copy, .out = target, .in = source, .mask = flags);
+  if (call_start(&c) && source->length > 0 && check_written_once(&c, target, flags))
+    RUN(&c, copy, .out = target, .in = source, .mask = flags);
   return call_end(&c);
 }
 

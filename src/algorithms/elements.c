@@ -57,6 +57,6 @@ impel_status(impel_host_pointer)(void *pointer, const impel_type *type, bool rea
   else if (!type || !types_match(type, stored->type))
     REFUSE(&c, TYPE, "the elements of %s are %s, but %s is for %s.", argument_text(&c, 1), stored->type->name,
            argument_text(&c, 0), impel_type_name(type));
-  if (call_is_ok(&c)) memcpy(pointer, &stored->data, sizeof stored->data);
+  if (call_is_ok(&c)) memcpy(pointer, &(void *){impel_address(*range)}, sizeof(void *));
   return call_end(&c);
 }

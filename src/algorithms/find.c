@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/preconditions.h"
 
 static impel_status answer_position(call *c, size_t *position, int64_t found) {
   if (call_is_ok(c)) *position = (size_t)found;
@@ -97,7 +98,7 @@ impel_status(impel_equal)(bool *truth, const impel_range *first, const impel_ran
 
 static int64_t sorted_length(call *c, view *source) {
   const function *less = open_less_between(c, &source, &source);
-  return call_start(c) ? first_out_of_order(c, source, less) : 0;
+  return call_start(c) && check_order(c, source, less, WHOLE_RANGE) ? first_out_of_order(c, source, less) : 0;
 }
 
 impel_status(impel_is_sorted_until)(size_t *position, const impel_range *in, const impel_options *options) {

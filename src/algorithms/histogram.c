@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "call/collisions.h"
 
 #include <math.h>
 
@@ -60,7 +61,7 @@ impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, 
   if (!(low < high) || !isfinite((high - low) * bins) || !isfinite(bins / (high - low)))
     REFUSE(&c, ARGUMENT, "the bins run from %g to %g. Give finite ends, the lower first.", low, high);
   view *binned = even_bins(&c, source, low, high, bins);
-  if (call_start(&c)) count_bins(&c, totals, binned);
+  if (call_start(&c) && check_written_once(&c, totals, NULL)) count_bins(&c, totals, binned);
   return call_end(&c);
 }
 

@@ -1,4 +1,10 @@
 #include "algorithms/compare.h"
+#include "algorithms/preconditions.h"
+
+static bool start_on_sorted(call *c, view *first, view *second, const function *less) {
+  return call_start(c) && check_sorted(c, first, less, "the first input") &&
+         check_sorted(c, second, less, "the second input");
+}
 
 static int64_t run_merge(call *c, view *out, view *first, view *second, const function *less, merge_rule rule) {
   int64_t count = 0;
@@ -24,7 +30,7 @@ static impel_status combine(const char *name, merge_rule rule, const impel_range
   left = view_as_compared(&c, left, less);
   right = view_as_compared(&c, right, less);
   room = view_as(&c, room, left->type, "the input");
-  const int64_t total = call_start(&c) ? run_merge(&c, room, left, right, less, rule) : 0;
+  const int64_t total = start_on_sorted(&c, left, right, less) ? run_merge(&c, room, left, right, less, rule) : 0;
   if (call_is_ok(&c) && count) *count = (size_t)total;
   check_room(&c, room, total);
   return call_end(&c);
@@ -62,8 +68,9 @@ impel_status(impel_includes)(bool *truth, const impel_range *first, const impel_
   check_answer(&c, truth, 0);
   view *whole = open_input(&c, first, 1), *part = open_input(&c, second, 2);
   const function *less = open_less_between(&c, &whole, &part);
-  const int64_t missing =
-      call_start(&c) ? run_merge(&c, view_discard(&c, part->type, 0), part, whole, less, MERGE_DIFFERENCE) : 0;
+  const int64_t missing = start_on_sorted(&c, whole, part, less)
+                              ? run_merge(&c, view_discard(&c, part->type, 0), part, whole, less, MERGE_DIFFERENCE)
+                              : 0;
   if (call_is_ok(&c)) *truth = missing == 0;
   return call_end(&c);
 }

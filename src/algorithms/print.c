@@ -1,3 +1,5 @@
+#include "algorithms/print.h"
+
 #include "algorithms/steps.h"
 
 #include <errno.h>
@@ -51,6 +53,17 @@ static void print_element(FILE *file, const impel_type *type, const char *elemen
     for (size_t i = 0; i < type->size; i++) fprintf(file, "%s%02x", i == 0 ? "<" : " ", (unsigned char)element[i]);
     fputs(">", file);
   }
+}
+
+const char *element_in_words(call *c, const impel_type *type, const void *element) {
+  enum { LONGEST = 160 };
+  char *words = element ? call_memory(c, LONGEST + sizeof "...") : NULL;
+  FILE *file = words ? fmemopen(memset(words, 0, LONGEST + sizeof "..."), LONGEST + 1, "w") : NULL;
+  if (!file) return "an element";
+  print_element(file, type, element);
+  fclose(file);
+  if (strlen(words) >= LONGEST) memcpy(words + LONGEST, "...", sizeof "...");
+  return words;
 }
 
 impel_status(impel_print)(FILE *file, const impel_range *range, const impel_site *site) {

@@ -1,8 +1,10 @@
 // Finding the elements of given ranks without sorting everything. A sorted sample gives two elements that almost surely
 // enclose those ranks, and only what lies between the two is sorted. If they miss, or ties swell it, everything is.
 #include "algorithms/compare.h"
+#include "algorithms/preconditions.h"
 #include "algorithms/rearrange.h"
 #include "algorithms/sort.h"
+#include "call/collisions.h"
 
 #include <math.h>
 
@@ -49,7 +51,9 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
            (long long)wanted, argument_text(&c, 1), (long long)keys->length);
   const function *less = open_less(&c, keys->type);
   view_as(&c, keys, less->parameters[0], "what the order compares");
-  if (!call_start(&c) || wanted == 0) return call_end(&c);
+  if (!call_start(&c) || wanted == 0 || !check_order(&c, keys, less, WHOLE_RANGE) ||
+      !check_written_once(&c, target, NULL))
+    return call_end(&c);
 
   view *candidates = NULL, *beyond = fences_around(&c, keys, 0, wanted, less).after;
   if (beyond) {
@@ -98,7 +102,8 @@ static impel_status sort_part(const char *name, const impel_range *keys, size_t 
            argument_text(&c, 0), (long long)sorted->length);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
-  if (call_start(&c) && begin < end) sort_ranks(&c, sorted, (int64_t)begin, (int64_t)end, less);
+  if (call_start(&c) && begin < end && check_order(&c, sorted, less, WHOLE_RANGE))
+    sort_ranks(&c, sorted, (int64_t)begin, (int64_t)end, less);
   return call_end(&c);
 }
 

@@ -1,5 +1,7 @@
 #include "algorithms/rearrange.h"
 
+#include "call/collisions.h"
+
 impel_status(impel_gather)(const impel_range *out, const impel_range *source, const impel_range *indices,
                            const impel_options *options) {
   call c;
@@ -20,7 +22,7 @@ impel_status(impel_scatter)(const impel_range *out, const impel_range *in, const
   view *table =
       view_as(&c, open_sparse_output(&c, out, 0, out ? (int64_t)impel_length(*out) : 0), source->type, "the input");
   view *target = view_permute(&c, table, open_input_like(&c, indices, 2, source));
-  if (call_start(&c)) assign(&c, target, source);
+  if (call_start(&c) && check_written_once(&c, target, NULL)) assign(&c, target, source);
   return call_end(&c);
 }
 

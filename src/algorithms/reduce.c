@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
 #include "algorithms/sort.h"
 
@@ -12,7 +13,7 @@ static void reduce_whole(call *c, const impel_range *result, view *in) {
   if (!type_converts(op->result, target->type)) view_as(c, target, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
   void *total = call_memory(c, op->result->size);
-  if (!call_start(c)) return;
+  if (!call_start(c) || !check_operator(c, in, op, init, WHOLE_RANGE)) return;
 
   if (in->length > 0) {
     if (RUN(c, reduce, .result = total, .in = in, .op = op, .init = init)) deliver_result(c, target, total, op->result);
@@ -31,7 +32,8 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
   out = view_as(c, out, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
   const void *empty = init ? init : identity_of(c, op);
-  if (call_start(c) && out->length > 0 && check_offsets(c, offsets, in, empty ? NULL : NEEDS_INIT))
+  if (call_start(c) && out->length > 0 && check_offsets(c, offsets, in, empty ? NULL : NEEDS_INIT) &&
+      check_operator(c, in, op, init, (parts){.offsets = offsets}))
     RUN(c, reduce_segments, .out = out, .in = in, .offsets = offsets, .op = op, .init = init, .empty = empty);
 }
 
@@ -59,13 +61,13 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   allow_in_place(c, 0, 3);
   allow_in_place(c, 1, 4);
 
-  if (call_start(c) && less) {
+  if (call_start(c) && less && check_order(c, labels, less, WHOLE_RANGE)) {
     labels = copy_of(c, labels);
     data = copy_of(c, data);
     sort_views(c, labels, data, NULL, less);
   }
   int64_t run_count = 0;
-  if (labels->length > 0)
+  if (labels->length > 0 && check_operator(c, data, op, NULL, (parts){.runs = {labels, equal}}))
     RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = &run_count, .runs = {labels, equal},
         .values = data, .op = op);
   if (call_is_ok(c)) *count = (size_t)run_count;
@@ -126,7 +128,7 @@ static impel_status find_extremes(call *c, size_t *smallest, size_t *largest, co
   view *source = open_input(c, in, argument);
   const function *less = open_less_between(c, &source, &source);
   int64_t low = 0, high = 0;
-  if (call_start(c) && source->length > 0) {
+  if (call_start(c) && source->length > 0 && check_order(c, source, less, WHOLE_RANGE)) {
     if (smallest) RUN(c, extreme, .position = &low, .in = source, .less = less);
     if (largest) RUN(c, extreme, .position = &high, .in = source, .less = less, .largest = true);
   }

@@ -1,5 +1,7 @@
 #include "algorithms/compare.h"
+#include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
+#include "call/collisions.h"
 
 // Elements before the first offset and after the last belong to no segment, and their outputs are left alone.
 static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
@@ -7,7 +9,9 @@ static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
   const int64_t begin = offsets->length > 1 ? fetch_integer(c, offsets, 0) : 0;
   const int64_t end = offsets->length > 1 ? fetch_integer(c, offsets, offsets->length - 1) : 0;
   job->in = view_slice(c, job->in, begin, end);
-  job->out = view_slice(c, job->out, begin, end);
+  view *out = view_slice(c, job->out, begin, end);
+  check_written_once(c, out, NULL);
+  job->out = out;
   if (begin < end) job->runs.keys = segment_starts(c, offsets, begin, end);
 }
 
@@ -24,7 +28,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
   view *offsets = open_offsets(&c);
   view *target = (offsets ? open_sparse_output : open_output)(&c, out, 0, source->length);
   scan_job job = {.op = open_op(&c, target->type), .exclusive = exclusive};
-  job.in = view_as(&c, source, job.op->result, "the accumulator");
+  job.in = source = view_as(&c, source, job.op->result, "the accumulator");
   job.out = view_as(&c, target, job.op->result, "the accumulator");
   job.init = open_init(&c, job.op->result);
   if (exclusive && !job.init) job.init = identity_of(&c, job.op);
@@ -41,7 +45,8 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
   allow_in_place(&c, 0, 1);
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
-  if (job.in->length > 0) RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs);
+  if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))
+    RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs);
   return call_end(&c);
 }
 

@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/preconditions.h"
 
 typedef enum question { LOWER_BOUND, UPPER_BOUND, IS_PRESENT } question;
 
@@ -35,7 +36,9 @@ static impel_status search(const char *name, question asked, const impel_range *
   check_holds_count(&c, out, asked == IS_PRESENT ? 1 : table->length);
   const function *less = open_less_between(&c, &table, &wanted);
   allow_in_place(&c, 0, 2);
-  if (!call_start(&c)) return call_end(&c);
+  if (!call_start(&c) || !check_sorted(&c, table, less, "the searched input") ||
+      !check_order(&c, wanted, less, WHOLE_RANGE))
+    return call_end(&c);
 
   view *answers = is_single ? view_scratch(&c, out->type, 1) : out;
   if (asked == IS_PRESENT)
@@ -77,7 +80,9 @@ impel_status(impel_join)(const impel_range *first_positions, const impel_range *
   check_holds_count(&c, right_out, right->length - 1);
   check_answer(&c, count, 2);
   const function *less = open_less_between(&c, &left, &right);
-  if (!call_start(&c)) return call_end(&c);
+  if (!call_start(&c) || !check_sorted(&c, left, less, "the first input") ||
+      !check_sorted(&c, right, less, "the second input"))
+    return call_end(&c);
 
   view *lower = bounds(&c, right, left, less, false), *upper = bounds(&c, right, left, less, true);
   const expansion pairs = plan_expansion(&c, VIEW_OF(&c, LIBRARY_FUNCTION(&c, match_count), lower, upper));

@@ -1,6 +1,7 @@
 // The engine sorts small elements in plain arrays. Everything else is brought into that form, and put back at the end.
 #include "algorithms/sort.h"
 
+#include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
 
 static bool is_small(const view *range) { return !range || range->type->size <= MAX_SORTED_BYTES; }
@@ -62,7 +63,8 @@ impel_status(impel_sort)(const impel_range *keys, const impel_options *options) 
   view *offsets = open_offsets(&c);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
-  if (call_start(&c) && (!offsets || check_offsets(&c, offsets, sorted, NULL)))
+  if (call_start(&c) && (!offsets || check_offsets(&c, offsets, sorted, NULL)) &&
+      check_order(&c, sorted, less, (parts){.offsets = offsets}))
     sort_views(&c, sorted, values, offsets, less);
   return call_end(&c);
 }
@@ -76,7 +78,8 @@ impel_status(impel_argsort)(const impel_range *positions, const impel_range *key
   const function *less = open_less(&c, source->type);
   check_holds_count(&c, target, source->length - 1);
   allow_in_place(&c, 0, 1);
-  if (call_start(&c) && (!offsets || check_offsets(&c, offsets, source, NULL)))
+  if (call_start(&c) && (!offsets || check_offsets(&c, offsets, source, NULL)) &&
+      check_order(&c, source, less, (parts){.offsets = offsets}))
     assign(&c, target, sorted_positions(&c, source, offsets, less));
   return call_end(&c);
 }

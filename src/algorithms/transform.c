@@ -55,6 +55,7 @@ impel_status(impel_replace)(const impel_range *range, const impel_value *old_val
   call c;
   call_begin(&c, "impel_replace", options, TAKES(EQUAL));
   view *target = open_in_place(&c, range, 0, NULL);
+  allow_sparse_writes(&c, 0);
   const wanted_value old = open_wanted(&c, target, old_value, 1);
   const void *element = open_value(&c, new_value, 2, target->type);
   if (call_start(&c)) fill_where(&c, target, element, matches(&c, target, &old));
@@ -69,6 +70,7 @@ impel_status(impel_replace_if)(const impel_range *range, const impel_function *p
   view *flags = open_test(&c, target, predicate, 1);
   const void *element = open_value(&c, new_value, 2, target->type);
   allow_in_place(&c, 0, OPTION_KEYS);
+  allow_sparse_writes(&c, 0);
   if (call_start(&c)) fill_where(&c, target, element, flags);
   return call_end(&c);
 }

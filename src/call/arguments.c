@@ -1,5 +1,7 @@
 #include "call/arguments.h"
 
+#include "call/collisions.h"
+#include "call/unwritten.h"
 #include "core/range.h"
 
 // Reads an expression's nodes and captures from left to right.
@@ -16,12 +18,14 @@ static const void *take_captures(reader *from, size_t bytes) {
   return taken;
 }
 
-static view *read_stored(reader *from, const node *leaf, int64_t length) {
+static view *read_stored(reader *from, const node *leaf, int64_t length, access mode) {
   call *c = from->c;
   char end[160];
   if (leaf->stored.owner && !allocation_is_live(leaf->stored.owner))
     REFUSE(c, FREED, "%s uses an array that was %s. A view ends with its array; make it again after a resize.",
            argument_text(c, from->argument), allocation_end(leaf->stored.owner, end, sizeof end));
+  else if (leaf->stored.owner)
+    note_array_access(c, leaf->stored.owner, mode, from->argument);
   view *made = view_new(c, VIEW_STORED, type_at(leaf->type), length, from->argument);
   made->data = leaf->stored.data;
   made->step = length > 1 ? leaf->stored.step : (int64_t)made->type->size;
@@ -43,18 +47,22 @@ static view *zip_columns(call *c, const impel_type *type, view **columns) {
   return made;
 }
 
-static view *read_node(reader *from, int64_t length) {
+static view *read_node(reader *from, int64_t length, access mode) {
   call *c = from->c;
   const node *root = from->next++;
-  if (root->kind == VIEW_STORED) return read_stored(from, root, length);
+  if (root->kind == VIEW_STORED) return read_stored(from, root, length, mode);
 
   const impel_type *type = type_at(root->type);
   const function *mapped =
       root->kind == VIEW_MAP || root->kind == VIEW_MAPPED_OUTPUT ? read_function(from, root) : NULL;
   view *children[MAX_VIEW_CHILDREN];
   children[0] = children[1] = NULL;
-  for (int i = 0; i < root->child_count; i++)
-    children[i] = read_node(from, root->kind == VIEW_PERMUTE && i == 0 ? root->source_length : length);
+  if (root->kind == VIEW_PERMUTE) {
+    children[0] = read_node(from, root->source_length, mode);
+    children[1] = read_node(from, length, mode ? READS : mode);
+  } else {
+    for (int i = 0; i < root->child_count; i++) children[i] = read_node(from, length, mode);
+  }
   if (!call_is_ok(c)) return view_nothing(c);
 
   view *made;
@@ -73,14 +81,15 @@ static view *read_node(reader *from, int64_t length) {
   return made;
 }
 
-// Opens at most the first `most` elements.
-static view *open_range(call *c, const impel_range *range, int argument, int64_t most) {
+// Opens at most the first `most` elements. `mode` is 0 if none is touched.
+static view *open_range(call *c, const impel_range *range, int argument, access mode, int64_t most) {
   const impel_range *failed = range_error(range);
   if (failed && call_is_ok(c))
     fail(&c->why, failed->status, "%s %s", argument_text(c, argument), expression_in(failed)->complaint);
   if (!call_is_ok(c)) return view_nothing(c);
   const expression *whole = expression_in(range);
-  return read_node(&(reader){c, argument, whole->nodes, whole->captures}, whole->length < most ? whole->length : most);
+  return read_node(&(reader){c, argument, whole->nodes, whole->captures}, whole->length < most ? whole->length : most,
+                   mode);
 }
 
 static void check_access(call *c, const view *range, access mode, int argument) {
@@ -101,10 +110,12 @@ static void check_access(call *c, const view *range, access mode, int argument) 
     check_access(c, range->children[i], kind == VIEW_PERMUTE && i == 1 ? READS : mode, argument);
 }
 
-static view *open_operand(call *c, const impel_range *range, int argument, access mode, int64_t most) {
-  view *opened = open_range(c, range, argument, most);
+static view *open_operand(call *c, const impel_range *range, int argument, access mode, int64_t most, bool is_counted) {
+  view *opened = open_range(c, range, argument, mode, most);
   check_access(c, opened, mode, argument);
-  add_operand(c, (operand){.range = opened, .mode = mode, .argument = argument, .written = opened->length});
+  add_operand(
+      c, (operand){
+             .range = opened, .mode = mode, .argument = argument, .written = opened->length, .is_counted = is_counted});
   return opened;
 }
 
@@ -116,10 +127,12 @@ static view *require_length_of(call *c, view *opened, const view *model) {
   return opened;
 }
 
-view *open_unused(call *c, const impel_range *range, int argument) { return open_range(c, range, argument, INT64_MAX); }
+view *open_unused(call *c, const impel_range *range, int argument) {
+  return open_range(c, range, argument, 0, INT64_MAX);
+}
 
 view *open_input(call *c, const impel_range *range, int argument) {
-  return open_operand(c, range, argument, READS, INT64_MAX);
+  return open_operand(c, range, argument, READS, INT64_MAX, false);
 }
 
 view *open_input_like(call *c, const impel_range *range, int argument, const view *model) {
@@ -127,37 +140,43 @@ view *open_input_like(call *c, const impel_range *range, int argument, const vie
 }
 
 view *open_in_place(call *c, const impel_range *range, int argument, const view *model) {
-  return require_length_of(c, open_operand(c, range, argument, UPDATES, INT64_MAX), model);
+  return require_length_of(c, open_operand(c, range, argument, UPDATES, INT64_MAX, true), model);
 }
 
 view *open_room(call *c, const impel_range *range, int argument, int64_t most) {
-  return open_operand(c, range, argument, WRITES, most);
+  return open_operand(c, range, argument, WRITES, most, false);
 }
 
 bool check_room(call *c, const view *room, int64_t needed) {
   if (needed > room->length)
     REFUSE(c, BOUNDS, "the output %s has too few elements: needs %lld, has %lld. Make it longer.",
            argument_text(c, room->argument), (long long)needed, (long long)room->length);
-  for (operand *each = c->operands; each; each = each->next)
-    if (each->argument == room->argument) each->written = needed;
-  return call_is_ok(c);
+  for (operand *each = c->operands; each; each = each->next) {
+    if (each->argument != room->argument) continue;
+    each->written = needed;
+    each->is_counted = true;
+  }
+  return c->work.checks_fully && c->backend ? check_outputs_for_collisions(c) : call_is_ok(c);
 }
 
 view *open_output(call *c, const impel_range *range, int argument, int64_t length) {
-  view *opened = open_room(c, range, argument, length);
+  view *opened = open_operand(c, range, argument, WRITES, length, true);
   if (opened->length < length) check_room(c, opened, length);
   return opened;
 }
 
 view *open_sparse_output(call *c, const impel_range *range, int argument, int64_t length) {
   view *opened = open_output(c, range, argument, length);
-  for (operand *each = c->operands; each; each = each->next)
-    if (each->range == opened) each->mode = UPDATES;
+  for (operand *each = c->operands; each; each = each->next) {
+    if (each->range != opened) continue;
+    each->mode = UPDATES;
+    each->is_counted = false;
+  }
   return opened;
 }
 
 view *open_result(call *c, const impel_range *range, int argument) {
-  view *opened = open_range(c, range, argument, 1);
+  view *opened = open_range(c, range, argument, WRITES, 1);
   check_access(c, opened, WRITES, argument);
   if (opened->length == 0) check_room(c, opened, 1);
   if (opened->kind != VIEW_STORED)

@@ -1,6 +1,8 @@
 #include "call/call.h"
 
+#include "call/collisions.h"
 #include "call/staging.h"
+#include "call/unwritten.h"
 #include "call/uses.h"
 #include "core/checking.h"
 #include "source/translate.h"
@@ -68,6 +70,7 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->last_operand = &c->operands;
   c->uses = NULL;
   c->blocks = NULL;
+  c->unwritten.owner = 0;
   c->arena_used = 0;
   c->why.status = IMPEL_OK;
   if (current_check_setting() != CHECKS_DEFAULT) c->work.checks_fully = check_setting_is_valid(&c->why);
@@ -88,7 +91,10 @@ static void apply_device_rules(call *c) {
       translate(each->function->user, &c->why);
 }
 
-bool call_check_memory(call *c) { return call_is_ok(c) && collect_uses(c) && check_overlap(c); }
+bool call_check_memory(call *c) {
+  return call_is_ok(c) && collect_uses(c) && check_overlap(c) &&
+         (!c->work.checks_fully || check_inputs_were_written(c));
+}
 
 bool call_start(call *c) {
   if (!call_check_memory(c) || !choose_place(c)) return false;
@@ -98,7 +104,7 @@ bool call_start(call *c) {
   if (log_is_on())
     log_line("%s:%d: %s runs on %s", c->site && c->site->file ? c->site->file : "?", c->site ? c->site->line : 0,
              c->name, impel_place_name(c->place));
-  return call_is_ok(c) && (!c->moves_data || move_in(c));
+  return call_is_ok(c) && (!c->moves_data || move_in(c)) && (!c->work.checks_fully || check_outputs_for_collisions(c));
 }
 
 impel_status call_end(call *c) {

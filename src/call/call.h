@@ -42,8 +42,15 @@ typedef struct operand {
   int argument;
   uint32_t may_be; // the arguments that this output may alias element for element, a bit each
   int64_t written; // how much of an output is worth moving back
+  bool is_counted; // exactly that much is written, and full checking has yet to look for collisions there
   struct operand *next;
 } operand;
+
+// The first input whose array was never written; see call/unwritten.h.
+typedef struct unwritten_input {
+  uint64_t owner; // 0 if there is none
+  int argument;
+} unwritten_input;
 
 typedef struct call {
   const char *name;
@@ -60,6 +67,7 @@ typedef struct call {
   operand *operands, **last_operand;
   struct use *uses;
   struct block *blocks; // what call_end frees
+  unwritten_input unwritten;
   view nothing;
   function no_function;
 

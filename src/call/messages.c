@@ -1,5 +1,5 @@
 // The words for a call's arguments and faults.
-#include "call/call.h"
+#include "call/unwritten.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -80,6 +80,7 @@ static bool report_function_fault(call *c, const fault *found) {
     snprintf(who, sizeof who, "`%s` (%s:%d)", user->declaration->name, user->declaration->file,
              user->declaration->line);
 
+  if (explain_unwritten_span(c, found, who)) return false;
   if (found->kind == FAULT_ASSERTION)
     return REFUSE(c, ASSERTION, "the assert on line %lld failed in %s.", found->value, who);
   if (found->kind == FAULT_SPAN_INDEX)

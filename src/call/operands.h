@@ -18,4 +18,10 @@ static inline void allow_in_place(call *c, int out, int in) {
     if (each->argument == out) each->may_be |= 1U << in;
 }
 
+// For a range that is updated only here and there. See check_written_once.
+static inline void allow_sparse_writes(call *c, int out) {
+  for (operand *each = c->operands; each; each = each->next)
+    if (each->argument == out) each->is_counted = false;
+}
+
 #endif

@@ -1,6 +1,7 @@
 #include "core/allocations.h"
 
 #include "core/allocators.h"
+#include "core/watchers.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -20,6 +21,8 @@ typedef struct slot {
   uint64_t era; // of the GPU that holds the array, or 0
   struct slot *next_unused;
   bool is_taken;
+  atomic_bool is_unwritten;
+  unsigned forks_before;
   kept_site allocated;
   struct {
     ticket owner;
@@ -41,10 +44,17 @@ static _Atomic uintptr_t lowest = UINTPTR_MAX, highest;
 // A ring of the latest arrays that ended, which explains a pointer that outlived one.
 static array_record latest_ends[REMEMBERED_ENDS];
 static uint64_t end_count;
+static unsigned fork_count;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void drop_lock(void) { pthread_mutex_unlock(&lock); }
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(take_lock, drop_lock, drop_lock); }
+
+static void start_child(void) {
+  fork_count++;
+  drop_lock();
+}
+
+__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(take_lock, drop_lock, start_child); }
 
 static slot *slot_of(ticket owner) { return &chunks[owner % MAX_SLOTS / CHUNK_SLOTS][owner % CHUNK_SLOTS]; }
 
@@ -87,6 +97,8 @@ static bool enter(allocation *array, uint64_t era, const impel_site *site) {
   if (!tsearch(&taken->array, tree_of(array), compare_addresses)) return false;
   unused_slots = taken->next_unused;
   taken->is_taken = true;
+  taken->forks_before = fork_count;
+  atomic_store_explicit(&taken->is_unwritten, !array->is_lent, memory_order_relaxed);
   keep_site(&taken->allocated, site);
   const uintptr_t begin = (uintptr_t)array->extent.begin;
   if (begin < lowest) lowest = begin;
@@ -104,11 +116,19 @@ static void end_ticket(slot *held, const char *deed, const impel_site *site) {
 static void forget(slot *held, const char *deed, const impel_site *site) {
   end_ticket(held, deed, site);
   if (held->array.extent.place.kind != IMPEL_PLACE_HOST)
-    latest_ends[end_count++ % REMEMBERED_ENDS] = (array_record){held->array, held->allocated, held->ended.site, deed};
+    latest_ends[end_count++ % REMEMBERED_ENDS] =
+        (array_record){held->array, held->allocated, held->ended.site, deed, false};
   held->is_taken = false;
   tdelete(&held->array, tree_of(&held->array), compare_addresses);
   held->next_unused = unused_slots;
   unused_slots = held;
+}
+
+// An array's spare room is out of bounds to AddressSanitizer and Valgrind.
+static void move_watched_end(const allocation *array, size_t from, size_t to) {
+  if (!memory_is_watched || array->extent.place.kind == IMPEL_PLACE_DEVICE) return;
+  if (to < from) watcher_forbid(array->extent.begin + to, from - to);
+  if (to > from) watcher_allow(array->extent.begin + from, to - from, false);
 }
 
 bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, const impel_site *site,
@@ -126,6 +146,7 @@ bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t
   }
   const bool entered = enter(made, era, site);
   drop_lock();
+  if (entered) move_watched_end(made, capacity, bytes);
   if (entered) return true;
   backend_of(place)->release(place, memory, capacity);
   return fail(why, IMPEL_ERROR_MEMORY, "the host has no memory left to keep track of another array.");
@@ -137,6 +158,7 @@ bool allocation_destroy(ticket owner, const char *deed, const impel_site *site) 
   const allocation array = slot_of(owner)->array;
   if (is_live) forget(slot_of(owner), deed, site);
   drop_lock();
+  if (is_live) move_watched_end(&array, array.extent.bytes, array.capacity);
   if (is_live) backend_of(array.extent.place)->release(array.extent.place, array.extent.begin, array.capacity);
   return is_live;
 }
@@ -148,6 +170,7 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site) 
     slot *held = slot_of(array->owner);
     end_ticket(held, "resized", site);
     held->array.owner = held->current;
+    move_watched_end(&held->array, held->array.extent.bytes, bytes);
     held->array.extent.bytes = bytes;
     *array = held->array;
   }
@@ -169,6 +192,22 @@ bool allocation_of(ticket owner, allocation *found) {
   *found = slot_of(owner)->array;
   drop_lock();
   return is_live;
+}
+
+void allocation_may_be_written(ticket owner) {
+  // Threads that write one array leave its cache line shared.
+  if (allocation_is_unwritten(owner)) atomic_store_explicit(&slot_of(owner)->is_unwritten, false, memory_order_relaxed);
+}
+
+bool allocation_is_unwritten(ticket owner) {
+  return atomic_load_explicit(&slot_of(owner)->is_unwritten, memory_order_relaxed) && is_current(owner);
+}
+
+const char *allocation_origin(ticket owner, char *buffer, size_t size) {
+  take_lock();
+  deed_at("allocated", is_current(owner) ? &slot_of(owner)->allocated : &(kept_site){0}, buffer, size);
+  drop_lock();
+  return buffer;
 }
 
 const char *allocation_end(ticket owner, char *buffer, size_t size) {
@@ -194,7 +233,9 @@ void allocations_visit(void (*visit)(const array_record *record, void *context),
   take_lock();
   for (uint32_t i = 0; i < slot_count; i++) {
     const slot *held = slot_of(i);
-    if (held->is_taken) visit(&(array_record){.array = held->array, .allocated = held->allocated}, context);
+    if (!held->is_taken) continue;
+    const bool is_inherited = held->forks_before != fork_count;
+    visit(&(array_record){.array = held->array, .allocated = held->allocated, .is_inherited = is_inherited}, context);
   }
   for (uint64_t age = 1; age <= end_count && age <= REMEMBERED_ENDS; age++)
     visit(&latest_ends[(end_count - age) % REMEMBERED_ENDS], context);

@@ -24,6 +24,13 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site);
 bool allocation_is_live(ticket owner);
 bool allocation_of(ticket owner, allocation *found);
 
+// An array counts as written once it was an output, or once anyone could learn its address.
+void allocation_may_be_written(ticket owner);
+bool allocation_is_unwritten(ticket owner);
+
+// Such as "allocated at app.c:12".
+const char *allocation_origin(ticket owner, char *buffer, size_t size);
+
 // What ended a ticket, such as "freed at app.c:12".
 const char *allocation_end(ticket owner, char *buffer, size_t size);
 
@@ -37,7 +44,8 @@ typedef struct kept_site {
 typedef struct array_record {
   allocation array;
   kept_site allocated, ended;
-  const char *deed; // what ended it, such as "freed"; null while it lives
+  const char *deed;  // what ended it, such as "freed"; null while it lives
+  bool is_inherited; // a live array that was allocated before the fork that made this process
 } array_record;
 
 // Shows `visit` the live arrays, and then the latest ones that ended on places other than the host, newest first.

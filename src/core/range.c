@@ -141,6 +141,7 @@ bool range_is_contiguous(const impel_range *range) {
 void *impel_address(impel_range range) {
   if (!range_is_contiguous(&range)) return NULL;
   const node *root = expression_in(&range)->nodes;
+  if (root->stored.owner) allocation_may_be_written(root->stored.owner);
   return !root->stored.owner || allocation_is_live(root->stored.owner) ? root->stored.data : NULL;
 }
 
@@ -159,6 +160,7 @@ static impel_span make_span(const impel_range *range, bool writable) {
                        "was made from a lazy or strided range. Store it first, with impel_clone.");
   if (writable && root->is_read_only)
     return failed_span(IMPEL_ERROR_READ_ONLY, "is writable, but was made from const memory. Use an impel_span.");
+  if (writable && root->stored.owner) allocation_may_be_written(root->stored.owner);
   const impel_type *type = type_at(root->type);
   return (impel_span){expression_in(range)->length,
                       {root->stored.data, (uint64_t)type->size << 8 | type->kind, root->stored.owner}};
