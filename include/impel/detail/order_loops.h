@@ -1,4 +1,4 @@
-// The loops that IMPEL_LESS emits with its body inlined. All CPU sorts, merges and searches are built from these three.
+// The loops that IMPEL_LESS emits with its body inlined. All CPU sorts, merges and searches are built from these four.
 // None branches on a comparison, and whatever the order answers, none leaves its arrays.
 #ifndef IMPEL_DETAIL_ORDER_LOOPS_H
 #define IMPEL_DETAIL_ORDER_LOOPS_H
@@ -14,6 +14,8 @@ typedef struct impel_handle {
 // Which elements a set operation keeps: those with no equal in the other array, and the first of a pair of equals.
 enum { IMPEL_KEEP_PAIRED = 1, IMPEL_KEEP_FIRST = 2, IMPEL_KEEP_SECOND = 4 };
 
+enum { IMPEL_SEARCHES = 8 }; // that the search loop interleaves
+
 // What one run of an order's loop works on. All arrays are contiguous, and `out` overlaps no other.
 typedef struct impel_order_tile {
   const void *captures;
@@ -24,7 +26,7 @@ typedef struct impel_order_tile {
   void *out;
   const void *first, *second;
   size_t first_count, second_count;
-  size_t rounds; // merge only
+  size_t rounds; // merge only; if there are several, both counts are the same
   int64_t step;  // probe only
 } impel_order_tile;
 
@@ -36,111 +38,170 @@ typedef struct impel_order_loops {
   // One level of a search in `first` for each of `second`. `out` holds their int64_t positions, and each moves on by
   // `step` if the element there goes before the query, or with `negated` if it does not.
   void (*probe)(void *tile);
+  // Writes the int64_t lower bound in `first`, which should be cached, of each of `second`: IMPEL_SEARCHES or more.
+  void (*search)(void *tile);
 } impel_order_loops;
 
 typedef bool impel_before(const void *captures, const void *a, const void *b);
 
+// An order as one loop sees it. What is constant here costs the loop nothing.
+typedef struct impel_comparer {
+  impel_before *before;
+  const void *captures;
+  bool swapped, by_handle;
+  ptrdiff_t size;
+} impel_comparer;
+
+typedef void impel_order_loop(impel_order_tile *tile, impel_comparer by);
+
+// Makes the variants of a loop: one for each direction, and one for handles.
+IMPEL_INLINE void impel_specialise(impel_order_loop *loop, impel_order_tile *tile, impel_comparer by) {
+  if (tile->by_handle)
+    loop(tile, (impel_comparer){by.before, by.captures, tile->swapped, true, sizeof(impel_handle)});
+  else if (tile->swapped)
+    loop(tile, (impel_comparer){by.before, by.captures, true, false, by.size});
+  else
+    loop(tile, (impel_comparer){by.before, by.captures, false, false, by.size});
+}
+
 // All ones if `a` goes before `b`, else 0. The empty asm keeps the compiler from making a branch of it again.
-IMPEL_INLINE ptrdiff_t impel_order_mask(impel_before *before, const void *captures, bool swapped, bool by_handle,
-                                        const void *a, const void *b) {
-  if (by_handle) {
+IMPEL_INLINE ptrdiff_t impel_order_mask(impel_comparer by, const void *a, const void *b) {
+  if (by.by_handle) {
     a = ((const impel_handle *)a)->element;
     b = ((const impel_handle *)b)->element;
   }
-  ptrdiff_t mask = -(ptrdiff_t)before(captures, swapped ? b : a, swapped ? a : b);
+  ptrdiff_t mask = -(ptrdiff_t)by.before(by.captures, by.swapped ? b : a, by.swapped ? a : b);
   __asm__("" : "+r"(mask));
   return mask;
 }
 
-IMPEL_INLINE void impel_copy_either(void *to, ptrdiff_t mask, const void *if_set, const void *if_clear, size_t size) {
+IMPEL_INLINE void impel_copy_either(void *to, ptrdiff_t mask, const void *if_set, const void *if_clear,
+                                    ptrdiff_t size) {
   const uintptr_t from = (uintptr_t)if_clear ^ (((uintptr_t)if_clear ^ (uintptr_t)if_set) & (uintptr_t)mask);
-  __builtin_memcpy(to, (const void *)from, size); // NOLINT(performance-no-int-to-ptr)
+  __builtin_memcpy(to, (const void *)from, (size_t)size); // NOLINT(performance-no-int-to-ptr)
 }
 
-// Each step waits for the one before, so the merge runs from both ends at once. As many steps as the shorter input
-// is long need no test for its end.
-IMPEL_INLINE void impel_merge_once(impel_before *before, const void *captures, bool swapped, bool by_handle,
-                                   ptrdiff_t size, char *out, const char *first, ptrdiff_t first_bytes,
+// What is left of the inputs of a merge.
+typedef struct impel_merging {
+  const char *a, *a_end, *b, *b_end;
+} impel_merging;
+
+// Each step waits for the one before, so a merge runs from both ends at once. As many steps as the shorter input is
+// long need no test for its end.
+IMPEL_INLINE void impel_merge_step(impel_comparer by, impel_merging *rest, char *front, char *back) {
+  const ptrdiff_t size = by.size;
+  const ptrdiff_t b_leads = impel_order_mask(by, rest->b, rest->a);
+  impel_copy_either(front, b_leads, rest->b, rest->a, size);
+  rest->a += size - (b_leads & size), rest->b += b_leads & size;
+  const ptrdiff_t a_trails = impel_order_mask(by, rest->b_end - size, rest->a_end - size);
+  impel_copy_either(back - size, a_trails, rest->a_end - size, rest->b_end - size, size);
+  rest->b_end -= size - (a_trails & size), rest->a_end -= a_trails & size;
+}
+
+IMPEL_INLINE void impel_merge_once(impel_comparer by, char *out, const char *first, ptrdiff_t first_bytes,
                                    const char *second, ptrdiff_t second_bytes) {
-  const char *a = first, *a_end = first + first_bytes, *b = second, *b_end = second + second_bytes;
+  impel_merging rest = {first, first + first_bytes, second, second + second_bytes};
   char *front = out, *back = out + first_bytes + second_bytes;
-  while (a < a_end && b < b_end) {
-    const char *stop = front + (a_end - a < b_end - b ? a_end - a : b_end - b);
-    do {
-      const ptrdiff_t b_leads = impel_order_mask(before, captures, swapped, by_handle, b, a);
-      const ptrdiff_t a_trails = impel_order_mask(before, captures, swapped, by_handle, b_end - size, a_end - size);
-      impel_copy_either(front, b_leads, b, a, (size_t)size);
-      impel_copy_either(back - size, a_trails, a_end - size, b_end - size, (size_t)size);
-      a += size - (b_leads & size), b += b_leads & size, front += size;
-      b_end -= size - (a_trails & size), a_end -= a_trails & size, back -= size;
-    } while (front != stop);
+  while (rest.a < rest.a_end && rest.b < rest.b_end) {
+    const ptrdiff_t a_bytes = rest.a_end - rest.a, b_bytes = rest.b_end - rest.b;
+    for (const char *stop = front + (a_bytes < b_bytes ? a_bytes : b_bytes); front != stop;
+         front += by.size, back -= by.size)
+      impel_merge_step(by, &rest, front, back);
   }
-  if (a > a_end || b > b_end) { // both ends took the same element: there is no right order, but none may be lost
+  // If both ends took the same element there is no right order, but none may be lost.
+  if (rest.a > rest.a_end || rest.b > rest.b_end) {
     __builtin_memcpy(out, first, (size_t)first_bytes);
     __builtin_memcpy(out + first_bytes, second, (size_t)second_bytes);
   } else if (front != back) {
-    __builtin_memcpy(front, a != a_end ? a : b, (size_t)(back - front));
+    __builtin_memcpy(front, rest.a != rest.a_end ? rest.a : rest.b, (size_t)(back - front));
   }
 }
 
-IMPEL_INLINE void impel_merge_rounds(const impel_order_tile *tile, impel_before *before, const void *captures,
-                                     bool swapped, bool by_handle, size_t size) {
-  const size_t first_bytes = tile->first_count * size, second_bytes = tile->second_count * size;
-  const size_t end = tile->rounds * (first_bytes + second_bytes);
-  for (size_t at = 0; at < end; at += first_bytes + second_bytes)
-    impel_merge_once(before, captures, swapped, by_handle, (ptrdiff_t)size, (char *)tile->out + at,
-                     (const char *)tile->first + at, (ptrdiff_t)first_bytes, (const char *)tile->second + at,
-                     (ptrdiff_t)second_bytes);
+// Two neighbouring merges at once, of inputs that all have `bytes`. False if the order is inconsistent.
+IMPEL_INLINE bool impel_merge_twice(impel_comparer by, char *out, const char *first, const char *second,
+                                    ptrdiff_t bytes) {
+  impel_merging one = {first, first + bytes, second, second + bytes};
+  impel_merging two = {first + 2 * bytes, first + 3 * bytes, second + 2 * bytes, second + 3 * bytes};
+  for (char *front = out, *back = out + 2 * bytes; front != back; front += by.size, back -= by.size) {
+    impel_merge_step(by, &one, front, back);
+    impel_merge_step(by, &two, front + 2 * bytes, back + 2 * bytes);
+  }
+  return one.a == one.a_end && two.a == two.a_end;
 }
 
-IMPEL_INLINE void impel_merge_loop(impel_order_tile *tile, impel_before *before, const void *captures, size_t size) {
-  if (tile->by_handle)
-    impel_merge_rounds(tile, before, captures, tile->swapped, true, sizeof(impel_handle));
-  else if (tile->swapped)
-    impel_merge_rounds(tile, before, captures, true, false, size);
-  else
-    impel_merge_rounds(tile, before, captures, false, false, size);
-}
-
-IMPEL_INLINE void impel_match_loop(impel_order_tile *tile, impel_before *before, const void *captures, size_t size) {
-  const char *a = (const char *)tile->first, *a_end = a + tile->first_count * size;
-  const char *b = (const char *)tile->second, *b_end = b + tile->second_count * size;
+IMPEL_INLINE void impel_merge_rounds(impel_order_tile *tile, impel_comparer by) {
+  const ptrdiff_t first_bytes = (ptrdiff_t)tile->first_count * by.size;
+  const ptrdiff_t second_bytes = (ptrdiff_t)tile->second_count * by.size, bytes = first_bytes + second_bytes;
+  const char *first = (const char *)tile->first, *second = (const char *)tile->second;
   char *out = (char *)tile->out;
-  const bool swapped = tile->swapped;
+  size_t rounds = tile->rounds;
+  for (; rounds >= 2 && impel_merge_twice(by, out, first, second, first_bytes); rounds -= 2)
+    out += 2 * bytes, first += 2 * bytes, second += 2 * bytes;
+  for (; rounds > 0; rounds--, out += bytes, first += bytes, second += bytes)
+    impel_merge_once(by, out, first, first_bytes, second, second_bytes);
+}
+
+IMPEL_INLINE void impel_merge_loop(impel_order_tile *tile, impel_comparer by) {
+  impel_specialise(impel_merge_rounds, tile, by);
+}
+
+IMPEL_INLINE void impel_match_loop(impel_order_tile *tile, impel_comparer by) {
+  const ptrdiff_t size = by.size;
+  const char *a = (const char *)tile->first, *a_end = a + (ptrdiff_t)tile->first_count * size;
+  const char *b = (const char *)tile->second, *b_end = b + (ptrdiff_t)tile->second_count * size;
+  char *out = (char *)tile->out;
   const unsigned keep = tile->keep;
+  by.swapped = tile->swapped;
   while (a != a_end && b != b_end) {
-    const ptrdiff_t b_alone = impel_order_mask(before, captures, swapped, false, b, a);
-    const ptrdiff_t a_alone = impel_order_mask(before, captures, swapped, false, a, b) & ~b_alone;
+    const ptrdiff_t b_alone = impel_order_mask(by, b, a), a_alone = impel_order_mask(by, a, b) & ~b_alone;
     impel_copy_either(out, b_alone, b, a, size);
     out += size * (keep >> ((a_alone & 1) | (b_alone & 2)) & 1);
-    a += size & (size_t)~b_alone, b += size & (size_t)~a_alone;
+    a += size & ~b_alone, b += size & ~a_alone;
   }
   tile->out = out;
-  tile->first = a, tile->first_count = (size_t)(a_end - a) / size;
-  tile->second = b, tile->second_count = (size_t)(b_end - b) / size;
+  tile->first = a, tile->first_count = (size_t)(a_end - a) / (size_t)size;
+  tile->second = b, tile->second_count = (size_t)(b_end - b) / (size_t)size;
 }
 
 // The queries do not wait for each other, so the processor overlaps their cache misses.
-IMPEL_INLINE void impel_probe_level(const impel_order_tile *tile, impel_before *before, const void *captures,
-                                    bool swapped, bool by_handle, size_t size) {
-  const char *sorted = (const char *)tile->first, *queries = (const char *)tile->second;
+IMPEL_INLINE void impel_probe_level(impel_order_tile *tile, impel_comparer by) {
+  const char *sorted = (const char *)tile->first, *query = (const char *)tile->second;
   int64_t *positions = (int64_t *)tile->out;
   const int64_t step = tile->step, negation = -(int64_t)tile->negated;
-  for (size_t i = 0, count = tile->second_count; i < count; i++) {
+  for (size_t i = 0, count = tile->second_count; i < count; i++, query += by.size) {
     const int64_t position = positions[i];
-    const char *element = sorted + (size_t)position * size;
-    const int64_t passed = impel_order_mask(before, captures, swapped, by_handle, element, queries + i * size);
-    positions[i] = position + (step & (passed ^ negation));
+    positions[i] = position + (step & (impel_order_mask(by, sorted + position * by.size, query) ^ negation));
   }
 }
 
-IMPEL_INLINE void impel_probe_loop(impel_order_tile *tile, impel_before *before, const void *captures, size_t size) {
-  if (tile->by_handle)
-    impel_probe_level(tile, before, captures, tile->swapped, true, sizeof(impel_handle));
-  else if (tile->swapped)
-    impel_probe_level(tile, before, captures, true, false, size);
-  else
-    impel_probe_level(tile, before, captures, false, false, size);
+IMPEL_INLINE void impel_probe_loop(impel_order_tile *tile, impel_comparer by) {
+  impel_specialise(impel_probe_level, tile, by);
+}
+
+// A group of queries goes through all levels with its positions in registers. The last group overlaps the one before.
+IMPEL_INLINE void impel_search_groups(impel_order_tile *tile, impel_comparer by) {
+  const char *sorted = (const char *)tile->first, *queries = (const char *)tile->second;
+  const ptrdiff_t count = (ptrdiff_t)tile->second_count, all_candidates = (ptrdiff_t)tile->first_count + 1;
+  int64_t *positions = (int64_t *)tile->out;
+  for (ptrdiff_t first = 0; first < count; first += IMPEL_SEARCHES) {
+    if (first > count - IMPEL_SEARCHES) first = count - IMPEL_SEARCHES;
+    const char *group = queries + first * by.size;
+    ptrdiff_t offsets[IMPEL_SEARCHES] = {0};
+    for (ptrdiff_t candidates = all_candidates; candidates > 1; candidates -= candidates >> 1) {
+      const ptrdiff_t step = (candidates >> 1) * by.size;
+      const char *probed = sorted + step - by.size;
+#pragma GCC unroll 8
+      for (ptrdiff_t i = 0; i < IMPEL_SEARCHES; i++)
+        offsets[i] += step & impel_order_mask(by, probed + offsets[i], group + i * by.size);
+    }
+#pragma GCC unroll 8
+    for (ptrdiff_t i = 0; i < IMPEL_SEARCHES; i++)
+      positions[first + i] = (int64_t)((size_t)offsets[i] / (size_t)by.size);
+  }
+}
+
+IMPEL_INLINE void impel_search_loop(impel_order_tile *tile, impel_comparer by) {
+  impel_specialise(impel_search_groups, tile, by);
 }
 
 // Defines `name##_impel_order_loops` from the function `name##_impel_before` and the type `name##_impel_captures`.
@@ -149,14 +210,16 @@ IMPEL_INLINE void impel_probe_loop(impel_order_tile *tile, impel_before *before,
   IMPEL_ORDER_LOOP(name, merge, size)                                                                \
   IMPEL_ORDER_LOOP(name, match, size)                                                                \
   IMPEL_ORDER_LOOP(name, probe, size)                                                                \
+  IMPEL_ORDER_LOOP(name, search, size)                                                               \
   static const impel_order_loops name##_impel_order_loops = {name##_impel_merge, name##_impel_match, \
-                                                             name##_impel_probe};
+                                                             name##_impel_probe, name##_impel_search};
 
-#define IMPEL_ORDER_LOOP(name, loop, size)                                               \
-  static void name##_impel_##loop(void *tile) {                                          \
-    name##_impel_captures captures;                                                      \
-    __builtin_memcpy(&captures, ((impel_order_tile *)tile)->captures, sizeof captures);  \
-    impel_##loop##_loop((impel_order_tile *)tile, name##_impel_before, &captures, size); \
+#define IMPEL_ORDER_LOOP(name, loop, size)                                                                  \
+  static void name##_impel_##loop(void *tile) {                                                             \
+    name##_impel_captures captures;                                                                         \
+    __builtin_memcpy(&captures, ((impel_order_tile *)tile)->captures, sizeof captures);                     \
+    impel_##loop##_loop((impel_order_tile *)tile,                                                           \
+                        (impel_comparer){name##_impel_before, &captures, false, false, (ptrdiff_t)(size)}); \
   }
 
 // The same for a user's order.

@@ -14,10 +14,13 @@
 
 typedef uint32_t lanes __attribute__((vector_size(64), may_alias));
 
+// Intel's processors have one unit for minima and maxima of this width, but two for logic. So the larger word is found
+// as the exclusive or of both words and the smaller.
 TARGET IMPEL_INLINE void exchange(lanes *a, lanes *b) {
-  const __m512i left = (__m512i)*a, right = (__m512i)*b;
-  *a = (lanes)_mm512_min_epu32(left, right);
-  *b = (lanes)_mm512_max_epu32(left, right);
+  enum { XOR_OF_THREE = 0x96 };
+  const __m512i left = (__m512i)*a, right = (__m512i)*b, smaller = _mm512_min_epu32(left, right);
+  *a = (lanes)smaller;
+  *b = (lanes)_mm512_ternarylogic_epi32(left, right, smaller, XOR_OF_THREE);
 }
 
 #include "cpu/order/network_body.h"

@@ -16,6 +16,8 @@
 #endif
 #define PARTNER(lane, bits) (((lane) ^ (bits)) % LANES)
 #define BY_BIT(lane, bit) ((lane) & (bit) ? (lane) + LANES : (lane))
+#define FRONTS(lane, bit) BY_BIT(lane, bit) - ((lane) & (bit))
+#define BACKS(lane, bit) FRONTS(lane, bit) + (bit) % LANES
 
 // The rows that stay in registers together. Processors with 16 lanes have twice the registers.
 enum { GROUP_STAGES = LANES < 16 ? 3 : 4, GROUP = 1 << GROUP_STAGES };
@@ -41,6 +43,17 @@ TARGET IMPEL_INLINE lanes by_bit(lanes clear, lanes set, int bit) {
   case 2: return SHUFFLE(clear, set, BY_BIT, 2);
   case 4: return SHUFFLE(clear, set, BY_BIT, 4);
   default: return SHUFFLE(clear, set, BY_BIT, 8);
+  }
+}
+
+// Swaps the lanes of `upper` whose number has this bit with those of `lower` whose number lacks it.
+TARGET IMPEL_INLINE void swap_corners(lanes *upper, lanes *lower, int bit) {
+  const lanes a = *upper, b = *lower;
+  switch (bit) {
+  case 1: *upper = SHUFFLE(a, b, FRONTS, 1), *lower = SHUFFLE(a, b, BACKS, 1); break;
+  case 2: *upper = SHUFFLE(a, b, FRONTS, 2), *lower = SHUFFLE(a, b, BACKS, 2); break;
+  case 4: *upper = SHUFFLE(a, b, FRONTS, 4), *lower = SHUFFLE(a, b, BACKS, 4); break;
+  default: *upper = SHUFFLE(a, b, FRONTS, 8), *lower = SHUFFLE(a, b, BACKS, 8); break;
   }
 }
 
@@ -111,10 +124,7 @@ TARGET IMPEL_INLINE void transpose(lanes *out, const lanes *rows, size_t count) 
     lanes square[LANES];
     UNROLLED for (int i = 0; i < LANES; i++) square[i] = rows[s * LANES + i];
     UNROLLED for (int bit = 1; bit < LANES; bit *= 2) UNROLLED for (int i = 0; i < LANES; i++) {
-      if (i & bit) continue;
-      const lanes upper = square[i], lower = square[i | bit];
-      square[i] = by_bit(upper, partners(lower, bit), bit);
-      square[i | bit] = by_bit(partners(upper, bit), lower, bit);
+      if (!(i & bit)) swap_corners(&square[i], &square[i | bit], bit);
     }
     UNROLLED for (int i = 0; i < LANES; i++) out[i * squares + s] = square[i];
   }

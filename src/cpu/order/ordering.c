@@ -8,6 +8,9 @@
 // Runs of this length or more are tested for being in order already. On shorter ones the test is often mispredicted.
 enum { TESTED_RUN = 64 };
 
+// A search in more goes level by level through all its queries, which overlaps more cache misses.
+enum { CACHED_BYTES = 128 << 10 };
+
 ordering ordering_of(work *call, const function *less, key_layout *layout) {
   ordering order = {.work = call, .less = less, .size = less->parameters[0]->size};
   if (less->kind == FUNCTION_USER) {
@@ -69,6 +72,10 @@ void ordering_search_on(const ordering *order, int64_t *positions, items sorted,
 }
 
 void ordering_search(const ordering *order, int64_t *positions, items sorted, items queries, bool upper) {
+  if (!upper && queries.count >= IMPEL_SEARCHES && sorted.count * order->size <= CACHED_BYTES) {
+    impel_order_tile task = tile_for(order, positions, sorted, queries);
+    if (run(order, order->loops->search, &task)) return;
+  }
   memset(positions, 0, queries.count * sizeof *positions);
   ordering_search_on(order, positions, sorted, queries, upper);
 }
@@ -86,14 +93,21 @@ static void merge_rounds(const ordering *order, char *out, items first, items se
 
 static const char *last_of(const ordering *order, items from) { return from.data + (from.count - 1) * order->size; }
 
+typedef enum run_order { RUNS_OVERLAP, FIRST_RUN_LEADS, SECOND_RUN_LEADS } run_order;
+
+static run_order order_of_runs(const ordering *order, items first, items second) {
+  if (!first.count || !second.count) return FIRST_RUN_LEADS;
+  if (first.count < TESTED_RUN) return RUNS_OVERLAP;
+  if (!ordering_before(order, second.data, last_of(order, first))) return FIRST_RUN_LEADS;
+  return ordering_before(order, last_of(order, second), first.data) ? SECOND_RUN_LEADS : RUNS_OVERLAP;
+}
+
 void ordering_merge(const ordering *order, char *out, items first, items second) {
-  const bool is_long = first.count >= TESTED_RUN;
-  if (!first.count || !second.count || (is_long && !ordering_before(order, second.data, last_of(order, first))))
-    append(order, append(order, out, first), second);
-  else if (is_long && ordering_before(order, last_of(order, second), first.data))
-    append(order, append(order, out, second), first);
-  else
-    merge_rounds(order, out, first, second, 1);
+  switch (order_of_runs(order, first, second)) {
+  case RUNS_OVERLAP: merge_rounds(order, out, first, second, 1); break;
+  case FIRST_RUN_LEADS: append(order, append(order, out, first), second); break;
+  case SECOND_RUN_LEADS: append(order, append(order, out, second), first); break;
+  }
 }
 
 size_t ordering_match(const ordering *order, char *out, items first, items second, unsigned keep) {
@@ -106,27 +120,38 @@ size_t ordering_match(const ordering *order, char *out, items first, items secon
   return (size_t)(end - out) / order->size;
 }
 
+// How many whole pairs of runs of `width` elements, from the front on, have to be merged element by element.
+static size_t count_overlapping_pairs(const ordering *order, items rest, size_t width) {
+  const size_t pairs = rest.count >> __builtin_ctzll(2 * width), bytes = width * order->size;
+  if (width < TESTED_RUN) return pairs;
+  size_t count = 0;
+  for (const char *run = rest.data;
+       count < pairs && order_of_runs(order, (items){run, width}, (items){run + bytes, width}) == RUNS_OVERLAP;
+       run += 2 * bytes)
+    count++;
+  return count;
+}
+
 // Merges each pair of neighbouring runs of `width` elements.
-static void merge_runs(const ordering *order, char *to, const char *from, size_t count, size_t width) {
-  const size_t size = order->size;
-  size_t done = 0;
-  if (width < TESTED_RUN && count >= 2 * width) {
-    done = count & ~(2 * width - 1);
-    merge_rounds(order, to, (items){from, width}, (items){from + width * size, width},
-                 done >> __builtin_ctzll(2 * width));
-  }
-  while (done < count) {
-    const size_t first = count - done < width ? count - done : width;
-    const size_t second = count - done - first < width ? count - done - first : width;
-    ordering_merge(order, to + done * size, (items){from + done * size, first},
-                   (items){from + (done + first) * size, second});
-    done += first + second;
+static void merge_runs(const ordering *order, char *to, items rest, size_t width) {
+  while (rest.count > 0) {
+    const items first = {rest.data, rest.count < width ? rest.count : width};
+    const items second = {rest.data + first.count * order->size,
+                          rest.count - first.count < width ? rest.count - first.count : width};
+    const size_t pairs = count_overlapping_pairs(order, rest, width);
+    if (pairs > 0)
+      merge_rounds(order, to, first, second, pairs);
+    else
+      ordering_merge(order, to, first, second);
+    const size_t merged = pairs > 0 ? pairs * 2 * width : first.count + second.count;
+    to += merged * order->size;
+    rest = (items){rest.data + merged * order->size, rest.count - merged};
   }
 }
 
 char *ordering_sort(const ordering *order, char *data, char *spare, size_t count) {
   for (size_t width = 1; width < count; width *= 2) {
-    merge_runs(order, spare, data, count, width);
+    merge_runs(order, spare, (items){data, count}, width);
     if (has_faulted(order->work)) return NULL;
     char *const merged = spare;
     spare = data;
