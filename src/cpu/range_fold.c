@@ -6,13 +6,24 @@ enum {
   TOTALS_BYTES = 1024,
   // A user's operator reads a tile in several places at once, and each stream must be long for the prefetcher to help.
   CHAINED_TILE_BYTES = IMPEL_CHAINS * ((16 << 10) + 4 * CACHE_LINE),
+  ROWS_IN_A_TILE = LONG_TILE_BYTES / TILE_BYTES,
 };
+
+// In a sum of a map, as in a dot product, memory would stand idle while each tile of results is folded.
+static impel_loop *adding_loop(const function *op, const view *in) {
+  if (op->kind != FUNCTION_PLUS || in->kind != VIEW_MAP || !suits_long_tiles(in) || in->function->kind != FUNCTION_USER)
+    return NULL;
+  for (int k = 0; k < in->child_count; k++)
+    if (!view_is_contiguous(in->children[k])) return NULL;
+  return best_loop(loops_of(in->function)->add);
+}
 
 range_fold range_fold_plan(team *crew, const function *op, const view *in) {
   const size_t size = in->type->size;
-  range_fold plan = {.with = operation_of(crew->work, op), .in = in};
-  plan.tile_length = elements_in(op->kind == FUNCTION_USER ? CHAINED_TILE_BYTES : TILE_BYTES, size);
+  range_fold plan = {.with = operation_of(crew->work, op), .in = in, .add = adding_loop(op, in)};
+  plan.tile_length = op->kind == FUNCTION_USER ? elements_in(CHAINED_TILE_BYTES, size) : read_tile_length(in);
   plan.spare = team_reserve_spare(crew, in, plan.tile_length);
+  if (plan.add) plan.tile_length *= ROWS_IN_A_TILE;
   if (in->length > plan.tile_length) {
     plan.most_totals = elements_in(TOTALS_BYTES, size) + 1;
     plan.totals = team_reserve(crew, (size_t)plan.most_totals * size);
@@ -20,9 +31,27 @@ range_fold range_fold_plan(team *crew, const function *op, const view *in) {
   return plan;
 }
 
+// Cuts a tile into rows, and adds them all to the first.
+static void fold_rows(const range_fold *plan, const worker *self, void *result, interval whole) {
+  const view *in = plan->in;
+  const int64_t row_length = plan->tile_length / ROWS_IN_A_TILE;
+  const tile first_row = tile_of(self, whole.begin, part_length(whole.begin, whole.end, row_length));
+  impel_tile row = {.out = worker_buffer(self, plan->spare)};
+  tile_read_into(&first_row, in, row.out);
+  for (int64_t first = whole.begin + row_length; first < whole.end; first += row_length) {
+    row.count = part_length(first, whole.end, row_length);
+    for (int k = 0; k < in->child_count; k++) row.in[k] = in->children[k]->data + first * in->children[k]->step;
+    run_loop(self->work, in->function, plan->add, &row);
+  }
+  fold(&plan->with, result, row.out, first_row.count);
+}
+
 static void fold_tile(const range_fold *plan, const worker *self, void *result, int64_t first, int64_t end) {
   tile at = tile_of(self, first, part_length(first, end, plan->tile_length));
-  fold(&plan->with, result, tile_read(&at, plan->in, worker_buffer(self, plan->spare)), at.count);
+  if (plan->add)
+    fold_rows(plan, self, result, (interval){first, first + (int64_t)at.count});
+  else
+    fold(&plan->with, result, tile_read(&at, plan->in, worker_buffer(self, plan->spare)), at.count);
 }
 
 // The tiles' totals are gathered and folded in batches, which loses less precision than one running total.

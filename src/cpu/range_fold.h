@@ -1,4 +1,4 @@
-// Folds a stretch of a view on one worker. The grouping depends only on the stretch's length and the element's size.
+// Folds a stretch of a view on one worker. The grouping depends only on the view and the stretch's length.
 #ifndef IMPEL_CPU_RANGE_FOLD_H
 #define IMPEL_CPU_RANGE_FOLD_H
 
@@ -9,6 +9,7 @@ typedef struct range_fold {
   operation with;
   const view *in;
   int64_t tile_length, most_totals;
+  impel_loop *add; // of the map that `in` is, where that adds up its own results
   buffer spare, totals;
 } range_fold;
 

@@ -34,6 +34,18 @@ static inline int64_t elements_in(size_t bytes, size_t element_bytes) {
   return element_bytes < bytes ? (uint32_t)bytes / (uint32_t)element_bytes : 1;
 }
 
+// Memory stands idle between two tiles, and the prefetcher needs some way to get up to speed. So a long view gets
+// long tiles if they need no buffer, as long as there are enough of them to share out.
+enum { LONG_TILE_BYTES = 128 << 10, FEWEST_LONG_TILES = 64 };
+
+static inline bool suits_long_tiles(const view *in) {
+  return in->length >= FEWEST_LONG_TILES * elements_in(LONG_TILE_BYTES, in->type->size);
+}
+
+static inline int64_t read_tile_length(const view *in) {
+  return elements_in(view_is_contiguous(in) && suits_long_tiles(in) ? LONG_TILE_BYTES : TILE_BYTES, in->type->size);
+}
+
 // Makes room in the interpreter for a view. Every view that the workers read or write is named here first.
 void team_will_use(team *crew, const view *range);
 

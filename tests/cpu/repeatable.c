@@ -1,9 +1,16 @@
-// Floating results keep their bits at any thread count, SIMD level and alignment, stored or not.
+// Floating results keep their bits at any thread count, SIMD level and alignment. Below the length at which tiles
+// become long, they do so whether stored or not.
 #include "harness.h"
+
+#include "cpu/tiles.h"
+
+#include <math.h>
 
 enum { LENGTH = 300007, SHIFTS = 3, RESULTS = 5 };
 
 IMPEL_OP(float, add, (float a, float b), { return a + b; });
+IMPEL_MAP(float, multiply_floats, (float a, float b), { return a * b; });
+IMPEL_MAP(double, multiply_doubles, (double a, double b), { return a * b; });
 
 static int32_t keys[LENGTH];
 static int64_t offsets[LENGTH + 1], run_count;
@@ -58,6 +65,41 @@ static void test(function op) {
   free(again);
 }
 
+static void expect_repeatable_sum(const view *in, double expected) {
+  const function plus = builtin(FUNCTION_PLUS, in->type);
+  double first = 0, again = 0, sum;
+  RUN(reduce, 1, .result = &first, .in = in, .op = &plus);
+  type_convert_one(&sum, impel_type_of(double), &first, in->type);
+  EXPECT(fabs(sum - expected) < 1e-6 * expected);
+  EACH_SIMD_LEVEL {
+    RUN(reduce, 5, .result = &again, .in = in, .op = &plus);
+    EXPECT(memcmp(&first, &again, in->type->size) == 0);
+  }
+}
+
+// The last tile ends within a row.
+static void test_long_tiles(function multiply) {
+  const impel_type *type = multiply.result;
+  const int64_t count = (FEWEST_LONG_TILES * LONG_TILE_BYTES + 3 * TILE_BYTES) / (int64_t)type->size + 77;
+  char *numbers = new_array(count + 1, type->size);
+  double sum = 0, dot = 0, before = 0, largest = 0;
+  int64_t expected_position = 0, position;
+  for (int64_t i = 0; i <= count; i++) {
+    const double number = random_word() % (1 << 19) / 1024.0;
+    type_convert_one(numbers + (size_t)i * type->size, type, &number, impel_type_of(double));
+    if (i < count && number > largest) largest = number, expected_position = i;
+    sum += before, dot += before * number, before = number;
+  }
+  view left = stored(type, numbers, count), right = stored(type, numbers + type->size, count);
+  const view products = mapped(&multiply, &left, &right);
+  expect_repeatable_sum(&left, sum);
+  expect_repeatable_sum(&products, dot);
+  const function less = builtin(FUNCTION_LESS, type);
+  RUN(extreme, 5, .position = &position, .in = &left, .less = &less, .largest = true);
+  EXPECT(position == expected_position);
+  free(numbers);
+}
+
 int main(void) {
   for (int64_t i = 0; i < LENGTH; i++) {
     const uint32_t mean_run = i < LENGTH / 4 ? 7 : i < LENGTH / 2 ? 200 : 50000;
@@ -68,5 +110,7 @@ int main(void) {
   test(builtin(FUNCTION_PLUS, impel_type_of(float)));
   test(builtin(FUNCTION_PLUS, impel_type_of(double)));
   test(users(add, NULL));
+  test_long_tiles(users(multiply_floats, NULL));
+  test_long_tiles(users(multiply_doubles, NULL));
   return 0;
 }

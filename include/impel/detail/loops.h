@@ -30,6 +30,7 @@ typedef impel_loop *impel_levels[IMPEL_SIMD_LEVELS];
 typedef struct impel_loops {
   size_t size;
   impel_levels map; // out[i] = f(in[0][i], in[1][i], ...)
+  impel_levels add; // out[i] += f(in[0][i], in[1][i], ...), for a map to float or double
 
   // Operators
   impel_levels reduce;      // *out = in[0][0] op in[0][1] op ...
@@ -49,6 +50,22 @@ typedef void impel_step(const void *captures, void *out, const void *const *in, 
 IMPEL_INLINE void impel_map_loop(impel_tile *shared, const void *captures, impel_step *step) {
   const impel_tile tile = *shared; // a copy, which no store in the loop can change
   for (size_t i = 0; i < tile.count; i++) step(captures, tile.out, tile.in, i);
+}
+
+// The step overwrites its sum, which the compiler keeps in a register meanwhile.
+IMPEL_INLINE void impel_add_loop(impel_tile *shared, const void *captures, impel_step *step, size_t size) {
+  const impel_tile tile = *shared;
+  float *singles = (float *)tile.out;
+  double *doubles = (double *)tile.out;
+  for (size_t i = 0; i < tile.count; i++) {
+    const float single = size == sizeof(float) ? singles[i] : 0;
+    const double wide = size == sizeof(float) ? 0 : doubles[i];
+    step(captures, tile.out, tile.in, i);
+    if (size == sizeof(float))
+      singles[i] += single;
+    else
+      doubles[i] += wide;
+  }
 }
 
 // A function of two elements, and room for IMPEL_CHAINS of them that the compiler can turn into registers.
@@ -171,12 +188,24 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_ON_X86(...)
 #endif
 
-#define IMPEL_LOOP(name, loop, level)                                                \
-  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *tile) { \
-    name##_impel_captures captures;                                                  \
-    __builtin_memcpy(&captures, tile->captures, sizeof captures);                    \
-    impel_##loop##_loop(tile, &captures, name##_impel_step);                         \
+#define IMPEL_LOOP(name, loop, level)                                                     \
+  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) { \
+    name##_impel_captures captures;                                                       \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
+    impel_##loop##_loop(impel_run, &captures, name##_impel_step);                         \
   }
+
+#define IMPEL_ADD_LOOP(name, level)                                                       \
+  IMPEL_TARGET_##level static void name##_impel_add_##level(impel_tile *impel_run) {      \
+    name##_impel_captures captures;                                                       \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
+    impel_add_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_result)); \
+  }
+#define IMPEL_IF_ADDED(name, level)                                 \
+  __builtin_types_compatible_p(name##_impel_result, float) ||       \
+          __builtin_types_compatible_p(name##_impel_result, double) \
+      ? name##_impel_add_##level                                    \
+      : (impel_loop *)0
 
 #define IMPEL_EVERY_LEVEL(name, loop) \
   IMPEL_LOOP(name, loop, portable) IMPEL_ON_X86(IMPEL_LOOP(name, loop, avx2) IMPEL_LOOP(name, loop, avx512))
@@ -184,13 +213,13 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   { name##_impel_##loop##_portable, IMPEL_ON_X86(name##_impel_##loop##_avx2, name##_impel_##loop##_avx512) }
 
 // A loop for a function of two `name##_impel_element`.
-#define IMPEL_PAIR_LOOP(name, loop, level)                                                                       \
-  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *tile) {                             \
-    name##_impel_captures captures;                                                                              \
-    name##_impel_element held[IMPEL_CHAINS];                                                                     \
-    __builtin_memcpy(&captures, tile->captures, sizeof captures);                                                \
-    impel_##loop##_loop(                                                                                         \
-        tile, (impel_pairing){&captures, name##_impel_step, name##_impel_assign, sizeof held[0], (char *)held}); \
+#define IMPEL_PAIR_LOOP(name, loop, level)                                                                            \
+  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) {                             \
+    name##_impel_captures captures;                                                                                   \
+    name##_impel_element held[IMPEL_CHAINS];                                                                          \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                                \
+    impel_##loop##_loop(                                                                                              \
+        impel_run, (impel_pairing){&captures, name##_impel_step, name##_impel_assign, sizeof held[0], (char *)held}); \
   }
 #define IMPEL_IF_HELD(name, loop, level) \
   sizeof(name##_impel_element) <= IMPEL_MAX_HELD_BYTES ? name##_impel_##loop##_##level : (impel_loop *)0
@@ -220,11 +249,18 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_LOOP_TABLE(name, ...) \
   static const impel_loops name##_impel_loops = {.size = sizeof(impel_loops), __VA_ARGS__};
 
-#define IMPEL_MAP_LOOPS(name) IMPEL_EVERY_LEVEL(name, map) IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map))
-#define IMPEL_EFFECT_LOOPS(name) IMPEL_MAP_LOOPS(name)
-#define IMPEL_EQUAL_LOOPS(name) IMPEL_MAP_LOOPS(name)
+#define IMPEL_PLAIN_LOOPS(name) IMPEL_EVERY_LEVEL(name, map) IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map))
+#define IMPEL_EFFECT_LOOPS(name) IMPEL_PLAIN_LOOPS(name)
+#define IMPEL_EQUAL_LOOPS(name) IMPEL_PLAIN_LOOPS(name)
 
 // clang-format off
+#define IMPEL_MAP_LOOPS(name) \
+  IMPEL_EVERY_LEVEL(name, map) \
+  IMPEL_ADD_LOOP(name, portable) \
+  IMPEL_ON_X86(IMPEL_ADD_LOOP(name, avx2)) \
+  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), \
+                   .add = {IMPEL_IF_ADDED(name, portable), IMPEL_ON_X86(IMPEL_IF_ADDED(name, avx2))})
+
 #define IMPEL_OP_LOOPS(name) \
   IMPEL_ELEMENT_TYPE(name) \
   IMPEL_ASSIGN_BY_FIELDS(name) \

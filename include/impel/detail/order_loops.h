@@ -215,10 +215,10 @@ IMPEL_INLINE void impel_search_loop(impel_order_tile *tile, impel_comparer by) {
                                                              name##_impel_probe, name##_impel_search};
 
 #define IMPEL_ORDER_LOOP(name, loop, size)                                                                  \
-  static void name##_impel_##loop(void *tile) {                                                             \
+  static void name##_impel_##loop(void *impel_run) {                                                        \
     name##_impel_captures captures;                                                                         \
-    __builtin_memcpy(&captures, ((impel_order_tile *)tile)->captures, sizeof captures);                     \
-    impel_##loop##_loop((impel_order_tile *)tile,                                                           \
+    __builtin_memcpy(&captures, ((impel_order_tile *)impel_run)->captures, sizeof captures);                \
+    impel_##loop##_loop((impel_order_tile *)impel_run,                                                      \
                         (impel_comparer){name##_impel_before, &captures, false, false, (ptrdiff_t)(size)}); \
   }
 

@@ -20,7 +20,7 @@
 
 #define DEFINE_MAP(name, R, T, result) \
   DEFINE_STEP(name, R, T, result)      \
-  IMPEL_MAP_LOOPS(name)
+  IMPEL_PLAIN_LOOPS(name)
 
 // `fold` names the loop that reduces: impel_FOLD_loop. `scans` is SERIAL, CHAINED to hide a long latency, or SUM.
 // clang-format off

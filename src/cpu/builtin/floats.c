@@ -6,7 +6,10 @@
 
 // Enough independent lanes to hide the latency of an addition. Their number is the same at every SIMD level, and so are
 // the roundings.
-enum { LANE_BYTES = 128, ROWS = 8 };
+enum { LANE_BYTES = 128 };
+
+// A core fetches faster from several places at once. So a step takes a pair of rows from each quarter of the tile.
+enum { STREAMS = 4, ROWS = 2 * STREAMS };
 
 // lanes[j] = lanes[j] op more[j]
 IMPEL_INLINE void extend_lanes(impel_pairing with, void *lanes, const void *more, size_t count) {
@@ -15,11 +18,13 @@ IMPEL_INLINE void extend_lanes(impel_pairing with, void *lanes, const void *more
 }
 
 // The same for ROWS rows at once, which are folded first, so that the lanes are touched less often.
-IMPEL_INLINE void extend_lanes_by_rows(impel_pairing with, char *lanes, const void *rows, size_t width) {
+IMPEL_INLINE void extend_lanes_by_rows(impel_pairing with, char *lanes, const void *rows, size_t width,
+                                       size_t stream_length) {
   for (size_t j = 0; j < width; j++) {
     impel_chain_start(with, 0, rows, j);
 #pragma GCC unroll 8
-    for (size_t row = 1; row < ROWS; row++) impel_chain_extend(with, 0, rows, row * width + j);
+    for (size_t row = 1; row < ROWS; row++)
+      impel_chain_extend(with, 0, rows, row / 2 * stream_length + row % 2 * width + j);
     impel_pair(with, lanes + j * with.size, lanes + j * with.size, with.held);
   }
 }
@@ -38,9 +43,10 @@ IMPEL_INLINE void impel_lanes_loop(impel_tile *shared, impel_pairing with) {
   } lanes;
   const char *in = tile.in[0];
   memcpy(&lanes, in, LANE_BYTES);
-  size_t done = width;
-  for (; done + ROWS * width <= tile.count; done += ROWS * width)
-    extend_lanes_by_rows(with, (char *)&lanes, in + done * with.size, width);
+  const size_t stream_length = (tile.count - width) / (ROWS * width) * 2 * width;
+  for (size_t first = width; first < width + stream_length; first += 2 * width)
+    extend_lanes_by_rows(with, (char *)&lanes, in + first * with.size, width, stream_length);
+  size_t done = width + STREAMS * stream_length;
   for (; done + width <= tile.count; done += width) extend_lanes(with, &lanes, in + done * with.size, width);
   extend_lanes(with, &lanes, in + done * with.size, tile.count - done);
 #pragma GCC unroll 5

@@ -40,7 +40,7 @@ IMPEL_INLINE void negation_impel_step(const void *captures, void *out, const voi
   (void)captures;
   ((uint8_t *)out)[i] = ((const uint8_t *)in[0])[i] == 0;
 }
-IMPEL_MAP_LOOPS(negation)
+IMPEL_PLAIN_LOOPS(negation)
 
 IMPEL_END_SHARED_CODE
 

@@ -5,11 +5,9 @@
 #include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
-enum { TILES_IN_A_BLOCK = 16 };
-
 typedef struct extreme_state {
   const extreme_job *job;
-  int64_t tile_length;
+  int64_t tile_length, block_length;
   buffer spare, challenger, best, best_tile;
 } extreme_state;
 
@@ -51,7 +49,7 @@ static void search_only_tile(worker *self, void *context) { locate_in_tile(conte
 static void search_blocks(worker *self, void *context) {
   const extreme_state *state = context;
   const extreme_job *job = state->job;
-  const int64_t length = job->in->length, block_length = TILES_IN_A_BLOCK * state->tile_length;
+  const int64_t length = job->in->length, block_length = state->block_length;
   const candidate best = best_of(state, self, self->index);
   *best.tile_first = -1;
   for (int64_t block; (block = worker_take(self, parts_needed(length, block_length))) >= 0;) {
@@ -73,7 +71,8 @@ static void search_blocks(worker *self, void *context) {
 static bool search_by_tiles(work *call, const extreme_job *job) {
   const size_t size = job->in->type->size;
   team crew = team_for(call, job->in->length, view_cost(job->in) + function_cost(job->less));
-  extreme_state state = {.job = job, .tile_length = elements_in(TILE_BYTES, size)};
+  extreme_state state = {.job = job, .tile_length = read_tile_length(job->in)};
+  state.block_length = elements_in(LONG_TILE_BYTES, size);
   state.spare = team_reserve_spare(&crew, job->in, state.tile_length);
   if (job->in->length <= state.tile_length) {
     crew.size = 1;
