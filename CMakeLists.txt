@@ -23,6 +23,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(src/mpi)
 add_executable(impel-info tools/impel_info.c)
 target_link_libraries(impel-info PRIVATE impel::impel)
 include(cmake/install.cmake)

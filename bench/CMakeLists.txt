@@ -24,6 +24,10 @@ else()
 endif()
 add_dependencies(impel-bench impel-bench-peers)
 
+if(IMPEL_HAS_MPI)
+  add_subdirectory(mpi)
+endif()
+
 # The peers check the results, so the test needs them.
 if(IMPEL_BUILD_TESTS AND NOT IMPEL_BENCH_PEERS STREQUAL "NONE")
   add_test(NAME bench COMMAND impel-bench cpu targets families sweep --log2n 11 --runs 1)

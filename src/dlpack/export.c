@@ -20,7 +20,7 @@ typedef struct parcel {
 } parcel;
 
 static void destroy(parcel *packed) {
-  (impel_free)(&packed->given, NULL);
+  (impel_free)(&packed->given, 1, NULL);
   free(packed);
 }
 

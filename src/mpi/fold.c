@@ -1,0 +1,93 @@
+// Reduce and scan. Each rank folds its own part, and the ranks' totals are folded in their order.
+#include "terms.h"
+#include "transport.h"
+
+#include <string.h>
+
+// As in a local call, that of the user's operator, or else of the output. A struct given by its address has no name, so
+// the input names it.
+static const impel_type *accumulator_type(const collective *c, const impel_range *out) {
+  if (impel_result_type(c->given.op)) return impel_result_type(c->given.op);
+  const impel_type *output = out ? impel_element_type(*out) : NULL;
+  return impel_type_kind(output) != IMPEL_KIND_OTHER ? output : c->type;
+}
+
+// Returns room for each rank's total. This rank's is filled in if it is wanted.
+static impel_range *fold_own_part(collective *c, const impel_type *accumulator, bool is_wanted) {
+  impel_range *totals = scratch_on(c, impel_host(), accumulator, (size_t)c->ranks);
+  const impel_range own = impel_slice(*totals, (size_t)c->rank, (size_t)c->rank + 1);
+  const impel_range none = impel_slice(c->in, 0, 0);
+  if (is_ok(c)) memset(impel_address(own), 0, impel_type_size(accumulator));
+  if (c->given.init.type) LOCAL(c, (impel_reduce)(&own, &none, &c->given));
+
+  impel_options without_init = c->given;
+  without_init.init = (impel_value){0};
+  if (c->length > 0 && is_wanted) LOCAL(c, (impel_reduce)(&own, &c->in, &without_init));
+  state_type(c, "the type of the accumulator", accumulator);
+  state_function(c, "`.op`", c->given.op, "impel_plus");
+  state_init(c);
+  return totals;
+}
+
+// Shares the totals, and returns those of the ranks before `end`. An empty rank has none.
+static impel_range totals_before(collective *c, const impel_range *totals, int end) {
+  char *bytes = impel_address(*totals);
+  const size_t size = impel_type_size(impel_element_type(*totals));
+  SHARED(c, MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, bytes, (int)size, MPI_BYTE, c->comm));
+  size_t count = 0;
+  for (int rank = 0; rank < end; rank++)
+    if (length_on(c, rank) > 0) memmove(bytes + size * count++, bytes + size * (size_t)rank, size);
+  return impel_slice(*totals, 0, count);
+}
+
+impel_status(impel_mpi_reduce)(const impel_range *result, const impel_range *in, MPI_Comm comm,
+                               const impel_options *options) {
+  collective c;
+  collective_begin(&c, "impel_mpi_reduce", in, comm, options);
+  const impel_type *accumulator = accumulator_type(&c, result);
+  check_output(&c, result, accumulator, 1);
+  const impel_range *totals = fold_own_part(&c, accumulator, true);
+  const impel_range *whole = scratch_on(&c, impel_host(), accumulator, 1);
+  if (!collective_start(&c)) return collective_end(&c);
+
+  // One rank folds for all, since another kind of processor might round otherwise.
+  const impel_range all = totals_before(&c, totals, c.ranks);
+  const impel_options on_place = given_on_place(&c);
+  if (c.rank == ROOT) LOCAL(&c, (impel_reduce)(whole, &all, &on_place));
+  if (!agree(&c)) return collective_end(&c);
+  broadcast(&c, *whole);
+  LOCAL(&c, (impel_get)(result, whole, 0, &c.given.site));
+  return collective_end(&c);
+}
+
+typedef impel_status local_scan(const impel_range *out, const impel_range *in, const impel_options *options);
+
+static impel_status scan(const char *name, local_scan *scan_part, const impel_range *out, const impel_range *in,
+                         MPI_Comm comm, const impel_options *options) {
+  collective c;
+  collective_begin(&c, name, in, comm, options);
+  const impel_type *accumulator = accumulator_type(&c, out);
+  const impel_range none = impel_slice(c.in, 0, 0);
+  LOCAL(&c, scan_part(out, &none, &c.given));
+  check_output(&c, out, accumulator, c.length);
+  const impel_range *totals = fold_own_part(&c, accumulator, c.rank < c.ranks - 1);
+  const impel_range *carry = scratch_on(&c, impel_host(), accumulator, 1);
+  if (!collective_start(&c)) return collective_end(&c);
+
+  const impel_range earlier = totals_before(&c, totals, c.rank);
+  const impel_options on_place = given_on_place(&c);
+  if (impel_length(earlier) > 0 && LOCAL(&c, (impel_reduce)(carry, &earlier, &on_place)))
+    c.given.init = impel_value_at(accumulator, impel_address(*carry));
+  LOCAL(&c, scan_part(out, &c.in, &c.given));
+  return collective_end(&c);
+}
+
+impel_status(impel_mpi_inclusive_scan)(const impel_range *out, const impel_range *in, MPI_Comm comm,
+                                       const impel_options *options) {
+  return scan("impel_mpi_inclusive_scan", impel_inclusive_scan, out, in, comm, options);
+}
+
+impel_status(impel_mpi_exclusive_scan)(const impel_range *out, const impel_range *in, MPI_Comm comm,
+                                       const impel_options *options) {
+  return scan("impel_mpi_exclusive_scan", impel_exclusive_scan, out, in, comm, options);
+}

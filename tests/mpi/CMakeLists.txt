@@ -1,0 +1,41 @@
+include(../emulator/functions.cmake)
+
+if(NOT IMPEL_HAS_MPI OR NOT MPIEXEC_EXECUTABLE)
+  add_skipped_test(mpi "it needs MPI" mpi)
+  return()
+endif()
+
+add_executable(mpi_tests world.c algorithms.c failures.c)
+add_executable(mpi_huge world.c huge.c)
+target_link_libraries(mpi_tests PRIVATE test_support impel::mpi)
+target_link_libraries(mpi_huge PRIVATE test_support impel::mpi)
+
+# For Open MPI: any user, more ranks than cores, and nothing but this host's shared memory and loopback.
+# MPI keeps memory of its own until the process ends, so the tests count Impel's blocks themselves.
+set(on_this_host
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=sm OMPI_MCA_oob_tcp_if_include=lo
+    OMPI_MCA_odls_base_sigkill_timeout=0 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive ASAN_OPTIONS=detect_leaks=0)
+set(short IMPEL_TEST_KILOBYTES=200 IMPEL_TEST_FEW_TYPES=1)
+set(host IMPEL_DEVICES=none)
+set(simulated IMPEL_DEVICES=sim:1 IMPEL_TEST_NEEDS=device)
+set(gpu IMPEL_DEVICES= IMPEL_TEST_NEEDS=gpu IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
+
+# add_mpi_test(NAME TARGET RANKS LABELS name=value...)
+function(add_mpi_test name target ranks labels)
+  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}>)
+  set_tests_properties(mpi.${name} PROPERTIES ENVIRONMENT "${on_this_host};${ARGN}" LABELS "mpi;${labels}"
+                                              PROCESSORS ${ranks} SKIP_RETURN_CODE 77 TIMEOUT 300)
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  add_mpi_test(host.${ranks} mpi_tests ${ranks} "" ${host} ${short})
+endforeach()
+add_mpi_test(simulated.3 mpi_tests 3 simulated ${simulated} ${short})
+add_mpi_test(gpu.3 mpi_tests 3 gpu ${gpu} IMPEL_TEST_FEW_TYPES=1)
+add_mpi_test(huge mpi_huge 2 huge ${host})
+
+# The host crashes if MPI touches an emulated device's memory.
+add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance
+                  ENVIRONMENT ${on_this_host} ${short} IMPEL_DEVICES= IMPEL_TEST_NEEDS=device LABELS mpi)

@@ -1,0 +1,239 @@
+// The algorithms over a communicator, against plain loops over the whole input.
+#include "world.h"
+
+#include <math.h>
+
+IMPEL_STRUCT(entry, { int32_t key, position; });
+IMPEL_LESS(entry_by_key, (entry a, entry b), { return a.key < b.key; });
+IMPEL_MAP(uint32_t, scrambled, (int64_t i), { return (uint32_t)((uint64_t)i * 0x9e3779b97f4a7c15U >> 32); });
+
+// Element i is the fold of `init`, if there is one, and the elements up to i.
+static void *running_folds(const kit *k, const void *init, const void *elements, size_t length) {
+  void *folds = host_bytes(length * k->size);
+  for (size_t i = 0; i < length; i++) {
+    const void *left = i > 0 ? element(k, folds, i - 1) : init;
+    put_element(k, folds, i, elements, i);
+    if (left) k->compose_on_host(element(k, folds, i), left, element(k, elements, i));
+  }
+  return folds;
+}
+
+TEST(reduce_keeps_the_order_of_operands) {
+  EACH_KIT(k) EACH_PART(own, k->size) {
+    const void *whole = random_elements(k, own.length), *init = random_elements(k, 1);
+    const impel_range in = placed_part(k->type, whole, own), result = placed(k->type, NULL, 1);
+    OK(impel_mpi_reduce(result, in, WORLD, .op = k->compose, .init = impel_value_at(k->type, init)));
+    EXPECT_ELEMENTS(result, own.length ? element(k, running_folds(k, init, whole, own.length), own.length - 1) : init,
+                    1);
+    if (own.length == 0) continue;
+    OK(impel_mpi_reduce(result, in, WORLD, .op = k->compose));
+    EXPECT_ELEMENTS(result, element(k, running_folds(k, NULL, whole, own.length), own.length - 1), 1);
+  }
+}
+
+TEST(reduce_takes_variables_and_lazy_ranges) {
+  int64_t sum = -1;
+  OK(impel_mpi_reduce(&sum, PUT(int32_t, NULL, 0), WORLD));
+  EXPECT_EQ(sum, 0);
+  OK(impel_mpi_reduce(&sum, LIST(int32_t, INT32_MAX, INT32_MAX), WORLD, .init = impel_value(int, 5)));
+  EXPECT_EQ(sum, 5 + 2 * (int64_t)INT32_MAX * ranks);
+
+  const part own = part_in(UNEVEN, 100000);
+  OK(impel_mpi_reduce(&sum, impel_slice(impel_iota(own.length), own.begin, own.end), WORLD, .on = place));
+  EXPECT_EQ(sum, INT64_C(4999950000));
+
+  entry smallest;
+  OK(impel_mpi_reduce(&smallest, LIST(entry, {9, 0}, {-rank, 7}), WORLD, .op = impel_min));
+  EXPECT(smallest.key == 1 - ranks && smallest.position == 7);
+}
+
+TEST(scans_keep_the_order_of_operands) {
+  EACH_KIT(k) EACH_PART(own, k->size) {
+    // The first element serves as `.init`.
+    const void *both = random_elements(k, own.length + 1), *whole = element(k, both, 1);
+    const void *folds = running_folds(k, NULL, both, own.length + 1);
+    const size_t length = own.end - own.begin;
+    const impel_range in = placed_part(k->type, whole, own), out = placed(k->type, NULL, length + 1);
+    OK(impel_mpi_exclusive_scan(out, in, WORLD, .op = k->compose, .init = impel_value_at(k->type, both)));
+    EXPECT_ELEMENTS(out, element(k, folds, own.begin), length);
+    OK(impel_mpi_inclusive_scan(out, in, WORLD, .op = k->compose, .init = impel_value_at(k->type, both)));
+    EXPECT_ELEMENTS(out, element(k, folds, own.begin + 1), length);
+    EXPECT_UNTOUCHED(out, length);
+    OK(impel_mpi_inclusive_scan(in, in, WORLD, .op = k->compose));
+    EXPECT_ELEMENTS(in, element(k, running_folds(k, NULL, whole, own.length), own.begin), length);
+  }
+}
+
+TEST(scans_accumulate_in_the_type_of_the_output) {
+  const impel_range out = ROOM(int64_t, 2);
+  OK(impel_mpi_exclusive_scan(out, LIST(int32_t, INT32_MAX, INT32_MAX), WORLD));
+  EXPECT_LIST(int64_t, out, (int64_t)INT32_MAX * 2 * rank, (int64_t)INT32_MAX * (2 * rank + 1));
+}
+
+TEST(histograms_count_all_ranks) {
+  enum { BINS = 10, WIDTH = 8 };
+  EACH_PART(own, sizeof(int16_t)) {
+    int16_t *whole = HOST(int16_t, own.length);
+    uint32_t even[BINS] = {0}, uneven[2] = {0};
+    for (size_t i = 0; i < own.length; i++) {
+      whole[i] = (int16_t)((int)random_below(100) - 10);
+      if (whole[i] >= 0 && whole[i] < BINS * WIDTH) even[whole[i] / WIDTH]++;
+      if (whole[i] >= -5 && whole[i] < 50) uneven[whole[i] >= 3]++;
+    }
+    const impel_range in = placed_part(impel_type_of(int16_t), whole, own), counts = ROOM(uint32_t, BINS);
+    OK(impel_mpi_histogram_by_edges(counts, in, LIST(float, -5, 3, 50), WORLD));
+    EXPECT_ELEMENTS(counts, uneven, 2);
+    EXPECT_UNTOUCHED(counts, 2);
+    OK(impel_mpi_histogram(counts, in, 0, BINS * WIDTH, WORLD));
+    EXPECT_ELEMENTS(counts, even, BINS);
+  }
+}
+
+TEST(top_k_is_the_start_of_a_descending_sort) {
+  EACH_KIT(k) EACH_PART(own, k->size) {
+    const void *whole = random_elements(k, own.length);
+    const size_t wanted = random_below(1 + (own.length >> random_below(2) * 5));
+    const impel_range out = placed(k->type, NULL, wanted);
+    OK(impel_mpi_top_k(out, placed_part(k->type, whole, own), WORLD, .less = k->by_key));
+    EXPECT_ELEMENTS(out, sorted_by_key(k, whole, own.length, true), wanted);
+  }
+}
+
+// The ranks' new arrays together are `expected`. Returns this rank's length.
+static size_t expect_whole(impel_range array, const void *expected, size_t length) {
+  const part own = part_of(owned(array));
+  EXPECT_EQ(own.length, length);
+  EXPECT(impel_place_of(array).kind == place.kind);
+  EXPECT_ELEMENTS(array, (const char *)expected + own.begin * impel_type_size(impel_element_type(array)),
+                  own.end - own.begin);
+  return own.end - own.begin;
+}
+
+static void expect_sorted(impel_range array, const void *expected, size_t length) {
+  const size_t held = expect_whole(array, expected, length);
+  EXPECT(10 * held * (size_t)ranks <= 11 * length || held <= (length + (size_t)ranks - 1) / (size_t)ranks);
+}
+
+TEST(rebalance_keeps_the_order) {
+  EACH_KIT(k) EACH_PART(own, k->size) {
+    const void *whole = random_elements(k, own.length);
+    impel_range even;
+    OK(impel_mpi_rebalance(&even, placed_part(k->type, whole, own), WORLD));
+    EXPECT_EQ(expect_whole(even, whole, own.length), own.length / ranks + ((size_t)rank < own.length % ranks));
+  }
+}
+
+TEST(sort_is_stable_and_balanced) {
+  EACH_KIT(k) EACH_PART(own, k->size) {
+    // From 256 keys down to a single one.
+    const void *whole = random_runs(k, own.length, (size_t)1 << random_below(4) * 8);
+    const bool descending = random_below(2);
+    impel_range sorted;
+    OK(impel_mpi_sort(&sorted, placed_part(k->type, whole, own), WORLD, .less = k->by_key, .descending = descending));
+    expect_sorted(sorted, sorted_by_key(k, whole, own.length, descending), own.length);
+  }
+}
+
+static int compare_floats(const void *first, const void *second) {
+  const float a = *(const float *)first, b = *(const float *)second;
+  return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a > b) - (a < b);
+}
+
+TEST(sort_puts_nans_last) {
+  const part own = part_in(UNEVEN, long_length(sizeof(float)));
+  float *whole = HOST(float, own.length);
+  for (size_t i = 0; i < own.length; i++) whole[i] = random_below(3) ? (float)(int32_t)random_bits() : NAN;
+  impel_range sorted;
+  OK(impel_mpi_sort(&sorted, placed_part(impel_type_of(float), whole, own), WORLD));
+  qsort(whole, own.length, sizeof *whole, compare_floats);
+  expect_sorted(sorted, whole, own.length);
+}
+
+// Without the positions of the splitters, one rank would get everything first, and need room for it.
+static size_t largest_block;
+static void *allocate_watched(size_t bytes, void *context IMPEL_UNUSED) {
+  if (bytes > largest_block) largest_block = bytes;
+  return aligned_alloc(64, (bytes + 63) / 64 * 64);
+}
+static void release_watched(void *memory, size_t bytes IMPEL_UNUSED, void *context IMPEL_UNUSED) { free(memory); }
+
+TEST(sort_cuts_one_key_evenly) {
+  const part own = part_in(EVEN, 400000);
+  const impel_range positions = impel_slice(impel_iota(own.length), own.begin, own.end);
+  impel_range sorted;
+  OK(impel_set_allocator(impel_host(), &(impel_allocator){allocate_watched, release_watched, NULL}));
+  OK(impel_mpi_sort(&sorted, impel_zip(entry, impel_constant(7, own.end - own.begin), positions), WORLD,
+                    .less = entry_by_key));
+  OK(impel_set_allocator(impel_host(), NULL));
+  const part after = part_of(owned(sorted));
+  const entry *entries = fetched(sorted);
+  for (size_t i = after.begin; i < after.end; i++) EXPECT_EQ(entries[i - after.begin].position, i);
+  EXPECT(largest_block < own.length * sizeof(entry) / (size_t)ranks * 3 / 2);
+}
+
+IMPEL_STRUCT(slab, {
+  int32_t key;
+  uint8_t filling[200000];
+});
+
+TEST(sort_balances_elements_too_large_to_sample) {
+  enum { LENGTH = 61 };
+  slab *whole = HOST(slab, LENGTH), *expected = HOST(slab, LENGTH);
+  for (int i = 0; i < LENGTH; i++) {
+    whole[i].key = i * 17 % LENGTH;
+    memset(whole[i].filling, i, sizeof whole[i].filling);
+    expected[whole[i].key] = whole[i];
+  }
+  const part own = part_in(UNEVEN, LENGTH);
+  const impel_place under_test = place;
+  impel_range sorted;
+  OK(impel_mpi_sort(&sorted, impel_wrap(slab, whole + own.begin, own.end - own.begin), WORLD, .on = under_test));
+  expect_sorted(sorted, expected, LENGTH);
+}
+
+TEST(ranks_may_work_in_different_places) {
+  const impel_place own_place = rank % 2 ? impel_host() : place;
+  const part own = part_in(EVEN, 5000);
+  const impel_range backwards = impel_slice(impel_reversed(impel_iota(own.length)), own.begin, own.end);
+  impel_range sorted;
+  OK(impel_mpi_sort(&sorted, backwards, WORLD, .on = own_place));
+  const part after = part_of(owned(sorted));
+  EXPECT(impel_place_of(sorted).kind == own_place.kind);
+  EXPECT_ELEMENTS(sorted, fetched(impel_slice(impel_iota(own.length), after.begin, after.end)), impel_length(sorted));
+}
+
+// Each call here moves more than the 4 MiB of a piece between two ranks.
+TEST(long_messages_go_in_pieces) {
+  const part own = part_in(ALL_ON_LAST, 1100000 * (size_t)ranks);
+  const impel_range whole = impel_map(scrambled, impel_iota(own.length));
+  impel_range even;
+  OK(impel_mpi_rebalance(&even, impel_slice(whole, own.begin, own.end), WORLD, .on = place));
+  const part after = part_of(owned(even));
+  EXPECT_ELEMENTS(even, fetched(impel_slice(whole, after.begin, after.end)), impel_length(even));
+
+  enum { MANY = 550000 };
+  const impel_range out = owned(impel_alloc(place, int64_t, MANY));
+  OK(impel_mpi_top_k(out, impel_sequence(rank, ranks, MANY), WORLD, .on = place));
+  EXPECT_ELEMENTS(out, fetched(impel_sequence(MANY * ranks - 1, -1, MANY)), MANY);
+  OK(impel_mpi_histogram(out, impel_iota(MANY), 0, MANY, WORLD, .on = place));
+  EXPECT_ELEMENTS(out, fetched(impel_constant((int64_t)ranks, MANY)), MANY);
+}
+
+TEST(communicators_stay_apart) {
+  MPI_Comm half;
+  MPI_Comm_split(WORLD, rank % 2, -rank, &half);
+  int members, own_number, stray = -1;
+  MPI_Comm_size(half, &members);
+  MPI_Comm_rank(half, &own_number);
+  MPI_Request waiting;
+  MPI_Irecv(&stray, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, half, &waiting);
+
+  impel_range even;
+  OK(impel_mpi_rebalance(&even, impel_iota(own_number == 0 ? (size_t)members : 0), half));
+  EXPECT_LIST(int64_t, owned(even), own_number);
+
+  MPI_Send(&rank, 1, MPI_INT, own_number, 0, half);
+  MPI_Wait(&waiting, MPI_STATUS_IGNORE);
+  EXPECT_EQ(stray, rank);
+  MPI_Comm_free(&half);
+}
