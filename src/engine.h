@@ -63,13 +63,15 @@ typedef struct runs {
 } runs;
 
 // Scans each run, or everything if `runs.keys` is null. `init` is host memory, and is null only for an inclusive scan.
-// `out` may be a leaf of `in`, element for element.
+// In place of keys it may have `offsets` (int64_t), which ascend and span all of `in`: a run then starts at each
+// offsets[s] - offsets[0]. `out` may be a leaf of `in`, element for element.
 typedef struct scan_job {
   const view *out, *in;
   const function *op;
   const void *init;
   bool exclusive;
   runs runs;
+  const view *offsets;
 } scan_job;
 
 // Writes each in[i] with keep[i] true to `out`, and the others to `rejected` unless that is null, both in order.
@@ -100,15 +102,18 @@ typedef struct reduce_segments_job {
   const void *init, *empty;
 } reduce_segments_job;
 
-enum { MAX_SORTED_BYTES = 64 };
+enum { MAX_SORTED_BYTES = 64, SPARE_ALIGNMENT = 256 };
 
 // A stable sort in place, of everything or of each segment. `keys` and `values`, which may be null, are contiguous
 // and their elements take at most MAX_SORTED_BYTES. `offsets` is null, or as above and contiguous.
-// With `table`, which is contiguous and has elements of any size, `keys` are valid int64_t positions in it, and
+// With `table`, which is stored and has elements of any size, `keys` are valid int64_t positions in it, and
 // `less` compares the table's elements. A fault or an inconsistent order may lose elements.
+// A spare that is not null is scratch for the engine to use before it allocates: room for all the keys, or all the
+// values, a second time. It starts and ends at multiples of SPARE_ALIGNMENT.
 typedef struct sort_job {
   const view *keys, *values, *offsets, *table;
   const function *less;
+  char *spares[2];
 } sort_job;
 
 // The set operations treat equal elements as the C++ library does.

@@ -12,7 +12,7 @@ static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
   view *out = view_slice(c, job->out, begin, end);
   check_written_once(c, out, NULL);
   job->out = out;
-  if (begin < end) job->runs.keys = segment_starts(c, offsets, begin, end);
+  job->offsets = offsets;
 }
 
 static impel_status scan(const char *name, bool exclusive, const impel_range *out, const impel_range *in,
@@ -46,7 +46,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
   if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))
-    RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs);
+    RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs, job.offsets);
   return call_end(&c);
 }
 

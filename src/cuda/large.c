@@ -17,7 +17,7 @@ typedef struct large_job {
   runs runs;
   const function *op;
   const void *init, *empty;
-  bool exclusive;
+  bool exclusive, folds_segments;
 } large_job;
 
 typedef struct plan {
@@ -36,12 +36,11 @@ static bool upload(launcher *run, const void **to, const void *value, size_t byt
 // One thread links the chunks, so there are about as many of them as each has elements.
 static large_parameters cut_chunks(const large_job *job) {
   const int64_t length = job->in->length, most = MAX_FOLD_BYTES / (int64_t)job->in->type->size;
-  if (job->offsets) {
-    const int64_t segments = job->offsets->length - 1;
-    return (large_parameters){.segments = segments, .chunks = segments < most ? segments : most};
-  }
+  const int64_t segments = job->offsets ? job->offsets->length - 1 : 0;
+  if (job->folds_segments) return (large_parameters){.segments = segments, .chunks = segments < most ? segments : most};
   const int64_t chunk_length = (int64_t)fmax(ceil(sqrt((double)length / 2)), (double)divide_up(length, most));
-  return (large_parameters){.length = length, .chunk_length = chunk_length, .chunks = divide_up(length, chunk_length)};
+  return (large_parameters){
+      .length = length, .chunk_length = chunk_length, .chunks = divide_up(length, chunk_length), .segments = segments};
 }
 
 static bool prepare(launcher *run, const large_job *job, plan *made) {
@@ -87,8 +86,13 @@ bool large_reduce(launcher *run, const reduce_job *job) {
 }
 
 bool large_scan(launcher *run, const scan_job *job) {
-  const large_job whole = {
-      .out = job->out, .in = job->in, .runs = job->runs, .op = job->op, .init = job->init, .exclusive = job->exclusive};
+  const large_job whole = {.out = job->out,
+                           .in = job->in,
+                           .offsets = job->offsets,
+                           .runs = job->runs,
+                           .op = job->op,
+                           .init = job->init,
+                           .exclusive = job->exclusive};
   plan made;
   return fold_and_link(run, &whole, &made) && launch_step(run, &made, FINISH_CHUNKS);
 }
@@ -107,8 +111,13 @@ bool large_reduce_runs(launcher *run, const reduce_runs_job *job) {
 }
 
 bool large_reduce_segments(launcher *run, const reduce_segments_job *job) {
-  const large_job whole = {
-      .out = job->out, .in = job->in, .offsets = job->offsets, .op = job->op, .init = job->init, .empty = job->empty};
+  const large_job whole = {.out = job->out,
+                           .in = job->in,
+                           .offsets = job->offsets,
+                           .op = job->op,
+                           .init = job->init,
+                           .empty = job->empty,
+                           .folds_segments = true};
   plan made;
   return prepare(run, &whole, &made) && launch_step(run, &made, FOLD_SEGMENTS);
 }

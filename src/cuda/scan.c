@@ -17,14 +17,18 @@ static bool scan(launcher *run, const scan_job *job) {
   bind_view(&kernels, "Out", job->out);
   bind_view(&kernels, "In", job->in);
   bind_view(&kernels, "Keys", job->runs.keys);
+  bind_view(&kernels, "Offsets", job->offsets);
   bind_function(&kernels, "Equal", job->runs.equal);
   bind_function(&kernels, "Op", job->op);
   bind_value(&kernels, "Init", type, job->init);
   bind_constant(&kernels, "EXCLUSIVE", job->exclusive);
-  const tile_needs needs = {job->runs.keys ? FAMILY_SCAN_RUNS : FAMILY_SCAN,
+  const bool has_runs = job->runs.keys || job->offsets;
+  const tile_needs needs = {has_runs ? FAMILY_SCAN_RUNS : FAMILY_SCAN,
                             {job->in, job->runs.keys},
-                            .carry_bytes = job->runs.keys ? size_with_count(type, sizeof(uint32_t)) : type->size};
-  return launch_tiles(run, &kernels, &needs, (tiled_parameters){.length = job->in->length});
+                            .has_bit = job->offsets != NULL,
+                            .carry_bytes = has_runs ? size_with_count(type, sizeof(uint32_t)) : type->size};
+  const int64_t segments = job->offsets ? job->offsets->length - 1 : 0;
+  return launch_tiles(run, &kernels, &needs, (tiled_parameters){.length = job->in->length, .segments = segments});
 }
 
 static bool select_elements(launcher *run, const select_job *job) {

@@ -64,22 +64,34 @@ TEST(by_key) {
   }
 }
 
+static void check_segments(const kit *k, size_t n, const int64_t *offsets, size_t count) {
+  const void *in = random_elements(k, n), *init = random_elements(k, 1);
+  bool *starts = HOST(bool, n + 1);
+  for (size_t s = 0; s < count; s++) starts[offsets[s]] = true;
+  const impel_range source = placed(k->type, in, n), out = placed(k->type, NULL, n),
+                    segments = PUT(int64_t, offsets, count + 1);
+  OK(impel_inclusive_scan(out, source, .op = k->compose, .segments = segments));
+  EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, NULL, false), n);
+  if (k->size > 4) return;
+  OK(impel_exclusive_scan(out, source, .op = k->compose, .segments = segments, .init = impel_value_at(k->type, init)));
+  EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, init, true), n);
+}
+
 TEST(by_segments) {
-  const kit *k = kit_of_size(4);
-  EACH_LENGTH(n, k->size) {
-    const void *in = random_elements(k, n), *init = random_elements(k, 1);
-    size_t count;
-    const int64_t *offsets = random_offsets(n, &count);
-    bool *starts = HOST(bool, n + 1);
-    for (size_t s = 0; s < count; s++) starts[offsets[s]] = true;
-    const impel_range source = placed(k->type, in, n), out = placed(k->type, NULL, n),
-                      segments = PUT(int64_t, offsets, count + 1);
-    OK(impel_inclusive_scan(out, source, .op = k->compose, .segments = segments));
-    EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, NULL, false), n);
-    OK(impel_exclusive_scan(out, source, .op = k->compose, .segments = segments,
-                            .init = impel_value_at(k->type, init)));
-    EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, init, true), n);
-  }
+  const kit *const kits[] = {kit_of_size(4), kit_of_size(1000)};
+  for (int choice = 0; choice < 2; choice++) EACH_LENGTH(n, kits[choice]->size) {
+      size_t count;
+      const int64_t *offsets = random_offsets(n, &count);
+      check_segments(kits[choice], n, offsets, count);
+    }
+}
+
+TEST(crowds_of_empty_segments) {
+  enum { COUNT = 20000, MEAN_CROWD = 300 };
+  int64_t *offsets = HOST(int64_t, COUNT + 1);
+  for (size_t s = 1; s <= COUNT; s++)
+    offsets[s] = offsets[s - 1] + (random_below(MEAN_CROWD) ? 0 : random_below(2) ? 1 : (int64_t)random_below(999));
+  check_segments(kit_of_size(4), (size_t)offsets[COUNT], offsets, COUNT);
 }
 
 TEST(elements_outside_all_segments_are_left_alone) {

@@ -16,13 +16,46 @@ typedef struct scan_state {
   const scan_job *job;
   operation with;
   int64_t piece_length, chunk_length, key_tile_length;
-  bool builds_in_place;
-  buffer sums;       // each piece's own scan
-  buffer carries;    // for each piece, the fold of its first run up to where the piece begins
-  buffer continuing; // for each piece, how many elements belong to a run that began before it
-  buffer heads, keys, results;
+  bool has_runs, builds_in_place;
+  buffer sums;                 // each piece's own scan
+  buffer carries;              // for each piece, the fold of its first run up to where the piece begins
+  buffer continuing;           // for each piece, how many elements belong to a run that began before it
+  buffer heads, keys, results; // `keys` holds offsets if the job has those
   shared_buffer carry;
 } scan_state;
+
+static const int64_t *read_offsets(const scan_state *state, const worker *self, int64_t first, size_t count) {
+  tile at = tile_of(self, first, count);
+  return tile_read(&at, state->job->offsets, worker_buffer(self, state->keys));
+}
+
+// The first segment from `low` on that starts at `offset` or later. The last offset is such a one.
+static int64_t first_segment_from(const scan_state *state, const worker *self, int64_t low, int64_t offset) {
+  for (int64_t high = state->job->offsets->length - 1; low < high;) {
+    const int64_t middle = low + (high - low) / 2;
+    if (*read_offsets(state, self, middle, 1) < offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void mark_segments(const scan_state *state, const worker *self, unsigned char *heads, interval chunk) {
+  const int64_t length = chunk.end - chunk.begin, origin = *read_offsets(state, self, 0, 1) + chunk.begin;
+  memset(heads, false, (size_t)length);
+  for (int64_t segment = first_segment_from(state, self, 0, origin);;) {
+    const size_t count = part_length(segment, state->job->offsets->length, state->key_tile_length);
+    const int64_t *offsets = read_offsets(state, self, segment, count);
+    for (size_t i = 0; i < count; i++) {
+      if (offsets[i] - origin >= length) return;
+      heads[offsets[i] - origin] = true;
+    }
+    segment += (int64_t)count;
+    // A crowd of empty segments is jumped over.
+    if (offsets[0] == offsets[count - 1]) segment = first_segment_from(state, self, segment, offsets[0] + 1);
+  }
+}
 
 // heads[i] = whether a run starts at chunk.begin + i
 static void mark_heads(const scan_state *state, const worker *self, unsigned char *heads, interval chunk) {
@@ -44,8 +77,8 @@ static void scan_chunk(const worker *self, int64_t index, const void *context) {
   const scan_state *state = context;
   const interval chunk = part_of(index, state->chunk_length, state->job->in->length);
   tile at = tile_of(self, chunk.begin, (size_t)(chunk.end - chunk.begin));
-  unsigned char *heads = state->job->runs.keys ? worker_buffer(self, state->heads) : NULL;
-  if (heads) mark_heads(state, self, heads, chunk);
+  unsigned char *heads = state->has_runs ? worker_buffer(self, state->heads) : NULL;
+  if (heads) (state->job->offsets ? mark_segments : mark_heads)(state, self, heads, chunk);
   void *sums = worker_buffer(self, state->sums);
   scan_pieces(&state->with, sums, tile_read(&at, state->job->in, sums), heads, at.count, (size_t)state->piece_length);
 
@@ -99,7 +132,7 @@ static void finish_piece(const scan_state *state, const tile *at, int64_t piece)
   prepend(&state->with, to, carry, sums, carried);
   prepend(&state->with, to + carried * size, job->init, sums + carried * size, moved - carried);
   if (job->exclusive) copy_element(results, continuing > 0 ? carry : job->init, size);
-  if (job->exclusive && job->runs.keys)
+  if (job->exclusive && state->has_runs)
     start_runs(state, results, element_at(worker_buffer(self, state->heads), piece * state->piece_length, 1),
                at->count);
   tile_write(at, job->out, results);
@@ -126,9 +159,10 @@ static void reserve_buffers(scan_state *state, team *crew, size_t piece_count) {
   if (!state->builds_in_place)
     state->results = team_reserve(crew, part_length(0, job->in->length, state->piece_length) * size);
   state->carry = team_reserve_shared(crew, size);
-  if (!job->runs.keys) return;
-  state->key_tile_length = elements_in(TILE_BYTES, job->runs.keys->type->size);
-  state->keys = team_reserve_spare(crew, job->runs.keys, state->key_tile_length + 1);
+  if (!state->has_runs) return;
+  const view *keys = job->offsets ? job->offsets : job->runs.keys;
+  state->key_tile_length = job->offsets ? HEADS_AT_ONCE : elements_in(TILE_BYTES, keys->type->size);
+  state->keys = team_reserve_spare(crew, keys, state->key_tile_length + 1);
   state->heads = team_reserve(crew, longest);
 }
 
@@ -141,6 +175,7 @@ static bool scan_by_chunks(work *call, const scan_job *job) {
   const size_t piece_count =
       chunk_bytes_for(&crew, length, with.size) > (size_t)IMPEL_CHAINS * PIECE_BYTES ? MOST_PIECES : IMPEL_CHAINS;
   scan_state state = {.job = job, .with = with, .piece_length = elements_in(PIECE_BYTES, with.size)};
+  state.has_runs = job->runs.keys || job->offsets;
   state.chunk_length = (int64_t)piece_count * state.piece_length;
   reserve_buffers(&state, &crew, piece_count);
   return chain_run(&crew,
@@ -150,7 +185,7 @@ static bool scan_by_chunks(work *call, const scan_job *job) {
 bool cpu_scan(work *call, const scan_job *job) {
   const view *in = job->in, *out = job->out;
   const bool is_plain_piece = !job->init && view_is_contiguous(in) && in->length * in->step <= PIECE_BYTES;
-  if (job->runs.keys || !view_is_contiguous(out) || !(is_plain_piece || view_is_short(in)))
+  if (job->runs.keys || job->offsets || !view_is_contiguous(out) || !(is_plain_piece || view_is_short(in)))
     return scan_by_chunks(call, job);
   const operation with = operation_of(call, job->op);
   const size_t length = (size_t)in->length;

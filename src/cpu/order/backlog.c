@@ -53,7 +53,8 @@ static backlog *lay_out(carver *memory, const sorter *sort, int64_t length, int6
   lay_out_agenda(&all->together, memory, sort, length, longest > alone ? longest : 0, MOST_BUCKETS, workers);
   char **scratch = all->together.pass.scratch;
   for (int c = 0; c < sort->column_count; c++)
-    scratch[c] = carve(memory, most(longest, alone * workers), sort->columns[c].size);
+    scratch[c] =
+        sort->spares[c] ? sort->spares[c] : carve(memory, most(longest, alone * workers), sort->columns[c].size);
 
   all->alone = carve(memory, workers, sizeof(agenda));
   for (int w = 0; alone > 0 && w < workers; w++) {

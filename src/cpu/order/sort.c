@@ -109,6 +109,8 @@ bool cpu_sort(work *call, const sort_job *job) {
   sorter *sort = &run.sort;
   sort->columns[0] = column_of(job->keys);
   sort->columns[1] = column_of(job->values);
+  sort->spares[0] = job->spares[0];
+  sort->spares[1] = job->spares[1];
   sort->column_count = job->values ? 2 : 1;
   if (!choose_radix_sort(sort, job)) choose_comparison_sort(sort, call, job);
 

@@ -62,6 +62,7 @@ typedef struct sort_method {
 struct sorter {
   const sort_method *method;
   column columns[2]; // the keys, and the values if there are any
+  char *spares[2];   // the job's scratch for each column, or null
   int column_count;
   int part_count;
   bool keys_are_ranks; // equal keys have the same bytes and no values, so their order does not show

@@ -1,4 +1,5 @@
-// Where runs start, by Keys and Equal as in `runs`. The first element of a run is its head.
+// Where runs start, by Keys and Equal as in `runs`, or by offsets as in `scan_job`. The first element of a run is its
+// head.
 #pragma once
 #include "functions.cuh"
 #include "tiles.cuh"
@@ -64,6 +65,57 @@ template <class V, class Same> struct TileKeys<V, Same, true> {
     return heads;
   }
 };
+
+template <class V> INLINE bool starts_segment(Context context, i64 segments, i64 i) {
+  const i64 offset = V::read(context, 0) + i;
+  i64 low = 0;
+  for (i64 high = segments; low < high;) {
+    const i64 middle = low + (high - low) / 2;
+    if (V::read(context, middle) < offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return V::read(context, low) == offset;
+}
+
+// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches, 32 ways at a time.
+template <class Test> INLINE i64 warp_search(i64 low, i64 high, Test is_before) {
+  while (low < high) {
+    const i64 stride = divide_up<i64>(high - low, WARP), probe = low + lane_index() * stride;
+    const int passed = __popc(__ballot_sync(ALL_LANES, probe < high && is_before(probe)));
+    high = least(high, low + passed * stride);
+    if (passed > 0) low += (passed - 1) * stride + 1;
+  }
+  return low;
+}
+
+// The `count` bits from bit `first` on, which are at most 63. It reads three words.
+INLINE u64 bits_from(const u32 *words, int first, int count) {
+  const u32 *bits = words + first / 32;
+  const int shift = first % 32;
+  return ((bits[0] | u64(bits[1]) << 32) >> shift | u64(bits[2]) << 32 << (32 - shift)) & ((u64(1) << count) - 1);
+}
+
+// Sets a bit for each segment that starts in the warp's share of the tile. `bits` is the tile's.
+template <class V> INLINE void mark_segments(Context context, const Share &share, i64 segments, u32 *bits) {
+  const i64 origin = V::read(context, 0) + share.warp_begin;
+  const auto first_from = [&](i64 low, i64 start) {
+    return warp_search(low, segments, [&](i64 segment) { return V::read(context, segment) - origin < start; });
+  };
+  bits += share.warp_offset / 32;
+  for (int k = lane_index(); k < divide_up(share.warp_count, 32); k += WARP) bits[k] = 0;
+  __syncwarp();
+  for (i64 segment = first_from(0, 0);;) {
+    const i64 offset = V::read(context, least(segment + lane_index(), segments)) - origin;
+    const int start = int(least<i64>(offset, share.warp_count));
+    if (start < share.warp_count) atomicOr(bits + u32(start) / 32, 1u << u32(start) % 32);
+    const int last = __shfl_sync(ALL_LANES, start, WARP - 1);
+    if (last == share.warp_count) return;
+    // A crowd of empty segments is jumped over.
+    segment = __shfl_sync(ALL_LANES, start, 0) == last ? first_from(segment, last + 1) : segment + WARP;
+  }
+}
 
 // Takes the lowest bit, which is cheaper than picking one by its number.
 INLINE bool take_bit(u64 &bits) {

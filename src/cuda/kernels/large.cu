@@ -23,6 +23,13 @@ template <class V> __device__ __noinline__ void put(Context context, i64 i, cons
   if constexpr (is_present<V>) V::write(context, i, element);
 }
 
+template <class V> INLINE bool starts_run(Context context, const large_parameters &job, i64 i) {
+  if constexpr (is_present<V>)
+    return starts_segment<V>(context, job.segments, i);
+  else
+    return is_head<Keys, Equal>(context, i);
+}
+
 INLINE i64 chunk_index() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
 INLINE i64 chunk_start(const large_parameters &job, i64 chunk) { return least(chunk * job.chunk_length, job.length); }
 
@@ -33,7 +40,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   if (chunk >= job.chunks) return;
   i64 runs = 0;
   for (i64 i = begin; i < chunk_start(job, chunk + 1); i++) {
-    const bool head = is_head<Keys, Equal>(context, i);
+    const bool head = starts_run<Offsets>(context, job, i);
     advance(context, ((T *)job.totals)[chunk], i, head || i == begin, head ? job.init : nullptr);
     runs += head;
   }
@@ -57,7 +64,7 @@ template <class From, class To> INLINE void finish_chunk(Context context, const 
   T &fold = ((T *)job.totals)[chunk > 0 ? chunk - 1 : job.chunks - 1], &spare = ((T *)job.spares)[chunk];
   i64 runs = chunk > 0 ? job.run_counts[chunk - 1] : 0;
   for (i64 i = chunk_start(job, chunk); i < chunk_start(job, chunk + 1); i++) {
-    const bool head = is_head<From, Equal>(context, i);
+    const bool head = starts_run<Offsets>(context, job, i);
     if constexpr (is_present<To>) {
       if (head && runs > 0 && runs <= job.room) put<Out>(context, runs - 1, fold);
       if (head && runs < job.room) To::write(context, runs, From::read(context, i));

@@ -8,17 +8,10 @@
 
 using T = In::Element;
 
-// How many marks lie within the first `steps`. A whole warp searches, 32 ways at a time.
+// How many marks lie within the first `steps`. A whole warp searches.
 INLINE i64 marks_within(Context context, const tiled_parameters &job, i64 origin, i64 steps) {
-  i64 low = 0, high = least(steps, job.segments);
-  while (low < high) {
-    const i64 stride = divide_up<i64>(high - low, WARP), probe = low + lane_index() * stride;
-    const bool is_within = probe < high && Offsets::read(context, probe + 1) - origin + probe < steps;
-    const int passed = __popc(__ballot_sync(ALL_LANES, is_within));
-    high = least(high, low + passed * stride);
-    if (passed > 0) low += (passed - 1) * stride + 1;
-  }
-  return low;
+  return warp_search(0, least(steps, job.segments),
+                     [&](i64 mark) { return Offsets::read(context, mark + 1) - origin + mark < steps; });
 }
 
 // Finds where each tile begins, and the last one ends. Each cut takes a warp.
@@ -70,19 +63,12 @@ struct Tile {
     __syncthreads();
   }
 
-  INLINE u64 own_heads() const {
-    const u32 *bits = head_bits + share.own_offset / 32;
-    const int shift = share.own_offset % 32;
-    const u64 window = (bits[0] | u64(bits[1]) << 32) >> shift | u64(bits[2]) << 32 << (32 - shift);
-    return window & ((u64(1) << share.own_count) - 1);
-  }
-
   // Leaves each segment's fold in the place of its last element. Returns to thread 0 the fold of the segment that is
   // open at the tile's start, as far as it lies in earlier tiles.
   INLINE T fold(Ticket ticket) const {
     const auto combine = combine_by<Op>(context);
     const int skipped = most(0, least(lead - share.own_offset, share.own_count));
-    const u64 heads = own_heads();
+    const u64 heads = bits_from(head_bits, share.own_offset, share.own_count);
     u64 restarts = heads | ((u64(2) << skipped) - 1);
     T *own = elements + share.own_offset, running = {};
     visit_own<STEP, true>(own, share.own_count, [&](T &element, int) {

@@ -1,17 +1,19 @@
-// Scans In to Out by Op, in one pass. With Keys it starts anew at each head. Init goes before each start.
+// Scans In to Out by Op, in one pass. With Keys or Offsets it starts anew at each head. Init goes before each start.
 #include "heads.cuh"
 #include "look_back.cuh"
 
 using T = In::Element;
 
-// Without keys only the very first element is a head, and a bare value serves as the carry.
-template <class V> struct Scanner {
+constexpr bool HAS_RUNS = is_present<Keys> || is_present<Offsets>;
+
+// Without runs only the very first element is a head, and a bare value serves as the carry.
+template <bool has_runs> struct Scanner {
   Context context;
   T *own;
   int count;
   u64 heads;
 
-  static INLINE bool next_is_head(u64 &rest, int k) { return is_present<V> ? take_bit(rest) : rest && k == 0; }
+  static INLINE bool next_is_head(u64 &rest, int k) { return has_runs ? take_bit(rest) : rest && k == 0; }
 
   INLINE T fold_own() const {
     const auto combine = combine_by<Op>(context);
@@ -30,7 +32,7 @@ template <class V> struct Scanner {
       const auto look = [&](const auto &total) { return look_back(context, ticket, total, combine); };
       return block_scan<THREADS>(carry, threads, combine, look).value;
     };
-    if constexpr (is_present<V>)
+    if constexpr (has_runs)
       return across(Tail<T, u32>{heads != 0, fold_own()}, combine_tails(combine_by<Op>(context))).value;
     else
       return across(fold_own(), combine_by<Op>(context));
@@ -51,12 +53,18 @@ template <class V> struct Scanner {
   }
 };
 
-template <class V>
-INLINE u64 park_and_find_heads(Context context, const Share &share, SharedArrays &shared, int items) {
+template <class V, class Starts>
+INLINE u64 park_and_find_heads(Context context, const Share &share, SharedArrays &shared, const tiled_parameters &job) {
   if constexpr (is_present<V>) {
-    const TileKeys<V, Equal> keys(context, share, shared, items);
+    const TileKeys<V, Equal> keys(context, share, shared, job.items);
     finish_parking();
     return keys.template own_heads<STEP>(context, share);
+  } else if constexpr (is_present<Starts>) {
+    u32 *bits = (u32 *)shared.next;
+    if (share.warp_count > 0) mark_segments<Starts>(context, share, job.segments, bits);
+    await_copies();
+    __syncthreads(); // a thread reads a little of the next warp's bits
+    return bits_from(bits, share.own_offset, share.own_count);
   } else {
     finish_parking();
     return share.has_very_first();
@@ -73,10 +81,10 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   SharedArrays shared;
   T *tile = shared.take<T>(job.items);
   start_parking<In>(context, tile + share.warp_offset, share.warp_begin, share.warp_count);
-  const u64 heads = park_and_find_heads<Keys>(context, share, shared, job.items);
+  const u64 heads = park_and_find_heads<Keys, Offsets>(context, share, shared, job);
 
   // Each thread folds its elements, learns the fold of all before them, and goes over them again.
-  const Scanner<Keys> scanner = {context, tile + share.own_offset, share.own_count, heads};
+  const Scanner<HAS_RUNS> scanner = {context, tile + share.own_offset, share.own_count, heads};
   scanner.scan_own<Init>(scanner.find_prefix(ticket, share.threads));
 
   __syncwarp();

@@ -46,8 +46,9 @@ void *layout_add(table_layout *layout, int64_t count, size_t item_bytes) {
 }
 
 static void lay_out_spares(sorter *sort, table_layout *layout) {
-  sort->arrays.spare_keys = layout_add(layout, sort->length, sort->key_bytes);
-  sort->arrays.spare_values = layout_add(layout, sort->length, sort->value_bytes);
+  char *const *lent = sort->job->spares;
+  sort->arrays.spare_keys = lent[0] ? lent[0] : layout_add(layout, sort->length, sort->key_bytes);
+  sort->arrays.spare_values = lent[1] ? lent[1] : layout_add(layout, sort->length, sort->value_bytes);
 }
 
 bool sorter_take_scratch(sorter *sort, table_layout *tables) {
