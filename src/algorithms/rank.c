@@ -9,6 +9,11 @@
 #include <math.h>
 
 enum { SAMPLE_SEED = 1, SHORTEST_SAMPLED = 1 << 14, ELEMENTS_PER_SAMPLE = 32, LARGEST_SAMPLE = 1 << 16 };
+enum { SHORT_MIDDLE_SHARE = 24 }; // two copies of this fraction of the data fit in the spare tenth
+
+static void sort_keys(call *c, view *keys, const function *less, workspace room) {
+  sort_rows(c, (rows){keys, NULL}, NULL, less, room);
+}
 
 // Flags for the elements that surely lie before and after some ranks. Either may be null.
 typedef struct fences {
@@ -22,7 +27,7 @@ static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, con
 
   const int64_t samples = length / ELEMENTS_PER_SAMPLE < LARGEST_SAMPLE ? length / ELEMENTS_PER_SAMPLE : LARGEST_SAMPLE;
   view *sample = copy_of(c, view_slice(c, shuffled(c, keys, SAMPLE_SEED), 0, samples));
-  sort_views(c, sample, NULL, NULL, less);
+  sort_keys(c, sample, less, NO_WORKSPACE);
 
   // A rank in the sample strays by about its square root.
   const double scale = (double)samples / (double)length, margin = 5 * sqrt((double)end * scale) + 8;
@@ -61,8 +66,10 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
     const int64_t count = select_where(&c, room, keys, negation(&c, beyond));
     if (count >= wanted && count <= room->length) candidates = view_slice(&c, room, 0, count);
   }
-  if (!candidates) candidates = copy_of(&c, keys);
-  sort_views(&c, candidates, NULL, NULL, less);
+  if (candidates)
+    sort_keys(&c, candidates, less, NO_WORKSPACE);
+  else
+    candidates = sorted_copy(&c, &(sorting){.source.keys = keys, .less = less}, NO_WORKSPACE).keys;
   assign(&c, target, view_slice(&c, candidates, 0, wanted));
   return call_end(&c);
 }
@@ -72,24 +79,27 @@ static void sort_ranks(call *c, view *keys, int64_t begin, int64_t end, const fu
   const int64_t length = keys->length;
   const fences outside = fences_around(c, keys, begin, end, less);
   if (!outside.before && !outside.after) {
-    sort_views(c, keys, NULL, NULL, less);
+    sort_keys(c, keys, less, NO_WORKSPACE);
     return;
   }
   view *is_outside =
       !outside.before  ? outside.after
       : !outside.after ? outside.before
                        : VIEW_OF(c, builtin_function(c, FUNCTION_LOGICAL_OR, BOOL_TYPE), outside.before, outside.after);
-  view *parted = view_scratch(c, keys->type, length);
+  const workspace room = workspace_new(c, length, keys->type->size);
+  view *parted = workspace_array(c, &(workspace){room.memory, room.bytes}, keys->type, length);
   const int64_t low = outside.before ? select_where(c, parted, keys, outside.before) : 0;
   const int64_t high = low + select_where(c, view_slice(c, parted, low, length), keys, negation(c, is_outside));
-  const int64_t last =
-      high + (outside.after ? select_where(c, view_slice(c, parted, high, length), keys, outside.after) : 0);
-  if (low > begin || high < end || last != length) {
-    sort_views(c, keys, NULL, NULL, less);
-    return;
+  const bool has_room = high - low <= (length - high) / 2 || high - low <= length / SHORT_MIDDLE_SHARE;
+  if (low <= begin && high >= end && high <= length && has_room) {
+    view *rest = view_slice(c, parted, high, length);
+    sort_keys(c, view_slice(c, parted, low, high), less, workspace_of(rest));
+    if ((outside.after ? select_where(c, rest, keys, outside.after) : 0) == rest->length) {
+      assign(c, keys, parted);
+      return;
+    }
   }
-  sort_views(c, view_slice(c, parted, low, high), NULL, NULL, less);
-  assign(c, keys, parted);
+  sort_keys(c, keys, less, room);
 }
 
 static impel_status sort_part(const char *name, const impel_range *keys, size_t begin, size_t end,

@@ -62,9 +62,10 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   allow_in_place(c, 1, 4);
 
   if (call_start(c) && less && check_order(c, labels, less, WHOLE_RANGE)) {
-    labels = copy_of(c, labels);
-    data = copy_of(c, data);
-    sort_views(c, labels, data, NULL, less);
+    const rows sorted =
+        sorted_copy(c, &(sorting){{labels, data}, .less = less, .equal = equal, .op = op}, NO_WORKSPACE);
+    labels = sorted.keys;
+    data = sorted.values;
   }
   int64_t run_count = 0;
   if (labels->length > 0 && check_operator(c, data, op, NULL, (parts){.runs = {labels, equal}}))

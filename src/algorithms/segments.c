@@ -39,13 +39,17 @@ bool check_offsets(call *c, view *offsets, const view *data, const char *why_not
   return REFUSE(c, ARGUMENT, "in %s, segment %lld is empty, %s", name, bad, why_not_empty);
 }
 
-IMPEL_MAP_WITH(int64_t, counted_from, (int64_t origin;), (int64_t position), { return position - env.origin; });
+IMPEL_MAP_WITH(int64_t, distance_from, (int64_t origin;), (int64_t position), { return position - env.origin; });
+
+view *counted_from(call *c, view *offsets, int64_t origin) {
+  return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, distance_from, origin), offsets);
+}
 
 view *segment_starts(call *c, view *offsets, int64_t begin, int64_t end) {
   const int64_t count = offsets->length - 1;
   view *starts = copy_of(c, view_constant(c, BOOL_TYPE, &(bool){false}, end - begin));
   view *begins = view_slice(c, offsets, 0, count), *ends = view_slice(c, offsets, 1, count + 1);
-  view *marks = view_permute(c, starts, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, counted_from, begin), begins));
+  view *marks = view_permute(c, starts, counted_from(c, begins, begin));
   view *is_filled = VIEW_OF(c, builtin_function(c, FUNCTION_LESS, INDEX_TYPE), begins, ends);
   view *truths = view_constant(c, BOOL_TYPE, &(bool){true}, count);
   RUN(c, copy, .out = marks, .in = truths, .mask = is_filled);

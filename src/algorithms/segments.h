@@ -10,6 +10,9 @@ view *open_offsets(call *c);
 // Refuses offsets that descend or leave `data`. With `why_not_empty`, which may be null, also an empty segment.
 bool check_offsets(call *c, view *offsets, const view *data, const char *why_not_empty);
 
+// offsets[i] - origin
+view *counted_from(call *c, view *offsets, int64_t origin);
+
 // Flags that are true where a segment starts, for the elements from `begin`, the first offset, up to `end`, the last.
 view *segment_starts(call *c, view *offsets, int64_t begin, int64_t end);
 

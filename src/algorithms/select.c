@@ -56,6 +56,17 @@ impel_status(impel_remove)(const impel_range *out, size_t *count, const impel_ra
   return call_end(&c);
 }
 
+// The rejected elements wait in scratch until the kept ones are counted. Large elements cannot be selected over
+// themselves without a copy, so there the kept ones wait too, and the two kinds fill the scratch from its two ends.
+static void partition(call *c, view *room, size_t *count, view *source, view *flags) {
+  const int64_t length = source->length;
+  const bool all_wait = c->works_in_place && source->type->size > MAX_SORTED_BYTES;
+  view *waiting = view_scratch(c, source->type, length), *rejected = all_wait ? view_reversed(c, waiting) : waiting;
+  const int64_t kept = select_into(c, all_wait ? waiting : room, rejected, count, source, flags);
+  assign(c, view_slice(c, room, kept, length), view_slice(c, rejected, 0, length - kept));
+  if (all_wait) assign(c, room, view_slice(c, waiting, 0, kept));
+}
+
 impel_status(impel_partition)(const impel_range *out, size_t *count, const impel_range *in,
                               const impel_function *predicate, const impel_options *options) {
   call c;
@@ -63,12 +74,7 @@ impel_status(impel_partition)(const impel_range *out, size_t *count, const impel
   view *source = open_input(&c, in, 2);
   view *room = open_selection(&c, out, count, source);
   view *flags = open_test(&c, source, predicate, 3);
-  const int64_t length = source->length;
-  if (check_room(&c, room, length) && call_start(&c)) {
-    view *rejected = view_scratch(&c, source->type, length);
-    const int64_t kept = select_into(&c, room, rejected, count, source, flags);
-    assign(&c, view_slice(&c, room, kept, length), view_slice(&c, rejected, 0, length - kept));
-  }
+  if (check_room(&c, room, source->length) && call_start(&c)) partition(&c, room, count, source, flags);
   return call_end(&c);
 }
 

@@ -7,52 +7,74 @@
 static bool is_small(const view *range) { return !range || range->type->size <= MAX_SORTED_BYTES; }
 static bool is_plain(const view *range) { return !range || view_is_contiguous(range); }
 
-static bool keys_can_move(const view *keys, const function *less) {
-  return is_small(keys) && keys->type == less->parameters[0];
+static bool rows_can_move(rows each, const function *less) {
+  return is_small(each.keys) && is_small(each.values) && each.keys->type == less->parameters[0];
 }
 
-static void run_sort(call *c, view *keys, view *values, view *offsets, view *table, const function *less) {
+static void run_sort(call *c, rows arrays, view *offsets, view *table, const function *less, workspace spare) {
+  const int64_t length = arrays.keys->length;
+  if (length < 2 || (offsets && offsets->length < 2)) return;
   if (offsets) offsets = contiguous(c, offsets);
-  if (keys->length > 1 && (!offsets || offsets->length > 1))
-    RUN(c, sort, .keys = keys, .values = values, .offsets = offsets, .table = table, .less = less);
+  char *spare_keys = workspace_take(&spare, arrays.keys->type, length);
+  char *spare_values = arrays.values ? workspace_take(&spare, arrays.values->type, length) : NULL;
+  RUN(c, sort, arrays.keys, arrays.values, offsets, table, less, {spare_keys, spare_values});
+}
+
+static rows copy_rows(call *c, workspace *room, rows source) {
+  view *keys = workspace_copy(c, room, source.keys);
+  return (rows){keys, source.values ? workspace_copy(c, room, source.values) : NULL};
+}
+
+static rows sorted_small_rows(call *c, const sorting *what, workspace room) {
+  rows sorted = sort_by_pieces(c, what, &room);
+  if (sorted.keys) return sorted;
+  sorted = copy_rows(c, &room, what->source);
+  run_sort(c, sorted, what->offsets, NULL, what->less, room);
+  return sorted;
 }
 
 // The positions of the keys in sorted order.
-static view *sorted_positions(call *c, view *keys, view *offsets, const function *less) {
+static view *sorted_positions(call *c, view *keys, view *offsets, const function *less, workspace room) {
   view *positions = view_sequence(c, 0, 1, keys->length);
   keys = view_as(c, keys, less->parameters[0], "what the order compares");
-  if (!is_small(keys)) {
-    positions = copy_of(c, positions);
-    run_sort(c, positions, NULL, offsets, contiguous(c, keys), less);
-    return positions;
+  if (is_small(keys)) {
+    positions = view_as(c, positions, type_of_positions(keys->length), "");
+    return sorted_small_rows(c, &(sorting){{keys, positions}, offsets, less, .drops_keys = true}, room).values;
   }
-  positions = copy_of(c, view_as(c, positions, type_of_positions(keys->length), ""));
-  run_sort(c, copy_of(c, keys), positions, offsets, NULL, less);
+  view *table = keys->kind == VIEW_STORED ? keys : workspace_copy(c, &room, keys);
+  positions = workspace_copy(c, &room, positions);
+  run_sort(c, (rows){positions, NULL}, offsets, table, less, room);
   return positions;
 }
 
-// Where a step could still fail, keys and values go back in one, so that they cannot part.
-static void put_back(call *c, view *keys, view *sorted_keys, view *values, view *sorted_values) {
-  if (values && !(is_plain(keys) && is_plain(values)) && is_small(keys) && is_small(values)) {
-    assign(c, view_pair(c, keys, values), view_pair(c, sorted_keys, sorted_values));
-    return;
-  }
-  assign(c, keys, sorted_keys);
-  if (values) assign(c, values, sorted_values);
+rows sorted_copy(call *c, const sorting *what, workspace room) {
+  const rows source = what->source;
+  if (rows_can_move(source, what->less)) return sorted_small_rows(c, what, room);
+
+  // The positions are sorted in the memory that the rows will take afterwards.
+  const int64_t length = source.keys->length;
+  if (workspace_capacity(room, bytes_of_row(source)) < length) room = workspace_new(c, length, bytes_of_row(source));
+  view *positions = sorted_positions(c, source.keys, what->offsets, what->less, room);
+  view *order = copy_of(c, view_as(c, positions, type_of_positions(length), ""));
+  view *values = source.values ? view_permute(c, source.values, order) : NULL;
+  return copy_rows(c, &room, (rows){view_permute(c, source.keys, order), values});
 }
 
-void sort_views(call *c, view *keys, view *values, view *offsets, const function *less) {
-  if (!keys_can_move(keys, less) || !is_small(values)) {
-    view *order = sorted_positions(c, keys, offsets, less);
-    view *sorted_keys = copy_of(c, view_permute(c, keys, order));
-    put_back(c, keys, sorted_keys, values, values ? copy_of(c, view_permute(c, values, order)) : NULL);
-  } else if (is_plain(keys) && is_plain(values) && !less->can_fault) {
-    run_sort(c, keys, values, offsets, NULL, less);
-  } else {
-    view *sorted_keys = copy_of(c, keys), *sorted_values = values ? copy_of(c, values) : NULL;
-    run_sort(c, sorted_keys, sorted_values, offsets, NULL, less);
-    put_back(c, keys, sorted_keys, values, sorted_values);
+// Where a step could still fail, keys and values go back in one, so that they cannot part.
+static void put_back(call *c, rows home, rows sorted) {
+  if (home.values && !(is_plain(home.keys) && is_plain(home.values)) && is_small(home.keys) && is_small(home.values)) {
+    assign(c, view_pair(c, home.keys, home.values), view_pair(c, sorted.keys, sorted.values));
+    return;
   }
+  assign(c, home.keys, sorted.keys);
+  if (home.values) assign(c, home.values, sorted.values);
+}
+
+void sort_rows(call *c, rows home, view *offsets, const function *less, workspace room) {
+  if (is_plain(home.keys) && is_plain(home.values) && rows_can_move(home, less) && !less->can_fault)
+    run_sort(c, home, offsets, NULL, less, room);
+  else
+    put_back(c, home, sorted_copy(c, &(sorting){home, offsets, less, .drops_keys = false}, room));
 }
 
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
@@ -65,7 +87,7 @@ impel_status(impel_sort)(const impel_range *keys, const impel_options *options) 
   view_as(&c, sorted, less->parameters[0], "what the order compares");
   if (call_start(&c) && (!offsets || check_offsets(&c, offsets, sorted, NULL)) &&
       check_order(&c, sorted, less, (parts){.offsets = offsets}))
-    sort_views(&c, sorted, values, offsets, less);
+    sort_rows(&c, (rows){sorted, values}, offsets, less, NO_WORKSPACE);
   return call_end(&c);
 }
 
@@ -80,6 +102,6 @@ impel_status(impel_argsort)(const impel_range *positions, const impel_range *key
   allow_in_place(&c, 0, 1);
   if (call_start(&c) && (!offsets || check_offsets(&c, offsets, source, NULL)) &&
       check_order(&c, source, less, (parts){.offsets = offsets}))
-    assign(&c, target, sorted_positions(&c, source, offsets, less));
+    assign(&c, target, sorted_positions(&c, source, offsets, less, NO_WORKSPACE));
   return call_end(&c);
 }

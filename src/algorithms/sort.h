@@ -1,9 +1,14 @@
 #ifndef IMPEL_ALGORITHMS_SORT_H
 #define IMPEL_ALGORITHMS_SORT_H
 
-#include "algorithms/steps.h"
+#include "algorithms/pieces.h"
 
-// Sorts any views in place. `values` and `offsets`, which were checked, may be null. A fault changes nothing.
-void sort_views(call *c, view *keys, view *values, view *offsets, const function *less);
+// These two take any views. They work in `room` as far as it goes, and beyond it in about one copy of the data.
+
+// Sorts in place. `offsets`, which were checked, may be null. A fault changes nothing.
+void sort_rows(call *c, rows home, view *offsets, const function *less, workspace room);
+
+// The sorted rows, in scratch.
+rows sorted_copy(call *c, const sorting *what, workspace room);
 
 #endif
