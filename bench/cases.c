@@ -69,6 +69,15 @@ static const bench_case families[] = {
     {"top_k", TOP_K, F32, RANDOM, BESIDE_THRUST, 1000},
     {"partial_sort", PARTIAL_SORT, U32, RANDOM, BESIDE_THRUST, 1000},
     {"nth_element", NTH_ELEMENT, U32, RANDOM, BESIDE_THRUST},
+    {"for_each", FOR_EACH, U32, RANDOM, BESIDE_THRUST},
+    {"join", JOIN, U32, RUNS, BESIDE_THRUST},
+    {"includes", INCLUDES, U32, INDEX, BESIDE_THRUST},
+    {"run_length_decode", RUN_LENGTH_DECODE, U32, POWER_LAW_OFFSETS, BESIDE_THRUST, 4096},
+    {"histogram_by_edges", HISTOGRAM_BY_EDGES, U32, RANDOM, BESIDE_THRUST, 256},
+    {"upper_bound", UPPER_BOUND, U32, RANDOM, BESIDE_THRUST},
+    {"sort_zip", SORT_ZIP, U32, ZIPF, BESIDE_THRUST},
+    {"segmented_scan_16", SEGMENTED_SCAN, U32, EVEN_OFFSETS, BESIDE_THRUST, 16},
+    {"segmented_scan_mixed", SEGMENTED_SCAN, U32, POWER_LAW_OFFSETS, BESIDE_THRUST, AT(24)},
     {0},
 };
 

@@ -116,6 +116,7 @@ static void run_row(tally *counts, const request *self, arena *where, const case
     counts->failures++;
     return;
   }
+  counts->failures += row.figures.has_too_much_scratch;
   char name[LONGEST_LABEL];
   if (self->cache_state != NULL) {
     snprintf(name, sizeof name, "%s_%s", what->name, self->cache_state);

@@ -18,6 +18,7 @@ enum {
   POOL_SPIN_NS = 10000000,  // How long idle OpenMP and TBB threads may keep their cores.
   SMALL_LENGTH = 1 << 16,   // Branch predictors can learn inputs up to here, so each round draws new ones.
   BATCH_US = 20,            // On the CPU, shorter calls are repeated for this long, to be timed well.
+  SCRATCH_GRAIN = 4 << 20,  // Scratch is seen in whole large pages, and a first call takes a few for good.
 };
 static const double far_behind = 1.5, quickest_call_us = 0.01;
 
@@ -195,6 +196,11 @@ bool measure(measurement *result, arena *where, const bench_case *what, int64_t 
   else
     printf("FAILED: %s %s, %lld elements: %s\n", backend_names[where->backend], what->name, (long long)length,
            self.trial.problem);
+  const int64_t limit = trial_scratch_limit(&self.trial);
+  result->has_too_much_scratch = is_right && result->scratch_bytes - SCRATCH_GRAIN > limit;
+  if (result->has_too_much_scratch)
+    printf("FAILED: %s %s takes %lld bytes of scratch, and its limit is %lld\n", backend_names[where->backend],
+           what->name, (long long)result->scratch_bytes, (long long)limit);
   if (is_right && settings->is_verbose) print_contenders(&self);
   trial_close(&self.trial);
   return is_right;

@@ -18,6 +18,7 @@ typedef struct measurement {
   double ours_us, peer_us, thrust_us, floor_us, first_use_us;
   const char *peer; // The fastest, or "".
   int64_t scratch_bytes;
+  bool has_too_much_scratch;
 } measurement;
 
 // False, with the cause printed, if Impel fails or its result is wrong or cannot be checked.

@@ -4,12 +4,17 @@
 IMPEL_STRUCT(affine, { float scale, shift; });
 IMPEL_STRUCT(record16, { uint64_t key, payload; });
 IMPEL_STRUCT(record32, { uint64_t key, payload[3]; });
+IMPEL_STRUCT(two_words, { uint32_t first, second; });
 
 IMPEL_MAP(double, add, (double x, double y), { return x + y; });
 IMPEL_MAP(float, multiply, (float x, float y), { return x * y; });
 IMPEL_OP(affine, compose, (affine a, affine b), { return (affine){a.scale * b.scale, a.shift * b.scale + b.shift}; });
 IMPEL_LESS(by_key16, (record16 a, record16 b), { return a.key < b.key; });
 IMPEL_LESS(by_key32, (record32 a, record32 b), { return a.key < b.key; });
+IMPEL_EFFECT_WITH(advance_state, (impel_writable_span states;), (int64_t i), {
+  uint32_t *state = &impel_at(uint32_t, env.states, i);
+  *state = *state * 1664525U + 1013904223U;
+});
 
 IMPEL_MAP_WITH(bool, keeps_u8, (uint8_t limit;), (uint8_t x), { return x < env.limit; });
 IMPEL_MAP_WITH(bool, keeps_u16, (uint8_t limit;), (uint16_t x), { return (uint8_t)x < env.limit; });
@@ -65,6 +70,13 @@ static impel_status minmax(impel_job *job) {
   return IMPEL_OK;
 }
 
+static impel_status includes(impel_job *job) {
+  bool truth = false;
+  IMPEL_TRY(impel_includes(&truth, job->in[0], job->in[1]));
+  job->count = truth;
+  return IMPEL_OK;
+}
+
 // The operations that are one call.
 #define CALL(name, ...) \
   static impel_status name(impel_job *job) { return __VA_ARGS__; }
@@ -109,6 +121,14 @@ CALL(set_difference, impel_set_difference(job->out[0], &job->count, job->in[0], 
 CALL(argsort, impel_argsort(job->out[0], job->in[0]))
 CALL(partial_sort, impel_partial_sort(job->out[0], (size_t)job->parameter))
 CALL(nth_element, impel_nth_element(job->out[0], (size_t)job->length / 2))
+CALL(for_each,
+     impel_for_each(impel_bind(advance_state, impel_writable_span_of(job->out[0])), impel_iota((size_t)job->length)))
+CALL(join, impel_join(job->out[0], job->out[1], &job->count, job->in[0], job->in[1]))
+CALL(run_length_decode, impel_run_length_decode(job->out[0], &job->count, job->in[0], job->in[1]))
+CALL(histogram_by_edges, impel_histogram_by_edges(job->out[0], job->in[0], job->in[1]))
+CALL(upper_bound, impel_upper_bound(job->out[0], job->in[0], job->in[1]))
+CALL(sort_zip, impel_sort(impel_zip(two_words, job->out[0], job->out[1])))
+CALL(segmented_scan, impel_inclusive_scan(job->out[0], job->in[0], .segments = job->in[1]))
 
 // clang-format off
 #define DATA {.length = WHOLE}
@@ -124,21 +144,22 @@ CALL(nth_element, impel_nth_element(job->out[0], (size_t)job->length / 2))
 
 const operation_shape operations[OPERATION_COUNT] = {
     [TRANSFORM] = {transform, .in = {DATA, DATA}, .out = {DATA}},
-    [REDUCE] = {reduce, .in = {DATA}, .tolerance = SUM_TOLERANCE},
-    [DOT] = {dot, .in = {DATA, DATA}, .tolerance = SUM_TOLERANCE},
+    [REDUCE] = {reduce, .in = {DATA}, .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
+    [DOT] = {dot, .in = {DATA, DATA}, .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
     [ARGMAX] = {argmax, .in = {DATA}},
-    [SCAN] = {scan, .in = {DATA}, .out = {DATA}, .tolerance = SCAN_TOLERANCE},
-    [COPY_IF] = {copy_if, .in = {DATA}, .out = {DATA}, .defined = UP_TO_COUNT},
+    [SCAN] = {scan, .in = {DATA}, .out = {DATA}, .tolerance = SCAN_TOLERANCE, .scratch = A_SLIVER},
+    [COPY_IF] = {copy_if, .in = {DATA}, .out = {DATA}, .defined = UP_TO_COUNT, .scratch = A_SLIVER},
     [REDUCE_BY_KEY] = {reduce_by_key, .in = {DATA, FLOATS}, .out = {DATA, FLOATS}, .defined = UP_TO_COUNT,
-                       .tolerance = SUM_TOLERANCE},
-    [SCAN_BY_KEY] = {scan_by_key, .in = {DATA, FLOATS}, .out = {FLOATS}, .tolerance = SUM_TOLERANCE},
+                       .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
+    [SCAN_BY_KEY] = {scan_by_key, .in = {DATA, FLOATS}, .out = {FLOATS}, .tolerance = SUM_TOLERANCE,
+                     .scratch = A_SLIVER},
     [HISTOGRAM] = {histogram, .in = {DATA}, .out = {{.length = PARAMETER, .type = U32}}},
     [SEGMENTED_SUM] = {segmented_sum, .in = {FLOATS, SEGMENTS}, .out = {{.length = PER_SEGMENT}},
-                       .tolerance = SUM_TOLERANCE},
+                       .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
     [SEGMENTED_SORT] = {segmented_sort, .in = {{WHOLE, U32, RANDOM}, SEGMENTS}, .out = {DATA}, .is_in_place = true},
     [SORT] = {sort, .in = {DATA}, .out = {DATA}, .is_in_place = true},
     [SORT_PAIRS] = {sort_pairs, .in = {DATA, POSITIONS(INDEX)}, .out = {DATA, DATA}, .is_in_place = true},
-    [TOP_K] = {top_k, .in = {DATA}, .out = {{.length = PARAMETER}}},
+    [TOP_K] = {top_k, .in = {DATA}, .out = {{.length = PARAMETER}}, .scratch = ONE_COPY},
     [MERGE] = {merge, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}},
     [SET_UNION] = {set_union, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}, .defined = UP_TO_COUNT},
     [LOWER_BOUND] = {lower_bound, .in = {SORTED_HALF, DATA}, .out = {DATA}},
@@ -158,15 +179,25 @@ const operation_shape operations[OPERATION_COUNT] = {
     [FIND] = {find, .in = {DATA}},
     [MISMATCH] = {mismatch, .in = {DATA, DATA}},
     [IS_SORTED] = {is_sorted, .in = {DATA}},
-    [EXCLUSIVE_SCAN] = {exclusive_scan, .in = {DATA}, .out = {DATA}},
+    [EXCLUSIVE_SCAN] = {exclusive_scan, .in = {DATA}, .out = {DATA}, .scratch = A_SLIVER},
     [UNIQUE] = {unique, .in = {DATA}, .out = {DATA}, .defined = UP_TO_COUNT},
     [PARTITION] = {partition, .in = {DATA}, .out = {DATA}, .is_in_place = true},
     [RUN_LENGTH_ENCODE] = {run_length_encode, .in = {DATA}, .out = {DATA, DATA}, .defined = UP_TO_COUNT},
     [REDUCE_BY_UNSORTED_KEY] = {reduce_unsorted, .in = {DATA, FLOATS}, .out = {DATA, FLOATS}, .defined = UP_TO_COUNT,
-                                .tolerance = SCAN_TOLERANCE},
+                                .tolerance = SCAN_TOLERANCE, .scratch = ONE_COPY},
     [SET_INTERSECTION] = {set_intersection, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}, .defined = UP_TO_COUNT},
     [SET_DIFFERENCE] = {set_difference, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}, .defined = UP_TO_COUNT},
-    [ARGSORT] = {argsort, .in = {DATA}, .out = {DATA}},
+    [ARGSORT] = {argsort, .in = {DATA}, .out = {DATA}, .scratch = ONE_COPY},
     [PARTIAL_SORT] = {partial_sort, .in = {DATA}, .out = {DATA}, .is_in_place = true, .defined = UP_TO_PARAMETER},
     [NTH_ELEMENT] = {nth_element, .in = {DATA}, .out = {DATA}, .is_in_place = true, .defined = THE_MIDDLE},
+    [FOR_EACH] = {for_each, .in = {DATA}, .out = {DATA}, .is_in_place = true},
+    [JOIN] = {join, .in = {POSITIONS(INDEX), DATA}, .out = {DATA, DATA}, .defined = UP_TO_COUNT},
+    [INCLUDES] = {includes, .in = {DATA, {.length = HALF}}},
+    [RUN_LENGTH_DECODE] = {run_length_decode, .in = {{PER_SEGMENT, U32, RANDOM}, {.length = LENGTHS, .type = I32}},
+                           .out = {DATA}, .defined = UP_TO_COUNT},
+    [HISTOGRAM_BY_EDGES] = {histogram_by_edges, .in = {DATA, {EDGES, U32, SORTED_RANDOM}},
+                            .out = {{.length = PARAMETER}}},
+    [UPPER_BOUND] = {upper_bound, .in = {SORTED_HALF, DATA}, .out = {DATA}},
+    [SORT_ZIP] = {sort_zip, .in = {DATA, POSITIONS(RANDOM)}, .out = {DATA, DATA}, .is_in_place = true},
+    [SEGMENTED_SCAN] = {segmented_scan, .in = {POSITIONS(RANDOM), SEGMENTS}, .out = {DATA}, .scratch = A_SLIVER},
 };

@@ -12,7 +12,8 @@
 #define ON_BOTH
 #endif
 
-// Raise it with any change to this file, so that the runner refuses modules that were built before.
+// Raise it with any change to this file, so that the runner refuses modules that were built before. A new last
+// operation needs none: an older module just lacks it.
 enum { PEER_INTERFACE = 1 };
 
 // Peers treat I32 as U32: it is used only where the sign makes no difference, and their sums must wrap too.
@@ -64,6 +65,14 @@ typedef enum operation {
   ARGSORT,
   PARTIAL_SORT,
   NTH_ELEMENT,
+  FOR_EACH,
+  JOIN,
+  INCLUDES,
+  RUN_LENGTH_DECODE,
+  HISTOGRAM_BY_EDGES,
+  UPPER_BOUND,
+  SORT_ZIP,
+  SEGMENTED_SCAN,
   OPERATION_COUNT
 } operation;
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { LEAST_LIMITED_BYTES = 64 << 20 };
+
 __attribute__((format(printf, 2, 3))) static bool fail(trial *self, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -43,12 +45,15 @@ static int64_t cut_segments(const trial *self, int32_t *offsets) {
   return count;
 }
 
-static bool write_offsets(trial *self, const trial_array *array) {
-  const size_t bytes = bytes_in(array, array->view.length);
-  int32_t *offsets = malloc(bytes);
+static bool tells_segments(const array_shape *shape) { return shape->length == OFFSETS || shape->length == LENGTHS; }
+
+static bool write_segments(trial *self, const trial_array *array) {
+  int32_t *offsets = malloc(bytes_in(array, self->segment_count + 1));
   if (offsets == NULL) return fail(self, "no memory for the offsets");
   cut_segments(self, offsets);
-  self->where->tools->copy(array->view.data, offsets, bytes);
+  for (int64_t s = 0; self->shape->in[1].length == LENGTHS && s < self->segment_count; s++)
+    offsets[s] = offsets[s + 1] - offsets[s];
+  self->where->tools->copy(array->view.data, offsets, bytes_in(array, array->view.length));
   free(offsets);
   return true;
 }
@@ -59,6 +64,8 @@ static int64_t length_of(const trial *self, extent length) {
   case HALF: return self->length / 2;
   case PARAMETER:
     return self->what->kind == TOP_K ? smaller(self->what->parameter, self->length) : self->what->parameter;
+  case EDGES: return self->what->parameter + 1;
+  case LENGTHS:
   case PER_SEGMENT: return self->segment_count;
   case OFFSETS: return self->segment_count + 1;
   default: return 0;
@@ -87,7 +94,7 @@ bool trial_open(trial *self, const arena *where, const bench_case *what, int64_t
   *self = (trial){.where = where, .what = what, .shape = shape, .length = length, .seed = scramble(seed)};
   self->ours = (impel_job){.type = what->type, .length = length, .parameter = what->parameter};
   if (shape->defined == UP_TO_PARAMETER) self->ours.parameter = smaller(what->parameter, length);
-  if (shape->in[1].length == OFFSETS) self->segment_count = cut_segments(self, NULL);
+  if (tells_segments(&shape->in[1])) self->segment_count = cut_segments(self, NULL);
   for (int k = 0; k < JOB_ARRAYS; k++) {
     impel_range unused;
     if (!allocate(self, &self->in[k], &shape->in[k], &self->ours.in[k]) ||
@@ -96,7 +103,7 @@ bool trial_open(trial *self, const arena *where, const bench_case *what, int64_t
       return false;
   }
   where->tools->reset_peak(); // Waits for stream-ordered allocations.
-  return self->segment_count == 0 || write_offsets(self, &self->in[1]);
+  return self->segment_count == 0 || write_segments(self, &self->in[1]);
 }
 
 void trial_close(trial *self) {
@@ -123,7 +130,7 @@ bool trial_generate(trial *self, int variant) {
   self->variant = variant;
   for (int k = 0; k < JOB_ARRAYS; k++) {
     const array_shape *shape = &self->shape->in[k];
-    if (shape->length == ABSENT || shape->length == OFFSETS) continue;
+    if (shape->length == ABSENT || tells_segments(shape)) continue;
     const job_array array = self->in[k].view;
     const recipe how = {self->in[k].type, shape->shape == AS_THE_CASE_SAYS ? self->what->shape : shape->shape,
                         array.length, random_bits(self->seed, (int64_t)variant * JOB_ARRAYS + k)};
@@ -246,4 +253,12 @@ double trial_bytes(const trial *self) {
         bytes_in(&self->out[k], self->shape->defined == UP_TO_COUNT ? self->reference.count * (length > 0) : length);
   }
   return (double)bytes;
+}
+
+// The data of an argsort is its keys with their positions.
+int64_t trial_scratch_limit(const trial *self) {
+  const int64_t percent = self->shape->is_in_place ? ONE_COPY : self->shape->scratch;
+  const trial_array *second = self->what->kind == ARGSORT ? &self->out[0] : &self->in[1];
+  const size_t bytes = bytes_in(&self->in[0], self->in[0].view.length) + bytes_in(second, second->view.length);
+  return percent == NO_LIMIT || bytes < LEAST_LIMITED_BYTES ? INT64_MAX : (int64_t)bytes * percent / 100;
 }

@@ -48,4 +48,7 @@ bool trial_check(trial *self);
 // The size of the inputs and of the expected outputs.
 double trial_bytes(const trial *self);
 
+// The most scratch that the manual allows the call, or INT64_MAX.
+int64_t trial_scratch_limit(const trial *self);
+
 #endif

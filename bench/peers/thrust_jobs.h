@@ -11,9 +11,13 @@
 #include <thrust/execution_policy.h>
 #include <thrust/extrema.h>
 #include <thrust/find.h>
+#include <thrust/for_each.h>
 #include <thrust/gather.h>
 #include <thrust/inner_product.h>
 #include <thrust/iterator/constant_iterator.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/discard_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
 #include <thrust/merge.h>
 #include <thrust/mismatch.h>
 #include <thrust/partition.h>
@@ -35,13 +39,75 @@ namespace {
 
 using thrust::device;
 
-// A working copy, for the calls that Thrust can only make by sorting. Its memory is kept from run to run.
+// Working memory, which is kept from run to run.
+template <class T, int Slot = 0> T *scratch(int length) {
+  static auto &kept = *new thrust::device_vector<T>; // Never destroyed: CUDA may be gone by then.
+  kept.resize(length);
+  return thrust::raw_pointer_cast(kept.data());
+}
+
+// For the calls that Thrust can only make by sorting.
 template <class T> T *copy_of(typed_array<T> array) {
-  static auto &copy = *new thrust::device_vector<T>; // Never destroyed: CUDA may be gone by then.
-  copy.resize(array.length);
-  T *data = thrust::raw_pointer_cast(copy.data());
+  T *data = scratch<T>(array.length);
   thrust::copy(device, array.begin, array.end, data);
   return data;
+}
+
+uint32_t last_of(const uint32_t *array, int length) { return *thrust::device_pointer_cast(array + length - 1); }
+
+struct advance_state {
+  ON_BOTH void operator()(uint32_t &state) const { state = state * 1664525U + 1013904223U; }
+};
+
+struct matched_position {
+  const uint32_t *ends, *upper;
+  ON_BOTH uint32_t operator()(uint32_t source, uint32_t pair) const { return upper[source] - (ends[source] - pair); }
+};
+
+struct continues_segment {
+  ON_BOTH bool operator()(uint8_t, uint8_t is_head) const { return !is_head; }
+};
+
+const thrust::counting_iterator<uint32_t> counting(0);
+
+// Element i gives sizes[i] outputs. Writes where those end and each output's source, and returns their number.
+int expand(uint32_t *sources, uint32_t *ends, const uint32_t *sizes, int length) {
+  thrust::inclusive_scan(device, sizes, sizes + length, ends);
+  const int total = static_cast<int>(last_of(ends, length));
+  thrust::upper_bound(device, ends, ends + length, counting, counting + total, sources);
+  return total;
+}
+
+int join(const arrays<uint32_t> &u) {
+  const int n = u.in.length;
+  uint32_t *const ends = scratch<uint32_t, 0>(n), *const upper = scratch<uint32_t, 1>(n);
+  thrust::lower_bound(device, u.in2.begin, u.in2.end, u.in.begin, u.in.end, ends);
+  thrust::upper_bound(device, u.in2.begin, u.in2.end, u.in.begin, u.in.end, upper);
+  thrust::transform(device, upper, upper + n, ends, ends, cuda::std::minus<uint32_t>{});
+  const int pairs = expand(u.out.begin, ends, ends, n);
+  thrust::transform(device, u.out.begin, u.out.begin + pairs, counting, u.out2.begin, matched_position{ends, upper});
+  return pairs;
+}
+
+int run_length_decode(const arrays<uint32_t> &u) {
+  const int total = expand(u.out.begin, scratch<uint32_t>(u.in.length), u.in2.begin, u.in.length);
+  thrust::gather(device, u.out.begin, u.out.begin + total, u.in.begin, u.out.begin);
+  return total;
+}
+
+void histogram_by_edges(const arrays<uint32_t> &u) {
+  uint32_t *const sorted = copy_of(u.in), *const below = scratch<uint32_t, 1>(u.in2.length);
+  thrust::sort(device, sorted, sorted + u.in.length);
+  thrust::lower_bound(device, sorted, sorted + u.in.length, u.in2.begin, u.in2.end, below);
+  thrust::transform(device, below + 1, below + u.in2.length, below, u.out.begin, cuda::std::minus<uint32_t>{});
+}
+
+void segmented_scan(const arrays<uint32_t> &u) {
+  uint8_t *const heads = scratch<uint8_t>(u.in.length + 1);
+  const auto ones = thrust::make_constant_iterator<uint8_t>(1);
+  thrust::fill_n(device, heads, u.in.length, 0);
+  thrust::scatter(device, ones, ones + u.in2.length, u.in2.begin, heads);
+  thrust::inclusive_scan_by_key(device, heads, heads + u.in.length, u.in.begin, u.out.begin, continues_segment{});
 }
 
 bool run_family(peer_job &job) {
@@ -101,6 +167,22 @@ bool run_family(peer_job &job) {
   }
   case PARTIAL_SORT:
   case NTH_ELEMENT: thrust::sort(device, out, u.out.end); break;
+  case FOR_EACH: thrust::for_each(device, out, u.out.end, advance_state{}); break;
+  case JOIN: job.count = join(u); break;
+  case INCLUDES: {
+    const auto nowhere = thrust::make_discard_iterator();
+    job.count = thrust::set_difference(device, u.in2.begin, u.in2.end, in, end, nowhere) == nowhere;
+    break;
+  }
+  case RUN_LENGTH_DECODE: job.count = run_length_decode(u); break;
+  case HISTOGRAM_BY_EDGES: histogram_by_edges(u); break;
+  case UPPER_BOUND: thrust::upper_bound(device, in, end, u.in2.begin, u.in2.end, out); break;
+  case SORT_ZIP: {
+    const auto rows = thrust::make_zip_iterator(out, u.out2.begin);
+    thrust::stable_sort(device, rows, rows + n);
+    break;
+  }
+  case SEGMENTED_SCAN: segmented_scan(u); break;
   default: return false;
   }
   return true;
