@@ -56,12 +56,14 @@ typedef void impel_order_loop(impel_order_tile *tile, impel_comparer by);
 
 // Makes the variants of a loop: one for each direction, and one for handles.
 IMPEL_INLINE void impel_specialise(impel_order_loop *loop, impel_order_tile *tile, impel_comparer by) {
+  const impel_comparer handles = {by.before, by.captures, tile->swapped, true, sizeof(impel_handle)};
+  const impel_comparer swapped = {by.before, by.captures, true, false, by.size};
   if (tile->by_handle)
-    loop(tile, (impel_comparer){by.before, by.captures, tile->swapped, true, sizeof(impel_handle)});
+    loop(tile, handles);
   else if (tile->swapped)
-    loop(tile, (impel_comparer){by.before, by.captures, true, false, by.size});
+    loop(tile, swapped);
   else
-    loop(tile, (impel_comparer){by.before, by.captures, false, false, by.size});
+    loop(tile, by);
 }
 
 // All ones if `a` goes before `b`, else 0. The empty asm keeps the compiler from making a branch of it again.
