@@ -7,7 +7,7 @@ enum { KEEP_1_PERCENT = 3, KEEP_HALF = 128, KEEP_99_PERCENT = 253 };
 static const bench_case targets[] = {
     {"transform_f64", TRANSFORM, F64, RANDOM, .sizes = {AT(28), AT(24)}},
     {"reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(28), AT(24) | AT(12)}},
-    {"reduce_f32_to_host", REDUCE, F32, RANDOM, .sizes = {AT(20) | AT(12)}, .only_peer = "Thrust"},
+    {"reduce_f32_to_host", REDUCE, F32, RANDOM, .sizes = {AT(20) | AT(12)}, .only_peer = {"Thrust"}},
     {"dot_f32", DOT, F32, RANDOM, .sizes = {AT(28), AT(24)}},
     {"argmax_f32", ARGMAX, F32, RANDOM, .sizes = {AT(28), AT(24)}},
     {"scan_i32", SCAN, I32, RANDOM, .sizes = {AT(28) | AT(20) | AT(12), AT(24) | AT(12)}},
@@ -38,7 +38,7 @@ static const bench_case targets[] = {
     {0},
 };
 
-#define BESIDE_THRUST .only_peer = "Thrust", .sizes = {AT(24), AT(24)}
+#define BESIDE_THRUST .only_peer = {"Thrust"}, .sizes = {AT(24), AT(24)}
 
 static const bench_case families[] = {
     {"fill", FILL, U32, RANDOM, BESIDE_THRUST, 7},
@@ -156,13 +156,17 @@ static const bench_case overhead[] = {
     {0},
 };
 
+// The other peers would take most of the group's time to sort.
+#define FEWER_PEERS .only_peer = {"Thrust OpenMP", "__gnu_parallel", "vqsort"}
+
 static const bench_case scaling[] = {
     {"transform_f64", TRANSFORM, F64, RANDOM, .sizes = {[CPU] = AT(24)}},
     {"reduce_f32", REDUCE, F32, RANDOM, .sizes = {[CPU] = AT(24)}},
     {"scan_i32", SCAN, I32, RANDOM, .sizes = {[CPU] = AT(24)}},
     {"copy_if_i32", COPY_IF, I32, RANDOM, .sizes = {[CPU] = AT(24)}, KEEP_HALF},
-    {"sort_u32", SORT, U32, RANDOM, .sizes = {[CPU] = AT(24)}},
-    {"sort_struct16", SORT, RECORD16, TIED, .sizes = {[CPU] = AT(22)}},
+    {"reduce_by_key", REDUCE_BY_KEY, I32, RUNS, .sizes = {[CPU] = AT(24)}},
+    {"sort_u32", SORT, U32, RANDOM, .sizes = {[CPU] = AT(24)}, FEWER_PEERS},
+    {"sort_struct16", SORT, RECORD16, TIED, .sizes = {[CPU] = AT(21)}, FEWER_PEERS},
     {"merge_u32", MERGE, U32, RANDOM, .sizes = {[CPU] = AT(24)}},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "inputs.h"
 
 enum { GPU, CPU, BACKEND_COUNT };
+enum { MOST_NAMED_PEERS = 3 };
 enum { SMALLEST_LOG2N = 1, LARGEST_LOG2N = 30 };
 
 typedef struct bench_case {
@@ -15,7 +16,7 @@ typedef struct bench_case {
   uint32_t sizes[BACKEND_COUNT]; // Bit k stands for 2^k elements.
   int64_t parameter;             // Bins, a segment's length, the k of top k, or how many elements in 256 are kept.
   int misalignment;              // The arrays start this many elements into their allocations.
-  const char *only_peer;
+  const char *only_peer[MOST_NAMED_PEERS]; // If any is given, only the peers whose name holds one of these are timed.
 } bench_case;
 
 typedef struct case_group {

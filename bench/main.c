@@ -21,7 +21,7 @@ static const char usage[] =
     "  --no-peers    time none; one still runs, to check the results\n"
     "  --verbose     print the times of every peer\n";
 
-enum { EXIT_USAGE = 2, MOST_SCALING_THREADS = 16, MOST_THREADS = 4096, LONGEST_LABEL = 64 };
+enum { EXIT_USAGE = 2, MOST_THREADS = 4096, LONGEST_LABEL = 64 };
 
 typedef struct request {
   measure_settings settings;
@@ -128,7 +128,7 @@ static void run_row(tally *counts, const request *self, arena *where, const case
 
 static void run_group(tally *counts, const request *self, arena *where, const case_group *group) {
   const bool varies_threads = group->varies_threads && !self->has_threads && where->backend == CPU;
-  const int last = varies_threads ? MOST_SCALING_THREADS : self->threads;
+  const int last = varies_threads ? 2 * omp_get_num_procs() : self->threads; // Up to more threads than cores.
   for (int threads = varies_threads ? 1 : self->threads; threads <= last; threads *= 2) {
     arena_use_threads(where, threads);
     for (const bench_case *what = group->cases; what->name != NULL; what++)

@@ -178,8 +178,10 @@ static void print_contenders(contest *self) {
 }
 
 static bool is_wanted(const peer *runner, const bench_case *what, const measure_settings *settings) {
-  return settings->peers != NULL && strstr(runner->name, settings->peers) != NULL &&
-         (what->only_peer == NULL || strstr(runner->name, what->only_peer) != NULL);
+  bool is_named = what->only_peer[0] == NULL;
+  for (int k = 0; k < MOST_NAMED_PEERS && what->only_peer[k] != NULL; k++)
+    is_named |= strstr(runner->name, what->only_peer[k]) != NULL;
+  return is_named && settings->peers != NULL && strstr(runner->name, settings->peers) != NULL;
 }
 
 bool measure(measurement *result, arena *where, const bench_case *what, int64_t length,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 BEGIN, END = "<!-- results: begin -->", "<!-- results: end -->"
-CHARTED_GROUP = "targets"
+CHARTED_GROUP, SCALING_GROUP = "targets", "scaling"
 
 # The chart's measures, in pixels.
 WIDTH, LABEL_WIDTH, NOTE_WIDTH, LINE_HEIGHT, BAR_HEIGHT = 860, 250, 160, 18, 12
@@ -95,8 +95,26 @@ def ratio_cell(ratio: float | None) -> str:
     return f"{ratio:.2f}" if round(ratio, 2) >= 1 else f"**{ratio:.2f}**"
 
 
+def markdown(columns: dict[str, list[str]]) -> str:
+    """A table, without the columns that are blank throughout."""
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
+    rules = ["---" if title in ("Case", "Best peer") else "--:" for title in columns]
+    lines = [list(columns), rules, *zip(*columns.values(), strict=True)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def scaling_table(rows: list[Row]) -> str:
+    """A line for each case and a column for each number of threads."""
+    cases = list(dict.fromkeys((row.case, row.size) for row in rows))
+    columns = {"Case": [f"`{case}`" for case, _ in cases], "Elements": [size for _, size in cases]}
+    for row in rows:
+        cells = columns.setdefault("1 thread" if row.threads == "1" else f"{row.threads} threads", [""] * len(cases))
+        ratio = f" ({ratio_cell(row.ratio)})" if row.ratio else ""
+        cells[cases.index((row.case, row.size))] = duration(row.ours_us) + ratio
+    return f"Impel's time, and in brackets the ratio to the best peer.\n\n{markdown(columns)}"
+
+
 def table(rows: list[Row]) -> str:
-    """A Markdown table, without the columns that are blank throughout."""
     columns = {
         "Case": [f"`{row.case}`" for row in rows],
         "Elements": [row.size for row in rows],
@@ -109,10 +127,7 @@ def table(rows: list[Row]) -> str:
         "Floor": [duration(row.floor_us) for row in rows],
         "Scratch, MiB": [f"{max(row.scratch_bytes, 0) / 2**20:.1f}" for row in rows],
     }
-    columns = {title: cells for title, cells in columns.items() if any(cells)}
-    rules = ["---" if title in ("Case", "Best peer") else "--:" for title in columns]
-    lines = [list(columns), rules, *zip(*columns.values(), strict=True)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return markdown(columns)
 
 
 def chart(ratios: list[tuple[Row, float]]) -> str:
@@ -155,7 +170,10 @@ def write_report(rows: list[Row], page: Path) -> None:
         raise ValueError(f"{page} needs the lines {BEGIN} and {END} where the results go")
     if not rows:
         raise ValueError("the CSV files hold no rows")
-    blocks = [f"### {backend.upper()}: {group}\n\n{table(part)}" for (group, backend), part in sections(rows).items()]
+    blocks = [
+        f"### {backend.upper()}: {group}\n\n{scaling_table(part) if group == SCALING_GROUP else table(part)}"
+        for (group, backend), part in sections(rows).items()
+    ]
     ratios = [(row, row.ratio) for row in rows if row.group == CHARTED_GROUP and row.ratio]
     if ratios:
         image = page.with_suffix(".svg")
