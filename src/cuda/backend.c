@@ -1,5 +1,6 @@
 #include "cuda/disk_cache.h"
 #include "cuda/engines.h"
+#include "cuda/guard/shown.h"
 #include "cuda/lane.h"
 #include "cuda/order/order.h"
 #include "cuda/pool.h"
@@ -16,7 +17,7 @@ static void *allocate(impel_place place, size_t bytes, failure *why) {
 static void release(impel_place place, void *memory, size_t bytes) {
   (void)place;
   (void)bytes;
-  pool_give_back(memory);
+  pool_retire(memory);
 }
 
 // Without a driver there is nothing to hand back, and a fork must not find the pools' locks taken.
@@ -42,25 +43,8 @@ size_t cuda_spare_bytes(int device) {
 }
 
 bool cuda_find_allocation(const void *address, allocation_extent *found) {
-  if (gpu_is_lost_to_fork() || !driver_is_in_process()) return false;
-  int attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                      CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  unsigned memory_type = 0, is_managed = 0;
-  int device = 0;
-  allocation_extent extent = {0};
-  void *values[] = {&memory_type, &is_managed, &device, (void *)&extent.begin, &extent.bytes};
-  // A driver that nobody started refuses, and one that does not know the address answers with zeroes.
-  if (driver.cuPointerGetAttributes(sizeof values / sizeof *values, attributes, values, address) != CUDA_SUCCESS ||
-      memory_type == 0)
-    return false;
-  if (is_managed)
-    extent.place = (impel_place){IMPEL_PLACE_MANAGED, device < 0 ? 0 : device};
-  else if (memory_type == CU_MEMORYTYPE_HOST)
-    extent.place = (impel_place){IMPEL_PLACE_PINNED, 0};
-  else
-    extent.place = (impel_place){IMPEL_PLACE_DEVICE, device};
-  *found = extent;
+  if (gpu_is_lost_to_fork() || !driver_is_in_process() || !driver_find_allocation(address, found)) return false;
+  shown_add(found);
   return true;
 }
 

@@ -2,6 +2,7 @@
 #include "cuda/bindings.h"
 
 #include "cuda/embedded.h"
+#include "cuda/kernels/guard_protocol.h"
 #include "source/translate.h"
 
 #include <stdarg.h>
@@ -11,6 +12,7 @@
 // What a walk gathers only for a compile.
 typedef struct spelling {
   text types, translations;
+  text constants; // of guarded functions
   bool functions_can_fault;
   size_t weight; // of the user's functions together
   module *facts;
@@ -19,6 +21,7 @@ typedef struct spelling {
 typedef struct walk {
   uint64_t *words;
   int word_count;
+  bool guards;
   signature *signature;
   spelling *spelling; // or null
   failure *why;
@@ -26,7 +29,7 @@ typedef struct walk {
 } walk;
 
 // Tokens beside the kinds of views.
-enum { TOKEN_ABSENT = 64, TOKEN_GIVEN, TOKEN_STRIDED };
+enum { TOKEN_ABSENT = 64, TOKEN_GIVEN, TOKEN_STRIDED, TOKEN_GUARDED };
 
 enum { LIGHT_WEIGHT = 2500, MEDIUM_WEIGHT = 5000, ROUTINE_WEIGHT = 1800 };
 
@@ -124,8 +127,12 @@ static size_t weight_of(const user_function *user, const translation *translated
 // Each element that a thread handles at once costs a copy of the user's functions, and many long ones compile slowly.
 static int most_unrolled(size_t weight) { return weight <= LIGHT_WEIGHT ? 64 : weight <= MEDIUM_WEIGHT ? 4 : 1; }
 
+static const translation *translation_for(const walk *w, const user_function *user) {
+  return w->guards ? translate_guarded(user, w->why) : translate(user, w->why);
+}
+
 static void spell_user_function(walk *w, const user_function *user) {
-  const translation *translated = translate(user, w->why);
+  const translation *translated = translation_for(w, user);
   if (!translated) {
     w->failed = true;
     return;
@@ -134,7 +141,7 @@ static void spell_user_function(walk *w, const user_function *user) {
 
   module *facts = w->spelling->facts;
   for (int k = 0; k < facts->function_count; k++)
-    if (strcmp(translate(facts->functions[k], w->why)->name, translated->name) == 0) return;
+    if (strcmp(translation_for(w, facts->functions[k])->name, translated->name) == 0) return;
   if (facts->function_count == MAX_USER_FUNCTIONS) {
     refuse_size(w);
     return;
@@ -142,16 +149,18 @@ static void spell_user_function(walk *w, const user_function *user) {
   facts->functions[facts->function_count++] = user;
   facts->prints |= strstr(translated->code, "printf") != NULL;
   w->spelling->weight += weight_of(user, translated);
-  w->spelling->functions_can_fault |= translated->can_fault;
+  *(w->guards ? &facts->is_guarded : &w->spelling->functions_can_fault) |= translated->can_fault;
+  if (w->guards) text_add(&w->spelling->constants, "&%s::constants, ", translated->name);
   text_add(&w->spelling->translations, "%s\n", translated->code);
 }
 
 static void walk_user_function(walk *w, const function *bound) {
   const user_function *user = bound->user;
   note(w, user->id);
-  say(w, "%s%s<", bound->descending ? "Swapped<" : "", bound->result ? "User" : "Effect");
+  say(w, "%s%s<", bound->descending ? "Swapped<" : "", w->guards ? "Guarded" : bound->result ? "User" : "Effect");
   if (w->spelling) spell_user_function(w, user);
   if (bound->result) walk_type(w, bound->result, ", ");
+  if (!bound->result && w->guards) say(w, "void, ");
   close_with_words(w, bound->captures, user->captures ? user->captures->size : 0);
   if (bound->descending) say(w, ">");
 }
@@ -290,12 +299,35 @@ static void walk_binding(walk *w, const binding *bound) {
   say(w, ";\n");
 }
 
+static bool is_users(const function *bound) { return bound && bound->kind == FUNCTION_USER; }
+
+static bool view_has_user_function(const view *range) {
+  bool has = is_users(range->function);
+  for (int k = 0; !has && k < range->child_count; k++) has = view_has_user_function(range->children[k]);
+  return has;
+}
+
+// Full checking shares the programs that have none.
+static bool needs_guards(const program *kernels) {
+  for (int k = 0; kernels->checks_fully && k < kernels->binding_count; k++) {
+    const binding *bound = &kernels->bindings[k];
+    if (bound->kind == BINDING_FUNCTION && is_users(bound->subject)) return true;
+    if (bound->kind == BINDING_VIEW && bound->subject && view_has_user_function(bound->subject)) return true;
+  }
+  return false;
+}
+
 // Returns how many words the program has, or -1.
 static int walk_program(program *kernels, signature *found, spelling *spelled, failure *why) {
   walk w = {.words = kernels->arguments.words, .signature = found, .spelling = spelled, .why = why};
   found->length = 0;
   found->hash = 0;
   note(&w, (uintptr_t)kernels->file);
+  w.guards = needs_guards(kernels);
+  if (w.guards) {
+    note(&w, TOKEN_GUARDED);
+    w.word_count = sizeof(guard_words) / sizeof *w.words; // guard_arm fills them in
+  }
   for (int k = 0; k < kernels->binding_count; k++) walk_binding(&w, &kernels->bindings[k]);
   return w.failed ? -1 : w.word_count;
 }
@@ -313,7 +345,12 @@ static text assemble(const spelling *spelled, int word_count) {
   source_text whole = {0};
   source_include(&whole, "core/fault.h");
   source_include(&whole, "prelude.cuh");
+  const bool guards = spelled->constants.length > 0;
+  if (guards) source_include(&whole, "guards.cuh");
   add_text(&whole.text, &spelled->translations);
+  if (guards)
+    text_add(&whole.text, "__device__ const impel_object *const CONSTANTS[] = {%snullptr};\n", spelled->constants.data);
+  whole.text.out_of_memory |= spelled->constants.out_of_memory;
   // The word to spare gives an address to a function without captures.
   text_add(&whole.text,
            "#line 1 \"bindings\"\n"
@@ -321,7 +358,7 @@ static text assemble(const spelling *spelled, int word_count) {
            "constexpr bool CAN_FAULT = %d, FUNCTIONS_CAN_FAULT = %d;\n",
            word_count + 1, most_unrolled(spelled->weight), spelled->facts->can_fault, spelled->functions_can_fault);
   source_include(&whole, "views.cuh");
-  source_include(&whole, "functions.cuh");
+  source_include(&whole, guards ? "guarded_functions.cuh" : "functions.cuh");
   text_add(&whole.text, "#line 3 \"bindings\"\n");
   add_text(&whole.text, &spelled->types);
   source_include(&whole, spelled->facts->file->path);
@@ -340,6 +377,7 @@ bool bindings_spell(program *kernels, text *source, module *facts, failure *why)
     text_free(&whole);
   }
   text_free(&spelled.types);
+  text_free(&spelled.constants);
   text_free(&spelled.translations);
   if (source->out_of_memory) return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
   return word_count >= 0;

@@ -1,6 +1,7 @@
 #include "cuda/launcher.h"
 
 #include "cuda/compile.h"
+#include "cuda/guard/guard.h"
 #include "cuda/modules.h"
 #include "cuda/pool.h"
 #include "source/translate.h"
@@ -24,6 +25,7 @@ bool launcher_begin(launcher *run, work *task) {
   if (!run->lane) gpu_leave();
   run->can_fault = run->is_busy = false;
   run->signal = 0;
+  run->guards = NULL;
   run->scratch_count = run->module_count = 0;
   return run->lane != NULL;
 }
@@ -63,8 +65,9 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
 }
 
 bool launcher_load(launcher *run, program *kernels) {
+  kernels->checks_fully = run->work->checks_fully;
   kernels->module = module_for(run->gpu, kernels, run->work->why);
-  if (!kernels->module) return false;
+  if (!kernels->module || (kernels->module->is_guarded && !guard_arm(run, kernels))) return false;
   for (int k = 0; k < run->module_count; k++)
     if (run->modules[k] == kernels->module) return true;
   if (run->module_count == MAX_PROGRAMS) return refuse_count(run, "programs");
@@ -121,6 +124,16 @@ static bool poll_mailbox(const launcher *run) {
   return false;
 }
 
+static const char *likely_cause(const launcher *run, const module *suspect) {
+  if (suspect->function_count == 0)
+    return "The likely cause is wrapped memory that is freed or out of the device's reach.";
+  if (run->work->checks_fully)
+    return "Pointers were guarded, so the likely cause is recursion that overflows a thread's stack, or wrapped memory "
+           "that is freed.";
+  return "The likely cause is a raw pointer that a function follows. Rerun with IMPEL_CHECK=full, which names the "
+         "line, the element and the array.";
+}
+
 static bool report_bad_address(const launcher *run, cuda_result result) {
   const module *suspect = run->modules[run->module_count - 1];
   for (int k = 0; suspect->function_count == 0 && k < run->module_count; k++)
@@ -131,10 +144,7 @@ static bool report_bad_address(const launcher *run, cuda_result result) {
               "Device %d met %s address in the kernel %s. %s The CUDA context is lost, so restart the process to use "
               "the GPU again.",
               run->gpu->index, result == CUDA_ERROR_MISALIGNED_ADDRESS ? "a misaligned" : "an illegal", phrase,
-              suspect->function_count > 0
-                  ? "The likely cause is a raw pointer that a function follows; capture a span instead, whose accesses "
-                    "are checked."
-                  : "The likely cause is wrapped memory that is freed or out of the device's reach.");
+              likely_cause(run, suspect));
 }
 
 bool launcher_wait(launcher *run) {
@@ -164,7 +174,9 @@ static unsigned function_id_of(const launcher *run, unsigned subject) {
   for (int m = 0; m < run->module_count; m++) {
     const module *loaded = run->modules[m];
     for (int k = 0; k < loaded->function_count; k++)
-      if (translate(loaded->functions[k], run->work->why)->subject == subject) return loaded->functions[k]->id;
+      if ((loaded->is_guarded ? translate_guarded : translate)(loaded->functions[k], run->work->why)->subject ==
+          subject)
+        return loaded->functions[k]->id;
   }
   return 0;
 }
@@ -172,6 +184,7 @@ static unsigned function_id_of(const launcher *run, unsigned subject) {
 bool launcher_end(launcher *run, bool ok) {
   ok = launcher_wait(run) && ok;
   fault raised = run->lane->header.mail->first_fault;
+  if (run->guards) ok = guards_collect(run, ok, &raised);
   if (raised.kind != FAULT_NONE && run->work->fault.kind == FAULT_NONE) {
     if (raised.kind != FAULT_INDEX) raised.subject = function_id_of(run, raised.subject);
     run->work->fault = raised;

@@ -24,6 +24,7 @@ typedef struct launcher {
   bool can_fault;  // some loaded program can
   bool is_busy;    // the stream has work that nobody waited for
   uint64_t signal; // what the latest step posts when it is done, or 0
+  struct guard *guards;
   int scratch_count, module_count;
   void *scratch[MAX_SCRATCH_BLOCKS];
   const module *modules[MAX_PROGRAMS];

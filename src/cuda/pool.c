@@ -1,6 +1,7 @@
 #include "cuda/pool.h"
 
 #include "core/allocators.h"
+#include "core/checking.h"
 #include "core/limits.h"
 
 #include <pthread.h>
@@ -12,6 +13,8 @@ enum {
   IDLE_SHARE = 4,  // idle blocks hold at most this fraction of a device's memory
   WASTE_SHARE = 8, // a block is reused for a size that is smaller by at most this fraction
   GRAIN_BYTES = 512,
+  MAX_RETIRED_BLOCKS = 256,
+  RETIRED_SHARE = 8, // retired blocks but the latest hold at most this fraction of a device's memory
 };
 
 typedef struct block {
@@ -20,6 +23,7 @@ typedef struct block {
   impel_place_kind kind;
   const gpu *device;
   unsigned long long context_id;
+  bool is_retired;
   int owners; // more than one if a reset destroyed a block that is not yet freed, and its address came up again
 } block;
 
@@ -28,6 +32,8 @@ static void *blocks_by_address;
 static block *idle[MAX_IDLE_BLOCKS + 1]; // oldest first
 static int idle_count;
 static size_t idle_bytes[MAX_GPUS];
+static block *retired[MAX_RETIRED_BLOCKS]; // oldest first; each still has its owner
+static int retired_count;
 
 static int compare_addresses(const void *a, const void *b) {
   const uintptr_t first = (uintptr_t)((const block *)a)->memory, second = (uintptr_t)((const block *)b)->memory;
@@ -129,10 +135,8 @@ static void report_shortage(const gpu *device, impel_place_kind kind, size_t byt
          bytes);
 }
 
-void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
-  void *memory;
-  if (allocator_take((impel_place){kind, device->index}, bytes, &memory, why)) return memory;
-  memory = reuse(device, kind, bytes);
+static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
+  void *memory = reuse(device, kind, bytes);
   if (memory) return memory;
 
   cuda_result result = ask_driver(device, kind, bytes, &memory);
@@ -150,6 +154,16 @@ void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure 
   return NULL;
 }
 
+static size_t red_zone_bytes(void) { return process_checks_fully() ? RED_ZONE_BYTES : 0; }
+
+void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
+  void *lent;
+  if (allocator_take((impel_place){kind, device->index}, bytes, &lent, why)) return lent;
+  const size_t zone = bytes < SIZE_MAX / 2 ? red_zone_bytes() : 0;
+  char *memory = take_block(device, kind, bytes + 2 * zone, why);
+  return memory ? memory + zone : NULL;
+}
+
 static void make_idle(block *freed) {
   const gpu *device = freed->device;
   const size_t limit = device->memory_bytes / IDLE_SHARE;
@@ -165,12 +179,61 @@ static void make_idle(block *freed) {
   }
 }
 
-void pool_give_back(void *memory) {
+static block *block_at(const void *memory) {
+  block **found = (block **)tfind(&(block){.memory = (void *)memory}, &blocks_by_address, compare_addresses);
+  return found ? *found : NULL;
+}
+
+static void disown(block *freed) {
+  freed->is_retired = false;
+  if (--freed->owners == 0) make_idle(freed);
+}
+
+static void release_oldest_retired(void) {
+  block *oldest = retired[0];
+  retired_count--;
+  for (int position = 0; position < retired_count; position++) retired[position] = retired[position + 1];
+  disown(oldest);
+}
+
+static void retire(block *freed) {
+  size_t bytes = 0;
+  for (int position = 0; position < retired_count; position++) bytes += retired[position]->bytes;
+  while (retired_count == MAX_RETIRED_BLOCKS || bytes > freed->device->memory_bytes / RETIRED_SHARE) {
+    bytes -= retired[0]->bytes;
+    release_oldest_retired();
+  }
+  freed->is_retired = freed->owners == 1;
+  retired[retired_count++] = freed;
+}
+
+static void give_back(void *memory, void (*dispose)(block *freed)) {
   if (!memory || gpu_is_lost_to_fork() || allocator_give_back(memory)) return;
   pthread_mutex_lock(&lock);
-  block **found = (block **)tfind(&(block){.memory = memory}, &blocks_by_address, compare_addresses);
-  if (found && --(*found)->owners == 0) make_idle(*found);
+  block *found = block_at((char *)memory - red_zone_bytes());
+  if (found) dispose(found);
   pthread_mutex_unlock(&lock);
+}
+
+void pool_give_back(void *memory) { give_back(memory, disown); }
+void pool_retire(void *memory) { give_back(memory, process_checks_fully() ? retire : disown); }
+
+pool_state pool_state_of(const void *allocation) {
+  pthread_mutex_lock(&lock);
+  const block *found = block_at(allocation);
+  const pool_state state = !found || found->context_id != found->device->context_id ? POOL_FOREIGN
+                           : found->owners == 0 || found->is_retired                ? POOL_FREED
+                                                                                    : POOL_IN_USE;
+  pthread_mutex_unlock(&lock);
+  return state;
+}
+
+static size_t device_bytes_among(block *const *blocks, int count, const gpu *device) {
+  size_t bytes = 0;
+  for (int position = 0; position < count; position++)
+    if (blocks[position]->device == device && blocks[position]->kind == IMPEL_PLACE_DEVICE)
+      bytes += blocks[position]->bytes;
+  return bytes;
 }
 
 size_t pool_spare_bytes(const gpu *device) {
@@ -179,14 +242,14 @@ size_t pool_spare_bytes(const gpu *device) {
   pthread_mutex_lock(&lock);
   const size_t allowed = limit_room(device->index);
   if (allowed < spare) spare = allowed;
-  for (int position = 0; position < idle_count; position++)
-    if (idle[position]->device == device && idle[position]->kind == IMPEL_PLACE_DEVICE) spare += idle[position]->bytes;
+  spare += device_bytes_among(idle, idle_count, device) + device_bytes_among(retired, retired_count, device);
   pthread_mutex_unlock(&lock);
   return spare;
 }
 
 void pool_trim(void) {
   pthread_mutex_lock(&lock);
+  while (retired_count > 0) release_oldest_retired();
   while (idle_count > 0) destroy_idle(idle_count - 1);
   pthread_mutex_unlock(&lock);
 }

@@ -6,16 +6,27 @@
 
 #include <impel/place.h>
 
+// When the whole process is checked fully, each block has this many unused bytes on either side.
+enum { RED_ZONE_BYTES = 4096 };
+
 // Needs the GPU's context to be current.
 void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why);
 
 // No work may still use the memory. Null does nothing.
 void pool_give_back(void *memory);
 
+// The same for memory that functions may still point to. When the process is checked fully, it is not reused for a
+// while.
+void pool_retire(void *memory);
+
+// What the pool knows about the allocation that the driver says starts here.
+typedef enum pool_state { POOL_FOREIGN, POOL_IN_USE, POOL_FREED } pool_state;
+pool_state pool_state_of(const void *allocation);
+
 // As cuda_spare_bytes. Needs the GPU's context to be current.
 size_t pool_spare_bytes(const gpu *device);
 
-// Hands all idle blocks to the driver.
+// Hands all idle and retired blocks to the driver.
 void pool_trim(void);
 
 #endif

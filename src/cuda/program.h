@@ -37,7 +37,8 @@ typedef struct module {
   cuda_function kernels[MAX_KERNELS];
   const kernel_file *file;
   bool can_fault;
-  bool prints; // the driver shows a kernel's printf only when the host synchronises
+  bool is_guarded; // its functions report their faults to the guards of full checking, which `can_fault` leaves out
+  bool prints;     // the driver shows a kernel's printf only when the host synchronises
   int function_count;
   const user_function *functions[MAX_USER_FUNCTIONS];
 } module;
@@ -49,6 +50,7 @@ typedef struct program {
   binding bindings[MAX_BINDINGS];
 
   // Set by launcher_load.
+  bool checks_fully;
   const module *module;
   struct {
     launch_header header;
@@ -59,6 +61,7 @@ typedef struct program {
 static inline void program_begin(program *kernels, const kernel_file *file) {
   kernels->file = file;
   kernels->binding_count = 0;
+  kernels->checks_fully = false;
 }
 
 // In all that follow, `name` is a string literal, and what is bound is read when the program is loaded.

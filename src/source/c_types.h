@@ -1,5 +1,5 @@
-// C's types as the parser sees them, with the host's layout. Qualifiers are no part of them: the user's compiler has
-// checked those, and a device needs none.
+// C's types as the parser sees them, with the host's layout. Qualifiers are no part of them, but of the pointers,
+// members and variables that lead to an object.
 #ifndef IMPEL_SOURCE_C_TYPES_H
 #define IMPEL_SOURCE_C_TYPES_H
 
@@ -29,7 +29,7 @@ typedef struct c_member {
   size_t offset;
   size_t alignment; // what was asked for, or 0
   int bits;
-  bool is_bit_field, is_packed;
+  bool is_bit_field, is_packed, is_volatile;
 } c_member;
 
 struct c_type {
@@ -42,7 +42,7 @@ struct c_type {
   const char *code; // its name in C++, which can stand before any declarator
 
   c_type *target; // what it points to, holds or returns
-  bool target_is_const;
+  bool target_is_const, target_is_volatile;
   size_t length;
 
   c_member *members;

@@ -61,7 +61,7 @@ static const token *pass_specifiers(splitter *split, const token *at) {
 
 // Returns the comma, semicolon or function body after a declarator and its initialiser.
 static const token *pass_declarator(splitter *split, const token *at) {
-  for (at = skip_attributes(at); token_is(at, "*") || token_is(at, "(") || token_is(at, "const");)
+  for (at = skip_attributes(at); token_is(at, "*") || token_is(at, "(") || token_is_qualifier(at);)
     at = skip_attributes(at + 1);
   const token *name = at;
   bool has_value = false;
@@ -87,9 +87,9 @@ void catalog_add_text(arena *memory, catalog *to, const char *source, const impe
 }
 
 const token *simple_type_name(const token *spelling) {
-  while (token_is(spelling, "const") || token_starts_tag(spelling)) spelling++;
+  while (token_is_qualifier(spelling) || token_starts_tag(spelling)) spelling++;
   for (const token *at = spelling; at->kind != TOKEN_END; at++)
-    if (at->kind != TOKEN_NAME && !token_is(at, "const")) return NULL;
+    if (at->kind != TOKEN_NAME && !token_is_qualifier(at)) return NULL;
   return spelling->kind == TOKEN_NAME ? spelling : NULL;
 }
 

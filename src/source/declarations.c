@@ -1,4 +1,5 @@
 // Gives each declared name its meaning: a type, a variable, a constant table or a function.
+#include "source/access.h"
 #include "source/operators.h"
 
 bool skip_static_assertion(parser *p) {
@@ -12,11 +13,19 @@ static const char *alignment_code(parser *p, size_t alignment) {
   return alignment ? CODE(p, " __attribute__((aligned(%zu)))", alignment) : "";
 }
 
+// For guards each variable has a red zone behind it, so that an overrun does not land in the next one.
+static const char *variable_code(parser *p, const char *name) { return p->guards ? CODE(p, "%s.value", name) : name; }
+
+static void add_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
+  buffer_add(&p->memory, &p->at.function->variables, p->guards ? "impel_fenced<%s> %s%s; " : "%s %s%s; ", type_code,
+             name, alignment_code(p, alignment));
+}
+
 const char *new_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
   if (!p->at.function) refuse(p, "gives a static an initialiser that is not constant.");
-  const char *code = unique_name(p, name);
-  buffer_add(&p->memory, &p->at.function->variables, "%s %s%s; ", type_code, code, alignment_code(p, alignment));
-  return code;
+  name = unique_name(p, name);
+  add_variable(p, name, type_code, alignment);
+  return variable_code(p, name);
 }
 
 // Reads the initialiser of a constant that lives in device memory.
@@ -33,11 +42,11 @@ static void define_constant(parser *p, expression *object, size_t alignment) {
 // assign. `object` may be visible to its own initialiser.
 static const char *define_variable(parser *p, expression *object, const char *name, size_t alignment) {
   const bool is_boxed = object->type->shape == SHAPE_ARRAY;
-  const char *code = unique_name(p, name);
+  name = unique_name(p, name);
+  const char *code = variable_code(p, name);
   object->code = is_boxed ? CODE(p, "%s.value", code) : code;
   const char *value = parse_initializer(p, &object->type);
-  buffer_add(&p->memory, &p->at.function->variables, is_boxed ? "impel_box<%s> %s%s; " : "%s %s%s; ",
-             object->type->code, code, alignment_code(p, alignment));
+  add_variable(p, name, is_boxed ? CODE(p, "impel_box<%s>", object->type->code) : object->type->code, alignment);
   if (is_boxed) value = CODE(p, "{%s}", value);
   // An assignment would build a second copy first, and a thread's memory is scarce.
   if (is_passed_by_reference(object->type) && value[0] == '{')
@@ -49,10 +58,12 @@ expression parse_compound_literal(parser *p, c_type *type) {
   expression object = {.type = type};
   if (p->at.function) {
     const char *assignment = define_variable(p, &object, "literal", 0);
+    object.within = unnamed_object(p, object, false);
     object.code = CODE(p, "(%s, %s)", assignment, object.code);
   } else {
     object.code = unique_name(p, "literal");
     define_constant(p, &object, 0);
+    object.within = unnamed_object(p, object, true);
   }
   return object;
 }
@@ -64,7 +75,9 @@ static void declare_static(parser *p, declared one) {
     while (has_value && !next_is(p, ",") && !next_is(p, ";") && p->at.token->kind != TOKEN_END) skip_brackets(p);
   } else if (has_value) {
     const expression object = {.type = one.type, .code = unique_name(p, one.name)};
-    define_constant(p, &declare(p, one.name, SYMBOL_VALUE, object)->value, one.alignment);
+    symbol *constant = declare(p, one.name, SYMBOL_VALUE, object);
+    constant->is_static = true;
+    define_constant(p, &constant->value, one.alignment);
   }
 }
 
@@ -72,7 +85,7 @@ static void declare_local(parser *p, declared one) {
   const char *assignment = NULL;
   if (!take(p, "=")) {
     const char *code = new_variable(p, one.name, complete(p, one.type)->code, one.alignment);
-    declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code});
+    declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code})->is_volatile = one.is_volatile;
     return;
   }
   if (one.takes_type_of_value) {
@@ -80,6 +93,7 @@ static void declare_local(parser *p, declared one) {
     declare(p, one.name, SYMBOL_VALUE, value);
   } else {
     symbol *variable = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type});
+    variable->is_volatile = one.is_volatile;
     assignment = define_variable(p, &variable->value, one.name, one.alignment);
   }
   buffer_add(&p->memory, &p->at.function->statements, "%s; ", assignment);
@@ -116,7 +130,9 @@ static void declare_intrinsic(parser *p, declared one) {
 
 static void declare_type(parser *p, declared one) {
   if (one.type->shape == SHAPE_RECORD && !one.type->name) one.type->name = one.name;
-  declare(p, one.name, SYMBOL_TYPE, (expression){.type = one.type})->is_const = one.is_const;
+  symbol *name = declare(p, one.name, SYMBOL_TYPE, (expression){.type = one.type});
+  name->is_const = one.is_const;
+  name->is_volatile = one.is_volatile;
 }
 
 // A user's prototypes and extern declarations add nothing: a name is looked up where it is defined.

@@ -15,12 +15,18 @@ c_type *checked_array_type(parser *p, c_type *item, uint64_t length) {
   return array_type(&p->memory, item, length);
 }
 
+// The qualifiers so far pass to the target.
+static void make_pointer(parser *p, declared *one, c_type *target) {
+  one->type = pointer_type(&p->memory, target, one->is_const);
+  one->type->target_is_volatile = one->is_volatile;
+  one->is_const = one->is_volatile = false;
+}
+
 static c_member parse_parameter(parser *p) {
-  const declared one = parse_any_declarator(p, parse_specifiers(p), true);
-  c_type *type = one.type;
-  if (type->shape == SHAPE_ARRAY) type = pointer_type(&p->memory, type->target, one.is_const);
-  if (type->shape == SHAPE_FUNCTION) type = pointer_type(&p->memory, type, false);
-  return (c_member){.name = one.name, .type = complete(p, type)};
+  declared one = parse_any_declarator(p, parse_specifiers(p), true);
+  if (one.type->shape == SHAPE_ARRAY) make_pointer(p, &one, one.type->target);
+  if (one.type->shape == SHAPE_FUNCTION) make_pointer(p, &one, one.type);
+  return (c_member){.name = one.name, .type = complete(p, one.type), .is_volatile = one.is_volatile};
 }
 
 static c_type *parse_parameters(parser *p, c_type *result) {
@@ -86,9 +92,10 @@ static declared parse_any_declarator(parser *p, declared base, bool is_parameter
   descend(p);
   parse_attributes(p, &base);
   if (take(p, "*")) {
-    base.type = pointer_type(&p->memory, base.type, base.is_const);
+    make_pointer(p, &base, base.type);
     parse_attributes(p, &base);
-    base.is_const = take(p, "const");
+    while (token_is_qualifier(p->at.token))
+      *(token_is(advance(p), "const") ? &base.is_const : &base.is_volatile) = true;
     base = parse_any_declarator(p, base, is_parameter);
   } else if (starts_inner_declarator(p)) {
     base = parse_inner_declarator(p, base, is_parameter);

@@ -1,4 +1,5 @@
 // The grammar of expressions, from postfix operators up to the comma.
+#include "source/access.h"
 #include "source/operators.h"
 
 static expression parse_unary(parser *p);
@@ -21,31 +22,49 @@ static const char *parse_argument(parser *p, const c_type *function, size_t inde
   return assignment;
 }
 
-// The types of these arguments pick a template's instance, so they must be C's exactly.
-static const char *parse_any_argument(parser *p) {
-  const expression argument = value_of(p, parse_assignment(p));
+static bool calls(const expression *callee, const char *prefix) {
+  return callee->within && callee->within->name && strncmp(callee->within->name, prefix, strlen(prefix)) == 0;
+}
+
+// The types of these arguments pick a template's instance, so they must be C's exactly. Each template writes through
+// the typed pointers that it gets, but for printf, which alone knows what it reads.
+static const char *parse_any_argument(parser *p, const expression *callee, size_t index) {
+  expression argument = value_of(p, parse_assignment(p));
   check_device_has(p, argument.type);
+  if (argument.type->shape == SHAPE_POINTER && argument.type->target != void_type() && !calls(callee, "printf"))
+    argument.code =
+        handed_pointer(p, argument, NULL, index == 0 && calls(callee, "impel_device_") ? USE_ATOMIC : USE_WRITE);
   return CODE(p, "(%s)(%s)", argument.type->code, argument.code);
 }
 
-// Every function but the prelude's takes the state of its thread first.
+static const char *callee_code(parser *p, const expression *callee) {
+  if (!p->guards || !callee->takes_anything || !calls(callee, "printf")) return called_code(p, callee);
+  p->can_fault = true;
+  return "impel_guarded_printf";
+}
+
+// Every function takes the state of its thread first, but of the prelude's only printf.
 static expression parse_call(parser *p, expression callee) {
   const c_type *function = callee.type->shape == SHAPE_POINTER ? callee.type->target : callee.type;
   if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
+  const char *name = callee_code(p, &callee);
   buffer arguments = {0};
-  if (!callee.takes_anything) buffer_add(&p->memory, &arguments, "self");
+  if (!callee.takes_anything || calls(&callee, "printf")) buffer_add(&p->memory, &arguments, "self");
   for (size_t i = 0; !take(p, ")"); i++) {
     if (i > 0) expect(p, ",");
-    const char *argument = callee.takes_anything ? parse_any_argument(p) : parse_argument(p, function, i);
+    const char *argument = callee.takes_anything ? parse_any_argument(p, &callee, i) : parse_argument(p, function, i);
     buffer_add(&p->memory, &arguments, "%s%s", arguments.length > 0 ? ", " : "", argument);
   }
-  return computed(p, complete(p, function->target), CODE(p, "%s(%s)", callee.code, buffer_text(&arguments)));
+  if (p->at.function) p->at.function->may_have_stopped = true;
+  expression result = computed(p, complete(p, function->target), CODE(p, "%s(%s)", name, buffer_text(&arguments)));
+  result.is_span_element = calls(&callee, "impel_span_element");
+  return result;
 }
 
 static expression parse_subscript(parser *p, expression array) {
   expression index = parse_expression(p);
   expect(p, "]");
-  expression address = binary_operation(p, &(token){TOKEN_PUNCTUATOR, "+"}, array, &index);
+  expression address = binary_operation(p, &(token){.kind = TOKEN_PUNCTUATOR, .text = "+"}, array, &index);
   address.code = CODE(p, "%s + (%s)", array.code, index.code);
   return dereferenced(p, address);
 }

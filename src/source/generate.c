@@ -1,6 +1,6 @@
 #include "source/generate.h"
 
-#include "source/parser.h"
+#include "source/access.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -63,13 +63,17 @@ static void write_entry(generation *job, const expression *body) {
   parser *p = &job->parser;
   if (p->largest_span_element > 0)
     WRITE(job, "alignas(%zu) __device__ char nowhere[%zu];\n", p->span_alignment, p->largest_span_element);
-  WRITE(job, "static %s %s enter(", p->loops_read > MAX_INLINED_LOOPS ? "__noinline__" : "__forceinline__",
-        body->type->target->code);
+  WRITE(job, "static %s %s enter(%s", p->loops_read > MAX_INLINED_LOOPS ? "__noinline__" : "__forceinline__",
+        body->type->target->code, p->guards ? "const impel_guard guard, " : "");
   for (size_t i = 0; i < body->type->member_count; i++)
     WRITE(job, "%s%s a%zu", i > 0 ? ", " : "", parameter_code(&p->memory, body->type->members[i].type), i);
-  WRITE(job, ") {\n  %s self = {%s};\n",
-        p->can_fault ? CODE(p, "impel_checked_thread<subject, %zu>", p->largest_span_element) : "impel_thread",
-        p->largest_span_element > 0 ? "nowhere" : "");
+  const char *nowhere = p->largest_span_element > 0 ? "nowhere" : "";
+  if (p->guards)
+    WRITE(job, ") {\n  impel_reporting_thread<subject> self = {{{%s}, guard}};\n", nowhere);
+  else if (p->can_fault)
+    WRITE(job, ") {\n  impel_checked_thread<subject, %zu> self = {%s};\n", p->largest_span_element, nowhere);
+  else
+    WRITE(job, ") {\n  impel_thread self = {%s};\n", nowhere);
   WRITE(job, "  return %s(self", body->code);
   for (size_t i = 0; i < body->type->member_count; i++) WRITE(job, ", a%zu", i);
   WRITE(job, ");\n}\n");
@@ -80,6 +84,7 @@ static void write_call(generation *job, const c_type *body) {
   parser *p = &job->parser;
   const c_member *parameter = body->members;
   buffer types = {0}, parameters = {0}, arguments = {0};
+  if (p->guards) buffer_add(&p->memory, &arguments, "guard, ");
   if (p->subject->captures.text) {
     const c_type *captures = parameter++->type;
     buffer_add(&p->memory, &arguments,
@@ -91,8 +96,8 @@ static void write_call(generation *job, const c_type *body) {
     buffer_add(&p->memory, &parameters, ", const A%d &a%d", i, i);
     buffer_add(&p->memory, &arguments, "%s*(%s const *)&a%d", i > 0 ? ", " : "", parameter->type->code, i);
   }
-  WRITE(job, "struct call {\n  template <class R%s> static __forceinline__ R run(const void *captures%s) {\n",
-        buffer_text(&types), buffer_text(&parameters));
+  WRITE(job, "struct call {\n  template <class R%s> static __forceinline__ R run(%sconst void *captures%s) {\n",
+        buffer_text(&types), p->guards ? "const impel_guard &guard, " : "", buffer_text(&parameters));
   if (body->target->shape == SHAPE_VOID)
     WRITE(job, "    enter(%s);\n", buffer_text(&arguments));
   else
@@ -126,18 +131,23 @@ static void write_translation(void *context) {
   parse_pending_functions(p);
 
   write_records(job);
+  WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
+  if (p->guards) WRITE(job, "static __forceinline__ bool is_function(const void *code);\n");
   WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.has_stopped()) return result;" : "");
   WRITE(job, "%s%s%s", buffer_text(&p->forward_declarations), buffer_text(&p->constants), buffer_text(&p->definitions));
   WRITE(job, "#undef IMPEL_STOP\n#line 1 \"impel's call\"\n");
+  if (p->guards) WRITE(job, "%s", static_objects(p));
   write_entry(job, &body);
   write_call(job, body.type);
   finish(job);
 }
 
-translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, failure *why) {
+translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
+                      failure *why) {
   generation job = {0};
   parser_start(&job.parser, file, library);
   job.parser.subject = function;
+  job.parser.guards = guards;
   arena_run(&job.parser.memory, why, write_translation, &job);
   arena_free(&job.parser.memory);
   return job.result;

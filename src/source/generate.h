@@ -6,6 +6,7 @@
 #include "source/translate.h"
 
 // The caller frees the result, which is one block.
-translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, failure *why);
+translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
+                      failure *why);
 
 #endif

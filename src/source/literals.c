@@ -1,4 +1,5 @@
 // The values and types of numbers, characters and strings.
+#include "source/access.h"
 #include "source/operators.h"
 
 #include <locale.h>
@@ -105,7 +106,15 @@ buffer parse_string_bytes(parser *p) {
   return bytes;
 }
 
+// For guards it becomes a constant, which has one address.
 expression string_expression(parser *p, const char *bytes, size_t length) {
-  return computed(p, checked_array_type(p, char_type(p), length + 1),
-                  CODE(p, "((%s *)%s)", char_type(p)->code, quoted(p, bytes, length)));
+  expression string = computed(p, checked_array_type(p, char_type(p), length + 1), quoted(p, bytes, length));
+  if (p->guards) {
+    const char *name = unique_name(p, "string");
+    buffer_add(&p->memory, &p->constants, "[[maybe_unused]] __device__ const char %s[] = %s;\n", name, string.code);
+    string.code = name;
+    string.within = unnamed_object(p, string, true);
+  }
+  string.code = CODE(p, "((%s *)%s)", char_type(p)->code, string.code);
+  return string;
 }

@@ -1,5 +1,7 @@
 #include "source/operators.h"
 
+#include "source/access.h"
+
 // A constant of type long double is fine while it stays a constant: GCC spells DBL_MAX with one.
 void check_device_has(parser *p, const c_type *type) {
   if (type->kind == IMPEL_KIND_LONG_DOUBLE) refuse(p, "computes in `long double`, which a GPU lacks. Use double.");
@@ -11,8 +13,10 @@ expression computed(parser *p, c_type *type, const char *code) {
 }
 
 static expression pointer_to(parser *p, const expression *object, c_type *target, const char *code) {
-  if (object->within) object->within->exposures++;
-  return (expression){.type = pointer_type(&p->memory, target, false), .code = code, .points_into = object->within};
+  if (object->within) note_address_taken(p, object->within);
+  c_type *type = pointer_type(&p->memory, target, false);
+  type->target_is_volatile = object->is_volatile;
+  return (expression){.type = type, .code = code, .points_into = object->within};
 }
 
 expression value_of(parser *p, expression operand) {
@@ -20,6 +24,8 @@ expression value_of(parser *p, expression operand) {
   if (operand.type->shape == SHAPE_FUNCTION) return pointer_to(p, &operand, operand.type, operand.code);
   if (!operand.is_constant) check_device_has(p, operand.type);
   operand.within = NULL;
+  operand.route = NULL;
+  operand.is_volatile = false;
   return operand;
 }
 
@@ -34,6 +40,7 @@ expression converted(parser *p, expression operand, c_type *type) {
   const bool is_address = operand.type->shape == SHAPE_POINTER && type->shape == SHAPE_INTEGER;
   result =
       computed(p, type, CODE(p, "((%s)%s(%s))", type->code, is_address ? "(unsigned long long)" : "", operand.code));
+  result.is_span_element = operand.is_span_element;
   if (operand.points_into && is_pointer && type->target_is_const)
     operand.points_into->exposures--;
   else if (is_pointer)
@@ -49,18 +56,21 @@ expression stored(parser *p, expression value, const char **assignment) {
 
 expression address_of(parser *p, expression operand) {
   expression pointer = pointer_to(p, &operand, operand.type, NULL);
+  pointer.is_span_element = is_in_span_element(&operand);
   const bool decays = operand.type->shape == SHAPE_ARRAY;
-  pointer.code = CODE(p, "((%s)%s%s)", pointer.type->code, decays ? "" : "&", operand.code);
+  pointer.code = CODE(p, "((%s)%s%s)", pointer.type->code, decays ? "" : "&", untouched_code(p, &operand));
   return pointer;
 }
 
 expression dereferenced(parser *p, expression pointer) {
   pointer = value_of(p, pointer);
   if (pointer.type->shape != SHAPE_POINTER) refuse_syntax(p);
-  if (pointer.points_into) pointer.points_into->exposures--;
-  c_type *type = pointer.type->target;
-  if (type->shape == SHAPE_RECORD) complete(p, type);
-  return (expression){.type = type, .code = CODE(p, "(*(%s))", pointer.code), .within = pointer.points_into};
+  if (pointer.points_into) {
+    pointer.points_into->exposures--;
+    pointer.points_into->addresses--;
+  }
+  if (pointer.type->target->shape == SHAPE_RECORD) complete(p, pointer.type->target);
+  return pointed_to(p, pointer);
 }
 
 c_type *with_fields(parser *p, c_type *record) {
@@ -79,13 +89,25 @@ const c_member *find_member(parser *p, c_type *record, const char *name) {
   return member;
 }
 
+// A guard knows only variables, so the struct in `f().items[i]` becomes one.
+static expression kept_in_variable(parser *p, expression record) {
+  const char *assignment;
+  expression variable = stored(p, record, &assignment);
+  variable.within = unnamed_object(p, variable, false);
+  variable.code = CODE(p, "(%s, %s)", assignment, variable.code);
+  return variable;
+}
+
 expression member_of(parser *p, expression record, const char *name) {
   for (;;) {
     const c_member *member = find_member(p, record.type, name);
-    record.code = CODE(p, "%s.%s", record.code, member_code(p, record.type, member));
+    const c_type *whole = record.type;
+    if (p->guards && member->type->shape == SHAPE_ARRAY && !record.within && !record.route)
+      record = kept_in_variable(p, record);
     const bool acts_as_int =
         member->is_bit_field && member->bits < (int)sizeof(int) * CHAR_BIT && member->type->size >= sizeof(int);
     record.type = acts_as_int ? int_type() : member->type;
+    record = narrowed(p, record, whole, member);
     if (member->name) return record;
   }
 }
@@ -110,10 +132,10 @@ static void note_write(const expression *target) {
 expression incremented(parser *p, const token *sign, expression operand, bool is_postfix) {
   note_write(&operand);
   check_steps(p, operand.type);
-  const char *code =
-      is_postfix ? CODE(p, "(%s%s)", operand.code, sign->text) : CODE(p, "(%s%s)", sign->text, operand.code);
+  const char *target = written_code(p, &operand);
+  const char *code = is_postfix ? CODE(p, "(%s%s)", target, sign->text) : CODE(p, "(%s%s)", sign->text, target);
   if (operand.type->kind == IMPEL_KIND_BOOL) // C++ has no ++ for it
-    code = CODE(p, is_postfix ? "impel_step_after(%s, %c1)" : "(%s %c= 1)", operand.code, sign->text[0]);
+    code = CODE(p, is_postfix ? "impel_step_after(%s, %c1)" : "(%s %c= 1)", target, sign->text[0]);
   return computed(p, operand.type, code);
 }
 
@@ -125,7 +147,7 @@ expression assigned(parser *p, const token *sign, expression target, expression 
     check_steps(p, target.type);
     check_device_has(p, value.type);
   }
-  return computed(p, target.type, CODE(p, "%s %s %s", target.code, sign->text, value.code));
+  return computed(p, target.type, CODE(p, "%s %s %s", written_code(p, &target), sign->text, value.code));
 }
 
 static c_type *type_of_choice(c_type *a, c_type *b) {

@@ -20,6 +20,9 @@ typedef struct expression {
   bool takes_anything;        // it names a template of the prelude
   struct symbol *within;      // the variable that this lvalue is a part of
   struct symbol *points_into; // the variable that this pointer was just taken from
+  const struct route *route;  // how this lvalue is reached, if by a pointer; see access.c
+  bool is_volatile;           // of an lvalue
+  bool is_span_element;       // this pointer comes straight from impel_at's check
 } expression;
 
 typedef enum symbol_kind { SYMBOL_TYPE, SYMBOL_VALUE, SYMBOL_MUTABLE_STATIC } symbol_kind;
@@ -27,8 +30,12 @@ typedef enum symbol_kind { SYMBOL_TYPE, SYMBOL_VALUE, SYMBOL_MUTABLE_STATIC } sy
 typedef struct symbol {
   symbol_kind kind;
   expression value; // of a type's name, only `type`
-  bool is_const;
+  const char *name; // null for a literal
+  bool is_const, is_volatile, is_static;
   int exposures; // writes to it, and pointers to it that are not known to be used for reading only
+  int addresses; // pointers to it that are not followed at once
+  bool is_listed;
+  struct symbol *next_listed;
 } symbol;
 
 typedef struct scope {
@@ -54,6 +61,7 @@ typedef struct function_state {
   c_type *switch_type;
   int loops;
   bool in_statement_expression;
+  bool may_have_stopped; // a fault may have been raised since the last IMPEL_STOP
 } function_state;
 
 // Where the parser is. Reading a file's item on demand sets this aside.
@@ -69,7 +77,10 @@ typedef struct parser {
   position at;
   scope file, library;
   const impel_declaration *subject; // the function that refusals are about, or null
+  bool guards;                      // it writes code for full checking
   dictionary items_read;
+  const struct folding *foldings;         // made by sites.c on first use
+  symbol *local_objects, *static_objects; // those whose address was taken
   int depth, tokens_read, loops_read, names_made;
 
   // The output so far.
@@ -142,7 +153,7 @@ typedef struct declared {
   c_type *type;
   const char *name;
   size_t alignment;
-  bool is_const, is_packed, is_typedef, is_static, is_extern, is_always_inline;
+  bool is_const, is_volatile, is_packed, is_typedef, is_static, is_extern, is_always_inline;
   bool takes_type_of_value; // __auto_type
 } declared;
 
@@ -161,7 +172,7 @@ c_type *checked_array_type(parser *p, c_type *item, uint64_t length);
 bool skip_static_assertion(parser *p);
 void parse_declaration(parser *p);
 
-// Adds a variable to the current function, and returns its name in C++.
+// Adds a variable to the current function, and returns its code.
 const char *new_variable(parser *p, const char *name, const char *type_code, size_t alignment);
 
 // The object that `(type){...}` makes.

@@ -1,4 +1,5 @@
 // The smallest expressions: names, and the built-in forms that the headers of C and of Impel expand to.
+#include "source/access.h"
 #include "source/operators.h"
 
 #include <math.h>
@@ -110,9 +111,7 @@ static expression parse_name(parser *p) {
   if (found->kind == SYMBOL_TYPE) refuse_syntax(p);
   if (found->kind == SYMBOL_MUTABLE_STATIC)
     refuse(p, "uses `%s`, a static variable that can change. Make it const, or pass it as a capture.", name);
-  expression value = found->value;
-  value.within = found;
-  return value;
+  return named(p, found);
 }
 
 static void skip_association(parser *p) {

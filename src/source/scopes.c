@@ -9,7 +9,7 @@ void open_scope(parser *p) {
 
 static symbol *declare_in(parser *p, scope *home, const char *name, symbol_kind kind, expression value) {
   symbol *made = ARENA_NEW(&p->memory, symbol);
-  *made = (symbol){.kind = kind, .value = value};
+  *made = (symbol){.kind = kind, .value = value, .name = name};
   dictionary_set(&p->memory, &home->names, name, made);
   return made;
 }

@@ -58,6 +58,7 @@ static c_member parse_member(parser *p, declared specifiers) {
   }
   member.alignment = one.alignment;
   member.is_packed = one.is_packed;
+  member.is_volatile = one.is_volatile;
   return member;
 }
 
@@ -136,12 +137,16 @@ static c_type *parse_tagged_type(parser *p) {
   return type ? type : new_record(p, p->at.scope, tag);
 }
 
+static declared declared_like(expression value) {
+  return (declared){.type = value.type, .is_volatile = value.is_volatile};
+}
+
 static void parse_typeof(parser *p, declared *into) {
   expect(p, "(");
-  const declared inner =
-      starts_declaration(p, p->at.token) ? parse_type_name(p) : (declared){.type = parse_expression(p).type};
+  const declared inner = starts_declaration(p, p->at.token) ? parse_type_name(p) : declared_like(parse_expression(p));
   into->type = inner.type;
   into->is_const |= inner.is_const;
+  into->is_volatile |= inner.is_volatile;
   expect(p, ")");
 }
 
@@ -151,6 +156,7 @@ static void parse_typedef_name(parser *p, declared *into) {
   const symbol *found = find_name(p, name);
   if (found && found->kind != SYMBOL_TYPE) refuse_syntax(p);
   into->is_const |= found && found->is_const;
+  into->is_volatile |= found && found->is_volatile;
   into->type = found ? found->value.type : find_tag(p, name, false);
   if (!into->type) into->type = new_record(p, &p->file, name);
 }
@@ -196,6 +202,7 @@ static void parse_modifier(parser *p, declared *into) {
   const token *word = advance(p);
   if (token_is(word, "_Alignas")) parse_alignment(p, into);
   into->is_const |= token_is(word, "const");
+  into->is_volatile |= token_is(word, "volatile");
   into->is_static |= token_is(word, "static") || token_is(word, "_Thread_local");
   into->is_extern |= token_is(word, "extern");
   into->is_typedef |= token_is(word, "typedef");

@@ -1,5 +1,6 @@
 // Statements and function bodies. Before each statement stands IMPEL_STOP, which returns once the thread has met a
 // fault; so no loop, goto or recursion outlives one, and no statement runs after a failed assert.
+#include "source/access.h"
 #include "source/operators.h"
 
 #define EMIT(p, ...) buffer_add(&(p)->memory, &(p)->at.function->statements, __VA_ARGS__)
@@ -10,8 +11,9 @@ static bool returns_nothing(const function_state *state) {
   return state->in_statement_expression || state->function->type->target->shape == SHAPE_VOID;
 }
 
-// The caller's statement goes on and may follow a pointer, as with a second impel_at, so that one points to zeroes.
+// The caller's statement goes on, and a second impel_at there trusts its pointer, so that one points to zeroes.
 static void emit_stop(parser *p) {
+  p->at.function->may_have_stopped = false;
   if (returns_nothing(p->at.function))
     EMIT(p, "IMPEL_STOP() ");
   else if (p->at.function->function->type->target->shape == SHAPE_POINTER)
@@ -26,16 +28,26 @@ static void parse_inner_statement(parser *p) {
   EMIT(p, "} ");
 }
 
+// Reads an expression that steers a statement. It may run right after another, with no IMPEL_STOP between.
+static expression parse_control(parser *p) {
+  const token *first = p->at.token;
+  p->at.function->may_have_stopped = true;
+  expression control = value_of(p, parse_expression(p));
+  if (keeps_sites(p) && !control.is_constant)
+    control.code = CODE(p, "(%s%s)", site_mark(p, first, p->at.token), control.code);
+  return control;
+}
+
 static expression parse_in_parentheses(parser *p) {
   expect(p, "(");
-  const expression inner = value_of(p, parse_expression(p));
+  const expression inner = parse_control(p);
   expect(p, ")");
   return inner;
 }
 
-// Reads an expression, if there is one, and the token that ends it.
+// Reads a part of a `for`, if it is there, and the token that ends it.
 static const char *parse_up_to(parser *p, const char *end) {
-  const char *code = next_is(p, end) ? "" : parse_expression(p).code;
+  const char *code = next_is(p, end) ? "" : parse_control(p).code;
   expect(p, end);
   return code;
 }
@@ -145,7 +157,20 @@ static void parse_continue(parser *p) {
   EMIT(p, "continue; ");
 }
 
+static void emit_site(parser *p, const token *first) {
+  if (!keeps_sites(p)) return;
+  const token *end = first;
+  while (end->kind != TOKEN_END && !token_is(end, ";")) end = token_skip(end);
+  EMIT(p, "%s(void)0; ", site_mark(p, first, end));
+}
+
+// After a helper or a statement expression, the statement that holds it is the site again.
+static void emit_site_keeper(parser *p) {
+  if (keeps_sites(p)) EMIT(p, "const impel_site_keeper keeper(self); ");
+}
+
 static void parse_return(parser *p) {
+  emit_site(p, p->at.token - 1);
   check_jump(p, "return", false);
   const char *value = returns_nothing(p->at.function) ? "" : "{}";
   if (!next_is(p, ";")) value = converted(p, parse_expression(p), p->at.function->function->type->target).code;
@@ -197,6 +222,7 @@ static bool parse_all_but_expression(parser *p) {
     ascend(p);
     return true;
   }
+  emit_site(p, p->at.token);
   if (!next_is(p, "_Static_assert") && !starts_declaration(p, p->at.token)) return false;
   parse_declaration(p);
   return true;
@@ -204,7 +230,8 @@ static bool parse_all_but_expression(parser *p) {
 
 static void parse_statement(parser *p) {
   if (parse_all_but_expression(p)) return;
-  const char *code = parse_up_to(p, ";");
+  const char *code = parse_expression(p).code;
+  expect(p, ";");
   EMIT(p, "%s; ", code);
 }
 
@@ -216,6 +243,7 @@ expression parse_statement_expression(parser *p) {
   *state = (function_state){.function = outer.function, .variables = outer.variables, .in_statement_expression = true};
   expression result = computed(p, void_type(), "(void)0");
   expect(p, "{");
+  emit_site_keeper(p);
   open_scope(p);
   while (!take(p, "}")) {
     if (parse_all_but_expression(p)) continue;
@@ -230,6 +258,7 @@ expression parse_statement_expression(parser *p) {
   const buffer variables = state->variables;
   *state = outer;
   state->variables = variables;
+  state->may_have_stopped = true;
   return result;
 }
 
@@ -242,9 +271,25 @@ static void bind_large_parameter(parser *p, buffer *to, const symbol *parameter)
     buffer_add(&p->memory, to, "%s &%s = (%s &)%s_given; ", type, name, type, name);
 }
 
+// A pointer to void is one of memcpy's or memset's, whose last parameter is the size.
+static void guard_device_pointers(parser *p, symbol *const *parameters) {
+  const c_type *type = p->at.function->function->type;
+  bool takes_pointer = false;
+  for (size_t i = type->member_count; i-- > 0;) {
+    const expression *pointer = &parameters[i]->value;
+    if (pointer->type->shape != SHAPE_POINTER) continue;
+    takes_pointer = true;
+    const char *bytes = pointer->type->target == void_type() ? parameters[type->member_count - 1]->value.code : NULL;
+    if (p->guards)
+      EMIT(p, "%s; ", handed_pointer(p, *pointer, bytes, pointer->type->target_is_const ? USE_READ : USE_WRITE));
+  }
+  if (takes_pointer) emit_stop(p);
+}
+
 // The library's function of the same name, with each argument converted as C's prototype says.
 static void call_device_function(parser *p, symbol *const *parameters) {
   const pending_function *function = p->at.function->function;
+  guard_device_pointers(p, parameters);
   EMIT(p, "return (%s)::%s(", function->type->target->code, function->name);
   for (size_t i = 0; i < function->type->member_count; i++)
     EMIT(p, "%s%s", i > 0 ? ", " : "", parameters[i]->value.code);
@@ -263,11 +308,13 @@ static void parse_function(parser *p, const pending_function *function) {
     const c_member *given = &type->members[i];
     const char *name = given->name ? given->name : "", *code = unique_name(p, name);
     parameters[i] = declare(p, name, SYMBOL_VALUE, computed(p, given->type, code));
+    parameters[i]->is_volatile = given->is_volatile;
     buffer_add(&p->memory, &head, ", %s %s%s", parameter_code(&p->memory, given->type), code,
                is_passed_by_reference(given->type) ? "_given" : "");
   }
   check_device_has(p, type->target);
   if (function->body) {
+    emit_site_keeper(p);
     parse_statement(p);
     if (!returns_nothing(state)) EMIT(p, "return {}; ");
   } else {
@@ -275,6 +322,7 @@ static void parse_function(parser *p, const pending_function *function) {
   }
   for (size_t i = 0; i < type->member_count; i++)
     if (is_passed_by_reference(type->members[i].type)) bind_large_parameter(p, &state->variables, parameters[i]);
+  buffer_add(&p->memory, &state->variables, "%s", enter_local_objects(p));
   buffer_add(&p->memory, &p->definitions, "%s%s %s %s(impel_thread &self%s) { %s%s}\n", line_directive(p),
              function->linkage, type->target->code, function->code_name, buffer_text(&head),
              buffer_text(&state->variables), buffer_text(&state->statements));

@@ -5,11 +5,11 @@
 enum { LONGEST_KEYWORD = 20 };
 
 // Each list starts and ends with a space.
-static const char ignored_words[] = " inline __inline __inline__ restrict __restrict __restrict__ volatile __volatile"
-                                    " __volatile__ register auto _Noreturn __extension__ ";
+static const char ignored_words[] = " inline __inline __inline__ restrict __restrict __restrict__"
+                                    " register auto _Noreturn __extension__ ";
 static const char type_words[] = " void _Bool char short int long signed unsigned float double __int128 struct union"
                                  " enum __typeof__ __auto_type _Complex _Atomic ";
-static const char modifiers[] = " const static extern typedef _Thread_local _Alignas __attribute__ ";
+static const char modifiers[] = " const volatile static extern typedef _Thread_local _Alignas __attribute__ ";
 static const char keywords[] = " if else while do for switch case default break continue return goto sizeof _Alignof"
                                " _Generic _Static_assert _Pragma __asm__ ";
 
@@ -20,6 +20,8 @@ static const char *const synonyms[][2] = {
     {"__alignof__", "_Alignof"},
     {"__attribute", "__attribute__"},
     {"__const", "const"},
+    {"__volatile", "volatile"},
+    {"__volatile__", "volatile"},
     {"__signed__", "signed"},
     {"__thread", "_Thread_local"},
     {"__complex__", "_Complex"},
@@ -89,9 +91,9 @@ static token classified(token raw) {
   for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
     if (token_is(&raw, synonyms[i][0])) raw.text = synonyms[i][1];
   if (raw.kind != TOKEN_NAME) return raw;
-  if (is_listed(type_words, raw.text)) return (token){TOKEN_TYPE_WORD, raw.text};
-  if (is_listed(modifiers, raw.text)) return (token){TOKEN_MODIFIER, raw.text};
-  if (is_listed(keywords, raw.text)) return (token){TOKEN_KEYWORD, raw.text};
+  if (is_listed(type_words, raw.text)) raw.kind = TOKEN_TYPE_WORD;
+  if (is_listed(modifiers, raw.text)) raw.kind = TOKEN_MODIFIER;
+  if (is_listed(keywords, raw.text)) raw.kind = TOKEN_KEYWORD;
   return raw;
 }
 
@@ -100,10 +102,11 @@ const token *tokenize(arena *memory, const char *source) {
   token *tokens = NULL;
   size_t count = 0, capacity = 0;
   for (const char *at = source;;) {
-    at += strspn(at, " \t\n\r\f\v");
+    const size_t spaces = strspn(at, " \t\n\r\f\v");
+    at += spaces;
     tokens = arena_reserve(memory, tokens, &capacity, count + 1, sizeof *tokens);
     if (!*at) break;
-    token next;
+    token next = {.follows_space = spaces > 0};
     const char *end = scan(at, &next.kind);
     next.text = arena_copy(memory, at, (size_t)(end - at));
     at = end;
@@ -111,7 +114,7 @@ const token *tokenize(arena *memory, const char *source) {
     tokens[count++] = classified(next);
     if (count >= PRAGMA_TOKENS && token_is(&tokens[count - PRAGMA_TOKENS], "_Pragma")) count -= PRAGMA_TOKENS;
   }
-  tokens[count] = (token){TOKEN_END, ""};
+  tokens[count] = (token){.kind = TOKEN_END, .text = ""};
   return tokens;
 }
 

@@ -21,6 +21,7 @@ typedef enum token_kind {
 typedef struct token {
   token_kind kind;
   const char *text;
+  bool follows_space;
 } token;
 
 // Takes any text. The result ends with TOKEN_END. Each keyword gets one spelling, and pragmas and the words that
@@ -30,6 +31,8 @@ const token *tokenize(arena *memory, const char *source);
 static inline bool token_is(const token *one, const char *wanted) {
   return one->text[0] == wanted[0] && strcmp(one->text, wanted) == 0;
 }
+
+static inline bool token_is_qualifier(const token *one) { return token_is(one, "const") || token_is(one, "volatile"); }
 
 static inline bool token_starts_tag(const token *one) {
   return token_is(one, "struct") || token_is(one, "union") || token_is(one, "enum");

@@ -22,4 +22,8 @@ typedef struct translation {
 // line, and the construct, or the function, variable or type that is not shared. It needs no NVRTC.
 const translation *translate(const user_function *function, failure *why);
 
+// The same for full checking, with a guard on each use of a pointer. The code also needs kernels/guards.cuh, `run`
+// takes an impel_guard first, and the namespace has `constants`, a list of impel_object.
+const translation *translate_guarded(const user_function *function, failure *why);
+
 #endif

@@ -20,7 +20,7 @@ typedef struct unit_state {
 // It is the `state` of its declaration.
 typedef struct known_function {
   user_function function;
-  const translation *translation;
+  const translation *plain, *guarded;
   bool is_unloaded;
 } known_function;
 
@@ -230,14 +230,23 @@ bool each_user_function(bool (*visit)(const user_function *function, void *conte
   return ok;
 }
 
-const translation *translate(const user_function *function, failure *why) {
+static const translation *translation_of(const user_function *function, bool guards, failure *why) {
   known_function *known = (known_function *)function;
-  const translation *made = __atomic_load_n(&known->translation, __ATOMIC_ACQUIRE);
+  const translation **kept = guards ? &known->guarded : &known->plain;
+  const translation *made = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
   if (made) return made;
   take_lock();
-  const unit_state *state = known->translation ? NULL : state_of(function->declaration->unit, why);
-  made = state ? generate(&state->catalog, &library->catalog, function->declaration, why) : known->translation;
-  __atomic_store_n(&known->translation, made, __ATOMIC_RELEASE);
+  const unit_state *state = *kept ? NULL : state_of(function->declaration->unit, why);
+  made = state ? generate(&state->catalog, &library->catalog, function->declaration, guards, why) : *kept;
+  __atomic_store_n(kept, made, __ATOMIC_RELEASE);
   drop_lock();
   return made;
+}
+
+const translation *translate(const user_function *function, failure *why) {
+  return translation_of(function, false, why);
+}
+
+const translation *translate_guarded(const user_function *function, failure *why) {
+  return translation_of(function, true, why);
 }

@@ -60,7 +60,8 @@ static impel_status try_text(const char *shared, const char *body) {
     const impel_type *type = describe(&one.file, &library, &item, false, &why);
     CHECK(type && type->size == item.size);
     if (shared == shared_sample && body == body_sample) CHECK(type->class == TYPE_STRUCT);
-    translation *made = generate(&one.file, &library, &one.function, &why);
+    const bool guards = (translated_count + refused_count) % 2 == 1;
+    translation *made = generate(&one.file, &library, &one.function, guards, &why);
     CHECK(made ? why.status == IMPEL_OK : strlen(why.message) > 0);
     free(made);
   }

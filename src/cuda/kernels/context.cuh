@@ -16,11 +16,13 @@ struct Bindings {
 struct Context {
   const Bindings *bindings;
   const void *given; // the element that a Given view yields
+  i64 position = -1; // of the element that a function gets, if a view knows it; only guards read it
 
   INLINE const launch_header &header() const { return bindings->header; }
   INLINE const u64 &word(int index) const { return bindings->words[index]; }
   INLINE fault *fault_sink() const { return &header().state->first_fault; }
   template <class T> INLINE Context with_given(const T &element) const { return {bindings, &element}; }
+  INLINE Context at(i64 i) const { return {bindings, given, i}; }
 
   // Where the host finds the kernel's result after launcher_wait.
   template <class T> INLINE void post_result(const T &result) const {

@@ -63,6 +63,30 @@ __forceinline__ void impel_raise_assertion(char *thread, unsigned line) {
   ((impel_thread *)thread)->stop(FAULT_ASSERTION, line, 0);
 }
 
+// After a fault the rest of its statement runs, with made-up values. A pointer may then be anything, so the access of
+// `bytes` at `offset` from it goes to spare memory instead.
+template <unsigned long long bytes, unsigned long long alignment>
+alignas(alignment) static __device__ char impel_spare[bytes];
+
+template <unsigned long long offset, unsigned long long bytes, class T> __forceinline__ T *impel_aside() {
+  constexpr unsigned long long lead = offset % alignof(T);
+  return (T *)((unsigned long long)impel_spare<lead + bytes + 1, alignof(T)> + lead - offset);
+}
+
+template <bool can_fault, unsigned long long offset, unsigned long long bytes, class T>
+__forceinline__ T *impel_follow(const impel_thread &self, T *pointer) {
+  if constexpr (can_fault)
+    if (self.has_stopped()) return impel_aside<offset, bytes, T>();
+  return pointer;
+}
+
+template <class R, class... A> R impel_do_nothing(impel_thread &, A...) { return R(); }
+
+template <bool can_fault, class R, class... A>
+__forceinline__ auto impel_follow_function(const impel_thread &self, R (*function)(impel_thread &, A...)) {
+  return can_fault && self.has_stopped() ? &impel_do_nothing<R, A...> : function;
+}
+
 // ---- C's types, with names that can stand before any declarator
 
 template <class T, unsigned long long length> using impel_array = T[length];
@@ -83,11 +107,35 @@ template <class T> __forceinline__ T impel_load(const void *from) {
 
 template <class To, class From> __forceinline__ To impel_as(const From &from) { return impel_load<To>(&from); }
 
-inline bool impel_step_after(bool &value, int step) {
+template <class Bool> bool impel_step_after(Bool &value, int step) {
   const bool before = value;
-  value += step;
+  value = before + step;
   return before;
 }
+
+// A volatile struct, which goes by the widest words that its alignment allows.
+template <int alignment> struct impel_unit_of { using type = unsigned long long; };
+template <> struct impel_unit_of<1> { using type = unsigned char; };
+template <> struct impel_unit_of<2> { using type = unsigned short; };
+template <> struct impel_unit_of<4> { using type = unsigned; };
+
+template <class T> struct impel_volatile {
+  using Unit = typename impel_unit_of<alignof(T)>::type;
+  const T *object;
+
+  static __forceinline__ void copy(volatile Unit *to, const volatile Unit *from) {
+    for (unsigned long long i = 0; i < sizeof(T) / sizeof(Unit); i++) to[i] = from[i];
+  }
+  __forceinline__ T read() const {
+    T value;
+    copy((Unit *)&value, (const Unit *)object);
+    return value;
+  }
+  __forceinline__ T operator=(const T &value) const {
+    copy((Unit *)object, (const Unit *)&value);
+    return value;
+  }
+};
 
 // ---- What <math.h>, <stdio.h> and the compilers' built-in functions expand to
 
@@ -134,8 +182,8 @@ template <class A, class B, class T> bool impel_mul_overflow(A a, B b, T *result
   return impel_store_overflows(product, result) || (product < 0 && a > 0 && b > 0);
 }
 
-template <class... A> int impel_printf(const void *format, A... values) {
-  return printf((const char *)format, values...);
+template <class... A> int impel_printf(const impel_thread &self, const void *format, A... values) {
+  return self.has_stopped() ? 0 : printf((const char *)format, values...);
 }
 
 // ---- The device's side of <impel/atomic.h>

@@ -43,19 +43,20 @@ template <class V, class T, class... Children> struct Elementwise : View<V, T> {
 
 // An Elementwise view whose element is V::make(context, the children's elements...).
 template <class V, class T, class... Children> struct Computed : Elementwise<V, T, Children...> {
-  static INLINE T read(Context context, i64 i) { return V::make(context, Children::read(context, i)...); }
+  static INLINE T read(Context context, i64 i) { return V::make(context.at(i), Children::read(context, i)...); }
 
   template <int length> static INLINE Pack<T, length> read_pack(Context context, i64 i) {
     if constexpr (Computed::has_small_children)
-      return make_pack<length>(context, Children::template read_pack<length>(context, i)...);
+      return make_pack<length>(context, i, Children::template read_pack<length>(context, i)...);
     else
       return View<V, T>::template read_pack<length>(context, i);
   }
 
-  template <int length, class... Packs> static INLINE Pack<T, length> make_pack(Context context, const Packs &...from) {
+  template <int length, class... Packs>
+  static INLINE Pack<T, length> make_pack(Context context, i64 i, const Packs &...from) {
     Pack<T, length> pack;
 #pragma unroll
-    for (int k = 0; k < length; k++) pack[k] = V::make(context, from[k]...);
+    for (int k = 0; k < length; k++) pack[k] = V::make(context.at(i + k), from[k]...);
     return pack;
   }
 };
@@ -211,9 +212,11 @@ template <class T> struct Discard : View<Discard<T>, T> {
 
 template <class T, class F, class Child> struct MappedOutput : Elementwise<MappedOutput<T, F, Child>, T, Child> {
   static INLINE void write(Context context, i64 i, const T &element) {
-    Child::write(context, i, F::apply(context, element));
+    Child::write(context, i, F::apply(context.at(i), element));
   }
   template <int length> static INLINE void write_pack(Context context, i64 i, const Pack<T, length> &pack) {
-    write_changed_pack<Child>(context, i, pack, [&](const T &element) { return F::apply(context, element); });
+    i64 next = i;
+    write_changed_pack<Child>(context, i, pack,
+                              [&](const T &element) { return F::apply(context.at(next++), element); });
   }
 };

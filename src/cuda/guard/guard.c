@@ -1,0 +1,80 @@
+#include "cuda/guard/guard.h"
+
+#include "cuda/guard/diagnosis.h"
+#include "cuda/pool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// On the device the regions follow the report.
+typedef struct guard {
+  struct guard *next;
+  guard_report report, *on_device;
+  region_table table;
+} guard;
+
+bool guard_arm(launcher *run, program *kernels) {
+  guard *armed = calloc(1, sizeof *armed);
+  if (!armed) return fail(run->work->why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's guards.");
+  armed->next = run->guards;
+  run->guards = armed;
+  armed->report.lowest = UINT64_MAX;
+  const region_table *table = &armed->table;
+  if (!regions_collect(&armed->table, kernels, run->gpu->index, run->work->why)) return false;
+
+  const size_t table_bytes = table->count * sizeof *table->regions;
+  armed->on_device = pool_take(run->gpu, IMPEL_PLACE_DEVICE, sizeof armed->report + table_bytes, run->work->why);
+  if (!armed->on_device) return false;
+  guard_words words = {
+      .regions = (guard_region *)(armed->on_device + 1), .region_count = table->count, .report = armed->on_device};
+  memcpy(words.likely, table->likely, sizeof words.likely);
+  memcpy(kernels->arguments.words, &words, sizeof words);
+  return launcher_copy(run, armed->on_device, &armed->report, sizeof armed->report) &&
+         (table_bytes == 0 || launcher_copy(run, armed->on_device + 1, table->regions, table_bytes));
+}
+
+static bool report_pointer(const launcher *run, const guard *tripped) {
+  static const char *const uses[] = {[USE_READ] = "read", [USE_WRITE] = "write", [USE_ATOMIC] = "atomic update"};
+  const guard_report *report = &tripped->report;
+  const fault *first = &report->first;
+  char deed[64] = "call", element[48] = "", count[96] = "";
+  if (first->position != USE_CALL)
+    snprintf(deed, sizeof deed, "%s of %llu byte%s", uses[first->position], (unsigned long long)first->limit,
+             first->limit == 1 ? "" : "s");
+  const bool has_element = report->lowest <= INT64_MAX;
+  if (has_element) snprintf(element, sizeof element, ", element %llu", report->lowest);
+  if (report->count > 1)
+    snprintf(count, sizeof count, " This is %s of %llu faults.", has_element ? "the lowest" : "one", report->count);
+
+  text cause = {0};
+  diagnose(&cause, report, &tripped->table, run->gpu->index);
+  fail(run->work->why, IMPEL_ERROR_ACCESS, "invalid %s in %s%s: address 0x%llx %s%s", deed, report->site, element,
+       (unsigned long long)first->value, cause.out_of_memory ? "is out of reach." : cause.data, count);
+  text_free(&cause);
+  return false;
+}
+
+bool guards_collect(launcher *run, bool ok, fault *raised) {
+  for (guard *each = run->guards; ok && each; each = each->next)
+    ok = launcher_copy(run, &each->report, each->on_device, sizeof each->report);
+  ok = launcher_wait(run) && ok;
+
+  // Later programs work on what the first fault left.
+  const guard *first = NULL;
+  for (const guard *each = run->guards; ok && each; each = each->next)
+    if (each->report.count > 0) first = each;
+  if (first && first->report.first.kind == FAULT_POINTER)
+    ok = report_pointer(run, first);
+  else if (first)
+    *raised = first->report.first;
+
+  while (run->guards) {
+    guard *done = run->guards;
+    run->guards = done->next;
+    pool_give_back(done->on_device);
+    regions_free(&done->table);
+    free(done);
+  }
+  return ok;
+}
