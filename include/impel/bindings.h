@@ -12,6 +12,9 @@ IMPEL_API const impel_type *impel_type_of_kind(impel_kind kind);
 /// Which arithmetic type this is; `IMPEL_KIND_OTHER` for a struct, and for null.
 IMPEL_API impel_kind impel_type_kind(const impel_type *type);
 
+/// A built-in operator, for languages that cannot read `impel_plus`: `impel_builtin_function(IMPEL_BUILTIN_PLUS)`.
+IMPEL_API impel_function impel_builtin_function(impel_builtin builtin);
+
 /// A function's name, such as "hypot2" or "impel_plus". Null for one that was never set, such as an option left out.
 IMPEL_API const char *impel_function_name(impel_function given);
 

@@ -8,6 +8,8 @@ const impel_type *impel_type_of_kind(impel_kind kind) {
 
 impel_kind impel_type_kind(const impel_type *type) { return type ? type->kind : IMPEL_KIND_OTHER; }
 
+impel_function impel_builtin_function(impel_builtin builtin) { return (impel_function){.builtin = builtin}; }
+
 const char *impel_function_name(impel_function given) {
   if (given.declaration) return given.declaration->name;
   if (given.builtin <= IMPEL_BUILTIN_NONE || given.builtin > IMPEL_BUILTIN_MINUS) return NULL;

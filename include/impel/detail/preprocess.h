@@ -24,8 +24,13 @@
 #define IMPEL_TEXT(...) IMPEL_TEXT_NOW(__VA_ARGS__)
 #define IMPEL_TEXT_NOW(...) #__VA_ARGS__
 
-// A static assertion that can stand inside an expression.
+// A static assertion that can stand inside an expression. Every call macro has one, so in C++ it says why they fail.
+#ifdef __cplusplus
+#define IMPEL_REQUIRE(condition, message) \
+  _Pragma("GCC error \"Impel's call macros are C. In C++, call the function itself: (impel_sort)(&keys, &options).\"")
+#else
 #define IMPEL_REQUIRE(condition, message) (void)__extension__({ _Static_assert(condition, message); })
+#endif
 
 #define IMPEL_HAS_TYPE(expression, T) _Generic((expression), T : 1, default : 0)
 #define IMPEL_IS_POINTER(expression) (__builtin_classify_type(expression) == __builtin_classify_type((void *)0))
