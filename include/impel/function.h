@@ -2,8 +2,13 @@
 #ifndef IMPEL_FUNCTION_H
 #define IMPEL_FUNCTION_H
 
-#include <impel/detail/define.h>
+#include <impel/detail/declare.h>
 #include <impel/error.h>
+
+// Functions are defined in C.
+#ifndef __cplusplus
+#include <impel/detail/define.h>
+#endif
 
 enum { IMPEL_MAX_CAPTURE_BYTES = 256 };
 
