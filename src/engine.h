@@ -182,8 +182,11 @@ typedef struct backend {
   void (*describe)(text *to);
 } backend;
 
-// The CPU's cores. Simulated devices use it too, whatever place is named.
+// The CPU's cores.
 extern const backend cpu_backend;
+
+// Simulated devices, with their pinned and managed memory. It has no `describe`.
+extern const backend simulated_backend;
 
 // Real GPUs, with pinned and managed memory.
 extern const backend cuda_backend;

@@ -100,7 +100,7 @@ bool call_start(call *c) {
   if (!call_check_memory(c) || !choose_place(c)) return false;
   c->backend = backend_of(c->place);
   c->work.device = c->place.device;
-  if (c->place.kind == IMPEL_PLACE_DEVICE && c->backend == &cpu_backend) apply_device_rules(c);
+  if (c->backend == &simulated_backend) apply_device_rules(c);
   if (log_is_on())
     log_line("%s:%d: %s runs on %s", c->site && c->site->file ? c->site->file : "?", c->site ? c->site->line : 0,
              c->name, impel_place_name(c->place));

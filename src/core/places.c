@@ -86,7 +86,8 @@ bool place_check(impel_place place, failure *why) {
 }
 
 const backend *backend_of(impel_place place) {
-  return place.kind == IMPEL_PLACE_HOST || devices_are_simulated() ? &cpu_backend : &cuda_backend;
+  if (place.kind == IMPEL_PLACE_HOST) return &cpu_backend;
+  return devices_are_simulated() ? &simulated_backend : &cuda_backend;
 }
 
 bool processor_follows_pointers(impel_place processor, impel_place memory) {
@@ -144,6 +145,7 @@ const char *impel_place_name(impel_place place) {
 }
 
 void impel_release_scratch(void) {
+  simulated_backend.trim();
   cpu_backend.trim();
   cuda_backend.trim();
 }

@@ -1,25 +1,10 @@
-#include "core/allocators.h"
-#include "core/limits.h"
 #include "cpu/engines/engines.h"
 #include "cpu/memory.h"
 #include "cpu/order/order.h"
 #include "cpu/team.h"
 
-// A simulated device has a limit as a real one does.
-static bool counts_against_limit(impel_place place, void *memory) {
-  return place.kind == IMPEL_PLACE_DEVICE && !allocator_has_lent(memory);
-}
-
-static void *allocate(impel_place place, size_t bytes, failure *why) {
-  void *memory = memory_get_for(place, bytes, why);
-  if (!memory || !counts_against_limit(place, memory) || limit_claim(place.device, bytes)) return memory;
-  memory_put(memory, bytes);
-  limit_refuse(place.device, bytes, why);
-  return NULL;
-}
-
 static void release(impel_place place, void *memory, size_t bytes) {
-  if (counts_against_limit(place, memory)) limit_return(place.device, bytes);
+  (void)place;
   memory_put(memory, bytes);
 }
 
@@ -29,7 +14,7 @@ static void describe(text *to) {
 }
 
 const backend cpu_backend = {
-    .allocate = allocate,
+    .allocate = memory_get_for,
     .release = release,
     .trim = memory_trim,
     .move_bytes = cpu_move_bytes,

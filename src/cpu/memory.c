@@ -1,6 +1,7 @@
 #include "cpu/memory.h"
 
 #include "core/allocators.h"
+#include "core/watchers.h"
 #include "cpu/simd.h"
 
 #include <pthread.h>
@@ -11,7 +12,6 @@
 
 enum {
   SMALLEST_KEPT = 16 << 10, // malloc itself reuses smaller blocks well
-  HUGE_PAGE = 2 << 20,
   MOST_KEPT_BLOCKS = 16,
   KEPT_SHARE_OF_MEMORY = 8, // kept blocks take at most an eighth of the machine's memory
   SIZES_PER_DOUBLING = 16,
@@ -60,7 +60,7 @@ static void *take_from_system(size_t bytes) {
 }
 
 static void give_to_system(kept_block block) {
-  if (block.bytes < HUGE_PAGE)
+  if (block.bytes < HUGE_PAGE || memory_is_watched)
     free(block.memory);
   else
     munmap(block.memory, block.bytes);
@@ -94,13 +94,23 @@ static void *take_block(size_t bytes) {
   return take_from_system(bytes);
 }
 
+void *memory_get_own(size_t bytes) {
+  if (bytes > SIZE_MAX / 2) return NULL;
+  if (!memory_is_watched) return take_block(block_size(bytes));
+  void *memory;
+  return posix_memalign(&memory, CACHE_LINE, bytes) == 0 ? memory : NULL;
+}
+
+void memory_refuse(size_t bytes, failure *why) {
+  fail(why, IMPEL_ERROR_MEMORY, "The host has no room for %zu more bytes. Free some memory, or work in smaller parts.",
+       bytes);
+}
+
 void *memory_get_for(impel_place place, size_t bytes, failure *why) {
   void *memory;
   if (allocator_take(place, bytes, &memory, why)) return memory;
-  memory = bytes <= SIZE_MAX / 2 ? take_block(block_size(bytes)) : NULL;
-  if (!memory)
-    fail(why, IMPEL_ERROR_MEMORY,
-         "The host has no room for %zu more bytes. Free some memory, or work in smaller parts.", bytes);
+  memory = memory_get_own(bytes);
+  if (!memory) memory_refuse(bytes, why);
   return memory;
 }
 
@@ -109,7 +119,7 @@ void *memory_get(size_t bytes, failure *why) { return memory_get_for(impel_host(
 void memory_put(void *block, size_t bytes) {
   if (allocator_give_back(block)) return;
   const kept_block freed = {block, block_size(bytes)};
-  if (freed.bytes < SMALLEST_KEPT || freed.bytes > kept.most_bytes) {
+  if (freed.bytes < SMALLEST_KEPT || freed.bytes > kept.most_bytes || memory_is_watched) {
     give_to_system(freed);
     return;
   }

@@ -68,6 +68,8 @@ static parcel *pack(call *c, const view *source, const impel_range *range, impel
                                 .dtype = data_types[source->type->kind],
                                 .shape = &packed->length,
                                 .strides = &packed->stride};
+  const ticket owner = expression_in(range)->nodes->stored.owner;
+  if (owner) allocation_may_be_written(owner);
   if (handover == IMPEL_GIVE) packed->given = *range;
   return packed;
 }

@@ -1,6 +1,7 @@
 // Teams in the user's region, in a user's function and after a fork; slow functions, streamed outputs and kept memory.
 #include "harness.h"
 
+#include "core/watchers.h"
 #include "cpu/stream.h"
 #include "cpu/team.h"
 
@@ -118,6 +119,7 @@ static void test_memory(void) {
 }
 
 int main(void) {
+  memory_is_watched = false; // or a sanitizer would replace the kept blocks that are under test
   test_team_sizes();
   test_slow_function_gets_help();
   test_streamed_output();

@@ -52,6 +52,12 @@ WRAP(void *, aligned_alloc, size_t alignment, size_t bytes) {
   return is_doomed("aligned_alloc") ? NULL : counted(real_aligned_alloc(alignment, bytes));
 }
 
+WRAP(int, posix_memalign, void **block, size_t alignment, size_t bytes) {
+  const int error = is_doomed("posix_memalign") ? ENOMEM : real_posix_memalign(block, alignment, bytes);
+  blocks += error == 0;
+  return error;
+}
+
 WRAP(void *, realloc, void *block, size_t bytes) {
   if (is_doomed("realloc")) return NULL;
   return block ? real_realloc(block, bytes) : counted(real_realloc(NULL, bytes));
