@@ -1,4 +1,4 @@
-# libimpel_mpi sees only the public headers, and links only what libimpel exports.
+# libimpel_mpi stands on the public API: it links only what libimpel exports.
 find_package(MPI QUIET COMPONENTS C)
 set(IMPEL_HAS_MPI ${MPI_C_FOUND} CACHE INTERNAL "")
 if(NOT IMPEL_HAS_MPI)
@@ -11,6 +11,7 @@ add_library(impel_mpi SHARED ${sources})
 add_library(impel::mpi ALIAS impel_mpi)
 set_target_properties(impel_mpi PROPERTIES EXPORT_NAME mpi VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                            C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN")
+target_include_directories(impel_mpi PRIVATE ..)
 target_compile_definitions(impel_mpi PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(impel_mpi PUBLIC impel MPI::MPI_C PRIVATE Threads::Threads)
 # MPI calls back into the library when it frees a communicator, so the code must stay after a dlclose.

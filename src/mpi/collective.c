@@ -1,7 +1,7 @@
-#include "collective.h"
+#include "mpi/collective.h"
 
-#include "communicator.h"
-#include "terms.h"
+#include "mpi/communicator.h"
+#include "mpi/terms.h"
 
 #include <stdarg.h>
 #include <stdio.h>

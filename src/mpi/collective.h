@@ -1,6 +1,6 @@
 // One call on all the ranks of a communicator:
 //
-//   collective_begin, check arguments and state terms (terms.h), collective_start, work, collective_end.
+//   collective_begin, check arguments and state terms (mpi/terms.h), collective_start, work, collective_end.
 //
 // A rank's first failure sticks, and its later LOCAL steps do nothing. It still sends and receives all that the others
 // expect, until the next `agree` tells everyone. So whatever a message needs is allocated before an agreement.

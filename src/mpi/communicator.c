@@ -1,4 +1,4 @@
-#include "communicator.h"
+#include "mpi/communicator.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #ifndef IMPEL_MPI_COMMUNICATOR_H
 #define IMPEL_MPI_COMMUNICATOR_H
 
-#include "collective.h"
+#include "mpi/collective.h"
 
 // Sets `comm`, `rank` and `ranks`. If that fails, the collective is over.
 void join_communicator(collective *c, MPI_Comm original);

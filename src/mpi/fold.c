@@ -1,6 +1,6 @@
 // Reduce and scan. Each rank folds its own part, and the ranks' totals are folded in their order.
-#include "terms.h"
-#include "transport.h"
+#include "mpi/terms.h"
+#include "mpi/transport.h"
 
 #include <string.h>
 

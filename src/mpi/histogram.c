@@ -1,6 +1,6 @@
 // Each rank counts its own part, and MPI adds up the counts.
-#include "terms.h"
-#include "transport.h"
+#include "mpi/terms.h"
+#include "mpi/transport.h"
 
 #define COUNTER_TYPE impel_type_of(uint64_t)
 

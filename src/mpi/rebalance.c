@@ -1,7 +1,7 @@
-#include "rebalance.h"
+#include "mpi/rebalance.h"
 
-#include "terms.h"
-#include "transport.h"
+#include "mpi/terms.h"
+#include "mpi/transport.h"
 
 static size_t start_of_share(const collective *c, int rank) {
   const size_t total = total_length(c), ranks = (size_t)c->ranks;

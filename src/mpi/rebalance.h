@@ -1,7 +1,7 @@
 #ifndef IMPEL_MPI_REBALANCE_H
 #define IMPEL_MPI_REBALANCE_H
 
-#include "collective.h"
+#include "mpi/collective.h"
 
 // This rank's even share of the range whose parts the collective's offsets describe. `part` is this rank's.
 impel_range *rebalanced(collective *c, const impel_range *part);

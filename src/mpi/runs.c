@@ -1,6 +1,6 @@
 // On the CPU, pivots cut all runs into slabs of neighbouring keys. Each slab is gathered and then sorted within the
 // cache, which for numbers takes the time of one round of merges, where 16 runs would need four.
-#include "runs.h"
+#include "mpi/runs.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // A sample sort: each rank sorts its part, cuts it at common splitters, and sends each rank its stretch of keys.
-#include "rebalance.h"
-#include "runs.h"
-#include "splitters.h"
-#include "terms.h"
-#include "transport.h"
+#include "mpi/rebalance.h"
+#include "mpi/runs.h"
+#include "mpi/splitters.h"
+#include "mpi/terms.h"
+#include "mpi/transport.h"
 
 // Returns the offsets at which each rank's elements will arrive. Null if the collective is over.
 static const size_t *announce(collective *c, const size_t *cuts, size_t *arriving) {

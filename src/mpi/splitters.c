@@ -1,8 +1,8 @@
 // The root sorts an even sample of all parts, and picks splitters from it. Of equal keys, the one from the earlier rank
 // or position counts as the smaller. That keeps the sort stable, and cuts even a range of one key evenly.
-#include "splitters.h"
+#include "mpi/splitters.h"
 
-#include "transport.h"
+#include "mpi/transport.h"
 
 // A cut is then off by less than ranks / 1024 of a mean part, and as a rule by far less.
 enum { SAMPLES_FOR_A_RANK = 1024, SAMPLE_BYTES_FOR_A_RANK = 256 << 10, FEWEST_SAMPLES_FOR_A_RANK = 2 };

@@ -2,7 +2,7 @@
 #ifndef IMPEL_MPI_SPLITTERS_H
 #define IMPEL_MPI_SPLITTERS_H
 
-#include "collective.h"
+#include "mpi/collective.h"
 
 // The `ranks + 1` offsets in `sorted` of the elements for each rank. Null if the collective is over.
 const size_t *cut_for_ranks(collective *c, const impel_range *sorted);

@@ -1,4 +1,4 @@
-#include "terms.h"
+#include "mpi/terms.h"
 
 #include <stdarg.h>
 #include <stdio.h>

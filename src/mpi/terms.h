@@ -2,7 +2,7 @@
 #ifndef IMPEL_MPI_TERMS_H
 #define IMPEL_MPI_TERMS_H
 
-#include "collective.h"
+#include "mpi/collective.h"
 
 // Each of these adds a term, unless this rank has failed. `subject` completes "the ranks disagree about".
 __attribute__((format(printf, 3, 4))) void state_term(collective *c, const char *subject, const char *format, ...);

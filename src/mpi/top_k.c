@@ -1,6 +1,6 @@
 // Each rank finds its own largest elements. Neighbouring groups of ranks then merge theirs, in a tree.
-#include "terms.h"
-#include "transport.h"
+#include "mpi/terms.h"
+#include "mpi/transport.h"
 
 // How many candidates the `count` ranks from `first` on have between them.
 static size_t candidates_of(const collective *c, size_t first, size_t count, size_t wanted) {

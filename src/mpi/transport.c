@@ -1,4 +1,4 @@
-#include "transport.h"
+#include "mpi/transport.h"
 
 enum { TAG = 0 };
 

@@ -3,7 +3,7 @@
 #ifndef IMPEL_MPI_TRANSPORT_H
 #define IMPEL_MPI_TRANSPORT_H
 
-#include "collective.h"
+#include "mpi/collective.h"
 
 // It holds any one element.
 enum { PIECE_BYTES = 4 << 20 };

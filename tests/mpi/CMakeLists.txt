@@ -39,3 +39,13 @@ add_mpi_test(huge mpi_huge 2 huge ${host})
 # The host crashes if MPI touches an emulated device's memory.
 add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance
                   ENVIRONMENT ${on_this_host} ${short} IMPEL_DEVICES= IMPEL_TEST_NEEDS=device LABELS mpi)
+
+find_package(PkgConfig QUIET)
+if(NOT PKG_CONFIG_FOUND)
+  add_skipped_test(mpi.install "it needs pkg-config" mpi install)
+  return()
+endif()
+add_test(NAME mpi.install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+                                  ${CMAKE_C_COMPILER} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+set_tests_properties(mpi.install PROPERTIES ENVIRONMENT "${on_this_host};${host}" LABELS "mpi;install"
+                                            RESOURCE_LOCK install_manifest)
