@@ -39,7 +39,7 @@ class Exported:
         self.capsule = new_capsule(tensor, CAPSULE_NAME, None)
         self.device = device
 
-    def __dlpack__(self, **_: object) -> object:
+    def __dlpack__(self, **_: object) -> Any:
         return self.capsule
 
     def __dlpack_device__(self) -> tuple[int, int]:

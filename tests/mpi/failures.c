@@ -66,7 +66,7 @@ TEST(refusals_need_the_whole_range) {
   REFUSED(impel_mpi_sort(&made, in, MPI_COMM_NULL), ARGUMENT, "MPI_COMM_NULL");
 }
 
-#define DISAGREE(call, status, subject, ...) REFUSED(call, status, on_last(), "disagree about " subject, __VA_ARGS__)
+#define DISAGREE(call, status, ...) REFUSED(call, status, on_last(), "the ranks disagree about", __VA_ARGS__)
 
 TEST(ranks_must_mean_the_same_call) {
   const impel_range in = LIST(int, 3, 1, 2), out = ROOM(int, 3);
