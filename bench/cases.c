@@ -71,7 +71,7 @@ static const bench_case families[] = {
     {"nth_element", NTH_ELEMENT, U32, RANDOM, BESIDE_THRUST},
     {"for_each", FOR_EACH, U32, RANDOM, BESIDE_THRUST},
     {"join", JOIN, U32, RUNS, BESIDE_THRUST},
-    {"includes", INCLUDES, U32, INDEX, BESIDE_THRUST},
+    {"includes", INCLUDES, U32, SORTED_RANDOM, BESIDE_THRUST},
     {"run_length_decode", RUN_LENGTH_DECODE, U32, POWER_LAW_OFFSETS, BESIDE_THRUST, 4096},
     {"histogram_by_edges", HISTOGRAM_BY_EDGES, U32, RANDOM, BESIDE_THRUST, 256},
     {"upper_bound", UPPER_BOUND, U32, RANDOM, BESIDE_THRUST},

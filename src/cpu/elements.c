@@ -59,6 +59,27 @@ static void reverse(char *to, const char *last, size_t size, size_t count) {
     copy_backwards(to, last, sizeof(uint64_t), count);
 }
 
+IMPEL_INLINE void copy_every_other(char *to, const char *from, size_t size, size_t count) {
+  for (size_t i = 0; i < count; i++) memcpy(to + i * size, from + 2 * i * size, size);
+}
+
+IMPEL_INLINE void copy_by_turns(char *to, const char *first, const char *second, size_t size, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    uint64_t a, b;
+    memcpy(&a, first + i * size, size);
+    memcpy(&b, second + i * size, size);
+    memcpy(to + 2 * i * size, &a, size);
+    memcpy(to + (2 * i + 1) * size, &b, size);
+  }
+}
+
+void interleave_words(void *to, const void *first, const void *second, size_t size, size_t count) {
+  if (size == sizeof(uint32_t))
+    copy_by_turns(to, first, second, sizeof(uint32_t), count);
+  else
+    copy_by_turns(to, first, second, sizeof(uint64_t), count);
+}
+
 void copy_strided(void *to, int64_t to_step, const void *from, int64_t from_step, size_t size, size_t count) {
   const bool reverses_words = count > 0 && to_step == -from_step && is_word_size(size);
   const int64_t last = (int64_t)count - 1;
@@ -68,6 +89,8 @@ void copy_strided(void *to, int64_t to_step, const void *from, int64_t from_step
     reverse(to, from, size, count);
   else if (reverses_words && from_step == (int64_t)size)
     reverse((char *)to + last * to_step, (const char *)from + last * from_step, size, count);
+  else if (size == sizeof(uint32_t) && to_step == (int64_t)size && from_step == 2 * to_step)
+    copy_every_other(to, from, sizeof(uint32_t), count);
   else
     move_by_size((spread){to, to_step, NULL}, (spread){(char *)from, from_step, NULL}, NEITHER_LISTED, size, count);
 }

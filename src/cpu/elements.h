@@ -34,6 +34,9 @@ IMPEL_INLINE void copy_element(void *to, const void *from, size_t size) {
 // Steps are in bytes, and may be 0 or negative. An element may be copied onto itself.
 void copy_strided(void *to, int64_t to_step, const void *from, int64_t from_step, size_t size, size_t count);
 
+// Writes first[0], second[0], first[1] and so on, for `count` pairs of words.
+void interleave_words(void *to, const void *first, const void *second, size_t size, size_t count);
+
 // to[i] = the element at from + positions[i] * from_step
 void gather(void *to, const void *from, int64_t from_step, const int64_t *positions, size_t size, size_t count);
 

@@ -182,6 +182,18 @@ static void prefetch_next_strip(const strip *at, const view *map) {
   }
 }
 
+// An effect on 0, 1, 2, ... has a loop that counts for itself, so the compiler sees that it walks its arrays in order.
+static bool count_through(const strip *at, const view *effect) {
+  const view *input = effect->children[0], *sequence = input->kind == VIEW_CONVERT ? input->children[0] : input;
+  if (sequence->kind != VIEW_SEQUENCE || sequence->step != 1 || at->positions || at->worker->notes->timings_left > 0)
+    return false;
+  impel_loop *loop = best_loop(loops_of(effect->function)->count);
+  if (!loop) return false;
+  const int64_t first = sequence_element(sequence, at->first);
+  run_loop(at->worker->work, effect->function, loop, &(impel_tile){.in = {&first}, .count = at->count});
+  return true;
+}
+
 // Compilers guard a vector loop with a test for overlap, and some fall back on a scalar loop even where the output is
 // exactly an input. So such results make a detour through the room.
 static void compute_map(strip *at, const view *in, void *to) {
@@ -197,10 +209,19 @@ static void compute_map(strip *at, const view *in, void *to) {
   if (results != to) memcpy(to, results, at->count * in->type->size);
 }
 
+static bool is_pair_of_words(const impel_type *type) {
+  const size_t size = type->fields[0].type->size;
+  return is_word_size(size) && type->fields[1].type->size == size && type->size == 2 * size;
+}
+
 // Every column is read before the first field is written, since the columns may be fields of the target.
 static void compute_zip(strip *at, const view *in, char *to) {
   const void *columns[MAX_VIEW_CHILDREN];
   for (int k = 0; k < in->child_count; k++) columns[k] = load(at, in->children[k]);
+  if (in->child_count == 2 && is_pair_of_words(in->type)) {
+    interleave_words(to, columns[0], columns[1], in->type->size / 2, at->count);
+    return;
+  }
   for (int k = 0; k < in->child_count; k++) {
     const size_t size = in->children[k]->type->size;
     copy_strided(to + in->type->fields[k].offset, (int64_t)in->type->size, columns[k], (int64_t)size, size, at->count);
@@ -229,7 +250,9 @@ static void compute(strip *at, const view *in, void *to) {
   case VIEW_STORED: compute_stored(at, in, to); break;
   case VIEW_SEQUENCE: compute_sequence(at, in, to); break;
   case VIEW_CONSTANT: copy_strided(to, (int64_t)in->type->size, in->data, 0, in->type->size, at->count); break;
-  case VIEW_MAP: compute_map(at, in, to); break;
+  case VIEW_MAP:
+    if (in->type || !count_through(at, in)) compute_map(at, in, to);
+    break;
   case VIEW_CONVERT: compute_converted(at, in, to); break;
   case VIEW_ZIP: compute_zip(at, in, to); break;
   case VIEW_FIELD:

@@ -56,6 +56,20 @@ TEST(numbers_convert_as_by_assignment) {
 IMPEL_EFFECT_WITH(mirror, (impel_span in; impel_writable_span out;), (int64_t i),
                   { impel_at(int32_t, env.out, i) = impel_at(int32_t, env.in, env.in.length - 1 - i); });
 
+IMPEL_EFFECT_WITH(note_position, (impel_writable_span out; uint32_t first;), (uint32_t i),
+                  { impel_at(uint32_t, env.out, i - env.first) = i; });
+
+TEST(an_effect_gets_positions_converted_to_its_parameter) {
+  const size_t n = long_length(sizeof(uint32_t)), first = UINT32_MAX - n / 2;
+  uint32_t *expected = HOST(uint32_t, n);
+  for (size_t i = 0; i < n; i++) expected[i] = (uint32_t)(first + i);
+  const impel_range out = ROOM(uint32_t, n), positions = impel_iota(first + n + 1);
+  const impel_function note = impel_bind(note_position, impel_writable_span_of(out), (uint32_t)first);
+  REFUSED(impel_for_each(note, impel_slice(positions, first, first + n + 1)), BOUNDS, "`note_position`");
+  OK(impel_for_each(note, impel_slice(positions, first, first + n)));
+  EXPECT_ELEMENTS(out, expected, n);
+}
+
 TEST(effects_write_through_spans) {
   EACH_LENGTH(n, sizeof(int32_t)) {
     int32_t *in = HOST(int32_t, n), *expected = HOST(int32_t, n);

@@ -42,6 +42,8 @@ typedef struct impel_loops {
   // Orders: *(size_t *)out = the position of the first smallest element of in[0], or of the first largest
   impel_levels smallest, largest;
   const impel_order_loops *order;
+
+  impel_levels count; // an effect of one integer: f(first + i), where in[0] points to the int64_t `first`
 } impel_loops;
 
 // Calls a function's body on position `i` of each input, and stores the result at position `i` of `out`.
@@ -65,6 +67,18 @@ IMPEL_INLINE void impel_add_loop(impel_tile *shared, const void *captures, impel
       singles[i] += single;
     else
       doubles[i] += wide;
+  }
+}
+
+// `held` has the parameter's type, which is an integer of `size` bytes.
+IMPEL_INLINE void impel_count_loop(impel_tile *tile, const void *captures, impel_step *step, void *held, size_t size) {
+  const void *const in[IMPEL_MAX_INPUTS] = {held};
+  const uint64_t first = *(const uint64_t *)tile->in[0];
+  for (uint64_t wide = first, end = first + tile->count; wide != end; wide++) {
+    const uint32_t narrow = (uint32_t)wide;
+    if (size == sizeof narrow) __builtin_memcpy(held, &narrow, sizeof narrow);
+    if (size == sizeof wide) __builtin_memcpy(held, &wide, sizeof wide);
+    step(captures, (void *)0, in, 0);
   }
 }
 
@@ -207,6 +221,19 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
       ? name##_impel_add_##level                                    \
       : (impel_loop *)0
 
+#define IMPEL_COUNT_LOOP(name, level)                                                  \
+  IMPEL_TARGET_##level static void name##_impel_count_##level(impel_tile *impel_run) { \
+    name##_impel_captures captures;                                                    \
+    name##_impel_element held;                                                         \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                 \
+    impel_count_loop(impel_run, &captures, name##_impel_step, &held, sizeof held);     \
+  }
+#define IMPEL_IF_COUNTED(name, level)                                                                        \
+  name##_impel_arity == 1 && IMPEL_KIND_OF(name##_impel_element) >=                                          \
+                                 IMPEL_KIND_INT32 &&IMPEL_KIND_OF(name##_impel_element) <= IMPEL_KIND_UINT64 \
+      ? name##_impel_count_##level                                                                           \
+      : (impel_loop *)0
+
 #define IMPEL_EVERY_LEVEL(name, loop) \
   IMPEL_LOOP(name, loop, portable) IMPEL_ON_X86(IMPEL_LOOP(name, loop, avx2) IMPEL_LOOP(name, loop, avx512))
 #define IMPEL_LEVEL_TABLE(name, loop) \
@@ -250,10 +277,17 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   static const impel_loops name##_impel_loops = {.size = sizeof(impel_loops), __VA_ARGS__};
 
 #define IMPEL_PLAIN_LOOPS(name) IMPEL_EVERY_LEVEL(name, map) IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map))
-#define IMPEL_EFFECT_LOOPS(name) IMPEL_PLAIN_LOOPS(name)
 #define IMPEL_EQUAL_LOOPS(name) IMPEL_PLAIN_LOOPS(name)
 
 // clang-format off
+#define IMPEL_EFFECT_LOOPS(name) \
+  IMPEL_ELEMENT_TYPE(name) \
+  IMPEL_EVERY_LEVEL(name, map) \
+  IMPEL_COUNT_LOOP(name, portable) \
+  IMPEL_ON_X86(IMPEL_COUNT_LOOP(name, avx2)) \
+  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), \
+                   .count = {IMPEL_IF_COUNTED(name, portable), IMPEL_ON_X86(IMPEL_IF_COUNTED(name, avx2))})
+
 #define IMPEL_MAP_LOOPS(name) \
   IMPEL_EVERY_LEVEL(name, map) \
   IMPEL_ADD_LOOP(name, portable) \
