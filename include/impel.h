@@ -22,6 +22,7 @@
 #include <impel/search.h>
 #include <impel/segments.h>
 #include <impel/select.h>
+#include <impel/shards.h>
 #include <impel/sort.h>
 #include <impel/span.h>
 #include <impel/transform.h>

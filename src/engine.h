@@ -25,6 +25,8 @@ typedef struct work {
   bool checks_fully; // by `.check` or IMPEL_CHECK
   fault fault;       // starts as FAULT_NONE
   failure *why;
+  int64_t
+      first_element; // where the job's elements start in the user's range, for an engine that words a message itself
 } work;
 
 // out[i] = in[i] for each i below in->length. With `mask` (bool), only where it is true; elsewhere neither `in` nor

@@ -1,6 +1,7 @@
 // Allocating, freeing and resizing arrays.
 #include "algorithms/copy.h"
 #include "core/range.h"
+#include "core/shards.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +14,9 @@ static impel_range allocation_failed(impel_status status, const impel_site *site
   return range_failed(status, "could not be allocated: %s%s", subject, cause);
 }
 
-impel_range impel_alloc_typed(impel_place place, const impel_type *type, size_t length, const impel_site *site) {
+// With a `layout`, the place is the sharded one.
+static impel_range allocate(impel_place place, const shard_layout *layout, const impel_type *type, size_t length,
+                            const impel_site *site) {
   const char *complaint = shape_complaint(type, length);
   if (complaint) return allocation_failed(IMPEL_ERROR_LIMIT, site, "it ", complaint);
   if (type->alignment > 64)
@@ -23,14 +26,65 @@ impel_range impel_alloc_typed(impel_place place, const impel_type *type, size_t 
   why.status = IMPEL_OK;
   allocation made = {0};
   const size_t bytes = length * type->size;
-  if (!place_check(place, &why) || (bytes > 0 && !allocation_create(&made, place, bytes, bytes, site, &why)))
-    return allocation_failed(why.status, site, "", why.message);
+  const bool is_made =
+      layout ? bytes == 0 || shards_create(&made, layout, type->size, site, &why)
+             : place_check(place, &why) && (bytes == 0 || allocation_create(&made, place, bytes, bytes, site, &why));
+  if (!is_made) return allocation_failed(why.status, site, "", why.message);
   return range_of_memory(type, made.extent.begin, (int64_t)length, place, made.owner);
+}
+
+impel_range impel_alloc_typed(impel_place place, const impel_type *type, size_t length, const impel_site *site) {
+  if (place.kind != IMPEL_PLACE_SHARDED) return allocate(place, NULL, type, length, site);
+  failure why;
+  why.status = IMPEL_OK;
+  shard_layout layout;
+  layout.count = usable_devices(layout.devices, &why);
+  if (layout.count == 0) return allocation_failed(why.status, site, "", why.message);
+  layout_share_evenly(&layout, length);
+  return allocate(SHARDED_PLACE, &layout, type, length, site);
+}
+
+impel_range impel_alloc_shards_typed(const impel_type *type, const impel_place *devices, const size_t *lengths,
+                                     size_t count, const impel_site *site) {
+  failure why;
+  why.status = IMPEL_OK;
+  if (count < 1 || count > MAX_SHARDS)
+    fail(&why, IMPEL_ERROR_LIMIT, "it has %zd shards, and an array has from 1 to %d.", (ssize_t)count, MAX_SHARDS);
+  if (!devices || !lengths) fail(&why, IMPEL_ERROR_ARGUMENT, "its devices or their lengths are a null pointer.");
+  shard_layout layout = {.count = (int)count};
+  size_t length = 0;
+  for (size_t i = 0; i < count && why.status == IMPEL_OK; i++) {
+    if (devices[i].kind != IMPEL_PLACE_DEVICE)
+      fail(&why, IMPEL_ERROR_PLACE, "shard %zu is to lie on %s. Give impel_device(i).", i,
+           impel_place_name(devices[i]));
+    place_check(devices[i], &why);
+    layout.devices[i] = devices[i].device;
+    layout.lengths[i] = lengths[i];
+    if (__builtin_add_overflow(length, lengths[i], &length)) length = SIZE_MAX;
+  }
+  if (why.status != IMPEL_OK) return allocation_failed(why.status, site, "", why.message);
+  return allocate(SHARDED_PLACE, &layout, type, length, site);
+}
+
+// At the model's length the shards match the model's, so that calls on both move nothing.
+static impel_range allocate_on_shards_of(const impel_range *model, size_t length, const impel_site *site) {
+  shard_layout layout = {.count = (int)impel_shard_count(*model)};
+  for (int i = 0; i < layout.count; i++) {
+    const impel_range part = impel_shard(*model, (size_t)i);
+    const impel_place place = impel_place_of(part);
+    if (place.kind != IMPEL_PLACE_DEVICE)
+      return impel_alloc_typed(SHARDED_PLACE, impel_element_type(part), length, site);
+    layout.devices[i] = place.device;
+    layout.lengths[i] = impel_length(part);
+  }
+  if (length != impel_length(*model)) layout_share_evenly(&layout, length);
+  return allocate(SHARDED_PLACE, &layout, impel_element_type(*model), length, site);
 }
 
 impel_range(impel_alloc_like)(const impel_range *model, size_t length, const impel_site *site) {
   if (range_error(model)) return *range_error(model);
   const impel_place place = impel_place_of(*model);
+  if (place.kind == IMPEL_PLACE_SHARDED) return allocate_on_shards_of(model, length, site);
   return impel_alloc_typed(place.kind == IMPEL_PLACE_NONE ? impel_host() : place, impel_element_type(*model), length,
                            site);
 }

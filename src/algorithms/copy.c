@@ -3,10 +3,16 @@
 #include "call/collisions.h"
 
 // Computed elements are computed where their data is. Stored ones are converted or strided on the device.
+// Shards are read and written by their own devices.
 static impel_place place_for_copy(const impel_range *out, const impel_range *in, const view *source) {
   const impel_place from = impel_place_of(*in), to = impel_place_of(*out);
+  if (from.kind == IMPEL_PLACE_SHARDED || to.kind == IMPEL_PLACE_SHARDED) return SHARDED_PLACE;
   const bool source_decides = source->kind != VIEW_STORED || processor_of(to).kind == IMPEL_PLACE_HOST;
   return from.kind != IMPEL_PLACE_NONE && source_decides ? from : to;
+}
+
+static bool is_one_block(const view *range) {
+  return view_is_contiguous(range) && range->place.kind != IMPEL_PLACE_SHARDED;
 }
 
 impel_status copy_as(const char *name, const impel_range *out, const impel_range *in, const impel_options *options) {
@@ -15,7 +21,7 @@ impel_status copy_as(const char *name, const impel_range *out, const impel_range
   view *source = open_input(&c, in, 1);
   view *target = open_output(&c, out, 0, source->length);
   allow_in_place(&c, 0, 1);
-  if (target->type == source->type && view_is_contiguous(target) && view_is_contiguous(source)) {
+  if (target->type == source->type && is_one_block(target) && is_one_block(source)) {
     if (call_check_memory(&c))
       move_between(&c.work, target->data, target->place, source->data, source->place,
                    (size_t)source->length * source->type->size);
@@ -24,6 +30,7 @@ impel_status copy_as(const char *name, const impel_range *out, const impel_range
   if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "what is copied there");
   if (call_is_ok(&c) && !c.moves_data) c.place = place_for_copy(out, in, source);
   c.moves_data = true;
+  allow_pieces(&c, source->length, 0);
   if (call_start(&c)) assign(&c, target, source);
   return call_end(&c);
 }
@@ -51,6 +58,7 @@ impel_status(impel_fill)(const impel_range *out, const impel_value *value, const
   call_begin(&c, "impel_fill", options, 0);
   view *target = open_room(&c, out, 0, INT64_MAX);
   const void *element = open_value(&c, value, 1, target->type);
+  allow_pieces(&c, target->length, 0);
   if (call_start(&c)) assign(&c, target, view_constant(&c, target->type, element, target->length));
   return call_end(&c);
 }

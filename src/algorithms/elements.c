@@ -22,6 +22,7 @@ impel_status(impel_get)(const impel_range *result, const impel_range *range, siz
   view *target = open_result(&c, result, 0), *source = open_input(&c, range, 1);
   check_index(&c, source, index);
   if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "the element");
+  allow_pieces(&c, 1, 0);
   if (call_start(&c)) deliver_result(&c, target, fetch(&c, source, (int64_t)index), source->type);
   return call_end(&c);
 }
@@ -32,6 +33,7 @@ impel_status(impel_set)(const impel_range *range, size_t index, const impel_valu
   view *whole = open_room(&c, range, 0, INT64_MAX);
   check_index(&c, whole, index);
   const void *element = open_value(&c, value, 2, whole->type);
+  allow_pieces(&c, 1, 0);
   if (!call_start(&c)) return call_end(&c);
   view *target = view_slice(&c, whole, (int64_t)index, (int64_t)index + 1);
   if (target->kind == VIEW_STORED)
@@ -50,7 +52,7 @@ impel_status(impel_host_pointer)(void *pointer, const impel_type *type, bool rea
   if (!view_is_contiguous(stored))
     REFUSE(&c, ARGUMENT, "%s is lazy or strided, so its elements have no one address. Store it with impel_clone.",
            argument_text(&c, 1));
-  else if (stored->place.kind == IMPEL_PLACE_DEVICE)
+  else if (!processor_reaches(impel_host(), stored->place))
     REFUSE(&c, PLACE,
            "%s is on %s, which the host cannot read. Copy it with impel_copy, or read one element with impel_get.",
            argument_text(&c, 1), impel_place_name(stored->place));

@@ -71,6 +71,7 @@ impel_status(impel_print)(FILE *file, const impel_range *range, const impel_site
   call_begin(&c, "impel_print", SITE_ONLY(site), 0);
   if (!file) REFUSE(&c, ARGUMENT, "%s is a null pointer. Did fopen fail?", argument_text(&c, 0));
   view *source = open_input(&c, range, 1);
+  allow_pieces(&c, source->length, 0);
   if (!call_start(&c)) return call_end(&c);
 
   const size_t size = source->type->size;

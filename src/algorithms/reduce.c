@@ -13,6 +13,7 @@ static void reduce_whole(call *c, const impel_range *result, view *in) {
   if (!type_converts(op->result, target->type)) view_as(c, target, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
   void *total = call_memory(c, op->result->size);
+  allow_pieces(c, in->length, 0);
   if (!call_start(c) || !check_operator(c, in, op, init, WHOLE_RANGE)) return;
 
   if (in->length > 0) {
@@ -110,6 +111,7 @@ impel_status(impel_count)(size_t *count, const impel_range *in, const impel_valu
   check_answer(&c, count, 0);
   view *source = open_input(&c, in, 1);
   const wanted_value wanted = open_wanted(&c, source, value, 2);
+  allow_pieces(&c, source->length, 0);
   if (call_start(&c)) count_true(&c, count, matches(&c, source, &wanted));
   return call_end(&c);
 }
@@ -120,6 +122,7 @@ impel_status(impel_count_if)(size_t *count, const impel_range *in, const impel_f
   call_begin(&c, "impel_count_if", options, 0);
   check_answer(&c, count, 0);
   view *flags = open_test(&c, open_input(&c, in, 1), predicate, 2);
+  allow_pieces(&c, flags->length, 0);
   if (call_start(&c)) count_true(&c, count, flags);
   return call_end(&c);
 }

@@ -29,6 +29,7 @@ static impel_status filter(const char *name, bool keeps_true, const impel_range 
   view *source = open_input(&c, in, 2);
   view *room = open_selection(&c, out, count, source);
   view *flags = open_test(&c, source, predicate, 3);
+  allow_pieces(&c, source->length, (size_t)source->length * source->type->size);
   if (call_start(&c))
     check_room(&c, room, select_into(&c, room, NULL, count, source, keeps_true ? flags : negation(&c, flags)));
   return call_end(&c);

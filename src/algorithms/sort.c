@@ -85,9 +85,15 @@ impel_status(impel_sort)(const impel_range *keys, const impel_options *options) 
   view *offsets = open_offsets(&c);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
-  if (call_start(&c) && (!offsets || check_offsets(&c, offsets, sorted, NULL)) &&
-      check_order(&c, sorted, less, (parts){.offsets = offsets}))
-    sort_rows(&c, (rows){sorted, values}, offsets, less, NO_WORKSPACE);
+  const rows home = {sorted, values};
+  if (!offsets) allow_pieces(&c, sorted->length, (size_t)sorted->length * bytes_of_row(home));
+  if (!call_start(&c) || (offsets && !check_offsets(&c, offsets, sorted, NULL)) ||
+      !check_order(&c, sorted, less, (parts){.offsets = offsets}))
+    return call_end(&c);
+  if (call_is_divided(&c))
+    sort_divided(&c, home, less);
+  else
+    sort_rows(&c, home, offsets, less, NO_WORKSPACE);
   return call_end(&c);
 }
 

@@ -2,7 +2,7 @@
 
 bool assign(call *c, view *out, view *in) {
   if (in->length == 0 || !call_is_ok(c)) return call_is_ok(c);
-  if (out->type == in->type && view_is_contiguous(out) && view_is_contiguous(in))
+  if (out->type == in->type && view_is_contiguous(out) && view_is_contiguous(in) && !call_is_divided(c))
     return move_between(&c->work, out->data, c->place, in->data, c->place, (size_t)in->length * in->type->size);
   if (type_is_number(in->type) && type_is_number(out->type)) in = view_as(c, in, out->type, "");
   out = view_as(c, out, in->type, "what is written there");
@@ -22,8 +22,8 @@ const void *fetch(call *c, view *range, int64_t position) {
   view *one = view_slice(c, range, position, position + 1);
   if (one->kind != VIEW_STORED) one = copy_of(c, one);
   void *element = call_is_ok(c) ? call_memory(c, one->type->size) : NULL;
-  return element && move_between(&c->work, element, impel_host(), one->data, c->place, one->type->size) ? element
-                                                                                                        : NULL;
+  const impel_place place = call_is_divided(c) ? one->place : c->place;
+  return element && move_between(&c->work, element, impel_host(), one->data, place, one->type->size) ? element : NULL;
 }
 
 int64_t fetch_integer(call *c, view *range, int64_t position) {

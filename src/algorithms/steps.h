@@ -3,6 +3,7 @@
 #define IMPEL_ALGORITHMS_STEPS_H
 
 #include "call/arguments.h"
+#include "call/division.h"
 
 #include <impel.h>
 

@@ -187,7 +187,7 @@ view *open_result(call *c, const impel_range *range, int argument) {
 
 void deliver_result(call *c, const view *result, const void *value, const impel_type *type) {
   if (!call_is_ok(c)) return;
-  if (result->place.kind != IMPEL_PLACE_DEVICE) {
+  if (result->place.kind != IMPEL_PLACE_DEVICE && result->place.kind != IMPEL_PLACE_SHARDED) {
     type_convert_one(result->data, result->type, value, type);
     return;
   }

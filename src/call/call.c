@@ -1,6 +1,7 @@
 #include "call/call.h"
 
 #include "call/collisions.h"
+#include "call/division.h"
 #include "call/staging.h"
 #include "call/unwritten.h"
 #include "call/uses.h"
@@ -53,7 +54,7 @@ static void read_options(call *c, const impel_options *options, uint32_t takes) 
   if (c->given & ~takes)
     REFUSE(c, ARGUMENT, "%s has no meaning for this call. Leave it out.",
            argument_text(c, __builtin_ctz(c->given & ~takes)));
-  if (c->moves_data) place_check(c->place, &c->why);
+  if (c->moves_data && c->place.kind != IMPEL_PLACE_SHARDED) place_check(c->place, &c->why);
 }
 
 void call_begin(call *c, const char *name, const impel_options *options, uint32_t takes) {
@@ -71,6 +72,7 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->uses = NULL;
   c->blocks = NULL;
   c->unwritten.owner = 0;
+  c->division = (division){0};
   c->arena_used = 0;
   c->why.status = IMPEL_OK;
   if (current_check_setting() != CHECKS_DEFAULT) c->work.checks_fully = check_setting_is_valid(&c->why);
@@ -103,12 +105,13 @@ bool call_start(call *c) {
   if (c->backend == &simulated_backend) apply_device_rules(c);
   if (log_is_on())
     log_line("%s:%d: %s runs on %s", c->site && c->site->file ? c->site->file : "?", c->site ? c->site->line : 0,
-             c->name, impel_place_name(c->place));
+             c->name, impel_place_name(c->division.spans_devices ? SHARDED_PLACE : c->place));
+  if (c->moves_data) divide_if_needed(c);
   return call_is_ok(c) && (!c->moves_data || move_in(c)) && (!c->work.checks_fully || check_outputs_for_collisions(c));
 }
 
 impel_status call_end(call *c) {
-  if (c->moves_data && call_is_ok(c)) move_back(c);
+  if (c->moves_data) move_back(c);
   for (block *each = c->blocks, *next; each; each = next) {
     next = each->next;
     if (each->bytes)

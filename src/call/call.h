@@ -52,6 +52,16 @@ typedef struct unwritten_input {
   int argument;
 } unwritten_input;
 
+// Whether and how a call works piece by piece; see call/division.h.
+typedef struct division {
+  bool may_stream, may_shard;
+  bool spans_devices;
+  bool is_piece; // of another call
+  int64_t length;
+  size_t scratch_bytes;
+  const struct piece_plan *plan; // null unless it is divided
+} division;
+
 typedef struct call {
   const char *name;
   const impel_site *site;
@@ -68,6 +78,7 @@ typedef struct call {
   struct use *uses;
   struct block *blocks; // what call_end frees
   unwritten_input unwritten;
+  division division;
   view nothing;
   function no_function;
 

@@ -1,6 +1,8 @@
 // A call runs where its data lives, unless `.on` says otherwise.
 #include "call/uses.h"
 
+#include "call/sharding.h"
+#include "call/staging.h"
 #include "core/allocations.h"
 
 static bool refuse_pointer(call *c, const use *pointer) {
@@ -18,28 +20,35 @@ static bool refuse_mixture(call *c, const use *first, const use *second) {
   char first_name[USE_TEXT_BYTES], second_name[USE_TEXT_BYTES];
   return REFUSE(
       c, PLACE,
-      "%s is on %s, but %s is on %s. Bring them together with impel_copy, or say where to run with `.on = place`.",
+      "%s is on %s, but %s is on %s. Bring them together with impel_copy, or say where to run with `.on = %s`.",
       use_text(c, first, first_name), impel_place_name(first->place), use_text(c, second, second_name),
-      impel_place_name(second->place));
+      impel_place_name(second->place), first->place.kind == IMPEL_PLACE_SHARDED ? "impel_sharded()" : "place");
 }
 
-// Device memory ties a call to its device, and managed memory draws it there.
+// Shards spread a call over their devices, device memory ties it to its device, and managed memory draws it there.
 static const use *deciding_use(const call *c) {
-  const use *managed = NULL;
+  const use *decider = NULL;
   for (const use *each = c->uses; each; each = each->next) {
-    if (each->place.kind == IMPEL_PLACE_DEVICE) return each;
-    if (each->place.kind == IMPEL_PLACE_MANAGED && !managed) managed = each;
+    const impel_place_kind kind = each->place.kind;
+    if (kind == IMPEL_PLACE_SHARDED) return each;
+    if (kind == IMPEL_PLACE_DEVICE && (!decider || decider->place.kind == IMPEL_PLACE_MANAGED)) decider = each;
+    if (kind == IMPEL_PLACE_MANAGED && !decider) decider = each;
   }
-  return managed;
+  return decider;
 }
 
 bool choose_place(call *c) {
   const use *decider = c->place.kind == IMPEL_PLACE_NONE ? deciding_use(c) : NULL;
   c->place = processor_of(decider ? decider->place : c->place);
+  if (c->place.kind == IMPEL_PLACE_SHARDED && !check_takes_shards(c, decider)) return false;
+  bool has_managed = false;
   for (const use *each = c->uses; each; each = each->next) {
+    has_managed |= each->place.kind == IMPEL_PLACE_MANAGED;
     if (processor_reaches(c->place, each->place)) continue;
-    if (each->is_raw_pointer) return refuse_pointer(c, each);
-    if (!c->moves_data) return refuse_mixture(c, decider, each);
+    if (each->is_raw_pointer && !processor_follows_pointers(c->place, each->place)) return refuse_pointer(c, each);
+    if (!each->is_raw_pointer && !c->moves_data) return refuse_mixture(c, decider, each);
+    if (each->place.kind == IMPEL_PLACE_SHARDED && !check_shards_of(c, each)) return false;
   }
-  return place_check(c->place, &c->why);
+  if (c->place.kind == IMPEL_PLACE_SHARDED) return place_on_shards(c);
+  return place_check(c->place, &c->why) && (!has_managed || prefetch_managed(c));
 }

@@ -4,7 +4,13 @@
 
 #include "call/call.h"
 
+// A divided call leaves to its pieces all that they can bring.
 bool move_in(call *c);
-bool move_back(call *c);
+
+// After a failure it moves nothing, and explains a shortage of memory.
+void move_back(call *c);
+
+// Sends for the managed memory that the call uses.
+bool prefetch_managed(call *c);
 
 #endif

@@ -22,6 +22,13 @@ typedef struct use {
   struct use *next;
 } use;
 
+static inline bool uses_overlap(const use *a, const use *b) {
+  return (uintptr_t)a->begin < (uintptr_t)b->end && (uintptr_t)b->begin < (uintptr_t)a->end;
+}
+
+// Whether each element of the call touches only its own element of this. Otherwise it is a table, used in any order.
+static inline bool use_can_be_cut(const use *used) { return used->leaf && !used->permute; }
+
 // Fills c->uses, and refuses spans that failed or outlived their arrays.
 bool collect_uses(call *c);
 

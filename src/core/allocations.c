@@ -1,6 +1,7 @@
 #include "core/allocations.h"
 
 #include "core/allocators.h"
+#include "core/shards.h"
 #include "core/watchers.h"
 
 #include <pthread.h>
@@ -158,6 +159,7 @@ bool allocation_destroy(ticket owner, const char *deed, const impel_site *site) 
   const allocation array = slot_of(owner)->array;
   if (is_live) forget(slot_of(owner), deed, site);
   drop_lock();
+  if (is_live && array.extent.place.kind == IMPEL_PLACE_SHARDED) shards_destroy(&array, deed, site);
   if (is_live) move_watched_end(&array, array.extent.bytes, array.capacity);
   if (is_live) backend_of(array.extent.place)->release(array.extent.place, array.extent.begin, array.capacity);
   return is_live;

@@ -18,6 +18,14 @@ bool fail(failure *why, impel_status status, const char *format, ...) {
   return false;
 }
 
+void failure_add(failure *why, const char *format, ...) {
+  const size_t used = strlen(why->message);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(why->message + used, sizeof why->message - used, format, arguments);
+  va_end(arguments);
+}
+
 impel_status failure_publish(const failure *why, const char *name, const impel_site *site) {
   if (why->status == IMPEL_OK) return IMPEL_OK;
   if (site && site->file)

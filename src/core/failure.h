@@ -17,6 +17,9 @@ typedef struct failure {
 // The message is one or more whole sentences: the cause, the numbers, the way out.
 PRINTF_LIKE(3) __attribute__((cold)) bool fail(failure *why, impel_status status, const char *format, ...);
 
+// Adds sentences, which start with a space, to a failure that was recorded.
+PRINTF_LIKE(2) __attribute__((cold)) void failure_add(failure *why, const char *format, ...);
+
 // Makes a failure the thread's last error, behind "file:line: name: ", and returns its status.
 impel_status failure_publish(const failure *why, const char *name, const impel_site *site);
 

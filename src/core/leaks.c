@@ -24,7 +24,8 @@ static bool belongs_to(const leak_group *group, const array_record *record) {
 }
 
 static void add_leak(const array_record *record, void *context) {
-  if (record->deed || record->is_inherited) return;
+  // The memory of a sharded array is that of its shards, which are listed.
+  if (record->deed || record->is_inherited || record->array.extent.place.kind == IMPEL_PLACE_SHARDED) return;
   leak_list *list = context;
   int k = 0;
   while (k < list->count && !belongs_to(&list->groups[k], record)) k++;

@@ -1,6 +1,7 @@
 #include "core/places.h"
 
 #include "core/limits.h"
+#include "core/shards.h"
 
 #include <impel.h>
 
@@ -75,6 +76,9 @@ static int count_devices(failure *why) {
 
 bool place_check(impel_place place, failure *why) {
   if (place.kind == IMPEL_PLACE_HOST) return true;
+  if (place.kind == IMPEL_PLACE_SHARDED)
+    return fail(why, IMPEL_ERROR_PLACE,
+                "this needs one place, and shards lie on several. Name one, or take impel_shard.");
   if (place.kind != IMPEL_PLACE_PINNED && place.kind != IMPEL_PLACE_DEVICE && place.kind != IMPEL_PLACE_MANAGED)
     return fail(why, IMPEL_ERROR_ARGUMENT, "that is not a place. Use impel_host(), impel_device(i) or impel_best().");
   const int count = count_devices(why);
@@ -85,15 +89,29 @@ bool place_check(impel_place place, failure *why) {
   return mode == DEVICES_SIMULATED || place.kind == IMPEL_PLACE_PINNED || cuda_device_is_usable(place.device, why);
 }
 
+int usable_devices(int devices[MAX_DEVICES], failure *why) {
+  failure first_refusal;
+  first_refusal.status = IMPEL_OK;
+  int usable = 0;
+  for (int i = 0, count = count_devices(&first_refusal); i < count; i++)
+    if (place_check(impel_device(i), &first_refusal)) devices[usable++] = i;
+  return usable > 0 ? usable : fail(why, first_refusal.status, "%s", first_refusal.message);
+}
+
 const backend *backend_of(impel_place place) {
   if (place.kind == IMPEL_PLACE_HOST) return &cpu_backend;
+  if (place.kind == IMPEL_PLACE_SHARDED) return &sharded_backend;
   return devices_are_simulated() ? &simulated_backend : &cuda_backend;
 }
 
 bool processor_follows_pointers(impel_place processor, impel_place memory) {
   if (processor_reaches(processor, memory)) return true;
-  return processor.kind == IMPEL_PLACE_DEVICE && memory.kind == IMPEL_PLACE_HOST && !devices_are_simulated() &&
-         cuda_reaches_pageable_memory(processor.device);
+  if (processor.kind == IMPEL_PLACE_HOST || memory.kind != IMPEL_PLACE_HOST || devices_are_simulated()) return false;
+  if (processor.kind == IMPEL_PLACE_DEVICE) return cuda_reaches_pageable_memory(processor.device);
+  int devices[MAX_DEVICES];
+  for (int i = usable_devices(devices, &(failure){.status = IMPEL_OK}); i-- > 0;)
+    if (!cuda_reaches_pageable_memory(devices[i])) return false;
+  return true;
 }
 
 size_t device_spare_bytes(int device) {
@@ -102,6 +120,8 @@ size_t device_spare_bytes(int device) {
 
 bool move_between(work *task, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes) {
   if (bytes == 0 || to == from) return true;
+  if (to_place.kind == IMPEL_PLACE_SHARDED || from_place.kind == IMPEL_PLACE_SHARDED)
+    return sharded_backend.move_bytes(task, to, to_place, from, from_place, bytes);
   const bool to_host = processor_of(to_place).kind == IMPEL_PLACE_HOST;
   const impel_place mover = processor_of(to_host ? from_place : to_place);
   if (!place_check(mover, task->why)) return false;
@@ -127,9 +147,8 @@ impel_place impel_best(void) {
   if (current_mode() == DEVICES_MISSPELLED) return impel_device(0);
   failure ignored;
   ignored.status = IMPEL_OK;
-  for (int i = 0, count = count_devices(&ignored); i < count; i++)
-    if (place_check(impel_device(i), &ignored)) return impel_device(i);
-  return impel_host();
+  int devices[MAX_DEVICES];
+  return usable_devices(devices, &ignored) > 0 ? impel_device(devices[0]) : impel_host();
 }
 
 const char *impel_place_name(impel_place place) {
@@ -140,6 +159,7 @@ const char *impel_place_name(impel_place place) {
   case IMPEL_PLACE_PINNED: return "pinned host memory";
   case IMPEL_PLACE_DEVICE: return is_numbered ? device_names[place.device] : "a device";
   case IMPEL_PLACE_MANAGED: return is_numbered ? managed_names[place.device] : "managed memory";
+  case IMPEL_PLACE_SHARDED: return "the shards' devices";
   default: return "no place";
   }
 }

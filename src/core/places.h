@@ -6,15 +6,19 @@
 
 enum { MAX_DEVICES = 64 };
 
-// Whether a place exists and can be used. For any place but the host this may start the driver.
+// Whether one place exists and can be used. For any place but the host this may start the driver.
 bool place_check(impel_place place, failure *why);
+
+// Lists the devices that can be used, and returns their number; or 0 with `why` set.
+int usable_devices(int devices[MAX_DEVICES], failure *why);
 
 bool devices_are_simulated(void);
 
 const backend *backend_of(impel_place place);
 
-// Where work on memory in this place runs: the host or a device.
+// Where work on memory in this place runs: the host, a device, or for shards all of theirs.
 static inline impel_place processor_of(impel_place place) {
+  if (place.kind == IMPEL_PLACE_SHARDED) return place;
   const bool on_device = place.kind == IMPEL_PLACE_DEVICE || place.kind == IMPEL_PLACE_MANAGED;
   return on_device ? (impel_place){IMPEL_PLACE_DEVICE, place.device} : (impel_place){IMPEL_PLACE_HOST, 0};
 }

@@ -86,11 +86,13 @@ static node *skip_subtree(node *root) {
   return root;
 }
 
+node *next_selected(node *at) { return at->kind == VIEW_PERMUTE ? skip_subtree(at + 1) : at + 1; }
+
 // A selection is pushed down to the leaves, so it takes no node. Products wrap, since one element's step is never used.
 void range_select(impel_range *range, int64_t begin, int64_t step, int64_t length) {
   expression *whole = editable(range);
   whole->length = length;
-  for (node *at = whole->nodes; at < whole->nodes + whole->node_count;) {
+  for (node *at = whole->nodes; at < whole->nodes + whole->node_count; at = next_selected(at)) {
     if (at->kind == VIEW_STORED) {
       if (length > 0) at->stored.data += begin * at->stored.step;
       if (length > 1) at->stored.step *= step;
@@ -99,7 +101,6 @@ void range_select(impel_range *range, int64_t begin, int64_t step, int64_t lengt
       at->sequence.first = (int64_t)((uint64_t)at->sequence.first + (uint64_t)begin * (uint64_t)at->sequence.step);
       at->sequence.step = (int64_t)((uint64_t)at->sequence.step * (uint64_t)step);
     }
-    at = at->kind == VIEW_PERMUTE ? skip_subtree(at + 1) : at + 1;
   }
 }
 
@@ -134,7 +135,7 @@ impel_place impel_place_of(impel_range range) {
 bool range_is_contiguous(const impel_range *range) {
   const expression *whole = expression_in(range);
   const node *root = whole->nodes;
-  return !range_error(range) && root->kind == VIEW_STORED &&
+  return !range_error(range) && root->kind == VIEW_STORED && root->place_kind != IMPEL_PLACE_SHARDED &&
          (whole->length <= 1 || root->stored.step == (int64_t)type_at(root->type)->size);
 }
 
@@ -155,6 +156,8 @@ static impel_span make_span(const impel_range *range, bool writable) {
   if (range_error(range))
     return failed_span(range_error(range)->status,
                        "was made from a range that carries an error. impel_validate says which.");
+  if (root->kind == VIEW_STORED && root->place_kind == IMPEL_PLACE_SHARDED)
+    return failed_span(IMPEL_ERROR_PLACE, "was made from a sharded range. Make it from one impel_shard.");
   if (!range_is_contiguous(range))
     return failed_span(IMPEL_ERROR_ARGUMENT,
                        "was made from a lazy or strided range. Store it first, with impel_clone.");

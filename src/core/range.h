@@ -74,6 +74,9 @@ const char *shape_complaint(const impel_type *type, size_t length);
 impel_range range_of_node(node only, int64_t length);
 impel_range range_of_memory(const impel_type *type, char *data, int64_t length, impel_place place, ticket owner);
 
+// The next node that a selection applies to, which leaves out the source of a permute.
+node *next_selected(node *at);
+
 // The elements at begin, begin + step, ..., which the caller has checked.
 void range_select(impel_range *range, int64_t begin, int64_t step, int64_t length);
 

@@ -31,6 +31,8 @@ static void check_representable(call *c, const view *source) {
   if (source->kind != VIEW_STORED)
     REFUSE(c, ARGUMENT, "%s is lazy, and DLPack describes only memory. Store it with impel_clone.",
            argument_text(c, 1));
+  if (source->place.kind == IMPEL_PLACE_SHARDED)
+    REFUSE(c, PLACE, "%s is sharded, and a tensor lies on one device. Export each impel_shard.", argument_text(c, 1));
   if (source->type->kind == IMPEL_KIND_OTHER || source->type->kind > LAST_SHARED_KIND)
     REFUSE(c, TYPE, "the elements of %s are %s, which DLPack has no type for. %s", argument_text(c, 1),
            source->type->name,

@@ -8,7 +8,16 @@ int64_t sampled_position(int64_t k, int64_t count, int64_t length) {
   return k * stride + (k < longer ? k : longer) + (int64_t)(jitter % (uint64_t)(stride + (k < longer)));
 }
 
+// A permute would need all of the range on one device.
+static view *elements_one_by_one(call *c, view *range, const int64_t *positions, int64_t count) {
+  view *elements = view_scratch(c, range->type, count);
+  for (int64_t k = 0; k < count; k++)
+    assign(c, view_slice(c, elements, k, k + 1), view_slice(c, range, positions[k], positions[k] + 1));
+  return elements;
+}
+
 view *elements_at(call *c, view *range, const int64_t *positions, int64_t count) {
+  if (call_is_divided(c) && count < range->length) return elements_one_by_one(c, range, positions, count);
   view *there = view_scratch(c, INDEX_TYPE, count);
   if (call_is_ok(c))
     move_between(&c->work, there->data, c->place, positions, impel_host(), (size_t)count * sizeof *positions);

@@ -43,7 +43,8 @@ static bool report_pointer(const launcher *run, const guard *tripped) {
     snprintf(deed, sizeof deed, "%s of %llu byte%s", uses[first->position], (unsigned long long)first->limit,
              first->limit == 1 ? "" : "s");
   const bool has_element = report->lowest <= INT64_MAX;
-  if (has_element) snprintf(element, sizeof element, ", element %llu", report->lowest);
+  if (has_element)
+    snprintf(element, sizeof element, ", element %llu", report->lowest + (uint64_t)run->work->first_element);
   if (report->count > 1)
     snprintf(count, sizeof count, " This is %s of %llu faults.", has_element ? "the lowest" : "one", report->count);
 

@@ -1,0 +1,153 @@
+#include "call/division.h"
+
+#include "call/uses.h"
+#include "core/limits.h"
+
+#include <stdlib.h>
+
+enum {
+  // Asking the driver for its free memory is slow beside a small call, and a device with less is of no use anyway.
+  SURELY_FREE_BYTES = 16 << 20,
+  ENGINE_BYTES = 128 << 10, // an engine's own needs: so much,
+  ENGINE_SHARE = 8,         // and this fraction of the data
+  PIECES_SHARE = 2,         // pieces get this fraction of what is spare, since they need more at times
+  SMALLEST_SLOT_BYTES = 4 << 10,
+  // Several pieces at once keep the link busy both ways, each with a thread to fill its pinned buffers.
+  FEW_SLOTS = 2,
+  MANY_SLOTS = 8,
+  MANY_SLOTS_FROM_BYTES = 128 << 20,
+  USUAL_PIECE_BYTES = 16 << 20,
+};
+
+// What a call takes from elsewhere than its device, in bytes.
+typedef struct demand {
+  double cut;    // of ranges that can be cut in pieces
+  double copied; // the part of that which the device cannot reach
+  double tables; // what cannot be cut, and is out of reach
+} demand;
+
+// Element i of the one lies beside element i of the other, or is the same.
+static bool go_together(const use *first, const use *second) {
+  return first->leaf->step == second->leaf->step && llabs(first->begin - second->begin) < llabs(first->leaf->step);
+}
+
+static bool travels_with_earlier(const call *c, const use *used) {
+  for (const use *earlier = c->uses; earlier != used; earlier = earlier->next)
+    if (use_can_be_cut(earlier) && uses_overlap(earlier, used) && go_together(earlier, used)) return true;
+  return false;
+}
+
+static demand demand_of(const call *c) {
+  demand all = {0};
+  for (const use *each = c->uses; each; each = each->next) {
+    const double bytes = (double)(each->end - each->begin);
+    const double copied = processor_reaches(c->place, each->place) ? 0 : bytes;
+    if (!use_can_be_cut(each)) {
+      all.tables += copied;
+    } else if (!places_equal(each->place, c->place) && !travels_with_earlier(c, each)) {
+      all.cut += bytes;
+      all.copied += copied;
+    }
+  }
+  return all;
+}
+
+// An output travels with its gaps, and those may hold what another piece writes.
+static bool outputs_are_entangled(const call *c) {
+  for (const use *first = c->uses; first; first = first->next)
+    for (const use *second = first->next; second; second = second->next)
+      if (use_can_be_cut(first) && use_can_be_cut(second) && (first->mode & second->mode & WRITES) &&
+          uses_overlap(first, second) && !go_together(first, second))
+        return true;
+  return false;
+}
+
+static bool is_led_by_shards(const call *c) {
+  for (const use *each = c->uses; each; each = each->next)
+    if (use_can_be_cut(each) && each->place.kind == IMPEL_PLACE_SHARDED) return true;
+  return false;
+}
+
+static int64_t length_within(double bytes, double element_bytes) {
+  return element_bytes > 0 && bytes / element_bytes < (double)INT64_MAX / 2 ? (int64_t)(bytes / element_bytes)
+                                                                            : INT64_MAX / 2;
+}
+
+// False if not even one element has room. The lengths never depend on the number of threads, and the usual one is a
+// power of two, so that floats are grouped alike while the free memory changes a little.
+static bool size_pieces(const call *c, piece_plan *made, demand wanted, double spare) {
+  const double length = (double)c->division.length, scratch = (double)c->division.scratch_bytes;
+  made->slots = spare < MANY_SLOTS_FROM_BYTES ? FEW_SLOTS : MANY_SLOTS;
+  if (made->slots < made->device_count) made->slots = made->device_count;
+  const double slot_bytes = (spare - wanted.tables) / PIECES_SHARE / made->slots;
+  if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
+
+  made->longest_length = length_within(slot_bytes, ((wanted.cut > scratch ? wanted.cut : scratch) + scratch) / length);
+  if (made->longest_length == 0) return false;
+  int64_t usual = length_within(USUAL_PIECE_BYTES, wanted.cut / length) + 1;
+  if (usual > made->longest_length) usual = made->longest_length;
+  made->usual_length = INT64_C(1) << (63 - __builtin_clzll((uint64_t)usual));
+  return true;
+}
+
+static bool plan_streaming(const call *c, piece_plan *made) {
+  const demand wanted = demand_of(c);
+  const double data = wanted.copied + wanted.tables + (double)c->division.scratch_bytes;
+  const double needed = data + data / ENGINE_SHARE + ENGINE_BYTES;
+  if (wanted.cut == 0 || (needed < SURELY_FREE_BYTES && needed <= (double)limit_room(c->place.device))) return false;
+  const double spare = (double)device_spare_bytes(c->place.device);
+  return needed > spare && size_pieces(c, made, wanted, spare);
+}
+
+// Where there is too little room for any piece, they are left long, and the first says what is lacking.
+static void plan_sharing(call *c, piece_plan *made) {
+  if (c->division.length == 0 || is_led_by_shards(c)) return;
+  made->device_count = usable_devices(made->devices, &c->why);
+  size_t spare = SIZE_MAX;
+  for (int i = 0; i < made->device_count; i++) {
+    const size_t own = device_spare_bytes(made->devices[i]);
+    if (own < spare) spare = own;
+  }
+  if (!size_pieces(c, made, demand_of(c), (double)spare)) made->longest_length = made->usual_length;
+}
+
+void divide_if_needed(call *c) {
+  if (!c->division.may_stream || c->place.kind != IMPEL_PLACE_DEVICE) return;
+  piece_plan made; // its list of devices is too long to clear on every call
+  made.device_count = made.slots = 1;
+  made.devices[0] = c->place.device;
+  made.usual_length = made.longest_length = INT64_MAX / 2;
+  if (c->division.spans_devices)
+    plan_sharing(c, &made);
+  else if (c->division.length <= 1 || !plan_streaming(c, &made))
+    return;
+  made.is_sequential = outputs_are_entangled(c);
+  piece_plan *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;
+  if (!kept) return;
+  *kept = made;
+  c->division.plan = kept;
+  c->backend = &piecewise_backend;
+}
+
+void explain_shortage(call *c) {
+  if (c->why.status != IMPEL_ERROR_MEMORY || c->place.kind != IMPEL_PLACE_DEVICE || c->division.is_piece) return;
+  const use *table = NULL;
+  bool has_moved_data = false;
+  for (const use *each = c->uses; each; each = each->next) {
+    if (each->is_raw_pointer || processor_reaches(c->place, each->place)) continue;
+    has_moved_data = true;
+    if (!use_can_be_cut(each) && !each->moved_to && !table) table = each;
+  }
+  char name[USE_TEXT_BYTES];
+  if (has_moved_data && !c->division.may_stream)
+    failure_add(
+        &c->why,
+        " This call cannot stream, so all its data must fit the device at once. Those that can are " DIVISIBLE_CALLS
+        ".");
+  else if (table)
+    failure_add(&c->why,
+                " The call can reach any element of %s, so that cannot stream and must fit the device at once.",
+                use_text(c, table, name));
+  else if (call_is_divided(c))
+    failure_add(&c->why, " The call works in pieces, and earlier pieces may have written their outputs.");
+}
