@@ -1,7 +1,9 @@
 # Any folder of tests may include this.
 include_guard(GLOBAL)
 
-find_program(IMPEL_EMULATOR_COMPILER g++ DOC "The GNU C++ compiler, version 11 or later, for emulated kernels")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$" AND NOT CMAKE_CROSSCOMPILING)
+  find_program(IMPEL_EMULATOR_COMPILER g++ DOC "The GNU C++ compiler, version 11 or later, for emulated kernels")
+endif()
 set(IMPEL_EMULATE ${PROJECT_BINARY_DIR}/emulate CACHE INTERNAL "The script that runs a program on emulated GPUs")
 
 # add_skipped_test(NAME REASON [LABEL...]) stands in for a test that cannot run here. CTest lists it as skipped.
@@ -20,7 +22,7 @@ endfunction()
 function(add_emulated_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
   if(NOT IMPEL_EMULATOR_COMPILER)
-    add_skipped_test(${name} "emulated GPUs need g++" emulated ${test_LABELS})
+    add_skipped_test(${name} "emulated GPUs need g++ on x86-64 or AArch64" emulated ${test_LABELS})
     return()
   endif()
   list(POP_FRONT test_COMMAND program)

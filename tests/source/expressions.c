@@ -76,7 +76,7 @@ skip:
   if (++rounds < i) goto skip;
   NOTE(rounds);
   switch ((char)i) {
-  case -1:;
+  case (char)-1:;
     int crossed = 5;
     NOTE(crossed);
     break;
