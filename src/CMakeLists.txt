@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/(dlpack|mpi)/[^/]*$")
 include(dlpack/choose.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/nvtx.cmake)
 
 # Tests of the internals link these objects; both libraries are made from them.
 add_library(impel_objects OBJECT ${sources} ${dlpack_sources} ${embedded_kernels})

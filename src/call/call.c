@@ -6,6 +6,7 @@
 #include "call/unwritten.h"
 #include "call/uses.h"
 #include "core/checking.h"
+#include "core/profiler.h"
 #include "source/translate.h"
 
 #include <stdlib.h>
@@ -77,6 +78,7 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->why.status = IMPEL_OK;
   if (current_check_setting() != CHECKS_DEFAULT) c->work.checks_fully = check_setting_is_valid(&c->why);
   if (options) read_options(c, options, takes);
+  if (profiler_listens) profiler_begin(name, c->site);
 }
 
 static void check_functions_in(call *c, const view *range) {
@@ -119,6 +121,7 @@ impel_status call_end(call *c) {
     else
       free(each);
   }
+  if (profiler_listens) profiler_end();
   return call_is_ok(c) ? IMPEL_OK : failure_publish(&c->why, c->name, c->site);
 }
 
