@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include "operations.h"
+
 #define AT(log2n) (UINT32_C(1) << (log2n))
 
 enum { KEEP_1_PERCENT = 3, KEEP_HALF = 128, KEEP_99_PERCENT = 253 };
@@ -171,11 +173,20 @@ static const bench_case scaling[] = {
     {0},
 };
 
+// Each does the work of transform_f64.
+static const bench_case checking[] = {
+    {"pointers_unchecked", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_POINTERS},
+    {"pointers_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_POINTERS},
+    {"spans_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_SPANS},
+    {0},
+};
+
 const case_group groups[] = {
     {"targets", .cases = targets},
     {"families", .cases = families},
     {"sweep", .cases = sweep, .is_ragged = true},
     {"overhead", .cases = overhead, .times_first_use = true},
     {"scaling", .cases = scaling, .varies_threads = true},
+    {"checking", .cases = checking},
     {0},
 };
