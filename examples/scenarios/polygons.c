@@ -25,13 +25,20 @@ IMPEL_MAP(int, sum_of_squared_edges, (impel_span corners), {
 
 IMPEL_MAP_WITH(int, first_x, (point * *cells;), (int64_t cell), { return env.cells[cell][0].x; });
 
+IMPEL_STRUCT(polygon, { const point *points; });
+IMPEL_MAP(int, check_point, (polygon cell), {
+  const point p0 = cell.points[0];
+  return p0.x + p0.y;
+});
+
 int main(void) {
   require_a_device();
   static point storage[CELLS][CELLS];
   point *cells[CELLS];
+  polygon polygons[CELLS];
   size_t lengths[CELLS];
   for (int cell = 0; cell < CELLS; cell++) {
-    cells[cell] = storage[cell];
+    polygons[cell].points = cells[cell] = storage[cell];
     lengths[cell] = (size_t)cell + 1;
     for (int corner = 0; corner <= cell; corner++) cells[cell][corner] = (point){corner, 2 * corner};
   }
@@ -39,6 +46,16 @@ int main(void) {
 
   // Mistake: handing the device the host's pointers.
   show_refusal(impel_transform(sums, impel_bind(first_x, .cells = cells), impel_iota(CELLS)), IMPEL_ERROR_PLACE);
+
+  // Mistake: storing them in a device array, where only full checking finds them. A simulated device is the CPU, which
+  // follows them unharmed.
+  impel_range stored = impel_clone(impel_device(0), impel_wrap(polygon, polygons, CELLS));
+  const impel_status followed = impel_transform(sums, check_point, stored, .check = IMPEL_CHECK_FULL);
+  if (followed == IMPEL_OK)
+    puts("a simulated device followed the host's pointers");
+  else
+    show_refusal(followed, IMPEL_ERROR_ACCESS);
+  impel_free(stored);
 
   impel_range corners, offsets;
   IMPEL_CHECK(impel_jagged(&corners, &offsets, impel_device(0), point, cells, lengths, CELLS));

@@ -30,7 +30,7 @@ IMPEL_MAP(int32_t, follow, (uint64_t address), { return *(const int32_t *)addres
 TEST(an_illegal_address_names_the_call_and_the_function) {
   const int32_t *on_host = HOST(int32_t, 1);
   REFUSED(impel_transform(ROOM(int32_t, 1), follow, LIST(uint64_t, (uintptr_t)on_host)), DEVICE, "foreign_memory.c",
-          "impel_transform", "`follow`");
+          "impel_transform", "`follow`", "Rerun with IMPEL_CHECK=full");
   int total;
   OK(impel_reduce(&total, impel_iota(4)));
   EXPECT_EQ(total, 6);
