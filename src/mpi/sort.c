@@ -5,6 +5,24 @@
 #include "mpi/terms.h"
 #include "mpi/transport.h"
 
+// A local sort calls its keys by the first argument, so it gets the list from the input on.
+static const char *behind_first_argument(const char *list) {
+  for (int depth = 0; list && *list; list++) {
+    depth += (*list == '(' || *list == '[') - (*list == ')' || *list == ']');
+    if (*list == ',' && depth == 0) return list + 1;
+  }
+  return NULL;
+}
+
+static impel_range *sorted_copy(collective *c) {
+  impel_range *copy = scratch_on(c, c->place, c->type, c->length);
+  deliver(c, copy, &c->in);
+  impel_options options = c->given;
+  options.site.arguments = behind_first_argument(options.site.arguments);
+  LOCAL(c, (impel_sort)(copy, &options));
+  return copy;
+}
+
 // Returns the offsets at which each rank's elements will arrive. Null if the collective is over.
 static const size_t *announce(collective *c, const size_t *cuts, size_t *arriving) {
   if (!cuts) return NULL;
@@ -26,9 +44,7 @@ impel_status(impel_mpi_sort)(impel_range *part, const impel_range *in, MPI_Comm 
   collective_begin(&c, "impel_mpi_sort", in, comm, options);
   check_new_array(&c, part);
   size_t *room = scratch_sizes(&c, (size_t)c.ranks + 1);
-  impel_range *own = scratch_on(&c, c.place, c.type, c.length);
-  deliver(&c, own, &c.in);
-  LOCAL(&c, (impel_sort)(own, &c.given));
+  impel_range *own = sorted_copy(&c);
   state_order(&c);
   if (!collective_start(&c) || c.ranks == 1 || total_length(&c) == 0) return collective_end_with(&c, part, own);
 

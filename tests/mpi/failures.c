@@ -122,6 +122,30 @@ TEST(a_broken_order_loses_no_element) {
   EXPECT_EQ(part_of(owned(sorted)).length, own.length);
 }
 
+TEST(full_checking_reaches_the_local_steps) {
+  const impel_range keys = owned(impel_clone(place, impel_cast(int, impel_iota(IS_LAST ? 100 : 0))));
+  impel_range sorted;
+  REFUSED(impel_mpi_sort(&sorted, keys, WORLD, .less = at_random, .check = IMPEL_CHECK_FULL), COMPARATOR, on_last(),
+          "`keys`");
+}
+
+static bool is_network_down;
+
+// Takes the place of MPI's own, as its profiling interface allows.
+int MPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm) {
+  return is_network_down ? MPI_ERR_OTHER : PMPI_Bcast(buffer, count, type, root, comm);
+}
+
+TEST(a_failure_of_mpi_is_returned) {
+  int sum;
+  is_network_down = true;
+  const impel_status status = impel_mpi_reduce(&sum, impel_iota(3), WORLD);
+  is_network_down = false;
+  REFUSED(status, MPI, "MPI_Bcast failed");
+  OK(impel_mpi_reduce(&sum, impel_iota(3), WORLD));
+  EXPECT_EQ(sum, 3 * ranks);
+}
+
 static int allocations_left, blocks_held;
 
 static void *allocate_some(size_t bytes, void *context IMPEL_UNUSED) {
