@@ -19,7 +19,7 @@ typedef enum impel_status {
   IMPEL_ERROR_COMPILE,    ///< A function cannot be compiled for a GPU.
   IMPEL_ERROR_NO_DEVICE,  ///< The device does not exist or cannot be used by this process.
   IMPEL_ERROR_DEVICE,     ///< The CUDA driver reported a failure.
-  IMPEL_ERROR_ASSERTION,  ///< An `assert` in a user function failed on a device.
+  IMPEL_ERROR_ASSERTION,  ///< An `assert` in a user function failed.
   IMPEL_ERROR_ACCESS,     ///< A user function used a pointer to memory that it may not touch.
   IMPEL_ERROR_UNSORTED,   ///< An input that must be sorted is not.
   IMPEL_ERROR_COMPARATOR, ///< A comparator is not a strict weak order.

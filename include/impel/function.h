@@ -7,7 +7,9 @@
 
 // Functions are defined in C.
 #ifndef __cplusplus
+#include <impel/detail/assertion.h>
 #include <impel/detail/define.h>
+#include <impel/detail/embed.h>
 #endif
 
 enum { IMPEL_MAX_CAPTURE_BYTES = 256 };
@@ -69,6 +71,17 @@ typedef struct impel_function {
   IMPEL_DECLARE(object, .form = IMPEL_FORM_SHARED, .text = #__VA_ARGS__) \
   IMPEL_END_DECLARATION
 // clang-format on
+
+#ifdef __cplusplus
+#define IMPEL_BEGIN_SHARED(...) static_assert(true, "")
+#define IMPEL_END_SHARED() static_assert(true, "")
+#else
+/// Shares the ordinary C between these two lines, as `IMPEL_SHARED` would. It keeps its line numbers, for debuggers and
+/// messages, and may use the preprocessor. The file is usually a header, and its whole text goes into the program.
+/// In the parentheses, name your macros from elsewhere that the code uses or tests: `IMPEL_BEGIN_SHARED(N, MIN(a, b));`
+#define IMPEL_BEGIN_SHARED(...) IMPEL_BEGIN_SHARED_AS(IMPEL_JOIN(impel_shared_, __COUNTER__), #__VA_ARGS__, __VA_ARGS__)
+#define IMPEL_END_SHARED() IMPEL_END_SHARED_CODE IMPEL_END_DECLARATION
+#endif
 
 /// Copies values into a function's captures: `impel_bind(scaled, .factor = 2)`. Captures left out are zero.
 #define impel_bind(name, ...)                                                                   \

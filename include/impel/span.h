@@ -19,14 +19,14 @@ IMPEL_API impel_writable_span impel_writable_span_of(impel_range range);
 /// function's loops end, and the call returns an error. Host code outside a call gets zeroes and `impel_last_error()`.
 #define impel_at(T, span, index)                                                                         \
   (*(__typeof__(IMPEL_SPAN_POINTER(T, span)))impel_span_element(impel_read_only(span), (int64_t)(index), \
-                                                                IMPEL_ELEMENT_CODE(T)))
+                                                                IMPEL_ELEMENT_CODE(T), IMPEL_HERE))
 
 /// The elements from `begin` up to, but not including, `end`, as a span of the same kind. Bad bounds are reported as a
 /// bad index is; host code outside a call gets an empty span.
 #define impel_subspan(span, begin, end)           \
   _Generic((span), impel_span                     \
            : impel_span_part, impel_writable_span \
-           : impel_writable_part)(span, (int64_t)(begin), (int64_t)(end))
+           : impel_writable_part)(span, (int64_t)(begin), (int64_t)(end), IMPEL_HERE)
 
 /// Either kind of span as an `impel_span`.
 #define impel_read_only(span) \

@@ -76,7 +76,7 @@ function *function_declared(call *c, impel_declaration *declaration, const void 
   *made =
       (function){.kind = FUNCTION_USER, .arity = user->arity, .result = user->result, .user = user, .captures = copy};
   if (capture_bytes > 0) memcpy(copy, captures, capture_bytes);
-  made->can_fault = user->captures && user->captures->has_addresses;
+  made->can_fault = user->may_assert || (user->captures && user->captures->has_addresses);
   for (int i = 0; i < user->arity; i++) {
     made->parameters[i] = user->parameters[i];
     made->can_fault |= user->parameters[i]->has_addresses;

@@ -74,11 +74,17 @@ static const char *element_text(char *buffer, size_t size, long long code) {
 }
 
 static bool report_function_fault(call *c, const fault *found) {
-  char who[400] = "a function", wanted[40], held[40];
+  char who[800] = "a function", wanted[40], held[40];
   const user_function *user = user_function_at(found->subject);
   if (user)
     snprintf(who, sizeof who, "`%s` (%s:%d)", user->declaration->name, user->declaration->file,
              user->declaration->line);
+
+  const char *file = user ? site_file(user->declaration->unit, (unsigned)found->site) : NULL;
+  if (file && found->kind == FAULT_ASSERTION)
+    return REFUSE(c, ASSERTION, "the assert at %s:%lld failed in %s.", file, found->value, who);
+  if (file)
+    snprintf(who + strlen(who), sizeof who - strlen(who), ", at %s:%d,", file, site_line((unsigned)found->site));
 
   if (explain_unwritten_span(c, found, who)) return false;
   if (found->kind == FAULT_ASSERTION)

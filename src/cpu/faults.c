@@ -25,6 +25,7 @@ void raise_fault(work *call, fault raised) {
   call->fault.position = raised.position;
   call->fault.value = raised.value;
   call->fault.limit = raised.limit;
+  call->fault.site = raised.site;
 }
 
 static void run_with_way_out(guard *own, void (*code)(void *argument), void *argument) {
@@ -96,28 +97,46 @@ static void publish_miss(int64_t length, uint64_t held, int64_t index, uint64_t 
   failure_publish(&why, "impel_at", NULL);
 }
 
-_Noreturn static void leave_function(guard *own, fault raised) {
+static unsigned site_of(const guard *own, const char *file, size_t length, long line) {
+  return own->running->user ? site_in(own->running->user->declaration->unit, file, length, line) : 0;
+}
+
+// `here` is 0, or the "file:line" of IMPEL_HERE.
+_Noreturn static void leave_function(guard *own, fault raised, uint64_t here) {
+  const char *file = (const char *)(uintptr_t)here, *colon = file ? strrchr(file, ':') : NULL;
+  if (colon) raised.site = site_of(own, file, (size_t)(colon - file), strtol(colon + 1, NULL, 10));
   raised.subject = own->running->user ? own->running->user->id : 0;
   raise_fault(own->call, raised);
   _longjmp(own->way_out, 1);
 }
 
-void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted) {
+void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted, uint64_t site) {
   if (!innermost)
     publish_miss(length, held, index, wanted);
   else if (held == wanted || held == 0) // a span that a binding left out is all zero, and counts as empty
-    leave_function(innermost, (fault){FAULT_SPAN_INDEX, .value = index, .limit = length});
+    leave_function(innermost, (fault){FAULT_SPAN_INDEX, .value = index, .limit = length}, site);
   else
-    leave_function(innermost, (fault){FAULT_SPAN_TYPE, .value = (long long)wanted, .limit = (long long)held});
+    leave_function(innermost, (fault){FAULT_SPAN_TYPE, .value = (long long)wanted, .limit = (long long)held}, site);
   return zeroed_decoy(wanted >> 8);
 }
 
-void impel_subspan_miss(int64_t length, int64_t begin, int64_t end) {
-  if (innermost) leave_function(innermost, (fault){FAULT_SUBSPAN, .position = begin, .value = end, .limit = length});
+void impel_subspan_miss(int64_t length, int64_t begin, int64_t end, uint64_t site) {
+  if (innermost)
+    leave_function(innermost, (fault){FAULT_SUBSPAN, .position = begin, .value = end, .limit = length}, site);
   failure why = {.status = IMPEL_OK};
   fail(&why, IMPEL_ERROR_BOUNDS,
        "The part from %" PRId64 " to %" PRId64 " is not within a span of %" PRId64
        " elements. Keep 0 <= begin <= end <= length.",
        begin, end, length);
   failure_publish(&why, "impel_subspan", NULL);
+}
+
+_Noreturn void plain_assertion_failed(const char *condition, const char *file, unsigned line,
+                                      const char *name) __asm__("__assert_fail");
+
+// Algorithms protect their data only from a function that is known to be able to fault.
+void impel_assertion_failed(const char *condition, const char *file, unsigned line, const char *name) {
+  if (!innermost || !innermost->running->can_fault) plain_assertion_failed(condition, file, line, name);
+  leave_function(innermost,
+                 (fault){FAULT_ASSERTION, .value = line, .site = site_of(innermost, file, strlen(file), line)}, 0);
 }

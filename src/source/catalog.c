@@ -1,5 +1,7 @@
 #include "source/catalog.h"
 
+#include "source/files/shared_file.h"
+
 static catalog_entry *entry_for(arena *memory, dictionary *in, const char *name) {
   catalog_entry *entry = dictionary_get(in, name);
   if (!entry) dictionary_set(memory, in, name, entry = ARENA_NEW(memory, catalog_entry));
@@ -154,10 +156,15 @@ static void add_function(arena *memory, catalog *to, const impel_declaration *fu
   catalog_add_text(memory, to, source.data, function);
 }
 
+static void add_shared(arena *memory, catalog *to, const impel_declaration *shared) {
+  const char *text = shared->shared_file ? shared_file_text(memory, shared, &to->refusal) : shared->text;
+  if (text) catalog_add_text(memory, to, text, shared);
+}
+
 void catalog_add_declaration(arena *memory, catalog *to, const impel_declaration *declaration) {
   for (int i = 0; i < declaration->member_count; i++) learn(memory, to, &declaration->members[i].type);
   switch (declaration->form) {
-  case IMPEL_FORM_SHARED: catalog_add_text(memory, to, declaration->text, declaration); break;
+  case IMPEL_FORM_SHARED: add_shared(memory, to, declaration); break;
   case IMPEL_FORM_STRUCT: add_struct(memory, to, declaration, declaration->text); break;
   case IMPEL_FORM_ADOPTED: add_adopted(memory, to, declaration); break;
   default: add_function(memory, to, declaration);
@@ -177,17 +184,25 @@ static void enqueue(arena *memory, item_queue *queue, catalog_entry *entry) {
   queue->items[queue->count++] = *entry->item;
 }
 
-bool catalog_leads_to_span(arena *memory, const catalog *in, const char *name) {
+static bool leads_to(arena *memory, const catalog *in, const char *name, const char *const goals[2], bool are_types) {
   item_queue queue = {0};
   enqueue(memory, &queue, dictionary_get(&in->names, name));
   for (size_t i = 0; i < queue.count; i++) {
     for (const token *at = queue.items[i].first; at < queue.items[i].end; at++) {
-      if (token_is(at, "impel_span") || token_is(at, "impel_writable_span")) return true;
-      // A field's name is no type, so it cannot lead anywhere.
-      if (at->kind != TOKEN_NAME || token_is(at + 1, ",") || token_is(at + 1, ";")) continue;
+      if (token_is(at, goals[0]) || token_is(at, goals[1])) return true;
+      // A field's name is no type, so it cannot lead to one.
+      if (at->kind != TOKEN_NAME || (are_types && (token_is(at + 1, ",") || token_is(at + 1, ";")))) continue;
       enqueue(memory, &queue, dictionary_get(&in->names, at->text));
       enqueue(memory, &queue, dictionary_get(&in->tags, at->text));
     }
   }
   return false;
+}
+
+bool catalog_leads_to_span(arena *memory, const catalog *in, const char *name) {
+  return leads_to(memory, in, name, (const char *const[]){"impel_span", "impel_writable_span"}, true);
+}
+
+bool catalog_leads_to_assert(arena *memory, const catalog *in, const char *name) {
+  return leads_to(memory, in, name, (const char *const[]){"__assert_fail", "impel_fail_assertion"}, false);
 }

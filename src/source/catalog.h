@@ -24,6 +24,7 @@ typedef struct catalog_entry {
 // Starts as {0}.
 typedef struct catalog {
   dictionary names, tags; // of catalog_entry
+  const char *refusal;    // why some of the shared code could not be read, or null
 } catalog;
 
 void catalog_add_text(arena *memory, catalog *to, const char *source, const impel_declaration *origin);
@@ -36,5 +37,8 @@ const token *simple_type_name(const token *spelling);
 
 // Whether the item that declares `name`, or one that it names in turn, names a span type.
 bool catalog_leads_to_span(arena *memory, const catalog *in, const char *name);
+
+// The same for an assert.
+bool catalog_leads_to_assert(arena *memory, const catalog *in, const char *name);
 
 #endif

@@ -125,6 +125,8 @@ static void finish(generation *job) {
 static void write_translation(void *context) {
   generation *job = context;
   parser *p = &job->parser;
+  if (p->file.catalog->refusal)
+    refuse(p, "is in a file whose shared code Impel cannot read. %s", p->file.catalog->refusal);
   p->at.token = tokenize(&p->memory, CODE(p, "%s_impel_body", p->subject->name));
   const expression body = parse_primary(p);
   check_signature(p, body.type);

@@ -123,14 +123,15 @@ static const char *const impel_functions[] = {
       double impel_device_add(), impel_device_min(), impel_device_max(), impel_device_exchange();
       _Bool impel_device_compare_exchange();
       void *impel_raise_span_fault(), impel_raise_subspan_fault(), impel_raise_assertion();
-      void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted) {
-        return impel_raise_span_fault(impel_this_thread, length, held, index, wanted);
+      void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted, uint64_t site) {
+        return impel_raise_span_fault(impel_this_thread, length, held, index, wanted, site);
       }
-      void impel_subspan_miss(int64_t length, int64_t begin, int64_t end) {
-        impel_raise_subspan_fault(impel_this_thread, length, begin, end);
+      void impel_subspan_miss(int64_t length, int64_t begin, int64_t end, uint64_t site) {
+        impel_raise_subspan_fault(impel_this_thread, length, begin, end, site);
       }
+      void impel_fail_assertion(unsigned line, uint64_t site) { impel_raise_assertion(impel_this_thread, line, site); }
       void __assert_fail(const char *condition, const char *file, unsigned line, const char *function) {
-        impel_raise_assertion(impel_this_thread, line);
+        impel_raise_assertion(impel_this_thread, line, 0);
       }
     ),
 };

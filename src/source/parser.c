@@ -14,13 +14,17 @@ static const impel_declaration *origin_of(const parser *p) { return p->at.item ?
 
 c_type *char_type(const parser *p) { return number_type(origin_of(p) ? origin_of(p)->char_kind : IMPEL_CHAR_KIND); }
 
+int line_of(const parser *p, const token *one) { return origin_of(p)->line + (one ? one->line : 0); }
+
 static const char *culprit(parser *p) {
   const impel_declaration *origin = origin_of(p);
   if (!origin || origin == p->subject) return "It";
   const char *name = origin->name;
   if (!name && p->at.function) name = p->at.function->function->name;
-  if (!name) return CODE(p, "It reaches the IMPEL_SHARED at %s:%d, which", origin->file, origin->line);
-  return CODE(p, "It reaches `%s` (%s:%d), which", name, origin->file, origin->line);
+  const int line = line_of(p, origin->shared_file && p->at.token > p->at.item->first ? p->at.token - 1 : p->at.token);
+  if (name) return CODE(p, "It reaches `%s` (%s:%d), which", name, origin->file, line);
+  return CODE(p, "It reaches the %s at %s:%d, which", origin->shared_file ? "shared code" : "IMPEL_SHARED",
+              origin->file, line);
 }
 
 _Noreturn static void give_up(parser *p, impel_status status, const char *reason) {
@@ -115,5 +119,5 @@ const char *quoted(parser *p, const char *bytes, size_t length) {
 const char *line_directive(parser *p) {
   const impel_declaration *origin = origin_of(p);
   if (!origin) return "#line 1 \"impel's library\"\n";
-  return CODE(p, "#line %d %s\n", origin->line, quoted(p, origin->file, strlen(origin->file)));
+  return CODE(p, "#line %d %s\n", line_of(p, p->at.token), quoted(p, origin->file, strlen(origin->file)));
 }

@@ -126,7 +126,10 @@ const char *without_builtin_prefix(const char *name);
 // A C++ string literal of any bytes.
 const char *quoted(parser *p, const char *bytes, size_t length);
 
-// Starts a line that NVRTC's messages attribute to the item being read.
+// The line in the user's file of a token of the item being read. All the text of a macro is on the macro's line.
+int line_of(const parser *p, const token *one);
+
+// Starts a line that NVRTC attributes to the next token.
 const char *line_directive(parser *p);
 
 // ---- scopes.c

@@ -5,7 +5,11 @@
 
 #include "source/access.h"
 
-enum { LONGEST_QUOTE = 160, MAX_ARGUMENTS = 3 };
+enum { LONGEST_QUOTE = 160, MAX_ARGUMENTS = 4 };
+
+// It differs from use to use.
+#undef IMPEL_HERE
+#define IMPEL_HERE ANY_3
 
 // ANY_k stands for any tokens.
 // clang-format off
@@ -25,6 +29,7 @@ static const struct {
     MACRO(impel_atomic_compare_exchange(ANY_0, ANY_1, ANY_2)),
     MACRO(NULL),
     MACRO(bool),
+    {"((ANY_0) ? (void)0 : impel_fail_assertion(ANY_1))", "assert(ANY_0)"},
     {"impel_transform_locally(ANY_0)", "impel_local_transform(...)"},
     {"(*(ANY_0)impel_reduce_locally(ANY_1))", "impel_local_reduce(...)"},
     {"impel_inclusive_scan_locally(ANY_0)", "impel_local_inclusive_scan(...)"},
@@ -123,8 +128,9 @@ const char *site_mark(parser *p, const token *first, const token *end) {
   quote(p, &statement, (stretch){first, end});
   const impel_declaration *origin = p->at.item->origin;
   const char *name = p->at.function->function->name;
-  const char *site = CODE(p, "`%.*s` (%s:%d)%s, at `%.*s%s`", written_length(name), name, origin->file, origin->line,
-                          origin == p->subject ? "" : CODE(p, ", reached from `%s`", p->subject->name), LONGEST_QUOTE,
-                          buffer_text(&statement), statement.length > LONGEST_QUOTE ? "..." : "");
+  const char *site =
+      CODE(p, "`%.*s` (%s:%d)%s, at `%.*s%s`", written_length(name), name, origin->file, line_of(p, first),
+           origin == p->subject ? "" : CODE(p, ", reached from `%s`", p->subject->name), LONGEST_QUOTE,
+           buffer_text(&statement), statement.length > LONGEST_QUOTE ? "..." : "");
   return CODE(p, "impel_mark(self, %s), ", quoted(p, site, strlen(site)));
 }

@@ -209,6 +209,7 @@ static void parse_labels(parser *p) {
 
 // Leaves an expression statement to the caller, and then returns false.
 static bool parse_all_but_expression(parser *p) {
+  if (p->at.token->line > 0) EMIT(p, "\n%s", line_directive(p));
   const bool is_labelled = starts_label(p);
   parse_labels(p);
   if (is_labelled) EMIT(p, "; ");
@@ -301,6 +302,7 @@ static void parse_function(parser *p, const pending_function *function) {
   function_state *state = ARENA_NEW(&p->memory, function_state);
   state->function = function;
   p->at = (position){.token = function->body, .item = function->item, .scope = function->home, .function = state};
+  const char *first_line = line_directive(p);
   open_scope(p);
   buffer head = {0};
   symbol **parameters = arena_take(&p->memory, type->member_count * sizeof(symbol *));
@@ -323,9 +325,9 @@ static void parse_function(parser *p, const pending_function *function) {
   for (size_t i = 0; i < type->member_count; i++)
     if (is_passed_by_reference(type->members[i].type)) bind_large_parameter(p, &state->variables, parameters[i]);
   buffer_add(&p->memory, &state->variables, "%s", enter_local_objects(p));
-  buffer_add(&p->memory, &p->definitions, "%s%s %s %s(impel_thread &self%s) { %s%s}\n", line_directive(p),
-             function->linkage, type->target->code, function->code_name, buffer_text(&head),
-             buffer_text(&state->variables), buffer_text(&state->statements));
+  buffer_add(&p->memory, &p->definitions, "%s%s %s %s(impel_thread &self%s) { %s%s}\n", first_line, function->linkage,
+             type->target->code, function->code_name, buffer_text(&head), buffer_text(&state->variables),
+             buffer_text(&state->statements));
 }
 
 void parse_pending_functions(parser *p) {

@@ -70,8 +70,7 @@ static const char *end_of_punctuator(const char *at) {
   return at + 1;
 }
 
-// Returns the end of the token that starts at `start`.
-static const char *scan(const char *start, token_kind *kind) {
+const char *token_end(const char *start, token_kind *kind) {
   if (is_digit(start[0]) || (start[0] == '.' && is_digit(start[1]))) {
     *kind = TOKEN_NUMBER;
     return end_of_number(start);
@@ -101,13 +100,14 @@ const token *tokenize(arena *memory, const char *source) {
   enum { PRAGMA_TOKENS = 4 }; // _Pragma ( "..." )
   token *tokens = NULL;
   size_t count = 0, capacity = 0;
+  int line = 0;
   for (const char *at = source;;) {
     const size_t spaces = strspn(at, " \t\n\r\f\v");
-    at += spaces;
+    for (size_t i = 0; i < spaces; i++) line += *at++ == '\n';
     tokens = arena_reserve(memory, tokens, &capacity, count + 1, sizeof *tokens);
     if (!*at) break;
-    token next = {.follows_space = spaces > 0};
-    const char *end = scan(at, &next.kind);
+    token next = {.follows_space = spaces > 0, .line = line};
+    const char *end = token_end(at, &next.kind);
     next.text = arena_copy(memory, at, (size_t)(end - at));
     at = end;
     if (next.kind == TOKEN_NAME && is_listed(ignored_words, next.text)) continue;

@@ -22,11 +22,15 @@ typedef struct token {
   token_kind kind;
   const char *text;
   bool follows_space;
+  int line; // how many line breaks come before it
 } token;
 
 // Takes any text. The result ends with TOKEN_END. Each keyword gets one spelling, and pragmas and the words that
 // change nothing on a device (inline, restrict, ...) are dropped.
 const token *tokenize(arena *memory, const char *source);
+
+// The end of the token that starts at `start`. Its kind is told by its shape alone, so no name is a keyword.
+const char *token_end(const char *start, token_kind *kind);
 
 static inline bool token_is(const token *one, const char *wanted) {
   return one->text[0] == wanted[0] && strcmp(one->text, wanted) == 0;

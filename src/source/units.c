@@ -163,6 +163,31 @@ static const impel_type *captures_of(const impel_declaration *declaration, failu
   return captures;
 }
 
+typedef struct assert_search {
+  arena memory;
+  const catalog *catalog;
+  user_function *function;
+} assert_search;
+
+static void search_for_assert(void *context) {
+  assert_search *job = context;
+  const char *body = arena_format(&job->memory, "%s_impel_body", job->function->declaration->name);
+  job->function->may_assert = catalog_leads_to_assert(&job->memory, job->catalog, body);
+}
+
+// Most files have none, and then nothing needs to be parsed.
+static bool look_for_assert(user_function *function, failure *why) {
+  const impel_declaration *one = function->declaration->unit->declarations;
+  while (one && !one->shared_file && !(one->text && strstr(one->text, "__assert_fail"))) one = one->next;
+  if (!one) return true;
+  const unit_state *state = state_of(one->unit, why);
+  if (!state) return false;
+  assert_search job = {.catalog = &state->catalog, .function = function};
+  const bool has_searched = arena_run(&job.memory, why, search_for_assert, &job);
+  arena_free(&job.memory);
+  return has_searched;
+}
+
 static bool read_signature(user_function *function, failure *why) {
   const impel_declaration *declaration = function->declaration;
   for (int i = 0; i < function->arity; i++) {
@@ -187,7 +212,7 @@ static bool make_room_for_function(void) {
 static known_function *known_function_of(impel_declaration *declaration, failure *why) {
   if (declaration->state) return declaration->state;
   user_function function = {.id = function_count + 1, .declaration = declaration, .arity = declaration->member_count};
-  if (!read_signature(&function, why)) return NULL;
+  if (!read_signature(&function, why) || !look_for_assert(&function, why)) return NULL;
   known_function *known = make_room_for_function() ? malloc(sizeof *known) : NULL;
   if (!known) return fail_for_memory(why);
   *known = (known_function){.function = function, .is_unloaded = declaration->unit->loaded_count == 0};

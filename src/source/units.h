@@ -3,6 +3,7 @@
 #define IMPEL_SOURCE_UNITS_H
 
 #include "core/types.h"
+#include "source/files/lines.h"
 
 #include <impel/function.h>
 
@@ -14,6 +15,7 @@ typedef struct user_function {
   int arity;
   const impel_type *parameters[IMPEL_MAX_INPUTS];
   const impel_type *captures; // null without captures; opaque if the parser cannot read them
+  bool may_assert;            // it, or shared code that it reaches, has an assert
 } user_function;
 
 // Reads a function's signature. After the first time it costs one atomic load.

@@ -80,14 +80,11 @@ int main(int argc, char **argv) {
   test_reads(numbers);
   test_subspans(numbers);
 
-  // On the CPU, and so on a simulated device, a failed assert aborts as it does in any C.
-  if (impel_best().kind != impel_host().kind && !getenv("IMPEL_DEVICES")) {
-    char line[32];
-    snprintf(line, sizeof line, "line %d", ASSERT_LINE);
-    CHECK(impel_for_each(impel_bind(marks_small, impel_writable_span_of(numbers)), impel_sequence(3, 1, 2)) ==
-          IMPEL_ERROR_ASSERTION);
-    CHECK(last_error_has("`marks_small`") && last_error_has(line));
-  }
+  char line[32];
+  snprintf(line, sizeof line, "line %d", ASSERT_LINE);
+  CHECK(impel_for_each(impel_bind(marks_small, impel_writable_span_of(numbers)), impel_sequence(3, 1, 2)) ==
+        IMPEL_ERROR_ASSERTION);
+  CHECK(last_error_has("`marks_small`") && last_error_has(line));
   IMPEL_CHECK(impel_for_each(impel_bind(marks_small, impel_writable_span_of(numbers)), impel_iota(1)));
   CHECK(holds(numbers, (int[]){-1, 2, 9, 9, 5}));
   impel_free(numbers);

@@ -86,7 +86,14 @@ typedef struct impel_unit {
   void *state;
 } impel_unit;
 
-// One use of IMPEL_SHARED, IMPEL_STRUCT, IMPEL_ADOPT or a function macro.
+// What IMPEL_BEGIN_SHARED knows; see <impel/detail/embed.h>.
+typedef struct impel_shared_file {
+  const char *main_file;                  // the one being compiled
+  const char *macro_names, *macro_values; // one list, as written and expanded
+  const char *records, *records_end;      // all copied files of this program or library
+} impel_shared_file;
+
+// One use of IMPEL_SHARED, IMPEL_BEGIN_SHARED, IMPEL_STRUCT, IMPEL_ADOPT or a function macro.
 typedef struct impel_declaration {
   impel_form form;
   impel_kind char_kind; // a compiler option can change the sign of char
@@ -99,6 +106,7 @@ typedef struct impel_declaration {
   impel_spelling type;     // the struct itself, or the function's result
   impel_spelling captures; // its text is the list of fields; all zero without captures
   const struct impel_loops *loops;
+  const impel_shared_file *shared_file; // in place of `text`
   impel_unit *unit;
   struct impel_declaration *next; // this and `state` are the library's
   void *state;
@@ -117,7 +125,10 @@ static impel_unit impel_this_unit IMPEL_UNUSED;
   __attribute__((destructor(101))) static void IMPEL_JOIN(object, _remove)(void) { impel_unit_remove(&object); }
 
 // Between these two, a * b + c is never contracted, so that CPU and GPU round alike.
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__powerpc64__) || __clang_major__ >= 16)
+#define IMPEL_BEGIN_SHARED_CODE _Pragma("float_control(push)") _Pragma("STDC FP_CONTRACT OFF")
+#define IMPEL_END_SHARED_CODE _Pragma("float_control(pop)")
+#elif defined(__clang__)
 #define IMPEL_BEGIN_SHARED_CODE _Pragma("STDC FP_CONTRACT OFF")
 #define IMPEL_END_SHARED_CODE _Pragma("STDC FP_CONTRACT DEFAULT")
 #else

@@ -68,13 +68,13 @@ IMPEL_LIBRARY_CODE(impel_local_code,
 
   IMPEL_INLINE impel_writable_span impel_array_part(const void *array, size_t bytes, uint64_t element, int64_t length) {
     const impel_writable_span whole = {(int64_t)(bytes / (element >> 8)), {(void *)array, element, 0}};
-    return impel_writable_part(whole, 0, length);
+    return impel_writable_part(whole, 0, length, 0);
   }
 
   IMPEL_INLINE impel_local_range impel_local_elements(impel_span span, uint64_t element, size_t alignment) {
     impel_local_range range = {(char *)span.memory.data, span.length, element >> 8, alignment};
     if (span.length > 0 && span.memory.element != element) {
-      impel_span_miss(span.length, span.memory.element, 0, element);
+      impel_span_miss(span.length, span.memory.element, 0, element, 0);
       range.length = 0;
     }
     return range;
@@ -83,7 +83,7 @@ IMPEL_LIBRARY_CODE(impel_local_code,
   // How many elements to work on.
   IMPEL_INLINE int64_t impel_local_count(impel_local_range out, impel_local_range in) {
     if (in.length <= out.length) return in.length;
-    impel_subspan_miss(out.length, 0, in.length);
+    impel_subspan_miss(out.length, 0, in.length, 0);
     return 0;
   }
 

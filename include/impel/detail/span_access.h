@@ -6,8 +6,12 @@
 
 // Inside a call these leave the user's function for good. Outside one they set the last error, and the first returns
 // zeroed memory. The translator has its own.
-IMPEL_API __attribute__((cold)) void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted);
-IMPEL_API __attribute__((cold)) void impel_subspan_miss(int64_t length, int64_t begin, int64_t end);
+IMPEL_API __attribute__((cold)) void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted,
+                                                      uint64_t site);
+IMPEL_API __attribute__((cold)) void impel_subspan_miss(int64_t length, int64_t begin, int64_t end, uint64_t site);
+
+// The site of a check, or 0. To the translator it is 0 but in the code of IMPEL_BEGIN_SHARED.
+#define IMPEL_HERE IMPEL_NATIVE_ELSE((uint64_t)(uintptr_t)(__FILE__ ":" IMPEL_TEXT(__LINE__)), 0)
 
 // The size and kind of a type in one word, so that one comparison checks both.
 #define IMPEL_ELEMENT_CODE(T) \
@@ -44,15 +48,15 @@ IMPEL_LIBRARY_CODE(impel_span_code,
     return read_only;
   }
 
-  IMPEL_INLINE void *impel_span_element(struct impel_span span, int64_t index, uint64_t element) {
+  IMPEL_INLINE void *impel_span_element(struct impel_span span, int64_t index, uint64_t element, uint64_t site) {
     if ((uint64_t)index >= (uint64_t)span.length || span.memory.element != element)
-      return impel_span_miss(span.length, span.memory.element, index, element);
+      return impel_span_miss(span.length, span.memory.element, index, element, site);
     return (char *)span.memory.data + (size_t)index * (element >> 8);
   }
 
-  IMPEL_INLINE struct impel_span impel_span_part(struct impel_span span, int64_t begin, int64_t end) {
+  IMPEL_INLINE struct impel_span impel_span_part(struct impel_span span, int64_t begin, int64_t end, uint64_t site) {
     if (begin < 0 || end < begin || end > span.length) {
-      impel_subspan_miss(span.length, begin, end);
+      impel_subspan_miss(span.length, begin, end, site);
       begin = end = 0;
     }
     if (begin > 0) span.memory.data = (char *)span.memory.data + (size_t)begin * (span.memory.element >> 8);
@@ -60,8 +64,9 @@ IMPEL_LIBRARY_CODE(impel_span_code,
     return span;
   }
 
-  IMPEL_INLINE struct impel_writable_span impel_writable_part(struct impel_writable_span span, int64_t begin, int64_t end) {
-    const struct impel_span part = impel_span_part(impel_span_for_reading(span), begin, end);
+  IMPEL_INLINE struct impel_writable_span impel_writable_part(struct impel_writable_span span, int64_t begin, int64_t end,
+                                                              uint64_t site) {
+    const struct impel_span part = impel_span_part(impel_span_for_reading(span), begin, end, site);
     const struct impel_writable_span writable = {part.length, part.memory};
     return writable;
   }

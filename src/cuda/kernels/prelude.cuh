@@ -11,6 +11,7 @@ inline void impel_raise(fault *sink, const fault &what) {
   sink->position = what.position;
   sink->value = what.value;
   sink->limit = what.limit;
+  sink->site = what.site;
 }
 
 inline fault *&impel_sink_of_block() {
@@ -31,8 +32,8 @@ struct impel_thread {
 
   __forceinline__ bool has_stopped() const { return first.kind != FAULT_NONE; }
 
-  __forceinline__ void stop(fault_kind kind, long long value, long long limit, long long position = 0) {
-    if (!has_stopped()) first = {(unsigned)kind, 0, position, value, limit};
+  __forceinline__ void stop(fault_kind kind, long long value, long long limit, long long position = 0, long long site = 0) {
+    if (!has_stopped()) first = {(unsigned)kind, 0, position, value, limit, site};
   }
 };
 
@@ -48,19 +49,19 @@ template <unsigned subject, unsigned long long nowhere_bytes> struct impel_check
 };
 
 __forceinline__ char *impel_raise_span_fault(char *thread, long long length, unsigned long long held, long long index,
-                                             unsigned long long wanted) {
+                                             unsigned long long wanted, long long site) {
   impel_thread &self = *(impel_thread *)thread;
   const bool is_index = held == wanted || held == 0; // a span that a binding left out counts as empty
-  self.stop(is_index ? FAULT_SPAN_INDEX : FAULT_SPAN_TYPE, is_index ? index : wanted, is_index ? length : held);
+  self.stop(is_index ? FAULT_SPAN_INDEX : FAULT_SPAN_TYPE, is_index ? index : wanted, is_index ? length : held, 0, site);
   return self.nowhere;
 }
 
-__forceinline__ void impel_raise_subspan_fault(char *thread, long long length, long long begin, long long end) {
-  ((impel_thread *)thread)->stop(FAULT_SUBSPAN, end, length, begin);
+__forceinline__ void impel_raise_subspan_fault(char *thread, long long length, long long begin, long long end, long long site) {
+  ((impel_thread *)thread)->stop(FAULT_SUBSPAN, end, length, begin, site);
 }
 
-__forceinline__ void impel_raise_assertion(char *thread, unsigned line) {
-  ((impel_thread *)thread)->stop(FAULT_ASSERTION, line, 0);
+__forceinline__ void impel_raise_assertion(char *thread, unsigned line, long long site) {
+  ((impel_thread *)thread)->stop(FAULT_ASSERTION, line, 0, 0, site);
 }
 
 // After a fault the rest of its statement runs, with made-up values. A pointer may then be anything, so the access of
