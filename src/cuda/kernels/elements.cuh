@@ -87,3 +87,9 @@ template <int length, class T> INLINE void store_pack(T *to, const Pack<T, lengt
 }
 
 INLINE bool is_chunk_aligned(const void *address) { return (u64)address % sizeof(Chunk) == 0; }
+
+// One thread asks for elements to be brought into the L2 cache, except for ends that are no whole chunks.
+template <class T> INLINE void prefetch_array(const T *first, int count) {
+  const u64 begin = divide_up(u64(first), u64(sizeof(Chunk))), end = u64(first + count) / sizeof(Chunk);
+  if (begin < end) prefetch_chunks((const void *)(begin * sizeof(Chunk)), end - begin);
+}

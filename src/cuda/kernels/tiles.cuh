@@ -14,9 +14,11 @@ template <class T> INLINE constexpr int batch_of(int length, int most_packs, int
 template <class V> struct Window {
   using Element = typename V::Element;
   static constexpr int widest = V::widest;
+  static constexpr bool is_contiguous = V::is_contiguous;
   Context context;
   i64 begin;
 
+  INLINE Element *first() const { return V::data(context) + begin; }
   INLINE bool is_aligned() const { return V::is_aligned(context); }
   INLINE decltype(auto) read(int k) const { return V::read(context, begin + k); }
   INLINE void write(int k, const Element &element) const { V::write(context, begin + k, element); }
@@ -28,8 +30,10 @@ template <class V> struct Window {
 template <class T> struct Region {
   using Element = T;
   static constexpr int widest = sizeof(T);
+  static constexpr bool is_contiguous = true;
   T *data;
 
+  INLINE T *first() const { return data; }
   INLINE bool is_aligned() const { return true; }
   INLINE T read(int k) const { return data[k]; }
   INLINE void write(int k, const T &element) const { data[k] = element; }
@@ -51,6 +55,43 @@ template <int length, int batch, class To, class From> INLINE void move_rows(To 
   }
 }
 
+// The chunks that start `offset` bytes into the aligned ones.
+struct ShiftedChunks {
+  using Element = Chunk;
+  const Chunk *aligned;
+  int offset;
+
+  INLINE Chunk read(int k) const {
+    constexpr int WORDS = sizeof(Chunk) / sizeof(u32);
+    auto words = load_pack<2 * WORDS>((const u32 *)(aligned + k));
+#pragma unroll
+    for (int skipped = WORDS / 2; skipped > 0; skipped /= 2)
+#pragma unroll
+      for (int w = 0; w < WORDS + skipped; w++) words[w] = offset & skipped * sizeof(u32) ? u32(words[w + skipped]) : u32(words[w]);
+    Chunk chunk;
+#pragma unroll
+    for (int w = 0; w < WORDS; w++) chunk.parts[w] = __funnelshift_r(words[w], words[w + 1], 8 * offset);
+    return chunk;
+  }
+  template <int length> INLINE Pack<Chunk, length> read_pack(int k) const { return {read(k)}; }
+};
+
+// Moves bytes in whole chunks, however either side is aligned. The ends go singly, so that no chunk reaches past them.
+INLINE void warp_copy_bytes(char *to, const char *from, int count) {
+  constexpr int CHUNK = sizeof(Chunk), BATCH = 3;
+  const int head = least(count, CHUNK + int(-u64(to) % CHUNK)), offset = u64(from + head) % CHUNK;
+  const int chunks = most((count - head) / CHUNK - 1, 0), tail = head + chunks * CHUNK + lane_index();
+  const char first = lane_index() < head ? from[lane_index()] : 0, last = tail < count ? from[tail] : 0;
+  const Region<Chunk> target = {(Chunk *)(to + head)};
+  const ShiftedChunks source = {(const Chunk *)(from + head - offset), offset};
+  int done = 0;
+  move_rows<1, BATCH>(target, source, done, chunks);
+#pragma unroll 1
+  for (int k = done + lane_index(); k < chunks; k += WARP) target.write(k, source.read(k));
+  if (lane_index() < head) to[lane_index()] = first;
+  if (tail < count) to[tail] = last;
+}
+
 // Moves the small elements below `count`, by packs where it can. Windows begin at a multiple of 16.
 template <class To, class From> INLINE void warp_copy(To to, From from, int count) {
   using T = typename From::Element;
@@ -61,6 +102,8 @@ template <class To, class From> INLINE void warp_copy(To to, From from, int coun
   if (to.is_aligned() && from.is_aligned()) {
     if constexpr (pack_batch > 1) move_rows<length, pack_batch>(to, from, done, count);
     move_rows<length, 1>(to, from, done, count);
+  } else if constexpr (To::is_contiguous && From::is_contiguous && sizeof(T) < sizeof(u32)) {
+    return warp_copy_bytes((char *)to.first(), (const char *)from.first(), count * sizeof(T));
   } else if constexpr (batch > 1) {
 #pragma unroll 1
     for (; done + batch * WARP <= count; done += batch * WARP) {
@@ -129,8 +172,8 @@ template <class V> INLINE void prefetch_ahead(Context context, const Share &shar
   if constexpr (is_present<V> && !is_large<typename V::Element>) {
     const i64 begin = share.tile_begin + job.ahead;
     if constexpr (V::is_contiguous)
-      if (threadIdx.x == 0 && job.ahead > 0 && begin + share.tile_count <= job.length && V::is_aligned(context))
-        prefetch_chunks(V::data(context) + begin, share.tile_count * sizeof(typename V::Element) / sizeof(Chunk));
+      if (threadIdx.x == 0 && job.ahead > 0 && begin + share.tile_count <= job.length)
+        prefetch_array(V::data(context) + begin, share.tile_count);
   }
 }
 

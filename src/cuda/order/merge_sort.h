@@ -12,6 +12,6 @@ typedef struct merge_sort {
 bool merge_sort_prepare(merge_sort *merging, sorter *sort);
 
 // The scope's tiles are those of sorter_shape(sort, MERGE_SORT).
-bool merge_sort_run(merge_sort *merging, sorter *sort, sort_scope scope);
+bool merge_sort_run(merge_sort *merging, sorter *sort);
 
 #endif

@@ -21,16 +21,13 @@ static bool whole_sort_prepare(whole_sort *whole, sorter *sort) {
   return whole->by_radix ? radix_sort_prepare(&whole->radix, sort) : merge_sort_prepare(&whole->merging, sort);
 }
 
-static bool whole_sort_run(whole_sort *whole, sorter *sort, sort_scope scope) {
-  return whole->by_radix ? radix_sort_run(&whole->radix, sort, scope) : merge_sort_run(&whole->merging, sort, scope);
+static bool whole_sort_run(whole_sort *whole, sorter *sort) {
+  return whole->by_radix ? radix_sort_run(&whole->radix, sort) : merge_sort_run(&whole->merging, sort);
 }
-
-static int long_tile_of(const sorter *sort) { return block_sort_tile(sorter_shape(sort, MERGE_SORT)); }
 
 static bool sort_everything(sorter *sort) {
   whole_sort whole;
-  const sort_scope scope = {.count = 1, .tiles = divide_up(sort->length, long_tile_of(sort)), .longest = sort->length};
-  return whole_sort_prepare(&whole, sort) && whole_sort_run(&whole, sort, scope);
+  return whole_sort_prepare(&whole, sort) && whole_sort_run(&whole, sort);
 }
 
 static bool sort_segments(sorter *sort) {
@@ -42,30 +39,28 @@ static bool sort_segments(sorter *sort) {
                                    .offsets = (const long long *)(const void *)sort->job->offsets->data,
                                    .segment_count = sort->job->offsets->length - 1,
                                    .window = tile,
-                                   .long_tile = long_tile_of(sort)};
+                                   .long_tile = block_sort_tile(sorter_shape(sort, MERGE_SORT))};
   if (sort->length <= tile) return launch(&sort->run, &blocks.kernels, 0, sort_launch(&blocks, 1, true), &job);
 
   // Each window leaves at most one segment, so that is the room that the list needs.
   whole_sort whole;
   job.window = tile * sort->limits->window_percent / 100;
   const int64_t windows = sort->most_listed = divide_up(sort->length, job.window);
-  job.totals = launcher_scratch(&sort->run, sizeof *job.totals + (size_t)windows * sizeof *job.listed);
-  if (!job.totals || !whole_sort_prepare(&whole, sort)) return false;
-  job.listed = (long_segment *)(job.totals + 1);
-
-  long_totals totals;
-  if (!launcher_zero(&sort->run, job.totals, sizeof totals) ||
-      !launch(&sort->run, &blocks.kernels, 0, sort_launch(&blocks, windows, true), &job) ||
-      !launcher_result(&sort->run, &totals, sizeof totals))
-    return false;
-  const sort_scope scope = {job.listed, (uint32_t)totals.segments_and_tiles, (int64_t)(totals.segments_and_tiles >> 32),
-                            (int64_t)totals.longest};
-  return scope.count == 0 || whole_sort_run(&whole, sort, scope);
+  sort_scope *rest = &sort->scope;
+  const size_t count_bytes = sizeof *rest->segments_and_tiles;
+  rest->segments_and_tiles = launcher_scratch(&sort->run, count_bytes + (size_t)windows * sizeof *rest->listed);
+  if (!rest->segments_and_tiles) return false;
+  rest->listed = (long_segment *)(rest->segments_and_tiles + 1);
+  job.rest = *rest;
+  return whole_sort_prepare(&whole, sort) && launcher_zero(&sort->run, rest->segments_and_tiles, count_bytes) &&
+         launch(&sort->run, &blocks.kernels, 0, sort_launch(&blocks, windows, false), &job) &&
+         whole_sort_run(&whole, sort);
 }
 
 bool cuda_sort(work *task, const sort_job *job) {
   sorter sort = {.job = job,
                  .length = job->keys->length,
+.scope.length = job->keys->length,
                  .key_bytes = job->keys->type->size,
                  .value_bytes = job->values ? job->values->type->size : 0,
                  .arrays = {.keys = job->keys->data, .values = job->values ? job->values->data : NULL}};

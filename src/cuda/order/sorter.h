@@ -12,6 +12,7 @@ typedef struct sorter {
   int64_t length;
   size_t key_bytes, value_bytes;
   sort_arrays arrays;
+  sort_scope scope;
   int64_t most_listed; // long segments; 0 if the sort has no list
 } sorter;
 
@@ -31,8 +32,14 @@ void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_fi
 // The same for kernels/order/block_sort.cuh.
 void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel);
 
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
 static inline int slots_of(block_shape shape) { return shape.threads * shape.items; }
 static inline int block_sort_tile(block_shape shape) { return slots_of(shape) - shape.items; }
+
+static inline int64_t resident_blocks(const sort_program *launched, const sorter *sort) {
+  return (int64_t)launched->shape.resident * sort->run.gpu->multiprocessors;
+}
 
 static inline launch_shape sort_launch(const sort_program *launched, int64_t blocks, bool signals) {
   return (launch_shape){blocks, launched->shape.threads, launched->shared_bytes, signals};

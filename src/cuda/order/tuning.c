@@ -26,8 +26,9 @@ static const architecture ROOMY = {
   },
   .limits = {
     .cut_threads = 256,
-    .counting_threads = 1024, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
-    .least_joined_length = 1024, .prefetch_percent = 150, .comparisons_per_digit = 6,
+    .least_tile_length = 2048, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
+    .least_joined_length = 1024, .tiles_ahead_percent = 100, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
+    .most_lone_length = 1024, .most_ranked_share = 4096,
     .window_percent = 75,
     .search_threads = 1024, .search_blocks = 2, .top_bytes = 64 << 10, .leaf_bits = 4, .node_bytes = 32,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 18,
@@ -49,8 +50,9 @@ static const architecture PLAIN = {
   },
   .limits = {
     .cut_threads = 256,
-    .counting_threads = 1024, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
-    .least_joined_length = 1024, .prefetch_percent = 150, .comparisons_per_digit = 6,
+    .least_tile_length = 2048, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
+    .least_joined_length = 1024, .tiles_ahead_percent = 100, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
+    .most_lone_length = 1024, .most_ranked_share = 4096,
     .window_percent = 75,
     .search_threads = 512, .search_blocks = 2, .top_bytes = 16 << 10, .leaf_bits = 4, .node_bytes = 32,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 16,

@@ -30,13 +30,17 @@ typedef struct order_limits {
   int cut_threads;
 
   // The radix sort.
-  int counting_threads;            // on a multiprocessor
+  int least_tile_length; // to which the tiles of a short input shrink
   int tiles_per_chunk;             // at least, unless the chunks would be too few to fill the GPU
   int bytes_per_bucket;            // at least, on average; this keeps the table small beside the data
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
   int least_joined_length;         // up to which short buckets join in a piece, however short the input
-  int prefetch_percent;            // of the multiprocessors, which is how many pieces ahead a block fetches
+  int tiles_ahead_percent, pieces_ahead_percent; // of the multiprocessors, which is how far ahead a block fetches
   int comparisons_per_digit;       // for each key in its bin, which cost as much as sorting by one digit
+
+  // The merge sort ranks each element by searches, between these lengths.
+  int most_lone_length;  // that one block sorts sooner
+  int most_ranked_share; // for each multiprocessor
 
   int window_percent; // of a tile, in which a block's short segments start
 

@@ -14,26 +14,21 @@ typedef struct long_segment {
   long long begin, length, first_tile;
 } long_segment;
 
-typedef struct long_totals {
-  unsigned long long segments_and_tiles; // the low and the high half, so that one addition reserves both
-  unsigned long long longest;
-} long_totals;
+// What a whole sort works on: the listed segments, or if there is no list, all `length` elements.
+typedef struct sort_scope {
+  long_segment *listed;
+  unsigned long long *segments_and_tiles; // of the list, as the low and the high half, so that one addition takes both
+  long long length;
+} sort_scope;
 
 typedef struct short_segments_parameters {
   sort_arrays arrays;
   const long long *offsets;
   long long segment_count;
-  int window;           // a block takes the segments that start among this many elements
-  int long_tile;        // the unit in which `first_tile` counts
-  long_segment *listed; // null if one block takes everything
-  long_totals *totals;
+  int window;      // a block takes the segments that start among this many elements
+  int long_tile;   // the unit in which `first_tile` counts
+  sort_scope rest; // has no list if one block takes everything
 } short_segments_parameters;
-
-// What a whole sort works on: the listed segments, or if there is no list, the first `longest` elements.
-typedef struct sort_scope {
-  const long_segment *listed;
-  long long count, tiles, longest;
-} sort_scope;
 
 // The radix sort.
 
@@ -42,13 +37,12 @@ enum {
   MAX_BUCKETS = 1 << DIGIT_BITS,
   GROUP_CHUNKS = 16,              // whose counts one block adds up
   MAX_CHUNKS = 32 * GROUP_CHUNKS, // of one region
+  SAMPLED_ROUNDS = 5,             // only keys that defeat the samples get beyond these
+  LEAST_BITS_PER_ROUND = 3,       // by which each later round narrows a region's range of codes
 };
 
-// Elements that belong together and fit in a block.
-typedef struct radix_piece {
-  long long begin;
-  int length, side;
-} radix_piece;
+// Elements that belong together and fit in a block: where they begin, how many they are, and on which side.
+typedef unsigned long long radix_piece;
 
 // How keys go into buckets, from the cheapest way to the one that suits any keys.
 enum {
@@ -69,8 +63,8 @@ typedef struct radix_region {
   long long begin, length;
   unsigned long long *rows; // its part of the table
   unsigned first_tile, first_chunk;
-  int tiles_per_chunk, chunk_count, bucket_count;
-  int counted_groups;
+  int tile_length, tiles_per_chunk, chunk_count, bucket_count;
+  int counted_groups, side;
 } radix_region;
 
 typedef struct radix_chunk {
@@ -87,42 +81,35 @@ typedef struct radix_tile {
   const unsigned long long *before_chunk; // a row: the keys of this group's chunks before
   const unsigned *counts;                 // a row: the keys of this chunk, up to and with this tile
   int length;
-  short bucket_count, opens_chunk;
+  short bucket_count;
+  char opens_chunk, side;
 } radix_tile;
 
-// What a round leaves to do.
-typedef struct radix_rest {
-  unsigned long long elements; // of the regions
-  unsigned regions, pieces;
-} radix_rest;
+typedef struct round_totals {
+  unsigned long long table_words;
+  unsigned chunks, tiles, next_regions;
+} round_totals;
 
 typedef struct radix_totals {
-  unsigned long long table_words;
-  unsigned chunks, tiles;
-  radix_rest rest;
+  round_totals round;
+  unsigned pieces, drawn_pieces;
 } radix_totals;
 
-typedef struct radix_round {
+// The tables are null if all elements make one piece.
+typedef struct radix_parameters {
   sort_arrays arrays;
   sort_scope scope;
-  int side;                           // where the scope's elements are
-  radix_totals *totals, *next_totals; // a round clears those of the next
+  radix_totals *totals;
   radix_region *regions;
   radix_chunk *chunks;
   radix_tile *tiles;
   unsigned long long *table;
   long_segment *next_regions;
   radix_piece *pieces;
-  int least_tiles_per_chunk, least_keys_per_bucket;
-  int joined_length; // the most that buckets may have together if they join in a piece
-} radix_round;
-
-typedef struct radix_finish_parameters {
-  sort_arrays arrays;
-  const radix_piece *pieces; // null if there is one, which is `whole`
-  unsigned pieces_ahead;     // how far beyond its own a block fetches a piece into the cache
-  radix_piece whole;
-} radix_finish_parameters;
+  int most_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
+  int joined_length;             // the most that buckets may have together if they join in a piece
+  int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
+} radix_parameters;
 
 // The merge sort.
 
@@ -139,6 +126,11 @@ typedef struct merge_sort_parameters {
   run_cut *cuts;
   int pass;
 } merge_sort_parameters;
+
+typedef struct rank_merge_parameters {
+  sort_arrays arrays;
+  int length, run_length, side;
+} rank_merge_parameters;
 
 // Merging and set operations.
 

@@ -1,5 +1,9 @@
 // A stable merge sort. Blocks sort tiles, and then each pass over memory merges four runs into one.
-#include "order/block_sort.cuh"
+#include "order/rank_merge.cuh"
+
+INLINE i64 tiles_in(const sort_scope &scope) {
+  return scope.listed ? i64(*scope.segments_and_tiles >> 32) : divide_up(scope.length, i64(TILE));
+}
 
 // A tile, and the segment that it is part of.
 struct PlacedTile {
@@ -7,8 +11,8 @@ struct PlacedTile {
   i64 index; // in the segment
 
   static INLINE PlacedTile at(const sort_scope &scope, i64 tile) {
-    if (!scope.listed) return {0, scope.longest, tile};
-    const i64 after = partition_point(1ll, scope.count, [&](i64 k) { return scope.listed[k].first_tile <= tile; });
+    if (!scope.listed) return {0, scope.length, tile};
+    const i64 after = partition_point(1ll, i64(segments_in(scope)), [&](i64 k) { return scope.listed[k].first_tile <= tile; });
     const long_segment segment = scope.listed[after - 1];
     return {segment.begin, segment.length, tile - segment.first_tile};
   }
@@ -37,19 +41,30 @@ struct Runs {
   INLINE i64 length_of(int run) const { return most(0ll, least(length - run * run_length, run_length)); }
 };
 
+// Only the GPU knows how many tiles a list of segments has, so there a block may take several, or none.
+template <class Work> INLINE void each_own_tile(const sort_scope &scope, Work work) {
+  const u32 tiles = tiles_in(scope);
+#pragma unroll 1
+  for (u32 index = blockIdx.x; index < tiles; index += gridDim.x) {
+    if (index != blockIdx.x) __syncthreads();
+    work(PlacedTile::at(scope, index), index);
+  }
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_sort_tiles(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const Context context = begin_kernel(bindings);
   auto &stage = shared_memory<KeyStage>();
-  const PlacedTile tile = PlacedTile::at(job.scope, blockIdx.x);
-  const int count = tile.length();
-  start_loading(stage, 0, Elements<Key>(job.arrays, HOME, tile.begin()), count);
-  await_copies();
-  __syncthreads();
+  each_own_tile(job.scope, [&](const PlacedTile &tile, u32) {
+    const int count = tile.length();
+    start_loading(stage, 0, Elements<Key>(job.arrays, HOME, tile.begin()), count);
+    await_copies();
+    __syncthreads();
 
-  const auto whole_tile = [&](int) { return SlotRange{0, count}; };
-  sort_in_stage(stage, count, ~0u, whole_tile, key_order(context));
-  store_all(stage, Elements<Key>(job.arrays, tile.side_before(0), tile.begin()), count);
+    const auto whole_tile = [&](int) { return SlotRange{0, count}; };
+    sort_in_stage(stage, count, ~0u, whole_tile, key_order(context));
+    store_all(stage, Elements<Key>(job.arrays, tile.side_before(0), tile.begin()), count);
+  });
   end_kernel(context);
 }
 
@@ -72,8 +87,9 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
     impel_cut_runs(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const auto is_less = key_order(begin_kernel(bindings));
   const i64 index = (i64(blockIdx.x) * CUT_THREADS + threadIdx.x) / MERGE_WAYS;
+  if (segments_in(job.scope) == 0) return;
   const PlacedTile tile = PlacedTile::at(job.scope, index);
-  const bool is_needed = index < job.scope.tiles && job.pass < tile.passes();
+  const bool is_needed = index < tiles_in(job.scope) && job.pass < tile.passes();
   const Runs runs(tile, job.pass);
   const int run = threadIdx.x % MERGE_WAYS;
   const Key *keys = Elements<Key>(job.arrays, tile.side_before(job.pass), runs.begin + run * runs.run_length).keys;
@@ -91,10 +107,10 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
 }
 
 // Loads each run's part of a tile, and notes the slots at which the parts end.
-INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const PlacedTile &tile, int *ends) {
+INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const PlacedTile &tile, u32 index, int *ends) {
   const Runs runs(tile, job.pass);
   const bool is_last = runs.rank + TILE >= runs.length;
-  const run_cut from = job.cuts[blockIdx.x], to = job.cuts[blockIdx.x + !is_last];
+  const run_cut from = job.cuts[index], to = job.cuts[index + !is_last];
   int slot = 0;
 #pragma unroll
   for (int run = 0; run < MERGE_WAYS; run++) {
@@ -114,11 +130,11 @@ INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_merge_runs(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const Context context = begin_kernel(bindings);
-  const PlacedTile tile = PlacedTile::at(job.scope, blockIdx.x);
-  if (job.pass < tile.passes()) {
+  each_own_tile(job.scope, [&](const PlacedTile &tile, u32 index) {
+    if (job.pass >= tile.passes()) return;
     auto &stage = shared_memory<KeyStage>();
     int ends[MERGE_WAYS];
-    load_parts(stage, job, tile, ends);
+    load_parts(stage, job, tile, index, ends);
 
     // First the two pairs of parts, then the two results.
     const int own_slot = threadIdx.x * ITEMS, first_pair_slots = divide_up(ends[1], ITEMS) * ITEMS;
@@ -131,6 +147,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
       share = {0, ends[1], ends[3], own_slot};
     }
     store_all(stage, Elements<Key>(job.arrays, tile.side_before(job.pass + 1), tile.begin()), ends[3]);
-  }
+  });
   end_kernel(context);
 }

@@ -19,14 +19,18 @@ INLINE u64 accumulate(u64 *column, int rows, int stride) {
   return total;
 }
 
+struct PlanShared {
+  u64 starts[MAX_BUCKETS + 1];
+  u16 piece_ends[MAX_BUCKETS];
+  bool is_reached[MAX_BUCKETS];
+};
+
 // Long buckets become the next round's regions. Short ones become pieces, together with their neighbours.
 // `length` is that of this thread's bucket.
-INLINE void plan_buckets(const radix_round &job, const radix_region &region, u64 length) {
-  __shared__ u64 starts[MAX_BUCKETS + 1];
-  __shared__ u16 piece_ends[MAX_BUCKETS];
-  __shared__ bool is_reached[MAX_BUCKETS];
+INLINE void plan_buckets(const radix_parameters &job, const radix_region &region, u64 length) {
+  auto &[starts, piece_ends, is_reached] = shared_memory<PlanShared>();
   const Rows rows = rows_of(region);
-  const int bucket = threadIdx.x, side = !job.side;
+  const int bucket = threadIdx.x, side = !region.side;
   const bool has_bucket = bucket < rows.buckets;
   const bool is_sorted = has_bucket && Classifier(region.map, nullptr).holds_one_value(rows, bucket);
 
@@ -50,57 +54,62 @@ INLINE void plan_buckets(const radix_round &job, const radix_region &region, u64
   __syncthreads();
 
   if (!has_bucket || !is_reached[bucket] || is_done) return;
-  if (is_short || is_sorted) {
+  if (is_short || is_sorted)
     add_pieces(job, start, starts[end] - start, side);
-  } else {
-    atomicAdd(&job.totals->rest.elements, length);
-    job.next_regions[atomicAdd(&job.totals->rest.regions, 1u)] = {i64(start), i64(length), 0};
-  }
+  else
+    job.next_regions[atomicAdd(&job.totals->round.next_regions, 1u)] = {i64(start), i64(length), 0};
 }
 
-INLINE void describe_tiles(const radix_round &job, const radix_region &region, int chunk, i64 begin, u32 length) {
+INLINE void describe_tiles(const radix_parameters &job, const radix_region &region, int chunk, i64 begin, u32 length) {
   const Rows rows = rows_of(region);
   const u64 *before_group = chunk < GROUP_CHUNKS ? nullptr : rows.of_group(chunk / GROUP_CHUNKS);
   const int first_tile = chunk * region.tiles_per_chunk;
+  const u32 tile_length = region.tile_length;
 #pragma unroll 1
-  for (u32 k = threadIdx.x; k < divide_up(length, u32(TILE)); k += THREADS)
+  for (u32 k = threadIdx.x; k < divide_up(length, tile_length); k += THREADS)
     job.tiles[region.first_tile + first_tile + k] = {.map = region.map,
-                                                     .begin = begin + k * TILE,
+                                                     .begin = begin + k * tile_length,
                                                      .rows = rows.first,
                                                      .before_group = before_group,
                                                      .before_chunk = rows.of_chunk(chunk),
                                                      .counts = rows.of_tile(first_tile + k),
-                                                     .length = int(least(length - k * TILE, u32(TILE))),
+                                                     .length = int(least(length - k * tile_length, tile_length)),
                                                      .bucket_count = short(rows.buckets),
-                                                     .opens_chunk = k == 0};
+                                                     .opens_chunk = k == 0,
+.side = char(region.side)};
 }
 
+struct CountShared {
+  u32 counts[MAX_BUCKETS + 1]; // the last is for lanes without a key
+  Code guides[MAX_BUCKETS];
+};
+
 // Returns this thread's bucket's count. The counters run on from tile to tile.
-INLINE u32 count_tiles(const radix_round &job, const radix_region &region, int chunk) {
-  __shared__ u32 counts[MAX_BUCKETS + 1]; // the last is for lanes without a key
-  __shared__ Code guides[MAX_BUCKETS];
+INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, int chunk) {
+  auto &[counts, guides] = shared_memory<CountShared>();
   const Rows rows = rows_of(region);
   const Classifier classify(region.map, guides);
   const int bucket = threadIdx.x, first_tile = chunk * region.tiles_per_chunk;
-  const i64 begin = region.begin + i64(first_tile) * TILE;
-  const u32 length = least(region.begin + region.length - begin, i64(region.tiles_per_chunk) * TILE);
-  const Bits *keys = Elements<Bits>(job.arrays, job.side, begin).keys;
+  const u32 tile_length = region.tile_length;
+  const i64 begin = region.begin + i64(first_tile) * tile_length;
+  const u32 length = least(region.begin + region.length - begin, i64(region.tiles_per_chunk) * tile_length);
+  const Bits *keys = Elements<Bits>(job.arrays, region.side, begin).keys;
   u32 *tile_counts = rows.of_tile(first_tile);
 
   HeldKeys held;
-  held.start_loading(keys, least(length, u32(TILE)));
+  held.start_loading(keys, least(length, tile_length));
   classify.load_guides(rows);
   if (bucket < MAX_BUCKETS) counts[bucket] = 0;
   describe_tiles(job, region, chunk, begin, length);
 
   u32 count = 0;
   for (u32 left = length; left > 0; tile_counts += rows.buckets) {
-    left -= least(left, u32(TILE));
-    keys += TILE;
+    left -= least(left, tile_length);
+    keys += tile_length;
     __syncthreads();
     held.each_digit([](Code bits) { return canonical(encode(Bits(bits))); }, classify,
                     [&](int found, int, bool is_key) { atomicAdd(&counts[is_key ? found : MAX_BUCKETS], 1u); });
-    held.start_loading(keys, least(left, u32(TILE)));
+    held.start_loading(keys, least(left, tile_length));
     __syncthreads();
     if (bucket < rows.buckets) tile_counts[bucket] = count = counts[bucket];
   }
@@ -120,9 +129,9 @@ INLINE bool arrives_last(int *arrived, int expected) {
 }
 
 // The last block of a group adds up its chunks. The last of those adds up the groups, and plans the buckets.
-INLINE void count_chunk(const radix_round &job) {
-  radix_region &region = job.regions[job.chunks[blockIdx.x].region];
-  const int chunk = blockIdx.x - region.first_chunk, group = chunk / GROUP_CHUNKS, bucket = threadIdx.x;
+INLINE void count_chunk(const radix_parameters &job, u32 index) {
+  radix_region &region = job.regions[job.chunks[index].region];
+  const int chunk = index - region.first_chunk, group = chunk / GROUP_CHUNKS, bucket = threadIdx.x;
   u64 length = count_tiles(job, region, chunk);
 
   const Rows rows = rows_of(region);

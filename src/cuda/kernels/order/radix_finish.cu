@@ -197,22 +197,18 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const EvenMap &sp
   return Placed::IN_ORDER;
 }
 
-INLINE void prefetch_piece(const sort_arrays &arrays, const radix_piece &piece) {
-  const Bits *keys = Elements<Bits>(arrays, piece.side, piece.begin).keys;
-#pragma unroll 1
-  for (int k = threadIdx.x * KEYS_PER_LINE; k < piece.length; k += THREADS * KEYS_PER_LINE) prefetch_line(keys + k);
+INLINE void prefetch_piece(const sort_arrays &arrays, Piece piece) {
+  prefetch_elements(Elements<Bits>(arrays, piece.side, piece.begin), piece.length);
 }
 
-// A block for each piece.
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    impel_radix_finish(const __grid_constant__ Bindings bindings, const __grid_constant__ radix_finish_parameters job) {
+template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Piece piece, Meanwhile while_loading) {
   auto &shared = shared_memory<FinishShared>();
-  const radix_piece piece = job.pieces ? job.pieces[blockIdx.x] : radix_piece(job.whole);
-  const Elements<Bits> from(job.arrays, piece.side, piece.begin), to(job.arrays, HOME, piece.begin);
+  const int length = piece.length;
+  const Elements<Bits> from(arrays, piece.side, piece.begin), to(arrays, HOME, piece.begin);
   HeldKeys held;
-  held.start_loading(from.keys, piece.length);
-  shared.stage.start_loading_values(from.values, piece.length);
-  if (blockIdx.x + job.pieces_ahead < gridDim.x) prefetch_piece(job.arrays, job.pieces[blockIdx.x + job.pieces_ahead]);
+  held.start_loading(from.keys, length);
+  shared.stage.start_loading_values(from.values, length);
+  while_loading();
 
   held.encode_all();
   held.fill_empty_rows();
@@ -224,24 +220,41 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     held.place_in_order(shared.stage);
   } else {
     map = EvenMap::over(range, BINS);
-    placed = place_keys(shared, held, map, piece.length, has_twins);
+    placed = place_keys(shared, held, map, length, has_twins);
   }
   await_copies();
   __syncthreads();
 
   if (placed == Placed::IN_BINS || placed == Placed::IN_MARKED_BINS) {
 #pragma unroll 1
-    for (int slot = threadIdx.x; slot < piece.length; slot += THREADS) {
+    for (int slot = threadIdx.x; slot < length; slot += THREADS) {
       const Code code = shared.stage.keys[slot];
       const int bin = map.bucket_inside(code);
       const bool stays = !HAS_VALUES && placed == Placed::IN_MARKED_BINS && !shared.bins.is_marked(bin);
       shared.stage.store(to, stays ? slot : position_among_bin(shared, bin, code, slot), decode(code), slot);
     }
   } else {
-    if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS) sort_short_bins(shared.stage, piece.length);
+    if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS) sort_short_bins(shared.stage, length);
 #pragma unroll 4
-    for (int slot = threadIdx.x; slot < piece.length; slot += THREADS)
+    for (int slot = threadIdx.x; slot < length; slot += THREADS)
       shared.stage.store(to, slot, decode(shared.stage.keys[slot]), slot);
+  }
+}
+
+// Each block starts with the piece of its own number, and then draws others.
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    impel_radix_finish(const __grid_constant__ Bindings bindings, const __grid_constant__ radix_parameters job) {
+  __shared__ u32 next;
+  const u32 count = job.pieces ? job.totals->pieces : 1;
+  const auto piece_at = [&](u32 index) { return bits_as<Piece>(job.pieces[index]); };
+  for (u32 index = blockIdx.x; index < count;) {
+    sort_piece(job.arrays, job.pieces ? piece_at(index) : Piece{0, u64(job.scope.length), HOME}, [&] {
+      if (threadIdx.x == 0) next = gridDim.x + (count > gridDim.x ? atomicAdd(&job.totals->drawn_pieces, 1u) : 0);
+      if (threadIdx.x == THREADS - 1 && index + job.pieces_ahead < count)
+        prefetch_piece(job.arrays, piece_at(index + job.pieces_ahead));
+    });
+    index = next;
+    __syncthreads();
   }
   end_kernel(begin_kernel(bindings));
 }

@@ -45,6 +45,16 @@ INLINE u64 warp_least(u64 number) {
   return u64(high) << 32 | warp_least(number >> 32 == high ? u32(number) : ~0u);
 }
 
+struct Piece {
+  u64 begin : 47, length : 16, side : 1;
+};
+
+// One thread asks for the first `count` elements to be brought into the cache.
+INLINE void prefetch_elements(Elements<Bits> from, int count) {
+  prefetch_array(from.keys, count);
+  if constexpr (HAS_VALUES) prefetch_array(from.values, count);
+}
+
 struct CodeRange {
   Code lowest = LAST_CODE, highest = 0;
 

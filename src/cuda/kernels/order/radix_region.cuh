@@ -1,9 +1,7 @@
-// What the kernels of a round share. The program binds PIECE_CAPACITY and COUNTING_BLOCKS.
+// What the kernels of a round share. The program binds PIECE_CAPACITY.
 #pragma once
 #include "context.cuh"
 #include "order/radix_rank.cuh"
-
-constexpr int TILE = THREADS * ITEMS;
 
 // A region's rows in the table: the buckets' starts, the map's guides, one for each chunk, one for each group of chunks
 // if there are several, and a narrow one for each tile.
@@ -24,12 +22,12 @@ struct Rows {
 INLINE Rows rows_of(const radix_region &region) { return {region.rows, region.bucket_count, region.chunk_count}; }
 
 // Cuts a stretch of elements into pieces.
-INLINE void add_pieces(const radix_round &job, i64 begin, i64 length, int side) {
+INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int side) {
   const u32 count = divide_up(length, i64(PIECE_CAPACITY));
-  radix_piece *piece = job.pieces + atomicAdd(&job.totals->rest.pieces, count);
+  radix_piece *piece = job.pieces + atomicAdd(&job.totals->pieces, count);
 #pragma unroll 1
   for (i64 done = 0; done < length; done += PIECE_CAPACITY)
-    *piece++ = {begin + done, int(least(length - done, i64(PIECE_CAPACITY))), side};
+    *piece++ = bits_as<radix_piece>(Piece{u64(begin + done), u64(least(length - done, i64(PIECE_CAPACITY))), u64(side)});
 }
 
 constexpr int STEP_BITS = 8; // an interpolated map counts in such fractions of a cell and of a bucket

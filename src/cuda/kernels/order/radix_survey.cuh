@@ -46,15 +46,17 @@ INLINE Code choose_splitter(const Code *sorted_samples, int bucket, int buckets)
   return code - (opens_repeat && code > 0 && bucket < buckets - 2);
 }
 
-// Takes a region's share of the round's chunks, tiles and table.
-INLINE radix_region reserve_region(const radix_round &job, const long_segment &extent, int buckets) {
-  const int tiles = divide_up(extent.length, i64(TILE));
-  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets};
+// Takes a region's share of the round's chunks, tiles and table. Its tiles are about equally long.
+INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int side, int buckets) {
+  const int tiles = divide_up(extent.length, i64(job.most_tile_length));
+  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .side = side};
+  const u32 spare_per_tile = u32(i64(tiles) * job.most_tile_length - extent.length) / tiles;
+  region.tile_length = job.most_tile_length - spare_per_tile / WARP * WARP;
   region.tiles_per_chunk = most(job.least_tiles_per_chunk, divide_up(tiles, int(MAX_CHUNKS)));
   region.chunk_count = divide_up(tiles, region.tiles_per_chunk);
-  region.first_chunk = atomicAdd(&job.totals->chunks, u32(region.chunk_count));
-  region.first_tile = atomicAdd(&job.totals->tiles, u32(tiles));
-  region.rows = job.table + atomicAdd(&job.totals->table_words, rows_of(region).words(tiles));
+  region.first_chunk = atomicAdd(&job.totals->round.chunks, u32(region.chunk_count));
+  region.first_tile = atomicAdd(&job.totals->round.tiles, u32(tiles));
+  region.rows = job.table + atomicAdd(&job.totals->round.table_words, rows_of(region).words(tiles));
   return region;
 }
 
@@ -67,24 +69,37 @@ INLINE bool is_uneven(u32 *hits, int first, int second, int buckets, i64 length)
                           2 * highest * length > i64(SAMPLES) * PIECE_CAPACITY);
 }
 
+INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
+  CodeRange range;
+#pragma unroll 4
+  for (i64 k = threadIdx.x; k < length; k += THREADS) range.include(canonical(encode(keys[k])));
+  return range;
+}
+
+struct SurveyShared {
+  radix_region region;
+  u32 hits[2][MAX_BUCKETS];
+  Code samples[SAMPLES], guides[MAX_BUCKETS];
+};
+
 // Takes the cheapest map under which the samples spread well.
-INLINE void survey_region(const radix_round &job, const long_segment &extent) {
-  __shared__ radix_region region;
-  __shared__ u32 hits[2][MAX_BUCKETS];
-  __shared__ Code samples[SAMPLES], guides[MAX_BUCKETS];
-  const Bits *keys = Elements<Bits>(job.arrays, job.side, extent.begin).keys;
+// A late round reads all keys and cuts their range evenly, which is slow but bounds the number of rounds.
+INLINE void survey_region(const radix_parameters &job, const long_segment &extent, u32 index, int round) {
+  auto &[region, hits, samples, guides] = shared_memory<SurveyShared>();
+  const Bits *keys = Elements<Bits>(job.arrays, round % 2, extent.begin).keys;
   const int bucket = threadIdx.x, keys_per_bucket = job.least_keys_per_bucket;
   const int buckets = int(least(extent.length, i64(MAX_BUCKETS * keys_per_bucket))) / keys_per_bucket & ~1;
   const Code first = draw_sample(keys, extent.length, threadIdx.x);
   const Code second = draw_sample(keys, extent.length, THREADS + threadIdx.x);
-  if (threadIdx.x == 0) region = reserve_region(job, extent, buckets);
+  if (threadIdx.x == 0) region = reserve_region(job, extent, round % 2, buckets);
   if (bucket < MAX_BUCKETS) hits[MAP_EVEN][bucket] = hits[MAP_INTERPOLATED][bucket] = 0;
 
   bool unused = false;
-  const CodeRange range = CodeRange{least(first, second), most(first, second)}.over_block(unused);
-  EvenMap even = EvenMap::over(widened(range, buckets), buckets);
+  const bool trusts_samples = round < SAMPLED_ROUNDS;
+  const CodeRange own_range = trusts_samples ? CodeRange{least(first, second), most(first, second)} : own_part_of_range(keys, extent.length);
+  EvenMap even = EvenMap::over(widened(own_range.over_block(unused), buckets), buckets);
   short kind = MAP_EVEN;
-  if (even.range.width() >= Code(buckets) &&
+  if (trusts_samples && even.range.width() >= Code(buckets) &&
       is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
     const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = block_sum_before(own);
@@ -94,7 +109,7 @@ INLINE void survey_region(const radix_round &job, const long_segment &extent) {
 
     kind = MAP_INTERPOLATED;
     even.scale <<= STEP_BITS;
-    const auto interpolated = [&](Code code) { return Classifier::interpolate(guides, even.bucket(code)); };
+    const auto interpolated = [&, cells = guides](Code code) { return Classifier::interpolate(cells, even.bucket(code)); };
     if (is_uneven(hits[kind], interpolated(first), interpolated(second), buckets, extent.length)) {
       kind = MAP_SPLITTERS;
       sort_samples(samples);
@@ -104,8 +119,8 @@ INLINE void survey_region(const radix_round &job, const long_segment &extent) {
   }
 
   for (int chunk = threadIdx.x; chunk < region.chunk_count; chunk += THREADS)
-    job.chunks[region.first_chunk + chunk] = {blockIdx.x, 0};
+    job.chunks[region.first_chunk + chunk] = {index, 0};
   if (threadIdx.x > 0) return;
   region.map = {even.range.lowest, even.range.highest, even.scale, short(even.shift), kind};
-  job.regions[blockIdx.x] = region;
+  job.regions[index] = region;
 }

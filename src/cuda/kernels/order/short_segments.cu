@@ -17,9 +17,8 @@ INLINE i64 count_offsets_below(const i64 *offsets, i64 count, i64 position) {
 
 INLINE void list_long_segment(const short_segments_parameters &job, i64 begin, i64 length) {
   const u64 tiles = divide_up(length, i64(job.long_tile));
-  const u64 before = atomicAdd(&job.totals->segments_and_tiles, tiles << 32 | 1);
-  job.listed[u32(before)] = {begin, length, i64(before >> 32)};
-  atomicMax(&job.totals->longest, u64(length));
+  const u64 before = atomicAdd(job.rest.segments_and_tiles, tiles << 32 | 1);
+  job.rest.listed[u32(before)] = {begin, length, i64(before >> 32)};
 }
 
 // Sorts `segment_count` segments that fit in a tile together.
@@ -69,9 +68,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     if (threadIdx.x == 0) list_long_segment(job, offsets[count], offsets[count + 1] - offsets[count]);
   }
   if (count > 0) sort_segments(context, job.arrays, offsets, count);
-
-  if (!is_last_block(context) || threadIdx.x > 0) return;
-  if (job.totals)
-    context.post_result(long_totals{load_relaxed(&job.totals->segments_and_tiles), load_relaxed(&job.totals->longest)});
-  signal_host(context);
+  end_kernel(context);
 }

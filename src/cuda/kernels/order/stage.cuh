@@ -13,6 +13,8 @@ template <class Shared> INLINE Shared &shared_memory() {
   return *(Shared *)dynamic_shared_memory();
 }
 
+INLINE u32 segments_in(const sort_scope &scope) { return scope.listed ? u32(*scope.segments_and_tiles) : 1; }
+
 // The arrays of one side, from some position on.
 template <class Key> struct Elements {
   Key *keys;

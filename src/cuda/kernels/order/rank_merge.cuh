@@ -1,0 +1,69 @@
+// Merges short inputs with a thread for each element, which searches the other runs for its place.
+// That takes more comparisons than cutting the runs, but few steps in a row.
+#pragma once
+#include "order/block_sort.cuh"
+
+// Where `key`, which is keys[own], goes when each MERGE_WAYS runs become one. `run_length` is a power of two.
+template <class IsLess>
+INLINE int merged_position(const Key *keys, int length, int run_length, int own, const Key &key, IsLess is_less) {
+  int ends[MERGE_WAYS - 1]; // of the part of each other run that goes before the key
+#pragma unroll
+  for (int k = 0; k < MERGE_WAYS - 1; k++) ends[k] = (own ^ (k + 1) * run_length) & -run_length;
+
+  // A last step of 1 lets a whole run be taken.
+  int position = (own & -(MERGE_WAYS * run_length)) + (own & (run_length - 1));
+#pragma unroll 1
+  for (int reach = run_length; reach > 0; reach /= 2) {
+    const int step = most(reach / 2, 1);
+    Key rivals[MERGE_WAYS - 1];
+#pragma unroll
+    for (int k = 0; k < MERGE_WAYS - 1; k++) rivals[k] = keys[least(ends[k] + step, length) - 1];
+#pragma unroll
+    for (int k = 0; k < MERGE_WAYS - 1; k++) {
+      const bool wins_ties = ends[k] < own;
+      const bool goes_before = ends[k] + step <= length &&
+          is_less(choose(wins_ties, key, rivals[k]), choose(wins_ties, rivals[k], key)) != wins_ties;
+      if (goes_before) ends[k] += step, position += step;
+    }
+  }
+  return position;
+}
+
+// Sorts each THREADS elements. They go to both sides, since an inconsistent order leaves gaps in the later passes.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_rank_tiles(const __grid_constant__ Bindings bindings, const rank_merge_parameters job) {
+  const auto is_less = key_order(begin_kernel(bindings));
+  auto &stage = shared_memory<KeyStage>();
+  const int begin = blockIdx.x * THREADS, count = least(job.length - begin, THREADS), own = threadIdx.x;
+  start_loading(stage, 0, Elements<Key>(job.arrays, HOME, begin), count);
+  if constexpr (HAS_VALUES) stage.origins[own] = own;
+  await_copies();
+  __syncthreads();
+
+#pragma unroll 1
+  for (int run_length = 1; run_length < count; run_length *= MERGE_WAYS) {
+    const Key key = stage.keys[own];
+    const int origin = stage.origin(own);
+    const int slot = own < count ? merged_position(stage.keys, count, run_length, own, key, is_less) : own;
+    __syncthreads();
+    stage.put(slot, key, origin);
+    __syncthreads();
+  }
+  if (own >= count) return;
+  stage.store(Elements<Key>(job.arrays, HOME, begin), own, stage.keys[own], own);
+  stage.store(Elements<Key>(job.arrays, SPARE, begin), own, stage.keys[own], own);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_rank_runs(const __grid_constant__ Bindings bindings, const rank_merge_parameters job) {
+  const Context context = begin_kernel(bindings);
+  const Elements<Key> from(job.arrays, job.side), to(job.arrays, !job.side);
+  const int own = blockIdx.x * THREADS + threadIdx.x;
+  if (own < job.length) {
+    const Key key = from.keys[own];
+    const int position = merged_position(from.keys, job.length, job.run_length, own, key, key_order(context));
+    to.keys[position] = key;
+    if constexpr (HAS_VALUES) to.values[position] = from.values[own];
+  }
+  end_kernel(context);
+}
