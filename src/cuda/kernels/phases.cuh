@@ -74,11 +74,13 @@ public:
 
   // Draws the next ticket while the block waits for memory anyway, unless that could keep a task from an idle block.
   INLINE void draw_ahead(Context context) {
-    if (threadIdx.x == 0 && task.index >= 2 * gridDim.x)
+    if (threadIdx.x == blockDim.x - WARP - 1 && task.index >= 2 * gridDim.x)
       ticket = atomicAdd(&state(context).drawn_tasks, 1u), has_ticket = true;
   }
 
   INLINE void end(Context context) {
-    if (threadIdx.x == 0 && count_finished_block(context)) state(context) = {};
+    if (threadIdx.x > 0 || !count_finished_block(context)) return;
+    state(context) = {};
+    signal_host(context);
   }
 };

@@ -152,6 +152,14 @@ INLINE u32 lanes_that_agree(u32 value, u32 bit) {
 #endif
 }
 
+// The same number, though the compiler cannot tell. It then computes anew what it would rather keep in registers.
+INLINE int disguised(int number) {
+#if USES_PTX
+  asm volatile("" : "+r"(number));
+#endif
+  return number;
+}
+
 // Tells the compiler that an address is not in shared or local memory, which makes its accesses cheaper.
 template <class T> INLINE T *in_global_memory(T *address) {
 #if USES_PTX

@@ -1,6 +1,7 @@
 #include "cuda/order/radix_sort.h"
 
 static const kernel_file PARTITION_FILE = {"order/radix_partition.cu", {"impel_radix_partition"}};
+static const kernel_file DIGITS_FILE = {"order/radix_digits.cu", {"impel_radix_digits"}};
 static const kernel_file FINISH_FILE = {"order/radix_finish.cu", {"impel_radix_finish"}};
 
 enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16 };
@@ -10,6 +11,13 @@ static size_t rank_bytes(block_shape shape) {
 }
 
 static int capacity_of(const radix_sort *radix) { return slots_of(radix->finish.shape); }
+
+static bool load_digits(radix_sort *radix, sorter *sort) {
+  const block_shape shape = sorter_shape(sort, RADIX_DIGITS);
+  sort_program_begin(&radix->digits, sort, &DIGITS_FILE, shape, rank_bytes(shape));
+  bind_constant(&radix->digits.kernels, "DESCENDING", sort->job->less->descending);
+  return launcher_load(&sort->run, &radix->digits.kernels);
+}
 
 static bool load_finish(radix_sort *radix, sorter *sort) {
   const block_shape shape = sorter_shape(sort, RADIX_FINISH);
@@ -35,6 +43,14 @@ static bool load_partition(radix_sort *radix, sorter *sort) {
   return launcher_load(&sort->run, kernels);
 }
 
+// The length at which each resident block gets the same number of tiles.
+static int even_tile_length(const sort_program *tiled, const sorter *sort) {
+  const int64_t share = divide_up(sort->length, resident_blocks(tiled, sort));
+  const int64_t length = divide_up(share, divide_up(share, slots_of(tiled->shape)));
+  const int64_t least = smaller(sort->limits->least_tile_length, slots_of(tiled->shape));
+  return tiled->shape.threads * (int)divide_up(length > least ? length : least, tiled->shape.threads);
+}
+
 // Short inputs get smaller tiles, chunks and pieces, so that all multiprocessors have some.
 static void choose_granularity(radix_sort *radix, const sorter *sort) {
   const order_limits *limits = sort->limits;
@@ -42,14 +58,30 @@ static void choose_granularity(radix_sort *radix, const sorter *sort) {
   const block_shape shape = radix->partition.shape;
   const int multiprocessors = sort->run.gpu->multiprocessors;
   const int64_t share = divide_up(sort->length, multiprocessors);
-  const int64_t rows = divide_up(share > limits->least_tile_length ? share : limits->least_tile_length, shape.threads);
   const int64_t keys = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
-  job->most_tile_length = shape.threads * (int)smaller(rows, shape.items);
-  job->least_tiles_per_chunk = (int)smaller(divide_up(share, slots_of(shape) * shape.resident), limits->tiles_per_chunk);
+  job->first_tile_length = even_tile_length(&radix->partition, sort);
+  job->least_tiles_per_chunk = (int)smaller(divide_up(share, job->first_tile_length * shape.resident), limits->tiles_per_chunk);
   job->least_keys_per_bucket = (int)smaller(keys, capacity_of(radix) / FEWEST_BUCKETS);
   job->joined_length = (int)smaller(limits->least_joined_length + share, capacity_of(radix));
   job->tiles_ahead = multiprocessors * limits->tiles_ahead_percent / 100;
   job->pieces_ahead = multiprocessors * limits->pieces_ahead_percent / 100;
+}
+
+static void choose_digit_tiles(radix_sort *radix, const sorter *sort) {
+  digit_parameters *digits = &radix->job.digits;
+  digits->tile_length = even_tile_length(&radix->digits, sort);
+  digits->tile_count = (int)divide_up(sort->length, digits->tile_length);
+  digits->tiles_ahead = sort->run.gpu->multiprocessors * sort->limits->digit_tiles_ahead_percent / 100;
+}
+
+// The sort by digits keeps its rows in the table of the rounds, since only one of them needs it.
+static int64_t digit_words(const radix_parameters *job) {
+  return (int64_t)(MAX_DIGIT_SORTED_BYTES + job->digits.tile_count) * MAX_BUCKETS / 2;
+}
+
+static void place_digit_rows(radix_parameters *job) {
+  job->digits.counts = (unsigned *)job->table;
+  job->digits.board = job->digits.counts + MAX_DIGIT_SORTED_BYTES * MAX_BUCKETS;
 }
 
 // No two regions of one segment have a key in common, so there are few if keys are bytes.
@@ -62,7 +94,7 @@ static int64_t most_regions(const radix_sort *radix, const sorter *sort) {
 static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *layout) {
   radix_parameters *job = &radix->job;
   const int64_t regions = most_regions(radix, sort);
-  const int64_t full_tiles = sort->length / job->most_tile_length;
+  const int64_t full_tiles = sort->length / job->first_tile_length;
   const int64_t full_chunks = full_tiles / job->least_tiles_per_chunk;
   job->totals = layout_add(layout, 1, sizeof(radix_totals));
   job->regions = layout_add(layout, regions + sort->most_listed, sizeof(radix_region));
@@ -74,7 +106,7 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   const int64_t buckets = smaller(sort->length / job->least_keys_per_bucket, regions * MAX_BUCKETS);
   const int64_t groups = 2 * full_chunks / GROUP_CHUNKS;
   const int64_t words = (full_chunks + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
-  job->table = layout_add(layout, words, sizeof *job->table);
+  job->table = layout_add(layout, words > digit_words(job) ? words : digit_words(job), sizeof *job->table);
 
   // A short piece ends where the next bucket would overfill it, or at either end of a region. A sorted bucket is cut in pieces.
   const int64_t rounds = SAMPLED_ROUNDS + divide_up((int64_t)sort->key_bytes * CHAR_BIT, LEAST_BITS_PER_ROUND) + 1;
@@ -82,12 +114,20 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   job->pieces = layout_add(layout, pieces, sizeof(radix_piece));
 }
 
-bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
-  radix->job = (radix_parameters){.scope = sort->scope, .pieces_ahead = 1};
-  if (!load_finish(radix, sort)) return false;
-  if (sort->most_listed == 0 && sort->length <= capacity_of(radix)) return true;
-  if (!load_partition(radix, sort)) return false;
+typedef enum radix_way { ONE_PIECE, BY_ROUNDS, BY_DIGITS, AS_THE_SAMPLE_SHOWS } radix_way;
 
+static radix_way choose_way(const sorter *sort) {
+  const order_limits *limits = sort->limits;
+  if (sort->scope.listed) return BY_ROUNDS;
+  if (sort->length <= slots_of(sorter_shape(sort, RADIX_FINISH))) return ONE_PIECE;
+  if (sort->key_bytes > MAX_DIGIT_SORTED_BYTES || sort->length > 1 << DIGIT_POSITION_BITS) return BY_ROUNDS;
+  if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES) return BY_DIGITS;
+  const bool suits_digits = sort->length >= limits->least_digit_sorted_share * sort->run.gpu->multiprocessors && sort->length <= limits->most_digit_sorted_length;
+  return suits_digits ? AS_THE_SAMPLE_SHOWS : BY_ROUNDS;
+}
+
+static bool prepare_rounds(radix_sort *radix, sorter *sort) {
+  if (!load_finish(radix, sort) || !load_partition(radix, sort)) return false;
   choose_granularity(radix, sort);
   table_layout layout = {0};
   lay_out_tables(radix, sort, &layout);
@@ -96,17 +136,48 @@ bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
   return true;
 }
 
+// Bytes without values never move, so they need only their counts.
+static bool take_digit_scratch(radix_parameters *job, sorter *sort) {
+  if (sort->key_bytes == 1 && sort->value_bytes == 0)
+    return (job->table = launcher_scratch(&sort->run, MAX_DIGIT_SORTED_BYTES * MAX_BUCKETS * sizeof(unsigned))) != NULL;
+  table_layout layout = {0};
+  layout_add(&layout, digit_words(job), sizeof *job->table);
+  if (!sorter_take_scratch(sort, &layout)) return false;
+  job->table = layout_add(&layout, digit_words(job), sizeof *job->table);
+  return true;
+}
+
+bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
+  radix->job = (radix_parameters){.scope = sort->scope, .pieces_ahead = 1};
+  const radix_way way = choose_way(sort);
+  if (way == ONE_PIECE) return load_finish(radix, sort);
+  if (way == BY_ROUNDS) return prepare_rounds(radix, sort);
+  if (!load_digits(radix, sort)) return false;
+  choose_digit_tiles(radix, sort);
+  if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort))) return false;
+  place_digit_rows(&radix->job);
+  return true;
+}
+
+// Blocks draw their work, so a grid need not be larger than the GPU.
+static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launched, int64_t wanted, bool is_last) {
+  const launch_shape grid = sort_launch(launched, smaller(wanted, resident_blocks(launched, sort)), is_last);
+  return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
+}
+
 bool radix_sort_run(radix_sort *radix, sorter *sort) {
-  sort_program *partition = &radix->partition, *finish = &radix->finish;
   radix_parameters *job = &radix->job;
   job->arrays = sort->arrays;
-  if (!job->pieces) return launch(&sort->run, &finish->kernels, 0, sort_launch(finish, 1, true), job);
+  const radix_way way = choose_way(sort);
+  if (way == ONE_PIECE) return launch_resident(radix, sort, &radix->finish, 1, true);
+  if (way == BY_DIGITS)
+    return launcher_zero(&sort->run, job->digits.counts, sort->key_bytes * MAX_BUCKETS * sizeof *job->digits.counts) &&
+           launch_resident(radix, sort, &radix->digits, job->digits.tile_count, true);
 
-  const int64_t tiles = divide_up(sort->length, job->most_tile_length) + sort->most_listed;
+  const int64_t tiles = divide_up(sort->length, job->first_tile_length) + sort->most_listed;
   const int64_t pieces = 2 * divide_up(sort->length, job->joined_length) + sort->most_listed;
-  const launch_shape cutting = sort_launch(partition, smaller(tiles, resident_blocks(partition, sort)), false);
-  const launch_shape finishing = sort_launch(finish, smaller(pieces, resident_blocks(finish, sort)), true);
   return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
-         launch(&sort->run, &partition->kernels, 0, cutting, job) &&
-         launch(&sort->run, &finish->kernels, 0, finishing, job);
+         launch_resident(radix, sort, &radix->partition, tiles, false) &&
+         (way == BY_ROUNDS || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
+         launch_resident(radix, sort, &radix->finish, pieces, true);
 }

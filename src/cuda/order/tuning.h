@@ -7,6 +7,7 @@
 typedef enum order_kernel {
   RADIX_PARTITION,
   RADIX_FINISH,
+  RADIX_DIGITS,
   MERGE_SORT,
   SHORT_SEGMENTS,
   MERGE,
@@ -36,6 +37,8 @@ typedef struct order_limits {
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
   int least_joined_length;         // up to which short buckets join in a piece, however short the input
   int tiles_ahead_percent, pieces_ahead_percent; // of the multiprocessors, which is how far ahead a block fetches
+  int least_digit_sorted_share, most_digit_sorted_length; // between which uneven 4-byte keys go digit by digit
+  int digit_tiles_ahead_percent;
   int comparisons_per_digit;       // for each key in its bin, which cost as much as sorting by one digit
 
   // The merge sort ranks each element by searches, between these lengths.

@@ -93,12 +93,22 @@ typedef struct round_totals {
 typedef struct radix_totals {
   round_totals round;
   unsigned pieces, drawn_pieces;
+  unsigned goes_by_digits;
 } radix_totals;
+
+// The sort by digits, from the lowest up. Its tables have a row for each digit of a key, and a row for each tile.
+enum { MAX_DIGIT_SORTED_BYTES = 4, DIGIT_POSITION_BITS = 30 };
+
+typedef struct digit_parameters {
+  unsigned *counts, *board; // null if this sort is not to be used
+  int tile_length, tile_count, tiles_ahead;
+} digit_parameters;
 
 // The tables are null if all elements make one piece.
 typedef struct radix_parameters {
   sort_arrays arrays;
   sort_scope scope;
+  digit_parameters digits;
   radix_totals *totals;
   radix_region *regions;
   radix_chunk *chunks;
@@ -106,7 +116,7 @@ typedef struct radix_parameters {
   unsigned long long *table;
   long_segment *next_regions;
   radix_piece *pieces;
-  int most_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
+  int first_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
   int joined_length;             // the most that buckets may have together if they join in a piece
   int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
 } radix_parameters;

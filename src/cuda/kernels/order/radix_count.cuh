@@ -19,16 +19,29 @@ INLINE u64 accumulate(u64 *column, int rows, int stride) {
   return total;
 }
 
-struct PlanShared {
-  u64 starts[MAX_BUCKETS + 1];
-  u16 piece_ends[MAX_BUCKETS];
-  bool is_reached[MAX_BUCKETS];
-};
+// All threads call this. Each below `count` names a later one, or `count`. Tells whether a walk from 0 meets this one.
+INLINE bool is_on_walk(int next, int count) {
+  __shared__ u16 jumps[MAX_BUCKETS];
+  __shared__ bool is_met[MAX_BUCKETS];
+  const int own = threadIdx.x;
+  if (own < count) jumps[own] = next, is_met[own] = own == 0;
+  __syncthreads();
+#pragma unroll 1
+  for (int steps = 1; steps < count; steps *= 2) {
+    const bool goes_on = own < count && next < count, marks = goes_on && is_met[own];
+    const int further = goes_on ? jumps[next] : count;
+    __syncthreads();
+    if (marks) is_met[next] = true;
+    if (goes_on) jumps[own] = next = further;
+    __syncthreads();
+  }
+  return own < count && is_met[own];
+}
 
 // Long buckets become the next round's regions. Short ones become pieces, together with their neighbours.
 // `length` is that of this thread's bucket.
 INLINE void plan_buckets(const radix_parameters &job, const radix_region &region, u64 length) {
-  auto &[starts, piece_ends, is_reached] = shared_memory<PlanShared>();
+  u64 *starts = shared_memory<u64[MAX_BUCKETS + 1]>();
   const Rows rows = rows_of(region);
   const int bucket = threadIdx.x, side = !region.side;
   const bool has_bucket = bucket < rows.buckets;
@@ -41,19 +54,11 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
 
   const bool is_done = is_sorted && side == HOME, is_short = length <= PIECE_CAPACITY;
   int end = bucket + 1;
-  if (has_bucket) {
 #pragma unroll 1
-    for (int step = is_short && !is_done ? MAX_BUCKETS / 2 : 0; step > 0; step /= 2)
-      if (end + step <= rows.buckets && starts[end + step] - start <= u64(job.joined_length)) end += step;
-    piece_ends[bucket] = end;
-    is_reached[bucket] = false;
-  }
-  __syncthreads();
-  if (bucket == 0)
-    for (int next = 0; next < rows.buckets; next = piece_ends[next]) is_reached[next] = true;
-  __syncthreads();
+  for (int step = is_short && !is_done ? MAX_BUCKETS / 2 : 0; step > 0; step /= 2)
+    if (end + step <= rows.buckets && starts[end + step] - start <= u64(job.joined_length)) end += step;
 
-  if (!has_bucket || !is_reached[bucket] || is_done) return;
+  if (!is_on_walk(end, rows.buckets) || is_done) return;
   if (is_short || is_sorted)
     add_pieces(job, start, starts[end] - start, side);
   else

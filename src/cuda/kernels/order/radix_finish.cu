@@ -49,7 +49,7 @@ struct Bins {
 #pragma unroll
     for (int k = 0; k < OWN_BINS; k++) sum += counts[k], all_bits |= counts[k], squares += counts[k] * counts[k];
     if (all_bits > SHORT_BIN) atomicAdd(&crowding, squares);
-    u32 start = block_sum_before(sum);
+    u32 start = sum_before(sum);
 #pragma unroll
     for (int k = 0; k < OWN_BINS; k++) {
       const u32 count = counts[k];
@@ -161,7 +161,7 @@ INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange rang
     });
     __syncthreads();
     const bool has_digit = threadIdx.x < MAX_BUCKETS;
-    const u32 first_slot = block_sum_before(has_digit ? shared.ranks.total(threadIdx.x) : 0);
+    const u32 first_slot = sum_before(has_digit ? shared.ranks.total(threadIdx.x) : 0);
     if (has_digit) shared.ranks.start_at(threadIdx.x, first_slot);
     __syncthreads();
     shared.ranks.place(held, digits, origins, shared.stage);

@@ -45,6 +45,23 @@ INLINE u64 warp_least(u64 number) {
   return u64(high) << 32 | warp_least(number >> 32 == high ? u32(number) : ~0u);
 }
 
+INLINE u32 warp_sum(u32 number) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(ALL_LANES, number);
+#else
+  return shuffle(warp_reduce(number, WARP, Add()), 0);
+#endif
+}
+
+// As block_sum_before, but with one barrier.
+INLINE u32 sum_before(u32 number) {
+  __shared__ u32 totals[WARP];
+  const u32 scanned = warp_scan(number, WARP, Add());
+  if (lane_index() == WARP - 1) totals[warp_index()] = scanned;
+  __syncthreads();
+  return warp_sum(lane_index() < warp_index() ? totals[lane_index()] : 0) + scanned - number;
+}
+
 struct Piece {
   u64 begin : 47, length : 16, side : 1;
 };

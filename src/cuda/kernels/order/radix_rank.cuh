@@ -27,8 +27,9 @@ struct HeldKeys {
     first_origin = warp_index() * rows * WARP + lane_index();
     own_rows = least(rows, (length - first_origin + WARP - 1) >> 5);
     const Bits *own = keys + first_origin;
+    const int held_rows = disguised(own_rows);
 #pragma unroll
-    for (int row = 0; row < ITEMS; row++) codes[row] = row < own_rows ? own[row * WARP] : 0;
+    for (int row = 0; row < ITEMS; row++) codes[row] = row < held_rows ? own[row * WARP] : 0;
   }
 
   INLINE void encode_all() {
@@ -38,22 +39,25 @@ struct HeldKeys {
 
   // Repeats the first key, so that those rows do not count in the range.
   INLINE void fill_empty_rows() {
+    const int held_rows = disguised(own_rows);
 #pragma unroll
-    for (int row = 1; row < ITEMS; row++) codes[row] = row < own_rows ? codes[row] : codes[0];
+    for (int row = 1; row < ITEMS; row++) codes[row] = row < held_rows ? codes[row] : codes[0];
   }
 
   INLINE int origin(int row) const { return first_origin + row * WARP; }
 
   template <class Visit> INLINE void each(Visit visit) const {
+    const int held_rows = disguised(own_rows);
 #pragma unroll
     for (int row = 0; row < ITEMS; row++)
-      if (row < own_rows) visit(codes[row], row);
+      if (row < held_rows) visit(codes[row], row);
   }
 
   // Calls visit(digit, row, is_key), with the digits that `digits_of` gives a group of prepared codes. It also visits
   // some rows in which this thread has no key, which costs less than a branch around each atomic operation.
   template <class Prepare, class DigitsOf, class Visit>
   INLINE void each_digit(Prepare prepare, DigitsOf digits_of, Visit visit) const {
+    const int held_rows = disguised(own_rows);
 #pragma unroll
     for (int first = 0; first < ITEMS; first += ROW_GROUP) {
       if (first >= rows) break;
@@ -61,7 +65,7 @@ struct HeldKeys {
           digits_of(for_group([&](int k) { return prepare(codes[least(first + k, ITEMS - 1)]); }));
 #pragma unroll
       for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
-        visit(digits[row - first], row, row < own_rows);
+        visit(digits[row - first], row, row < held_rows);
     }
   }
 
@@ -155,20 +159,31 @@ struct StableRanks {
     }
   }
 
-  // Lanes without a key come after all that have one, so the slots that they take are nobody's.
+  // Takes the slots of a row. Lanes without a key come after all that have one, so theirs are nobody's.
+  INLINE u32 take_slot(int digit) {
+    u32 &cursor = cursors[warp_index()][digit];
+    if constexpr (X0 == 2) return atomicAdd(&cursor, 1u);
+    const u32 peers = X0 == 3 ? __match_any_sync(ALL_LANES, digit) : lanes_with_same(digit);
+    if constexpr (X0 == 1) {
+      const int leader = 31 - __clz(peers);
+      u32 first = 0;
+      if (lane_index() == leader) first = atomicAdd(&cursor, u32(__popc(peers)));
+      return shuffle(first, leader) + __popc(peers & lanes_below());
+    }
+    const u32 slot = cursor + __popc(peers & lanes_below());
+    __syncwarp();
+    if (peers >> lane_index() == 1) cursor = slot + 1;
+    __syncwarp();
+    return slot;
+  }
+
   // The keys move up through the registers, which uses them up but keeps the code small enough to compile quickly.
   template <class S> INLINE void place(HeldKeys &held, HeldDigits digits, HeldOrigins origins, S &stage) {
-    u32 *own = cursors[warp_index()];
 #pragma unroll 1
     for (int first_row = 0; first_row < held.rows; first_row += ROW_GROUP) {
 #pragma unroll
       for (int k = 0; k < least(ROW_GROUP, ITEMS); k++) {
-        const int digit = u8(digits.groups[0] >> k * DIGIT_BITS);
-        const u32 peers = lanes_with_same(digit);
-        const u32 slot = own[digit] + __popc(peers & lanes_below());
-        __syncwarp();
-        if (peers >> lane_index() == 1) own[digit] = slot + 1;
-        __syncwarp();
+        const u32 slot = take_slot(u8(digits.groups[0] >> k * DIGIT_BITS));
         if (first_row + k < held.own_rows) stage.put(slot, Bits(held.codes[k]), origins.at(k));
       }
       drop_first<ROW_GROUP>(held.codes);

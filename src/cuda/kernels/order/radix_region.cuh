@@ -57,11 +57,12 @@ struct Classifier {
 
   INLINE DigitGroup operator()(const CodeGroup &codes) const {
     if (kind == MAP_SPLITTERS) {
-      DigitGroup nodes = for_group([](int) { return 1; });
+      constexpr int ENTRY = sizeof(Code); // nodes count in bytes
+      DigitGroup nodes = for_group([](int) { return ENTRY; });
 #pragma unroll 1
       for (int level = 0; level < DIGIT_BITS; level++)
-        nodes = for_group([&](int k) { return 2 * nodes[k] + (guides[nodes[k]] < codes[k]); });
-      return for_group([&](int k) { return nodes[k] - MAX_BUCKETS; });
+        nodes = for_group([&](int k) { return 2 * nodes[k] + (*(const Code *)((const char *)guides + nodes[k]) < codes[k] ? ENTRY : 0); });
+      return for_group([&](int k) { return int(u32(nodes[k]) / ENTRY) - MAX_BUCKETS; });
     }
     const DigitGroup found = for_group([&](int k) { return even.bucket(codes[k]); });
     return kind == MAP_EVEN ? found : for_group([&](int k) { return interpolate(guides, found[k]); });

@@ -20,6 +20,13 @@ INLINE void group_stably(HeldKeys &held, const Classifier &classify, u32 first_s
   __syncthreads();
   if (threadIdx.x < MAX_BUCKETS) shared.ranks.start_at(threadIdx.x, first_slot);
   __syncthreads();
+  if constexpr (HAS_VALUES && X1 != 1) {
+    held.each_digit([](Code code) { return code; }, [](const CodeGroup &) { return DigitGroup{}; }, [&](int, int row, bool is_key) {
+      const u32 slot = shared.ranks.take_slot(u8(buckets.groups[row / ROW_GROUP] >> row % ROW_GROUP * DIGIT_BITS));
+      if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
+    });
+    return;
+  }
   shared.ranks.place(held, buckets, HeldOrigins(held, [](int origin) { return origin; }), shared.stage);
 }
 
@@ -91,28 +98,38 @@ template <class Meanwhile> INLINE void scatter_tile(const radix_parameters &job,
   const Rows rows = {tile.rows, tile.bucket_count};
   const Classifier classify(tile.map, guides);
   const int bucket = threadIdx.x;
-  u32 before_tile = 0, count = 0;
-  u64 position = 0;
   HeldKeys held;
   held.start_loading(from.keys, tile.length);
-  if (bucket < rows.buckets) {
-    const u32 *counts = in_global_memory(tile.counts) + bucket;
-    if (!tile.opens_chunk) before_tile = counts[-rows.buckets];
-    count = *counts - before_tile;
-    position = rows.bucket_starts()[bucket] + in_global_memory(tile.before_chunk)[bucket] + before_tile;
-    if (tile.before_group) position += in_global_memory(tile.before_group)[bucket];
-  }
   stage.start_loading_values(from.values, tile.length);
+  // No branch surrounds these loads, so that all are in flight together.
+  const bool has_bucket = bucket < rows.buckets;
+  const u32 *counts = in_global_memory(tile.counts) + bucket;
+  const u32 before_tile = has_bucket && !tile.opens_chunk ? counts[-rows.buckets] : 0;
+  const u32 with_tile = has_bucket ? *counts : 0;
+  const u64 start = has_bucket ? rows.bucket_starts()[bucket] : 0;
+  const u64 before_chunk = has_bucket ? in_global_memory(tile.before_chunk)[bucket] : 0;
+  const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
   while_loading();
   if (threadIdx.x == THREADS - 1 && index >= u32(job.tiles_ahead)) prefetch_tile(job, job.tiles[index - job.tiles_ahead]);
 
-  const u32 first_slot = block_sum_before(count);
+  const u32 count = with_tile - before_tile, first_slot = sum_before(count);
+  const u64 position = start + before_group + before_chunk + before_tile;
   if (bucket < MAX_BUCKETS)
     runs.slot_to_position[bucket] = position - first_slot, runs.ends[bucket] = first_slot + count;
   held.encode_all();
   group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
   await_copies();
   __syncthreads();
+  if constexpr (X2 == 1) {
+    if (classify.kind == MAP_EVEN) {
+#pragma unroll 4
+      for (int slot = threadIdx.x; slot < tile.length; slot += THREADS) {
+        const Code code = stage.keys[slot];
+        stage.store(to, runs.slot_to_position[classify.even.bucket(canonical(code))] + slot, decode(code), slot);
+      }
+      return;
+    }
+  }
   store_runs(stage, runs, tile.length, to);
 }

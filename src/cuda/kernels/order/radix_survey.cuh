@@ -47,11 +47,12 @@ INLINE Code choose_splitter(const Code *sorted_samples, int bucket, int buckets)
 }
 
 // Takes a region's share of the round's chunks, tiles and table. Its tiles are about equally long.
-INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int side, int buckets) {
-  const int tiles = divide_up(extent.length, i64(job.most_tile_length));
-  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .side = side};
-  const u32 spare_per_tile = u32(i64(tiles) * job.most_tile_length - extent.length) / tiles;
-  region.tile_length = job.most_tile_length - spare_per_tile / WARP * WARP;
+INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int round, int buckets) {
+  const int longest = round == 0 ? job.first_tile_length : THREADS * ITEMS;
+  const int tiles = divide_up(extent.length, i64(longest));
+  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .side = round % 2};
+  const u32 spare_per_tile = u32(i64(tiles) * longest - extent.length) / tiles;
+  region.tile_length = longest - spare_per_tile / WARP * WARP;
   region.tiles_per_chunk = most(job.least_tiles_per_chunk, divide_up(tiles, int(MAX_CHUNKS)));
   region.chunk_count = divide_up(tiles, region.tiles_per_chunk);
   region.first_chunk = atomicAdd(&job.totals->round.chunks, u32(region.chunk_count));
@@ -76,6 +77,12 @@ INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
   return range;
 }
 
+// Ends the rounds before any key has moved.
+INLINE void leave_to_digits(const radix_parameters &job) {
+  if (threadIdx.x == 0) *job.totals = {.goes_by_digits = true};
+  for (int k = threadIdx.x; k < int(sizeof(Bits)) * MAX_BUCKETS; k += THREADS) job.digits.counts[k] = 0;
+}
+
 struct SurveyShared {
   radix_region region;
   u32 hits[2][MAX_BUCKETS];
@@ -91,7 +98,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   const int buckets = int(least(extent.length, i64(MAX_BUCKETS * keys_per_bucket))) / keys_per_bucket & ~1;
   const Code first = draw_sample(keys, extent.length, threadIdx.x);
   const Code second = draw_sample(keys, extent.length, THREADS + threadIdx.x);
-  if (threadIdx.x == 0) region = reserve_region(job, extent, round % 2, buckets);
+  if (threadIdx.x == 0) region = reserve_region(job, extent, round, buckets);
   if (bucket < MAX_BUCKETS) hits[MAP_EVEN][bucket] = hits[MAP_INTERPOLATED][bucket] = 0;
 
   bool unused = false;
@@ -102,7 +109,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   if (trusts_samples && even.range.width() >= Code(buckets) &&
       is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
-    const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = block_sum_before(own);
+    const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before(own);
     if (bucket < buckets) guides[bucket] = (steps_for(before + own) - steps_for(before)) << 16 | steps_for(before);
     samples[threadIdx.x] = first, samples[THREADS + threadIdx.x] = second;
     __syncthreads();
@@ -111,6 +118,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
     even.scale <<= STEP_BITS;
     const auto interpolated = [&, cells = guides](Code code) { return Classifier::interpolate(cells, even.bucket(code)); };
     if (is_uneven(hits[kind], interpolated(first), interpolated(second), buckets, extent.length)) {
+      if (round == 0 && job.digits.board) return leave_to_digits(job);
       kind = MAP_SPLITTERS;
       sort_samples(samples);
       if (bucket < buckets) guides[bucket] = choose_splitter(samples, bucket, buckets);
