@@ -1,7 +1,8 @@
 // Runs phases of tasks in one kernel. A phase starts when the one before is done, which also decides how many tasks
 // it has. So the host launches once, and need not know how much work there is.
 //
-// Blocks draw tasks in order, and wait only for tasks that running blocks have drawn. A grid of any size makes progress.
+// Blocks draw tasks in order, and wait only for tasks that running blocks have drawn. A grid of any size makes
+// progress.
 #pragma once
 #include "context.cuh"
 
@@ -11,8 +12,8 @@ struct PhasePlan {
 };
 
 struct Task {
-  int phase;   // counts from 0; -1 when nothing is left
-  u32 index;   // counts down to 0 in each phase
+  int phase; // counts from 0; -1 when nothing is left
+  u32 index; // counts down to 0 in each phase
 };
 
 // A block's part in the phases. It lies in shared memory, and all threads make each call.

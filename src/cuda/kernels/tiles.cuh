@@ -67,7 +67,8 @@ struct ShiftedChunks {
 #pragma unroll
     for (int skipped = WORDS / 2; skipped > 0; skipped /= 2)
 #pragma unroll
-      for (int w = 0; w < WORDS + skipped; w++) words[w] = offset & skipped * sizeof(u32) ? u32(words[w + skipped]) : u32(words[w]);
+      for (int w = 0; w < WORDS + skipped; w++)
+        words[w] = offset & skipped * sizeof(u32) ? u32(words[w + skipped]) : u32(words[w]);
     Chunk chunk;
 #pragma unroll
     for (int w = 0; w < WORDS; w++) chunk.parts[w] = __funnelshift_r(words[w], words[w + 1], 8 * offset);

@@ -1,12 +1,14 @@
 #include "cuda/order/merge_sort.h"
 
 enum { SORT_TILES, CUT_RUNS, MERGE_RUNS, RANK_TILES, RANK_RUNS };
-static const kernel_file MERGE_SORT_FILE = {"order/merge_sort.cu",
-                                            {"impel_sort_tiles", "impel_cut_runs", "impel_merge_runs", "impel_rank_tiles", "impel_rank_runs"}};
+static const kernel_file MERGE_SORT_FILE = {
+    "order/merge_sort.cu",
+    {"impel_sort_tiles", "impel_cut_runs", "impel_merge_runs", "impel_rank_tiles", "impel_rank_runs"}};
 
 static bool merges_by_rank(const merge_sort *merging, const sorter *sort) {
   const int64_t most = (int64_t)sort->limits->most_ranked_share * sort->run.gpu->multiprocessors;
-  return !sort->scope.listed && sort->length <= most && sort->length > smaller(sort->limits->most_lone_length, block_sort_tile(merging->blocks.shape));
+  return !sort->scope.listed && sort->length <= most &&
+         sort->length > smaller(sort->limits->most_lone_length, block_sort_tile(merging->blocks.shape));
 }
 
 bool merge_sort_prepare(merge_sort *merging, sorter *sort) {

@@ -60,7 +60,8 @@ static void choose_granularity(radix_sort *radix, const sorter *sort) {
   const int64_t share = divide_up(sort->length, multiprocessors);
   const int64_t keys = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
   job->first_tile_length = even_tile_length(&radix->partition, sort);
-  job->least_tiles_per_chunk = (int)smaller(divide_up(share, job->first_tile_length * shape.resident), limits->tiles_per_chunk);
+  job->least_tiles_per_chunk =
+      (int)smaller(divide_up(share, job->first_tile_length * shape.resident), limits->tiles_per_chunk);
   job->least_keys_per_bucket = (int)smaller(keys, capacity_of(radix) / FEWEST_BUCKETS);
   job->joined_length = (int)smaller(limits->least_joined_length + share, capacity_of(radix));
   job->tiles_ahead = multiprocessors * limits->tiles_ahead_percent / 100;
@@ -108,7 +109,8 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   const int64_t words = (full_chunks + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
   job->table = layout_add(layout, words > digit_words(job) ? words : digit_words(job), sizeof *job->table);
 
-  // A short piece ends where the next bucket would overfill it, or at either end of a region. A sorted bucket is cut in pieces.
+  // A short piece ends where the next bucket would overfill it, or at either end of a region. A sorted bucket is cut in
+  // pieces.
   const int64_t rounds = SAMPLED_ROUNDS + divide_up((int64_t)sort->key_bytes * CHAR_BIT, LEAST_BITS_PER_ROUND) + 1;
   const int64_t pieces = 4 * (sort->length / job->joined_length + 1) + 2 * rounds * regions + sort->most_listed;
   job->pieces = layout_add(layout, pieces, sizeof(radix_piece));
@@ -122,7 +124,8 @@ static radix_way choose_way(const sorter *sort) {
   if (sort->length <= slots_of(sorter_shape(sort, RADIX_FINISH))) return ONE_PIECE;
   if (sort->key_bytes > MAX_DIGIT_SORTED_BYTES || sort->length > 1 << DIGIT_POSITION_BITS) return BY_ROUNDS;
   if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES) return BY_DIGITS;
-  const bool suits_digits = sort->length >= limits->least_digit_sorted_share * sort->run.gpu->multiprocessors && sort->length <= limits->most_digit_sorted_length;
+  const bool suits_digits = sort->length >= limits->least_digit_sorted_share * sort->run.gpu->multiprocessors &&
+                            sort->length <= limits->most_digit_sorted_length;
   return suits_digits ? AS_THE_SAMPLE_SHOWS : BY_ROUNDS;
 }
 

@@ -60,7 +60,7 @@ static bool sort_segments(sorter *sort) {
 bool cuda_sort(work *task, const sort_job *job) {
   sorter sort = {.job = job,
                  .length = job->keys->length,
-.scope.length = job->keys->length,
+                 .scope.length = job->keys->length,
                  .key_bytes = job->keys->type->size,
                  .value_bytes = job->values ? job->values->type->size : 0,
                  .arrays = {.keys = job->keys->data, .values = job->values ? job->values->data : NULL}};

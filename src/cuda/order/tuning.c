@@ -15,10 +15,10 @@ typedef struct architecture {
 static const architecture ROOMY = {
   .shapes = {
     // partition    finish         digits         merge sort     segments       merge          set operation
-    {{1024, 20, 1}, {512, 17, 2},  {256, 32, 4},  {512, 15, 2},  {256, 15, 4},  {256, 31, 4},  {256, 31, 3}}, // up to 2 bytes
-    {{512, 28, 2},  {512, 17, 2},  {256, 32, 4},  {512, 15, 2},  {256, 15, 4},  {256, 31, 4},  {256, 31, 3}}, // up to 4 bytes
-    {{512, 20, 2},  {512, 17, 2},  {256, 24, 3},  {512, 11, 2},  {256, 11, 4},  {256, 11, 4},  {256, 11, 4}}, // up to 8 bytes
-    {{512, 16, 2},  {512, 17, 2},  {256, 24, 3},  {512, 9, 2},   {256, 9, 4},   {256, 7, 4},   {256, 7, 4}},  // up to 10 bytes
+    {{1024, 20, 1}, {512, 17, 2},  {512, 24, 2},  {512, 15, 2},  {256, 15, 4},  {256, 31, 4},  {256, 31, 3}}, // up to 2 bytes
+    {{512, 28, 2},  {512, 17, 2},  {512, 24, 2},  {512, 15, 2},  {256, 15, 4},  {256, 31, 4},  {256, 31, 3}}, // up to 4 bytes
+    {{512, 20, 2},  {512, 17, 2},  {512, 16, 2},  {512, 11, 2},  {256, 11, 4},  {256, 11, 4},  {256, 11, 4}}, // up to 8 bytes
+    {{512, 16, 2},  {512, 17, 2},  {512, 16, 2},  {512, 9, 2},   {256, 9, 4},   {256, 7, 4},   {256, 7, 4}},  // up to 10 bytes
     {{512, 10, 2},  {512, 9, 2},   {256, 12, 3},  {256, 11, 3},  {256, 7, 4},   {256, 7, 4},   {256, 7, 4}},  // up to 18 bytes
     {{512, 5, 2},   {512, 5, 2},   {256, 8, 2},   {256, 7, 2},   {256, 7, 2},   {256, 3, 4},   {256, 3, 4}},  // up to 34 bytes
     {{256, 5, 2},   {256, 5, 2},   {256, 4, 2},   {256, 3, 2},   {256, 3, 2},   {128, 3, 4},   {128, 3, 4}},  // up to 74 bytes
@@ -27,9 +27,9 @@ static const architecture ROOMY = {
   .limits = {
     .cut_threads = 256,
     .least_tile_length = 2048, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
-    .least_joined_length = 1024, .tiles_ahead_percent = 50, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
+    .least_joined_length = 1024, .tiles_ahead_percent = 25, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .most_digit_sorted_length = 1 << 26, .digit_tiles_ahead_percent = 100,
-    .most_lone_length = 1024, .most_ranked_share = 4096,
+    .most_lone_length = 512, .most_ranked_share = 4096,
     .window_percent = 75,
     .search_threads = 1024, .search_blocks = 2, .top_bytes = 64 << 10, .leaf_bits = 4, .node_bytes = 32,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 18,
@@ -52,7 +52,7 @@ static const architecture PLAIN = {
   .limits = {
     .cut_threads = 256,
     .least_tile_length = 2048, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
-    .least_joined_length = 1024, .tiles_ahead_percent = 50, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
+    .least_joined_length = 1024, .tiles_ahead_percent = 25, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .most_digit_sorted_length = 1 << 26, .digit_tiles_ahead_percent = 100,
     .most_lone_length = 1024, .most_ranked_share = 4096,
     .window_percent = 75,

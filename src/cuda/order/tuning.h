@@ -31,7 +31,7 @@ typedef struct order_limits {
   int cut_threads;
 
   // The radix sort.
-  int least_tile_length; // to which the tiles of a short input shrink
+  int least_tile_length;           // to which the tiles of a short input shrink
   int tiles_per_chunk;             // at least, unless the chunks would be too few to fill the GPU
   int bytes_per_bucket;            // at least, on average; this keeps the table small beside the data
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
@@ -39,7 +39,7 @@ typedef struct order_limits {
   int tiles_ahead_percent, pieces_ahead_percent; // of the multiprocessors, which is how far ahead a block fetches
   int least_digit_sorted_share, most_digit_sorted_length; // between which uneven 4-byte keys go digit by digit
   int digit_tiles_ahead_percent;
-  int comparisons_per_digit;       // for each key in its bin, which cost as much as sorting by one digit
+  int comparisons_per_digit; // for each key in its bin, which cost as much as sorting by one digit
 
   // The merge sort ranks each element by searches, between these lengths.
   int most_lone_length;  // that one block sorts sooner

@@ -12,7 +12,8 @@ struct PlacedTile {
 
   static INLINE PlacedTile at(const sort_scope &scope, i64 tile) {
     if (!scope.listed) return {0, scope.length, tile};
-    const i64 after = partition_point(1ll, i64(segments_in(scope)), [&](i64 k) { return scope.listed[k].first_tile <= tile; });
+    const i64 after =
+        partition_point(1ll, i64(segments_in(scope)), [&](i64 k) { return scope.listed[k].first_tile <= tile; });
     const long_segment segment = scope.listed[after - 1];
     return {segment.begin, segment.length, tile - segment.first_tile};
   }
@@ -107,7 +108,8 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
 }
 
 // Loads each run's part of a tile, and notes the slots at which the parts end.
-INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const PlacedTile &tile, u32 index, int *ends) {
+INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const PlacedTile &tile, u32 index,
+                       int *ends) {
   const Runs runs(tile, job.pass);
   const bool is_last = runs.rank + TILE >= runs.length;
   const run_cut from = job.cuts[index], to = job.cuts[index + !is_last];

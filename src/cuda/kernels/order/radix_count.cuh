@@ -81,7 +81,7 @@ INLINE void describe_tiles(const radix_parameters &job, const radix_region &regi
                                                      .length = int(least(length - k * tile_length, tile_length)),
                                                      .bucket_count = short(rows.buckets),
                                                      .opens_chunk = k == 0,
-.side = char(region.side)};
+                                                     .side = char(region.side)};
 }
 
 struct CountShared {

@@ -23,7 +23,7 @@ struct DigitTile {
 // digit, and later the position at which they end. Its two high bits tell which, and whether the pass is odd.
 struct BoardColumn {
   static constexpr u32 NUMBER = (1u << DIGIT_POSITION_BITS) - 1, IS_END = NUMBER + 1, IS_ODD = 2 * IS_END;
-  static constexpr int REACH = X1 == 2 ? 8 : X1 == 3 ? 4 : 16; // tiles that a thread looks at together
+  static constexpr int REACH = 8; // tiles that a thread looks at together
   volatile u32 *own;
   u32 parity;
 
@@ -46,8 +46,10 @@ struct BoardColumn {
         if (stop <= NUMBER) stop = words[k];
         if (stop <= NUMBER) sum += stop, added++;
       }
-      if (stop >= IS_ODD) spin_pause();
-      else if (stop >= IS_END) return sum + (stop & NUMBER);
+      if (stop >= IS_ODD)
+        spin_pause();
+      else if (stop >= IS_END)
+        return sum + (stop & NUMBER);
     }
   }
 };
@@ -65,7 +67,8 @@ INLINE void count_digits(const radix_parameters &job, u32 first_tile, u32 stride
     const Elements<Bits> from(job.arrays, HOME, tile.begin);
     HeldKeys held;
     held.start_loading(from.keys, tile.length);
-    if (threadIdx.x == 0 && index + stride < u32(job.digits.tile_count) - 1) prefetch_array(from.keys + stride * tile.length, tile.length);
+    if (threadIdx.x == 0 && index + stride < u32(job.digits.tile_count) - 1)
+      prefetch_array(from.keys + stride * tile.length, tile.length);
     if (threadIdx.x < MAX_BUCKETS && !WRITES_FROM_COUNTS) BoardColumn(job, index, -1).post_count(0);
     if constexpr (FIRST_SIDE == SPARE) {
       const Elements<Bits> to(job.arrays, SPARE, tile.begin);
@@ -80,7 +83,8 @@ INLINE void count_digits(const radix_parameters &job, u32 first_tile, u32 stride
   }
   __syncthreads();
   if (threadIdx.x < MAX_BUCKETS)
-    for (int pass = 0; pass < DIGITS; pass++) atomicAdd(&job.digits.counts[pass * MAX_BUCKETS + threadIdx.x], counts[pass][threadIdx.x]);
+    for (int pass = 0; pass < DIGITS; pass++)
+      atomicAdd(&job.digits.counts[pass * MAX_BUCKETS + threadIdx.x], counts[pass][threadIdx.x]);
 }
 
 // Where the keys with this thread's digit start.
@@ -102,7 +106,8 @@ INLINE void write_from_counts(const radix_parameters &job, u32 first_tile, u32 s
   for (int digit = 0; digit < MAX_BUCKETS; digit++) {
     const u32 end = least(starts[digit + 1], begin + share);
 #pragma unroll 4
-    for (u32 position = most(starts[digit], begin) + threadIdx.x; position < end; position += THREADS) keys[position] = decode(digit);
+    for (u32 position = most(starts[digit], begin) + threadIdx.x; position < end; position += THREADS)
+      keys[position] = decode(digit);
   }
 }
 
@@ -116,7 +121,9 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
   PassShared &shared = shared_memory<PassShared>();
   const int side = (FIRST_SIDE + pass) % 2, digit = threadIdx.x;
   const Elements<Bits> from(job.arrays, side, tile.begin), to(job.arrays, !side);
-  const auto digits_of = [&](const CodeGroup &codes) { return for_group([&](int k) { return digit_of(codes[k], pass); }); };
+  const auto digits_of = [&](const CodeGroup &codes) {
+    return for_group([&](int k) { return digit_of(codes[k], pass); });
+  };
   HeldKeys held;
   held.start_loading(from.keys, tile.length);
   shared.stage.start_loading_values(from.values, tile.length);
@@ -137,12 +144,9 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
   if (has_digit) shared.ranks.start_at(digit, first_slot);
   __syncthreads();
 
-  held.each_digit([](Code code) { return canonical(code); },
-                  [&, again = disguised(pass)](const CodeGroup &codes) { return for_group([&](int k) { return digit_of(codes[k], again); }); },
-                  [&](int found, int row, bool is_key) {
-                    const u32 slot = shared.ranks.take_slot(found);
-                    if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
-                  });
+  const int same_pass = disguised(pass);
+  shared.ranks.place(
+      held, [&](int row) { return digit_of(canonical(held.codes[row]), same_pass); }, shared.stage);
   if (has_digit && tile.index > 0) {
     position = column.end_before(tile.index);
     column.post_end(position + count);

@@ -164,7 +164,7 @@ INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange rang
     const u32 first_slot = sum_before(has_digit ? shared.ranks.total(threadIdx.x) : 0);
     if (has_digit) shared.ranks.start_at(threadIdx.x, first_slot);
     __syncthreads();
-    shared.ranks.place(held, digits, origins, shared.stage);
+    shared.ranks.place_compactly(held, digits, origins, shared.stage);
   }
 }
 

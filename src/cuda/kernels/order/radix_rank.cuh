@@ -97,6 +97,8 @@ struct HeldKeys {
 // The digits of a thread's keys, a group in a register.
 struct HeldDigits {
   u32 groups[divide_up(ITEMS, ROW_GROUP)] = {};
+
+  INLINE int at(int row) const { return u8(groups[row / ROW_GROUP] >> row % ROW_GROUP * DIGIT_BITS); }
 };
 
 // The origins of a thread's keys, two in a register.
@@ -161,29 +163,30 @@ struct StableRanks {
 
   // Takes the slots of a row. Lanes without a key come after all that have one, so theirs are nobody's.
   INLINE u32 take_slot(int digit) {
-    u32 &cursor = cursors[warp_index()][digit];
-    if constexpr (X0 == 2) return atomicAdd(&cursor, 1u);
-    const u32 peers = X0 == 3 ? __match_any_sync(ALL_LANES, digit) : lanes_with_same(digit);
-    if constexpr (X0 == 1) {
-      const int leader = 31 - __clz(peers);
-      u32 first = 0;
-      if (lane_index() == leader) first = atomicAdd(&cursor, u32(__popc(peers)));
-      return shuffle(first, leader) + __popc(peers & lanes_below());
+    const u32 peers = lanes_with_same(digit), below = peers & lanes_below();
+    u32 first = 0;
+    if (below == 0) first = atomicAdd(&cursors[warp_index()][digit], u32(__popc(peers)));
+    return shuffle(first, __ffs(peers) - 1) + __popc(below);
+  }
+
+  // For keys that are held as they were loaded.
+  template <class DigitAt, class S> INLINE void place(const HeldKeys &held, DigitAt digit_at, S &stage) {
+    const int held_rows = disguised(held.own_rows);
+#pragma unroll
+    for (int row = 0; row < ITEMS; row++) {
+      if (row % ROW_GROUP == 0 && row >= held.rows) break;
+      const u32 slot = take_slot(digit_at(row));
+      if (row < held_rows) stage.put(slot, Bits(held.codes[row]), held.origin(row));
     }
-    const u32 slot = cursor + __popc(peers & lanes_below());
-    __syncwarp();
-    if (peers >> lane_index() == 1) cursor = slot + 1;
-    __syncwarp();
-    return slot;
   }
 
   // The keys move up through the registers, which uses them up but keeps the code small enough to compile quickly.
-  template <class S> INLINE void place(HeldKeys &held, HeldDigits digits, HeldOrigins origins, S &stage) {
+  template <class S> INLINE void place_compactly(HeldKeys &held, HeldDigits digits, HeldOrigins origins, S &stage) {
 #pragma unroll 1
     for (int first_row = 0; first_row < held.rows; first_row += ROW_GROUP) {
 #pragma unroll
       for (int k = 0; k < least(ROW_GROUP, ITEMS); k++) {
-        const u32 slot = take_slot(u8(digits.groups[0] >> k * DIGIT_BITS));
+        const u32 slot = take_slot(digits.at(k));
         if (first_row + k < held.own_rows) stage.put(slot, Bits(held.codes[k]), origins.at(k));
       }
       drop_first<ROW_GROUP>(held.codes);

@@ -27,7 +27,8 @@ INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int s
   radix_piece *piece = job.pieces + atomicAdd(&job.totals->pieces, count);
 #pragma unroll 1
   for (i64 done = 0; done < length; done += PIECE_CAPACITY)
-    *piece++ = bits_as<radix_piece>(Piece{u64(begin + done), u64(least(length - done, i64(PIECE_CAPACITY))), u64(side)});
+    *piece++ =
+        bits_as<radix_piece>(Piece{u64(begin + done), u64(least(length - done, i64(PIECE_CAPACITY))), u64(side)});
 }
 
 constexpr int STEP_BITS = 8; // an interpolated map counts in such fractions of a cell and of a bucket
@@ -61,7 +62,9 @@ struct Classifier {
       DigitGroup nodes = for_group([](int) { return ENTRY; });
 #pragma unroll 1
       for (int level = 0; level < DIGIT_BITS; level++)
-        nodes = for_group([&](int k) { return 2 * nodes[k] + (*(const Code *)((const char *)guides + nodes[k]) < codes[k] ? ENTRY : 0); });
+        nodes = for_group([&](int k) {
+          return 2 * nodes[k] + (*(const Code *)((const char *)guides + nodes[k]) < codes[k] ? ENTRY : 0);
+        });
       return for_group([&](int k) { return int(u32(nodes[k]) / ENTRY) - MAX_BUCKETS; });
     }
     const DigitGroup found = for_group([&](int k) { return even.bucket(codes[k]); });

@@ -20,14 +20,11 @@ INLINE void group_stably(HeldKeys &held, const Classifier &classify, u32 first_s
   __syncthreads();
   if (threadIdx.x < MAX_BUCKETS) shared.ranks.start_at(threadIdx.x, first_slot);
   __syncthreads();
-  if constexpr (HAS_VALUES && X1 != 1) {
-    held.each_digit([](Code code) { return code; }, [](const CodeGroup &) { return DigitGroup{}; }, [&](int, int row, bool is_key) {
-      const u32 slot = shared.ranks.take_slot(u8(buckets.groups[row / ROW_GROUP] >> row % ROW_GROUP * DIGIT_BITS));
-      if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
-    });
-    return;
-  }
-  shared.ranks.place(held, buckets, HeldOrigins(held, [](int origin) { return origin; }), shared.stage);
+  if constexpr (HAS_VALUES)
+    shared.ranks.place(
+        held, [&](int row) { return buckets.at(row); }, shared.stage);
+  else
+    shared.ranks.place_compactly(held, buckets, HeldOrigins(held, [](int origin) { return origin; }), shared.stage);
 }
 
 // This stands apart and loads the keys anew, so that it does not cost the common path its registers.
@@ -111,7 +108,8 @@ template <class Meanwhile> INLINE void scatter_tile(const radix_parameters &job,
   const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
   while_loading();
-  if (threadIdx.x == THREADS - 1 && index >= u32(job.tiles_ahead)) prefetch_tile(job, job.tiles[index - job.tiles_ahead]);
+  if (threadIdx.x == THREADS - 1 && index >= u32(job.tiles_ahead))
+    prefetch_tile(job, job.tiles[index - job.tiles_ahead]);
 
   const u32 count = with_tile - before_tile, first_slot = sum_before(count);
   const u64 position = start + before_group + before_chunk + before_tile;
@@ -121,15 +119,5 @@ template <class Meanwhile> INLINE void scatter_tile(const radix_parameters &job,
   group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
   await_copies();
   __syncthreads();
-  if constexpr (X2 == 1) {
-    if (classify.kind == MAP_EVEN) {
-#pragma unroll 4
-      for (int slot = threadIdx.x; slot < tile.length; slot += THREADS) {
-        const Code code = stage.keys[slot];
-        stage.store(to, runs.slot_to_position[classify.even.bucket(canonical(code))] + slot, decode(code), slot);
-      }
-      return;
-    }
-  }
   store_runs(stage, runs, tile.length, to);
 }

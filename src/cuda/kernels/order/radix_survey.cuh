@@ -2,14 +2,14 @@
 #pragma once
 #include "order/radix_region.cuh"
 
+constexpr u64 GOLDEN_RATIO = 0x9e3779b97f4a7c15; // its multiples spread well
 constexpr int SAMPLES = 2 * THREADS;
 static_assert((SAMPLES & (SAMPLES - 1)) == 0, "the samples' sorting network needs a power of two");
 
 INLINE Code draw_sample(const Bits *keys, i64 length, int index) {
-  constexpr u64 odd = 0x9e3779b97f4a7c15;
-  u64 random = (length + index) * odd;
-  random = (random ^ random >> 32) * odd;
-  random = (random ^ random >> 29) * odd;
+  u64 random = (length + index) * GOLDEN_RATIO;
+  random = (random ^ random >> 32) * GOLDEN_RATIO;
+  random = (random ^ random >> 29) * GOLDEN_RATIO;
   return canonical(encode(keys[__umul64hi(random, length)]));
 }
 
@@ -77,6 +77,14 @@ INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
   return range;
 }
 
+// Whether too many of the threads' codes differ for one round to give each value a bucket. It overwrites `owners`.
+INLINE bool has_many_values(Code *owners, Code code) {
+  Code &owner = owners[__umul64hi(code * GOLDEN_RATIO, SAMPLES)];
+  owner = threadIdx.x;
+  __syncthreads();
+  return __syncthreads_count(owner == threadIdx.x) > MAX_BUCKETS / 4;
+}
+
 // Ends the rounds before any key has moved.
 INLINE void leave_to_digits(const radix_parameters &job) {
   if (threadIdx.x == 0) *job.totals = {.goes_by_digits = true};
@@ -103,11 +111,13 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
 
   bool unused = false;
   const bool trusts_samples = round < SAMPLED_ROUNDS;
-  const CodeRange own_range = trusts_samples ? CodeRange{least(first, second), most(first, second)} : own_part_of_range(keys, extent.length);
+  const CodeRange own_range =
+      trusts_samples ? CodeRange{least(first, second), most(first, second)} : own_part_of_range(keys, extent.length);
   EvenMap even = EvenMap::over(widened(own_range.over_block(unused), buckets), buckets);
   short kind = MAP_EVEN;
   if (trusts_samples && even.range.width() >= Code(buckets) &&
       is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
+    if (round == 0 && job.digits.board && has_many_values(samples, first)) return leave_to_digits(job);
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
     const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before(own);
     if (bucket < buckets) guides[bucket] = (steps_for(before + own) - steps_for(before)) << 16 | steps_for(before);
@@ -116,9 +126,10 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
 
     kind = MAP_INTERPOLATED;
     even.scale <<= STEP_BITS;
-    const auto interpolated = [&, cells = guides](Code code) { return Classifier::interpolate(cells, even.bucket(code)); };
+    const auto interpolated = [&, cells = guides](Code code) {
+      return Classifier::interpolate(cells, even.bucket(code));
+    };
     if (is_uneven(hits[kind], interpolated(first), interpolated(second), buckets, extent.length)) {
-      if (round == 0 && job.digits.board) return leave_to_digits(job);
       kind = MAP_SPLITTERS;
       sort_samples(samples);
       if (bucket < buckets) guides[bucket] = choose_splitter(samples, bucket, buckets);

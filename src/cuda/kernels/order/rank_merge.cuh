@@ -21,8 +21,8 @@ INLINE int merged_position(const Key *keys, int length, int run_length, int own,
 #pragma unroll
     for (int k = 0; k < MERGE_WAYS - 1; k++) {
       const bool wins_ties = ends[k] < own;
-      const bool goes_before = ends[k] + step <= length &&
-          is_less(choose(wins_ties, key, rivals[k]), choose(wins_ties, rivals[k], key)) != wins_ties;
+      const bool goes_before = ends[k] + step <= length && is_less(choose(wins_ties, key, rivals[k]),
+                                                                   choose(wins_ties, rivals[k], key)) != wins_ties;
       if (goes_before) ends[k] += step, position += step;
     }
   }
