@@ -181,11 +181,19 @@ static const bench_case checking[] = {
     {0},
 };
 
+static const bench_case streamed[] = {
+    {"streamed_reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {"streamed_scan_i32", SCAN, I32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {"streamed_sort_u32", SORT, U32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {0},
+};
+
 const case_group groups[] = {
     {"targets", .cases = targets},
     {"families", .cases = families},
     {"sweep", .cases = sweep, .is_ragged = true},
     {"overhead", .cases = overhead, .times_first_use = true},
+    {"streamed", .cases = streamed},
     {"scaling", .cases = scaling, .varies_threads = true},
     {"checking", .cases = checking},
     {0},

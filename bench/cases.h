@@ -17,6 +17,7 @@ typedef struct bench_case {
   int64_t parameter;             // Bins, a segment's length, the k of top k, or how many elements in 256 are kept.
   int misalignment;              // The arrays start this many elements into their allocations.
   const char *only_peer[MOST_NAMED_PEERS]; // If any is given, only the peers whose name holds one of these are timed.
+  bool is_streamed;                        // See streamed.h. No peer is timed.
 } bench_case;
 
 typedef struct case_group {

@@ -1,6 +1,6 @@
 #include "measure.h"
 
-#include "trial.h"
+#include "streamed.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -164,7 +164,8 @@ static void summarise(measurement *result, contest *self, arena *where) {
   result->peer = best == NULL ? "" : best->runner->name;
   result->peer_us = best == NULL ? NAN : median_us(best);
   result->thrust_us = thrust == NULL ? NAN : median_us(thrust);
-  result->floor_us = self->trial.what->kind == UPLOAD ? NAN : arena_floor_us(where, trial_bytes(&self->trial));
+  const bool crosses_link = self->trial.what->kind == UPLOAD || self->trial.what->is_streamed;
+  result->floor_us = crosses_link ? link_floor_us(&self->trial) : arena_floor_us(where, trial_bytes(&self->trial));
 }
 
 static void print_contenders(contest *self) {
@@ -181,7 +182,7 @@ static bool is_wanted(const peer *runner, const bench_case *what, const measure_
   bool is_named = what->only_peer[0] == NULL;
   for (int k = 0; k < MOST_NAMED_PEERS && what->only_peer[k] != NULL; k++)
     is_named |= strstr(runner->name, what->only_peer[k]) != NULL;
-  return is_named && settings->peers != NULL && strstr(runner->name, settings->peers) != NULL;
+  return is_named && !what->is_streamed && settings->peers != NULL && strstr(runner->name, settings->peers) != NULL;
 }
 
 bool measure(measurement *result, arena *where, const bench_case *what, int64_t length,

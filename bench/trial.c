@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "streamed.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -161,14 +163,15 @@ peer_outcome trial_run(trial *self, const peer *runner, bool is_first, int repea
   self->ours.count = 0;
   self->ours.sum = 0;
   peer_outcome outcome = PEER_DONE;
+  const bool streams = runner == NULL && self->what->is_streamed;
   const double start = now_us();
   for (int k = 0; k < repeats && outcome == PEER_DONE; k++) {
     if (runner != NULL)
       outcome = runner->run(&self->answer);
-    else if (self->shape->run(&self->ours) != IMPEL_OK)
+    else if ((streams ? streamed_run(self, time_us) : self->shape->run(&self->ours)) != IMPEL_OK)
       outcome = PEER_FAILED;
   }
-  *time_us = (now_us() - start) / repeats;
+  if (!streams) *time_us = (now_us() - start) / repeats;
   if (runner == NULL) {
     self->answer.count = (int64_t)self->ours.count;
     self->answer.sum = self->ours.sum;
@@ -261,5 +264,6 @@ int64_t trial_scratch_limit(const trial *self) {
   const int64_t percent = self->shape->is_in_place ? ONE_COPY : self->shape->scratch;
   const trial_array *second = self->what->kind == ARGSORT ? &self->out[0] : &self->in[1];
   const size_t bytes = bytes_in(&self->in[0], self->in[0].view.length) + bytes_in(second, second->view.length);
-  return percent == NO_LIMIT || bytes < LEAST_LIMITED_BYTES ? INT64_MAX : (int64_t)bytes * percent / 100;
+  return percent == NO_LIMIT || self->what->is_streamed || bytes < LEAST_LIMITED_BYTES ? INT64_MAX
+                                                                                       : (int64_t)bytes * percent / 100;
 }

@@ -14,8 +14,9 @@ enum {
   SMALLEST_SLOT_BYTES = 4 << 10,
   // Several pieces at once keep the link busy both ways, each with a thread to fill its pinned buffers.
   FEW_SLOTS = 2,
+  FEW_SLOTS_FROM_BYTES = 3 * ENGINE_BYTES,
   MANY_SLOTS = 8,
-  MANY_SLOTS_FROM_BYTES = 128 << 20,
+  MANY_SLOTS_FROM_BYTES = 48 << 20,
   USUAL_PIECE_BYTES = 16 << 20,
 };
 
@@ -73,20 +74,25 @@ static int64_t length_within(double bytes, double element_bytes) {
                                                                             : INT64_MAX / 2;
 }
 
-// False if not even one element has room. The lengths never depend on the number of threads, and the usual one is a
-// power of two, so that floats are grouped alike while the free memory changes a little.
+// A limit is often a power of two, so the step from one result to the next lies well away from those.
+static int64_t steady_length_below(int64_t length) {
+  return INT64_C(1) << (63 - __builtin_clzll((uint64_t)(length - length / 4)));
+}
+
+// False if not even one element has room. The lengths never depend on the number of threads, and the usual one stays
+// while the free memory changes a little, so that floats are grouped alike.
 static bool size_pieces(const call *c, piece_plan *made, demand wanted, double spare) {
   const double length = (double)c->division.length, scratch = (double)c->division.scratch_bytes;
-  made->slots = spare < MANY_SLOTS_FROM_BYTES ? FEW_SLOTS : MANY_SLOTS;
-  if (made->slots < made->device_count) made->slots = made->device_count;
-  const double slot_bytes = (spare - wanted.tables) / PIECES_SHARE / made->slots;
+  spare -= wanted.tables;
+  made->slots = spare >= MANY_SLOTS_FROM_BYTES ? MANY_SLOTS : spare >= FEW_SLOTS_FROM_BYTES ? FEW_SLOTS : 1;
+  const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / PIECES_SHARE;
   if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
 
   made->longest_length = length_within(slot_bytes, ((wanted.cut > scratch ? wanted.cut : scratch) + scratch) / length);
   if (made->longest_length == 0) return false;
-  int64_t usual = length_within(USUAL_PIECE_BYTES, wanted.cut / length) + 1;
-  if (usual > made->longest_length) usual = made->longest_length;
-  made->usual_length = INT64_C(1) << (63 - __builtin_clzll((uint64_t)usual));
+  const int64_t enough = length_within(USUAL_PIECE_BYTES, wanted.cut / length) + 1;
+  const int64_t steady = steady_length_below(made->longest_length);
+  made->usual_length = enough < steady ? enough : steady;
   return true;
 }
 
@@ -129,6 +135,13 @@ void divide_if_needed(call *c) {
   c->backend = &piecewise_backend;
 }
 
+// Across devices it is the pieces that move a table, and they may as well have failed on something else.
+static bool is_table_without_room(const call *c, const use *used) {
+  if (use_can_be_cut(used) || used->moved_to) return false;
+  return !c->division.spans_devices ||
+         (size_t)(used->end - used->begin) > device_spare_bytes(c->place.device) / PIECES_SHARE;
+}
+
 void explain_shortage(call *c) {
   if (c->why.status != IMPEL_ERROR_MEMORY || c->place.kind != IMPEL_PLACE_DEVICE || c->division.is_piece) return;
   const use *table = NULL;
@@ -136,7 +149,7 @@ void explain_shortage(call *c) {
   for (const use *each = c->uses; each; each = each->next) {
     if (each->is_raw_pointer || processor_reaches(c->place, each->place)) continue;
     has_moved_data = true;
-    if (!use_can_be_cut(each) && !each->moved_to && !table) table = each;
+    if (!table && is_table_without_room(c, each)) table = each;
   }
   char name[USE_TEXT_BYTES];
   if (has_moved_data && !c->division.may_stream)

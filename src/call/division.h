@@ -10,7 +10,7 @@
 typedef struct piece_plan {
   int device_count, devices[MAX_DEVICES];
   int64_t usual_length, longest_length; // of a piece
-  int slots;                            // how many pieces have room at once
+  int slots;                            // how many pieces have room on a device at once
   bool is_sequential;                   // pieces would spoil one another if they ran together
 } piece_plan;
 

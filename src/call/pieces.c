@@ -14,6 +14,7 @@ typedef struct relay {
   pthread_mutex_t lock;
   pthread_cond_t has_changed;
   int64_t next_piece, turn;
+  int running[MAX_DEVICES]; // pieces on each
   bool has_failed;
 } relay;
 
@@ -96,33 +97,43 @@ static void hand_up(const piece *self, call *outer) {
   outer->work.fault = raised;
 }
 
-static int64_t next_piece(relay *shared, int64_t count) {
-  pthread_mutex_lock(&shared->lock);
-  const int64_t index = shared->has_failed ? count : shared->next_piece++;
-  pthread_mutex_unlock(&shared->lock);
-  return index;
+// The next piece, once its device has room; or -1. The caller holds the lock.
+static int64_t take_piece(relay *shared, const cutting *cuts) {
+  while (!shared->has_failed && shared->next_piece < cuts->count) {
+    int *running = &shared->running[share_at(cuts, shared->next_piece).device];
+    if (cuts->follows_shards || *running < cuts->plan->slots) {
+      ++*running;
+      return shared->next_piece++;
+    }
+    pthread_cond_wait(&shared->has_changed, &shared->lock);
+  }
+  return -1;
 }
 
 // Pieces are taken in order, so a piece waits only for ones that are under way, however few threads there are.
 static void work_through(call *c, const cutting *cuts, relay *shared, piece_task *task, void *context) {
   piece self;
   self.relay = shared;
-  while ((self.index = next_piece(shared, cuts->count)) < cuts->count) {
+  pthread_mutex_lock(&shared->lock);
+  while ((self.index = take_piece(shared, cuts)) >= 0) {
+    pthread_mutex_unlock(&shared->lock);
     piece_begin(&self, c, share_at(cuts, self.index));
     task(&self, context);
-    if (call_end(&self.call) == IMPEL_OK) continue;
+    const bool has_failed = call_end(&self.call) != IMPEL_OK;
     pthread_mutex_lock(&shared->lock);
-    if (!shared->has_failed) hand_up(&self, c);
-    shared->has_failed = true;
+    if (has_failed && !shared->has_failed) hand_up(&self, c);
+    shared->has_failed |= has_failed;
+    shared->running[self.share.device]--;
     pthread_cond_broadcast(&shared->has_changed);
-    pthread_mutex_unlock(&shared->lock);
   }
+  pthread_mutex_unlock(&shared->lock);
 }
 
 // Each device gets a thread even where OpenMP offers fewer, since such a thread mostly waits.
 static int thread_count(const call *c, const cutting *cuts) {
   const piece_plan *rules = cuts->plan;
-  int threads = omp_get_max_threads() < rules->slots ? omp_get_max_threads() : rules->slots;
+  const int room = rules->slots * rules->device_count;
+  int threads = omp_get_max_threads() < room ? omp_get_max_threads() : room;
   if (threads < rules->device_count) threads = rules->device_count;
   if (cuts->follows_shards || cuts->count < threads) threads = (int)cuts->count;
   if (c->work.threads > 0 && c->work.threads < threads) threads = c->work.threads;
