@@ -88,9 +88,10 @@ static bool size_pieces(const call *c, piece_plan *made, demand wanted, double s
   const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / PIECES_SHARE;
   if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
 
-  made->longest_length = length_within(slot_bytes, ((wanted.cut > scratch ? wanted.cut : scratch) + scratch) / length);
+  const double element_bytes = (wanted.cut > scratch ? wanted.cut : scratch) / length;
+  made->longest_length = length_within(slot_bytes, element_bytes + scratch / length);
   if (made->longest_length == 0) return false;
-  const int64_t enough = length_within(USUAL_PIECE_BYTES, wanted.cut / length) + 1;
+  const int64_t enough = length_within(USUAL_PIECE_BYTES, element_bytes) + 1;
   const int64_t steady = steady_length_below(made->longest_length);
   made->usual_length = enough < steady ? enough : steady;
   return true;

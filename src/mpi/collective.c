@@ -97,6 +97,9 @@ static void read_input(collective *c, const impel_range *in) {
   c->length = impel_length(c->in);
   c->place = c->given.on.kind != IMPEL_PLACE_NONE ? c->given.on : impel_place_of(c->in);
   if (c->place.kind == IMPEL_PLACE_NONE) c->place = impel_host();
+  if (c->place.kind == IMPEL_PLACE_SHARDED)
+    refuse(c, IMPEL_ERROR_PLACE,
+           "a rank works on one place, and this call is sharded. Give each device a rank, or name one with `.on`.");
   const impel_range nothing = impel_discard_typed(c->type, 0);
   check_copy(c, &nothing, &c->in);
 }

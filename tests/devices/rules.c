@@ -71,6 +71,24 @@ TEST(the_sharded_place_shares_evenly) {
   EXPECT(strcmp(printed, "[12, 13, 14, 15]\n") == 0);
 }
 
+IMPEL_EFFECT_WITH(meet, (int32_t * arrived;), (int32_t x), {
+  if (x % 6 != 3 && x != 0) return;
+  impel_atomic_add(env.arrived, 1);
+  while (impel_atomic_add(env.arrived, 0) < 3) continue;
+});
+
+// An element of each shard waits for those of the others, so this ends only if all run at once.
+TEST(devices_work_at_the_same_time) {
+  const char *devices = getenv("IMPEL_DEVICES");
+  if (!devices || strncmp(devices, "sim:", 4) != 0) {
+    puts("Left out: kernels that wait for each other, which only simulated devices are sure to run together.");
+    return;
+  }
+  const impel_range numbers = ten_numbers(), counter = owned(impel_clone(impel_pinned(), impel_constant(0, 1)));
+  OK(impel_for_each(impel_bind(meet, impel_address(counter)), numbers));
+  EXPECT_LIST(int32_t, counter, 3);
+}
+
 TEST(other_calls_refuse_shards_by_name) {
   impel_range numbers = ten_numbers();
   const impel_range here = impel_wrap(int32_t, HOST(int32_t, 10), 10), offsets = impel_sequence(0, 5, 3);

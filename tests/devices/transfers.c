@@ -3,6 +3,10 @@
 #include "control.h"
 #include "kits.h"
 
+int cuDevicePrimaryCtxRetain(void **context, int device);
+int cuCtxPushCurrent_v2(void *context);
+int cuCtxPopCurrent_v2(void **context);
+
 IMPEL_MAP_WITH(int32_t, through_pointer, (const int32_t *table;), (int64_t i), { return env.table[i]; });
 
 TEST(large_pageable_copies_arrive_whole) {
@@ -27,6 +31,21 @@ TEST(copies_go_peer_to_peer_where_they_can) {
   const impel_range third = owned(impel_clone(impel_device(2), second));
   EXPECT_EQ(emulator_take_census().peer_bytes - before, 12);
   EXPECT_LIST(int32_t, third, 1, 2, 3);
+}
+
+TEST(an_array_on_another_gpu_leaves_the_current_one_alone) {
+  int32_t numbers[50], sums[2];
+  for (int i = 0; i < 50; i++) numbers[i] = i + 1;
+  const impel_range first = PUT(int32_t, numbers, 50), second = owned(impel_clone(impel_device(1), first));
+  const impel_range everywhere = owned(impel_clone(impel_sharded(), first));
+  void *context, *current;
+  EXPECT(cuDevicePrimaryCtxRetain(&context, 1) == 0 && cuCtxPushCurrent_v2(context) == 0);
+  OK(impel_reduce(&sums[0], first));
+  OK(impel_reduce(&sums[1], everywhere));
+  REFUSED(impel_transform(second, impel_plus, first, second), PLACE, "impel_transform", "`first` is on device 0",
+          "`second` is on device 1");
+  EXPECT(sums[0] == 1275 && sums[1] == 1275 && emulator_take_census().pushed_contexts == 1);
+  EXPECT(cuCtxPopCurrent_v2(&current) == 0 && current == context);
 }
 
 TEST(managed_memory_is_prefetched_to_where_the_call_runs) {

@@ -52,3 +52,24 @@ TEST(stored_scan_scatter_and_sort) {
   EXPECT_ELEMENTS(values, expected_values, 256);
   EXPECT_ELEMENTS(lengths, expected_lengths, 256);
 }
+
+TEST(streamed_filter_scan_and_sort) {
+  const size_t n = PAST_32_BITS;
+  const impel_range bytes = owned(impel_alloc(impel_host(), uint8_t, n)), kept = ROOM(int64_t, 5000);
+  OK(impel_set_memory_limit(place, (size_t)1 << 30));
+  size_t count;
+  OK(impel_copy_if(kept, &count, impel_iota(n), leaves_five, .on = impel_sharded()));
+  EXPECT_EQ(count, 4295);
+  EXPECT_LIST(int64_t, impel_slice(kept, count - 1, count), 4294012887);
+
+  bool is_right;
+  OK(impel_inclusive_scan(bytes, impel_map(residue, impel_iota(n)), .on = place));
+  OK(impel_equal(&is_right, bytes, impel_map(triangle, impel_iota(n))));
+  EXPECT(is_right);
+  OK(impel_transform(bytes, residue, impel_iota(n), .on = place));
+  OK(impel_sort(bytes, .on = place));
+  OK(impel_is_sorted(&is_right, bytes));
+  OK(impel_count(&count, bytes, 37, .on = place));
+  EXPECT(is_right && count == (1 << 24) + 1);
+  OK(impel_set_memory_limit(place, SIZE_MAX));
+}

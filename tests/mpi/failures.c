@@ -32,6 +32,9 @@ TEST(a_bad_input_on_one_rank_fails_all) {
   REFUSED(impel_mpi_rebalance(&made, in, WORLD), BOUNDS, on_last(), "`in`");
   REFUSED(impel_mpi_sort(&made, in, WORLD), BOUNDS, on_last(), "`in`");
   REFUSED((impel_mpi_sort)(&made, IS_LAST ? NULL : &good, WORLD, NULL), ARGUMENT, on_last(), "never set");
+  if (place.kind == IMPEL_PLACE_DEVICE)
+    REFUSED(impel_mpi_sort(&made, IS_LAST ? owned(impel_clone(impel_sharded(), good)) : good, WORLD), PLACE, on_last(),
+            "sharded");
   EXPECT(sum == 77 && impel_length(made) == 77);
   EXPECT_UNTOUCHED(out, 0);
   OK(impel_mpi_reduce(&sum, good, WORLD));
