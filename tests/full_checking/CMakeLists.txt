@@ -8,6 +8,11 @@ add_executable(shared_code shared_code.c)
 target_link_libraries(shared_code PRIVATE test_support)
 add_test_on(shared_code shared_code checker portable simulated emulated gpu)
 
+add_executable(shared_preprocessor preprocessor.c ../support/check.c)
+target_include_directories(shared_preprocessor PRIVATE ../support)
+target_link_libraries(shared_preprocessor PRIVATE impel_objects)
+add_test_on(shared_preprocessor shared_preprocessor source sequential)
+
 # add_host_mistakes(WATCHER TARGET) runs the cases that one watcher must notice.
 function(add_host_mistakes watcher target)
   add_test(NAME host_mistakes.${watcher} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/host_mistakes.sh ${watcher}

@@ -30,8 +30,10 @@ extern const char impel_records_end[] __asm__("__stop_impel_shared_files") __att
 
 // The compiler is always asked about these macros.
 #define IMPEL_WITH_USUAL_MACROS(names, ...) \
-  IMPEL_DESCRIBE_FILE(names ", NDEBUG, CHAR_MIN, CHAR_MAX, __STDC_VERSION__, __cplusplus, __GNUC__, __clang__, __CUDACC__", \
-                      __VA_ARGS__, NDEBUG, CHAR_MIN, CHAR_MAX, __STDC_VERSION__, __cplusplus, __GNUC__, __clang__, __CUDACC__)
+  IMPEL_DESCRIBE_FILE(names ", NDEBUG, CHAR_MIN, CHAR_MAX, __STDC_VERSION__, __cplusplus, __GNUC__, __clang__, __CUDACC__" \
+                            ", _TGMATH_H, __CLANG_TGMATH_H", \
+                      __VA_ARGS__, NDEBUG, CHAR_MIN, CHAR_MAX, __STDC_VERSION__, __cplusplus, __GNUC__, __clang__, __CUDACC__, \
+                      _TGMATH_H, __CLANG_TGMATH_H)
 #define IMPEL_DESCRIBE_FILE(names, ...) \
   {__BASE_FILE__, names, IMPEL_TEXT(__VA_ARGS__), impel_records, impel_records_end}
 

@@ -119,6 +119,8 @@ static void obey(preprocessor *pp, const word *name) {
     undefine_macro(pp, name->next->text);
   else if (word_is(name, "include") && !word_is(name->next, "<"))
     refuse_line(pp, "includes a file that is not a standard header. Include it before IMPEL_BEGIN_SHARED.");
+  else if (word_is(name, "include") && word_is(name->next->next, "tgmath"))
+    refuse_type_generic_math(pp);
   else if (word_is(name, "error"))
     refuse_line(pp,
                 "is an #error that the compiler skipped. Name the macros that it depends on in IMPEL_BEGIN_SHARED.");

@@ -123,9 +123,14 @@ void define_known_macros(preprocessor *pp) {
   pp->reads_own_headers = false;
 }
 
-void define_assert(preprocessor *pp) {
-  const macro *no_debug = dictionary_get(&pp->macros, "NDEBUG");
-  const char *definition = no_debug && no_debug->is_defined
+static bool is_set(const preprocessor *pp, const char *name) {
+  const macro *known = dictionary_get(&pp->macros, name);
+  return known && known->is_defined;
+}
+
+void heed_listed_macros(preprocessor *pp) {
+  if (is_set(pp, "_TGMATH_H") || is_set(pp, "__CLANG_TGMATH_H")) refuse_type_generic_math(pp);
+  const char *definition = is_set(pp, "NDEBUG")
                                ? "assert(x) ((void)0)"
                                : "assert(x) ((x) ? (void)0 : impel_fail_assertion(__LINE__, IMPEL_HERE))";
   define_macro(pp, words_of(pp, definition))->is_assumed = true;

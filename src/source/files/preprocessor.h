@@ -46,6 +46,10 @@ typedef struct preprocessor {
 // The text continues a sentence whose subject is the line being read: "tests ...".
 PRINTF_LIKE(2) _Noreturn void refuse_line(preprocessor *pp, const char *format, ...);
 
+_Noreturn static inline void refuse_type_generic_math(preprocessor *pp) {
+  refuse_line(pp, "is under <tgmath.h>, which changes what `sqrt` and its kin mean. Include <math.h> instead.");
+}
+
 // ---- words.c
 
 const word *split_into_words(arena *memory, const char *text, size_t bytes);
@@ -82,7 +86,7 @@ void define_known_macros(preprocessor *pp);
 // Those that the compiler was asked about: a list of names, and the same list expanded. False if the two do not match.
 bool define_listed_macros(preprocessor *pp, const char *names, const char *values);
 
-// What depends on the listed macros.
-void define_assert(preprocessor *pp);
+// Defines assert by NDEBUG, and refuses <tgmath.h>.
+void heed_listed_macros(preprocessor *pp);
 
 #endif

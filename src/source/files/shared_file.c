@@ -53,7 +53,7 @@ static void read_file(void *context) {
   if (!define_listed_macros(pp, file->macro_names, file->macro_values))
     refuse_line(
         pp, "names a macro whose value has a comma outside all brackets. Define that one after IMPEL_BEGIN_SHARED.");
-  define_assert(pp);
+  heed_listed_macros(pp);
   pp->source = after_beginning(pp, words_of_file(pp, file));
 
   bool has_end;
