@@ -14,7 +14,11 @@ IMPEL_MAP(float, multiply, (float x, float y), { return x * y; });
 IMPEL_OP(affine, compose, (affine a, affine b), { return (affine){a.scale * b.scale, a.shift * b.scale + b.shift}; });
 IMPEL_LESS(by_key16, (record16 a, record16 b), { return a.key < b.key; });
 IMPEL_LESS(by_key32, (record32 a, record32 b), { return a.key < b.key; });
-IMPEL_EFFECT_WITH(advance_state, (impel_writable_span states;), (int64_t i), {
+IMPEL_LESS(by_both_words, (two_words a, two_words b),
+           { return a.first < b.first || (a.first == b.first && a.second < b.second); });
+IMPEL_EFFECT_WITH(advance_state, (uint32_t * states;), (int64_t i),
+                  { env.states[i] = env.states[i] * 1664525U + 1013904223U; });
+IMPEL_EFFECT_WITH(advance_checked_state, (impel_writable_span states;), (int64_t i), {
   uint32_t *state = &impel_at(uint32_t, env.states, i);
   *state = *state * 1664525U + 1013904223U;
 });
@@ -84,6 +88,18 @@ static impel_status minmax(impel_job *job) {
   return IMPEL_OK;
 }
 
+// With a parameter, each access is checked. Thrust's never are.
+static impel_status for_each(impel_job *job) {
+  const impel_function advance = job->parameter ? impel_bind(advance_checked_state, impel_writable_span_of(job->out[0]))
+                                                : impel_bind(advance_state, impel_address(job->out[0]));
+  return impel_for_each(advance, impel_iota((size_t)job->length));
+}
+
+static impel_status sort_zip(impel_job *job) {
+  const impel_range rows = impel_zip(two_words, job->out[0], job->out[1]);
+  return job->parameter ? impel_sort(rows, .less = by_both_words) : impel_sort(rows);
+}
+
 static impel_status includes(impel_job *job) {
   bool truth = false;
   IMPEL_TRY(impel_includes(&truth, job->in[0], job->in[1]));
@@ -134,13 +150,10 @@ CALL(set_difference, impel_set_difference(job->out[0], &job->count, job->in[0], 
 CALL(argsort, impel_argsort(job->out[0], job->in[0]))
 CALL(partial_sort, impel_partial_sort(job->out[0], (size_t)job->parameter))
 CALL(nth_element, impel_nth_element(job->out[0], (size_t)job->length / 2))
-CALL(for_each,
-     impel_for_each(impel_bind(advance_state, impel_writable_span_of(job->out[0])), impel_iota((size_t)job->length)))
 CALL(join, impel_join(job->out[0], job->out[1], &job->count, job->in[0], job->in[1]))
 CALL(run_length_decode, impel_run_length_decode(job->out[0], &job->count, job->in[0], job->in[1]))
 CALL(histogram_by_edges, impel_histogram_by_edges(job->out[0], job->in[0], job->in[1]))
 CALL(upper_bound, impel_upper_bound(job->out[0], job->in[0], job->in[1]))
-CALL(sort_zip, impel_sort(impel_zip(two_words, job->out[0], job->out[1])))
 CALL(segmented_scan, impel_inclusive_scan(job->out[0], job->in[0], .segments = job->in[1]))
 
 // clang-format off
