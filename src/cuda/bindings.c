@@ -49,8 +49,7 @@ static void note(walk *w, uint64_t token) {
   to->hash = (to->hash ^ token) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-PRINTF_LIKE(2) static void say(walk *w, const char *format, ...) {
-  if (!w->spelling) return;
+PRINTF_LIKE(2) static void add_phrase(walk *w, const char *format, ...) {
   char phrase[256];
   va_list arguments;
   va_start(arguments, format);
@@ -59,6 +58,9 @@ PRINTF_LIKE(2) static void say(walk *w, const char *format, ...) {
   text_add(&w->spelling->types, "%s", phrase);
 }
 
+// A warm call spells nothing, and should not pay for the arguments either.
+#define SAY(w, ...) ((w)->spelling ? add_phrase(w, __VA_ARGS__) : (void)0)
+
 // Adds words, and closes a type with the index of the first.
 static void close_with_words(walk *w, const void *bytes, size_t size) {
   const int count = (int)((size + sizeof *w->words - 1) / sizeof *w->words);
@@ -66,7 +68,7 @@ static void close_with_words(walk *w, const void *bytes, size_t size) {
     refuse_size(w);
     return;
   }
-  say(w, "%d>", w->word_count);
+  SAY(w, "%d>", w->word_count);
   memcpy(w->words + w->word_count, bytes, size);
   w->word_count += count;
 }
@@ -79,12 +81,12 @@ static void spell_type(walk *w, const impel_type *type) {
       [IMPEL_KIND_FLOAT] = "float", [IMPEL_KIND_DOUBLE] = "double",
   };
   if (!type_is_number(type))
-    say(w, "Bytes<%zu, %zu>", type->size, type->alignment);
+    SAY(w, "Bytes<%zu, %zu>", type->size, type->alignment);
   else if (type->kind == IMPEL_KIND_LONG_DOUBLE)
     w->failed =
         !fail(w->why, IMPEL_ERROR_COMPILE, "A GPU has no long double. Use double, or run the call on the host.");
   else
-    say(w, "%s", numbers[type->kind]);
+    SAY(w, "%s", numbers[type->kind]);
 }
 
 // Walks a type, and the text that follows it.
@@ -92,25 +94,25 @@ static void walk_type(walk *w, const impel_type *type, const char *after) {
   note(w, type->index);
   if (!w->spelling) return;
   spell_type(w, type);
-  say(w, "%s", after);
+  SAY(w, "%s", after);
 }
 
 static void spell_layout(walk *w, const impel_type *type) {
   if (type_is_number(type)) {
-    say(w, "Number<");
+    SAY(w, "Number<");
     spell_type(w, type);
   } else if (type->class != TYPE_STRUCT) {
-    say(w, "Record<Member<Number<u8>, 0, %zu, 1>", type->size);
+    SAY(w, "Record<Member<Number<u8>, 0, %zu, 1>", type->size);
   } else {
-    say(w, "Record<");
+    SAY(w, "Record<");
     for (int k = 0; k < type->field_count; k++) {
       const field *member = &type->fields[k];
-      say(w, "%sMember<", k > 0 ? ", " : "");
+      SAY(w, "%sMember<", k > 0 ? ", " : "");
       spell_layout(w, member->type);
-      say(w, ", %zu, %zu, %zu>", member->offset, member->count, member->type->size);
+      SAY(w, ", %zu, %zu, %zu>", member->offset, member->count, member->type->size);
     }
   }
-  say(w, ">");
+  SAY(w, ">");
 }
 
 // Guesses how much code one use of a function becomes, in bytes of its source.
@@ -157,12 +159,12 @@ static void spell_user_function(walk *w, const user_function *user) {
 static void walk_user_function(walk *w, const function *bound) {
   const user_function *user = bound->user;
   note(w, user->id);
-  say(w, "%s%s<", bound->descending ? "Swapped<" : "", w->guards ? "Guarded" : bound->result ? "User" : "Effect");
+  SAY(w, "%s%s<", bound->descending ? "Swapped<" : "", w->guards ? "Guarded" : bound->result ? "User" : "Effect");
   if (w->spelling) spell_user_function(w, user);
   if (bound->result) walk_type(w, bound->result, ", ");
-  if (!bound->result && w->guards) say(w, "void, ");
+  if (!bound->result && w->guards) SAY(w, "void, ");
   close_with_words(w, bound->captures, user->captures ? user->captures->size : 0);
-  if (bound->descending) say(w, ">");
+  if (bound->descending) SAY(w, ">");
 }
 
 static void walk_function(walk *w, const function *bound) {
@@ -190,14 +192,14 @@ static void walk_function(walk *w, const function *bound) {
     return;
   }
   const bool compares = builtins[bound->kind].compares;
-  say(w, "%s<", builtins[bound->kind].name);
+  SAY(w, "%s<", builtins[bound->kind].name);
   walk_type(w, bound->parameters[0], compares ? ", " : "");
   if (w->spelling && compares) spell_layout(w, bound->parameters[0]);
-  say(w, "%s>", bound->descending ? ", true" : "");
+  SAY(w, "%s>", bound->descending ? ", true" : "");
 }
 
 static void walk_constant(walk *w, const impel_type *type, const void *value) {
-  say(w, "Constant<");
+  SAY(w, "Constant<");
   walk_type(w, type, ", ");
   close_with_words(w, value, type->size);
 }
@@ -208,19 +210,19 @@ static void walk_view(walk *w, const view *range, const view *given);
 static void walk_children(walk *w, const view *parent, const view *given) {
   note(w, (uint64_t)parent->child_count);
   for (int k = 0; k < parent->child_count; k++) {
-    say(w, ", ");
-    if (parent->kind == VIEW_ZIP) say(w, "Column<%zu, ", parent->type->fields[k].offset);
+    SAY(w, ", ");
+    if (parent->kind == VIEW_ZIP) SAY(w, "Column<%zu, ", parent->type->fields[k].offset);
     walk_view(w, parent->children[k], given);
-    if (parent->kind == VIEW_ZIP) say(w, ">");
+    if (parent->kind == VIEW_ZIP) SAY(w, ">");
   }
-  say(w, ">");
+  SAY(w, ">");
 }
 
 static void walk_stored(walk *w, const view *range) {
   const bool is_strided = !view_is_contiguous(range);
   const uint64_t words[] = {(uintptr_t)range->data, (uint64_t)range->step};
   if (is_strided) note(w, TOKEN_STRIDED);
-  say(w, "%s<", is_strided ? "Strided" : "Stored");
+  SAY(w, "%s<", is_strided ? "Strided" : "Stored");
   walk_type(w, range->type, ", ");
   close_with_words(w, words, is_strided ? sizeof words : sizeof *words);
 }
@@ -228,18 +230,18 @@ static void walk_stored(walk *w, const view *range) {
 static void walk_permute(walk *w, const view *range, const view *given) {
   const int64_t words[] = {range->children[0]->length, range->argument};
   if (w->spelling) w->spelling->facts->can_fault = true;
-  say(w, "Permute<");
+  SAY(w, "Permute<");
   walk_view(w, range->children[0], NULL); // it is read at other positions
-  say(w, ", ");
+  SAY(w, ", ");
   walk_view(w, range->children[1], given);
-  say(w, ", ");
+  SAY(w, ", ");
   close_with_words(w, words, sizeof words);
 }
 
 static void walk_view(walk *w, const view *range, const view *given) {
   if (range == given) {
     note(w, TOKEN_GIVEN);
-    say(w, "Given<");
+    SAY(w, "Given<");
     walk_type(w, range->type, ">");
     return;
   }
@@ -249,28 +251,28 @@ static void walk_view(walk *w, const view *range, const view *given) {
   case VIEW_CONSTANT: walk_constant(w, range->type, range->data); return;
   case VIEW_PERMUTE: walk_permute(w, range, given); return;
   case VIEW_SEQUENCE:
-    say(w, "Sequence<");
+    SAY(w, "Sequence<");
     close_with_words(w, (const int64_t[]){range->first, range->step}, 2 * sizeof(int64_t));
     return;
   case VIEW_MAP:
-    say(w, "Map<");
+    SAY(w, "Map<");
     walk_function(w, range->function);
     break;
   case VIEW_MAPPED_OUTPUT:
-    say(w, "MappedOutput<");
+    SAY(w, "MappedOutput<");
     walk_type(w, range->type, ", ");
     walk_function(w, range->function);
     break;
   case VIEW_FIELD:
     note(w, (uint64_t)range->first);
-    say(w, "Field<");
+    SAY(w, "Field<");
     walk_type(w, range->type, ", ");
-    say(w, "%d", (int)range->first);
+    SAY(w, "%d", (int)range->first);
     break;
   case VIEW_CONVERT:
   case VIEW_ZIP:
   case VIEW_DISCARD:
-    say(w, "%s<", range->kind == VIEW_CONVERT ? "Convert" : range->kind == VIEW_ZIP ? "Zip" : "Discard");
+    SAY(w, "%s<", range->kind == VIEW_CONVERT ? "Convert" : range->kind == VIEW_ZIP ? "Zip" : "Discard");
     walk_type(w, range->type, "");
     break;
   }
@@ -282,12 +284,12 @@ static void walk_binding(walk *w, const binding *bound) {
   note(w, bound->subject ? bound->kind : TOKEN_ABSENT + bound->kind);
   if (bound->kind == BINDING_CONSTANT) {
     note(w, (uint64_t)bound->constant);
-    say(w, "constexpr int %s = %d;\n", bound->name, bound->constant);
+    SAY(w, "constexpr int %s = %d;\n", bound->name, bound->constant);
     return;
   }
-  say(w, "using %s = ", bound->name);
+  SAY(w, "using %s = ", bound->name);
   if (!bound->subject)
-    say(w, "Absent");
+    SAY(w, "Absent");
   else if (bound->kind == BINDING_VIEW)
     walk_view(w, bound->subject, bound->given);
   else if (bound->kind == BINDING_FUNCTION)
@@ -296,7 +298,7 @@ static void walk_binding(walk *w, const binding *bound) {
     walk_constant(w, bound->type, bound->subject);
   else
     walk_type(w, bound->type, "");
-  say(w, ";\n");
+  SAY(w, ";\n");
 }
 
 static bool is_users(const function *bound) { return bound && bound->kind == FUNCTION_USER; }

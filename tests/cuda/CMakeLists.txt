@@ -18,6 +18,12 @@ add_executable(many_tiles many_tiles.c)
 target_link_libraries(many_tiles PRIVATE fault_support)
 add_emulated_test(cuda.many_tiles COMMAND many_tiles ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=40)
 
+include(../support/back_ends.cmake)
+add_executable(warm_calls warm_calls.c)
+target_link_libraries(warm_calls PRIVATE impel_objects)
+target_link_options(warm_calls PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
+add_test_on(warm_calls warm_calls api emulated gpu)
+
 add_executable(every_engine every_engine.c)
 target_link_libraries(every_engine PRIVATE fault_support)
 
