@@ -205,8 +205,18 @@ impel_range impel_stride(impel_range range, size_t step) {
   return range;
 }
 
+// Word by word, so that the result is built in the caller's memory and not copied there.
 impel_function impel_bind_captures(impel_declaration *declaration, const void *captures) {
-  impel_function bound = {.declaration = declaration, .is_bound = true};
-  memcpy(bound.captures, captures, declaration->captures.size);
+  impel_function bound;
+  bound.declaration = declaration;
+  bound.builtin = IMPEL_BUILTIN_NONE;
+  bound.is_bound = true;
+  const size_t bytes = declaration->captures.size;
+  for (size_t k = 0; k * sizeof(uint64_t) < bytes; k++) {
+    uint64_t word = 0;
+    const size_t left = bytes - k * sizeof word;
+    memcpy(&word, (const char *)captures + k * sizeof word, left < sizeof word ? left : sizeof word);
+    bound.captures[k] = word;
+  }
   return bound;
 }

@@ -8,6 +8,9 @@
 
 enum { SHORT_LENGTH = 64, SHORT_BYTES = 1024 };
 
+// Marks the way for all other views, whose large frame a short one should not pay for.
+#define LONG_WAY __attribute__((noinline))
+
 typedef struct short_buffer {
   _Alignas(CACHE_LINE) char bytes[SHORT_BYTES];
 } short_buffer;

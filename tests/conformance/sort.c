@@ -120,6 +120,31 @@ TEST(structs_and_zips_sort_field_by_field) {
   }
 }
 
+IMPEL_STRUCT(cell, {
+  int8_t layer;
+  uint16_t row;
+  int32_t column;
+});
+
+static int compare_cells(const void *first, const void *second) {
+  const cell *a = first, *b = second;
+  if (a->layer != b->layer || a->row != b->row) return a->layer != b->layer ? b->layer - a->layer : b->row - a->row;
+  return (b->column > a->column) - (b->column < a->column);
+}
+
+TEST(zips_of_integers_sort_field_by_field) {
+  const size_t n = long_length(sizeof(cell)) / 8;
+  cell *in = HOST(cell, n);
+  for (size_t i = 0; i < n; i++)
+    in[i] = (cell){(int8_t)random_bits(), (uint16_t)(random_below(4) << 14), (int32_t)random_bits()};
+  const impel_range zipped = impel_zip(cell, ROOM(int8_t, n), ROOM(uint16_t, n), ROOM(int32_t, n));
+  OK(impel_copy(zipped, PUT(cell, in, n)));
+  OK(impel_sort(zipped, .descending = true));
+  qsort(in, n, sizeof *in, compare_cells);
+  const cell *sorted = fetched(zipped);
+  for (size_t i = 0; i < n; i++) EXPECT(compare_cells(&sorted[i], &in[i]) == 0);
+}
+
 TEST(by_segments) {
   const kit *const kits[] = {kit_of_size(4), kit_of_size(1000)};
   for (int choice = 0; choice < 2; choice++) EACH_LENGTH(n, 2 * kits[choice]->size) {

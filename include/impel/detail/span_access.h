@@ -49,7 +49,8 @@ IMPEL_LIBRARY_CODE(impel_span_code,
   }
 
   IMPEL_INLINE void *impel_span_element(struct impel_span span, int64_t index, uint64_t element, uint64_t site) {
-    if ((uint64_t)index >= (uint64_t)span.length || span.memory.element != element)
+    const uint64_t limit = (uint64_t)span.length & -(uint64_t)(span.memory.element == element);
+    if ((uint64_t)index >= limit) // the one test that stays in a loop
       return impel_span_miss(span.length, span.memory.element, index, element, site);
     return (char *)span.memory.data + (size_t)index * (element >> 8);
   }

@@ -76,7 +76,7 @@ static int64_t block_length_for(const team *crew, int64_t length, int64_t tile_l
   return tile_length * (tiles < MOST_BLOCK_TILES ? tiles : MOST_BLOCK_TILES);
 }
 
-static bool copy_by_tiles(work *call, const copy_job *job) {
+LONG_WAY static bool copy_by_tiles(work *call, const copy_job *job) {
   const view *in = job->in;
   const size_t size = job->out ? in->type->size : sizeof(int64_t);
   team crew = team_for(call, in->length,

@@ -32,7 +32,7 @@ static void reduce_blocks(worker *self, void *context) {
   deliver(with, state->job, totals);
 }
 
-static bool reduce_by_blocks(work *call, const reduce_job *job) {
+LONG_WAY static bool reduce_by_blocks(work *call, const reduce_job *job) {
   const view *in = job->in;
   const size_t size = in->type->size;
   team crew = team_for(call, in->length, view_cost(in) + function_cost(job->op));

@@ -166,7 +166,7 @@ static void reserve_buffers(scan_state *state, team *crew, size_t piece_count) {
   state->heads = team_reserve(crew, longest);
 }
 
-static bool scan_by_chunks(work *call, const scan_job *job) {
+LONG_WAY static bool scan_by_chunks(work *call, const scan_job *job) {
   const int64_t length = job->in->length;
   const operation with = operation_of(call, job->op);
   team crew = team_for(call, length,

@@ -54,7 +54,7 @@ static void write_chunk(const worker *self, int64_t index, const void *context) 
                     worker_buffer(self, state->rejected));
 }
 
-static bool select_by_chunks(work *call, const select_job *job) {
+LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
   const int64_t length = job->in->length;
   const size_t size = job->in->type->size;
   team crew = team_for(call, length, view_cost(job->keep) + view_cost(job->in));

@@ -96,7 +96,7 @@ static int64_t capacity_for(const sorter *sort, int64_t length, int workers) {
 
 static column column_of(const view *range) { return range ? (column){range->data, range->type->size} : (column){0}; }
 
-bool cpu_sort(work *call, const sort_job *job) {
+__attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *job) {
   const int64_t whole[] = {0, job->keys->length};
   sort_run run; // not cleared, since the layout is large and a small sort is short
   run.offsets = job->offsets ? (const int64_t *)job->offsets->data : whole;
@@ -135,4 +135,18 @@ bool cpu_sort(work *call, const sort_job *job) {
   const bool ran = team_run(&crew, sort_task, &run);
   if (run.longer) backlog_free(run.longer);
   return ran;
+}
+
+// A few numbers need no team and no plan.
+bool cpu_sort(work *call, const sort_job *job) {
+  const view *keys = job->keys;
+  key_layout layout;
+  if (keys->length > FEW_KEYS || job->values || job->offsets || job->table || job->less->kind == FUNCTION_USER ||
+      !type_is_number(keys->type) || !key_layout_of(&layout, keys->type, job->less->descending))
+    return sort_by_team(call, job);
+  uint32_t origins[FEW_KEYS];
+  uint64_t spare[FEW_KEYS];
+  ranks_order_few(layout.parts, keys->data, (size_t)keys->length, origins);
+  column_permute(column_of(keys), (size_t)keys->length, origins, UINT32_MAX, (char *)spare);
+  return true;
 }

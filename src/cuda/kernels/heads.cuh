@@ -107,13 +107,20 @@ template <class V> INLINE void mark_segments(Context context, const Share &share
   for (int k = lane_index(); k < divide_up(share.warp_count, 32); k += WARP) bits[k] = 0;
   __syncwarp();
   for (i64 segment = first_from(0, 0);;) {
-    const i64 offset = V::read(context, least(segment + lane_index(), segments)) - origin;
-    const int start = int(least<i64>(offset, share.warp_count));
-    if (start < share.warp_count) atomicOr(bits + u32(start) / 32, 1u << u32(start) % 32);
-    const int last = __shfl_sync(ALL_LANES, start, WARP - 1);
+    constexpr int ROWS = 8; // of offsets, loaded together
+    int starts[ROWS];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+      const i64 offset = V::read(context, least(segment + row * WARP + lane_index(), segments));
+      starts[row] = int(least<i64>(offset - origin, share.warp_count));
+    }
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+      if (starts[row] < share.warp_count) atomicOr(bits + u32(starts[row]) / 32, 1u << u32(starts[row]) % 32);
+    const int last = __shfl_sync(ALL_LANES, starts[ROWS - 1], WARP - 1);
     if (last == share.warp_count) return;
     // A crowd of empty segments is jumped over.
-    segment = __shfl_sync(ALL_LANES, start, 0) == last ? first_from(segment, last + 1) : segment + WARP;
+    segment = __shfl_sync(ALL_LANES, starts[0], 0) == last ? first_from(segment, last + 1) : segment + ROWS * WARP;
   }
 }
 
