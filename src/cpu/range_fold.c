@@ -6,12 +6,14 @@ enum {
   TOTALS_BYTES = 1024,
   // A user's operator reads a tile in several places at once, and each stream must be long for the prefetcher to help.
   CHAINED_TILE_BYTES = IMPEL_CHAINS * ((16 << 10) + 4 * CACHE_LINE),
+  MOST_ADDED_INPUTS = 3, // with more, the loop has too many overlaps to test, and compilers leave it scalar
   ROWS_IN_A_TILE = LONG_TILE_BYTES / TILE_BYTES,
 };
 
 // In a sum of a map, as in a dot product, memory would stand idle while each tile of results is folded.
 static impel_loop *adding_loop(const function *op, const view *in) {
-  if (op->kind != FUNCTION_PLUS || in->kind != VIEW_MAP || !suits_long_tiles(in) || in->function->kind != FUNCTION_USER)
+  if (op->kind != FUNCTION_PLUS || in->kind != VIEW_MAP || !suits_long_tiles(in) ||
+      in->function->kind != FUNCTION_USER || in->child_count > MOST_ADDED_INPUTS)
     return NULL;
   for (int k = 0; k < in->child_count; k++)
     if (!view_is_contiguous(in->children[k])) return NULL;
@@ -31,25 +33,33 @@ range_fold range_fold_plan(team *crew, const function *op, const view *in) {
   return plan;
 }
 
-// Cuts a tile into rows, and adds them all to the first.
-static void fold_rows(const range_fold *plan, const worker *self, void *result, interval whole) {
+// Cuts both halves of a tile into rows, and adds up all rows. An odd element starts the first sum.
+static void fold_rows(const range_fold *plan, const worker *self, void *result, const tile *whole) {
   const view *in = plan->in;
-  const int64_t row_length = plan->tile_length / ROWS_IN_A_TILE;
-  const tile first_row = tile_of(self, whole.begin, part_length(whole.begin, whole.end, row_length));
-  impel_tile row = {.out = worker_buffer(self, plan->spare)};
-  tile_read_into(&first_row, in, row.out);
-  for (int64_t first = whole.begin + row_length; first < whole.end; first += row_length) {
-    row.count = part_length(first, whole.end, row_length);
-    for (int k = 0; k < in->child_count; k++) row.in[k] = in->children[k]->data + first * in->children[k]->step;
-    run_loop(self->work, in->function, plan->add, &row);
+  const size_t size = plan->with.size;
+  const int64_t row_length = plan->tile_length / ROWS_IN_A_TILE, half = (int64_t)whole->count / 2;
+  const size_t sum_count = part_length(0, half > 0 ? half : 1, row_length);
+  void *sums = worker_buffer(self, plan->spare);
+  copy_strided(sums, (int64_t)size, size == sizeof(float) ? (void *)&(float){-0.0F} : &(double){-0.0}, 0, size,
+               sum_count);
+  const tile odd = tile_of(self, whole->first + 2 * half, whole->count % 2);
+  tile_read_into(&odd, in, sums);
+  impel_tile rows[2] = {{.out = sums}};
+  for (int64_t done = 0; done < half; done += row_length) {
+    rows[0].count = part_length(done, half, row_length);
+    for (int k = 0; k < in->child_count; k++) {
+      rows[0].in[k] = element_at(in->children[k]->data, whole->first + done, in->children[k]->type->size);
+      rows[1].in[k] = element_at(rows[0].in[k], half, in->children[k]->type->size);
+    }
+    run_loop(self->work, in->function, plan->add, rows);
   }
-  fold(&plan->with, result, row.out, first_row.count);
+  fold(&plan->with, result, sums, sum_count);
 }
 
 static void fold_tile(const range_fold *plan, const worker *self, void *result, int64_t first, int64_t end) {
   tile at = tile_of(self, first, part_length(first, end, plan->tile_length));
   if (plan->add)
-    fold_rows(plan, self, result, (interval){first, first + (int64_t)at.count});
+    fold_rows(plan, self, result, &at);
   else
     fold(&plan->with, result, tile_read(&at, plan->in, worker_buffer(self, plan->spare)), at.count);
 }

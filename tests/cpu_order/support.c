@@ -42,6 +42,9 @@ uint64_t shaped_bits(shape form, size_t position, size_t length) {
   case SHAPE_FEW_VALUES: return bits % 5 * spread;
   case SHAPE_AROUND_ZERO: return bits % 601 - 300;
   case SHAPE_CLUSTERS: return bits % 37 * spread + more % 4096;
+  case SHAPE_MOSTLY_PREFIXED: return more % 20 ? spread + bits % 30000 : bits;
+  case SHAPE_SIGNS: return bits % 3 - 1;
+  case SHAPE_FEW_THEN_MANY: return bits % (length - position > 700 ? 3 : 5000) * spread;
   case SHAPE_CONSTANT: return spread;
   case SHAPE_RARE_OUTLIERS: return more % (length / 3 + 1) ? spread : bits;
   case SHAPE_RISING: return position / 2;

@@ -30,7 +30,7 @@ typedef impel_loop *impel_levels[IMPEL_SIMD_LEVELS];
 typedef struct impel_loops {
   size_t size;
   impel_levels map; // out[i] = f(in[0][i], in[1][i], ...)
-  impel_levels add; // out[i] += f(in[0][i], in[1][i], ...), for a map to float or double
+  impel_levels add; // for a map to float or double: out[i] += f(in[0][i], ...), then the same for the next tile's `in`
 
   // Operators
   impel_levels reduce;      // *out = in[0][0] op in[0][1] op ...
@@ -54,19 +54,26 @@ IMPEL_INLINE void impel_map_loop(impel_tile *shared, const void *captures, impel
   for (size_t i = 0; i < tile.count; i++) step(captures, tile.out, tile.in, i);
 }
 
-// The step overwrites its sum, which the compiler keeps in a register meanwhile.
+// The step overwrites the sum, which the compiler keeps in a register meanwhile.
+IMPEL_INLINE void impel_add_step(const void *captures, impel_step *step, size_t size, void *sums, const void *const *in,
+                                 size_t i) {
+  if (size == sizeof(float)) {
+    const float before = ((float *)sums)[i];
+    step(captures, sums, in, i);
+    ((float *)sums)[i] += before;
+  } else {
+    const double before = ((double *)sums)[i];
+    step(captures, sums, in, i);
+    ((double *)sums)[i] += before;
+  }
+}
+
+// It takes two tiles, since a core fetches faster from several places at once.
 IMPEL_INLINE void impel_add_loop(impel_tile *shared, const void *captures, impel_step *step, size_t size) {
-  const impel_tile tile = *shared;
-  float *singles = (float *)tile.out;
-  double *doubles = (double *)tile.out;
+  const impel_tile tile = shared[0], next = shared[1];
   for (size_t i = 0; i < tile.count; i++) {
-    const float single = size == sizeof(float) ? singles[i] : 0;
-    const double wide = size == sizeof(float) ? 0 : doubles[i];
-    step(captures, tile.out, tile.in, i);
-    if (size == sizeof(float))
-      singles[i] += single;
-    else
-      doubles[i] += wide;
+    impel_add_step(captures, step, size, tile.out, tile.in, i);
+    impel_add_step(captures, step, size, tile.out, next.in, i);
   }
 }
 

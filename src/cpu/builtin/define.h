@@ -22,7 +22,8 @@
   DEFINE_STEP(name, R, T, result)      \
   IMPEL_PLAIN_LOOPS(name)
 
-// `fold` names the loop that reduces: impel_FOLD_loop. `scans` is SERIAL, CHAINED to hide a long latency, or SUM.
+// `fold` names the loop that reduces: impel_FOLD_loop. `scans` is SERIAL, CHAINED to hide a long latency, SUM, or
+// NARROW_SUM.
 // clang-format off
 #define DEFINE_OPERATOR(name, T, result, fold, scans) \
   DEFINE_STEP(name, T, T, result) \
@@ -41,9 +42,12 @@
 #define SCAN_LOOPS_CHAINED(name) SCAN_LOOPS_SERIAL(name) IMPEL_SCALAR_LOOP(name, scan_chains)
 #define SCAN_ENTRIES_CHAINED(name) SCAN_ENTRIES_SERIAL(name), IMPEL_SCALAR_ENTRY(name, scan_chains)
 
+#define SCAN_LOOPS_NARROW_SUM(name) IMPEL_SCALAR_LOOP(name, narrow_sums) IMPEL_SCALAR_LOOP(name, scan_runs)
+#define SCAN_ENTRIES_NARROW_SUM(name) .scan = {name##_impel_narrow_sums_portable}, IMPEL_SCALAR_ENTRY(name, scan_runs)
+
 #define SCAN_LOOPS_SUM(name)
 #define SCAN_ENTRIES_SUM(name)                                    \
   .scan = {name##_scan_portable, IMPEL_ON_X86(name##_scan_avx2)}, \
-  .scan_runs = {name##_scan_runs_portable, IMPEL_ON_X86(name##_scan_runs_avx2)}
+  .scan_runs = {name##_scan_runs_portable, IMPEL_ON_X86(name##_scan_runs_avx2, name##_scan_runs_avx512)}
 
 #endif

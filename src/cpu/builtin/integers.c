@@ -1,6 +1,9 @@
 #include "cpu/builtin/builtin.h"
 #include "cpu/builtin/define.h"
 
+#include <limits.h>
+#include <string.h>
+
 // Integer operators are exact and commute, so the compiler spreads one plain chain over its vector lanes.
 IMPEL_INLINE void impel_exact_loop(impel_tile *shared, impel_pairing with) {
   const impel_tile tile = *shared;
@@ -8,6 +11,32 @@ IMPEL_INLINE void impel_exact_loop(impel_tile *shared, impel_pairing with) {
 #pragma GCC unroll 2
   for (size_t i = 1; i < tile.count; i++) impel_chain_extend(with, 0, tile.in[0], i);
   impel_chain_store(with, 0, tile.out, 0);
+}
+
+// Scans a word of 1-byte or 2-byte numbers at a time. Each pair gets a field twice as wide, where no sum overflows, and
+// one multiplication adds every field to all that follow.
+IMPEL_INLINE void impel_narrow_sums_loop(impel_tile *shared, impel_pairing with) {
+  const impel_tile tile = *shared;
+  const int bits = (int)with.size * CHAR_BIT;
+  const uint64_t largest = (UINT64_C(1) << bits) - 1, ones = UINT64_MAX / ((UINT64_C(1) << 2 * bits) - 1);
+  const uint64_t halves = ones * largest;
+  const size_t bytes = tile.count * with.size;
+  uint64_t before = 0;
+  size_t done = 0;
+  for (uint64_t word; done + sizeof word <= bytes; done += sizeof word) {
+    memcpy(&word, (const char *)tile.in[0] + done, sizeof word);
+    const uint64_t seconds = word >> bits & halves, own = ((word & halves) + seconds) * ones;
+    const uint64_t sums = own + (before & largest) * ones;
+    word = ((sums - seconds) & halves) | (sums & halves) << bits;
+    memcpy((char *)tile.out + done, &word, sizeof word);
+    before += own >> (64 - 2 * bits);
+  }
+  for (; done < bytes; done += with.size) {
+    uint64_t number = 0;
+    memcpy(&number, (const char *)tile.in[0] + done, with.size);
+    before += number;
+    memcpy((char *)tile.out + done, &before, with.size);
+  }
 }
 
 // These give the same bits on signed numbers. Multiplying by 1u keeps narrow operands from becoming ints.
@@ -29,8 +58,8 @@ IMPEL_INLINE void impel_exact_loop(impel_tile *shared, impel_pairing with) {
 
 IMPEL_BEGIN_SHARED_CODE
 
-DEFINE_FOR_WIDTH(8, uint8_t, SERIAL)
-DEFINE_FOR_WIDTH(16, uint16_t, SERIAL)
+DEFINE_FOR_WIDTH(8, uint8_t, NARROW_SUM)
+DEFINE_FOR_WIDTH(16, uint16_t, NARROW_SUM)
 DEFINE_FOR_WIDTH(32, uint32_t, SUM)
 DEFINE_FOR_WIDTH(64, uint64_t, SUM)
 EACH_INTEGER_KIND(DEFINE_FOR_KIND)

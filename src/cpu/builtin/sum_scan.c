@@ -142,13 +142,16 @@ AVX2_INLINE __m256i load_heads(number_format format, const char *heads) {
                           : _mm256_cmpgt_epi64(_mm256_cvtepu8_epi64(_mm_loadu_si32(heads)), none);
 }
 
+AVX2_INLINE __m256i zeroes_of(number_format format) {
+  if (!format.is_float) return _mm256_setzero_si256();
+  return format.size == 4 ? (__m256i)_mm256_set1_ps(-0.0F) : (__m256i)_mm256_set1_pd(-0.0);
+}
+
 AVX2_INLINE void scan_avx2(number_format format, impel_tile *shared, bool has_runs) {
   const impel_tile tile = *shared;
   const size_t width = GROUP_BYTES / format.size;
   const __m256i none = _mm256_setzero_si256();
-  const __m256i zeroes = !format.is_float   ? none
-                         : format.size == 4 ? (__m256i)_mm256_set1_ps(-0.0F)
-                                            : (__m256i)_mm256_set1_pd(-0.0);
+  const __m256i zeroes = zeroes_of(format);
   __m256i before = zeroes;
   size_t done = 0;
   for (; done + width <= tile.count; done += width) {
@@ -169,6 +172,71 @@ AVX2_INLINE void scan_avx2(number_format format, impel_tile *shared, bool has_ru
   }
   scan_one_by_one(format, &tile, has_runs, done, load_number(format, &before, 0));
 }
+
+#define AVX512_INLINE IMPEL_TARGET_avx512 IMPEL_INLINE
+
+enum { LEVELS = 3, GROUPS_IN_A_BATCH = 8 };
+
+// The lanes that add at each step of a scan of runs, with a byte for each group of a batch.
+typedef struct batch_masks {
+  uint64_t levels[LEVELS], continues, carries;
+} batch_masks;
+
+AVX512_INLINE batch_masks masks_of(size_t width, const char *heads, size_t count) {
+  static const uint8_t upper_halves[LEVELS] = {0xaa, 0xcc, 0xf0}, lower_ends[LEVELS] = {0x55, 0x22, 0x08};
+  const uint64_t each_group = UINT64_MAX / UINT8_MAX;
+  const __m512i flags = _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)count), heads);
+  uint64_t closed = _pdep_u64(_mm512_test_epi8_mask(flags, flags), each_group * ((1U << width) - 1));
+  batch_masks masks;
+#pragma GCC unroll 3
+  for (int level = 0; level < LEVELS; level++) {
+    masks.levels[level] = each_group * upper_halves[level] & ~closed;
+    closed |= (closed & each_group * lower_ends[level]) * ((2U << (1 << level)) - 2); // spreads over the upper half
+  }
+  masks.continues = ~closed;
+  masks.carries = (~closed >> (width - 1) & each_group) * UINT8_MAX;
+  return masks;
+}
+
+AVX512_INLINE __m256i add_in_lanes(number_format format, const uint64_t *masks, size_t group, __m256i before,
+                                   __m256i own) {
+  const __mmask8 lanes = ((const uint8_t *)masks)[group];
+  if (!format.is_float)
+    return format.size == 4 ? _mm256_mask_add_epi32(own, lanes, before, own)
+                            : _mm256_mask_add_epi64(own, lanes, before, own);
+  return format.size == 4 ? (__m256i)_mm256_mask_add_ps((__m256)own, lanes, (__m256)before, (__m256)own)
+                          : (__m256i)_mm256_mask_add_pd((__m256d)own, lanes, (__m256d)before, (__m256d)own);
+}
+
+AVX512_INLINE void scan_runs_avx512(number_format format, impel_tile *shared) {
+  const impel_tile tile = *shared;
+  const size_t width = GROUP_BYTES / format.size, end = tile.count / width * width;
+  __m256i before = zeroes_of(format);
+  for (size_t done = 0; done < end;) {
+    const size_t count = end - done < GROUPS_IN_A_BATCH * width ? end - done : GROUPS_IN_A_BATCH * width;
+    const batch_masks masks = masks_of(width, (const char *)tile.in[1] + done, count);
+    for (size_t group = 0; group < count / width; group++, done += width) {
+      const void *elements = (const char *)tile.in[0] + done * format.size;
+      prefetch_ahead(elements, TILE_BYTES / 2);
+      __m256i sums = _mm256_loadu_si256(elements);
+#pragma GCC unroll 3
+      for (int level = 0; level < LEVELS; level++) {
+        const int block_bytes = (int)format.size * 2 << level;
+        if (block_bytes > GROUP_BYTES) continue;
+        sums =
+            add_in_lanes(format, &masks.levels[level], group, from_lower_half(format, block_bytes, sums, sums), sums);
+      }
+      _mm256_storeu_si256((void *)((char *)tile.out + done * format.size),
+                          add_in_lanes(format, &masks.continues, group, before, sums));
+      before = add_in_lanes(format, &masks.carries, group, before, spread_last(format, sums));
+    }
+  }
+  scan_one_by_one(format, &tile, true, end, load_number(format, &before, 0));
+}
+
+#define DEFINE_AVX512(name, T) \
+  IMPEL_TARGET_avx512 void name##_scan_runs_avx512(impel_tile *tile) { scan_runs_avx512(FORMAT_OF(T), tile); }
+EACH_SCANNED_SUM(DEFINE_AVX512)
 
 #define DEFINE_AVX2(name, T)                                                                          \
   IMPEL_TARGET_avx2 void name##_scan_avx2(impel_tile *tile) { scan_avx2(FORMAT_OF(T), tile, false); } \

@@ -6,8 +6,9 @@
 
 #define EACH_SCANNED_SUM(X) X(plus_u32, uint32_t) X(plus_u64, uint64_t) X(plus_float, float) X(plus_double, double)
 
-#define DECLARE_SUM_SCANS(name, T) \
-  impel_loop name##_scan_portable, name##_scan_runs_portable, name##_scan_avx2, name##_scan_runs_avx2;
+#define DECLARE_SUM_SCANS(name, T)                                                                     \
+  impel_loop name##_scan_portable, name##_scan_runs_portable, name##_scan_avx2, name##_scan_runs_avx2, \
+      name##_scan_runs_avx512;
 EACH_SCANNED_SUM(DECLARE_SUM_SCANS)
 
 #endif

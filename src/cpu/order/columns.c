@@ -1,8 +1,11 @@
 #include "cpu/order/columns.h"
 
+#include "cpu/simd.h"
 #include "engine.h"
 
 #include <string.h>
+
+enum { GROUP = 8, BATCH = 64, READ_AHEAD = 4096 };
 
 // Calls `loop` with the size as a constant where it is a common one.
 #define WITH_SIZE(size, loop, ...)         \
@@ -41,17 +44,60 @@ IMPEL_INLINE void copy_element(char *to, const char *from, size_t size) {
     copy_any_size(to, from, size);
 }
 
-IMPEL_INLINE void scatter(size_t size, char *to, const char *from, size_t count, const uint16_t *buckets,
-                          uint32_t *cursors) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; i++) copy_element(to + cursors[buckets[i]]++ * size, from + i * size, size);
+// Some processors let no load pass a store whose address is still unknown, which would chain each key to the one
+// before. So these loops load the numbers of a whole group before they store anything.
+IMPEL_INLINE void load_group(size_t *group, const uint16_t *numbers) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < GROUP; i++) group[i] = numbers[i];
 }
 
-void column_scatter(char *to, column from, size_t count, const uint16_t *buckets,
-                    uint32_t *cursors){WITH_SIZE(from.size, scatter, to, from.data, count, buckets, cursors)}
+void count_buckets(uint32_t *counts, const uint16_t *buckets, size_t count, upcoming next) {
+  size_t done = 0;
+  for (size_t group[GROUP]; done + GROUP <= count; done += GROUP) {
+    for (size_t byte = done * next.size; byte < (done + GROUP) * next.size; byte += CACHE_LINE) {
+      prefetch_ahead(next.keys, READ_AHEAD + byte);
+      prefetch_ahead(next.targets, byte);
+    }
+    load_group(group, buckets + done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) counts[group[i]]++;
+  }
+  for (; done < count; done++) counts[buckets[done]]++;
+}
+
+// Stores that miss the first cache wait for each other, but prefetches do not.
+IMPEL_INLINE void scatter_batch(size_t size, char *to, const char *from, const uint16_t *buckets, uint32_t *cursors) {
+  uint16_t positions[BATCH];
+  size_t group[GROUP];
+  for (size_t done = 0; done < BATCH; done += GROUP) {
+    load_group(group, buckets + done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) {
+      const uint32_t position = cursors[group[i]]++;
+      __builtin_prefetch(to + position * size, 1);
+      positions[done + i] = (uint16_t)position;
+    }
+  }
+  for (size_t done = 0; done < BATCH; done += GROUP) {
+    load_group(group, positions + done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) copy_element(to + group[i] * size, from + (done + i) * size, size);
+  }
+}
+
+IMPEL_INLINE void scatter(size_t size, char *to, const char *from, size_t count, const uint16_t *buckets,
+                          uint32_t *cursors) {
+  size_t done = 0;
+  for (; done + BATCH <= count; done += BATCH) scatter_batch(size, to, from + done * size, buckets + done, cursors);
+  for (; done < count; done++) copy_element(to + cursors[buckets[done]]++ * size, from + done * size, size);
+}
+
+void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint32_t *cursors) {
+  WITH_SIZE(from.size, scatter, to, from.data, count, buckets, cursors);
+}
 
 IMPEL_INLINE
-    void gather(size_t size, char *to, const char *from, size_t count, const uint32_t *origins, uint32_t mask) {
+void gather(size_t size, char *to, const char *from, size_t count, const uint32_t *origins, uint32_t mask) {
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) copy_element(to + i * size, from + (origins[i] & mask) * size, size);
 }

@@ -13,7 +13,16 @@ typedef struct column {
 static inline char *column_at(column in, int64_t position) { return in.data + (size_t)position * in.size; }
 static inline column column_from(column in, int64_t position) { return (column){column_at(in, position), in.size}; }
 
-// to[cursors[buckets[i]]++] = from[i]
+// Memory to prefetch, `size` bytes for each key: what follows the keys, and where they will be written.
+typedef struct upcoming {
+  const char *keys, *targets;
+  size_t size;
+} upcoming;
+
+// counts[buckets[i]]++
+void count_buckets(uint32_t *counts, const uint16_t *buckets, size_t count, upcoming next);
+
+// to[cursors[buckets[i]]++] = from[i], where all positions are below 2^16
 void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint32_t *cursors);
 
 // Puts element `origins[i] & mask` at position i. `spare` has room for the elements.

@@ -8,7 +8,7 @@
 
 enum {
   BEST_PIECE_BYTES = 64 << 10,
-  CLASSIFY_TILE = 256,
+  COMPARED_TILE = 256,
 };
 
 static impel_handle handle_at(const sorter *sort, int64_t position, size_t origin) {
@@ -60,7 +60,7 @@ static void sort_batch(const sorter *sort, const worker *self, const int64_t *of
 
 // How many of `count` items in `a` go before their fellow in `b`.
 static size_t count_before(const sorter *sort, const char *a, const char *b, size_t count) {
-  int64_t positions[CLASSIFY_TILE];
+  int64_t positions[COMPARED_TILE];
   size_t moved = 0;
   for (size_t i = 0; i < count; i++) positions[i] = (int64_t)i;
   ordering_probe(&sort->order, positions, 1, a, (items){b, count}, false);
@@ -70,9 +70,9 @@ static size_t count_before(const sorter *sort, const char *a, const char *b, siz
 
 static unsigned survey(const sorter *sort, stretch keys) {
   unsigned seen = 0;
-  for (int64_t done = 0; done < keys.count; done += CLASSIFY_TILE) {
-    impel_handle handles[CLASSIFY_TILE + 1];
-    const size_t count = (size_t)least(CLASSIFY_TILE, keys.count - done);
+  for (int64_t done = 0; done < keys.count; done += COMPARED_TILE) {
+    impel_handle handles[COMPARED_TILE + 1];
+    const size_t count = (size_t)least(COMPARED_TILE, keys.count - done);
     const char *these = comparable_keys(sort, keys.begin + done, count + 1, handles).data;
     const char *next = these + sort->order.size;
     const size_t rises = count_before(sort, these, next, count), falls = count_before(sort, next, these, count);
@@ -114,21 +114,20 @@ static void make_plan(const sorter *sort, const worker *self, plan *cuts, int pa
   cuts->bucket_count = (int)(cuts->splitter_count << cuts->pairs_buckets) + 1;
 }
 
-static void classify(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets, uint32_t *counts) {
+static void classify(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets) {
   const items splitters = {cuts->table, cuts->splitter_count};
-  for (int64_t done = 0; done < keys.count; done += CLASSIFY_TILE, buckets += CLASSIFY_TILE) {
-    impel_handle handles[CLASSIFY_TILE];
-    int64_t lower[CLASSIFY_TILE], upper[CLASSIFY_TILE];
-    const size_t count = (size_t)least(CLASSIFY_TILE, keys.count - done);
-    const items queries = comparable_keys(sort, keys.begin + done, count, handles);
-    ordering_search(&sort->order, lower, splitters, queries, false);
-    if (cuts->pairs_buckets) { // the splitters differ, so the upper bound is at most one further
-      for (size_t i = 0; i < count; i++) upper[i] = least(lower[i], (int64_t)splitters.count - 1);
-      ordering_probe(&sort->order, upper, 1, splitters.data, queries, true);
-      for (size_t i = 0; i < count; i++) lower[i] += upper[i];
-    }
-    for (size_t i = 0; i < count; i++) counts[buckets[i] = (uint16_t)lower[i]]++;
+  impel_handle handles[CLASSIFIED_LENGTH];
+  int64_t lower[CLASSIFIED_LENGTH], upper[CLASSIFIED_LENGTH];
+  const size_t count = (size_t)keys.count;
+  const items queries = comparable_keys(sort, keys.begin, count, handles);
+  ordering_search(&sort->order, lower, splitters, queries, false);
+  if (cuts->pairs_buckets) { // the splitters differ, so the upper bound is at most one further
+    for (size_t i = 0; i < count; i++) upper[i] = least(lower[i], (int64_t)splitters.count - 1);
+    ordering_probe(&sort->order, upper, 1, splitters.data, queries, true);
+    for (size_t i = 0; i < count; i++) lower[i] += upper[i];
   }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) buckets[i] = (uint16_t)lower[i];
 }
 
 void choose_comparison_sort(sorter *sort, work *call, const sort_job *job) {
@@ -139,7 +138,7 @@ void choose_comparison_sort(sorter *sort, work *call, const sort_job *job) {
   sort->order = ordering_of(call, job->less, &sort->layout);
   if (job->table) sort->order = ordering_by_handle(sort->order);
   sort->part_count = 1;
-  sort->keys_are_ranks = false;
+  sort->keys_are_numbers = sort->keys_are_ranks = false;
   sort->front_bytes = needs_handles(sort) ? sizeof(impel_handle) : 0;
   sort->back_bytes = (size_t)most((int64_t)sort->front_bytes, (int64_t)widest_column(sort));
   sort->best_piece_bytes = BEST_PIECE_BYTES;

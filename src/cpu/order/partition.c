@@ -15,8 +15,9 @@ enum {
   CLAIMS_FOR_A_WORKER = 32,
   SAMPLES_FOR_A_BUCKET = 8,
   LEAST_SAMPLES = 256,
-  RUNS_AHEAD = 12,       // that are prefetched
+  RUNS_AHEAD = 8,        // that are prefetched
   MOST_PREFETCHED = 512, // bytes of each
+  WRITTEN_AHEAD = 2048,  // bytes
 };
 
 void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets,
@@ -64,6 +65,19 @@ static uint16_t *run_starts_of(const partition *pass, int64_t chunk) {
   return pass->run_starts + chunk * (pass->cuts.bucket_count + 1);
 }
 
+// Meanwhile memory delivers the keys that follow, and the scratch that the chunk is about to be scattered over.
+static void count_chunk(const partition *pass, stretch keys, uint16_t *buckets, uint32_t *counts) {
+  const sorter *sort = pass->sort;
+  const column scratch = {pass->scratch[0], sort->columns[0].size};
+  for (int64_t done = 0; done < keys.count; done += CLASSIFIED_LENGTH) {
+    const stretch tile = {keys.begin + done, least(CLASSIFIED_LENGTH, keys.count - done), keys.part, 0};
+    sort->method->classify(sort, &pass->cuts, tile, buckets + done);
+    count_buckets(
+        counts, buckets + done, (size_t)tile.count,
+        (upcoming){key_at(sort, tile.begin), column_at(scratch, tile.begin - pass->whole.begin), scratch.size});
+  }
+}
+
 static void spread_chunk(const partition *pass, const worker *self, int64_t chunk, int64_t *totals) {
   const sorter *sort = pass->sort;
   const int bucket_count = pass->cuts.bucket_count;
@@ -71,10 +85,9 @@ static void spread_chunk(const partition *pass, const worker *self, int64_t chun
   const stretch keys = {pass->whole.begin + first, least(pass->chunk_length, pass->whole.count - first),
                         pass->whole.part, 0};
   uint16_t *buckets = worker_buffer(self, sort->front), *starts = run_starts_of(pass, chunk);
-  char *grouped = worker_buffer(self, sort->back);
   uint32_t cursors[MOST_BUCKETS];
   memset(cursors, 0, (size_t)bucket_count * sizeof *cursors);
-  sort->method->classify(sort, &pass->cuts, keys, buckets, cursors);
+  count_chunk(pass, keys, buckets, cursors);
 
   uint32_t total = 0;
   for (int b = 0; b < bucket_count; b++) {
@@ -86,10 +99,8 @@ static void spread_chunk(const partition *pass, const worker *self, int64_t chun
   for (int c = 0; c < sort->column_count; c++) {
 #pragma omp simd
     for (int b = 0; b < bucket_count; b++) cursors[b] = starts[b];
-    // Scattered writes belong in a buffer that stays in the cache; memory gets one stream.
-    column_scatter(grouped, column_from(sort->columns[c], keys.begin), (size_t)keys.count, buckets, cursors);
-    memcpy(pass->scratch[c] + (size_t)first * sort->columns[c].size, grouped,
-           (size_t)keys.count * sort->columns[c].size);
+    column_scatter(pass->scratch[c] + (size_t)first * sort->columns[c].size, column_from(sort->columns[c], keys.begin),
+                   (size_t)keys.count, buckets, cursors);
   }
 }
 
@@ -133,6 +144,7 @@ static void collect_runs(const partition *pass, int bucket, interval chunks, int
         const char *ahead = from + RUNS_AHEAD * chunk_bytes + run[RUNS_AHEAD * row] * size;
         for (size_t byte = 0; byte <= usual_bytes; byte += CACHE_LINE) __builtin_prefetch(ahead + byte);
       }
+      for (size_t byte = 0; byte < usual_bytes; byte += CACHE_LINE) prefetch_ahead(to, WRITTEN_AHEAD + byte);
       const size_t bytes = (size_t)(run[1] - run[0]) * size;
       memcpy(to, from + run[0] * size, bytes);
       to += bytes;

@@ -3,10 +3,14 @@
 #include <string.h>
 
 enum {
-  CLASSIFY_TILE = 1024,
+  CELL_SHIFT_BITS = 5,
+  CELL_SHIFT_MASK = (1 << CELL_SHIFT_BITS) - 1,
   PLAN_BITS = 24, // of the window that cells are made from
   OVERLOAD = 4,   // cells are worth their time once a plain digit gives a bucket this many times its share
 };
+
+// The cell that turns a window into the bucket `offset + (window >> shift)`, modulo 2^16.
+static cell cell_of(uint32_t offset, int shift) { return offset << CELL_SHIFT_BITS | (uint32_t)shift; }
 
 // Gives each crowded cell several buckets, and lets sparse neighbours share one.
 static int share_out_cells(plan *cuts, const uint32_t *loads, uint32_t cell_count, uint32_t quota) {
@@ -16,7 +20,7 @@ static int share_out_cells(plan *cuts, const uint32_t *loads, uint32_t cell_coun
   bool is_open = false;
   for (uint32_t c = 0; c < cell_count; c++) {
     if (loads[c] < 2 * quota) {
-      cells[c] = (cell){(uint16_t)bucket, PLAN_BITS};
+      cells[c] = cell_of((uint32_t)bucket, PLAN_BITS);
       open_load += loads[c];
       is_open = open_load < quota;
       if (!is_open) bucket++, open_load = 0;
@@ -24,7 +28,7 @@ static int share_out_cells(plan *cuts, const uint32_t *loads, uint32_t cell_coun
     }
     const int bits = (int)least(bit_width(loads[c] / quota) - 1, cuts->cell_shift);
     bucket += is_open;
-    cells[c] = (cell){(uint16_t)((uint32_t)bucket - (c << bits)), (uint8_t)(cuts->cell_shift - bits)};
+    cells[c] = cell_of((uint32_t)bucket - (c << bits), cuts->cell_shift - bits);
     bucket += 1 << bits;
     is_open = false, open_load = 0;
   }
@@ -39,15 +43,43 @@ static uint32_t count_loads(uint32_t *loads, const uint64_t *ranks, size_t count
   return heaviest;
 }
 
+// The bounds of those ranks that lie between `from` and `to`.
+static rank_bounds bound_samples(const uint64_t *ranks, size_t count, uint64_t from, uint64_t to) {
+  rank_bounds bounds = {.low = UINT64_MAX};
+  for (size_t i = 0; i < count; i++) {
+    if (ranks[i] < from || ranks[i] > to) continue;
+    bounds.low = ranks[i] < bounds.low ? ranks[i] : bounds.low;
+    bounds.high = ranks[i] > bounds.high ? ranks[i] : bounds.high;
+  }
+  return bounds;
+}
+
+// Where most keys share a long prefix, no cell could part them. Then the buckets are spent on those alone, and the
+// others are clamped, in the sample too.
+static rank_bounds bound_crowd(uint64_t *ranks, size_t count) {
+  enum { CROWD_BITS = 8 };
+  const rank_bounds all = bound_samples(ranks, count, 0, UINT64_MAX);
+  const rank_window window = window_between(all.low, all.high, CROWD_BITS);
+  uint32_t loads[1 << CROWD_BITS];
+  const uint32_t heaviest = count_loads(loads, ranks, count, window);
+  if (heaviest <= count - count / 4) return all;
+  uint64_t from = all.low;
+  const uint64_t width = UINT64_C(1) << window.shift;
+  for (const uint32_t *load = loads; *load != heaviest; load++) from += width;
+  const rank_bounds crowd = bound_samples(ranks, count, from, all.high - from < width ? all.high : from + width - 1);
+  if (crowd.low == crowd.high) return all;
+  for (size_t i = 0; i < count; i++)
+    ranks[i] = ranks[i] < crowd.low ? crowd.low : ranks[i] > crowd.high ? crowd.high : ranks[i];
+  return crowd;
+}
+
 // Buckets are the values of one digit if that spreads the sample evenly. Keys beyond the sample join the outer ones.
 void plan_by_ranks(const sorter *sort, const worker *self, plan *cuts, int part, size_t sample_count, int wanted) {
   const key_part *number = &sort->layout.parts[part];
-  uint64_t *ranks = worker_buffer(self, sort->front), low = UINT64_MAX, high = 0;
+  uint64_t *ranks = worker_buffer(self, sort->front);
   for (size_t i = 0; i < sample_count; i++) ranks[i] = rank_of(number, key_at(sort, (int64_t)ranks[i]));
-  for (size_t i = 0; i < sample_count; i++) {
-    low = ranks[i] < low ? ranks[i] : low;
-    high = ranks[i] > high ? ranks[i] : high;
-  }
+  const rank_bounds bounds = bound_crowd(ranks, sample_count);
+  uint64_t low = bounds.low, high = bounds.high;
   if (low == high) { // the rare other keys go to either side
     low -= low > 0;
     high += high < UINT64_MAX >> (64 - CHAR_BIT * part_size(number));
@@ -71,25 +103,47 @@ void plan_by_ranks(const sorter *sort, const worker *self, plan *cuts, int part,
                                        (uint32_t)parts_needed(3 * (int64_t)sample_count, 2 * ((int64_t)wanted - 1)));
 }
 
-void classify_by_ranks(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets, uint32_t *counts) {
-  for (int64_t done = 0; done < keys.count; done += CLASSIFY_TILE, buckets += CLASSIFY_TILE) {
-    uint32_t windows[CLASSIFY_TILE];
-    const size_t count = (size_t)least(CLASSIFY_TILE, keys.count - done);
-    ranks_to_windows(&sort->layout.parts[keys.part], key_at(sort, keys.begin + done), count, cuts->window, windows);
-    if (cuts->has_cells) {
-      const cell *cells = cuts->table;
-      const int cell_shift = cuts->cell_shift;
-#pragma GCC unroll 4
-      for (size_t i = 0; i < count; i++) {
-        const cell rule = cells[windows[i] >> cell_shift];
-        buckets[i] = (uint16_t)(rule.offset + (windows[i] >> rule.shift));
-      }
-    } else {
-#pragma omp simd
-      for (size_t i = 0; i < count; i++) buckets[i] = (uint16_t)windows[i];
-    }
-    // A loop of its own: behind the look-up, each count would wait to learn whether it is the one before.
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) counts[buckets[i]]++;
+#ifdef __x86_64__
+#include <immintrin.h>
+
+// Returns how many it did.
+IMPEL_TARGET_avx2 static size_t look_up_by_vectors(const plan *cuts, const uint32_t *windows, size_t count,
+                                                   uint16_t *buckets) {
+  typedef uint32_t words __attribute__((vector_size(32)));
+  enum { LANES = sizeof(words) / sizeof(uint32_t) };
+  const int *cells = cuts->table, cell_shift = cuts->cell_shift;
+  size_t done = 0;
+  for (; done + LANES <= count; done += LANES) {
+    const words window = (words)_mm256_loadu_si256((const void *)(windows + done));
+    const words rule = (words)_mm256_i32gather_epi32(cells, (__m256i)(window >> cell_shift), sizeof(cell));
+    const __m256i found = (__m256i)(((rule >> CELL_SHIFT_BITS) + (window >> (rule & CELL_SHIFT_MASK))) & UINT16_MAX);
+    _mm_storeu_si128((void *)(buckets + done),
+                     _mm_packus_epi32(_mm256_castsi256_si128(found), _mm256_extracti128_si256(found, 1)));
   }
+  return done;
+}
+#endif
+
+static void look_up_cells(const plan *cuts, const uint32_t *windows, size_t count, uint16_t *buckets) {
+  const cell *cells = cuts->table;
+  size_t done = 0;
+#ifdef __x86_64__
+  if (simd_level() >= IMPEL_SIMD_AVX2) done = look_up_by_vectors(cuts, windows, count, buckets);
+#endif
+  for (const int cell_shift = cuts->cell_shift; done < count; done++) {
+    const cell rule = cells[windows[done] >> cell_shift];
+    buckets[done] = (uint16_t)((rule >> CELL_SHIFT_BITS) + (windows[done] >> (rule & CELL_SHIFT_MASK)));
+  }
+}
+
+void classify_by_ranks(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets) {
+  _Alignas(CACHE_LINE) uint32_t windows[CLASSIFIED_LENGTH];
+  const size_t count = (size_t)keys.count;
+  ranks_to_windows(&sort->layout.parts[keys.part], key_at(sort, keys.begin), count, cuts->window, windows);
+  if (cuts->has_cells) {
+    look_up_cells(cuts, windows, count, buckets);
+    return;
+  }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) buckets[i] = (uint16_t)windows[i];
 }

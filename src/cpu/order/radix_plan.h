@@ -5,6 +5,6 @@
 #include "cpu/order/sorter.h"
 
 void plan_by_ranks(const sorter *sort, const worker *self, plan *cuts, int part, size_t sample_count, int wanted);
-void classify_by_ranks(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets, uint32_t *counts);
+void classify_by_ranks(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets);
 
 #endif

@@ -12,6 +12,7 @@ enum {
   BEST_PIECE_BYTES = 16 << 10,
   CROWDED_COUNT = 1024,    // fewer keys leave few ties anyway
   CROWDED_BITS = 60,       // a range of over a hundred exponents, or both signs
+  MANY_TIES = 8,           // in a tile
   TIE_TILE = BATCH_LENGTH, // windows that are searched for ties at once
 };
 
@@ -33,11 +34,15 @@ static void sort_few(const sorter *sort, const worker *self, stretch piece) {
   }
 }
 
-static bool holds_tie(const uint32_t *windows, size_t count) {
+static size_t count_ties(const uint32_t *windows, size_t count) {
   uint32_t ties = 0;
-#pragma omp simd reduction(| : ties)
-  for (size_t i = 0; i < count; i++) ties |= windows[i] == windows[i + 1];
+#pragma omp simd reduction(+ : ties)
+  for (size_t i = 0; i < count; i++) ties += windows[i] == windows[i + 1];
   return ties;
+}
+
+static unsigned survey(const sorter *sort, stretch keys) {
+  return ranks_survey(&sort->layout.parts[keys.part], key_at(sort, keys.begin), (size_t)keys.count);
 }
 
 // Writes the windows of some keys, with the number of each one's segment on top if there are `groups`.
@@ -49,26 +54,45 @@ static void make_words(const sorter *sort, stretch keys, rank_window window, con
   for (int64_t i = 0; i < keys.count; i++) words[i] |= groups[i] << shift;
 }
 
+// Where keys repeat, most ties are of equal keys and need no sorting. In a tile that is in order, this gives the
+// positions between its first run and its last, which may both reach into other tiles.
+static interval find_settled(const sorter *sort, stretch tile, const uint32_t *windows) {
+  interval inner = {0, tile.count};
+  if (tile.part + 1 < sort->part_count || count_ties(windows, (size_t)tile.count) < MANY_TIES ||
+      survey(sort, tile) & SEEN_FALL)
+    return (interval){0, 0};
+  while (inner.begin < tile.count && windows[inner.begin] == windows[0]) inner.begin++;
+  while (inner.end > inner.begin && windows[inner.end - 1] == windows[tile.count]) inner.end--;
+  return inner;
+}
+
+// Adds the ties among some positions of a tile to the open run, which is sorted before the next one opens.
+static void follow_ties(const sorter *sort, const worker *self, stretch *run, int64_t first, const uint32_t *windows,
+                        interval among) {
+  enum { STRIDE = 16 };
+  for (int64_t i = among.begin; i < among.end; i++) {
+    while (i % STRIDE == 0 && i + STRIDE < among.end && count_ties(windows + i, STRIDE) == 0) i += STRIDE;
+    if (windows[i] != windows[i + 1]) continue;
+    if (first + i >= run->begin + run->count) {
+      sort_piece(sort, self, *run);
+      run->begin = first + i;
+    }
+    run->count = first + i + 2 - run->begin;
+  }
+}
+
 // Sorts each run of keys that their words did not tell apart. With `groups` the piece is a single tile.
 static void sort_ties(const sorter *sort, const worker *self, stretch piece, rank_window window,
                       const uint32_t *groups) {
-  enum { STRIDE = 16 };
   const int64_t end = piece.begin + piece.count;
   stretch run = {.part = piece.part + (window.shift == 0)};
   for (int64_t first = piece.begin; first < end - 1; first += TIE_TILE) {
     uint32_t windows[TIE_TILE + 1];
-    const size_t count = (size_t)least(TIE_TILE, end - 1 - first);
-    make_words(sort, (stretch){.begin = first, .count = (int64_t)count + 1, .part = piece.part}, window, groups,
-               windows);
-    for (size_t i = 0; i < count; i++) {
-      while (i % STRIDE == 0 && i + STRIDE < count && !holds_tie(windows + i, STRIDE)) i += STRIDE;
-      if (windows[i] != windows[i + 1]) continue;
-      if (first + (int64_t)i >= run.begin + run.count) {
-        sort_piece(sort, self, run);
-        run.begin = first + (int64_t)i;
-      }
-      run.count = first + (int64_t)i + 2 - run.begin;
-    }
+    const int64_t count = least(TIE_TILE, end - 1 - first);
+    make_words(sort, (stretch){.begin = first, .count = count + 1, .part = piece.part}, window, groups, windows);
+    const interval settled = find_settled(sort, (stretch){.begin = first, .count = count, .part = piece.part}, windows);
+    follow_ties(sort, self, &run, first, windows, (interval){0, settled.begin});
+    follow_ties(sort, self, &run, first, windows, (interval){settled.end, count});
   }
   sort_piece(sort, self, run);
 }
@@ -152,10 +176,6 @@ static void sort_batch(const sorter *sort, const worker *self, const int64_t *of
   sort_by_leading_bits(sort, self, piece, bounds, groups);
 }
 
-static unsigned survey(const sorter *sort, stretch keys) {
-  return ranks_survey(&sort->layout.parts[keys.part], key_at(sort, keys.begin), (size_t)keys.count);
-}
-
 bool choose_radix_sort(sorter *sort, const sort_job *job) {
   static const sort_method radix = {sort_piece,    sort_batch,        survey,
                                     plan_by_ranks, classify_by_ranks, .may_be_inconsistent = false};
@@ -164,7 +184,8 @@ bool choose_radix_sort(sorter *sort, const sort_job *job) {
     return false;
   sort->method = &radix;
   sort->part_count = sort->layout.count;
-  sort->keys_are_ranks = !job->values && type_is_integer(type);
+  sort->keys_are_numbers = !job->values && type_is_number(type);
+  sort->keys_are_ranks = sort->keys_are_numbers && type_is_integer(type);
   sort->front_bytes = sizeof(uint32_t);
   sort->back_bytes = (size_t)most(sizeof(uint32_t), (int64_t)widest_column(sort));
   sort->best_piece_bytes = BEST_PIECE_BYTES;

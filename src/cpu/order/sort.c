@@ -4,6 +4,7 @@
 #include "cpu/order/backlog.h"
 #include "cpu/order/counting_sort.h"
 #include "cpu/order/integers.h"
+#include "cpu/order/tally_sort.h"
 #include "cpu/order/words.h"
 
 enum {
@@ -121,6 +122,7 @@ __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *j
   if (longest > sort->capacity) {
     bool is_sorted = false;
     if (!job->offsets && !try_counting_sort(sort, crew, length, &is_sorted)) return false;
+    if (!job->offsets && !is_sorted && !try_tally_sort(sort, crew, length, &is_sorted)) return false;
     if (is_sorted) return true;
     run.longer = backlog_make(sort, length, longest, crew.size, call->why);
     if (!run.longer) return false;

@@ -14,6 +14,7 @@ enum {
   MOST_SAMPLES = 4096,
   CELL_BITS = 12,
   SURVEY_LENGTH = 1024,
+  CLASSIFIED_LENGTH = 256,
   BATCH_LENGTH = 256,             // the elements of short segments that are sorted together
   LEAST_BUFFER_BYTES = 128 << 10, // of `front` and `back`, once anything is partitioned
 };
@@ -24,11 +25,8 @@ typedef struct stretch {
   int setbacks; // how many partitions left it almost whole
 } stretch;
 
-// Turns a window into the bucket `offset + (window >> shift)`, modulo 2^16.
-typedef struct cell {
-  uint16_t offset;
-  uint8_t shift;
-} cell;
+// How a window becomes a bucket; see radix_plan.c.
+typedef uint32_t cell;
 
 // How to cut a stretch into buckets.
 typedef struct plan {
@@ -54,8 +52,8 @@ typedef struct sort_method {
   unsigned (*survey)(const sorter *sort, stretch keys);
   // Makes at most `wanted` buckets from the sampled keys, whose int64_t positions are in the `front` buffer.
   void (*make_plan)(const sorter *sort, const worker *self, plan *cuts, int part, size_t sample_count, int wanted);
-  // Writes the bucket of each key, and adds to `counts`.
-  void (*classify)(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets, uint32_t *counts);
+  // Writes the bucket of each of at most CLASSIFIED_LENGTH keys.
+  void (*classify)(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets);
   bool may_be_inconsistent;
 } sort_method;
 
@@ -65,7 +63,8 @@ struct sorter {
   char *spares[2];   // the job's scratch for each column, or null
   int column_count;
   int part_count;
-  bool keys_are_ranks; // equal keys have the same bytes and no values, so their order does not show
+  bool keys_are_numbers; // in the built-in order, and without values
+  bool keys_are_ranks;   // equal keys have the same bytes and no values, so their order does not show
 
   int64_t capacity;               // the longest piece
   size_t best_piece_bytes;        // of `back`, which partitions aim for
