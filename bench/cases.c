@@ -158,33 +158,18 @@ static const bench_case overhead[] = {
     {0},
 };
 
-// The other peers would take most of the group's time to sort.
-#define FEWER_PEERS .only_peer = {"Thrust OpenMP", "__gnu_parallel", "vqsort"}
+// Every peer on every number of threads would take minutes. These are the two on OpenMP, and any that beats them.
+#define BESIDE_OPENMP_AND(other) .only_peer = {"Thrust OpenMP", "__gnu_parallel", other}
 
 static const bench_case scaling[] = {
-    {"transform_f64", TRANSFORM, F64, RANDOM, .sizes = {[CPU] = AT(24)}},
-    {"reduce_f32", REDUCE, F32, RANDOM, .sizes = {[CPU] = AT(24)}},
-    {"scan_i32", SCAN, I32, RANDOM, .sizes = {[CPU] = AT(24)}},
-    {"copy_if_i32", COPY_IF, I32, RANDOM, .sizes = {[CPU] = AT(24)}, KEEP_HALF},
-    {"reduce_by_key", REDUCE_BY_KEY, I32, RUNS, .sizes = {[CPU] = AT(24)}},
-    {"sort_u32", SORT, U32, RANDOM, .sizes = {[CPU] = AT(24)}, FEWER_PEERS},
-    {"sort_struct16", SORT, RECORD16, TIED, .sizes = {[CPU] = AT(21)}, FEWER_PEERS},
-    {"merge_u32", MERGE, U32, RANDOM, .sizes = {[CPU] = AT(24)}},
-    {0},
-};
-
-// Each does the work of transform_f64.
-static const bench_case checking[] = {
-    {"pointers_unchecked", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_POINTERS},
-    {"pointers_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_POINTERS},
-    {"spans_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_SPANS},
-    {0},
-};
-
-static const bench_case streamed[] = {
-    {"streamed_reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
-    {"streamed_scan_i32", SCAN, I32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
-    {"streamed_sort_u32", SORT, U32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {"transform_f64", TRANSFORM, F64, RANDOM, .sizes = {[CPU] = AT(24)}, BESIDE_OPENMP_AND(NULL)},
+    {"reduce_f32", REDUCE, F32, RANDOM, .sizes = {[CPU] = AT(24)}, BESIDE_OPENMP_AND("par_unseq")},
+    {"scan_i32", SCAN, I32, RANDOM, .sizes = {[CPU] = AT(24)}, BESIDE_OPENMP_AND(NULL)},
+    {"copy_if_i32", COPY_IF, I32, RANDOM, .sizes = {[CPU] = AT(24)}, KEEP_HALF, BESIDE_OPENMP_AND("serial")},
+    {"reduce_by_key", REDUCE_BY_KEY, I32, RUNS, .sizes = {[CPU] = AT(24)}, BESIDE_OPENMP_AND("Thrust TBB")},
+    {"sort_u32", SORT, U32, RANDOM, .sizes = {[CPU] = AT(24)}, BESIDE_OPENMP_AND("vqsort")},
+    {"sort_struct16", SORT, RECORD16, TIED, .sizes = {[CPU] = AT(21)}, BESIDE_OPENMP_AND(NULL)},
+    {"merge_u32", MERGE, U32, RANDOM, .sizes = {[CPU] = AT(24)}, BESIDE_OPENMP_AND(NULL)},
     {0},
 };
 
