@@ -173,6 +173,21 @@ static const bench_case scaling[] = {
     {0},
 };
 
+// Each does the work of transform_f64.
+static const bench_case checking[] = {
+    {"pointers_unchecked", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_POINTERS},
+    {"pointers_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_POINTERS},
+    {"spans_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_SPANS},
+    {0},
+};
+
+static const bench_case streamed[] = {
+    {"streamed_reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {"streamed_scan_i32", SCAN, I32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {"streamed_sort_u32", SORT, U32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {0},
+};
+
 const case_group groups[] = {
     {"targets", .cases = targets},
     {"families", .cases = families},
