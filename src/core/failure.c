@@ -37,7 +37,12 @@ impel_status failure_publish(const failure *why, const char *name, const impel_s
 
 const char *impel_last_error(void) { return last_error; }
 
+static atomic_bool is_exiting;
+
+bool is_exiting_with_error(void) { return is_exiting; }
+
 void impel_exit_with_error(void) {
+  is_exiting = true;
   fprintf(stderr, "%s\n", last_error);
   exit(EXIT_FAILURE);
 }

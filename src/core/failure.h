@@ -23,6 +23,9 @@ PRINTF_LIKE(2) __attribute__((cold)) void failure_add(failure *why, const char *
 // Makes a failure the thread's last error, behind "file:line: name: ", and returns its status.
 impel_status failure_publish(const failure *why, const char *name, const impel_site *site);
 
+// Whether the process is ending by impel_exit_with_error.
+bool is_exiting_with_error(void);
+
 // With IMPEL_LOG=1, prints a line to standard error.
 bool log_is_on(void);
 PRINTF_LIKE(1) void log_line(const char *format, ...);

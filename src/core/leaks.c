@@ -43,7 +43,7 @@ static void print_amount(const leak_group *group) {
 
 // This priority comes after the program's exit handlers and its own destructors, which may still free.
 __attribute__((destructor(101))) static void list_leaks(void) {
-  if (!process_checks_fully()) return;
+  if (!process_checks_fully() || is_exiting_with_error()) return; // the error should be the last word
   leak_list list = {0};
   allocations_visit(add_leak, &list);
   for (const leak_group *group = list.groups; group < list.groups + list.count; group++) {

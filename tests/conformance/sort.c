@@ -232,15 +232,21 @@ TEST(a_faulting_order_loses_nothing) {
   EXPECT_LIST(int32_t, keys, 3, 1);
 }
 
+// Under IMPEL_CHECK=full the order is reported instead.
+static impel_status unless_reported(impel_status status) {
+  return (status == IMPEL_ERROR_COMPARATOR || status == IMPEL_ERROR_UNSORTED) && getenv("IMPEL_CHECK") ? IMPEL_OK
+                                                                                                       : status;
+}
+
 TEST(a_broken_order_stays_inside_the_range) {
   EACH_LENGTH(n, 8) {
     const uint32_t *in = random_elements(kit_of_size(4), n);
     const impel_range keys = PUT(uint32_t, in, n), other = PUT(uint32_t, in, n), out = ROOM(uint32_t, 2 * n);
     size_t count;
-    OK(impel_sort(keys, .less = is_no_order));
-    OK(impel_merge(out, keys, other, .less = is_no_order));
-    OK(impel_set_union(out, &count, keys, other, .less = is_no_order));
-    OK(impel_lower_bound(out, keys, other, .less = is_no_order));
+    OK(unless_reported(impel_sort(keys, .less = is_no_order)));
+    OK(unless_reported(impel_merge(out, keys, other, .less = is_no_order)));
+    OK(unless_reported(impel_set_union(out, &count, keys, other, .less = is_no_order)));
+    OK(unless_reported(impel_lower_bound(out, keys, other, .less = is_no_order)));
     EXPECT_ELEMENTS(other, in, n);
   }
 }

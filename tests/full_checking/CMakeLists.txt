@@ -4,6 +4,15 @@ add_executable(preconditions preconditions.c)
 target_link_libraries(preconditions PRIVATE test_support)
 add_test_on(preconditions preconditions checker portable simulated gpu)
 
+# Valid programs get no report, and leak nothing.
+file(GLOB suites CONFIGURE_DEPENDS ../conformance/*.c)
+foreach(source ${suites})
+  get_filename_component(suite ${source} NAME_WE)
+  add_test_on(${suite}.checked conformance_${suite} checker simulated)
+  set_property(TEST ${suite}.checked.simulated APPEND PROPERTY ENVIRONMENT IMPEL_CHECK=full IMPEL_TEST_KILOBYTES=150)
+  set_property(TEST ${suite}.checked.simulated PROPERTY FAIL_REGULAR_EXPRESSION "never freed")
+endforeach()
+
 add_executable(shared_code shared_code.c)
 target_link_libraries(shared_code PRIVATE test_support)
 add_test_on(shared_code shared_code checker portable simulated emulated gpu)

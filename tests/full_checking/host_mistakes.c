@@ -89,6 +89,8 @@ static void leak(void) {
   wait(NULL);
 }
 
+static void give_up(void) { IMPEL_CHECK(impel_sort(impel_alloc(impel_host(), int, length))); }
+
 static const struct {
   const char *name;
   void (*run)(void);
@@ -100,6 +102,7 @@ static const struct {
              {"device_write", write_new_device_memory},
              {"device_overrun", overrun_on_a_device},
              {"leak", leak},
+             {"give_up", give_up},
              {"none", make_no_mistake}};
 
 int main(int argc, char **argv) {

@@ -34,6 +34,7 @@ alone)
   expect leak 5 0
   IMPEL_CHECK=full expect leak 5 0 "^impel: never freed: 80 bytes in 2 arrays on device 1, allocated at [^:]*host_mistakes.c:$(line_of 'double, length')
 impel: never freed: 5 bytes in 1 array on the host, allocated at [^:]*host_mistakes.c:$(line_of 'char, length')\$"
+  IMPEL_CHECK=full expect give_up $small 1 'never written.* before inputs.$'
   IMPEL_CHECK=ful expect none $small 1 'IMPEL_CHECK is "ful". Set it to full'
   ;;
 asan)
