@@ -14,6 +14,7 @@
 #include <impel/options.h>
 #include <impel/place.h>
 #include <impel/print.h>
+#include <impel/queue.h>
 #include <impel/random.h>
 #include <impel/range.h>
 #include <impel/rearrange.h>

@@ -25,6 +25,7 @@ typedef struct work {
   bool checks_fully; // by `.check` or IMPEL_CHECK
   fault fault;       // starts as FAULT_NONE
   failure *why;
+  struct deferral *deferral; // null unless the work joins a queue; see deferral.h
   int64_t
       first_element; // where the job's elements start in the user's range, for an engine that words a message itself
 } work;
@@ -36,11 +37,12 @@ typedef struct copy_job {
 } copy_job;
 
 // *result = init op in[0] op in[1] ... `result` and `init`, which may be null, are host memory.
+// So is `empty`, the result if a deferral's limit leaves nothing; without a limit it may be null.
 typedef struct reduce_job {
   void *result;
   const view *in;
   const function *op;
-  const void *init;
+  const void *init, *empty;
 } reduce_job;
 
 // *position = the first i with in[i] true, else in->length. It stops early, and faults past *position may go unseen.
@@ -183,6 +185,12 @@ typedef struct backend {
   // Adds lines for impel-info.
   void (*describe)(text *to);
 } backend;
+
+// Calls `X(name)` for each engine.
+#define EACH_ENGINE(X) \
+  X(copy)              \
+  X(reduce)            \
+  X(find) X(extreme) X(scan) X(select) X(reduce_runs) X(reduce_segments) X(sort) X(merge) X(search) X(histogram)
 
 // The CPU's cores.
 extern const backend cpu_backend;

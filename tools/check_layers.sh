@@ -5,11 +5,12 @@ cd "$(dirname "$0")/../src"
 
 declare -A may_include=(
   [algorithms]="call core"
-  [call]="core source"
-  [cuda]="engine.h core source"
+  [call]="queue core source"
+  [queue]="deferral.h core"
+  [cuda]="deferral.h engine.h core source"
   [cpu]="engine.h core"
   [source]="core"
-  [core]="engine.h source"
+  [core]="deferral.h engine.h source"
 )
 
 status=0

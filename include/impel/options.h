@@ -3,6 +3,7 @@
 #define IMPEL_OPTIONS_H
 
 #include <impel/function.h>
+#include <impel/queue.h>
 #include <impel/range.h>
 
 /// How much a call checks. `IMPEL_CHECK=full` in the environment asks for full checking of every call.
@@ -17,18 +18,18 @@ typedef enum impel_check_level {
 typedef struct impel_options {
   size_t size;
   impel_site site;
-  impel_place on;            ///< Run there: what the call reads is moved in, and what it writes is moved back.
-  struct impel_queue *queue; ///< Must be null.
-  int32_t threads;           ///< At most this many CPU threads; 1 is sequential, and 0 leaves it to OpenMP.
-  impel_check_level check;   ///< `IMPEL_CHECK_FULL` checks this call fully.
-  bool descending;      ///< The order runs from large to small. Equal elements keep their order, and NaNs stay last.
-  impel_value init;     ///< What a reduction or scan starts from, as the leftmost operand.
-  impel_function op;    ///< The operator; `impel_plus` if left out.
-  impel_function less;  ///< The order; if left out, numbers by value and structs field by field.
-  impel_function equal; ///< The equality; if left out, `==`, and on structs field by field.
-  impel_range values;   ///< Elements that move along with the keys.
-  impel_range keys;     ///< Elements that are tested or compared in place of the data.
-  impel_range segments; ///< Offsets that cut the data into segments: one more than there are segments.
+  impel_place on;          ///< Run there: what the call reads is moved in, and what it writes is moved back.
+  impel_queue *queue;      ///< Run later, after the earlier work of this queue and on its place.
+  int32_t threads;         ///< At most this many CPU threads; 1 is sequential, and 0 leaves it to OpenMP.
+  impel_check_level check; ///< `IMPEL_CHECK_FULL` checks this call fully.
+  bool descending;         ///< The order runs from large to small. Equal elements keep their order, and NaNs stay last.
+  impel_value init;        ///< What a reduction or scan starts from, as the leftmost operand.
+  impel_function op;       ///< The operator; `impel_plus` if left out.
+  impel_function less;     ///< The order; if left out, numbers by value and structs field by field.
+  impel_function equal;    ///< The equality; if left out, `==`, and on structs field by field.
+  impel_range values;      ///< Elements that move along with the keys.
+  impel_range keys;        ///< Elements that are tested or compared in place of the data.
+  impel_range segments;    ///< Offsets that cut the data into segments: one more than there are segments.
 } impel_options;
 
 // Each call macro ends its arguments with this, so that the list of options is never empty.
@@ -40,7 +41,7 @@ typedef struct impel_options {
   size_t size;               \
   impel_site site;           \
   impel_place on;            \
-  struct impel_queue *queue; \
+  impel_queue *queue;        \
   int32_t threads;           \
   impel_check_level check;
 

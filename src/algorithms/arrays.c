@@ -1,5 +1,6 @@
 // Allocating, freeing and resizing arrays.
 #include "algorithms/copy.h"
+#include "call/waits.h"
 #include "core/range.h"
 #include "core/shards.h"
 
@@ -99,11 +100,16 @@ impel_range(impel_clone)(impel_place place, const impel_range *source, const imp
   return range_failed(status, "could not be made: %s", impel_last_error());
 }
 
+// It is about to be freed or moved, so this waits for the queues that use it.
 static const node *open_array(call *c, const impel_range *array, int argument) {
   open_unused(c, array, argument);
   if (call_is_ok(c) && !expression_in(array)->nodes->is_whole_array)
     REFUSE(c, ARGUMENT, "%s is a view or borrowed memory. Pass the range that impel_alloc returned.",
            argument_text(c, argument));
+  allocation whole;
+  if (call_is_ok(c) && queues_are_busy() && expression_in(array)->nodes->stored.owner &&
+      allocation_of(expression_in(array)->nodes->stored.owner, &whole))
+    await_release(c, &whole.extent);
   return call_is_ok(c) ? expression_in(array)->nodes : NULL;
 }
 

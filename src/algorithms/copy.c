@@ -15,16 +15,22 @@ static bool is_one_block(const view *range) {
   return view_is_contiguous(range) && range->place.kind != IMPEL_PLACE_SHARDED;
 }
 
+static bool is_within_reach(const call *c, const impel_range *range) {
+  const impel_place place = range ? impel_place_of(*range) : (impel_place){IMPEL_PLACE_NONE, 0};
+  return place.kind == IMPEL_PLACE_NONE || processor_reaches(c->place, place);
+}
+
 impel_status copy_as(const char *name, const impel_range *out, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, name, options, 0);
+  if (c.turn && is_within_reach(&c, out) && is_within_reach(&c, in)) allow_limit(&c);
   view *source = open_input(&c, in, 1);
   view *target = open_output(&c, out, 0, source->length);
   allow_in_place(&c, 0, 1);
-  if (target->type == source->type && is_one_block(target) && is_one_block(source)) {
-    if (call_check_memory(&c))
-      move_between(&c.work, target->data, target->place, source->data, source->place,
-                   (size_t)source->length * source->type->size);
+  if (target->type == source->type && is_one_block(target) && is_one_block(source) && !call_has_limit(&c)) {
+    c.moves_data = c.turn != NULL; // a queue then waits where it would refuse
+    if (call_check_memory(&c)) move_in_turn(&c, target, target->place, source, source->place);
+    c.moves_data = false;
     return call_end(&c);
   }
   if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "what is copied there");
@@ -43,6 +49,7 @@ impel_status(impel_copy_where)(const impel_range *out, const impel_range *in, co
                                const impel_options *options) {
   call c;
   call_begin(&c, "impel_copy_where", options, 0);
+  allow_limit(&c);
   view *source = open_input(&c, in, 1);
   view *flags = view_as(&c, open_input_like(&c, mask, 2, source), BOOL_TYPE, "a mask");
   view *target = view_as(&c, open_sparse_output(&c, out, 0, source->length), source->type, "what is copied there");
@@ -56,6 +63,7 @@ impel_status(impel_copy_where)(const impel_range *out, const impel_range *in, co
 impel_status(impel_fill)(const impel_range *out, const impel_value *value, const impel_options *options) {
   call c;
   call_begin(&c, "impel_fill", options, 0);
+  allow_limit(&c);
   view *target = open_room(&c, out, 0, INT64_MAX);
   const void *element = open_value(&c, value, 1, target->type);
   allow_pieces(&c, target->length, 0);

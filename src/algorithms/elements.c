@@ -1,5 +1,6 @@
 // Host code's access to the elements of a range.
 #include "algorithms/steps.h"
+#include "call/waits.h"
 
 #include <string.h>
 
@@ -47,7 +48,7 @@ impel_status(impel_host_pointer)(void *pointer, const impel_type *type, bool rea
                                  const impel_site *site) {
   call c;
   call_begin(&c, "impel_host_pointer", SITE_ONLY(site), 0);
-  check_answer(&c, pointer, 0);
+  check_host_pointer(&c, pointer, 0);
   const view *stored = read_only ? open_input(&c, range, 1) : open_in_place(&c, range, 1, NULL);
   if (!view_is_contiguous(stored))
     REFUSE(&c, ARGUMENT, "%s is lazy or strided, so its elements have no one address. Store it with impel_clone.",
@@ -59,6 +60,8 @@ impel_status(impel_host_pointer)(void *pointer, const impel_type *type, bool rea
   else if (!type || !types_match(type, stored->type))
     REFUSE(&c, TYPE, "the elements of %s are %s, but %s is for %s.", argument_text(&c, 1), stored->type->name,
            argument_text(&c, 0), impel_type_name(type));
-  if (call_is_ok(&c)) memcpy(pointer, &(void *){impel_address(*range)}, sizeof(void *));
+  if (call_is_ok(&c) &&
+      follow_users_of(&c, stored->data, (size_t)stored->length * stored->type->size, read_only ? READS : UPDATES))
+    memcpy(pointer, &(void *){impel_address(*range)}, sizeof(void *));
   return call_end(&c);
 }

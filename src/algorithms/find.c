@@ -15,18 +15,16 @@ impel_status(impel_find)(size_t *position, const impel_range *in, const impel_va
                          const impel_options *options) {
   call c;
   call_begin(&c, "impel_find", options, TAKES(EQUAL));
-  check_answer(&c, position, 0);
+  OPEN_ANSWER(&c, position, 0);
   view *source = open_input(&c, in, 1);
   const wanted_value wanted = open_wanted(&c, source, value, 2);
   call_start(&c);
+  leave_answer_to_engine(&c, position, 0);
   return answer_position(&c, position, first_true(&c, matches(&c, source, &wanted)));
 }
 
-// Starts a call with the arguments (answer, in, predicate), and returns the predicate's flags.
-static view *start_test(call *c, const char *name, const void *answer, const impel_range *in,
-                        const impel_function *predicate, const impel_options *options) {
-  call_begin(c, name, options, 0);
-  check_answer(c, answer, 0);
+// Starts a call whose arguments go on with (in, predicate), and returns the predicate's flags.
+static view *start_test(call *c, const impel_range *in, const impel_function *predicate) {
   view *flags = open_test(c, open_input(c, in, 1), predicate, 2);
   call_start(c);
   return flags;
@@ -37,35 +35,46 @@ static bool any_true(call *c, view *flags) { return first_true(c, flags) < flags
 impel_status(impel_find_if)(size_t *position, const impel_range *in, const impel_function *predicate,
                             const impel_options *options) {
   call c;
-  view *flags = start_test(&c, "impel_find_if", position, in, predicate, options);
+  call_begin(&c, "impel_find_if", options, 0);
+  OPEN_ANSWER(&c, position, 0);
+  view *flags = start_test(&c, in, predicate);
+  leave_answer_to_engine(&c, position, 0);
   return answer_position(&c, position, first_true(&c, flags));
 }
 
 impel_status(impel_any_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                            const impel_options *options) {
   call c;
-  view *flags = start_test(&c, "impel_any_of", truth, in, predicate, options);
+  call_begin(&c, "impel_any_of", options, 0);
+  OPEN_ANSWER(&c, truth, 0);
+  view *flags = start_test(&c, in, predicate);
   return answer_truth(&c, truth, any_true(&c, flags));
 }
 
 impel_status(impel_all_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                            const impel_options *options) {
   call c;
-  view *flags = start_test(&c, "impel_all_of", truth, in, predicate, options);
+  call_begin(&c, "impel_all_of", options, 0);
+  OPEN_ANSWER(&c, truth, 0);
+  view *flags = start_test(&c, in, predicate);
   return answer_truth(&c, truth, !any_true(&c, negation(&c, flags)));
 }
 
 impel_status(impel_none_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                             const impel_options *options) {
   call c;
-  view *flags = start_test(&c, "impel_none_of", truth, in, predicate, options);
+  call_begin(&c, "impel_none_of", options, 0);
+  OPEN_ANSWER(&c, truth, 0);
+  view *flags = start_test(&c, in, predicate);
   return answer_truth(&c, truth, !any_true(&c, flags));
 }
 
 impel_status(impel_is_partitioned)(bool *truth, const impel_range *in, const impel_function *predicate,
                                    const impel_options *options) {
   call c;
-  view *flags = start_test(&c, "impel_is_partitioned", truth, in, predicate, options);
+  call_begin(&c, "impel_is_partitioned", options, 0);
+  OPEN_ANSWER(&c, truth, 0);
+  view *flags = start_test(&c, in, predicate);
   const int64_t first_false = first_true(&c, negation(&c, flags));
   return answer_truth(&c, truth, !any_true(&c, view_slice(&c, flags, first_false, flags->length)));
 }
@@ -82,7 +91,7 @@ impel_status(impel_mismatch)(size_t *position, const impel_range *first, const i
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_mismatch", options, TAKES(EQUAL));
-  check_answer(&c, position, 0);
+  OPEN_ANSWER(&c, position, 0);
   view *one = open_input(&c, first, 1), *other = open_input(&c, second, 2);
   return answer_position(&c, position, first_difference(&c, one, other, false));
 }
@@ -91,7 +100,7 @@ impel_status(impel_equal)(bool *truth, const impel_range *first, const impel_ran
                           const impel_options *options) {
   call c;
   call_begin(&c, "impel_equal", options, TAKES(EQUAL));
-  check_answer(&c, truth, 0);
+  OPEN_ANSWER(&c, truth, 0);
   view *one = open_input(&c, first, 1), *other = open_input(&c, second, 2);
   return answer_truth(&c, truth, first_difference(&c, one, other, true) == one->length);
 }
@@ -104,14 +113,14 @@ static int64_t sorted_length(call *c, view *source) {
 impel_status(impel_is_sorted_until)(size_t *position, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_is_sorted_until", options, TAKES_ORDER);
-  check_answer(&c, position, 0);
+  OPEN_ANSWER(&c, position, 0);
   return answer_position(&c, position, sorted_length(&c, open_input(&c, in, 1)));
 }
 
 impel_status(impel_is_sorted)(bool *truth, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_is_sorted", options, TAKES_ORDER);
-  check_answer(&c, truth, 0);
+  OPEN_ANSWER(&c, truth, 0);
   view *source = open_input(&c, in, 1);
   return answer_truth(&c, truth, sorted_length(&c, source) == source->length);
 }

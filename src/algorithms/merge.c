@@ -21,7 +21,7 @@ static impel_status combine(const char *name, merge_rule rule, const impel_range
   const int argument = rule == MERGE_ALL ? 1 : 2;
   view *left = open_input(&c, first, argument), *right = open_input(&c, second, argument + 1);
   view *room = (rule == MERGE_ALL ? open_output : open_room)(&c, out, 0, left->length + right->length);
-  if (rule != MERGE_ALL) check_answer(&c, count, 1);
+  if (rule != MERGE_ALL) OPEN_ANSWER(&c, count, 1);
 
   const impel_type *type = type_holds(left->type, right->type)   ? left->type
                            : type_holds(right->type, left->type) ? right->type
@@ -30,6 +30,7 @@ static impel_status combine(const char *name, merge_rule rule, const impel_range
   left = view_as_compared(&c, left, less);
   right = view_as_compared(&c, right, less);
   room = view_as(&c, room, left->type, "the input");
+  leave_answer_to_engine(&c, count, left->length + right->length);
   const int64_t total = start_on_sorted(&c, left, right, less) ? run_merge(&c, room, left, right, less, rule) : 0;
   if (call_is_ok(&c) && count) *count = (size_t)total;
   check_room(&c, room, total);
@@ -65,7 +66,7 @@ impel_status(impel_includes)(bool *truth, const impel_range *first, const impel_
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_includes", options, TAKES_ORDER);
-  check_answer(&c, truth, 0);
+  OPEN_ANSWER(&c, truth, 0);
   view *whole = open_input(&c, first, 1), *part = open_input(&c, second, 2);
   const function *less = open_less_between(&c, &whole, &part);
   const int64_t missing = start_on_sorted(&c, whole, part, less)

@@ -226,6 +226,7 @@ rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
   const int64_t length = what->source.keys->length;
   const size_t row_bytes = bytes_of_row(what->source);
   const int64_t capacity = workspace_capacity(*offered, row_bytes);
+  if (call_is_queued(c)) return (rows){0}; // each piece would wait for its count
   if (length < (int64_t)(LEAST_CUT_BYTES / row_bytes) || capacity / 2 - SPARE_ALIGNMENT >= length) return (rows){0};
   if (capacity < length) *offered = workspace_new(c, length + length / SLACK_SHARE, row_bytes);
   if (!call_is_ok(c)) return (rows){0};

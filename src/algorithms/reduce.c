@@ -16,13 +16,15 @@ static void reduce_whole(call *c, const impel_range *result, view *in) {
   allow_pieces(c, in->length, 0);
   if (!call_start(c) || !check_operator(c, in, op, init, WHOLE_RANGE)) return;
 
+  const bool may_be_empty = in->length == 0 || call_has_limit(c);
+  const void *empty = init || !may_be_empty ? init : identity_of(c, op);
+  if (may_be_empty && !empty)
+    REFUSE(c, ARGUMENT, "%s %s empty, " NEEDS_INIT, argument_text(c, 1), in->length == 0 ? "is" : "may be");
   if (in->length > 0) {
-    if (RUN(c, reduce, .result = total, .in = in, .op = op, .init = init)) deliver_result(c, target, total, op->result);
-    return;
+    leave_result_to_engine(c, target, op->result);
+    RUN(c, reduce, .result = total, .in = in, .op = op, .init = init, .empty = empty);
   }
-  if (!init) init = identity_of(c, op);
-  if (!init) REFUSE(c, ARGUMENT, "%s is empty, " NEEDS_INIT, argument_text(c, 1));
-  deliver_result(c, target, init, op->result);
+  deliver_result(c, target, in->length > 0 ? total : empty, op->result);
 }
 
 static void reduce_segments(call *c, const impel_range *result, view *in) {
@@ -41,6 +43,7 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
 impel_status(impel_reduce)(const impel_range *result, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS));
+  allow_limit(&c);
   (CALL_HAS(&c, SEGMENTS) ? reduce_segments : reduce_whole)(&c, result, open_input(&c, in, 1));
   return call_end(&c);
 }
@@ -52,7 +55,7 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   view *data = open_input_like(c, values, 4, labels);
   view *label_room = open_room(c, out_keys, 0, labels->length);
   view *total_room = open_room(c, out_values, 1, labels->length);
-  check_answer(c, count, 2);
+  OPEN_ANSWER(c, count, 2);
   const function *op = open_op(c, total_room->type), *equal = open_equal(c, labels->type);
   const function *less = sorts_first ? open_less(c, labels->type) : NULL;
   labels = view_as_compared(c, labels, equal);
@@ -68,6 +71,7 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
     labels = sorted.keys;
     data = sorted.values;
   }
+  leave_answer_to_engine(c, count, labels->length);
   int64_t run_count = 0;
   if (labels->length > 0 && check_operator(c, data, op, NULL, (parts){.runs = {labels, equal}}))
     RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = &run_count, .runs = {labels, equal},
@@ -96,11 +100,13 @@ impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys, const im
 }
 
 static void count_true(call *c, size_t *count, view *flags) {
-  const impel_type *counter = type_of_positions(flags->length);
+  const impel_type *counter = c->work.deferral ? INDEX_TYPE : type_of_positions(flags->length);
+  static const uint64_t none = 0;
   uint64_t total = 0;
   view *ones = view_as(c, flags, counter, "");
   const function *plus = builtin_function(c, FUNCTION_PLUS, counter);
-  if (flags->length > 0) RUN(c, reduce, .result = &total, .in = ones, .op = plus);
+  leave_answer_to_engine(c, count, 0);
+  if (flags->length > 0) RUN(c, reduce, .result = &total, .in = ones, .op = plus, .empty = &none);
   if (call_is_ok(c)) type_convert_one(count, INDEX_TYPE, &total, counter);
 }
 
@@ -108,7 +114,8 @@ impel_status(impel_count)(size_t *count, const impel_range *in, const impel_valu
                           const impel_options *options) {
   call c;
   call_begin(&c, "impel_count", options, TAKES(EQUAL));
-  check_answer(&c, count, 0);
+  allow_limit(&c);
+  OPEN_ANSWER(&c, count, 0);
   view *source = open_input(&c, in, 1);
   const wanted_value wanted = open_wanted(&c, source, value, 2);
   allow_pieces(&c, source->length, 0);
@@ -120,7 +127,8 @@ impel_status(impel_count_if)(size_t *count, const impel_range *in, const impel_f
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_count_if", options, 0);
-  check_answer(&c, count, 0);
+  allow_limit(&c);
+  OPEN_ANSWER(&c, count, 0);
   view *flags = open_test(&c, open_input(&c, in, 1), predicate, 2);
   allow_pieces(&c, flags->length, 0);
   if (call_start(&c)) count_true(&c, count, flags);
@@ -132,6 +140,7 @@ static impel_status find_extremes(call *c, size_t *smallest, size_t *largest, co
   view *source = open_input(c, in, argument);
   const function *less = open_less_between(c, &source, &source);
   int64_t low = 0, high = 0;
+  if (!smallest || !largest) leave_answer_to_engine(c, smallest ? smallest : largest, 0);
   if (call_start(c) && source->length > 0 && check_order(c, source, less, WHOLE_RANGE)) {
     if (smallest) RUN(c, extreme, .position = &low, .in = source, .less = less);
     if (largest) RUN(c, extreme, .position = &high, .in = source, .less = less, .largest = true);
@@ -144,14 +153,14 @@ static impel_status find_extremes(call *c, size_t *smallest, size_t *largest, co
 impel_status(impel_min_element)(size_t *position, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_min_element", options, TAKES(LESS));
-  check_answer(&c, position, 0);
+  OPEN_ANSWER(&c, position, 0);
   return find_extremes(&c, position, NULL, in, 1);
 }
 
 impel_status(impel_max_element)(size_t *position, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_max_element", options, TAKES(LESS));
-  check_answer(&c, position, 0);
+  OPEN_ANSWER(&c, position, 0);
   return find_extremes(&c, NULL, position, in, 1);
 }
 
@@ -159,7 +168,7 @@ impel_status(impel_minmax_element)(size_t *smallest, size_t *largest, const impe
                                    const impel_options *options) {
   call c;
   call_begin(&c, "impel_minmax_element", options, TAKES(LESS));
-  check_answer(&c, smallest, 0);
-  check_answer(&c, largest, 1);
+  OPEN_ANSWER(&c, smallest, 0);
+  OPEN_ANSWER(&c, largest, 1);
   return find_extremes(&c, smallest, largest, in, 2);
 }

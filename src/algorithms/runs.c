@@ -6,8 +6,9 @@ impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_ra
   call_begin(&c, "impel_unique", options, TAKES(EQUAL));
   const runs found = open_runs(&c, open_input(&c, in, 2));
   view *room = view_as(&c, open_room(&c, out, 0, found.keys->length), found.keys->type, "the input");
-  check_answer(&c, count, 1);
+  OPEN_ANSWER(&c, count, 1);
   allow_in_place(&c, 0, 2);
+  leave_answer_to_engine(&c, count, found.keys->length);
   int64_t total = 0;
   if (call_start(&c) && found.keys->length > 0) RUN(&c, reduce_runs, .out_keys = room, .count = &total, .runs = found);
   if (call_is_ok(&c)) *count = (size_t)total;
@@ -24,8 +25,9 @@ impel_status(impel_run_length_encode)(const impel_range *out_values, const impel
   view *values = view_as(&c, open_room(&c, out_values, 0, length), found.keys->type, "the input");
   view *lengths = open_room(&c, out_lengths, 1, length);
   check_holds_count(&c, lengths, length);
-  check_answer(&c, count, 2);
+  OPEN_ANSWER(&c, count, 2);
   allow_in_place(&c, 0, 3);
+  leave_answer_to_engine(&c, count, length);
   int64_t total = 0;
   if (call_start(&c) && length > 0) {
     const impel_type *counter = type_is_integer(lengths->type) ? lengths->type : INDEX_TYPE;
@@ -48,7 +50,7 @@ impel_status(impel_run_length_decode)(const impel_range *out, size_t *count, con
   view *repeated = open_input(&c, values, 2);
   view *sizes = open_input_like(&c, lengths, 3, repeated);
   view *room = view_as(&c, open_room(&c, out, 0, INT64_MAX), repeated->type, "a value");
-  check_answer(&c, count, 1);
+  OPEN_ANSWER(&c, count, 1);
   if (call_start(&c) && check_lengths(&c, sizes)) {
     const expansion copies = plan_expansion(&c, sizes);
     if (call_is_ok(&c)) *count = (size_t)copies.total;

@@ -19,6 +19,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
                          const impel_options *options) {
   call c;
   call_begin(&c, name, options, TAKES(OP) | TAKES(INIT) | TAKES(KEYS) | TAKES(EQUAL) | TAKES(SEGMENTS));
+  allow_limit(&c);
   if (CALL_HAS(&c, KEYS) && CALL_HAS(&c, SEGMENTS))
     REFUSE(&c, ARGUMENT, "`.keys` and `.segments` both cut the input into parts. Give one of them.");
   if (CALL_HAS(&c, EQUAL) && !CALL_HAS(&c, KEYS))

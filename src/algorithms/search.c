@@ -78,7 +78,7 @@ impel_status(impel_join)(const impel_range *first_positions, const impel_range *
        *right_out = open_room(&c, second_positions, 1, INT64_MAX);
   check_holds_count(&c, left_out, left->length - 1);
   check_holds_count(&c, right_out, right->length - 1);
-  check_answer(&c, count, 2);
+  OPEN_ANSWER(&c, count, 2);
   const function *less = open_less_between(&c, &left, &right);
   if (!call_start(&c) || !check_sorted(&c, left, less, "the first input") ||
       !check_sorted(&c, right, less, "the second input"))

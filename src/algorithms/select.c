@@ -5,8 +5,7 @@ IMPEL_MAP(bool, is_true, (bool flag), { return flag; });
 impel_function impel_is_true_function(void) { return is_true; }
 
 // In all these calls the output comes first, the count second and the input third.
-static view *open_selection(call *c, const impel_range *out, const size_t *count, const view *source) {
-  check_answer(c, count, 1);
+static view *open_selection(call *c, const impel_range *out, const view *source) {
   view *room = view_as(c, open_room(c, out, 0, source->length), source->type, "the input");
   allow_in_place(c, 0, 2);
   allow_in_place(c, 0, OPTION_KEYS);
@@ -26,10 +25,13 @@ static impel_status filter(const char *name, bool keeps_true, const impel_range 
                            const impel_range *in, const impel_function *predicate, const impel_options *options) {
   call c;
   call_begin(&c, name, options, TAKES(KEYS));
+  allow_limit(&c);
   view *source = open_input(&c, in, 2);
-  view *room = open_selection(&c, out, count, source);
+  OPEN_ANSWER(&c, count, 1);
+  view *room = open_selection(&c, out, source);
   view *flags = open_test(&c, source, predicate, 3);
   allow_pieces(&c, source->length, (size_t)source->length * source->type->size);
+  leave_answer_to_engine(&c, count, source->length);
   if (call_start(&c))
     check_room(&c, room, select_into(&c, room, NULL, count, source, keeps_true ? flags : negation(&c, flags)));
   return call_end(&c);
@@ -49,9 +51,12 @@ impel_status(impel_remove)(const impel_range *out, size_t *count, const impel_ra
                            const impel_options *options) {
   call c;
   call_begin(&c, "impel_remove", options, TAKES(EQUAL));
+  allow_limit(&c);
   view *source = open_input(&c, in, 2);
-  view *room = open_selection(&c, out, count, source);
+  OPEN_ANSWER(&c, count, 1);
+  view *room = open_selection(&c, out, source);
   const wanted_value unwanted = open_wanted(&c, source, value, 3);
+  leave_answer_to_engine(&c, count, source->length);
   if (call_start(&c))
     check_room(&c, room, select_into(&c, room, NULL, count, source, negation(&c, matches(&c, source, &unwanted))));
   return call_end(&c);
@@ -73,7 +78,8 @@ impel_status(impel_partition)(const impel_range *out, size_t *count, const impel
   call c;
   call_begin(&c, "impel_partition", options, TAKES(KEYS));
   view *source = open_input(&c, in, 2);
-  view *room = open_selection(&c, out, count, source);
+  OPEN_ANSWER(&c, count, 1);
+  view *room = open_selection(&c, out, source);
   view *flags = open_test(&c, source, predicate, 3);
   if (check_room(&c, room, source->length) && call_start(&c)) partition(&c, room, count, source, flags);
   return call_end(&c);
@@ -87,7 +93,7 @@ impel_status(impel_partition_copy)(const impel_range *kept, const impel_range *r
   view *source = open_input(&c, in, 3);
   view *first = view_as(&c, open_room(&c, kept, 0, source->length), source->type, "the input");
   view *second = view_as(&c, open_room(&c, rejected, 1, source->length), source->type, "the input");
-  check_answer(&c, count, 2);
+  OPEN_ANSWER(&c, count, 2);
   view *flags = open_test(&c, source, predicate, 4);
   allow_in_place(&c, 0, 3);
   allow_in_place(&c, 1, 3);

@@ -80,6 +80,7 @@ void sort_rows(call *c, rows home, view *offsets, const function *less, workspac
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
   call c;
   call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS));
+  allow_limit(&c);
   view *sorted = open_in_place(&c, keys, 0, NULL);
   view *values = CALL_HAS(&c, VALUES) ? open_in_place(&c, &options->values, OPTION_VALUES, sorted) : NULL;
   view *offsets = open_offsets(&c);

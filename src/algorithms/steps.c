@@ -2,8 +2,9 @@
 
 bool assign(call *c, view *out, view *in) {
   if (in->length == 0 || !call_is_ok(c)) return call_is_ok(c);
-  if (out->type == in->type && view_is_contiguous(out) && view_is_contiguous(in) && !call_is_divided(c))
-    return move_between(&c->work, out->data, c->place, in->data, c->place, (size_t)in->length * in->type->size);
+  if (out->type == in->type && view_is_contiguous(out) && view_is_contiguous(in) && !call_is_divided(c) &&
+      !call_has_limit(c))
+    return move_in_turn(c, out, c->place, in, c->place);
   if (type_is_number(in->type) && type_is_number(out->type)) in = view_as(c, in, out->type, "");
   out = view_as(c, out, in->type, "what is written there");
   return RUN(c, copy, .out = out, .in = in);

@@ -20,6 +20,7 @@ impel_status(impel_transform)(const impel_range *out, const impel_function *mapp
                               size_t input_count, const impel_options *options) {
   call c;
   call_begin(&c, "impel_transform", options, 0);
+  allow_limit(&c);
   view *results = open_mapped(&c, mapped, inputs, input_count, 2);
   if (!results->type) {
     REFUSE(&c, ARGUMENT, "%s returns nothing. Run an effect with impel_for_each.", argument_text(&c, 1));
@@ -37,6 +38,7 @@ impel_status(impel_for_each)(const impel_function *mapped, const impel_range *in
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_for_each", options, 0);
+  allow_limit(&c);
   view *effects = open_mapped(&c, mapped, inputs, input_count, 1);
   if (effects->type)
     REFUSE(&c, ARGUMENT,

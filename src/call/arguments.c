@@ -2,6 +2,7 @@
 
 #include "call/collisions.h"
 #include "call/unwritten.h"
+#include "call/waits.h"
 #include "core/range.h"
 
 // Reads an expression's nodes and captures from left to right.
@@ -84,8 +85,12 @@ static view *read_node(reader *from, int64_t length, access mode) {
 // Opens at most the first `most` elements. `mode` is 0 if none is touched.
 static view *open_range(call *c, const impel_range *range, int argument, access mode, int64_t most) {
   const impel_range *failed = range_error(range);
-  if (failed && call_is_ok(c))
+  if (failed && range_is_taken(range)) {
+    const int64_t length = open_taken_length(c, range, argument);
+    if (length < most) most = length;
+  } else if (failed && call_is_ok(c)) {
     fail(&c->why, failed->status, "%s %s", argument_text(c, argument), expression_in(failed)->complaint);
+  }
   if (!call_is_ok(c)) return view_nothing(c);
   const expression *whole = expression_in(range);
   return read_node(&(reader){c, argument, whole->nodes, whole->captures}, whole->length < most ? whole->length : most,
@@ -147,10 +152,14 @@ view *open_room(call *c, const impel_range *range, int argument, int64_t most) {
   return open_operand(c, range, argument, WRITES, most, false);
 }
 
+bool refuse_short_output(call *c, int argument, int64_t needed, int64_t room) {
+  return REFUSE(c, BOUNDS, "the output %s has too few elements: needs %lld, has %lld. Make it longer.",
+                argument_text(c, argument), (long long)needed, (long long)room);
+}
+
 bool check_room(call *c, const view *room, int64_t needed) {
-  if (needed > room->length)
-    REFUSE(c, BOUNDS, "the output %s has too few elements: needs %lld, has %lld. Make it longer.",
-           argument_text(c, room->argument), (long long)needed, (long long)room->length);
+  if (c->turn && check_room_later(c, room)) return call_is_ok(c);
+  if (needed > room->length) refuse_short_output(c, room->argument, needed, room->length);
   for (operand *each = c->operands; each; each = each->next) {
     if (each->argument != room->argument) continue;
     each->written = needed;
@@ -182,28 +191,7 @@ view *open_result(call *c, const impel_range *range, int argument) {
   if (opened->kind != VIEW_STORED)
     REFUSE(c, ARGUMENT, "%s gets a single result, so it must be a variable or a stored range.",
            argument_text(c, argument));
+  if ((c->turn || queues_are_busy()) && call_is_ok(c))
+    reach_number(c, opened->data, opened->type->size, WRITES, argument);
   return opened;
-}
-
-void deliver_result(call *c, const view *result, const void *value, const impel_type *type) {
-  if (!call_is_ok(c)) return;
-  if (result->place.kind != IMPEL_PLACE_DEVICE && result->place.kind != IMPEL_PLACE_SHARDED) {
-    type_convert_one(result->data, result->type, value, type);
-    return;
-  }
-  void *converted = call_memory(c, result->type->size);
-  if (!converted) return;
-  type_convert_one(converted, result->type, value, type);
-  move_between(&c->work, result->data, result->place, converted, impel_host(), result->type->size);
-}
-
-void check_answer(call *c, const void *pointer, int argument) {
-  if (!pointer) {
-    REFUSE(c, ARGUMENT, "%s is a null pointer. Pass the address of a variable.", argument_text(c, argument));
-    return;
-  }
-  const impel_place place = allocation_at(pointer).extent.place;
-  if (place.kind == IMPEL_PLACE_DEVICE)
-    REFUSE(c, PLACE, "%s points into %s. Pass the address of a host variable.", argument_text(c, argument),
-           impel_place_name(place));
 }

@@ -1,9 +1,11 @@
-// Opens the ranges that a call was given, and hands results back. `argument` is a position or an OPTION_.
+// Opens the ranges that a call was given. `argument` is a position or an OPTION_.
 #ifndef IMPEL_CALL_ARGUMENTS_H
 #define IMPEL_CALL_ARGUMENTS_H
 
+#include "call/answers.h"
 #include "call/functions.h"
 #include "call/operands.h"
+#include "call/turn.h"
 #include "call/views.h"
 
 view *open_input(call *c, const impel_range *range, int argument);
@@ -26,10 +28,6 @@ bool check_room(call *c, const view *room, int64_t needed);
 
 // A stored element that gets a result. It may be anywhere, and has no say in where the call runs.
 view *open_result(call *c, const impel_range *range, int argument);
-void deliver_result(call *c, const view *result, const void *value, const impel_type *type);
-
-// Refuses a pointer for a count, position or truth that the host cannot write.
-void check_answer(call *c, const void *pointer, int argument);
 
 // Only checks that a range was made and that its arrays are alive.
 view *open_unused(call *c, const impel_range *range, int argument);

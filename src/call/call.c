@@ -1,10 +1,12 @@
 #include "call/call.h"
 
+#include "call/answers.h"
 #include "call/collisions.h"
 #include "call/division.h"
 #include "call/staging.h"
 #include "call/unwritten.h"
 #include "call/uses.h"
+#include "call/waits.h"
 #include "core/checking.h"
 #include "core/profiler.h"
 #include "source/translate.h"
@@ -45,7 +47,7 @@ static void read_options(call *c, const impel_options *options, uint32_t takes) 
   c->moves_data = options->on.kind != IMPEL_PLACE_NONE;
   c->work.threads = options->threads;
   c->given = options_given(options);
-  if (options->size > sizeof *options || options->queue)
+  if (options->size > sizeof *options)
     REFUSE(c, ARGUMENT, "the options are those of a newer Impel than this library. Update the library.");
   if (options->threads < 0) REFUSE(c, ARGUMENT, "`.threads` is %d. Give 1 or more, or leave it out.", options->threads);
   if (options->check == IMPEL_CHECK_FULL)
@@ -56,6 +58,7 @@ static void read_options(call *c, const impel_options *options, uint32_t takes) 
     REFUSE(c, ARGUMENT, "%s has no meaning for this call. Leave it out.",
            argument_text(c, __builtin_ctz(c->given & ~takes)));
   if (c->moves_data && c->place.kind != IMPEL_PLACE_SHARDED) place_check(c->place, &c->why);
+  if (options->queue) turn_begin(c, options->queue);
 }
 
 void call_begin(call *c, const char *name, const impel_options *options, uint32_t takes) {
@@ -72,6 +75,8 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->last_operand = &c->operands;
   c->uses = NULL;
   c->blocks = NULL;
+  c->turn = NULL;
+  c->answers = NULL;
   c->unwritten.owner = 0;
   c->division = (division){0};
   c->arena_used = 0;
@@ -96,7 +101,7 @@ static void apply_device_rules(call *c) {
 }
 
 bool call_check_memory(call *c) {
-  return call_is_ok(c) && collect_uses(c) && check_overlap(c) &&
+  return call_is_ok(c) && collect_uses(c) && check_overlap(c) && (!(c->turn || queues_are_busy()) || follow_users(c)) &&
          (!c->work.checks_fully || check_inputs_were_written(c));
 }
 
@@ -109,18 +114,31 @@ bool call_start(call *c) {
     log_line("%s:%d: %s runs on %s", c->site && c->site->file ? c->site->file : "?", c->site ? c->site->line : 0,
              c->name, impel_place_name(c->division.spans_devices ? SHARDED_PLACE : c->place));
   if (c->moves_data) divide_if_needed(c);
+  if (c->turn) turn_start(c);
   return call_is_ok(c) && (!c->moves_data || move_in(c)) && (!c->work.checks_fully || check_outputs_for_collisions(c));
 }
 
-impel_status call_end(call *c) {
-  if (c->moves_data) move_back(c);
-  for (block *each = c->blocks, *next; each; each = next) {
+void blocks_free(block *first) {
+  for (block *each = first, *next; each; each = next) {
     next = each->next;
     if (each->bytes)
       backend_of(each->place)->release(each->place, each->memory, each->bytes);
     else
       free(each);
   }
+}
+
+size_t blocks_bytes(const block *first) {
+  size_t bytes = 0;
+  for (; first; first = first->next) bytes += first->bytes;
+  return bytes;
+}
+
+impel_status call_end(call *c) {
+  if (c->moves_data) move_back(c);
+  if (c->answers) send_answers(c);
+  if (c->turn) turn_end(c);
+  if (c->blocks) blocks_free(c->blocks);
   if (profiler_listens) profiler_end();
   return call_is_ok(c) ? IMPEL_OK : failure_publish(&c->why, c->name, c->site);
 }
@@ -137,8 +155,14 @@ void *call_memory_beyond_arena(call *c, size_t bytes) {
 }
 
 char *call_memory_on(call *c, impel_place place, size_t bytes) {
-  block *more = bytes > 0 && call_is_ok(c) ? call_memory(c, sizeof *more) : NULL;
+  if (bytes == 0 || !call_is_ok(c)) return NULL;
+  if (turn_has_scratch(c, place)) return cuda_queue_scratch(c->work.deferral, bytes, &c->why);
+  block *more = call_memory(c, sizeof *more);
   char *memory = more ? backend_of(place)->allocate(place, bytes, &c->why) : NULL;
+  if (more && !memory && c->work.deferral) { // the queue's earlier calls may hold what is lacking
+    c->why.status = IMPEL_OK;
+    if (turn_wait(c, "memory is short")) memory = backend_of(place)->allocate(place, bytes, &c->why);
+  }
   if (!memory) return NULL;
   *more = (block){place, memory, bytes, c->blocks};
   c->blocks = more;

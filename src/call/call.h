@@ -76,7 +76,9 @@ typedef struct call {
 
   operand *operands, **last_operand;
   struct use *uses;
-  struct block *blocks; // what call_end frees
+  struct block *blocks;   // what call_end frees
+  struct call_turn *turn; // null without `.queue`
+  struct answer *answers;
   unwritten_input unwritten;
   division division;
   view nothing;
@@ -87,7 +89,7 @@ typedef struct call {
   failure why;
 } call;
 
-// `takes` lists the options that the algorithm accepts beside `.on` and `.threads`.
+// `takes` lists the options that the algorithm accepts beside those that all calls take.
 void call_begin(call *c, const char *name, const impel_options *options, uint32_t takes);
 
 // Checks overlap and places, picks the back end and moves data in. It changes the addresses in stored views, so
@@ -121,6 +123,11 @@ static inline void *call_memory(call *c, size_t bytes) {
 
 // The same on any place.
 char *call_memory_on(call *c, impel_place place, size_t bytes);
+
+void blocks_free(struct block *first);
+size_t blocks_bytes(const struct block *first); // of those from call_memory_on
+
+bool refuse_short_output(call *c, int argument, int64_t needed, int64_t room);
 
 // An argument as the user wrote it, in backticks.
 const char *argument_text(call *c, int argument);

@@ -2,6 +2,7 @@
 
 #include "core/limits.h"
 #include "core/shards.h"
+#include "deferral.h"
 
 #include <impel.h>
 
@@ -120,6 +121,7 @@ size_t device_spare_bytes(int device) {
 
 bool move_between(work *task, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes) {
   if (bytes == 0 || to == from) return true;
+  if (task->deferral && !task->deferral->catch_up(task)) return false;
   if (to_place.kind == IMPEL_PLACE_SHARDED || from_place.kind == IMPEL_PLACE_SHARDED)
     return sharded_backend.move_bytes(task, to, to_place, from, from_place, bytes);
   const bool to_host = processor_of(to_place).kind == IMPEL_PLACE_HOST;

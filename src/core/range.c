@@ -19,7 +19,11 @@ const impel_range *range_error(const impel_range *range) {
   static const expression never_made = {
       .status = IMPEL_ERROR_ARGUMENT,
       .complaint = "is, or was made from, a range that was never set. Make it with impel_alloc or impel_wrap."};
+  static const expression taken = {.status = IMPEL_ERROR_ARGUMENT,
+                                   .complaint = "is, or was made from, an impel_take, which only algorithms accept. "
+                                                "Make any other view first, and take from that."};
   if (range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK) return NULL;
+  if (range_is_taken(range)) return (const impel_range *)&taken;
   return range && range->node_count == 0 && range->status != IMPEL_OK ? range : (const impel_range *)&never_made;
 }
 
@@ -127,6 +131,7 @@ const impel_type *impel_element_type(impel_range range) {
 
 impel_place impel_place_of(impel_range range) {
   const expression *whole = expression_in(&range);
+  if (range_is_taken(&range)) range.node_count -= TAKEN;
   for (uint32_t i = 0; !range_error(&range) && i < whole->node_count; i++)
     if (whole->nodes[i].kind == VIEW_STORED) return node_place(&whole->nodes[i]);
   return (impel_place){IMPEL_PLACE_NONE, 0};

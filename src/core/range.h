@@ -64,6 +64,18 @@ static inline size_t padded_capture(size_t bytes) { return (bytes + 7) / 8 * 8; 
 // A range that carries an error. The text goes on from the range's name: "slices past the end. Use ...".
 PRINTF_LIKE(2) __attribute__((cold)) impel_range range_failed(impel_status status, const char *format, ...);
 
+// An impel_take has its count in the node behind its others, and this added to their number. So range_error refuses it,
+// and only code that asks for it by range_is_taken ever sees one.
+enum { TAKEN = 256 };
+
+static inline bool range_is_taken(const impel_range *range) {
+  return range && range->node_count > TAKEN && range->node_count < TAKEN + MAX_NODES && range->status == IMPEL_OK;
+}
+
+static inline const node *count_of_taken(const impel_range *range) {
+  return &expression_in(range)->nodes[range->node_count - TAKEN];
+}
+
 // Null if the range was made; else the failed range to hand on. Inputs that are all zeroes are turned into one.
 const impel_range *range_error(const impel_range *range);
 

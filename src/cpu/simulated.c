@@ -49,11 +49,6 @@ static bool closed_after(const work *task, bool ran) {
   return ran;
 }
 
-#define EACH_ENGINE(X)                                                                                        \
-  X(copy)                                                                                                     \
-  X(reduce) X(find) X(extreme) X(scan) X(select) X(reduce_runs) X(reduce_segments) X(sort) X(merge) X(search) \
-      X(histogram)
-
 #define DEFINE_ENGINE(engine)                                                                         \
   static bool simulate_##engine(work *task, const engine##_job *job) {                                \
     return sealed_open(task->device, task->why) && closed_after(task, cpu_backend.engine(task, job)); \

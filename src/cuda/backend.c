@@ -1,5 +1,6 @@
 #include "cuda/disk_cache.h"
 #include "cuda/engines.h"
+#include "cuda/graphs.h"
 #include "cuda/guard/shown.h"
 #include "cuda/lane.h"
 #include "cuda/order/order.h"
@@ -16,13 +17,13 @@ static void *allocate(impel_place place, size_t bytes, failure *why) {
 
 static void release(impel_place place, void *memory, size_t bytes) {
   (void)place;
-  (void)bytes;
-  pool_retire(memory);
+  if (!graphs_keep_block(memory, bytes)) pool_retire(memory);
 }
 
 // Without a driver there is nothing to hand back, and a fork must not find the pools' locks taken.
 static void trim(void) {
   if (!driver_is_loaded() || gpu_is_lost_to_fork()) return;
+  graphs_trim();
   lanes_trim();
   pool_trim();
 }

@@ -6,13 +6,14 @@
 
 static const kernel_file file = {"copy.cu", {"impel_copy"}};
 
-static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability) {
+static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability, bool has_limit) {
   const tuning shape = tuning_for(compute_capability, FAMILY_COPY, job->out ? job->in->type->size : 1);
   program_begin(kernels, &file);
   bind_view(kernels, "Out", job->out);
   bind_view(kernels, "In", job->in);
   bind_view(kernels, "Mask", job->mask);
   bind_constant(kernels, "THREADS", shape.threads);
+  bind_constant(kernels, "HAS_LIMIT", has_limit);
   return shape;
 }
 
@@ -30,7 +31,7 @@ bool cuda_copy(work *task, const copy_job *job) {
   launcher run;
   if (!launcher_begin(&run, task)) return false;
   program kernels;
-  const tuning shape = bind_copy(&kernels, job, run.gpu->compute_capability);
+  const tuning shape = bind_copy(&kernels, job, run.gpu->compute_capability, launcher_has_limit(&run));
   const tiled_parameters parameters = {.length = job->in->length, .items = items_for(&run, shape, job)};
   const launch_shape grid = {divide_up(parameters.length, (int64_t)shape.threads * parameters.items), shape.threads,
                              .signals = true};
@@ -58,7 +59,7 @@ bool cuda_compile_function(const user_function *user, int compute_capability, fa
     map.children[k] = &inputs[k];
   }
   program kernels;
-  bind_copy(&kernels, &(copy_job){.out = user->result ? &out : NULL, .in = &map}, compute_capability);
+  bind_copy(&kernels, &(copy_job){.out = user->result ? &out : NULL, .in = &map}, compute_capability, false);
   module facts;
   const image code = compile_program(&kernels, compute_capability, &facts, why);
   const bool ok = code.bytes != NULL;

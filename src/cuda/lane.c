@@ -39,6 +39,7 @@ static bool equip(const gpu *device, lane *own, failure *why) {
   if (!header->mail) header->mail = pool_take(device, IMPEL_PLACE_PINNED, sizeof *header->mail, why);
   if (!header->mail) return false;
   *header->mail = (mailbox){0};
+  header->result = header->mail->result;
 
   // The generations start over, so the board's old tags must go. The wait lets the memory be given back at any time.
   own->board_uses = MAX_BOARD_USES;
@@ -93,6 +94,8 @@ bool lane_reserve_board(const gpu *device, lane *own, size_t bytes, failure *why
   own->board_uses++;
   return true;
 }
+
+void lane_start_over(lane *own) { own->board_uses = MAX_BOARD_USES; }
 
 void lanes_trim(void) {
   pthread_mutex_lock(&lock);

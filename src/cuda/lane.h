@@ -22,6 +22,9 @@ void lane_give_back(const gpu *device, lane *done);
 // Makes the board hold `bytes`, with no tag that the next kernel could take for its own.
 bool lane_reserve_board(const gpu *device, lane *own, size_t bytes, failure *why);
 
+// Has the next lane_reserve_board clear the board.
+void lane_start_over(lane *own);
+
 // Gives the memory of idle lanes back to the pool.
 void lanes_trim(void);
 

@@ -4,7 +4,7 @@
 #include "cuda/guard/guard.h"
 #include "cuda/modules.h"
 #include "cuda/pool.h"
-#include "source/translate.h"
+#include "cuda/track.h"
 
 #include <string.h>
 
@@ -19,9 +19,10 @@ enum {
 
 bool launcher_begin(launcher *run, work *task) {
   run->work = task;
-  run->gpu = gpu_enter(task->device, task->why);
+  run->track = task->deferral ? task->deferral->track : NULL;
+  run->gpu = run->track ? run->track->device : gpu_enter(task->device, task->why);
   if (!run->gpu) return false;
-  run->lane = lane_take(run->gpu, task->why);
+  run->lane = run->track ? run->track->lane : lane_take(run->gpu, task->why);
   if (!run->lane) gpu_leave();
   run->can_fault = run->is_busy = false;
   run->signal = 0;
@@ -36,6 +37,7 @@ static bool refuse_count(launcher *run, const char *things) {
 }
 
 void *launcher_scratch(launcher *run, size_t bytes) {
+  if (run->track) return track_scratch(run->track, bytes > 0 ? bytes : 1, run->work->why);
   if (run->scratch_count == MAX_SCRATCH_BLOCKS) {
     refuse_count(run, "blocks of scratch memory");
     return NULL;
@@ -58,7 +60,9 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
   const size_t slots = (size_t)(tiles + tiles / WARP);
   const size_t bytes = slots * SLOT_WORDS(carry_bytes) * sizeof *run->lane->header.board;
   // A board that grows goes back to the pool, and earlier kernels may still use it.
-  if (bytes > run->lane->board_bytes && !launcher_wait(run)) return false;
+  if (bytes > run->lane->board_bytes &&
+      !(run->track ? track_keep_board(run->track, run->work->why) : launcher_wait(run)))
+    return false;
   run->is_busy = true;
   run->signal = 0;
   return lane_reserve_board(run->gpu, run->lane, bytes, run->work->why);
@@ -66,6 +70,7 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
 
 bool launcher_load(launcher *run, program *kernels) {
   kernels->checks_fully = run->work->checks_fully;
+  kernels->is_captured = run->track && run->track->is_captured;
   kernels->module = module_for(run->gpu, kernels, run->work->why);
   if (!kernels->module || (kernels->module->is_guarded && !guard_arm(run, kernels))) return false;
   for (int k = 0; k < run->module_count; k++)
@@ -91,11 +96,23 @@ static void report_local_shortage(const launcher *run, const module *loaded) {
        run->gpu->index, phrase);
 }
 
+static void fill_for_queue(const launcher *run, const module *loaded, launch_header *header) {
+  const deferral *call = run->work->deferral;
+  header->signal = 0;
+  header->limit = (const unsigned long long *)call->limit;
+  header->name = (kernel_name){call->origin, loaded};
+  if (call->result) header->result = call->result;
+  if (loaded->can_fault) run->track->can_fault = true;
+}
+
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters) {
   if (shape.blocks > INT32_MAX) return refuse_count(run, "tiles");
   launch_header *header = &kernels->arguments.header;
   *header = run->lane->header;
-  header->signal = may_signal(run, kernels->module, shape) ? ++run->lane->header.signal : 0;
+  if (run->track)
+    fill_for_queue(run, kernels->module, header);
+  else
+    header->signal = may_signal(run, kernels->module, shape) ? ++run->lane->header.signal : 0;
   void *arguments[] = {&kernels->arguments, (void *)parameters};
   const cuda_result result =
       driver.cuLaunchKernel(kernels->module->kernels[kernel], (unsigned)shape.blocks, 1, 1, (unsigned)shape.threads, 1,
@@ -115,6 +132,7 @@ bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes) {
 }
 
 bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target) {
+  if (run->track && run->track->is_captured) return true; // a graph cannot hold this, and does without
   return enqueued(run, driver.cuMemPrefetchAsync(memory, bytes, target, run->lane->stream), "prefetch managed memory");
 }
 
@@ -149,6 +167,7 @@ static bool report_bad_address(const launcher *run, cuda_result result) {
 
 bool launcher_wait(launcher *run) {
   if (!run->is_busy) return true;
+  if (run->track) return track_wait(run->track, run->work->why);
   const launch_header *header = &run->lane->header;
   cuda_result result = CUDA_SUCCESS;
   if (run->signal == 0 || !poll_mailbox(run)) {
@@ -164,24 +183,23 @@ bool launcher_wait(launcher *run) {
 }
 
 bool launcher_result(launcher *run, void *result, size_t bytes) {
+  if (run->track && run->work->deferral->result) return true;
   if (!launcher_wait(run)) return false;
   memcpy(result, run->lane->header.mail->result, bytes);
   return true;
 }
 
-// A kernel knows a function by its translation's subject, which is the same in every process, and not by its id.
 static unsigned function_id_of(const launcher *run, unsigned subject) {
-  for (int m = 0; m < run->module_count; m++) {
-    const module *loaded = run->modules[m];
-    for (int k = 0; k < loaded->function_count; k++)
-      if ((loaded->is_guarded ? translate_guarded : translate)(loaded->functions[k], run->work->why)->subject ==
-          subject)
-        return loaded->functions[k]->id;
-  }
-  return 0;
+  unsigned id = 0;
+  for (int m = 0; m < run->module_count && id == 0; m++) id = module_function_id(run->modules[m], subject);
+  return id;
 }
 
 bool launcher_end(launcher *run, bool ok) {
+  if (run->track) {
+    run->track->has_new_work |= run->is_busy;
+    return ok;
+  }
   ok = launcher_wait(run) && ok;
   fault raised = run->lane->header.mail->first_fault;
   if (run->guards) ok = guards_collect(run, ok, &raised);

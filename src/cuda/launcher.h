@@ -5,13 +5,14 @@
 //   return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, KERNEL, shape, &parameters));
 //
 // All steps go in order on one stream. A step that fails returns false or null, with the work's `why` set.
+// With a deferral that is the queue's stream, and neither launcher_end nor a result that it has a place for waits.
 #ifndef IMPEL_CUDA_LAUNCHER_H
 #define IMPEL_CUDA_LAUNCHER_H
 
 #include "cuda/gpu.h"
 #include "cuda/lane.h"
 #include "cuda/program.h"
-#include "engine.h"
+#include "deferral.h"
 
 enum { MAX_SCRATCH_BLOCKS = 16, MAX_PROGRAMS = 16 };
 
@@ -21,9 +22,10 @@ typedef struct launcher {
 
   // The rest is private.
   lane *lane;
-  bool can_fault;  // some loaded program can
-  bool is_busy;    // the stream has work that nobody waited for
-  uint64_t signal; // what the latest step posts when it is done, or 0
+  struct track *track; // with a deferral, or null
+  bool can_fault;      // some loaded program can
+  bool is_busy;        // the stream has work that nobody waited for
+  uint64_t signal;     // what the latest step posts when it is done, or 0
   struct guard *guards;
   int scratch_count, module_count;
   void *scratch[MAX_SCRATCH_BLOCKS];
@@ -38,6 +40,9 @@ typedef struct launch_shape {
 } launch_shape;
 
 bool launcher_begin(launcher *run, work *task);
+
+// Whether the kernels must take their length through within_limit.
+static inline bool launcher_has_limit(const launcher *run) { return run->track && run->work->deferral->limit; }
 
 // Waits, hands any fault to the work, and gives all back. It returns `ok`, unless the wait fails.
 bool launcher_end(launcher *run, bool ok);

@@ -2,6 +2,7 @@
 
 #include "cuda/bindings.h"
 #include "cuda/compile.h"
+#include "source/translate.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static bool prepare_kernel(const gpu *device, cuda_module loaded, const char *na
 }
 
 // The driver grows each thread's stack to a kernel's own frame and no further, which leaves a user's recursion nothing.
-static bool leave_room_for_recursion(cuda_function kernel, failure *why) {
+static bool leave_room_for_recursion(cuda_function kernel, bool is_captured, failure *why) {
   enum { SMALL_FRAME_BYTES = 128, RECURSION_BYTES = 1024 }; // the default stack is enough above a small frame
   static const char action[] = "make room on the stacks";
   int frame_bytes = 0;
@@ -60,8 +61,13 @@ static bool leave_room_for_recursion(cuda_function kernel, failure *why) {
   if (frame_bytes <= SMALL_FRAME_BYTES) return true;
   const size_t needed = (size_t)frame_bytes + RECURSION_BYTES;
   size_t limit = 0;
-  return driver_check(driver.cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE), action, why) &&
-         (limit >= needed || driver_check(driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed), action, why));
+  if (!driver_check(driver.cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE), action, why)) return false;
+  if (limit >= needed) return true;
+  if (is_captured)
+    return fail(why, IMPEL_ERROR_ARGUMENT,
+                "This call cannot be captured in a graph yet: its functions need larger stacks, for which the device "
+                "must be idle. Make it once before the capture.");
+  return driver_check(driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed), action, why);
 }
 
 static bool load_module(const gpu *device, program *kernels, module *made, failure *why) {
@@ -73,7 +79,7 @@ static bool load_module(const gpu *device, program *kernels, module *made, failu
   const char *const *names = kernels->file->kernels;
   for (int k = 0; ok && k < MAX_KERNELS && names[k]; k++)
     ok = prepare_kernel(device, loaded, names[k], &made->kernels[k], why) &&
-         (made->function_count == 0 || leave_room_for_recursion(made->kernels[k], why));
+         (made->function_count == 0 || leave_room_for_recursion(made->kernels[k], kernels->is_captured, why));
   if (!ok) driver.cuModuleUnload(loaded);
   return ok;
 }
@@ -115,4 +121,13 @@ const module *module_for(const gpu *device, program *kernels, failure *why) {
   }
   pthread_mutex_unlock(&locks[bucket_of(&key)]);
   return found ? &found->module : NULL;
+}
+
+unsigned module_function_id(const module *loaded, unsigned subject) {
+  failure ignored; // each was translated before
+  ignored.status = IMPEL_OK;
+  for (int k = 0; k < loaded->function_count; k++)
+    if ((loaded->is_guarded ? translate_guarded : translate)(loaded->functions[k], &ignored)->subject == subject)
+      return loaded->functions[k]->id;
+  return 0;
 }

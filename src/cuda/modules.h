@@ -8,4 +8,8 @@
 // Fills in a program's words, and returns its module, which it loads if it must. The GPU's context is current.
 const module *module_for(const gpu *device, program *kernels, failure *why);
 
+// A kernel knows a function by its translation's subject, which is the same in every process, and not by its id.
+// This gives the id, or 0 if the module has no such function.
+unsigned module_function_id(const module *loaded, unsigned subject);
+
 #endif

@@ -51,6 +51,7 @@ typedef struct program {
 
   // Set by launcher_load.
   bool checks_fully;
+  bool is_captured; // in a graph
   const module *module;
   struct {
     launch_header header;

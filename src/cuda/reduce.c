@@ -32,6 +32,7 @@ bool cuda_reduce(work *task, const reduce_job *job) {
   bind_view(&kernels, "In", job->in);
   bind_function(&kernels, "Op", job->op);
   bind_value(&kernels, "Init", job->in->type, job->init);
+  bind_value(&kernels, "Empty", job->in->type, launcher_has_limit(&run) ? job->empty : NULL);
   const size_t size = job->in->type->size;
   return launcher_end(&run, fold(&run, &kernels, job->in, size) && launcher_result(&run, job->result, size));
 }

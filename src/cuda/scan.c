@@ -22,6 +22,7 @@ static bool scan(launcher *run, const scan_job *job) {
   bind_function(&kernels, "Op", job->op);
   bind_value(&kernels, "Init", type, job->init);
   bind_constant(&kernels, "EXCLUSIVE", job->exclusive);
+  bind_constant(&kernels, "HAS_LIMIT", launcher_has_limit(run));
   const bool has_runs = job->runs.keys || job->offsets;
   const tile_needs needs = {has_runs ? FAMILY_SCAN_RUNS : FAMILY_SCAN,
                             {job->in, job->runs.keys},
@@ -43,6 +44,7 @@ static bool select_elements(launcher *run, const select_job *job) {
   bind_view(&kernels, "In", in);
   bind_view_given(&kernels, "Keep", job->keep, is_large(in) ? NULL : in);
   bind_type(&kernels, "Count", count_type_for(in));
+  bind_constant(&kernels, "HAS_LIMIT", launcher_has_limit(run));
   const tile_needs needs = {
       FAMILY_SELECT, {in}, .has_bit = job->rejected || is_large(in), .carry_bytes = count_type_for(in)->size};
   const tiled_parameters parameters = {

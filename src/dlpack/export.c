@@ -80,7 +80,7 @@ impel_status(impel_to_dlpack)(DLManagedTensorVersioned **tensor, const impel_ran
                               const impel_site *site) {
   call c;
   call_begin(&c, "impel_to_dlpack", SITE_ONLY(site), 0);
-  check_answer(&c, tensor, 0);
+  check_host_pointer(&c, tensor, 0);
   parcel *packed = pack(&c, open_unused(&c, range, 1), range, handover);
   if (!packed) return call_end(&c);
   packed->versioned = (DLManagedTensorVersioned){.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
@@ -96,7 +96,7 @@ impel_status(impel_to_legacy_dlpack)(DLManagedTensor **tensor, const impel_range
                                      const impel_site *site) {
   call c;
   call_begin(&c, "impel_to_legacy_dlpack", SITE_ONLY(site), 0);
-  check_answer(&c, tensor, 0);
+  check_host_pointer(&c, tensor, 0);
   const view *source = open_unused(&c, range, 1);
   if (source->is_read_only)
     REFUSE(&c, READ_ONLY, "%s is const memory, which a DLManagedTensor cannot mark. Use impel_to_dlpack.",

@@ -6,5 +6,7 @@ foreach(source ${suites})
   get_filename_component(suite ${source} NAME_WE)
   add_executable(conformance_${suite} ${source})
   target_link_libraries(conformance_${suite} PRIVATE test_support)
-  add_test_on(${suite} conformance_${suite} conformance sequential portable avx2 avx512 simulated emulated gpu)
+  target_compile_definitions(conformance_${suite} PRIVATE CALLS_JOIN_THE_QUEUE)
+  add_test_on(${suite} conformance_${suite} conformance sequential portable avx2 avx512 simulated emulated gpu
+              queued queued_gpu)
 endforeach()

@@ -19,6 +19,7 @@ typedef struct holding {
 } holding;
 
 impel_place place;
+impel_queue *queue_under_test;
 static test tests[MAX_TESTS];
 static int test_count;
 static jmp_buf test_end;
@@ -49,6 +50,8 @@ void test_failed(const char *file, int line, const char *format, ...) {
 }
 
 void expect_status(const char *file, int line, impel_status got, impel_status wanted, const char *const *phrases) {
+  const impel_status late = impel_queue_wait(queue_under_test);
+  if (late != IMPEL_OK) got = late;
   if (got != wanted)
     test_failed(file, line, "got %s, not %s: %s", impel_status_name(got), impel_status_name(wanted),
                 got ? impel_last_error() : "");
@@ -132,6 +135,7 @@ int main(int argc, char **argv) {
   const int lacking = check_needs();
   if (lacking) return lacking;
   place = impel_best();
+  if (getenv("IMPEL_TEST_QUEUE")) IMPEL_CHECK(impel_queue_create(&queue_under_test, place));
   qsort(tests, (size_t)test_count, sizeof tests[0], by_line);
   int ran = 0, failed = 0;
   for (const test *each = tests; each < tests + test_count; each++) {

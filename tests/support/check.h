@@ -11,6 +11,14 @@
 // The place under test: impel_best(), which IMPEL_DEVICES and the driver decide.
 extern impel_place place;
 
+// With IMPEL_TEST_QUEUE=1, a queue on that place. The calls of a program that defines CALLS_JOIN_THE_QUEUE go there,
+// and each expectation of a status waits for it.
+extern impel_queue *queue_under_test;
+#ifdef CALLS_JOIN_THE_QUEUE
+#undef IMPEL_CALLED
+#define IMPEL_CALLED(text) .queue = queue_under_test, .site = IMPEL_SITE_NOW(text)
+#endif
+
 void add_test(const char *name, int line, void (*run)(void));
 
 #define TEST(name)                                                                               \

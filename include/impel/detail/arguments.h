@@ -25,11 +25,25 @@ IMPEL_INLINE impel_range impel_must_be_a_range(impel_range range) { return range
        "This argument must be an Impel function. Define it with IMPEL_MAP or its kin, not as a C function."), \
    IMPEL_ADDRESS(impel_function, captures, x))
 
-#define IMPEL_COUNTER(x) \
-  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, size_t *), "A count or position is a size_t. Pass the address of one: &count."), (x))
+#define IMPEL_COUNTER(x)                                                                                    \
+  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, size_t *) || IMPEL_HAS_TYPE(x, impel_range),                             \
+                 "A count or position is a size_t. Pass the address of one, &count, or an array of them."), \
+   (size_t *)IMPEL_ANSWER(x, IMPEL_KIND_UINT64))
 
-#define IMPEL_TRUTH(x) \
-  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, bool *), "The answer is a bool. Pass the address of one: &found."), (x))
+#define IMPEL_TRUTH(x)                                                                           \
+  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, bool *) || IMPEL_HAS_TYPE(x, impel_range),                    \
+                 "The answer is a bool. Pass the address of one, &found, or an array of them."), \
+   (bool *)IMPEL_ANSWER(x, IMPEL_KIND_BOOL))
+
+#define IMPEL_ANSWER(x, kind)                                                   \
+  _Generic((x), impel_range                                                     \
+           : impel_answer_address(IMPEL_ADDRESS(impel_range, storage,           \
+                                                _Generic((x), impel_range       \
+                                                         : (x), default         \
+                                                         : *(impel_range *)0)), \
+                                  kind),                                        \
+             default                                                            \
+           : (x))
 
 // A number or an impel_value.
 #define IMPEL_VALUE(x)                                                                                  \

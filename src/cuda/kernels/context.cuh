@@ -24,20 +24,30 @@ struct Context {
   template <class T> INLINE Context with_given(const T &element) const { return {bindings, &element}; }
   INLINE Context at(i64 i) const { return {bindings, given, i}; }
 
-  // Where the host finds the kernel's result after launcher_wait.
-  template <class T> INLINE void post_result(const T &result) const {
-    u64 words[divide_up(sizeof(T), sizeof(u64))] = {};
-    memcpy(words, &result, sizeof result);
-#pragma unroll
-    for (int k = 0; k < int(sizeof words / sizeof(u64)); k++) header().mail->result[k] = words[k];
-  }
+  // Where the host finds the kernel's result after launcher_wait, or the next kernel does.
+  template <class T> INLINE void post_result(const T &result) const { *(T *)header().result = result; }
 };
+
+// Whichever thread raises the first fault has seen none here, and no thread of a later kernel does. The loads are
+// plain, so that a multiprocessor's cache serves them.
+INLINE void become_suspect(const launch_header &header) {
+  if (!header.name.origin || header.state->first_fault.kind != FAULT_NONE) return;
+  kernel_name &suspect = header.state->suspect;
+  if (suspect.origin != header.name.origin || suspect.module != header.name.module) suspect = header.name;
+}
 
 // All threads call this first.
 INLINE Context begin_kernel(const Bindings &bindings) {
   const Context context = {&bindings, nullptr};
+  if constexpr (CAN_FAULT) become_suspect(bindings.header);
   if constexpr (FUNCTIONS_CAN_FAULT) impel_prepare_faults(context.fault_sink());
   return context;
+}
+
+// The grid suits the whole length, so under a limit some blocks have nothing to do, and the length may be 0.
+template <bool has_limit, class Job> INLINE Job within_limit(Context context, Job job) {
+  if constexpr (has_limit) job.length = least<u64>(job.length, *context.header().limit);
+  return job;
 }
 
 // Counts this block as done, and tells whether it is the last. If so, it sees after a fence what the others wrote.

@@ -45,7 +45,7 @@ INLINE void fold_view(Context context, const streamed_parameters &job, Combine c
     T *results = (T *)job.results;
     if (threadIdx.x == 0) results[blockIdx.x] = value;
     if (!is_last_block(context)) return;
-    const int count = divide_up(busy_warps, warps_in_block), items = divide_up<int>(count, blockDim.x);
+    const int count = divide_up(busy_warps, warps_in_block), items = most(divide_up<int>(count, blockDim.x), 1);
     const int first = threadIdx.x * items;
     if (first < count) value = results[first];
 #pragma unroll(UNROLLED_STEPS <T>)

@@ -16,6 +16,11 @@ typedef struct phase_state {
   unsigned drawn_tasks, done_tasks;
 } phase_state;
 
+// A kernel that the host does not wait for, by two of the host's addresses.
+typedef struct kernel_name {
+  const void *origin, *module;
+} kernel_name;
+
 // Device memory that a lane keeps between kernels. It starts as zeroes.
 typedef struct lane_state {
   unsigned long long ticket;   // the next tile in the low half, and the generation in the high half
@@ -23,6 +28,7 @@ typedef struct lane_state {
   unsigned long long best;     // a kernel's own, which it leaves zero
   phase_state phases;
   fault first_fault;
+  kernel_name suspect; // the latest one that began before there was a fault
 } lane_state;
 
 // Pinned memory through which a lane's kernels answer the host.
@@ -36,8 +42,11 @@ typedef struct mailbox {
 typedef struct launch_header {
   lane_state *state;
   mailbox *mail;
-  unsigned long long *board; // for look-back
-  unsigned long long signal; // what the last block posts when all is written, or 0 if the host does not poll
+  unsigned long long *board;       // for look-back
+  unsigned long long signal;       // what the last block posts when all is written, or 0 if the host does not poll
+  void *result;                    // in the mailbox, unless it stays on the device
+  const unsigned long long *limit; // on the length, for a kernel with HAS_LIMIT
+  kernel_name name;                // all null if the host waits
 } launch_header;
 
 // Look-back folds tiles in groups of a warp. Each tile and each group has a slot, with a word for each 4 bytes of

@@ -1,0 +1,11 @@
+include(../support/back_ends.cmake)
+
+add_executable(queues_test support.c order.c numbers.c failures.c process.c)
+add_executable(streams_test support.c streams.c)
+foreach(program queues_test streams_test)
+  target_include_directories(${program} PRIVATE ../emulator ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${program} PRIVATE test_support Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+add_test_on(queues queues_test api portable simulated emulated gpu)
+add_test_on(streams streams_test api emulated gpu)
