@@ -25,14 +25,14 @@ IMPEL_INLINE impel_range impel_must_be_a_range(impel_range range) { return range
        "This argument must be an Impel function. Define it with IMPEL_MAP or its kin, not as a C function."), \
    IMPEL_ADDRESS(impel_function, captures, x))
 
-#define IMPEL_COUNTER(x)                                                                                    \
-  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, size_t *) || IMPEL_HAS_TYPE(x, impel_range),                             \
-                 "A count or position is a size_t. Pass the address of one, &count, or an array of them."), \
+#define IMPEL_COUNTER(x)                                                                                         \
+  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, size_t *) || IMPEL_HAS_TYPE(x, impel_range),                                  \
+                 "A count or position is a size_t. Pass the address of one: &count. Or pass an array of them."), \
    (size_t *)IMPEL_ANSWER(x, IMPEL_KIND_UINT64))
 
-#define IMPEL_TRUTH(x)                                                                           \
-  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, bool *) || IMPEL_HAS_TYPE(x, impel_range),                    \
-                 "The answer is a bool. Pass the address of one, &found, or an array of them."), \
+#define IMPEL_TRUTH(x)                                                                                \
+  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, bool *) || IMPEL_HAS_TYPE(x, impel_range),                         \
+                 "The answer is a bool. Pass the address of one: &found. Or pass an array of them."), \
    (bool *)IMPEL_ANSWER(x, IMPEL_KIND_BOOL))
 
 #define IMPEL_ANSWER(x, kind)                                                   \
