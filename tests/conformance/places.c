@@ -39,12 +39,14 @@ TEST(gaps_in_an_output_survive_the_trip) {
 }
 
 TEST(device_data_can_visit_the_host) {
+  queue_under_test = NULL;
   const impel_range data = LIST(int32_t, 3, 1, 2);
   OK(impel_sort(data, .on = impel_host(), .threads = 1));
   EXPECT_LIST(int32_t, data, 1, 2, 3);
 }
 
 TEST(copies_between_all_places) {
+  queue_under_test = NULL;
   const int last = impel_device_count() - 1;
   const impel_place places[] = {impel_host(), impel_pinned(), impel_device(0), impel_managed(0), impel_device(last)};
   const size_t count = last < 0 ? 1 : sizeof places / sizeof places[0];

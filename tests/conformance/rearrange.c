@@ -81,6 +81,7 @@ TEST(words_move_backwards_and_in_strides) {
 }
 
 TEST(a_shuffle_is_the_same_permutation_everywhere) {
+  queue_under_test = NULL;
   EACH_LENGTH(n, 16) {
     int64_t *on_host = HOST(int64_t, n);
     OK(impel_shuffle(impel_wrap(int64_t, on_host, n), impel_iota(n), turn));
@@ -100,6 +101,7 @@ TEST(a_shuffle_is_the_same_permutation_everywhere) {
 
 // Chi-squared with 23 degrees of freedom passes 60 once in 25,000 tries.
 TEST(all_orders_of_four_are_as_likely) {
+  queue_under_test = NULL;
   enum { ORDERS = 24, TRIES = 24000 };
   int seen[256] = {0};
   for (uint64_t seed = 0; seed < TRIES; seed++) {

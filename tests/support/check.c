@@ -135,12 +135,14 @@ int main(int argc, char **argv) {
   const int lacking = check_needs();
   if (lacking) return lacking;
   place = impel_best();
-  if (getenv("IMPEL_TEST_QUEUE")) IMPEL_CHECK(impel_queue_create(&queue_under_test, place));
+  impel_queue *queue = NULL;
+  if (getenv("IMPEL_TEST_QUEUE")) IMPEL_CHECK(impel_queue_create(&queue, place));
   qsort(tests, (size_t)test_count, sizeof tests[0], by_line);
   int ran = 0, failed = 0;
   for (const test *each = tests; each < tests + test_count; each++) {
     if (!is_chosen(each, argc, argv)) continue;
     ran++;
+    queue_under_test = queue;
     if (!passes(each)) {
       failed++;
       printf("FAILED %s\n", each->name);

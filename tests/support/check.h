@@ -12,7 +12,7 @@
 extern impel_place place;
 
 // With IMPEL_TEST_QUEUE=1, a queue on that place. The calls of a program that defines CALLS_JOIN_THE_QUEUE go there,
-// and each expectation of a status waits for it.
+// and each expectation of a status waits for it. A test that works on other places sets it to null.
 extern impel_queue *queue_under_test;
 #ifdef CALLS_JOIN_THE_QUEUE
 #undef IMPEL_CALLED
