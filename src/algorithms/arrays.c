@@ -161,6 +161,7 @@ static impel_status change_length(call *c, impel_range *array, size_t length, co
   }
 
   impel_status status = call_end(c);
+  if (!moves) allocation_move_bound(&old, old.extent.bytes, bytes);
   if (status == IMPEL_OK && more) {
     const impel_range tail = range_of_memory(type, now.extent.begin + kept, (int64_t)impel_length(*more), place, 0);
     status = copy_as(c->name, &tail, more, c->options);
@@ -168,6 +169,7 @@ static impel_status change_length(call *c, impel_range *array, size_t length, co
   if (now.owner && (more || (kept > 0 && !allocation_is_unwritten(old.owner)))) allocation_may_be_written(now.owner);
   const ticket unneeded = !moves ? 0 : status == IMPEL_OK ? old.owner : now.owner;
   if (unneeded) allocation_destroy(unneeded, "resized", c->site);
+  if (status != IMPEL_OK && !moves) allocation_move_bound(&old, bytes, old.extent.bytes);
   if (status != IMPEL_OK) return status;
   if (!moves) allocation_resize(&now, bytes, c->site);
   *array = range_of_memory(type, now.extent.begin, (int64_t)length, place, now.owner);

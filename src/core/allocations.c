@@ -125,8 +125,7 @@ static void forget(slot *held, const char *deed, const impel_site *site) {
   unused_slots = held;
 }
 
-// An array's spare room is out of bounds to AddressSanitizer and Valgrind.
-static void move_watched_end(const allocation *array, size_t from, size_t to) {
+void allocation_move_bound(const allocation *array, size_t from, size_t to) {
   if (!memory_is_watched || array->extent.place.kind == IMPEL_PLACE_DEVICE) return;
   if (to < from) watcher_forbid(array->extent.begin + to, from - to);
   if (to > from) watcher_allow(array->extent.begin + from, to - from, false);
@@ -147,7 +146,7 @@ bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t
   }
   const bool entered = enter(made, era, site);
   drop_lock();
-  if (entered) move_watched_end(made, capacity, bytes);
+  if (entered) allocation_move_bound(made, capacity, bytes);
   if (entered) return true;
   backend_of(place)->release(place, memory, capacity);
   return fail(why, IMPEL_ERROR_MEMORY, "the host has no memory left to keep track of another array.");
@@ -160,7 +159,7 @@ bool allocation_destroy(ticket owner, const char *deed, const impel_site *site) 
   if (is_live) forget(slot_of(owner), deed, site);
   drop_lock();
   if (is_live && array.extent.place.kind == IMPEL_PLACE_SHARDED) shards_destroy(&array, deed, site);
-  if (is_live) move_watched_end(&array, array.extent.bytes, array.capacity);
+  if (is_live) allocation_move_bound(&array, array.extent.bytes, array.capacity);
   if (is_live) backend_of(array.extent.place)->release(array.extent.place, array.extent.begin, array.capacity);
   return is_live;
 }
@@ -172,7 +171,6 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site) 
     slot *held = slot_of(array->owner);
     end_ticket(held, "resized", site);
     held->array.owner = held->current;
-    move_watched_end(&held->array, held->array.extent.bytes, bytes);
     held->array.extent.bytes = bytes;
     *array = held->array;
   }

@@ -21,6 +21,9 @@ bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t
 bool allocation_destroy(ticket owner, const char *deed, const impel_site *site);
 bool allocation_resize(allocation *array, size_t bytes, const impel_site *site);
 
+// An array's spare room is out of bounds to AddressSanitizer and Valgrind. A resize moves that bound with this.
+void allocation_move_bound(const allocation *array, size_t from, size_t to);
+
 bool allocation_is_live(ticket owner);
 bool allocation_of(ticket owner, allocation *found);
 

@@ -308,6 +308,17 @@ TEST(each_way_to_write_an_array_counts) {
   expect_sum(pointed, 6);
 }
 
+TEST(a_count_on_the_place_and_a_queued_call_count_as_writes) {
+  const impel_range count = owned(impel_alloc(place, size_t, 1)), kept = fresh(place);
+  impel_queue *queue;
+  OK(impel_queue_create(&queue, place));
+  OK(impel_copy_if(kept, count, LIST(int, 1, 5), is_odd, .queue = queue));
+  expect_sum(kept, 6);
+  expect_sum(count, 2);
+  REFUSED(impel_merge(ROOM(int, 4), kept, LIST(int, 2, 1), .queue = queue, FULL), UNSORTED, "position 1");
+  OK(impel_queue_free(queue));
+}
+
 TEST(a_resize_keeps_what_is_known) {
   impel_range array = impel_alloc(place, int, 1), appended = impel_alloc(place, int, 0);
   int sum;

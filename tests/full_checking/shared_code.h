@@ -73,7 +73,11 @@ static inline int sum_of(const int *numbers, size_t count) {
   return total;
 }
 
-static inline int hash_of(const char *text) { return *text ? (*text + 31 * hash_of(text + 1)) % 1000003 : 0; }
+static inline int hash_of(const char *text) {
+  int hash = 0;
+  while (*text) hash = (31 * hash + *text++) % 1000003;
+  return hash;
+}
 
 static inline int64_t bits_of(double number) {
   int64_t bits;
