@@ -114,6 +114,7 @@ bool cuda_move_bytes(work *task, void *to, impel_place to_place, const void *fro
 
 // Without the prefetch, each page comes when it is first touched, at a fraction of the link's speed.
 bool cuda_prefetch(work *task, impel_place processor, const allocation_extent *managed) {
+  if (task->deferral && task->deferral->is_captured) return true; // the driver cannot capture a prefetch
   work moving = *task;
   moving.device = device_for(managed->place, processor);
   launcher run;

@@ -117,6 +117,29 @@ TEST(other_calls_refuse_shards_by_name) {
   EXPECT_LIST(int32_t, numbers, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
 }
 
+TEST(divided_calls_wait_for_queues) {
+  const impel_range numbers = ten_numbers(), third = impel_shard(numbers, 2);
+  impel_queue *queue;
+  OK(impel_queue_create(&queue, impel_place_of(third)));
+  int32_t total;
+  OK(impel_fill(third, 100, .queue = queue));
+  OK(impel_reduce(&total, numbers));
+  EXPECT_EQ(total, 612);
+  REFUSED(impel_fill(numbers, 1, .queue = queue), PLACE, "`numbers` is on the shards' devices, but the queue runs on");
+  REFUSED(impel_fill(numbers, 1, .queue = queue, .on = impel_sharded()), PLACE, "Give both one place");
+  OK(impel_queue_free(queue));
+
+  enter_way(STREAMED);
+  OK(impel_queue_create(&queue, place));
+  const size_t n = streamed_length(4);
+  const impel_range data = SPREAD(int32_t, NULL, n), sum = owned(impel_alloc(place, int32_t, 1));
+  OK(impel_fill(data, 3, .queue = queue, .on = place));
+  OK(impel_reduce(sum, data, .queue = queue, .on = place));
+  OK(impel_queue_free(queue));
+  EXPECT_LIST(int32_t, sum, (int32_t)(3 * n));
+  enter_way(WAYS);
+}
+
 TEST(a_limit_holds_until_it_is_lifted) {
   enter_way(STREAMED);
   const size_t n = streamed_length(4);

@@ -59,6 +59,16 @@ TEST(managed_memory_is_prefetched_to_where_the_call_runs) {
   EXPECT(emulator_take_census().prefetched_bytes - before == 2 * bytes && emulator_take_census().prefetch_target == 1);
   OK(impel_get(&total, data, 5));
   EXPECT_EQ(emulator_take_census().prefetched_bytes - before, 2 * bytes);
+
+  const impel_place places[] = {impel_host(), impel_device(0)};
+  for (int k = 0; k < 2; k++) {
+    impel_queue *queue;
+    OK(impel_queue_create(&queue, places[k]));
+    OK(impel_fill(data, k, .queue = queue));
+    OK(impel_queue_free(queue));
+    EXPECT_EQ(emulator_take_census().prefetch_target, k - 1);
+    EXPECT_LIST(int32_t, impel_slice(data, n - 1, n), k);
+  }
 }
 
 TEST(host_pointers_are_accepted_by_a_device_that_reaches_them) {
