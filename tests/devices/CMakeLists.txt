@@ -4,9 +4,10 @@ include(../support/back_ends.cmake)
 add_executable(devices_divided algorithms.c rules.c ways.c)
 target_link_libraries(devices_divided PRIVATE test_support)
 add_test_on(divided devices_divided devices simulated gpu)
+# Each kernel is slow to compile there, so it runs one test of each algorithm.
 add_emulated_test(
   divided.emulated
-  COMMAND devices_divided
+  COMMAND devices_divided transform for_each reduce_and copy_if_keeps histograms users_order carries_values
   ENVIRONMENT IMPEL_DEVICES= IMPEL_EMULATOR_DEVICES=4 IMPEL_EMULATOR_RACES=0 IMPEL_TEST_NEEDS=device IMPEL_TEST_FEW_TYPES=1
               IMPEL_TEST_KILOBYTES=150 OMP_WAIT_POLICY=passive
   LABELS devices)

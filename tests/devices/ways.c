@@ -1,6 +1,6 @@
 #include "ways.h"
 
-enum { SHARDS = 4, SMALLEST_LIMIT_BYTES = 640 << 10 };
+enum { SHARDS = 4, SMALLEST_LIMIT_BYTES = 416 << 10 };
 
 way current_way;
 impel_place way_on;
