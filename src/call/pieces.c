@@ -16,6 +16,7 @@ typedef struct relay {
   int64_t next_piece, turn;
   int running[MAX_DEVICES]; // pieces on each
   bool has_failed;
+  int64_t failed_piece; // the one whose failure was handed up
 } relay;
 
 // A view that stands twice in a job does so in each piece, which lets an engine read it once.
@@ -97,6 +98,12 @@ static void hand_up(const piece *self, call *outer) {
   outer->work.fault = raised;
 }
 
+// Full checking reports the lowest element, whichever piece ends first.
+static bool has_lower_bad_pointer(const piece *self, const call *outer) {
+  return self->call.why.status == IMPEL_ERROR_ACCESS && outer->why.status == IMPEL_ERROR_ACCESS &&
+         self->index < self->relay->failed_piece;
+}
+
 // The next piece, once its device has room; or -1. The caller holds the lock.
 static int64_t take_piece(relay *shared, const cutting *cuts) {
   while (!shared->has_failed && shared->next_piece < cuts->count) {
@@ -121,7 +128,11 @@ static void work_through(call *c, const cutting *cuts, relay *shared, piece_task
     task(&self, context);
     const bool has_failed = call_end(&self.call) != IMPEL_OK;
     pthread_mutex_lock(&shared->lock);
-    if (has_failed && !shared->has_failed) hand_up(&self, c);
+    if (has_failed && (!shared->has_failed || has_lower_bad_pointer(&self, c))) {
+      c->why.status = IMPEL_OK;
+      hand_up(&self, c);
+      shared->failed_piece = self.index;
+    }
     shared->has_failed |= has_failed;
     shared->running[self.share.device]--;
     pthread_cond_broadcast(&shared->has_changed);

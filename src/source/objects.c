@@ -46,6 +46,7 @@ const char *static_objects(parser *p) {
       buffer_add(&p->memory, &constants, "__device__ const impel_object %s = %s;\n", name,
                  object_code(p, object, last));
       last = CODE(p, "&%s", name);
+      p->can_fault = true; // so that the kernel has a report, in which it tells later ones about its constants
     }
   }
   return CODE(p,

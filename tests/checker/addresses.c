@@ -160,6 +160,17 @@ BAD_POINTER(past_moved_span, "A read past a span that `.on` moved", "at `return 
                          impel_iota(is_faulty ? LENGTH : LENGTH - 1), .on = DEVICE);
 }
 
+BAD_POINTER(streamed, "Null pointers in data that is streamed in pieces", "element 7001: address 0x0 is null") {
+  enum { COUNT = 12000, FIRST_NULL = 7001, DEVICE_BYTES = 1 << 17 };
+  static reference references[COUNT];
+  static int values[COUNT];
+  const int *valid = address_of(NUMBERS(1));
+  for (int i = 0; i < COUNT; i++) references[i].target = is_faulty && i >= FIRST_NULL ? NULL : valid;
+  IMPEL_TRY(impel_set_memory_limit(DEVICE, DEVICE_BYTES));
+  return impel_transform(impel_wrap(int, values, COUNT), look_up, impel_wrap(reference, references, COUNT),
+                         .on = DEVICE);
+}
+
 BAD_POINTER(past_foreign, "A read past memory from `cudaMalloc`",
             "is 0 bytes past the end of a CUDA allocation of 400 bytes on device 0 that was wrapped or captured") {
   int *memory = cuda_allocate(LENGTH);

@@ -70,6 +70,14 @@ TEST(a_constant_passes_from_one_function_to_another) {
   EXPECT(results[0] == 'p' + 7 && results[1] == 'o' + 1);
 }
 
+TEST(a_constant_passes_from_one_call_to_another) {
+  int results[2];
+  const impel_range entries = ROOM(named, 2);
+  OK(impel_transform(entries, entry_at, impel_iota(2), .check = IMPEL_CHECK_FULL));
+  OK(impel_transform(impel_wrap(int, results, 2), initial_of, entries, .on = place, .check = IMPEL_CHECK_FULL));
+  EXPECT(results[0] == 'p' + 7 && results[1] == 'o' + 1);
+}
+
 IMPEL_STRUCT(stretch, {
   const int *first;
   int length;

@@ -1,5 +1,6 @@
 #include "cuda/guard/guard.h"
 
+#include "cuda/guard/constants.h"
 #include "cuda/guard/diagnosis.h"
 #include "cuda/pool.h"
 
@@ -7,31 +8,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-// On the device the regions follow the report.
+// On the device, the report is followed by the earlier constants and the regions.
 typedef struct guard {
   struct guard *next;
   guard_report report, *on_device;
+  const void **earlier_constants;
   region_table table;
 } guard;
 
-bool guard_arm(launcher *run, program *kernels) {
-  guard *armed = calloc(1, sizeof *armed);
-  if (!armed) return fail(run->work->why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's guards.");
-  armed->next = run->guards;
-  run->guards = armed;
-  armed->report.lowest = UINT64_MAX;
+static bool upload(launcher *run, guard *armed, size_t constant_bytes, program *kernels) {
   const region_table *table = &armed->table;
-  if (!regions_collect(&armed->table, kernels, run->gpu->index, run->work->why)) return false;
-
   const size_t table_bytes = table->count * sizeof *table->regions;
-  armed->on_device = pool_take(run->gpu, IMPEL_PLACE_DEVICE, sizeof armed->report + table_bytes, run->work->why);
+  armed->on_device =
+      pool_take(run->gpu, IMPEL_PLACE_DEVICE, sizeof armed->report + constant_bytes + table_bytes, run->work->why);
   if (!armed->on_device) return false;
-  guard_words words = {
-      .regions = (guard_region *)(armed->on_device + 1), .region_count = table->count, .report = armed->on_device};
+  char *constants = (char *)(armed->on_device + 1), *regions = constants + constant_bytes;
+  guard_words words = {.regions = (guard_region *)regions,
+                       .region_count = table->count,
+                       .earlier_constants = constants,
+                       .report = armed->on_device};
   memcpy(words.likely, table->likely, sizeof words.likely);
   memcpy(kernels->arguments.words, &words, sizeof words);
   return launcher_copy(run, armed->on_device, &armed->report, sizeof armed->report) &&
-         (table_bytes == 0 || launcher_copy(run, armed->on_device + 1, table->regions, table_bytes));
+         launcher_copy(run, constants, armed->earlier_constants, constant_bytes) &&
+         (table_bytes == 0 || launcher_copy(run, regions, table->regions, table_bytes));
+}
+
+bool guard_arm(launcher *run, program *kernels) {
+  size_t constant_bytes = 0;
+  guard *armed = malloc(sizeof *armed);
+  if (armed) {
+    *armed =
+        (guard){run->guards, .report.lowest = UINT64_MAX, .earlier_constants = constants_of(run->gpu, &constant_bytes)};
+    run->guards = armed;
+  }
+  if (!armed || !armed->earlier_constants)
+    return fail(run->work->why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's guards.");
+  return regions_collect(&armed->table, kernels, run->gpu->index, run->work->why) &&
+         upload(run, armed, constant_bytes, kernels);
 }
 
 static bool report_pointer(const launcher *run, const guard *tripped) {
@@ -73,7 +87,9 @@ bool guards_collect(launcher *run, bool ok, fault *raised) {
   while (run->guards) {
     guard *done = run->guards;
     run->guards = done->next;
+    if (done->report.constants) constants_add(run->gpu, done->report.constants);
     pool_give_back(done->on_device);
+    free(done->earlier_constants);
     regions_free(&done->table);
     free(done);
   }

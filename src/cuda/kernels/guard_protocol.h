@@ -30,6 +30,7 @@ typedef struct guard_report {
   fault first;
   long long detail;
   unsigned long long object_bytes;
+  const void *constants; // the kernel's lists of them, once a function has run, if it has any
   char site[GUARD_SITE_BYTES], title[GUARD_TITLE_BYTES];
 } guard_report;
 
@@ -38,6 +39,7 @@ typedef struct guard_words {
   guard_region likely[LIKELY_REGIONS];
   const guard_region *regions;
   unsigned long long region_count;
+  const void *earlier_constants; // the `constants` of earlier reports, and then null
   guard_report *report;
 } guard_words;
 

@@ -15,6 +15,9 @@ struct impel_object {
   const impel_object *next;
 };
 
+// A list for each function of a kernel, and then null.
+using impel_constants = const impel_object *const *;
+
 template <class T> struct impel_fenced {
   T value;
   char red_zone[32];
@@ -23,8 +26,8 @@ template <class T> struct impel_fenced {
 // What a run of a function is told.
 struct impel_guard {
   const guard_words *words;
-  const impel_object *const *constants; // a list for each function of the kernel, and then null
-  i64 position;                         // of the element, or -1
+  impel_constants constants;
+  i64 position; // of the element, or -1
 };
 
 struct impel_finding {
@@ -101,6 +104,10 @@ INLINE void impel_approach(const impel_object *list, const void *address, const 
   }
 }
 
+INLINE void impel_approach(impel_constants lists, const void *address, const impel_object *&nearest, u64 &distance) {
+  for (; *lists && distance > 0; lists++) impel_approach(*lists, address, nearest, distance);
+}
+
 INLINE bool impel_is_on_stack(const void *address) {
 #ifdef IMPEL_EMULATED
   constexpr u64 REACH = 1 << 13;
@@ -120,14 +127,15 @@ INLINE bool impel_is_in_table(const guard_region *regions, u64 count, const void
 // A pointer is said to have missed an object if it is this near.
 constexpr u64 IMPEL_NEAR_BYTES = 64;
 
-__noinline__ inline impel_finding impel_find(const guard_region *regions, u64 count, const impel_object *locals,
-                                             const impel_object *const *constants, const void *address, u64 bytes,
-                                             int use) {
+__noinline__ inline impel_finding impel_find(const guard_words *words, const impel_object *locals,
+                                             impel_constants constants, const void *address, u64 bytes, int use) {
   const impel_object *nearest = nullptr;
   u64 distance = IMPEL_NEAR_BYTES;
   impel_approach(locals, address, nearest, distance);
-  if (distance > 0 && impel_is_in_table(regions, count, address, bytes)) return {VERDICT_ALLOWED};
-  for (; *constants; constants++) impel_approach(*constants, address, nearest, distance);
+  if (distance > 0 && impel_is_in_table(words->regions, words->region_count, address, bytes)) return {VERDICT_ALLOWED};
+  impel_approach(constants, address, nearest, distance);
+  for (auto earlier = (const impel_constants *)words->earlier_constants; distance > 0 && *earlier; earlier++)
+    impel_approach(*earlier, address, nearest, distance);
   if (nearest) return impel_judge(*nearest, address, bytes, use);
   return {impel_is_on_stack(address) ? VERDICT_LOCAL : VERDICT_UNKNOWN};
 }
@@ -144,9 +152,7 @@ INLINE bool impel_guarded_bytes(impel_thread &self, const void *address, u64 byt
   bool is_likely = bytes == 0;
 #pragma unroll
   for (int k = 0; k < LIKELY_REGIONS; k++) is_likely = is_likely || impel_holds(words.likely[k], address, bytes);
-  return is_likely || impel_accepts(self,
-                                    impel_find(words.regions, words.region_count, state.locals, state.guard.constants,
-                                               address, bytes, use),
+  return is_likely || impel_accepts(self, impel_find(&words, state.locals, state.guard.constants, address, bytes, use),
                                     address, bytes, use);
 }
 

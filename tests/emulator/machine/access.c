@@ -95,8 +95,8 @@ static byte_history *check_shared(const void *address, size_t bytes, access_kind
 }
 
 static extent find_global(const void *address, size_t bytes, access_kind kind) {
-  const module *code = machine.job.code->module;
-  const extent image = {code->image_begin, offset_in(code->image_begin, code->image_end)};
+  const module *code = module_at(address);
+  const extent image = code ? (extent){code->image_begin, offset_in(code->image_begin, code->image_end)} : (extent){0};
   const extent registers = {(const char *)&emulated_now, sizeof emulated_now};
   if (holds(image, address, bytes)) return image;
   if (holds(registers, address, bytes)) return registers;

@@ -11,7 +11,7 @@
 
 enum { SHARED_GAP_BYTES = 64 };
 
-static module *loading;
+static module *loading, *loaded;
 
 int emulated_declare_architecture(int compute_capability, const void *image_begin, const void *image_end) {
   loading->image_begin = image_begin;
@@ -65,7 +65,9 @@ module *module_load(const void *image) {
   const size_t bytes = image_bytes(image);
   if (bytes == 0) return NULL;
   module *fresh = loading = resize_array(NULL, 1, sizeof *fresh);
-  *fresh = (module){.shared = map_memory(STATIC_SHARED_SPACE), .variable_at = map_memory(STATIC_SHARED_SPACE)};
+  *fresh = (module){
+      .next = loaded, .shared = map_memory(STATIC_SHARED_SPACE), .variable_at = map_memory(STATIC_SHARED_SPACE)};
+  loaded = fresh;
   fresh->library = open_library(image, bytes);
   loading = NULL;
   if (fresh->library) return fresh;
@@ -74,10 +76,20 @@ module *module_load(const void *image) {
 }
 
 void module_unload(module *done) {
+  module **link = &loaded;
+  while (*link != done) link = &(*link)->next;
+  *link = done->next;
   if (done->library) dlclose(done->library);
   munmap(done->shared, STATIC_SHARED_SPACE);
   munmap(done->variable_at, STATIC_SHARED_SPACE);
   free(done);
+}
+
+const module *module_at(const void *address) {
+  const module *code = loaded;
+  while (code && ((const char *)address < code->image_begin || (const char *)address >= code->image_end))
+    code = code->next;
+  return code;
 }
 
 int kernel_static_shared(const kernel *code) {

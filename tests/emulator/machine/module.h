@@ -21,6 +21,7 @@ typedef struct kernel {
 } kernel;
 
 typedef struct module {
+  struct module *next; // among those that are loaded
   void *library;
   int compute_capability;
   const char *image_begin, *image_end; // its constants and __device__ variables
@@ -37,6 +38,9 @@ typedef struct module {
 // Null if `image` is not a module.
 module *module_load(const void *image);
 void module_unload(module *done);
+
+// The loaded module whose constants or variables are at this address, or null.
+const module *module_at(const void *address);
 
 // The bytes of a kernel's __shared__ variables. In a module with several kernels this is 0, and the variables
 // are counted as the kernel touches them.
