@@ -24,10 +24,11 @@ typedef struct work {
   int threads;       // the most CPU threads to use; 0 for no limit but OpenMP's
   bool checks_fully; // by `.check` or IMPEL_CHECK
   fault fault;       // starts as FAULT_NONE
+  const char
+      *fault_scene; // null, or a sentence from full checking on where the fault was, until this thread's next one
   failure *why;
   struct deferral *deferral; // null unless the work joins a queue; see deferral.h
-  int64_t
-      first_element; // where the job's elements start in the user's range, for an engine that words a message itself
+  int64_t first_element;     // where the job's elements start in the user's range, for an engine's own messages
 } work;
 
 // out[i] = in[i] for each i below in->length. With `mask` (bool), only where it is true; elsewhere neither `in` nor

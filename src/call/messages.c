@@ -106,7 +106,12 @@ bool call_has_no_fault(call *c, bool engine_ran) {
   if (!engine_ran) return false;
   const fault *found = &c->work.fault;
   if (found->kind == FAULT_NONE) return true;
-  if (found->kind != FAULT_INDEX) return report_function_fault(c, found);
-  return REFUSE(c, BOUNDS, "in %s, index [%lld] is %lld, but the range that it indexes has %lld elements.",
-                argument_text(c, (int)(found->subject % ARGUMENT_IDS)), found->position, found->value, found->limit);
+  if (found->kind == FAULT_INDEX)
+    return REFUSE(c, BOUNDS, "in %s, index [%lld] is %lld, but the range that it indexes has %lld elements.",
+                  argument_text(c, (int)(found->subject % ARGUMENT_IDS)), found->position, found->value, found->limit);
+  report_function_fault(c, found);
+  const size_t length = strlen(c->why.message);
+  if (c->work.fault_scene)
+    snprintf(c->why.message + length, sizeof c->why.message - length, " %s", c->work.fault_scene);
+  return false;
 }

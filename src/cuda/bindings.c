@@ -149,6 +149,7 @@ static void spell_user_function(walk *w, const user_function *user) {
     return;
   }
   facts->functions[facts->function_count++] = user;
+  facts->may_recurse |= translated->may_recurse;
   facts->prints |= strstr(translated->code, "printf") != NULL;
   w->spelling->weight += weight_of(user, translated);
   *(w->guards ? &facts->is_guarded : &w->spelling->functions_can_fault) |= translated->can_fault;

@@ -3,13 +3,49 @@
 #include "cuda/bindings.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_OPTIONS = 6, FIRST_NVRTC_WITH_CACHE = 12090 };
+enum { MAX_OPTIONS = 7, FIRST_NVRTC_WITH_CACHE = 12090 };
 
-// The last option turns off NVRTC's own cache, for which it would start the driver. Older versions have neither.
-static int option_count(void) { return nvrtc.version >= FIRST_NVRTC_WITH_CACHE ? MAX_OPTIONS : MAX_OPTIONS - 1; }
+typedef struct option_list {
+  int count;
+  const char *texts[MAX_OPTIONS];
+} option_list;
+
+static bool has_line_info;
+
+static void read_line_info_setting(void) {
+  const char *value = getenv("IMPEL_LINE_INFO");
+  has_line_info = value && *value && strcmp(value, "0") != 0;
+}
+
+static bool wants_line_info(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, read_line_info_setting);
+  return has_line_info;
+}
+
+static option_list options_for(const char *architecture) {
+  option_list options = {.texts = {architecture, "-std=c++20", "-default-device", "--fmad=false", "--device-int128"}};
+  while (options.texts[options.count]) options.count++;
+  // NVRTC would start the driver for its own cache. Older versions have neither the cache nor the option.
+  if (nvrtc.version >= FIRST_NVRTC_WITH_CACHE) options.texts[options.count++] = "--no-cache";
+  if (wants_line_info()) options.texts[options.count++] = "-lineinfo";
+  return options;
+}
+
+void name_kernel(const module *facts, int kernel, char name[KERNEL_NAME_BYTES]) {
+  static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  int length = snprintf(name, KERNEL_NAME_BYTES, "%s", facts->file->kernels[kernel]);
+  for (int k = 0; wants_line_info() && k < facts->function_count && length < KERNEL_NAME_BYTES; k++) {
+    const char *function_name = facts->functions[k]->declaration->name;
+    length += snprintf(name + length, (size_t)(KERNEL_NAME_BYTES - length), "_%s_%.*s", k ? "and" : "with",
+                       (int)strspn(function_name, PLAIN), function_name);
+  }
+}
 
 void describe_module(const module *described, char phrase[MODULE_PHRASE_BYTES]) {
   int length = snprintf(phrase, MODULE_PHRASE_BYTES, "%s", described->file->path);
@@ -38,12 +74,12 @@ static image take_image(nvrtc_program unit) {
   return (image){0};
 }
 
-static image run_nvrtc(const text *source, const char *const *options, const char *subject, int compute_capability,
+static image run_nvrtc(const text *source, const option_list *options, const char *subject, int compute_capability,
                        failure *why) {
   image code = {0};
   nvrtc_program unit = NULL;
   if (nvrtc.nvrtcCreateProgram(&unit, source->data, "impel.cu", 0, NULL, NULL) == NVRTC_SUCCESS) {
-    const cuda_result result = nvrtc.nvrtcCompileProgram(unit, option_count(), options);
+    const cuda_result result = nvrtc.nvrtcCompileProgram(unit, options->count, options->texts);
     if (result == NVRTC_SUCCESS)
       code = take_image(unit);
     else if (result == NVRTC_ERROR_INVALID_OPTION)
@@ -58,7 +94,7 @@ static image run_nvrtc(const text *source, const char *const *options, const cha
   return code;
 }
 
-static image find_or_compile(const text *source, const char *const *options, const module *facts,
+static image find_or_compile(const text *source, const option_list *options, const module *facts,
                              int compute_capability, failure *why) {
   char subject[MODULE_PHRASE_BYTES];
   describe_module(facts, subject);
@@ -73,20 +109,33 @@ static image find_or_compile(const text *source, const char *const *options, con
   return code;
 }
 
+// The first line makes the source a whole key for the cache.
+static void write_heading(text *to, const option_list *options, const module *facts) {
+  text_add(to, "// NVRTC %d", nvrtc.version);
+  for (int k = 0; k < options->count; k++) text_add(to, " %s", options->texts[k]);
+  text_add(to, "\n");
+  for (int k = 0; wants_line_info() && k < MAX_KERNELS && facts->file->kernels[k]; k++) {
+    char name[KERNEL_NAME_BYTES];
+    name_kernel(facts, k, name);
+    text_add(to, "#define %s %s\n", facts->file->kernels[k], name);
+  }
+}
+
 image compile_program(program *kernels, int compute_capability, module *facts, failure *why) {
   char architecture[32];
   snprintf(architecture, sizeof architecture, "-arch=sm_%d", compute_capability);
-  const char *const options[MAX_OPTIONS] = {architecture,   "-std=c++20",      "-default-device",
-                                            "--fmad=false", "--device-int128", "--no-cache"};
-
-  // The first line makes the source a whole key for the cache.
-  text source = {0};
-  text_add(&source, "// NVRTC %d", nvrtc.version);
-  for (int k = 0; k < option_count(); k++) text_add(&source, " %s", options[k]);
-  text_add(&source, "\n");
+  const option_list options = options_for(architecture);
+  text body = {0}, source = {0};
   image code = {0};
-  if (bindings_spell(kernels, &source, facts, why))
-    code = find_or_compile(&source, options, facts, compute_capability, why);
+  if (bindings_spell(kernels, &body, facts, why)) {
+    write_heading(&source, &options, facts);
+    text_add_bytes(&source, body.data, body.length);
+    if (source.out_of_memory)
+      fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
+    else
+      code = find_or_compile(&source, &options, facts, compute_capability, why);
+  }
+  text_free(&body);
   text_free(&source);
   return code;
 }

@@ -8,6 +8,10 @@
 // Returns no bytes on failure. It fills in all of `facts` but its kernels.
 image compile_program(program *kernels, int compute_capability, module *facts, failure *why);
 
+// The name of a module's kernel. With line info, it ends with the names of the user's functions.
+enum { KERNEL_NAME_BYTES = 128 };
+void name_kernel(const module *facts, int kernel, char name[KERNEL_NAME_BYTES]);
+
 // Writes a phrase such as "scan.cu with `affine` (app.c:12)".
 enum { MODULE_PHRASE_BYTES = 512 };
 void describe_module(const module *described, char phrase[MODULE_PHRASE_BYTES]);

@@ -52,14 +52,16 @@ static bool prepare_kernel(const gpu *device, cuda_module loaded, const char *na
 }
 
 // The driver grows each thread's stack to a kernel's own frame and no further, which leaves a user's recursion nothing.
-static bool leave_room_for_recursion(cuda_function kernel, bool is_captured, failure *why) {
+static bool leave_room_for_recursion(const module *facts, cuda_function kernel, bool is_captured, failure *why) {
   enum { SMALL_FRAME_BYTES = 128, RECURSION_BYTES = 1024 }; // the default stack is enough above a small frame
+  enum { GUARDED_RECURSION_BYTES = 8 * RECURSION_BYTES };   // guards make each frame several times larger
   static const char action[] = "make room on the stacks";
+  const bool has_guarded_recursion = facts->is_guarded && facts->may_recurse;
   int frame_bytes = 0;
   if (!driver_check(driver.cuFuncGetAttribute(&frame_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel), action, why))
     return false;
-  if (frame_bytes <= SMALL_FRAME_BYTES) return true;
-  const size_t needed = (size_t)frame_bytes + RECURSION_BYTES;
+  if (frame_bytes <= SMALL_FRAME_BYTES && !has_guarded_recursion) return true;
+  const size_t needed = (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES : RECURSION_BYTES);
   size_t limit = 0;
   if (!driver_check(driver.cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE), action, why)) return false;
   if (limit >= needed) return true;
@@ -76,10 +78,12 @@ static bool load_module(const gpu *device, program *kernels, module *made, failu
   bool ok = code.bytes && driver_check(driver.cuModuleLoadData(&loaded, code.bytes), "load a kernel", why);
   free(code.bytes);
   if (!ok) return false;
-  const char *const *names = kernels->file->kernels;
-  for (int k = 0; ok && k < MAX_KERNELS && names[k]; k++)
-    ok = prepare_kernel(device, loaded, names[k], &made->kernels[k], why) &&
-         (made->function_count == 0 || leave_room_for_recursion(made->kernels[k], kernels->is_captured, why));
+  for (int k = 0; ok && k < MAX_KERNELS && kernels->file->kernels[k]; k++) {
+    char name[KERNEL_NAME_BYTES];
+    name_kernel(made, k, name);
+    ok = prepare_kernel(device, loaded, name, &made->kernels[k], why) &&
+         (made->function_count == 0 || leave_room_for_recursion(made, made->kernels[k], kernels->is_captured, why));
+  }
   if (!ok) driver.cuModuleUnload(loaded);
   return ok;
 }

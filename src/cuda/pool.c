@@ -140,8 +140,9 @@ static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, 
   if (memory) return memory;
 
   cuda_result result = ask_driver(device, kind, bytes, &memory);
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    pool_trim();
+  // Other threads may take the room that a trim makes, and free other blocks.
+  for (bool has_trimmed = true; result == CUDA_ERROR_OUT_OF_MEMORY && has_trimmed;) {
+    has_trimmed = pool_trim();
     result = ask_driver(device, kind, bytes, &memory);
   }
   if (result == CUDA_ERROR_OUT_OF_MEMORY) report_shortage(device, kind, bytes, why);
@@ -247,9 +248,11 @@ size_t pool_spare_bytes(const gpu *device) {
   return spare;
 }
 
-void pool_trim(void) {
+bool pool_trim(void) {
   pthread_mutex_lock(&lock);
+  const bool has_any = retired_count + idle_count > 0;
   while (retired_count > 0) release_oldest_retired();
   while (idle_count > 0) destroy_idle(idle_count - 1);
   pthread_mutex_unlock(&lock);
+  return has_any;
 }

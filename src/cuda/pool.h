@@ -26,7 +26,7 @@ pool_state pool_state_of(const void *allocation);
 // As cuda_spare_bytes. Needs the GPU's context to be current.
 size_t pool_spare_bytes(const gpu *device);
 
-// Hands all idle and retired blocks to the driver.
-void pool_trim(void);
+// Hands all idle and retired blocks to the driver, and returns whether there were any.
+bool pool_trim(void);
 
 #endif

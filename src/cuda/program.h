@@ -38,7 +38,8 @@ typedef struct module {
   const kernel_file *file;
   bool can_fault;
   bool is_guarded; // its functions report their faults to the guards of full checking, which `can_fault` leaves out
-  bool prints;     // the driver shows a kernel's printf only when the host synchronises
+  bool may_recurse;
+  bool prints; // the driver shows a kernel's printf only when the host synchronises
   int function_count;
   const user_function *functions[MAX_USER_FUNCTIONS];
 } module;

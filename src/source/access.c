@@ -107,7 +107,7 @@ const char *handed_pointer(parser *p, expression pointer, const char *bytes, poi
 }
 
 const char *called_code(parser *p, const expression *callee) {
-  if (callee->within && callee->within->value.type->shape == SHAPE_FUNCTION) return callee->code;
+  if (names_function(callee)) return callee->code;
   switch (caution_for(p, callee)) {
   case STEPS_ASIDE: return CODE(p, "impel_follow_function<can_fault>(self, %s)", callee->code);
   case GUARDS: return CODE(p, "impel_guarded_function<is_function>(self, %s)", callee->code);

@@ -114,7 +114,7 @@ static void define_function(parser *p, declared one, const token *body) {
   complete(p, one.type->target);
   buffer_add(&p->memory, &p->forward_declarations, "%s %s %s;\n", function->linkage, one.type->code,
              function->code_name);
-  declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = function->code_name});
+  function->symbol = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = function->code_name});
 }
 
 // In the library, `int __builtin_isnan();` stands for the prelude's template impel_isnan.

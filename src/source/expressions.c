@@ -48,6 +48,7 @@ static expression parse_call(parser *p, expression callee) {
   const c_type *function = callee.type->shape == SHAPE_POINTER ? callee.type->target : callee.type;
   if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
   const char *name = callee_code(p, &callee);
+  note_call(p, &callee);
   buffer arguments = {0};
   if (!callee.takes_anything || calls(&callee, "printf")) buffer_add(&p->memory, &arguments, "self");
   for (size_t i = 0; !take(p, ")"); i++) {

@@ -131,6 +131,7 @@ static void write_translation(void *context) {
   const expression body = parse_primary(p);
   check_signature(p, body.type);
   parse_pending_functions(p);
+  const bool recurses = may_recurse(p, body.within);
 
   write_records(job);
   WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
@@ -142,6 +143,7 @@ static void write_translation(void *context) {
   write_entry(job, &body);
   write_call(job, body.type);
   finish(job);
+  job->result->may_recurse = recurses;
 }
 
 translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,

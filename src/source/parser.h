@@ -36,7 +36,13 @@ typedef struct symbol {
   int addresses; // pointers to it that are not followed at once
   bool is_listed;
   struct symbol *next_listed;
+  struct call_link *calls; // of a function; see recursion.c
+  int caller_count;
 } symbol;
+
+static inline bool names_function(const expression *callee) {
+  return callee->within && callee->within->value.type->shape == SHAPE_FUNCTION;
+}
 
 typedef struct scope {
   struct scope *parent;
@@ -48,6 +54,7 @@ typedef struct scope {
 typedef struct pending_function {
   struct pending_function *next;
   const char *name, *code_name, *linkage;
+  symbol *symbol;
   c_type *type;
   const token *body;
   const source_item *item;
@@ -81,7 +88,8 @@ typedef struct parser {
   dictionary items_read;
   const struct folding *foldings;         // made by sites.c on first use
   symbol *local_objects, *static_objects; // those whose address was taken
-  int depth, tokens_read, loops_read, names_made;
+  int depth, tokens_read, loops_read, names_made, call_count;
+  bool calls_through_pointer;
 
   // The output so far.
   c_type *named_records;
@@ -204,6 +212,13 @@ expression parse_character(parser *p);
 // Reads adjacent string literals. The length does not count the final zero.
 buffer parse_string_bytes(parser *p);
 expression string_expression(parser *p, const char *bytes, size_t length);
+
+// ---- recursion.c
+
+void note_call(parser *p, const expression *callee);
+
+// Call it once, when all functions are read.
+bool may_recurse(parser *p, symbol *entry);
 
 // ---- statements.c
 

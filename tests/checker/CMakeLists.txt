@@ -9,7 +9,9 @@ target_compile_options(checker_planted PRIVATE -O0)
 add_test(NAME planted.simulated COMMAND checker_planted --no-guards)
 set_tests_properties(planted.simulated PROPERTIES ENVIRONMENT IMPEL_DEVICES=sim:1 LABELS "checker;simulated")
 add_emulated_test(planted.emulated COMMAND checker_planted --guards ENVIRONMENT IMPEL_DEVICES= LABELS checker)
-add_test_on(planted checker_planted checker gpu)
+add_test(NAME planted.gpu COMMAND checker_planted --together)
+set_tests_properties(planted.gpu PROPERTIES LABELS "checker;gpu" SKIP_RETURN_CODE 77
+                                            ENVIRONMENT "IMPEL_DEVICES=;IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
 
 add_executable(checker_valid valid.c)
 target_link_libraries(checker_valid PRIVATE test_support)
@@ -17,6 +19,14 @@ target_compile_options(checker_valid PRIVATE -O0 -UNDEBUG)
 add_test_on(valid checker_valid checker emulated gpu)
 if(IMPEL_NVRTC_13 AND IMPEL_EMULATOR_COMPILER)
   set_property(TEST valid.emulated APPEND PROPERTY ENVIRONMENT IMPEL_EMULATOR_REAL_NVRTC=${IMPEL_NVRTC_13})
+endif()
+
+# The message of an illegal address is the emulator's, which names the kernel as a debugger would.
+add_emulated_test(line_info.emulated COMMAND checker_planted --observe host_heap LABELS checker
+                  ENVIRONMENT IMPEL_DEVICES= IMPEL_CHECK=default IMPEL_LINE_INFO=1)
+if(TEST line_info.emulated)
+  set_tests_properties(line_info.emulated PROPERTIES PASS_REGULAR_EXPRESSION
+                       "kernel impel_copy_with_check_point,.*Rerun with IMPEL_CHECK=full")
 endif()
 
 if(IMPEL_NVTX_INCLUDE_DIR)

@@ -153,6 +153,13 @@ BAD_POINTER(past_pinned, "A read past pinned memory", "past the end of the array
   return read_all(address_of(kept(counting(impel_pinned(), LENGTH))), 0, LENGTH + is_faulty);
 }
 
+PLANTED(span_in_guarded_call, "A span index that is too large for many elements", IMPEL_ERROR_BOUNDS,
+        {"used index 100 of a span of length 100", "at `return (&impel_at(int, env.items, i))[1]`, element 0",
+         "the lowest of 50 faults"}) {
+  return impel_transform(ROOM(50), impel_bind(peek_behind, impel_span_of(NUMBERS(LENGTH))),
+                         impel_sequence(is_faulty ? LENGTH : 0, 1, 50));
+}
+
 BAD_POINTER(past_moved_span, "A read past a span that `.on` moved", "at `return (&impel_at(int, env.items, i))[1]`",
             "past the end of the device's copy of a captured span of 400 bytes") {
   static int items[LENGTH];
@@ -160,15 +167,28 @@ BAD_POINTER(past_moved_span, "A read past a span that `.on` moved", "at `return 
                          impel_iota(is_faulty ? LENGTH : LENGTH - 1), .on = DEVICE);
 }
 
-BAD_POINTER(streamed, "Null pointers in data that is streamed in pieces", "element 7001: address 0x0 is null") {
-  enum { COUNT = 12000, FIRST_NULL = 7001, DEVICE_BYTES = 1 << 17 };
+BAD_POINTER(streamed, "Null pointers in data that is streamed in pieces", "element 17001: address 0x0 is null") {
+  enum { COUNT = 30000, FIRST_NULL = 17001, DEVICE_BYTES = 1 << 18 };
   static reference references[COUNT];
   static int values[COUNT];
   const int *valid = address_of(NUMBERS(1));
   for (int i = 0; i < COUNT; i++) references[i].target = is_faulty && i >= FIRST_NULL ? NULL : valid;
+  impel_release_scratch();
   IMPEL_TRY(impel_set_memory_limit(DEVICE, DEVICE_BYTES));
-  return impel_transform(impel_wrap(int, values, COUNT), look_up, impel_wrap(reference, references, COUNT),
-                         .on = DEVICE);
+  const impel_status status =
+      impel_transform(impel_wrap(int, values, COUNT), look_up, impel_wrap(reference, references, COUNT), .on = DEVICE);
+  IMPEL_TRY(impel_set_memory_limit(DEVICE, SIZE_MAX));
+  return status;
+}
+
+BAD_POINTER(on_a_queue, "A read past the end, on a queue", "element 100", "is 0 bytes past the end") {
+  impel_queue *queue = NULL;
+  IMPEL_TRY(impel_queue_create(&queue, DEVICE));
+  const size_t count = LENGTH + is_faulty;
+  const impel_status queued = impel_transform(ROOM(count), impel_bind(read_at, address_of(NUMBERS(LENGTH))),
+                                              impel_sequence(0, 1, count), .queue = queue);
+  const impel_status late = impel_queue_free(queue);
+  return queued != IMPEL_OK ? queued : late;
 }
 
 BAD_POINTER(past_foreign, "A read past memory from `cudaMalloc`",

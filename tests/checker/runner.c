@@ -1,5 +1,6 @@
 // checker_planted [WHICH]          tests programs under IMPEL_CHECK=full, each in a process of its own. WHICH is a
 //                                  name, or --guards or --no-guards for those that need guards or do not
+// checker_planted --together       tests all in one process, since a real GPU takes long to start
 // checker_planted --observe NAME   runs a twin and then its fault, with any checks, and prints what came of them
 // checker_planted --list           prints each program's name and description
 #include "planted.h"
@@ -97,7 +98,7 @@ static int test_in_child(const planted *program) {
 }
 
 static bool is_chosen(const planted *program, const char *which) {
-  return !*which || strcmp(which, program->name) == 0 ||
+  return !*which || strcmp(which, "--together") == 0 || strcmp(which, program->name) == 0 ||
          strcmp(which, program->needs_no_guards ? "--no-guards" : "--guards") == 0;
 }
 
@@ -106,7 +107,7 @@ static int test_chosen(const char *which) {
   int passed = 0, failed = 0;
   for (int i = 0; i < program_count; i++) {
     if (!is_chosen(programs[i], which)) continue;
-    const int outcome = test_in_child(programs[i]);
+    const int outcome = (strcmp(which, "--together") == 0 ? test : test_in_child)(programs[i]);
     passed += outcome == EXIT_SUCCESS;
     if (outcome == EXIT_SUCCESS || outcome == EXIT_SKIPPED) continue;
     printf("FAILED %s\n", programs[i]->name);

@@ -50,7 +50,7 @@ IMPEL_MAP_WITH(int, everything, (int own[3];), (int x), {
   const pair seen = watched;
   sum += impel_local_reduce(impel_span_of_array(grid[x % 2], 3), add, 0) + pair_of(x).items[x % 2] + seen.items[1];
   sum += catalogue[x % 2].table[x % 4] + text[2] + "abc"[x % 3] + (int[]){7, 8}[x % 2] + last_of(big);
-  return sum + (int)indirect->value + bits.low + bits.high + steps[x % 2](x) + depth_of(&x, x % 3);
+  return sum + (int)indirect->value + bits.low + bits.high + steps[x % 2](x) + depth_of(&x, x % 20);
 });
 
 TEST(variables_constants_literals_and_the_library) {

@@ -16,6 +16,18 @@ IMPEL_MAP_WITH(float, scarce, (impel_span in; point shift;), (point p),
 IMPEL_MAP(float, contended, (point p), { return p.y; });
 IMPEL_MAP(float, at_exit, (late l), { return l.where.y; });
 
+// clang-format off
+IMPEL_SHARED(
+  static int is_odd(int x);
+  static int is_even(int x) { return x == 0 || is_odd(x - 1); }
+  static int is_odd(int x) { return x != 0 && is_even(x - 1); }
+  static int once(int x) { return abs(x); }
+  static int twice(int x) { return once(once(x)); }
+);
+// clang-format on
+IMPEL_MAP(int, in_a_circle, (int x), { return is_even(x); });
+IMPEL_MAP(int, in_a_diamond, (int x), { return twice(x) + once(x); });
+
 // The linker sends the library's allocations here. The one at which this reaches 0 fails.
 static _Thread_local long allocations_left;
 static bool allocation_fails(void) { return --allocations_left == 0; }
@@ -31,6 +43,11 @@ static const translation *translated(impel_function mapped, failure *why) {
   why->status = IMPEL_OK;
   const user_function *known = user_function_of(mapped.declaration, why);
   return known ? translate(known, why) : NULL;
+}
+
+static void test_recursion(void) {
+  failure why;
+  CHECK(translated(in_a_circle, &why)->may_recurse && !translated(in_a_diamond, &why)->may_recurse);
 }
 
 // Each try is a fresh child, so that no success is remembered from the try before.
@@ -109,5 +126,6 @@ int main(void) {
   test_scarce_memory();
   test_threads_and_fork();
   test_plugin();
+  test_recursion();
   CHECK(atexit(use_at_exit) == 0);
 }

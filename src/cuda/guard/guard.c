@@ -48,26 +48,49 @@ bool guard_arm(launcher *run, program *kernels) {
          upload(run, armed, constant_bytes, kernels);
 }
 
+// The words for a report's element and for its count. Either may be empty.
+typedef struct tally {
+  char element[48], count[96];
+} tally;
+
+static tally tally_of(const launcher *run, const guard_report *report) {
+  tally words = {"", ""};
+  const bool has_element = report->lowest <= INT64_MAX;
+  if (has_element)
+    snprintf(words.element, sizeof words.element, ", element %llu",
+             report->lowest + (uint64_t)run->work->first_element);
+  if (report->count > 1)
+    snprintf(words.count, sizeof words.count, " This is %s of %llu faults.", has_element ? "the lowest" : "one",
+             report->count);
+  return words;
+}
+
 static bool report_pointer(const launcher *run, const guard *tripped) {
   static const char *const uses[] = {[USE_READ] = "read", [USE_WRITE] = "write", [USE_ATOMIC] = "atomic update"};
   const guard_report *report = &tripped->report;
   const fault *first = &report->first;
-  char deed[64] = "call", element[48] = "", count[96] = "";
+  char deed[64] = "call";
   if (first->position != USE_CALL)
     snprintf(deed, sizeof deed, "%s of %llu byte%s", uses[first->position], (unsigned long long)first->limit,
              first->limit == 1 ? "" : "s");
-  const bool has_element = report->lowest <= INT64_MAX;
-  if (has_element)
-    snprintf(element, sizeof element, ", element %llu", report->lowest + (uint64_t)run->work->first_element);
-  if (report->count > 1)
-    snprintf(count, sizeof count, " This is %s of %llu faults.", has_element ? "the lowest" : "one", report->count);
-
+  const tally words = tally_of(run, report);
   text cause = {0};
   diagnose(&cause, report, &tripped->table, run->gpu->index);
-  fail(run->work->why, IMPEL_ERROR_ACCESS, "invalid %s in %s%s: address 0x%llx %s%s", deed, report->site, element,
-       (unsigned long long)first->value, cause.out_of_memory ? "is out of reach." : cause.data, count);
+  fail(run->work->why, IMPEL_ERROR_ACCESS, "invalid %s in %s%s: address 0x%llx %s%s", deed, report->site, words.element,
+       (unsigned long long)first->value, cause.out_of_memory ? "is out of reach." : cause.data, words.count);
   text_free(&cause);
   return false;
+}
+
+// The call words a fault of any other kind. An assert's own statement is the C library's text, which says nothing.
+static void hand_over(const launcher *run, const guard_report *report, fault *raised) {
+  static _Thread_local char scene[GUARD_SITE_BYTES + 2 * sizeof(tally)];
+  const tally words = tally_of(run, report);
+  const char *quote = report->first.kind == FAULT_ASSERTION ? strstr(report->site, ", at `") : NULL;
+  snprintf(scene, sizeof scene, "That was in %.*s%s.%s", quote ? (int)(quote - report->site) : GUARD_SITE_BYTES,
+           report->site, words.element, words.count);
+  *raised = report->first;
+  run->work->fault_scene = scene;
 }
 
 bool guards_collect(launcher *run, bool ok, fault *raised) {
@@ -82,7 +105,7 @@ bool guards_collect(launcher *run, bool ok, fault *raised) {
   if (first && first->report.first.kind == FAULT_POINTER)
     ok = report_pointer(run, first);
   else if (first)
-    *raised = first->report.first;
+    hand_over(run, &first->report, raised);
 
   while (run->guards) {
     guard *done = run->guards;

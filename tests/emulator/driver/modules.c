@@ -52,13 +52,21 @@ cuda_result cuFuncGetAttribute(int *value, int attribute, cuda_function function
   return CUDA_SUCCESS;
 }
 
-// Fibers have stacks of one size, and kernels report no frame, so nobody should ask.
+// The only limit is that of a thread's stack. It is remembered, but fibers have stacks of one size.
+static size_t stack_bytes = 1024;
+
 cuda_result cuCtxGetLimit(size_t *value, int limit) {
-  (void)value;
-  give_up("limit %d is not emulated. Add it to %s.", limit, __FILE__);
+  BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
+  *value = stack_bytes;
+  return limit == CU_LIMIT_STACK_SIZE ? CUDA_SUCCESS : RESULT_INVALID_VALUE;
 }
 
-cuda_result cuCtxSetLimit(int limit, size_t value) { return cuCtxGetLimit(&value, limit); }
+cuda_result cuCtxSetLimit(int limit, size_t value) {
+  BEGIN_CALL(NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
+  if (limit != CU_LIMIT_STACK_SIZE) return RESULT_INVALID_VALUE;
+  stack_bytes = value;
+  return CUDA_SUCCESS;
+}
 
 cuda_result cuFuncSetAttribute(cuda_function function, int attribute, int value) {
   BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
