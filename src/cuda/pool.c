@@ -3,6 +3,7 @@
 #include "core/allocators.h"
 #include "core/checking.h"
 #include "core/limits.h"
+#include "core/watchers.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -47,7 +48,11 @@ static block *remove_idle(int position) {
   return removed;
 }
 
-static void free_memory(impel_place_kind kind, void *memory) {
+// AddressSanitizer and Valgrind see the memory that the host reaches, but not what a device writes there.
+static bool is_watched(impel_place_kind kind) { return memory_is_watched && kind != IMPEL_PLACE_DEVICE; }
+
+static void free_memory(impel_place_kind kind, void *memory, size_t bytes) {
+  if (is_watched(kind)) watcher_allow(memory, bytes, true);
   if (kind == IMPEL_PLACE_PINNED)
     driver.cuMemFreeHost(memory);
   else
@@ -64,7 +69,7 @@ static void destroy_idle(int position) {
   tdelete(doomed, &blocks_by_address, compare_addresses);
   failure ignored = {.status = IMPEL_OK};
   if (gpu_enter(doomed->device->index, &ignored)) {
-    if (doomed->context_id == doomed->device->context_id) free_memory(doomed->kind, doomed->memory);
+    if (doomed->context_id == doomed->device->context_id) free_memory(doomed->kind, doomed->memory, doomed->bytes);
     gpu_leave();
   }
   stop_counting(doomed);
@@ -149,7 +154,7 @@ static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, 
   if (!driver_check(result, "allocate memory", why)) return NULL;
   const block fresh = {memory, bytes, kind, device, device->context_id, .owners = 1};
   if (remember(&fresh)) return memory;
-  free_memory(kind, memory);
+  free_memory(kind, memory, bytes);
   stop_counting(&fresh);
   fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the record of an allocation.");
   return NULL;
@@ -162,6 +167,7 @@ void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure 
   if (allocator_take((impel_place){kind, device->index}, bytes, &lent, why)) return lent;
   const size_t zone = bytes < SIZE_MAX / 2 ? red_zone_bytes() : 0;
   char *memory = take_block(device, kind, bytes + 2 * zone, why);
+  if (memory && is_watched(kind)) watcher_allow(memory + zone, bytes, true);
   return memory ? memory + zone : NULL;
 }
 
@@ -212,6 +218,8 @@ static void give_back(void *memory, void (*dispose)(block *freed)) {
   if (!memory || gpu_is_lost_to_fork() || allocator_give_back(memory)) return;
   pthread_mutex_lock(&lock);
   block *found = block_at((char *)memory - red_zone_bytes());
+  if (found && is_watched(found->kind) && found->owners == 1 && found->context_id == found->device->context_id)
+    watcher_forbid(found->memory, found->bytes);
   if (found) dispose(found);
   pthread_mutex_unlock(&lock);
 }

@@ -44,6 +44,8 @@ target_compile_options(host_mistakes_asan PRIVATE -fsanitize=address)
 target_link_options(host_mistakes_asan PRIVATE -fsanitize=address)
 add_host_mistakes(alone host_mistakes)
 add_host_mistakes(asan host_mistakes_asan)
+add_emulated_test(host_mistakes.asan.emulated LABELS checker
+                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/host_mistakes.sh asan_gpu $<TARGET_FILE:host_mistakes_asan>)
 
 find_program(IMPEL_VALGRIND valgrind)
 if(IMPEL_VALGRIND)

@@ -25,6 +25,17 @@ static void read_after_free(void) {
   printf("%d\n", stale[0]);
 }
 
+static void read_pinned_after_free(void) {
+  const impel_range first = impel_alloc(impel_pinned(), int, length);
+  impel_free(first);
+  const impel_range second = impel_alloc(impel_pinned(), int, length);
+  volatile int *stale = filled(second);
+  printf("%d in use\n", stale[length - 1]);
+  fflush(stdout);
+  impel_free(second);
+  printf("%d\n", stale[0]);
+}
+
 static void read_spare_room(void) {
   impel_range array = impel_alloc(impel_host(), int, length);
   IMPEL_CHECK(impel_resize(&array, length - 1));
@@ -96,6 +107,7 @@ static const struct {
   void (*run)(void);
 } cases[] = {{"past_the_end", read_past_the_end},
              {"after_free", read_after_free},
+             {"pinned_after_free", read_pinned_after_free},
              {"spare_room", read_spare_room},
              {"recycled", read_recycled_values},
              {"device_read", read_device_memory},

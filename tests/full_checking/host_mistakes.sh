@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# host_mistakes.sh alone|asan|valgrind PROGRAM: who notices each case of host_mistakes.c, and what they say.
+# host_mistakes.sh alone|asan|asan_gpu|valgrind PROGRAM: who notices each case of host_mistakes.c, and what they say.
 set -euo pipefail
 watcher=$1
 command=("$2")
@@ -46,6 +46,10 @@ asan)
   expect spare_room $kept $reported 'READ of size 4' read_spare_room
   expect device_read $kept $reported use-after-poison read_device_memory
   expect device_overrun $kept $reported heap-buffer-overflow next_of
+  ;;
+asan_gpu)
+  export IMPEL_DEVICES='' ASAN_OPTIONS=$ASAN_OPTIONS:protect_shadow_gap=0
+  expect pinned_after_free $kept $reported '1 in use.*use-after-poison' read_pinned_after_free
   ;;
 valgrind)
   command=(valgrind -q --error-exitcode=$reported "${command[@]}")
