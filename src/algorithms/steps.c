@@ -28,6 +28,9 @@ const void *fetch(call *c, view *range, int64_t position) {
 }
 
 int64_t fetch_integer(call *c, view *range, int64_t position) {
+  // The host can widen an integer itself, which spares a GPU a kernel.
+  if (range->kind == VIEW_CONVERT && range->type == INDEX_TYPE && type_is_integer(range->children[0]->type))
+    range = range->children[0];
   const void *element = fetch(c, range, position);
   int64_t integer = 0;
   if (element) type_convert_one(&integer, INDEX_TYPE, element, range->type);
@@ -79,12 +82,21 @@ expansion plan_expansion(call *c, view *sizes) {
   return (expansion){ends, ends->length > 0 ? fetch_integer(c, ends, ends->length - 1) : 0};
 }
 
+// Each element writes its position where its outputs start, and a running maximum spreads that over them.
 view *expansion_sources(call *c, const expansion *plan) {
-  view *sources = view_scratch(c, INDEX_TYPE, plan->total), *outputs = view_sequence(c, 0, 1, plan->total);
-  const function *less = builtin_function(c, FUNCTION_LESS, INDEX_TYPE);
-  if (plan->total > 0)
-    RUN(c, search, .out = sources, .sorted = plan->ends, .queries = outputs, .less = less, .upper = true);
-  return sources;
+  const int64_t count = plan->ends->length;
+  const impel_type *type = type_of_positions(count);
+  view *sources = copy_of(c, view_as(c, view_sequence(c, 0, 0, plan->total), type, ""));
+  if (plan->total > 0 && count > 1) {
+    view *starts = view_slice(c, plan->ends, 0, count - 1), *ends = view_slice(c, plan->ends, 1, count);
+    view *marks = view_permute(c, sources, starts),
+         *positions = view_as(c, view_sequence(c, 1, 1, count - 1), type, "");
+    view *has_outputs = VIEW_OF(c, builtin_function(c, FUNCTION_LESS, INDEX_TYPE), starts, ends);
+    const function *larger = builtin_function(c, FUNCTION_MAX, type);
+    RUN(c, copy, .out = marks, .in = positions, .mask = has_outputs);
+    RUN(c, scan, .out = sources, .in = sources, .op = larger);
+  }
+  return view_as(c, sources, INDEX_TYPE, "");
 }
 
 view *open_test(call *c, view *in, const impel_function *predicate, int argument) {
