@@ -67,19 +67,44 @@ typedef struct impel_options {
 #define IMPEL_TRUTH_OF_TWO(call, truth, first, second, ...) \
   (call)(IMPEL_TRUTH(truth), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 
-// Calls with any number of inputs put them behind the options that all calls take. An option leaves its slot empty.
-// The inputs follow an anchor that no user sets, since to set a member twice draws a warning.
-#define IMPEL_OPTIONS_AND_INPUTS(...)            \
-  (&(const struct {                              \
-    IMPEL_COMMON_OPTIONS uint64_t impel_anchor;  \
-    IMPEL_EACH(IMPEL_INPUT_SLOT, ~, __VA_ARGS__) \
-  }){.size = offsetof(impel_options, descending), .impel_anchor = 0, __VA_ARGS__})
-#define IMPEL_INPUT_SLOT(unused, k, argument) IMPEL_SECOND(IMPEL_NO_SLOT_##k, impel_range impel_input_##k;, )
-#define IMPEL_NO_SLOT_1 ~,
+// In a call with any number of inputs, a macro cannot tell them from the options. So each argument fills a slot, and an
+// option leaves the input in its slot empty. One struct for all would be cleared first, which takes longer than a short
+// call.
+typedef union impel_slot {
+  impel_range input;
+  __extension__ struct {
+    uint64_t impel_no_input;
+    IMPEL_COMMON_OPTIONS
+  };
+} impel_slot;
 
-IMPEL_INLINE const impel_range *impel_inputs_behind(const void *options) {
-  return (const impel_range *)(const void *)((const char *)options + offsetof(impel_options, descending) +
-                                             sizeof(uint64_t));
+// The last argument only keeps the list from being empty, and gets no slot unless it is alone.
+#define IMPEL_SLOTS(...) \
+  (const impel_slot[]){IMPEL_EACH(IMPEL_SLOT, IMPEL_COUNT(__VA_ARGS__), __VA_ARGS__)}, IMPEL_COUNT(__VA_ARGS__) - 1
+#define IMPEL_SLOT(count, k, argument) IMPEL_SECOND(IMPEL_LAST_SLOT_##k, IMPEL_FILLED_SLOT, )(count, argument)
+#define IMPEL_LAST_SLOT_1 ~, IMPEL_EMPTY_SLOT
+#define IMPEL_FILLED_SLOT(count, ...) {__VA_ARGS__},
+#define IMPEL_EMPTY_SLOT(count, unused) IMPEL_SECOND(IMPEL_JOIN(IMPEL_ONLY_SLOT_, count), , )
+#define IMPEL_ONLY_SLOT_1 \
+  ~, { .impel_no_input = 0 }
+
+typedef struct impel_common_options {
+  IMPEL_COMMON_OPTIONS
+} impel_common_options;
+
+IMPEL_INLINE const impel_options *impel_gather_options(impel_common_options *all, const impel_slot *slots, size_t count,
+                                                       const impel_site *site) {
+  __builtin_memset(all, 0, sizeof *all);
+  all->size = offsetof(impel_options, descending);
+  all->site = *site;
+  for (; count > 0 && slots[count - 1].impel_no_input == 0; count--) {
+    const impel_slot *slot = &slots[count - 1];
+    if (slot->on.kind || slot->on.device) all->on = slot->on;
+    if (slot->queue) all->queue = slot->queue;
+    if (slot->threads) all->threads = slot->threads;
+    if (slot->check) all->check = slot->check;
+  }
+  return (const impel_options *)(const void *)all;
 }
 
 #endif

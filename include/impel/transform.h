@@ -18,18 +18,17 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_fill)(const impel_range *out, const 
                                                   const impel_options *options);
 
 /// out[i] = function(a[i], b[i], ...), for up to eight inputs: `impel_transform(out, function, a, b)`.
-#define impel_transform(...) IMPEL_TRANSFORM(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_TRANSFORM(out, function, ...)                                                                \
-  impel_transform_slots(IMPEL_RANGE(out), IMPEL_FUNCTION(function), IMPEL_OPTIONS_AND_INPUTS(__VA_ARGS__), \
-                        IMPEL_COUNT(__VA_ARGS__) - 1)
+#define impel_transform(...) IMPEL_TRANSFORM(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, ~)
+#define IMPEL_TRANSFORM(site, out, function, ...) \
+  impel_transform_slots(IMPEL_RANGE(out), IMPEL_FUNCTION(function), IMPEL_SLOTS(__VA_ARGS__), site)
 IMPEL_API IMPEL_MUST_USE impel_status(impel_transform)(const impel_range *out, const impel_function *mapped,
                                                        const impel_range *inputs, size_t input_count,
                                                        const impel_options *options);
 
 /// Runs an `IMPEL_EFFECT` once for each position, in any order: `impel_for_each(function, a, b)`.
-#define impel_for_each(...) IMPEL_FOR_EACH(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_FOR_EACH(function, ...) \
-  impel_for_each_slots(IMPEL_FUNCTION(function), IMPEL_OPTIONS_AND_INPUTS(__VA_ARGS__), IMPEL_COUNT(__VA_ARGS__) - 1)
+#define impel_for_each(...) IMPEL_FOR_EACH(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, ~)
+#define IMPEL_FOR_EACH(site, function, ...) \
+  impel_for_each_slots(IMPEL_FUNCTION(function), IMPEL_SLOTS(__VA_ARGS__), site)
 IMPEL_API IMPEL_MUST_USE impel_status(impel_for_each)(const impel_function *mapped, const impel_range *inputs,
                                                       size_t input_count, const impel_options *options);
 
@@ -62,13 +61,16 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_adjacent_difference)(const impel_ran
                                                                  const impel_options *options);
 
 IMPEL_INLINE IMPEL_MUST_USE impel_status impel_transform_slots(const impel_range *out, const impel_function *mapped,
-                                                               const void *options, size_t slots) {
-  return (impel_transform)(out, mapped, impel_inputs_behind(options), slots, (const impel_options *)options);
+                                                               const impel_slot *slots, size_t count,
+                                                               const impel_site *site) {
+  impel_common_options options;
+  return (impel_transform)(out, mapped, &slots->input, count, impel_gather_options(&options, slots, count, site));
 }
 
-IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_each_slots(const impel_function *mapped, const void *options,
-                                                              size_t slots) {
-  return (impel_for_each)(mapped, impel_inputs_behind(options), slots, (const impel_options *)options);
+IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_each_slots(const impel_function *mapped, const impel_slot *slots,
+                                                              size_t count, const impel_site *site) {
+  impel_common_options options;
+  return (impel_for_each)(mapped, &slots->input, count, impel_gather_options(&options, slots, count, site));
 }
 
 #endif

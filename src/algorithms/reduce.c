@@ -1,6 +1,7 @@
 #include "algorithms/compare.h"
 #include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
+#include "algorithms/short_calls.h"
 #include "algorithms/sort.h"
 
 #define NEEDS_INIT \
@@ -41,6 +42,7 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
 }
 
 impel_status(impel_reduce)(const impel_range *result, const impel_range *in, const impel_options *options) {
+  if (try_short_reduce(result, in, options)) return IMPEL_OK;
   call c;
   call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS));
   allow_limit(&c);

@@ -1,6 +1,7 @@
 #include "algorithms/compare.h"
 #include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
+#include "algorithms/short_calls.h"
 #include "call/collisions.h"
 
 // Elements before the first offset and after the last belong to no segment, and their outputs are left alone.
@@ -53,9 +54,9 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
 }
 
 impel_status(impel_inclusive_scan)(const impel_range *out, const impel_range *in, const impel_options *options) {
-  return scan("impel_inclusive_scan", false, out, in, options);
+  return try_short_scan(false, out, in, options) ? IMPEL_OK : scan("impel_inclusive_scan", false, out, in, options);
 }
 
 impel_status(impel_exclusive_scan)(const impel_range *out, const impel_range *in, const impel_options *options) {
-  return scan("impel_exclusive_scan", true, out, in, options);
+  return try_short_scan(true, out, in, options) ? IMPEL_OK : scan("impel_exclusive_scan", true, out, in, options);
 }

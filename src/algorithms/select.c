@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/short_calls.h"
 
 IMPEL_MAP(bool, is_true, (bool flag), { return flag; });
 
@@ -39,6 +40,8 @@ static impel_status filter(const char *name, bool keeps_true, const impel_range 
 
 impel_status(impel_copy_if)(const impel_range *out, size_t *count, const impel_range *in,
                             const impel_function *predicate, const impel_options *options) {
+  impel_status status;
+  if (try_short_copy_if(&status, out, count, in, predicate, options)) return status;
   return filter("impel_copy_if", true, out, count, in, predicate, options);
 }
 

@@ -1,8 +1,12 @@
 // The engine sorts small elements in plain arrays. Everything else is brought into that form, and put back at the end.
 #include "algorithms/sort.h"
 
+#include "algorithms/packed_keys.h"
 #include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
+#include "algorithms/short_calls.h"
+
+enum { SHORTEST_PACKED = 1024 };
 
 static bool is_small(const view *range) { return !range || range->type->size <= MAX_SORTED_BYTES; }
 static bool is_plain(const view *range) { return !range || view_is_contiguous(range); }
@@ -25,12 +29,24 @@ static rows copy_rows(call *c, workspace *room, rows source) {
   return (rows){keys, source.values ? workspace_copy(c, room, source.values) : NULL};
 }
 
-static rows sorted_small_rows(call *c, const sorting *what, workspace room) {
+static rows sorted_as_they_are(call *c, const sorting *what, workspace room) {
   rows sorted = sort_by_pieces(c, what, &room);
   if (sorted.keys) return sorted;
   sorted = copy_rows(c, &room, what->source);
   run_sort(c, sorted, what->offsets, NULL, what->less, room);
   return sorted;
+}
+
+static rows sorted_small_rows(call *c, const sorting *what, workspace room) {
+  view *keys = what->source.keys;
+  if (what->less->user || keys->length < SHORTEST_PACKED || !type_packs(keys->type))
+    return sorted_as_they_are(c, what, room);
+  sorting by_number = *what;
+  by_number.source.keys = packed(c, keys);
+  by_number.less = open_less(c, by_number.source.keys->type);
+  if (what->equal) by_number.equal = open_equal(c, by_number.source.keys->type);
+  const rows sorted = sorted_as_they_are(c, &by_number, room);
+  return (rows){what->drops_keys ? sorted.keys : unpacked(c, sorted.keys, keys->type), sorted.values};
 }
 
 // The positions of the keys in sorted order.
@@ -78,6 +94,7 @@ void sort_rows(call *c, rows home, view *offsets, const function *less, workspac
 }
 
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
+  if (try_short_sort(keys, options)) return IMPEL_OK;
   call c;
   call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS));
   allow_limit(&c);

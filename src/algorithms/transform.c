@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/short_calls.h"
 
 // The function is the argument before the inputs. Slots that options left empty are no inputs.
 static view *open_mapped(call *c, const impel_function *given, const impel_range *inputs, size_t count,
@@ -18,6 +19,8 @@ static view *open_mapped(call *c, const impel_function *given, const impel_range
 
 impel_status(impel_transform)(const impel_range *out, const impel_function *mapped, const impel_range *inputs,
                               size_t input_count, const impel_options *options) {
+  impel_status status;
+  if (try_short_transform(&status, out, mapped, inputs, input_count, options)) return status;
   call c;
   call_begin(&c, "impel_transform", options, 0);
   allow_limit(&c);

@@ -186,6 +186,10 @@ bool allocation_is_live(ticket owner) {
   return false;
 }
 
+bool allocation_is_plain(ticket owner) {
+  return is_current(owner) && !atomic_load_explicit(&slot_of(owner)->is_unwritten, memory_order_relaxed);
+}
+
 bool allocation_of(ticket owner, allocation *found) {
   take_lock();
   const bool is_live = is_current(owner);

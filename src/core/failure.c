@@ -76,15 +76,13 @@ const char *impel_status_name(impel_status status) {
   return "an unknown status";
 }
 
-bool log_is_on(void) {
-  enum { UNREAD, OFF, ON };
-  static _Atomic int setting;
-  int known = atomic_load_explicit(&setting, memory_order_relaxed);
-  if (known == UNREAD) {
-    const char *value = getenv("IMPEL_LOG");
-    setting = known = value && *value && strcmp(value, "0") != 0 ? ON : OFF;
-  }
-  return known == ON;
+log_setting known_log_setting;
+
+bool read_log_setting(void) {
+  const char *value = getenv("IMPEL_LOG");
+  const bool is_on = value && *value && strcmp(value, "0") != 0;
+  __atomic_store_n(&known_log_setting, is_on ? LOG_IS_ON : LOG_IS_OFF, __ATOMIC_RELAXED);
+  return is_on;
 }
 
 void log_line(const char *format, ...) {

@@ -26,8 +26,16 @@ impel_status failure_publish(const failure *why, const char *name, const impel_s
 // Whether the process is ending by impel_exit_with_error.
 bool is_exiting_with_error(void);
 
+typedef enum log_setting { LOG_IS_UNREAD, LOG_IS_OFF, LOG_IS_ON } log_setting;
+extern log_setting known_log_setting;
+__attribute__((cold)) bool read_log_setting(void);
+
+static inline bool log_is_on(void) {
+  const log_setting known = __atomic_load_n(&known_log_setting, __ATOMIC_RELAXED);
+  return known == LOG_IS_UNREAD ? read_log_setting() : known == LOG_IS_ON;
+}
+
 // With IMPEL_LOG=1, prints a line to standard error.
-bool log_is_on(void);
 PRINTF_LIKE(1) void log_line(const char *format, ...);
 
 #endif

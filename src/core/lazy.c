@@ -211,12 +211,17 @@ impel_function impel_bind_captures(impel_declaration *declaration, const void *c
   bound.declaration = declaration;
   bound.builtin = IMPEL_BUILTIN_NONE;
   bound.is_bound = true;
-  const size_t bytes = declaration->captures.size;
-  for (size_t k = 0; k * sizeof(uint64_t) < bytes; k++) {
-    uint64_t word = 0;
-    const size_t left = bytes - k * sizeof word;
-    memcpy(&word, (const char *)captures + k * sizeof word, left < sizeof word ? left : sizeof word);
+  const size_t bytes = declaration->captures.size, whole_words = bytes / sizeof(uint64_t);
+  for (size_t k = 0; k < whole_words; k++) {
+    uint64_t word;
+    memcpy(&word, (const char *)captures + k * sizeof word, sizeof word);
+    __asm__("" : "+r"(word)); // or the loop becomes a memcpy, which needs the result's address
     bound.captures[k] = word;
   }
+  _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the last bytes go in the low end of a word");
+  uint64_t rest = 0;
+  for (size_t k = bytes; k > whole_words * sizeof rest; k--)
+    rest = rest << CHAR_BIT | ((const uint8_t *)captures)[k - 1];
+  if (bytes % sizeof rest != 0) bound.captures[whole_words] = rest;
   return bound;
 }

@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 impel_range range_failed(impel_status status, const char *format, ...) {
   impel_range range = {.status = status};
@@ -36,15 +37,19 @@ const char *shape_complaint(const impel_type *type, size_t length) {
   return NULL;
 }
 
-// Only the members in use are written: this is on the path of every call.
-impel_range range_of_node(node only, int64_t length) {
+// This is on the path of many calls. So it writes only the words in use, and takes no address of its result, which the
+// compiler would then build elsewhere and copy whole.
+__attribute__((noinline)) impel_range range_of_node(node only, int64_t length) {
+  enum { NODE_WORDS = sizeof(node) / sizeof(uint64_t) };
+  _Static_assert(offsetof(expression, nodes) == offsetof(impel_range, storage[2]), "the nodes follow two words");
+  uint64_t words[NODE_WORDS];
+  memcpy(words, &only, sizeof only);
   impel_range range;
-  expression *made = editable(&range);
-  made->node_count = 1;
-  made->status = IMPEL_OK;
-  made->length = length;
-  made->capture_bytes = 0;
-  made->nodes[0] = only;
+  range.node_count = 1;
+  range.status = IMPEL_OK;
+  range.storage[0] = (uint64_t)length;
+  range.storage[1] = 0; // capture_bytes
+  for (int k = 0; k < NODE_WORDS; k++) range.storage[2 + k] = words[k];
   return range;
 }
 

@@ -7,14 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POINTER_INDEX = IMPEL_KIND_LONG_DOUBLE + 1, SPAN_INDEX, WRITABLE_SPAN_INDEX, FIXED_TYPES };
-
 #define FIXED(index_, class_, T, name_) \
   .index = (index_), .class = (class_), .size = sizeof(T), .alignment = _Alignof(T), .name = (name_), .definition = ""
 #define NUMBER(KIND, T) \
   [IMPEL_KIND_##KIND] = {FIXED(IMPEL_KIND_##KIND, TYPE_NUMBER, T, #T), .kind = IMPEL_KIND_##KIND, .has_order = true},
 
-static const impel_type fixed_types[FIXED_TYPES] = {
+const impel_type fixed_types[FIXED_TYPES] = {
     [POINTER_INDEX] = {FIXED(POINTER_INDEX, TYPE_POINTER, void *, "a pointer"), .has_addresses = true},
     [SPAN_INDEX] = {FIXED(SPAN_INDEX, TYPE_SPAN, impel_span, "impel_span"), .has_addresses = true},
     [WRITABLE_SPAN_INDEX] = {FIXED(WRITABLE_SPAN_INDEX, TYPE_WRITABLE_SPAN, impel_writable_span, "impel_writable_span"),
@@ -23,7 +21,7 @@ static const impel_type fixed_types[FIXED_TYPES] = {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree;
-static const impel_type *interned[MAX_TYPES];
+const impel_type *interned_types[MAX_TYPES];
 static uint32_t type_count = FIXED_TYPES;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
@@ -32,8 +30,6 @@ static void drop_lock(void) { pthread_mutex_unlock(&lock); }
 // This comes early, so that a fork takes it after the locks under which types are made.
 __attribute__((constructor(101))) static void survive_fork(void) { pthread_atfork(take_lock, drop_lock, drop_lock); }
 
-const impel_type *type_of_kind(impel_kind kind) { return &fixed_types[kind]; }
-const impel_type *type_at(uint32_t index) { return index < FIXED_TYPES ? &fixed_types[index] : interned[index]; }
 const impel_type *type_of_pointer(void) { return &fixed_types[POINTER_INDEX]; }
 const impel_type *type_of_span(bool writable) { return &fixed_types[writable ? WRITABLE_SPAN_INDEX : SPAN_INDEX]; }
 
@@ -95,7 +91,7 @@ static const impel_type *add_type(const impel_type *model) {
     return NULL;
   }
   type->index = type_count++;
-  return interned[type->index] = type;
+  return interned_types[type->index] = type;
 }
 
 const impel_type *type_intern(const impel_type *model) {

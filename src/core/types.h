@@ -39,8 +39,15 @@ struct impel_type {
   bool has_order;     // it is a number, or a struct of nothing but numbers at any depth
 };
 
-const impel_type *type_of_kind(impel_kind kind);
-const impel_type *type_at(uint32_t index);
+// The numbers come first, in the order of their kinds.
+enum { POINTER_INDEX = IMPEL_KIND_LONG_DOUBLE + 1, SPAN_INDEX, WRITABLE_SPAN_INDEX, FIXED_TYPES };
+extern const impel_type fixed_types[FIXED_TYPES];
+extern const impel_type *interned_types[MAX_TYPES];
+
+static inline const impel_type *type_of_kind(impel_kind kind) { return &fixed_types[kind]; }
+static inline const impel_type *type_at(uint32_t index) {
+  return index < FIXED_TYPES ? &fixed_types[index] : interned_types[index];
+}
 
 // The one type that equals `model`, which is copied deeply if it is new. It sets `index`, `has_addresses` and
 // `has_order` itself. Null if out of memory or past MAX_TYPES.

@@ -139,5 +139,6 @@ size_t compact(void *to, const void *from, const unsigned char *flags, bool inve
   static char *(*const packers[IMPEL_SIMD_LEVELS])(packing, size_t) = {pack_portable,
                                                                        IMPEL_ON_X86(pack_avx2, pack_avx512)};
   const char *end = packers[simd_level()]((packing){to, from, flags, flags + count, inverted}, size);
-  return (size_t)(end - (char *)to) / size;
+  const size_t bytes = (size_t)(end - (char *)to);
+  return size & (size - 1) ? bytes / size : bytes >> __builtin_ctzll(size); // a division would show in a short call
 }

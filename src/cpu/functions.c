@@ -54,6 +54,19 @@ void apply_function(work *call, const function *applied, void *out, const void *
   if (!run_loop(call, applied, best_loop(loops->map), &elements) && out) memset(out, 0, count * applied->result->size);
 }
 
+void apply_to_stored(work *call, const view *map, void *out) {
+  const function *applied = map->function;
+  impel_tile elements;
+  elements.out = out;
+  elements.count = (size_t)map->length;
+  elements.in[0] = map->children[0]->data;
+  for (int k = 1; k < map->child_count; k++) elements.in[k] = map->children[k]->data;
+  if (applied->kind != FUNCTION_USER || applied->descending || elements.count == 0)
+    apply_function(call, applied, out, elements.in, elements.count);
+  else if (!run_loop(call, applied, best_loop(loops_of(applied)->map), &elements) && out)
+    memset(out, 0, elements.count * applied->result->size);
+}
+
 void mark_changes(work *call, const function *equal, unsigned char *changes, const void *keys, size_t count) {
   if (count == 0) return;
   apply_function(call, equal, changes, (const void *[]){keys, element_at(keys, 1, equal->parameters[0]->size)}, count);

@@ -19,6 +19,9 @@ static inline impel_loop *best_loop(const impel_levels variants) {
 // element, and is null for an effect. After a fault it holds zeroes.
 void apply_function(work *call, const function *applied, void *out, const void *const *in, size_t count);
 
+// The same for all of a map whose inputs are contiguous.
+void apply_to_stored(work *call, const view *map, void *out);
+
 // The same for one pair of elements and an order or an equality.
 static inline bool test_pair(work *call, const function *test, const void *a, const void *b) {
   bool result;

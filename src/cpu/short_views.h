@@ -26,9 +26,7 @@ static inline bool view_is_short(const view *in) {
 // The elements of a short view: where they are stored, else in `spare`.
 static inline const void *read_short_view(work *call, const view *in, void *spare) {
   if (in->kind == VIEW_STORED) return in->data;
-  const void *inputs[IMPEL_MAX_INPUTS] = {0};
-  for (int k = 0; k < in->child_count; k++) inputs[k] = in->children[k]->data;
-  apply_function(call, in->function, spare, inputs, (size_t)in->length);
+  apply_to_stored(call, in, spare);
   return spare;
 }
 

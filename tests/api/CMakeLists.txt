@@ -10,6 +10,7 @@ add_api_test(refusals portable simulated gpu)
 add_api_test(everyday portable simulated emulated gpu)
 add_api_test(threads portable simulated emulated gpu)
 add_api_test(scratch portable gpu)
+add_api_test(short_calls portable)
 add_api_test(devices simulated emulated gpu)
 add_api_test(foreign_memory emulated gpu)
 add_emulated_test(settings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/settings.sh $<TARGET_FILE:impel-info> $<TARGET_FILE:alignment>

@@ -1,0 +1,92 @@
+// Short calls with no options take a short cut on the host. It gives what the whole way gives, which any option forces,
+// and leaves every mistake for that to refuse.
+#undef NDEBUG
+#include "arrays.h"
+
+#include <assert.h>
+
+IMPEL_MAP(float, weigh, (float x, int16_t weight), { return x * weight; });
+IMPEL_MAP(int32_t, twice, (int32_t x), { return 2 * x; });
+IMPEL_MAP(int16_t, narrowed, (int32_t x), { return (int16_t)x; });
+IMPEL_MAP_WITH(bool, is_below, (int16_t unused[4], limit;), (int32_t x), { return x < env.limit; });
+IMPEL_MAP(bool, is_known, (int32_t x), {
+  assert(x != 3);
+  return x;
+});
+
+static void expect_same(impel_range short_way, impel_range whole_way, size_t count) {
+  EXPECT_ELEMENTS(short_way, fetched(whole_way), count);
+}
+
+TEST(both_ways_agree) {
+  for (size_t n = 1; n < 1200; n += 1 + n / 4, end_case()) {
+    note_case("%zu elements", n);
+    int32_t *integers = HOST(int32_t, n);
+    float *reals = HOST(float, n), totals[2];
+    int16_t *weights = HOST(int16_t, n);
+    for (size_t i = 0; i < n; i++) {
+      integers[i] = weights[i] = (int16_t)((int)random_below(99) - 50);
+      reals[i] = (float)random_below(1000) / 7;
+    }
+    const impel_range a = PUT(int32_t, integers, n), x = PUT(float, reals, n), w = PUT(int16_t, weights, n);
+    const impel_range y = ROOM(float, n + 1), z = ROOM(float, n), b = ROOM(int32_t, n), c = ROOM(int32_t, n);
+    OK(impel_transform(y, weigh, x, w));
+    OK(impel_transform(z, weigh, x, w, .threads = 1));
+    expect_same(y, z, n);
+    EXPECT_UNTOUCHED(y, n);
+
+    OK(impel_reduce(&totals[0], x));
+    OK(impel_reduce(&totals[1], x, .threads = 1));
+    EXPECT(totals[0] == totals[1]);
+    OK(impel_exclusive_scan(y, x));
+    OK(impel_exclusive_scan(z, x, .threads = 1));
+    expect_same(y, z, n);
+    OK(impel_inclusive_scan(z, x, .threads = 1));
+    OK(impel_inclusive_scan(x, x));
+    expect_same(x, z, n);
+
+    size_t counts[2];
+    OK(impel_copy_if(b, &counts[0], a, impel_bind(is_below, .limit = 7)));
+    OK(impel_copy_if(c, &counts[1], a, impel_bind(is_below, .limit = 7), .threads = 1));
+    EXPECT_EQ(counts[0], counts[1]);
+    expect_same(b, c, n);
+
+    OK(impel_copy(b, a));
+    OK(impel_sort(a));
+    OK(impel_sort(b, .values = c));
+    expect_same(a, b, n);
+  }
+}
+
+TEST(mistakes_are_refused) {
+  static const int32_t fixed[] = {2, 1};
+  const impel_range a = LIST(int32_t, 1, 2, 3, 4), b = LIST(int32_t, 0, 0, 0, 0), two = impel_slice(b, 0, 2);
+  const impel_range front = impel_slice(a, 0, 3), back = impel_slice(a, 1, 4), gone = impel_clone(place, a);
+  size_t count = 9;
+  int32_t total;
+  OK(impel_free(gone));
+  REFUSED(impel_reduce(&total, gone), FREED, "`gone`");
+  REFUSED(impel_transform(gone, twice, a), FREED, "`gone`");
+  REFUSED(impel_transform(back, twice, front), OVERLAP, "`back`");
+  REFUSED(impel_transform(impel_wrap(int16_t, impel_address(a), 4), narrowed, a), OVERLAP, "`a`");
+  REFUSED(impel_inclusive_scan(back, front), OVERLAP, "`back`");
+  REFUSED(impel_copy_if(back, &count, front, is_known), OVERLAP, "`back`");
+  REFUSED(impel_transform(two, twice, a), BOUNDS, "needs 4, has 2");
+  REFUSED(impel_transform(ROOM(float, 4), weigh, LIST(float, 1, 2), LIST(int16_t, 1)), BOUNDS, "one length");
+  REFUSED(impel_transform(b, twice, a, a), ARGUMENT, "gets 2 inputs");
+  REFUSED(impel_sort(impel_wrap(int32_t, fixed, 2)), READ_ONLY, "const");
+  REFUSED(impel_reduce(&fixed[0], a), READ_ONLY, "const");
+  REFUSED(impel_copy_if(b, &count, a, is_below), ARGUMENT, "impel_bind");
+  REFUSED(impel_copy_if(b, (size_t *)NULL, a, is_known), ARGUMENT, "null");
+  EXPECT_LIST(int32_t, a, 1, 2, 3, 4);
+  EXPECT_LIST(int32_t, b, 0, 0, 0, 0);
+}
+
+TEST(faults_are_reported) {
+  const impel_range a = LIST(int32_t, 1, 2, 3, 4);
+  size_t count = 9;
+  REFUSED(impel_copy_if(ROOM(int32_t, 4), &count, a, is_known), ASSERTION, "short_calls.c:", "impel_copy_if",
+          "`is_known`");
+  EXPECT_EQ(count, 9);
+  REFUSED(impel_transform(ROOM(bool, 4), is_known, a), ASSERTION, "impel_transform", "`is_known`");
+}
