@@ -14,9 +14,10 @@ typedef struct route {
 
 static caution caution_for(parser *p, const expression *pointer) {
   if (!p->at.function) return TRUSTS;
-  if (!p->guards) return p->at.function->may_have_stopped && !pointer->is_span_element ? STEPS_ASIDE : TRUSTS;
-  p->can_fault = true;
-  return GUARDS;
+  if (!p->guards && (!p->at.function->may_have_stopped || pointer->is_span_element)) return TRUSTS;
+  p->can_fault |= p->guards;
+  p->steps_aside |= !p->guards;
+  return p->guards ? GUARDS : STEPS_ASIDE;
 }
 
 static const char *followed(parser *p, const route *way, pointer_use use) {

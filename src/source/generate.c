@@ -134,7 +134,7 @@ static void write_translation(void *context) {
   const bool recurses = may_recurse(p, body.within);
 
   write_records(job);
-  WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
+  if (p->steps_aside) WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
   if (p->guards) WRITE(job, "static __forceinline__ bool is_function(const void *code);\n");
   WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.has_stopped()) return result;" : "");
   WRITE(job, "%s%s%s", buffer_text(&p->forward_declarations), buffer_text(&p->constants), buffer_text(&p->definitions));

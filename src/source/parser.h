@@ -98,6 +98,7 @@ typedef struct parser {
   buffer forward_declarations, constants, definitions;
   size_t largest_span_element, span_alignment;
   bool can_fault;
+  bool steps_aside; // some access asks whether the thread has stopped; see access.h
 } parser;
 
 // ---- parser.c: tokens, refusals and names
