@@ -57,11 +57,9 @@ size_t *scratch_sizes(collective *c, size_t count) {
 }
 
 bool deliver(collective *c, const impel_range *out, const impel_range *in) {
-  const impel_options options = {.size = sizeof options,
-                                 .site = c->given.site,
-                                 .on = c->given.on,
-                                 .threads = c->given.threads,
-                                 .check = c->given.check};
+  impel_options options = plain_on_place(c);
+  options.site = c->given.site;
+  options.on = c->given.on;
   return LOCAL(c, (impel_copy)(out, in, &options));
 }
 

@@ -9,7 +9,7 @@
 
 #include <impel_mpi.h>
 
-enum { ROOT = 0, MAX_TERMS = 8, MAX_SCRATCH = 32, MESSAGE_BYTES = 2000 };
+enum { ROOT = 0, MAX_TERMS = 8, MAX_SCRATCH = 40, MESSAGE_BYTES = 2000 };
 
 // Something that must be the same on all ranks.
 typedef struct term {
@@ -97,9 +97,16 @@ static inline impel_options given_on_place(const collective *c) {
   return options;
 }
 
+// For a step that takes none of the caller's functions.
+static inline impel_options plain_on_place(const collective *c) {
+  return (impel_options){
+      .size = sizeof(impel_options), .on = c->place, .threads = c->given.threads, .check = c->given.check};
+}
+
 static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t most(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t clamped(size_t value, size_t low, size_t high) { return least(most(value, low), high); }
+static inline size_t parts_in(size_t length, size_t part) { return (length + part - 1) / part; }
 
 static inline size_t total_length(const collective *c) { return c->offsets[c->ranks]; }
 static inline size_t length_on(const collective *c, int rank) { return c->offsets[rank + 1] - c->offsets[rank]; }

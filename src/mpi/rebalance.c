@@ -3,7 +3,7 @@
 #include "mpi/terms.h"
 #include "mpi/transport.h"
 
-static size_t start_of_share(const collective *c, int rank) {
+size_t start_of_share(const collective *c, int rank) {
   const size_t total = total_length(c), ranks = (size_t)c->ranks;
   return total / ranks * (size_t)rank + least(total % ranks, (size_t)rank);
 }

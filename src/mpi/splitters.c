@@ -1,82 +1,108 @@
-// The root sorts an even sample of all parts, and picks splitters from it. Of equal keys, the one from the earlier rank
-// or position counts as the smaller. That keeps the sort stable, and cuts even a range of one key evenly.
+// The root sorts a sample of all parts, and takes the splitters at even steps of it.
 #include "mpi/splitters.h"
 
 #include "mpi/transport.h"
 
-// A cut is then off by less than ranks / 1024 of a mean part, and as a rule by far less.
-enum { SAMPLES_FOR_A_RANK = 1024, SAMPLE_BYTES_FOR_A_RANK = 256 << 10, FEWEST_SAMPLES_FOR_A_RANK = 2 };
+#include <string.h>
 
-typedef struct sampling {
-  size_t stride;
-  size_t *offsets; // of each rank's samples among all
-} sampling;
+// A part strays from the mean by about the inverse square root of its samples: 1%, or 2% on 1,000 ranks.
+enum {
+  SAMPLES_FOR_A_RANK = 8192,
+  MOST_SAMPLES = 1 << 21,
+  MOST_SAMPLE_BYTES = 64 << 20,
+  SHORTEST_STRIDE = 16,
+  FREQUENT_SHARE = 64, // a key is frequent if it makes up more than one in this many of a mean part
+};
 
-// The ranks start at different points of the stride, so that their samples interleave even if their data is alike.
-static size_t first_sampled(const collective *c, size_t stride, int rank) {
-  return least(stride / (size_t)c->ranks * (size_t)rank, length_on(c, rank));
+// One position in each stretch of `stride`, scattered so that no period in the keys can hide from the sample.
+IMPEL_MAP_WITH(int64_t, sampled_position, (uint64_t stride, length, seed;), (int64_t stretch), {
+  const uint64_t begin = (uint64_t)stretch * env.stride, left = env.length - begin;
+  const uint64_t bits = (begin + env.seed) * 0x9e3779b97f4a7c15U, mixed = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
+  return (int64_t)(begin + (mixed ^ mixed >> 32) % (left < env.stride ? left : env.stride));
+});
+
+// A local sort calls its keys by the first argument, so it gets the list from the input on.
+static const char *behind_first_argument(const char *list) {
+  for (int depth = 0; list && *list; list++) {
+    depth += (*list == '(' || *list == '[') - (*list == ')' || *list == ']');
+    if (*list == ',' && depth == 0) return list + 1;
+  }
+  return NULL;
 }
 
-static sampling plan_sampling(collective *c) {
-  const size_t ranks = (size_t)c->ranks, fitting = SAMPLE_BYTES_FOR_A_RANK / impel_type_size(c->type);
-  const size_t wanted = ranks * clamped(fitting, FEWEST_SAMPLES_FOR_A_RANK, SAMPLES_FOR_A_RANK);
-  const sampling plan = {most(total_length(c) / wanted, 1), scratch_sizes(c, ranks + 1)};
-  for (int rank = 0; is_ok(c) && rank < c->ranks; rank++) {
-    const size_t sampled = length_on(c, rank) - first_sampled(c, plan.stride, rank);
-    plan.offsets[rank + 1] = plan.offsets[rank] + (sampled + plan.stride - 1) / plan.stride;
-  }
-  return plan;
+bool sort_here(collective *c, const impel_range *keys) {
+  impel_options options = given_on_place(c);
+  options.site.arguments = behind_first_argument(options.site.arguments);
+  return LOCAL(c, (impel_sort)(keys, &options));
 }
 
 // Returns all samples on the root, and none elsewhere.
-static const impel_range *gather_samples(collective *c, const impel_range *sorted, sampling plan) {
-  const impel_range own =
-      impel_stride(impel_slice(*sorted, first_sampled(c, plan.stride, c->rank), c->length), plan.stride);
-  size_t *to_root = scratch_sizes(c, (size_t)c->ranks + 1);
-  const size_t *arriving = c->rank == ROOT ? plan.offsets : scratch_sizes(c, (size_t)c->ranks + 1);
-  for (int rank = ROOT + 1; is_ok(c) && rank <= c->ranks; rank++) to_root[rank] = impel_length(own);
-  const impel_range *all = scratch_on(c, impel_host(), c->type, is_ok(c) ? arriving[c->ranks] : 0);
-  exchange(c, (parts){all, arriving}, (parts){&own, to_root});
+static const impel_range *gather_samples(collective *c, const impel_range *keys) {
+  const size_t ranks = (size_t)c->ranks;
+  const size_t wanted =
+      least(least(ranks * SAMPLES_FOR_A_RANK, MOST_SAMPLES), MOST_SAMPLE_BYTES / impel_type_size(c->type));
+  const size_t stride = most(total_length(c) / wanted, SHORTEST_STRIDE);
+  const impel_function position = impel_bind(sampled_position, stride, c->length, c->offsets[c->rank]);
+  const impel_range own = impel_permute(*keys, impel_map(position, impel_iota(parts_in(c->length, stride))));
+
+  size_t *leaving = scratch_sizes(c, ranks + 1), *arriving = scratch_sizes(c, ranks + 1);
+  for (int rank = 0; is_ok(c) && rank < c->ranks; rank++) {
+    leaving[rank + 1] = impel_length(own); // all to the first, which is the root
+    if (c->rank == ROOT) arriving[rank + 1] = arriving[rank] + parts_in(length_on(c, rank), stride);
+  }
+  const impel_range *all = scratch_on(c, impel_host(), c->type, is_ok(c) ? arriving[ranks] : 0);
+  exchange(c, (parts){all, arriving}, (parts){&own, leaving});
   return all;
 }
 
-// Writes the samples at even steps of their sorted order, and their numbers among all.
-static void pick_splitters(collective *c, const impel_range *splitters, size_t *numbers, const impel_range *samples) {
-  const size_t count = impel_length(*samples), ranks = (size_t)c->ranks;
-  const impel_range *order = scratch_on(c, impel_host(), impel_type_of(size_t), count);
-  const impel_options on_place = given_on_place(c);
-  if (!LOCAL(c, (impel_argsort)(order, samples, &on_place))) return;
-  for (size_t i = 0; i < ranks - 1; i++) numbers[i] = ((size_t *)impel_address(*order))[(i + 1) * count / ranks];
-  const impel_range picked = impel_permute(*samples, impel_wrap(size_t, numbers, ranks - 1));
-  deliver(c, splitters, &picked);
+// Both are host scratch.
+static void copy_element(impel_range to, size_t to_index, impel_range from, size_t from_index) {
+  const size_t size = impel_type_size(impel_element_type(to));
+  memcpy((char *)impel_address(to) + to_index * size, (char *)impel_address(from) + from_index * size, size);
 }
 
-// Among this rank's keys that equal a splitter, those before this position count as smaller than it.
-static size_t position_of_sample(const collective *c, sampling plan, size_t number) {
-  if (number < plan.offsets[c->rank]) return 0;
-  if (number >= plan.offsets[c->rank + 1]) return c->length;
-  return first_sampled(c, plan.stride, c->rank) + (number - plan.offsets[c->rank]) * plan.stride;
-}
-
-const size_t *cut_for_ranks(collective *c, const impel_range *sorted) {
-  const size_t count = (size_t)c->ranks - 1;
-  const sampling plan = plan_sampling(c);
-  const impel_range *splitters = scratch_on(c, impel_host(), c->type, count);
-  size_t *numbers = scratch_sizes(c, count), *cuts = scratch_sizes(c, count + 2);
+static void pick_splitters(collective *c, const impel_range *keys, size_t *is_frequent, const impel_range *samples) {
+  const size_t ranks = (size_t)c->ranks, count = ranks - 1;
   size_t *lower = scratch_sizes(c, count), *upper = scratch_sizes(c, count);
-  const impel_range *samples = gather_samples(c, sorted, plan);
-  if (c->rank == ROOT) pick_splitters(c, splitters, numbers, samples);
-  if (!agree(c)) return NULL;
-  broadcast(c, *splitters);
-  broadcast(c, impel_wrap(size_t, numbers, count));
+  if (!sort_here(c, samples)) return;
+  for (size_t i = 0; i < count; i++) copy_element(*keys, i, *samples, (i + 1) * impel_length(*samples) / ranks);
 
   const impel_range lower_bounds = impel_wrap(size_t, lower, count), upper_bounds = impel_wrap(size_t, upper, count);
   const impel_options on_place = given_on_place(c);
-  LOCAL(c, (impel_lower_bound)(&lower_bounds, sorted, splitters, &on_place));
-  LOCAL(c, (impel_upper_bound)(&upper_bounds, sorted, splitters, &on_place));
-  // The cuts ascend even after a failure or under a broken order, so no element is lost.
+  LOCAL(c, (impel_lower_bound)(&lower_bounds, samples, keys, &on_place));
+  LOCAL(c, (impel_upper_bound)(&upper_bounds, samples, keys, &on_place));
   for (size_t i = 0; i < count; i++)
-    cuts[i + 1] = clamped(clamped(position_of_sample(c, plan, numbers[i]), lower[i], upper[i]), cuts[i], c->length);
-  cuts[count + 1] = c->length;
-  return c->is_over ? NULL : cuts;
+    is_frequent[i] = upper[i] > lower[i] + impel_length(*samples) / ranks / FREQUENT_SHARE;
+}
+
+bool choose_splitters(collective *c, splitters *chosen, const impel_range *keys) {
+  const size_t count = (size_t)c->ranks - 1;
+  const impel_range *all = scratch_on(c, impel_host(), c->type, count);
+  const impel_range *frequent = scratch_on(c, impel_host(), c->type, count);
+  size_t *is_frequent = scratch_sizes(c, count), frequent_count = 0;
+  const impel_range *samples = gather_samples(c, keys);
+  if (c->rank == ROOT) pick_splitters(c, all, is_frequent, samples);
+  if (!agree(c)) return false;
+
+  broadcast(c, *all);
+  broadcast(c, impel_wrap(size_t, is_frequent, count));
+  for (size_t i = 0; i < count; i++)
+    if (is_frequent[i]) copy_element(*frequent, frequent_count++, *all, i);
+  *chosen = (splitters){*all, impel_slice(*frequent, 0, frequent_count), is_frequent};
+  return !c->is_over;
+}
+
+// A class counts the splitters that go before a key, and once more the frequent ones that do not go after it.
+impel_range *classify(collective *c, const splitters *by, const impel_range *keys) {
+  const impel_options on_place = given_on_place(c);
+  impel_range *classes = scratch_on(c, c->place, impel_type_of(key_class), impel_length(*keys));
+  LOCAL(c, (impel_lower_bound)(classes, &by->keys, keys, &on_place));
+  if (impel_length(by->frequent) == 0) return classes;
+
+  impel_range *reached = scratch_on(c, c->place, impel_type_of(key_class), impel_length(*keys));
+  LOCAL(c, (impel_upper_bound)(reached, &by->frequent, keys, &on_place));
+  const impel_range sums = impel_map(impel_plus, *classes, *reached);
+  deliver(c, classes, &sums);
+  release(reached);
+  return classes;
 }

@@ -149,7 +149,7 @@ TEST(sort_puts_nans_last) {
   expect_sorted(sorted, whole, own.length);
 }
 
-// Without the positions of the splitters, one rank would get everything first, and need room for it.
+// Unless equal keys are shared out, one rank would get everything first, and need room for it.
 static size_t largest_block;
 static void *allocate_watched(size_t bytes, void *context IMPEL_UNUSED) {
   if (bytes > largest_block) largest_block = bytes;

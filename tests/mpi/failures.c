@@ -128,8 +128,7 @@ TEST(a_broken_order_loses_no_element) {
 TEST(full_checking_reaches_the_local_steps) {
   const impel_range keys = owned(impel_clone(place, impel_cast(int, impel_iota(IS_LAST ? 100 : 0))));
   impel_range sorted;
-  REFUSED(impel_mpi_sort(&sorted, keys, WORLD, .less = at_random, .check = IMPEL_CHECK_FULL), COMPARATOR, on_last(),
-          "`keys`");
+  REFUSED(impel_mpi_sort(&sorted, keys, WORLD, .less = at_random, .check = IMPEL_CHECK_FULL), COMPARATOR, "`keys`");
 }
 
 TEST(shards_need_one_place_to_work_in) {
