@@ -8,3 +8,8 @@ endforeach()
 
 # Its wide vectors never leave the file, so how they would be passed is no concern.
 set_source_files_properties(network.c PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+
+include(../support/back_ends.cmake)
+add_executable(cpu_order_short_search short_search.c)
+target_link_libraries(cpu_order_short_search PRIVATE test_support)
+add_test_on(short_search cpu_order_short_search cpu portable avx2 avx512)

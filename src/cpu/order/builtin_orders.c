@@ -12,11 +12,10 @@
   }                                                                                                  \
   IMPEL_ORDER_LOOPS(name, sizeof(T))
 
-// NaNs go last in both directions, so a falling order of floats is not the rising one swapped.
-#define INTEGER_ORDER(KIND, T) NUMBER_ORDER(rising_##KIND, T, a < b)
-#define FLOAT_ORDERS(KIND, T)                                     \
-  NUMBER_ORDER(rising_##KIND, T, !(a >= b) & !__builtin_isnan(a)) \
-  NUMBER_ORDER(falling_##KIND, T, !(a <= b) & !__builtin_isnan(a))
+#define INTEGER_ORDER(KIND, T) NUMBER_ORDER(rising_##KIND, T, INTEGERS_RISE(a, b))
+#define FLOAT_ORDERS(KIND, T)                       \
+  NUMBER_ORDER(rising_##KIND, T, FLOATS_RISE(a, b)) \
+  NUMBER_ORDER(falling_##KIND, T, FLOATS_FALL(a, b))
 EACH_INTEGER_KIND(INTEGER_ORDER)
 EACH_FLOAT_KIND(FLOAT_ORDERS)
 

@@ -5,6 +5,7 @@
 #include "cpu/memory.h"
 #include "cpu/order/integers.h"
 #include "cpu/order/search_index.h"
+#include "cpu/order/short_search.h"
 #include "cpu/tiles.h"
 
 #include <string.h>
@@ -51,10 +52,10 @@ static void search_tile(const searcher *search, const worker *self, int64_t firs
   tile at = tile_of(self, first, count);
   const items queries = {tile_read(&at, job->queries, worker_buffer(self, search->queries)), count};
   if (has_faulted(self->work)) return;
-  if (search->sorted)
-    index_search(search->index, &search->order, positions, queries, job->upper);
-  else
+  if (!search->sorted)
     search_lazily(search, self, positions, queries);
+  else if (!try_short_search(&search->order, positions, search->index->levels[0], queries, job->upper))
+    index_search(search->index, &search->order, positions, queries, job->upper);
   tile_write(&at, job->out, positions);
 }
 
