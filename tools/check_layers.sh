@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/../src"
 
 declare -A may_include=(
+  [mpi]=""
+  [dlpack]="algorithms call core"
   [algorithms]="call core"
   [call]="queue core source"
   [queue]="deferral.h core"

@@ -11,6 +11,7 @@ IMPEL_STRUCT(chunks, {
   size_t class_count, chunk_length, length;
 });
 
+IMPEL_SHARED(enum {BATCH = 64};);
 IMPEL_SHARED(static inline size_t end_of_chunk(chunks all, size_t begin) {
   return all.length - begin < all.chunk_length ? all.length : begin + all.chunk_length;
 });
@@ -22,17 +23,22 @@ IMPEL_EFFECT_WITH(count_chunk, (chunks all;), (size_t chunk), {
   for (size_t i = begin; i < end; i++) counts[env.all.classes[i]]++;
 });
 
-// The common sizes move without a call.
+// Positions are handed out a batch ahead, so that no load of a counter waits for a store whose address is not yet
+// known. The common sizes move without a call.
 IMPEL_EFFECT_WITH(scatter_chunk, (chunks all; char *to; const char *from; size_t size;), (size_t chunk), {
-  size_t *next = env.all.counters + chunk * env.all.class_count;
-  const size_t begin = chunk * env.all.chunk_length, end = end_of_chunk(env.all, begin);
-  if (env.size == 4)
-    for (size_t i = begin; i < end; i++) memcpy(env.to + next[env.all.classes[i]]++ * 4, env.from + i * 4, 4);
-  else if (env.size == 8)
-    for (size_t i = begin; i < end; i++) memcpy(env.to + next[env.all.classes[i]]++ * 8, env.from + i * 8, 8);
-  else
-    for (size_t i = begin; i < end; i++)
-      memcpy(env.to + next[env.all.classes[i]]++ * env.size, env.from + i * env.size, env.size);
+  size_t *next = env.all.counters + chunk * env.all.class_count, positions[BATCH];
+  const size_t end = end_of_chunk(env.all, chunk * env.all.chunk_length);
+  for (size_t begin = chunk * env.all.chunk_length; begin < end; begin += BATCH) {
+    const size_t count = end - begin < BATCH ? end - begin : BATCH;
+    const char *from = env.from + begin * env.size;
+    for (size_t i = 0; i < count; i++) positions[i] = next[env.all.classes[begin + i]]++;
+    if (env.size == 4)
+      for (size_t i = 0; i < count; i++) memcpy(env.to + positions[i] * 4, from + i * 4, 4);
+    else if (env.size == 8)
+      for (size_t i = 0; i < count; i++) memcpy(env.to + positions[i] * 8, from + i * 8, 8);
+    else
+      for (size_t i = 0; i < count; i++) memcpy(env.to + positions[i] * env.size, from + i * env.size, env.size);
+  }
 });
 
 // Walks a table column by column.

@@ -70,12 +70,20 @@ static const impel_range *buffer_for(collective *c, impel_range elements) {
                     piece_length(elements));
 }
 
+// MPI is about to read these elements itself. To ask for their address waits for any queue that still writes them.
+static void wait_for_writers(collective *c, const impel_range *elements) {
+  const void *address;
+  if (impel_length(*elements) > 0)
+    LOCAL(c, (impel_host_pointer)(&address, impel_element_type(*elements), true, elements, &c->given.site));
+}
+
 static impel_range part_for(parts all, int rank) {
   return impel_slice(*all.elements, all.offsets[rank], all.offsets[rank + 1]);
 }
 
 bool exchange(collective *c, parts to, parts from) {
   const impel_range *outbox = buffer_for(c, *from.elements), *inbox = buffer_for(c, *to.elements);
+  if (!outbox) wait_for_writers(c, from.elements);
   if (!agree(c)) return false;
   const impel_range kept = part_for(from, c->rank), room = part_for(to, c->rank);
   deliver(c, &room, &kept);

@@ -219,6 +219,28 @@ TEST(long_messages_go_in_pieces) {
   EXPECT_ELEMENTS(out, fetched(impel_constant((int64_t)ranks, MANY)), MANY);
 }
 
+IMPEL_MAP(int, slowly, (int64_t value), {
+  volatile int result = 0;
+  for (int i = 0; i < 20000; i++) result = (int)value;
+  return result;
+});
+
+TEST(queued_work_on_the_input_comes_first) {
+  // Only the elements that leave the first rank are still being written.
+  const size_t length = rank == 0 ? 200 * (size_t)ranks : 0, kept = rank == 0 ? 200 : 0;
+  const impel_range in = owned(impel_clone(place, impel_cast(int, impel_iota(length))));
+  const impel_range leaving = impel_slice(in, kept, length);
+  impel_queue *queue;
+  OK(impel_queue_create(&queue, place));
+  OK(impel_transform(leaving, slowly, impel_sequence(-(int64_t)kept, -1, length - kept), .queue = queue));
+  impel_range even;
+  OK(impel_mpi_rebalance(&even, in, WORLD));
+  EXPECT_LIST(int, impel_slice(owned(even), 199, 200), rank == 0 ? 199 : -(200 * rank + 199));
+  REFUSED(impel_mpi_rebalance(&even, in, WORLD, .queue = queue), ARGUMENT, "`.queue`");
+  REFUSED(impel_mpi_rebalance(&even, impel_take(in, LIST(size_t, 0)), WORLD), ARGUMENT, "impel_take");
+  OK(impel_queue_free(queue));
+}
+
 TEST(communicators_stay_apart) {
   MPI_Comm half;
   MPI_Comm_split(WORLD, rank % 2, -rank, &half);
