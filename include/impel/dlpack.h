@@ -23,7 +23,7 @@ typedef enum impel_handover {
 } impel_handover;
 
 /// Sets `*tensor` to a new one-dimensional tensor over a stored range of numbers, which may be strided. Whoever ends up
-/// with the tensor calls its deleter, from any thread.
+/// with the tensor calls its deleter, from any thread. The call waits for queued work on the range.
 #define impel_to_dlpack(tensor, range, handover) \
   (impel_to_dlpack)(tensor, IMPEL_RANGE(range), handover, IMPEL_SITE(#tensor ", " #range ", " #handover))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_to_dlpack)(struct DLManagedTensorVersioned **tensor,

@@ -1,5 +1,6 @@
 // Ranges as tensors.
 #include "algorithms/steps.h"
+#include "call/waits.h"
 #include "core/range.h"
 #include "dlpack/codes.h"
 
@@ -47,15 +48,25 @@ static void check_representable(call *c, const view *source) {
 static void check_handover(call *c, const impel_range *range, impel_handover handover) {
   if (handover != IMPEL_LEND && handover != IMPEL_GIVE)
     REFUSE(c, ARGUMENT, "%s is %d. Write IMPEL_LEND or IMPEL_GIVE.", argument_text(c, 2), (int)handover);
-  if (call_is_ok(c) && handover == IMPEL_GIVE && !expression_in(range)->nodes->is_whole_array)
+  if (call_is_ok(c) && handover == IMPEL_GIVE &&
+      (range_is_taken(range) || !expression_in(range)->nodes->is_whole_array))
     REFUSE(c, ARGUMENT, "%s is a view or borrowed memory, which cannot be given away. Write IMPEL_LEND.",
            argument_text(c, 1));
+}
+
+// Whoever gets the tensor knows nothing of Impel's queues.
+static void wait_for_queued_work(call *c, const view *source) {
+  if (!call_is_ok(c) || source->length == 0) return;
+  const int64_t reach = (source->length - 1) * source->step;
+  follow_users_of(c, source->data + (reach < 0 ? reach : 0), (size_t)llabs(reach) + source->type->size,
+                  source->is_read_only ? READS : UPDATES);
 }
 
 // Null if the call has failed.
 static parcel *pack(call *c, const view *source, const impel_range *range, impel_handover handover) {
   check_representable(c, source);
   check_handover(c, range, handover);
+  wait_for_queued_work(c, source);
   parcel *packed = call_is_ok(c) ? calloc(1, sizeof *packed) : NULL;
   if (!packed) {
     REFUSE(c, MEMORY, "the host has no room for %zu more bytes.", sizeof *packed);

@@ -12,6 +12,20 @@ else()
   add_skipped_test(interop.cxx "it needs g++" interop)
 endif()
 
+find_program(IMPEL_NVCC nvcc HINTS $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda PATH_SUFFIXES bin)
+if(IMPEL_NVCC AND IMPEL_EMULATOR_COMPILER)
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/between_kernels)
+  add_test(NAME interop.nvcc_builds
+           COMMAND ${IMPEL_NVCC} -Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror -I${PROJECT_SOURCE_DIR}/include
+                   ${PROJECT_SOURCE_DIR}/examples/interop/between_kernels.cu -L$<TARGET_FILE_DIR:impel> -limpel -lcublas
+                   -Xlinker -rpath,$<TARGET_FILE_DIR:impel> -o ${program})
+  add_gpu_test(interop.nvcc_runs interop ${program})
+  set_tests_properties(interop.nvcc_builds PROPERTIES LABELS interop FIXTURES_SETUP between_kernels)
+  set_tests_properties(interop.nvcc_runs PROPERTIES FIXTURES_REQUIRED between_kernels)
+else()
+  add_skipped_test(interop.nvcc "it needs nvcc and g++" interop)
+endif()
+
 if(NOT IMPEL_HAS_DLPACK)
   add_skipped_test(interop.dlpack "it needs IMPEL_DLPACK_INCLUDE_DIR" interop)
   add_skipped_test(interop.python "it needs IMPEL_DLPACK_INCLUDE_DIR" interop)

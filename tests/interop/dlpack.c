@@ -154,6 +154,19 @@ TEST(a_given_array_dies_with_its_tensor) {
   REFUSED(impel_to_legacy_dlpack(&legacy, array, IMPEL_GIVE), FREED, "`array`");
 }
 
+TEST(an_export_waits_for_queued_work) {
+  enum { LENGTH = 1 << 21 };
+  const impel_range array = owned(impel_alloc(impel_host(), int64_t, LENGTH));
+  impel_queue *queue;
+  OK(impel_queue_create(&queue, impel_host()));
+  OK(impel_copy(array, impel_iota(LENGTH), .queue = queue));
+  DLManagedTensorVersioned *tensor;
+  OK(impel_to_dlpack(&tensor, impel_reversed(array), IMPEL_LEND));
+  EXPECT_EQ(*(const int64_t *)tensor->dl_tensor.data, LENGTH - 1);
+  tensor->deleter(tensor);
+  OK(impel_queue_free(queue));
+}
+
 TEST(what_dlpack_cannot_hold_is_refused_by_name) {
   const impel_range array = twelve();
   DLManagedTensorVersioned *tensor = NULL;
