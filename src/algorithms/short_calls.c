@@ -9,8 +9,7 @@ typedef struct short_call {
 } short_call;
 
 static work *begin(short_call *own) {
-  own->why.status = IMPEL_OK;
-  own->work = (work){.why = &own->why};
+  work_begin(&own->work, &own->why);
   return &own->work;
 }
 

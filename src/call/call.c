@@ -70,7 +70,7 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->moves_data = false;
   c->works_in_place = false;
   c->backend = NULL;
-  c->work = (work){.why = &c->why};
+  work_begin(&c->work, &c->why);
   c->operands = NULL;
   c->last_operand = &c->operands;
   c->uses = NULL;
@@ -80,7 +80,6 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
   c->unwritten.owner = 0;
   c->division = (division){0};
   c->arena_used = 0;
-  c->why.status = IMPEL_OK;
   if (current_check_setting() != CHECKS_DEFAULT) c->work.checks_fully = check_setting_is_valid(&c->why);
   if (options) read_options(c, options, takes);
   if (profiler_listens) profiler_begin(name, c->site);

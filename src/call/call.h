@@ -11,6 +11,8 @@
 
 #include <impel/options.h>
 
+#include <string.h>
+
 // Positional arguments count from 0, and the options follow.
 enum {
   OPTION_INIT = 12,
@@ -88,6 +90,15 @@ typedef struct call {
   _Alignas(64) char arena[6144];
   failure why;
 } call;
+
+// It is cleared in halves. For the whole, GCC picks a string instruction that takes ten nanoseconds to start.
+static inline void work_begin(work *task, failure *why) {
+  enum { HALF = sizeof(work) / 16 * 8 };
+  memset(task, 0, HALF);
+  memset((char *)task + HALF, 0, sizeof *task - HALF);
+  task->why = why;
+  why->status = IMPEL_OK;
+}
 
 // `takes` lists the options that the algorithm accepts beside those that all calls take.
 void call_begin(call *c, const char *name, const impel_options *options, uint32_t takes);

@@ -205,23 +205,12 @@ impel_range impel_stride(impel_range range, size_t step) {
   return range;
 }
 
-// Word by word, so that the result is built in the caller's memory and not copied there.
+// The captures that are not in use stay as they are: clearing them would show in a short call.
 impel_function impel_bind_captures(impel_declaration *declaration, const void *captures) {
   impel_function bound;
   bound.declaration = declaration;
   bound.builtin = IMPEL_BUILTIN_NONE;
   bound.is_bound = true;
-  const size_t bytes = declaration->captures.size, whole_words = bytes / sizeof(uint64_t);
-  for (size_t k = 0; k < whole_words; k++) {
-    uint64_t word;
-    memcpy(&word, (const char *)captures + k * sizeof word, sizeof word);
-    __asm__("" : "+r"(word)); // or the loop becomes a memcpy, which needs the result's address
-    bound.captures[k] = word;
-  }
-  _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the last bytes go in the low end of a word");
-  uint64_t rest = 0;
-  for (size_t k = bytes; k > whole_words * sizeof rest; k--)
-    rest = rest << CHAR_BIT | ((const uint8_t *)captures)[k - 1];
-  if (bytes % sizeof rest != 0) bound.captures[whole_words] = rest;
+  memcpy(bound.captures, captures, declaration->captures.size);
   return bound;
 }

@@ -32,15 +32,15 @@ static char *pack_large(packing rest, size_t size) {
   return rest.to;
 }
 
-static char *pack_portable(packing rest, size_t size) {
+static char *pack_portable(const packing *all, size_t size) {
   enum { LARGE_BYTES = 128 };
   switch (size) {
-  case 1: return pack_one_by_one(rest, 1);
-  case 2: return pack_one_by_one(rest, 2);
-  case 4: return pack_one_by_one(rest, 4);
-  case 8: return pack_one_by_one(rest, 8);
-  case 16: return pack_one_by_one(rest, 16);
-  default: return size < LARGE_BYTES ? pack_one_by_one(rest, size) : pack_large(rest, size);
+  case 1: return pack_one_by_one(*all, 1);
+  case 2: return pack_one_by_one(*all, 2);
+  case 4: return pack_one_by_one(*all, 4);
+  case 8: return pack_one_by_one(*all, 8);
+  case 16: return pack_one_by_one(*all, 16);
+  default: return size < LARGE_BYTES ? pack_one_by_one(*all, size) : pack_large(*all, size);
   }
 }
 
@@ -98,13 +98,13 @@ IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_groups_avx2(packing rest, size_t size)
   return pack_one_by_one(rest, size);
 }
 
-IMPEL_TARGET_avx2 static char *pack_avx2(packing rest, size_t size) {
+IMPEL_TARGET_avx2 static char *pack_avx2(const packing *all, size_t size) {
   switch (size) {
-  case 1: return pack_groups_avx2(rest, 1);
-  case 2: return pack_groups_avx2(rest, 2);
-  case 4: return pack_groups_avx2(rest, 4);
-  case 8: return pack_groups_avx2(rest, 8);
-  default: return pack_portable(rest, size);
+  case 1: return pack_groups_avx2(*all, 1);
+  case 2: return pack_groups_avx2(*all, 2);
+  case 4: return pack_groups_avx2(*all, 4);
+  case 8: return pack_groups_avx2(*all, 8);
+  default: return pack_portable(all, size);
   }
 }
 
@@ -126,19 +126,19 @@ IMPEL_TARGET_avx512 IMPEL_INLINE char *pack_groups_avx512(packing rest, size_t s
   return pack_one_by_one(rest, size);
 }
 
-IMPEL_TARGET_avx512 static char *pack_avx512(packing rest, size_t size) {
+IMPEL_TARGET_avx512 static char *pack_avx512(const packing *all, size_t size) {
   switch (size) {
-  case 4: return pack_groups_avx512(rest, 4);
-  case 8: return pack_groups_avx512(rest, 8);
-  default: return pack_avx2(rest, size);
+  case 4: return pack_groups_avx512(*all, 4);
+  case 8: return pack_groups_avx512(*all, 8);
+  default: return pack_avx2(all, size);
   }
 }
 #endif
 
 size_t compact(void *to, const void *from, const unsigned char *flags, bool inverted, size_t size, size_t count) {
-  static char *(*const packers[IMPEL_SIMD_LEVELS])(packing, size_t) = {pack_portable,
-                                                                       IMPEL_ON_X86(pack_avx2, pack_avx512)};
-  const char *end = packers[simd_level()]((packing){to, from, flags, flags + count, inverted}, size);
+  static char *(*const packers[IMPEL_SIMD_LEVELS])(const packing *, size_t) = {pack_portable,
+                                                                               IMPEL_ON_X86(pack_avx2, pack_avx512)};
+  const char *end = packers[simd_level()](&(packing){to, from, flags, flags + count, inverted}, size);
   const size_t bytes = (size_t)(end - (char *)to);
   return size & (size - 1) ? bytes / size : bytes >> __builtin_ctzll(size); // a division would show in a short call
 }
