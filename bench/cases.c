@@ -190,12 +190,24 @@ static const bench_case streamed[] = {
     {0},
 };
 
+#define QUEUED .sizes = {AT(12), AT(12)}, .is_queued = true
+
+static const bench_case queued[] = {
+    {"queued_transform_f64", TRANSFORM, F64, RANDOM, QUEUED},
+    {"queued_reduce_f32", REDUCE, F32, RANDOM, QUEUED},
+    {"queued_scan_i32", SCAN, I32, RANDOM, QUEUED},
+    {"queued_copy_if_i32", COPY_IF, I32, RANDOM, QUEUED, .parameter = KEEP_HALF},
+    {"queued_sort_u32", SORT, U32, RANDOM, QUEUED},
+    {0},
+};
+
 const case_group groups[] = {
     {"targets", .cases = targets},
     {"families", .cases = families},
     {"sweep", .cases = sweep, .is_ragged = true},
     {"overhead", .cases = overhead, .times_first_use = true},
     {"streamed", .cases = streamed},
+    {"queued", .cases = queued},
     {"scaling", .cases = scaling, .varies_threads = true},
     {"checking", .cases = checking},
     {0},

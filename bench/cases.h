@@ -18,6 +18,7 @@ typedef struct bench_case {
   int misalignment;              // The arrays start this many elements into their allocations.
   const char *only_peer[MOST_NAMED_PEERS]; // If any is given, only the peers whose name holds one of these are timed.
   bool is_streamed;                        // See streamed.h. No peer is timed.
+  bool is_queued;                          // See queued.h. Nor is one here.
 } bench_case;
 
 typedef struct case_group {

@@ -11,7 +11,7 @@
 static const char usage[] =
     "usage: impel-bench [OPTION]... [gpu] [cpu] [GROUP]... [TEXT]...\n"
     "Runs the rows whose \"case/log2n\" holds any TEXT, as in `impel-bench gpu scan sort_u32/28`.\n"
-    "The groups are targets (the default), families, sweep, overhead, scaling and checking.\n"
+    "The groups are targets (the default), families, sweep, overhead, streamed, queued, scaling and checking.\n"
     "  --out FILE    also write the results as CSV\n"
     "  --log2n N     run each case once, on 2^N elements\n"
     "  --threads N   CPU threads for Impel and the peers\n"

@@ -182,7 +182,8 @@ static bool is_wanted(const peer *runner, const bench_case *what, const measure_
   bool is_named = what->only_peer[0] == NULL;
   for (int k = 0; k < MOST_NAMED_PEERS && what->only_peer[k] != NULL; k++)
     is_named |= strstr(runner->name, what->only_peer[k]) != NULL;
-  return is_named && !what->is_streamed && settings->peers != NULL && strstr(runner->name, settings->peers) != NULL;
+  return is_named && !what->is_streamed && !what->is_queued && settings->peers != NULL &&
+         strstr(runner->name, settings->peers) != NULL;
 }
 
 bool measure(measurement *result, arena *where, const bench_case *what, int64_t length,

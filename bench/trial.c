@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include "queued.h"
 #include "streamed.h"
 
 #include <inttypes.h>
@@ -163,15 +164,17 @@ peer_outcome trial_run(trial *self, const peer *runner, bool is_first, int repea
   self->ours.count = 0;
   self->ours.sum = 0;
   peer_outcome outcome = PEER_DONE;
-  const bool streams = runner == NULL && self->what->is_streamed;
+  impel_status (*const times_itself)(trial *, double *) = self->what->is_streamed ? streamed_run
+                                                          : self->what->is_queued ? queued_run
+                                                                                  : NULL;
   const double start = now_us();
   for (int k = 0; k < repeats && outcome == PEER_DONE; k++) {
     if (runner != NULL)
       outcome = runner->run(&self->answer);
-    else if ((streams ? streamed_run(self, time_us) : self->shape->run(&self->ours)) != IMPEL_OK)
+    else if ((times_itself ? times_itself(self, time_us) : self->shape->run(&self->ours)) != IMPEL_OK)
       outcome = PEER_FAILED;
   }
-  if (!streams) *time_us = (now_us() - start) / repeats;
+  if (runner != NULL || !times_itself) *time_us = (now_us() - start) / repeats;
   if (runner == NULL) {
     self->answer.count = (int64_t)self->ours.count;
     self->answer.sum = self->ours.sum;
