@@ -128,7 +128,7 @@ static void forget(slot *held, const char *deed, const impel_site *site) {
 void allocation_move_bound(const allocation *array, size_t from, size_t to) {
   if (!memory_is_watched || array->extent.place.kind == IMPEL_PLACE_DEVICE) return;
   if (to < from) watcher_forbid(array->extent.begin + to, from - to);
-  if (to > from) watcher_allow(array->extent.begin + from, to - from, false);
+  if (to > from) watcher_allow(array->extent.begin + from, to - from, array->extent.place.kind != IMPEL_PLACE_HOST);
 }
 
 bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, const impel_site *site,
