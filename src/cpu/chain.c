@@ -1,17 +1,12 @@
 #include "cpu/chain.h"
 
 #include "cpu/faults.h"
-
-#include <sched.h>
-#include <time.h>
+#include "cpu/waiting.h"
 
 enum {
   SMALLEST_CHUNK_BYTES = 32 << 10,
   LARGEST_CHUNK_BYTES = 128 << 10,
   DATA_PER_BUFFER_BYTE = 100,
-  SPINS = 512, // about as long as a chunk takes
-  YIELDS = 64,
-  NAP_NANOSECONDS = 50000,
 };
 
 // Any waiting worker links every chunk that is ready, whoever owns it. So a worker that has lost its core holds up the
@@ -28,20 +23,6 @@ typedef struct chain_state {
   shared_buffer progress;
 } chain_state;
 
-static void wait_a_little(int attempt) {
-  if (attempt < SPINS) {
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-  } else if (attempt < SPINS + YIELDS) {
-    sched_yield();
-  } else {
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-  }
-}
-
 static void link_ready_chunks(const chain *stages, progress *shared, int ring_size) {
   for (int64_t next = atomic_load(&shared->linked);; next++) {
     const worker *owner = atomic_load(&shared->waiting[next % ring_size]);
@@ -54,15 +35,14 @@ static void link_ready_chunks(const chain *stages, progress *shared, int ring_si
 
 static void await_link(const worker *self, const chain *stages, progress *shared, int64_t chunk) {
   atomic_store_explicit(&shared->waiting[chunk % self->count], self, memory_order_release);
-  int attempt = 0;
+  int attempts = 0;
   for (int64_t next; (next = atomic_load(&shared->linked)) <= chunk;) {
     if (atomic_load(&shared->waiting[next % self->count]) && !atomic_load(&shared->is_linking) &&
         !atomic_exchange(&shared->is_linking, true)) {
       link_ready_chunks(stages, shared, self->count);
       atomic_store_explicit(&shared->is_linking, false, memory_order_release);
     } else {
-      wait_a_little(attempt);
-      attempt += attempt < SPINS + YIELDS;
+      wait_a_little(&attempts);
     }
   }
 }

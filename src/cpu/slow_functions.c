@@ -3,8 +3,7 @@
 #include "cpu/elements.h"
 #include "cpu/functions.h"
 #include "cpu/team.h"
-
-#include <time.h>
+#include "cpu/waiting.h"
 
 enum {
   PARTS = 64,
@@ -34,12 +33,6 @@ static void apply_parts(worker *self, void *context) {
   application *job = context;
   for (int64_t part; (part = worker_claim(self, &job->claimed)) * job->part < job->count;)
     apply_between(job, part_of(part, job->part, job->count));
-}
-
-static int64_t nanoseconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 static bool part_is_slow(const application *job, int64_t part) {

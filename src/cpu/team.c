@@ -3,17 +3,22 @@
 #include "cpu/faults.h"
 #include "cpu/memory.h"
 #include "cpu/stream.h"
+#include "cpu/waiting.h"
 
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
 
-enum { STACK_BYTES = 4 << 10 };
+enum {
+  STACK_BYTES = 4 << 10,
+  SHORT_CALL_BYTES = 32 << 20, // one thread streams these in about a time slice
+};
 
 // One line in front of each worker's buffers.
 typedef struct counters {
   _Alignas(CACHE_LINE) _Atomic int64_t taken; // of this worker's share
   _Atomic int finished;                       // only the first worker's is used
+  _Atomic int64_t arrivals;                   // at all barriers so far; likewise
   worker_notes notes;
 } counters;
 
@@ -26,6 +31,13 @@ int team_limit(const work *call) {
   if (was_forked || call->threads == 1 || omp_get_active_level() >= omp_get_max_active_levels()) return 1;
   const int offered = omp_get_max_threads();
   return call->threads > 0 && call->threads < offered ? call->threads : offered;
+}
+
+int team_size(const work *call, uint64_t wanted) {
+  const int limit = team_limit(call);
+  const bool may_run_alone = limit > 1 && call->threads == 0 && wanted <= SHORT_CALL_BYTES / BYTES_FOR_A_THREAD;
+  if (may_run_alone && cores_are_crowded(nanoseconds_now())) return 1;
+  return wanted < (uint64_t)limit ? (int)wanted : limit;
 }
 
 static counters *counters_of(const worker *self, int index) {
@@ -54,12 +66,17 @@ static void publish_writes(const worker *self) {
 }
 
 static void run_together(const team *crew, char *memory, team_task *task, void *context) {
+  region_times region = {.start = nanoseconds_now(), .workers = crew->size};
 #pragma omp parallel num_threads(crew->size)
   {
     worker self = worker_in(crew, memory, omp_get_thread_num(), omp_get_num_threads());
+    const int64_t task_start = nanoseconds_now();
     task(&self, context);
     publish_writes(&self);
+    if (self.index == 0) region.worked = nanoseconds_now() - task_start - self.notes->waited;
   }
+  region.end = nanoseconds_now();
+  note_region(region);
 }
 
 bool team_run(const team *crew, team_task *task, void *context) {
@@ -82,10 +99,15 @@ bool team_run(const team *crew, team_task *task, void *context) {
   return true;
 }
 
+// Unlike OpenMP's barrier, this one soon gives up its core.
 void worker_barrier(const worker *self) {
-  if (self->count == 1) return; // there may be no region of ours, and the barrier would then be the user's
+  if (self->count == 1) return;
   publish_writes(self);
-#pragma omp barrier
+  _Atomic int64_t *arrivals = &counters_of(self, 0)->arrivals;
+  const int64_t complete = (atomic_fetch_add(arrivals, 1) / self->count + 1) * self->count;
+  const int64_t start = nanoseconds_now();
+  for (int attempts = 0; atomic_load(arrivals) < complete;) wait_a_little(&attempts);
+  self->notes->waited += nanoseconds_now() - start;
 }
 
 int64_t worker_take(worker *self, int64_t count) {

@@ -19,10 +19,11 @@ typedef struct team {
   int user_maps; // in the views that it uses
 } team;
 
-// What the interpreter keeps from tile to tile.
+// What a worker keeps from step to step.
 typedef struct worker_notes {
   int timings_left;  // see cpu/slow_functions.h
   bool has_streamed; // see cpu/stream.h
+  int64_t waited;    // nanoseconds, at barriers
 } worker_notes;
 
 typedef struct worker {
@@ -59,12 +60,13 @@ enum { BYTES_FOR_A_THREAD = 256 << 10 };
 // The most threads that a call may use here and now: 1 after a fork, or where OpenMP would not nest.
 int team_limit(const work *call);
 
+// How many threads a call gets whose work is worth `wanted`, which is at least 2.
+int team_size(const work *call, uint64_t wanted);
+
 // A team for `count` items that each cost about as much as streaming `item_bytes`, which is below 2^32.
 static inline team team_for(work *call, int64_t count, size_t item_bytes) {
   const uint64_t wanted = (count < INT32_MAX ? (uint64_t)count : INT32_MAX) * item_bytes / BYTES_FOR_A_THREAD;
-  if (wanted < 2) return (team){.work = call, .size = 1};
-  const int limit = team_limit(call);
-  return (team){.work = call, .size = wanted < (uint64_t)limit ? (int)wanted : limit};
+  return (team){.work = call, .size = wanted < 2 ? 1 : team_size(call, wanted)};
 }
 
 static inline size_t whole_lines(size_t bytes) { return (bytes + CACHE_LINE - 1) & ~(size_t)(CACHE_LINE - 1); }

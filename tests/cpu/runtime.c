@@ -4,6 +4,7 @@
 #include "core/watchers.h"
 #include "cpu/stream.h"
 #include "cpu/team.h"
+#include "cpu/waiting.h"
 
 #include <omp.h>
 #include <sys/wait.h>
@@ -48,6 +49,24 @@ static void test_team_sizes(void) {
   EXPECT(team_for(&unlimited, 4096, 8).size == 1);
   EXPECT(team_for(&unlimited, INT64_MAX, 8).size == 7);
   EXPECT(team_for(&limited, INT64_MAX, 8).size == 3);
+}
+
+// The regions are made up, and lie in the future, so that the pause outlasts the test.
+static void test_crowded_cores(void) {
+  const int64_t millisecond = 1000000, start = nanoseconds_now() + 3600000 * millisecond;
+  const region_times stalled = {start, start + 4 * millisecond, millisecond / 10, 2};
+  const region_times busy = {stalled.end, stalled.end + 7 * millisecond, 3 * millisecond, 2};
+  note_region(stalled);
+  EXPECT(!cores_are_crowded(stalled.end));
+  note_region(busy);
+  EXPECT(!cores_are_crowded(busy.end));
+  note_region((region_times){busy.end, busy.end + 4 * millisecond, 0, 2});
+  EXPECT(cores_are_crowded(busy.end + 50 * millisecond) && !cores_are_crowded(busy.end + 1000 * millisecond));
+
+  work unlimited = work_on(0), limited = work_on(3);
+  EXPECT(team_for(&unlimited, 1 << 20, 8).size == 1);
+  EXPECT(team_for(&limited, 1 << 20, 8).size == 3);
+  EXPECT(team_for(&unlimited, 1 << 24, 8).size == 7);
 }
 
 IMPEL_MAP(int32_t, nap_and_count_threads, (int64_t i), {
@@ -127,5 +146,6 @@ int main(void) {
   test_inside_region();
   test_call_inside_function();
   test_memory();
+  test_crowded_cores();
   return 0;
 }

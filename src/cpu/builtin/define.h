@@ -48,6 +48,6 @@
 #define SCAN_LOOPS_SUM(name)
 #define SCAN_ENTRIES_SUM(name)                                    \
   .scan = {name##_scan_portable, IMPEL_ON_X86(name##_scan_avx2)}, \
-  .scan_runs = {name##_scan_runs_portable, IMPEL_ON_X86(name##_scan_runs_avx2)}
+  .scan_runs = {name##_scan_runs_portable, IMPEL_ON_X86(name##_scan_runs_avx2, name##_scan_runs_avx512)}
 
 #endif
