@@ -183,14 +183,17 @@ static void prefetch_next_strip(const strip *at, const view *map) {
 }
 
 // An effect on 0, 1, 2, ... has a loop that counts for itself, so the compiler sees that it walks its arrays in order.
-static bool count_through(const strip *at, const view *effect) {
+static bool count_through(const tile *at, const view *effect) {
   const view *input = effect->children[0], *sequence = input->kind == VIEW_CONVERT ? input->children[0] : input;
   if (sequence->kind != VIEW_SEQUENCE || sequence->step != 1 || at->positions || at->worker->notes->timings_left > 0)
     return false;
   impel_loop *loop = best_loop(loops_of(effect->function)->count);
   if (!loop) return false;
   const int64_t first = sequence_element(sequence, at->first);
-  run_loop(at->worker->work, effect->function, loop, &(impel_tile){.in = {&first}, .count = at->count});
+  impel_tile positions;
+  positions.in[0] = &first;
+  positions.count = at->count;
+  run_loop(at->worker->work, effect->function, loop, &positions);
   return true;
 }
 
@@ -250,9 +253,7 @@ static void compute(strip *at, const view *in, void *to) {
   case VIEW_STORED: compute_stored(at, in, to); break;
   case VIEW_SEQUENCE: compute_sequence(at, in, to); break;
   case VIEW_CONSTANT: copy_strided(to, (int64_t)in->type->size, in->data, 0, in->type->size, at->count); break;
-  case VIEW_MAP:
-    if (in->type || !count_through(at, in)) compute_map(at, in, to);
-    break;
+  case VIEW_MAP: compute_map(at, in, to); break;
   case VIEW_CONVERT: compute_converted(at, in, to); break;
   case VIEW_ZIP: compute_zip(at, in, to); break;
   case VIEW_FIELD:
@@ -266,6 +267,7 @@ static void compute(strip *at, const view *in, void *to) {
 }
 
 void tile_read_into(const tile *at, const view *in, void *to) {
+  if (!in->type && count_through(at, in)) return;
   const size_t length = strip_length(at, in);
   for (size_t done = 0; done < at->count; done += length) {
     strip part;

@@ -42,7 +42,7 @@ void *launcher_scratch(launcher *run, size_t bytes) {
     refuse_count(run, "blocks of scratch memory");
     return NULL;
   }
-  void *memory = pool_take(run->gpu, IMPEL_PLACE_DEVICE, bytes > 0 ? bytes : 1, run->work->why);
+  void *memory = pool_borrow(run->gpu, bytes > 0 ? bytes : 1, run->work->why);
   if (memory) run->scratch[run->scratch_count++] = memory;
   return memory;
 }

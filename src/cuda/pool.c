@@ -11,8 +11,9 @@
 
 enum {
   MAX_IDLE_BLOCKS = 128,
-  IDLE_SHARE = 4,  // idle blocks hold at most this fraction of a device's memory
-  WASTE_SHARE = 8, // a block is reused for a size that is smaller by at most this fraction
+  IDLE_SHARE = 4,   // idle blocks hold at most this fraction of a device's memory
+  WASTE_SHARE = 8,  // a block is reused for a size that is smaller by at most this fraction
+  LOOSEST_FIT = 16, // or, for a short while, by at most this factor
   GRAIN_BYTES = 512,
   MAX_RETIRED_BLOCKS = 256,
   RETIRED_SHARE = 8, // retired blocks but the latest hold at most this fraction of a device's memory
@@ -76,13 +77,13 @@ static void destroy_idle(int position) {
   free(doomed);
 }
 
-static void *reuse(const gpu *device, impel_place_kind kind, size_t bytes) {
+static void *reuse(const gpu *device, impel_place_kind kind, size_t bytes, size_t most_waste) {
   void *memory = NULL;
   pthread_mutex_lock(&lock);
   for (int position = idle_count - 1; position >= 0 && !memory; position--) {
     block *candidate = idle[position];
     if (candidate->device == device && candidate->kind == kind && candidate->context_id == device->context_id &&
-        candidate->bytes >= bytes && candidate->bytes - bytes <= bytes / WASTE_SHARE + GRAIN_BYTES) {
+        candidate->bytes >= bytes && candidate->bytes - bytes <= most_waste) {
       remove_idle(position)->owners = 1;
       memory = candidate->memory;
     }
@@ -140,8 +141,9 @@ static void report_shortage(const gpu *device, impel_place_kind kind, size_t byt
          bytes);
 }
 
-static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
-  void *memory = reuse(device, kind, bytes);
+static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, bool is_brief, failure *why) {
+  void *memory = reuse(device, kind, bytes, bytes / WASTE_SHARE + GRAIN_BYTES);
+  if (!memory && is_brief) memory = reuse(device, kind, bytes, bytes * (LOOSEST_FIT - 1));
   if (memory) return memory;
 
   cuda_result result = ask_driver(device, kind, bytes, &memory);
@@ -162,13 +164,21 @@ static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, 
 
 static size_t red_zone_bytes(void) { return process_checks_fully() ? RED_ZONE_BYTES : 0; }
 
-void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
+static void *take(const gpu *device, impel_place_kind kind, size_t bytes, bool is_brief, failure *why) {
   void *lent;
   if (allocator_take((impel_place){kind, device->index}, bytes, &lent, why)) return lent;
   const size_t zone = bytes < SIZE_MAX / 2 ? red_zone_bytes() : 0;
-  char *memory = take_block(device, kind, bytes + 2 * zone, why);
+  char *memory = take_block(device, kind, bytes + 2 * zone, is_brief, why);
   if (memory && is_watched(kind)) watcher_allow(memory + zone, bytes, true);
   return memory ? memory + zone : NULL;
+}
+
+void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why) {
+  return take(device, kind, bytes, false, why);
+}
+
+void *pool_borrow(const gpu *device, size_t bytes, failure *why) {
+  return take(device, IMPEL_PLACE_DEVICE, bytes, true, why);
 }
 
 static void make_idle(block *freed) {

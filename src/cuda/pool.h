@@ -12,6 +12,10 @@ enum { RED_ZONE_BYTES = 4096 };
 // Needs the GPU's context to be current.
 void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why);
 
+// Device memory for the length of one engine's run. It may be a much larger block that lies idle, so that runs of
+// falling sizes do not each leave one behind.
+void *pool_borrow(const gpu *device, size_t bytes, failure *why);
+
 // No work may still use the memory. Null does nothing.
 void pool_give_back(void *memory);
 

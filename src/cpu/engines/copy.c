@@ -61,8 +61,11 @@ static void copy_blocks(worker *self, void *context) {
   const int64_t length = state->job->in->length, block_count = parts_needed(length, state->block_length);
   for (int64_t block; (block = worker_take(self, block_count)) >= 0;) {
     const interval own = part_of(block, state->block_length, length);
-    for (int64_t first = own.begin; first < own.end; first += state->tile_length) {
-      tile at = tile_of(self, first, part_length(first, own.end, state->tile_length));
+    // An effect fills no buffer, so it takes its block whole, unless a lone worker has yet to time it.
+    const bool is_unbuffered = !state->job->out && !state->job->mask && self->count > 1;
+    const int64_t tile_length = is_unbuffered ? state->block_length : state->tile_length;
+    for (int64_t first = own.begin; first < own.end; first += tile_length) {
+      tile at = tile_of(self, first, part_length(first, own.end, tile_length));
       if (state->job->mask) apply_mask(state, &at);
       if (at.count > 0 && !has_faulted(self->work)) copy_tile(state, &at);
     }
