@@ -11,7 +11,8 @@ IMPEL_STRUCT(chunks, {
   size_t class_count, chunk_length, length;
 });
 
-IMPEL_SHARED(enum {BATCH = 64};);
+IMPEL_SHARED(enum {BATCH = 64, CACHE_LINE = 64, INPUT_LEAD = 2048, OUTPUT_LEAD = 256};);
+
 IMPEL_SHARED(static inline size_t end_of_chunk(chunks all, size_t begin) {
   return all.length - begin < all.chunk_length ? all.length : begin + all.chunk_length;
 });
@@ -23,6 +24,15 @@ IMPEL_EFFECT_WITH(count_chunk, (chunks all;), (size_t chunk), {
   for (size_t i = begin; i < end; i++) counts[env.all.classes[i]]++;
 });
 
+// The classes' outputs are more streams than a CPU follows by itself.
+IMPEL_SHARED(static inline void move_batch(char *to, const size_t *positions, const char *from, size_t count,
+                                           size_t size) {
+  for (size_t i = 0; i < count; i++) {
+    __builtin_prefetch(to + positions[i] * size + OUTPUT_LEAD);
+    memcpy(to + positions[i] * size, from + i * size, size);
+  }
+});
+
 // Positions are handed out a batch ahead, so that no load of a counter waits for a store whose address is not yet
 // known. The common sizes move without a call.
 IMPEL_EFFECT_WITH(scatter_chunk, (chunks all; char *to; const char *from; size_t size;), (size_t chunk), {
@@ -32,12 +42,13 @@ IMPEL_EFFECT_WITH(scatter_chunk, (chunks all; char *to; const char *from; size_t
     const size_t count = end - begin < BATCH ? end - begin : BATCH;
     const char *from = env.from + begin * env.size;
     for (size_t i = 0; i < count; i++) positions[i] = next[env.all.classes[begin + i]]++;
+    for (size_t byte = 0; byte < count * env.size; byte += CACHE_LINE) __builtin_prefetch(from + byte + INPUT_LEAD);
     if (env.size == 4)
-      for (size_t i = 0; i < count; i++) memcpy(env.to + positions[i] * 4, from + i * 4, 4);
+      move_batch(env.to, positions, from, count, 4);
     else if (env.size == 8)
-      for (size_t i = 0; i < count; i++) memcpy(env.to + positions[i] * 8, from + i * 8, 8);
+      move_batch(env.to, positions, from, count, 8);
     else
-      for (size_t i = 0; i < count; i++) memcpy(env.to + positions[i] * env.size, from + i * env.size, env.size);
+      move_batch(env.to, positions, from, count, env.size);
   }
 });
 

@@ -57,6 +57,7 @@ static const char *const c_functions[] = {
       long imaxabs(long x) { return labs(x); }
       long __builtin_expect(long value, long expected) { return value; }
       void __builtin_unreachable(void) {}
+      void __builtin_prefetch(const void *address) {}
     ),
     IMPEL_TEXT(
       int __popc(unsigned), __popcll(unsigned long), __clz(int), __clzll(long), __ffs(int), __ffsll(long);

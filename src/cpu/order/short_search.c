@@ -6,6 +6,7 @@
 #include "cpu/simd.h"
 
 enum {
+  PREFETCHED_BYTES = 4096,
   BLOCK = 32,                // queries whose counts stay in registers
   MOST_BYTES_FOR_AVX2 = 256, // of the sorted elements; twice that for AVX-512
 };
@@ -63,6 +64,8 @@ IMPEL_INLINE void count_blocks(const short_search *search) {
   const bool flipped = search->upper != (search->less->descending && type_is_integer(type));
   for (size_t first = 0; first < count; first += BLOCK) {
     if (first > count - BLOCK) first = count - BLOCK;
+    for (size_t byte = 0; byte < BLOCK * type->size; byte += CACHE_LINE)
+      prefetch_ahead(search->queries.data + first * type->size + byte, PREFETCHED_BYTES);
     if (flipped)
       count_block(search, search->positions + first, search->queries.data + first * type->size, true);
     else
