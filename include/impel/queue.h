@@ -56,8 +56,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_queue_follow)(impel_queue *queue, im
                                                           const impel_site *site);
 
 /// The first elements of `range`: as many as `count[0]` says when a call works on them, or all if it says more. `count`
-/// is an array of `size_t` on any place, such as the count of an earlier call. Only algorithms take such a range, so
-/// make any other view first.
+/// is an array of `size_t` on any place, such as the count of an earlier call. No view can be made of such a range,
+/// so make any other first.
 IMPEL_API impel_range impel_take(impel_range range, impel_range count);
 
 /// What the call macros pass for an array that gets a count, position or truth: the address of its first element, or

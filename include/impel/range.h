@@ -54,7 +54,7 @@ IMPEL_API impel_range impel_wrap_typed(const impel_type *type, void *pointer, si
 /// The elements from `begin` up to, but not including, `end`.
 IMPEL_API impel_range impel_slice(impel_range range, size_t begin, size_t end);
 
-/// The number of elements; 0 for a failed range.
+/// The number of elements; 0 for a failed range. For an `impel_take` it waits for the count.
 IMPEL_API size_t impel_length(impel_range range);
 
 /// The element type; null for a failed range.

@@ -91,7 +91,7 @@ impel_range(impel_alloc_like)(const impel_range *model, size_t length, const imp
 }
 
 impel_range(impel_clone)(impel_place place, const impel_range *source, const impel_site *site) {
-  if (range_error(source)) return *range_error(source);
+  if (range_error(source) && !range_is_taken(source)) return *range_error(source);
   const impel_range copy = impel_alloc_typed(place, impel_element_type(*source), impel_length(*source), site);
   if (range_error(&copy)) return copy;
   const impel_status status = copy_as("impel_clone", &copy, source, SITE_ONLY(site));

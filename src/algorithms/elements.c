@@ -1,6 +1,7 @@
 // Host code's access to the elements of a range.
 #include "algorithms/steps.h"
 #include "call/waits.h"
+#include "core/range.h"
 
 #include <string.h>
 
@@ -9,6 +10,18 @@ impel_status(impel_validate)(const impel_range *range, const impel_site *site) {
   call_begin(&c, "impel_validate", SITE_ONLY(site), 0);
   open_unused(&c, range, 0);
   return call_end(&c);
+}
+
+static size_t taken_length(const impel_range *range) {
+  call c;
+  call_begin(&c, "impel_length", NULL, 0);
+  const int64_t length = open_taken_length(&c, range, 0);
+  return call_end(&c) == IMPEL_OK ? (size_t)length : 0;
+}
+
+size_t impel_length(impel_range range) {
+  if (!range_error(&range)) return (size_t)expression_in(&range)->length;
+  return range_is_taken(&range) ? taken_length(&range) : 0;
 }
 
 static void check_index(call *c, const view *range, size_t index) {

@@ -1,6 +1,6 @@
 #include "call/answers.h"
 
-#include "call/views.h"
+#include "call/arguments.h"
 #include "call/waits.h"
 #include "core/range.h"
 
@@ -48,21 +48,38 @@ impel_range impel_take(impel_range range, impel_range count) {
   return range;
 }
 
-void *impel_answer_address(const impel_range *array, impel_kind kind) {
-  if (range_error(array)) return NULL;
+// The array behind a null answer, from impel_answer_address to the call whose argument it is.
+static _Thread_local impel_range refused_array;
+
+static impel_range first_answer_in(const impel_range *array, impel_kind kind) {
+  if (range_error(array)) return *range_error(array);
   const expression *whole = expression_in(array);
   const impel_type *type = type_at(whole->nodes->type);
-  const bool fits = kind == IMPEL_KIND_BOOL ? type->kind == kind : is_count(type);
-  if (!fits || whole->length == 0 || whole->nodes->is_read_only) return NULL;
-  return impel_address(impel_slice(*array, 0, 1));
+  if (kind == IMPEL_KIND_BOOL ? type->kind != kind : !is_count(type))
+    return range_failed(IMPEL_ERROR_TYPE, "gets an answer, but its elements are %s. Give an array of %s.", type->name,
+                        kind == IMPEL_KIND_BOOL ? "bool" : "size_t");
+  if (whole->nodes->is_read_only) return range_failed(IMPEL_ERROR_READ_ONLY, "gets an answer, but is const memory.");
+  const impel_range first = impel_slice(*array, 0, 1);
+  if (range_is_contiguous(&first)) return first;
+  return range_failed(IMPEL_ERROR_ARGUMENT,
+                      "gets an answer, but is lazy, sharded or empty. Give an array of one element.");
+}
+
+void *impel_answer_address(const impel_range *array, impel_kind kind) {
+  const impel_range first = first_answer_in(array, kind);
+  void *address = impel_address(first);
+  if (!address) refused_array = first;
+  return address;
+}
+
+static void refuse_null_answer(call *c, int argument) {
+  if (refused_array.node_count || refused_array.status) open_unused(c, &refused_array, argument);
+  refused_array = (impel_range){0};
+  check_host_pointer(c, NULL, argument);
 }
 
 void *open_answer(call *c, void *pointer, size_t bytes, int argument) {
-  if (!pointer)
-    REFUSE(c, ARGUMENT,
-           "%s is a null pointer, or a range that is not a live array of %s. Pass the address of a variable, or such "
-           "an array.",
-           argument_text(c, argument), bytes == sizeof(bool) ? "bool" : "size_t");
+  if (!pointer) refuse_null_answer(c, argument);
   if (!call_is_ok(c)) return pointer;
   const impel_place place = allocation_at(pointer).extent.place;
   const bool is_queued = (c->turn || queues_are_busy()) && reach_number(c, pointer, bytes, WRITES, argument);

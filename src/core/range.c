@@ -21,7 +21,7 @@ const impel_range *range_error(const impel_range *range) {
       .status = IMPEL_ERROR_ARGUMENT,
       .complaint = "is, or was made from, a range that was never set. Make it with impel_alloc or impel_wrap."};
   static const expression taken = {.status = IMPEL_ERROR_ARGUMENT,
-                                   .complaint = "is, or was made from, an impel_take, which only algorithms accept. "
+                                   .complaint = "is, or was made from, an impel_take, of which no view can be made. "
                                                 "Make any other view first, and take from that."};
   if (range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK) return NULL;
   if (range_is_taken(range)) return (const impel_range *)&taken;
@@ -128,10 +128,8 @@ impel_range impel_slice(impel_range range, size_t begin, size_t end) {
   return range;
 }
 
-size_t impel_length(impel_range range) { return range_error(&range) ? 0 : (size_t)expression_in(&range)->length; }
-
 const impel_type *impel_element_type(impel_range range) {
-  return range_error(&range) ? NULL : type_at(expression_in(&range)->nodes[0].type);
+  return range_error(&range) && !range_is_taken(&range) ? NULL : type_at(expression_in(&range)->nodes[0].type);
 }
 
 impel_place impel_place_of(impel_range range) {

@@ -62,7 +62,8 @@ else()
   add_on_each_place(million_calls fault_scenarios million_calls)
 endif()
 
-foreach(scenario device_reset illegal_address damaged_cache shared_cache full_cache read_only_cache cache_below_a_file
+foreach(scenario device_reset illegal_address illegal_address_on_a_queue
+                 damaged_cache shared_cache full_cache read_only_cache cache_below_a_file
                  cold_cache_race)
   add_emulated_fault(${scenario} COMMAND fault_scenarios ${scenario})
 endforeach()

@@ -53,7 +53,13 @@ SCENARIO(device_reset) {
     const impel_range lost = impel_clone(impel_device(0), impel_iota(100));
     int64_t total;
     IMPEL_CHECK(impel_reduce(&total, lost));
+    impel_queue *queue;
+    IMPEL_CHECK(impel_queue_create(&queue, impel_device(0)));
+    IMPEL_CHECK(impel_reverse(lost, .queue = queue));
     driver_reset(0);
+    REQUIRE_ERROR(impel_queue_wait(queue), IMPEL_ERROR_FREED, "reset");
+    REQUIRE_ERROR(impel_reduce(&total, impel_iota(5), .queue = queue), IMPEL_ERROR_FREED, "reset");
+    REQUIRE_ERROR(impel_queue_free(queue), IMPEL_ERROR_FREED, "reset");
     REQUIRE_ERROR(impel_reduce(&total, lost), IMPEL_ERROR_FREED, "reset");
 
     // The new array may get the old one's address, and must outlive it.
@@ -84,6 +90,21 @@ SCENARIO(illegal_address) {
   REQUIRE_ERROR(impel_reduce(&total, items), IMPEL_ERROR_DEVICE, "estart the process");
   IMPEL_CHECK(impel_free(items));
   impel_release_scratch();
+  require_working(impel_host());
+  REQUIRE(driver_census().pushed_contexts == 0);
+}
+
+SCENARIO(illegal_address_on_a_queue) {
+  enum { LENGTH = 1 << 10 };
+  const impel_range items = impel_clone(impel_device(0), impel_iota(LENGTH)), total = impel_alloc_like(items, 1);
+  const impel_range ahead = impel_map(impel_bind(look_ahead, .items = impel_address(items)), impel_iota(LENGTH));
+  impel_queue *queue;
+  IMPEL_CHECK(impel_queue_create(&queue, impel_device(0)));
+  IMPEL_CHECK(impel_reduce(total, ahead, .queue = queue));
+  REQUIRE_ERROR(impel_queue_wait(queue), IMPEL_ERROR_DEVICE, "the queued impel_reduce at " __FILE__);
+  REQUIRE(message_has("raw pointer"));
+  IMPEL_CHECK(impel_free(items, total));
+  REQUIRE_ERROR(impel_queue_free(queue), IMPEL_ERROR_DEVICE, "estart the process");
   require_working(impel_host());
   REQUIRE(driver_census().pushed_contexts == 0);
 }

@@ -114,6 +114,28 @@ static impel_status histogram(workload *data) {
   return impel_histogram(impel_slice(ARRAY(FIRST_OUTPUT), 0, 10), ARRAY(SCRAMBLED), 0, 1 << 29, .on = data->on);
 }
 
+static impel_status sort_odd_on(impel_queue *queue, impel_range odd, impel_range count, workload *data) {
+  impel_event sorted;
+  IMPEL_TRY(impel_copy_if(odd, count, impel_slice(ARRAY(SCRAMBLED), 0, impel_length(odd)), is_odd, .queue = queue));
+  IMPEL_TRY(impel_sort(impel_take(odd, count), .less = by_last_digits, .queue = queue));
+  IMPEL_TRY(impel_event_record(&sorted, queue));
+  IMPEL_TRY(impel_event_wait(sorted));
+  IMPEL_TRY(impel_reduce(&data->total, impel_take(odd, count), .op = latest_odd, .init = impel_value(int32_t, 1),
+                         .queue = queue));
+  return impel_queue_wait(queue);
+}
+
+static impel_status queued(workload *data) {
+  const impel_place place = impel_place_of(ARRAY(SCRAMBLED));
+  impel_queue *queue;
+  IMPEL_TRY(impel_queue_create(&queue, place));
+  const impel_range odd = impel_alloc(place, int32_t, RECORD_COUNT), count = impel_alloc(place, size_t, 1);
+  const impel_status status = sort_odd_on(queue, odd, count, data);
+  impel_free(odd, count);
+  const impel_status last = impel_queue_free(queue);
+  return last ? last : status;
+}
+
 // clang-format off
 const exercise exercises[] = {
     {"transform", transform, true},
@@ -133,6 +155,7 @@ const exercise exercises[] = {
     {"set_union", set_union, true},
     {"search", search, true},
     {"histogram", histogram, true},
+    {"queued", queued, true},
     {"gather", gather, false},
     {"scan_segments", scan_segments, false},
     {"partition", partition, false},

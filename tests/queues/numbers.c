@@ -115,6 +115,12 @@ TEST(any_algorithm_takes_a_count_by_waiting_for_it) {
   OK(impel_copy(count, LIST(size_t, 3), .queue = queue));
   OK(impel_rotate(impel_take(numbers, count), 1, .queue = queue));
   EXPECT_LIST(int32_t, numbers, 2, 3, 1, 4, 5);
+
+  dawdle(queue);
+  OK(impel_copy(count, LIST(size_t, 2), .queue = queue));
+  const impel_range here = owned(impel_clone(impel_host(), impel_take(numbers, count)));
+  EXPECT_EQ(impel_length(here), 2);
+  EXPECT_LIST(int32_t, here, 2, 3);
 }
 
 enum { KEYS, VALUES, OUT, ANSWERS, WIDE };
@@ -150,7 +156,7 @@ TEST(mistakes_with_counts_are_refused_at_once) {
   impel_queue *queue = test_queue(FIRST);
   const impel_range numbers = LIST(int32_t, 1, 2, 3), count = LIST(size_t, 2), other = LIST(size_t, 2);
   const impel_range taken = impel_take(numbers, count), total = ROOM(int32_t, 1);
-  REFUSED(impel_copy_if(numbers, total, numbers, multiple_of(2), .queue = queue), ARGUMENT, "`total`", "size_t");
+  REFUSED(impel_copy_if(numbers, total, numbers, multiple_of(2), .queue = queue), TYPE, "`total`", "size_t");
   REFUSED(impel_validate(impel_take(numbers, numbers)), TYPE, "size_t");
   REFUSED(impel_validate(impel_slice(taken, 0, 1)), ARGUMENT, "impel_take");
   REFUSED(impel_validate(impel_map(plus(1), taken)), ARGUMENT, "impel_take");
@@ -162,5 +168,7 @@ TEST(mistakes_with_counts_are_refused_at_once) {
   const impel_range gone = impel_alloc(place, size_t, 1), stale = impel_take(numbers, gone);
   OK(impel_free(gone));
   REFUSED(impel_sort(stale, .queue = queue), FREED, "the count of `stale`");
+  REFUSED(impel_count(gone, numbers, 1, .queue = queue), FREED, "`gone`", "freed at");
+  REFUSED(impel_count((size_t *)NULL, numbers, 1, .queue = queue), ARGUMENT, "null pointer");
   OK(impel_queue_wait(queue));
 }

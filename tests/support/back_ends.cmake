@@ -18,8 +18,9 @@ function(add_test_on name target label)
     if(back_end STREQUAL "emulated")
       add_emulated_test(${name}.emulated COMMAND ${target} ENVIRONMENT ${emulated} LABELS ${label})
     else()
+      string(REPLACE queued_gpu gpu kind ${back_end})
       add_test(NAME ${name}.${back_end} COMMAND ${target})
-      set_tests_properties(${name}.${back_end} PROPERTIES ENVIRONMENT "${${back_end}}" LABELS "${label};${back_end}"
+      set_tests_properties(${name}.${back_end} PROPERTIES ENVIRONMENT "${${back_end}}" LABELS "${label};${kind}"
                                                           SKIP_RETURN_CODE 77 TIMEOUT 600)
     endif()
   endforeach()
