@@ -13,6 +13,7 @@ enum {
   VALUES,
   COLUMNS,
   BLOCKS_FOR_A_PIECE = 32, // in each run; a piece gathers about two blocks too many from each
+  SHORTEST_BLOCK = 2,      // so that there are fewer samples than elements
 };
 
 typedef struct sorted_run {
@@ -71,22 +72,10 @@ static void sort_into_run(piece *self, void *context) {
   sort_rows(c, (rows){here[KEYS], here[VALUES]}, NULL, less, NO_WORKSPACE);
   for (int k = 0; k < sort->column_count && !run_is_here; k++) piece_store(self, run->columns[k], 0, here[k]);
 
-  if (length < block) return;
+  if (length < block || sort->cuts.count == 1) return;
   view *samples = view_slice(c, here[KEYS], block - 1, block - 1 + length / block);
   samples->step *= block;
   piece_store(self, sort->samples[KEYS], run->first_sample, samples);
-}
-
-static void sort_samples(piece *self, void *context) {
-  const divided_sort *sort = context;
-  const function *less = start_sorting(self, sort);
-  view *here[COLUMNS];
-  for (int k = 0; k < COLUMNS; k++) {
-    here[k] = view_scratch(&self->call, sort->samples[k]->type, sort->samples[k]->length);
-    piece_load(self, here[k], sort->samples[k], 0);
-  }
-  sort_rows(&self->call, (rows){here[KEYS], here[VALUES]}, NULL, less, NO_WORKSPACE);
-  piece_store(self, sort->samples[VALUES], 0, here[VALUES]);
 }
 
 // An inconsistent order may leave any numbers among the samples.
@@ -148,29 +137,19 @@ static void finish_piece(piece *self, void *context) {
 }
 
 static void put_run_back(piece *self, void *context) {
-  const divided_sort *sort = context;
+  divided_sort *sort = context;
+  sort->has_written = true;
   for (int k = 0; k < sort->column_count; k++)
     piece_store(self, sort->columns[k], self->share.begin, sort->runs[self->index].columns[k]);
 }
 
-// Finished pieces have written over elements that only the runs still hold.
-static void rescue_elements(call *c, divided_sort *sort) {
-  const failure first = c->why;
-  c->why.status = IMPEL_OK;
-  c->work.fault.kind = FAULT_NONE;
-  const bool are_rescued = call_has_no_fault(c, run_pieces(c, &sort->cuts, put_run_back, sort));
-  c->why = first;
-  failure_add(&c->why, are_rescued ? " No element is lost, but their order has changed." : " Elements may be lost.");
-}
-
-// Long blocks would make a piece gather too much, and short ones give more samples than the device can sort.
+// A piece may gather half as much again as it holds.
 static void choose_block_length(call *c, divided_sort *sort) {
   const cutting *cuts = &sort->cuts;
   const int64_t room = cuts->plan->longest_length, run_count = cuts->count;
-  sort->block_length = larger(cuts->length / run_count / run_count / BLOCKS_FOR_A_PIECE, 1);
-  if (cuts->follows_shards) return;
-  sort->block_length = larger(sort->block_length, (cuts->length - 1) / room / cuts->plan->slots + 1);
-  if (2 * (run_count + 1) > (room + room / 2 - cuts->piece_length) / sort->block_length)
+  sort->block_length = larger(cuts->length / run_count / run_count / BLOCKS_FOR_A_PIECE, SHORTEST_BLOCK);
+  const int64_t surplus = 2 * (run_count + 1) * sort->block_length;
+  if (!cuts->follows_shards && run_count > 1 && cuts->piece_length + surplus > room + room / 2)
     REFUSE(c, MEMORY,
            "%s has room to sort %lld elements at a time, and that is too few to stream %lld. Free some ranges, raise "
            "the limit, or sort on the host.",
@@ -194,7 +173,7 @@ static bool make_room(call *c, divided_sort *sort) {
     sort->runs[run].first_sample = sample_count;
     for (int k = 0; k < sort->column_count; k++)
       sort->runs[run].columns[k] = scratch_on(c, place, sort->columns[k]->type, own.end - own.begin);
-    sample_count += (own.end - own.begin) / sort->block_length;
+    if (run_count > 1) sample_count += (own.end - own.begin) / sort->block_length;
   }
   sort->samples[KEYS] = scratch_on(c, impel_host(), sort->columns[KEYS]->type, sample_count);
   sort->samples[VALUES] = scratch_on(c, impel_host(), type_of_kind(IMPEL_KIND_INT32), sample_count);
@@ -206,22 +185,44 @@ static bool make_room(call *c, divided_sort *sort) {
   return true;
 }
 
-static bool run_step(call *c, const cutting *cuts, piece_task *task, divided_sort *sort) {
-  return call_has_no_fault(c, run_pieces(c, cuts, task, sort));
+static bool run_step(call *c, divided_sort *sort, piece_task *task) {
+  return call_has_no_fault(c, run_pieces(c, &sort->cuts, task, sort));
+}
+
+static bool sort_samples(call *c, const divided_sort *outer);
+
+static bool sort_columns(call *c, divided_sort *sort) {
+  const view *keys = sort->columns[KEYS];
+  if (keys->length <= 1) return call_is_ok(c);
+  sort->column_count = sort->columns[VALUES] ? COLUMNS : 1;
+  cut_job(&sort->cuts, c, keys->length, c->division.plan->longest_length, (const view *const *)sort->columns, COLUMNS);
+  choose_block_length(c, sort);
+  if (!make_room(c, sort) || !run_step(c, sort, sort_into_run)) return false;
+  if (sort->cuts.count == 1) return run_step(c, sort, put_run_back);
+  return sort_samples(c, sort) && run_step(c, sort, finish_piece);
+}
+
+// They are few enough for one device, though they too may have to stream through it.
+static bool sort_samples(call *c, const divided_sort *outer) {
+  piece_plan on_one_device = *outer->cuts.plan;
+  on_one_device.device_count = 1;
+  c->division.plan = &on_one_device;
+  sort_columns(c, &(divided_sort){.columns = {outer->samples[KEYS], outer->samples[VALUES]}, .less = outer->less});
+  c->division.plan = outer->cuts.plan;
+  return call_is_ok(c);
+}
+
+// Finished pieces have written over elements that only the runs still hold.
+static void rescue_elements(call *c, divided_sort *sort) {
+  const failure first = c->why;
+  c->why.status = IMPEL_OK;
+  c->work.fault.kind = FAULT_NONE;
+  const bool are_rescued = run_step(c, sort, put_run_back);
+  c->why = first;
+  failure_add(&c->why, are_rescued ? " No element is lost, but their order has changed." : " Elements may be lost.");
 }
 
 void sort_divided(call *c, rows home, const function *less) {
-  view *keys = home.keys, *values = home.values;
-  if (keys->length <= 1) return;
-  divided_sort sort = {.columns = {keys, values}, .column_count = values ? 2 : 1, .less = less};
-  cut_job(&sort.cuts, c, keys->length, c->division.plan->longest_length, (const view *[]){keys, values}, COLUMNS);
-  choose_block_length(c, &sort);
-  if (!make_room(c, &sort) || !run_step(c, &sort.cuts, sort_into_run, &sort)) return;
-
-  const cutting at_once = {.count = 1, .plan = sort.cuts.plan, .length = sort.samples[KEYS]->length};
-  if (sort.cuts.count == 1)
-    run_step(c, &sort.cuts, put_run_back, &sort);
-  else if (run_step(c, &at_once, sort_samples, &sort))
-    run_step(c, &sort.cuts, finish_piece, &sort);
-  if (!call_is_ok(c) && sort.has_written) rescue_elements(c, &sort);
+  divided_sort sort = {.columns = {home.keys, home.values}, .less = less};
+  if (!sort_columns(c, &sort) && sort.has_written) rescue_elements(c, &sort);
 }

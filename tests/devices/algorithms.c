@@ -140,7 +140,7 @@ TEST(histograms_add_up_their_pieces) {
 
 TEST(sort_by_a_users_order_is_stable) {
   EACH_KIT(k) {
-    // A device with room for only a few hundred elements cannot stream a sort.
+    // A device with room for only a few elements cannot stream a sort.
     if (is_tried(k)) EACH_WAY_AND_LENGTH(n, k->size) {
         if (k->size > 100 && current_way != SHARDED) continue;
         const char *in = random_runs(k, n, random_below(2) ? 1 : n / 3 + 1);
