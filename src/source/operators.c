@@ -102,7 +102,7 @@ expression member_of(parser *p, expression record, const char *name) {
   for (;;) {
     const c_member *member = find_member(p, record.type, name);
     const c_type *whole = record.type;
-    if (p->guards && member->type->shape == SHAPE_ARRAY && !record.within && !record.route)
+    if (p->guards && p->at.function && member->type->shape == SHAPE_ARRAY && !record.within && !record.route)
       record = kept_in_variable(p, record);
     const bool acts_as_int =
         member->is_bit_field && member->bits < (int)sizeof(int) * CHAR_BIT && member->type->size >= sizeof(int);
