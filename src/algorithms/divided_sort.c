@@ -225,4 +225,5 @@ static void rescue_elements(call *c, divided_sort *sort) {
 void sort_divided(call *c, rows home, const function *less) {
   divided_sort sort = {.columns = {home.keys, home.values}, .less = less};
   if (!sort_columns(c, &sort) && sort.has_written) rescue_elements(c, &sort);
+  c->division.has_run_pieces = false; // a failure has said all there is to say about them
 }

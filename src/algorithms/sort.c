@@ -93,6 +93,13 @@ void sort_rows(call *c, rows home, view *offsets, const function *less, workspac
     put_back(c, home, sorted_copy(c, &(sorting){home, offsets, less, .drops_keys = false}, room));
 }
 
+// A copy of the rows. Those that cannot move are sorted by their positions, with the keys if these are small.
+static size_t scratch_for(rows home, const function *less) {
+  const size_t compared = less->parameters[0]->size;
+  const size_t pair_bytes = sizeof(int64_t) + (compared <= MAX_SORTED_BYTES ? compared : 0);
+  return (size_t)home.keys->length * (bytes_of_row(home) + (rows_can_move(home, less) ? 0 : 2 * pair_bytes));
+}
+
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
   if (try_short_sort(keys, options)) return IMPEL_OK;
   call c;
@@ -104,7 +111,7 @@ impel_status(impel_sort)(const impel_range *keys, const impel_options *options) 
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
   const rows home = {sorted, values};
-  if (!offsets) allow_pieces(&c, sorted->length, (size_t)sorted->length * bytes_of_row(home));
+  if (!offsets) allow_pieces(&c, sorted->length, scratch_for(home, less));
   if (!call_start(&c) || (offsets && !check_offsets(&c, offsets, sorted, NULL)) ||
       !check_order(&c, sorted, less, (parts){.offsets = offsets}))
     return call_end(&c);

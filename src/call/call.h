@@ -59,6 +59,7 @@ typedef struct division {
   bool may_stream, may_shard;
   bool spans_devices;
   bool is_piece; // of another call
+  bool has_run_pieces;
   int64_t length;
   size_t scratch_bytes;
   const struct piece_plan *plan; // null unless it is divided

@@ -20,6 +20,8 @@ enum {
   USUAL_PIECE_BYTES = 16 << 20,
 };
 
+static const int64_t ANY_LENGTH = INT64_MAX / 2;
+
 // What a call takes from elsewhere than its device, in bytes.
 typedef struct demand {
   double cut;    // of ranges that can be cut in pieces
@@ -70,8 +72,8 @@ static bool is_led_by_shards(const call *c) {
 }
 
 static int64_t length_within(double bytes, double element_bytes) {
-  return element_bytes > 0 && bytes / element_bytes < (double)INT64_MAX / 2 ? (int64_t)(bytes / element_bytes)
-                                                                            : INT64_MAX / 2;
+  return element_bytes > 0 && bytes / element_bytes < (double)ANY_LENGTH ? (int64_t)(bytes / element_bytes)
+                                                                         : ANY_LENGTH;
 }
 
 // A limit is often a power of two, so the step from one result to the next lies well away from those.
@@ -115,7 +117,7 @@ static void plan_sharing(call *c, piece_plan *made) {
     const size_t own = device_spare_bytes(made->devices[i]);
     if (own < spare) spare = own;
   }
-  if (!size_pieces(c, made, demand_of(c), (double)spare)) made->longest_length = made->usual_length;
+  if (!size_pieces(c, made, demand_of(c), (double)spare)) made->longest_length = ANY_LENGTH;
 }
 
 void divide_if_needed(call *c) {
@@ -123,7 +125,7 @@ void divide_if_needed(call *c) {
   piece_plan made; // its list of devices is too long to clear on every call
   made.device_count = made.slots = 1;
   made.devices[0] = c->place.device;
-  made.usual_length = made.longest_length = INT64_MAX / 2;
+  made.usual_length = made.longest_length = ANY_LENGTH;
   if (c->division.spans_devices)
     plan_sharing(c, &made);
   else if (c->division.length <= 1 || !plan_streaming(c, &made))
@@ -146,8 +148,9 @@ static bool is_table_without_room(const call *c, const use *used) {
 void explain_shortage(call *c) {
   if (c->why.status != IMPEL_ERROR_MEMORY || c->place.kind != IMPEL_PLACE_DEVICE || c->division.is_piece) return;
   const use *table = NULL;
-  bool has_moved_data = false;
+  bool has_moved_data = false, has_outputs = false;
   for (const use *each = c->uses; each; each = each->next) {
+    has_outputs |= each->mode & WRITES;
     if (each->is_raw_pointer || processor_reaches(c->place, each->place)) continue;
     has_moved_data = true;
     if (!table && is_table_without_room(c, each)) table = each;
@@ -162,6 +165,6 @@ void explain_shortage(call *c) {
     failure_add(&c->why,
                 " The call can reach any element of %s, so that cannot stream and must fit the device at once.",
                 use_text(c, table, name));
-  else if (call_is_divided(c))
+  else if (c->division.has_run_pieces && has_outputs)
     failure_add(&c->why, " The call works in pieces, and earlier pieces may have written their outputs.");
 }

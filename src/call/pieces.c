@@ -154,6 +154,7 @@ static int thread_count(const call *c, const cutting *cuts) {
 bool run_pieces(call *c, const cutting *cuts, piece_task *task, void *context) {
   if (!call_is_ok(c)) return false;
   relay shared = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .next_piece = 0};
+  c->division.has_run_pieces = true;
   const int threads = thread_count(c, cuts);
   log_line("works in %lld pieces, %d at a time", (long long)cuts->count, threads);
 #pragma omp parallel num_threads(threads) if (threads > 1)

@@ -7,6 +7,7 @@ IMPEL_MAP_WITH(int32_t, mixed, (impel_span table;), (int32_t x, int64_t i),
 IMPEL_EFFECT_WITH(tally, (impel_writable_span counts;), (int32_t x),
                   { impel_atomic_add(&impel_at(int32_t, env.counts, x & 3), 1); });
 IMPEL_MAP(bool, is_odd, (int32_t x), { return x % 2 != 0; });
+IMPEL_LESS(is_smaller, (double a, double b), { return a < b; });
 IMPEL_LESS_WITH(by_rank, (impel_span ranks;), (row a, row b),
                 { return impel_at(int32_t, env.ranks, a.key & 3) < impel_at(int32_t, env.ranks, b.key & 3); });
 
@@ -188,6 +189,17 @@ TEST(sort_carries_values) {
       OK(impel_sort(keys, .values = positions, .descending = round % 2, .on = way_on));
       expect_rows(keys, positions, plainly_sorted(in, ranks, n), n);
     }
+}
+
+TEST(sort_by_an_order_on_a_wider_type) {
+  EACH_WAY {
+    const size_t n = streamed_length(16);
+    const kit *bytes = &(kit){.size = 1};
+    const uint8_t *in = random_elements(bytes, n);
+    const impel_range keys = SPREAD(uint8_t, in, n);
+    OK(impel_sort(keys, .less = is_smaller, .on = way_on));
+    EXPECT_ELEMENTS(keys, sorted_by_key(bytes, in, n, false), n);
+  }
 }
 
 TEST(sort_of_a_zip_by_a_table) {
