@@ -54,16 +54,20 @@ typedef struct impel_comparer {
 
 typedef void impel_order_loop(impel_order_tile *tile, impel_comparer by);
 
-// Makes the variants of a loop: one for each direction, and one for handles.
+// Makes the variants of a loop: one for each direction, and one for handles. The empty asms differ, which keeps Clang
+// from joining the calls into one before it knows the loop.
 IMPEL_INLINE void impel_specialise(impel_order_loop *loop, impel_order_tile *tile, impel_comparer by) {
   const impel_comparer handles = {by.before, by.captures, tile->swapped, true, sizeof(impel_handle)};
   const impel_comparer swapped = {by.before, by.captures, true, false, by.size};
-  if (tile->by_handle)
+  if (tile->by_handle) {
     loop(tile, handles);
-  else if (tile->swapped)
+    __asm__("" : : "i"(1));
+  } else if (tile->swapped) {
     loop(tile, swapped);
-  else
+    __asm__("" : : "i"(2));
+  } else {
     loop(tile, by);
+  }
 }
 
 // All ones if `a` goes before `b`, else 0. The empty asm keeps the compiler from making a branch of it again.
