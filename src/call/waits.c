@@ -2,6 +2,7 @@
 
 #include "call/uses.h"
 #include "core/allocations.h"
+#include "core/watchers.h"
 
 #include <stdio.h>
 
@@ -116,7 +117,8 @@ static void check_reach(call *c, const use *used) {
   char name[USE_TEXT_BYTES], reason[USE_TEXT_BYTES + 80];
   if (used->is_raw_pointer) return;
   if (processor_reaches(place, used->place)) {
-    if (used->place.kind == IMPEL_PLACE_HOST && is_on_this_stack(used->begin)) turn_wait(c, "it uses the stack");
+    if (used->place.kind == IMPEL_PLACE_HOST && (is_on_this_stack(used->begin) || watcher_holds_local(used->begin)))
+      turn_wait(c, "it uses the stack");
   } else if (c->moves_data && !call_has_limit(c)) {
     snprintf(reason, sizeof reason, "%s is on %s", use_text(c, used, name), impel_place_name(used->place));
     turn_wait(c, reason);

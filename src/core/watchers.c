@@ -8,6 +8,9 @@
 // Null unless the program was linked with AddressSanitizer.
 __attribute__((weak)) void poison(const void *begin, size_t bytes) __asm__("__asan_poison_memory_region");
 __attribute__((weak)) void unpoison(const void *begin, size_t bytes) __asm__("__asan_unpoison_memory_region");
+__attribute__((weak)) void *own_fake_stack(void) __asm__("__asan_get_current_fake_stack");
+__attribute__((weak)) void *fake_frame_of(void *stack, const void *address, void **begin,
+                                          void **end) __asm__("__asan_addr_is_in_fake_stack");
 
 bool memory_is_watched;
 
@@ -37,4 +40,8 @@ void watcher_allow(const void *begin, size_t bytes, bool have_values) {
 #else
   (void)have_values;
 #endif
+}
+
+bool watcher_holds_local(const void *address) {
+  return own_fake_stack && fake_frame_of && fake_frame_of(own_fake_stack(), address, NULL, NULL);
 }

@@ -15,4 +15,7 @@ void watcher_forbid(const void *begin, size_t bytes);
 // Undoes that. Reading bytes that have no value is a mistake to Valgrind.
 void watcher_allow(const void *begin, size_t bytes, bool have_values);
 
+// AddressSanitizer may keep a thread's local variables away from its stack. This tells whether an address is in one.
+bool watcher_holds_local(const void *address);
+
 #endif

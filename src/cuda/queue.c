@@ -90,7 +90,7 @@ gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
                         .lock = PTHREAD_MUTEX_INITIALIZER};
   else
     fail(why, IMPEL_ERROR_MEMORY, "the host has no room for another queue.");
-  const cuda_stream borrowed = stream && *stream ? *stream : (cuda_stream)LEGACY_STREAM;
+  cuda_stream borrowed = stream && *stream ? *stream : (cuda_stream)LEGACY_STREAM;
   if (made && (!stream || check_owner(entered, borrowed, why))) made->side = lane_take(entered, why);
   const bool ok = made && made->side && track_open(&made->track, entered, stream ? &borrowed : NULL, why);
   if (!ok && made && made->side) lane_give_back(entered, made->side);

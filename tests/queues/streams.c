@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { N = 100000 };
 
@@ -67,7 +68,7 @@ TEST(calls_take_their_place_among_the_applications_work) {
 }
 
 TEST(a_stream_may_go_before_its_queue) {
-  const cuda_stream stream = new_stream();
+  cuda_stream stream = new_stream();
   impel_queue *queue = wrapped(stream);
   const impel_range number = LIST(int32_t, 1);
   dawdle(queue);
@@ -78,7 +79,7 @@ TEST(a_stream_may_go_before_its_queue) {
 }
 
 TEST(a_stream_of_another_device_is_refused) {
-  const cuda_stream stream = new_stream();
+  cuda_stream stream = new_stream();
   impel_queue *queue;
   if (impel_device_count() > 1)
     REFUSED(impel_queue_wrap(&queue, impel_device(1), stream), PLACE, "primary context of device 1");
@@ -166,11 +167,11 @@ TEST(a_graph_replays_on_new_data_and_outlives_its_queue) {
   const impel_range a[] = {ARRAY(int32_t, n), impel_alloc(place, int32_t, n),
                            ARRAY(int32_t, n), ARRAY(size_t, 1),
                            ARRAY(int32_t, n), ARRAY(int32_t, 1)};
-  const cuda_stream stream = new_stream();
+  cuda_stream stream = new_stream();
   impel_queue *queue = wrapped(stream), *other = test_queue(FIRST);
   begin_capture(queue);
   pipeline(queue, a);
-  const cuda_graph instance = end_capture(stream);
+  cuda_graph instance = end_capture(stream);
   check_replay(instance, queue, a, 3000);
   check_replay(instance, queue, a, 2);
 
@@ -186,6 +187,42 @@ TEST(a_graph_replays_on_new_data_and_outlives_its_queue) {
   for (int k = 0; k < 4; k++) EXPECT_UNTOUCHED(bystanders[k], 0);
   CUDA(cuGraphExecDestroy(instance));
   CUDA(cuStreamDestroy_v2(stream));
+}
+
+static size_t lent_bytes;
+
+static void *lend(size_t bytes, void *context) {
+  (void)context;
+  void *memory = NULL;
+  if (cuda.cuMemAlloc_v2(&memory, bytes) == CUDA_SUCCESS) lent_bytes += bytes;
+  return memory;
+}
+
+static void take_back(void *memory, size_t bytes, void *context) {
+  (void)context;
+  if (cuda.cuMemFree_v2(memory) == CUDA_SUCCESS) lent_bytes -= bytes;
+}
+
+// The driver tells of a graph's end when it gets round to it.
+TEST(a_graph_gives_its_memory_back) {
+  enum { MOST_TRIES = 5000, PAUSE_US = 1000 };
+  start_application();
+  impel_queue *queue = test_queue(FIRST);
+  OK(impel_set_allocator(place, &(impel_allocator){lend, take_back, NULL}));
+  const impel_range numbers = impel_alloc(place, int32_t, N);
+  begin_capture(queue);
+  OK(impel_rotate(numbers, 1, .queue = queue));
+  cuda_graph instance = end_capture(impel_queue_stream(queue));
+  OK(impel_set_allocator(place, NULL));
+  OK(impel_free(numbers));
+  replay(instance, queue);
+  EXPECT(lent_bytes >= 2 * sizeof(int32_t) * N);
+  CUDA(cuGraphExecDestroy(instance));
+  for (int tries = 0; tries < MOST_TRIES && lent_bytes > 0; tries++) {
+    usleep(PAUSE_US);
+    impel_release_scratch();
+  }
+  EXPECT_EQ(lent_bytes, 0);
 }
 
 TEST(what_cannot_be_captured_leaves_the_capture_whole) {
@@ -210,7 +247,7 @@ TEST(what_cannot_be_captured_leaves_the_capture_whole) {
   OK(impel_event_record(&inside, queue));
   REFUSED(impel_event_wait(inside), ARGUMENT, "capture");
   OK(impel_transform(numbers, plus(10), numbers, .queue = queue));
-  const cuda_graph instance = end_capture(impel_queue_stream(queue));
+  cuda_graph instance = end_capture(impel_queue_stream(queue));
   REFUSED(impel_queue_follow(other, inside), ARGUMENT, "capture");
 
   EXPECT_LIST(int32_t, numbers, 1, 2, 3);
@@ -231,7 +268,7 @@ TEST(events_fork_and_join_a_capture) {
   OK(impel_event_record(&joined, other));
   OK(impel_queue_follow(queue, joined));
   OK(impel_transform(left, plus_entry(right, 0), left, .queue = queue));
-  const cuda_graph instance = end_capture(impel_queue_stream(queue));
+  cuda_graph instance = end_capture(impel_queue_stream(queue));
   replay(instance, queue);
   EXPECT_LIST(int32_t, left, 113);
   CUDA(cuGraphExecDestroy(instance));
@@ -242,7 +279,7 @@ TEST(a_fault_in_a_replay_names_the_captured_call) {
   const impel_range table = LIST(int32_t, 50, 60), index = LIST(int32_t, 2), out = ROOM(int32_t, 1);
   begin_capture(queue);
   OK(impel_transform(out, plus_entry(table, 1), index, .queue = queue));
-  const cuda_graph instance = end_capture(impel_queue_stream(queue));
+  cuda_graph instance = end_capture(impel_queue_stream(queue));
   CUDA(cuGraphLaunch(instance, impel_queue_stream(queue)));
   REFUSED(impel_queue_wait(queue), BOUNDS, "the queued impel_transform at " __FILE__, "index 2 of a span of length 2");
   OK(impel_set(index, 0, 1));
