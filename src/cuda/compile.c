@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_OPTIONS = 7, FIRST_NVRTC_WITH_CACHE = 12090 };
 
@@ -109,10 +110,18 @@ static image find_or_compile(const text *source, const option_list *options, con
   return code;
 }
 
+// Line info holds each relative file name behind the working directory.
+static void write_working_directory(text *to) {
+  char folder[PATH_MAX];
+  text_add(to, " in ");
+  for (const char *at = getcwd(folder, sizeof folder); at && *at; at++) text_add(to, "%02x", (unsigned char)*at);
+}
+
 // The first line makes the source a whole key for the cache.
 static void write_heading(text *to, const option_list *options, const module *facts) {
   text_add(to, "// NVRTC %d", nvrtc.version);
   for (int k = 0; k < options->count; k++) text_add(to, " %s", options->texts[k]);
+  if (wants_line_info()) write_working_directory(to);
   text_add(to, "\n");
   for (int k = 0; wants_line_info() && k < MAX_KERNELS && facts->file->kernels[k]; k++) {
     char name[KERNEL_NAME_BYTES];
