@@ -86,12 +86,14 @@ static const bench_case families[] = {
 };
 
 #define MIDDLE_SIZES (AT(10) | AT(13) | AT(16) | AT(19) | AT(22) | AT(25))
-#define ALL_SIZES .sizes = {MIDDLE_SIZES | AT(28), AT(4) | AT(7) | MIDDLE_SIZES}
-#define SORT_SIZES .sizes = {AT(LARGEST_LOG2N + 1) - AT(10), AT(4) | AT(7) | MIDDLE_SIZES}
+#define CPU_SIZES (AT(4) | AT(7) | MIDDLE_SIZES) // the CPU's peers take minutes to sort 2^28 elements
+#define GPU_SORT_SIZES (AT(LARGEST_LOG2N + 1) - AT(10))
+#define ALL_SIZES .sizes = {MIDDLE_SIZES | AT(28), CPU_SIZES | AT(28)}
+#define SORT_SIZES .sizes = {GPU_SORT_SIZES, CPU_SIZES}
 #define ONE_SIZE .sizes = {AT(26), AT(22)}
 
 static const bench_case sweep[] = {
-    {"sort_u32_random", SORT, U32, RANDOM, SORT_SIZES},
+    {"sort_u32_random", SORT, U32, RANDOM, .sizes = {GPU_SORT_SIZES, CPU_SIZES | AT(28)}},
     {"sort_u32_sorted", SORT, U32, ASCENDING, SORT_SIZES},
     {"sort_u32_reversed", SORT, U32, DESCENDING, SORT_SIZES},
     {"sort_u32_constant", SORT, U32, CONSTANT, SORT_SIZES},
@@ -108,7 +110,7 @@ static const bench_case sweep[] = {
     {"sort_pairs_zipf", SORT_PAIRS, U32, ZIPF, SORT_SIZES},
     {"sort_pairs_skewed", SORT_PAIRS, U32, SKEWED, SORT_SIZES},
     {"sort_pairs_prefixed", SORT_PAIRS, U32, PREFIXED, SORT_SIZES},
-    {"sort_by_comparator", SORT, RECORD16, TIED, ALL_SIZES},
+    {"sort_by_comparator", SORT, RECORD16, TIED, .sizes = {MIDDLE_SIZES | AT(28), CPU_SIZES}},
     {"reduce_f32", REDUCE, F32, RANDOM, ALL_SIZES},
     {"scan_i32", SCAN, I32, RANDOM, ALL_SIZES},
     {"copy_if_kept_50", COPY_IF, I32, RANDOM, ALL_SIZES, KEEP_HALF},

@@ -98,7 +98,7 @@ static void test_operator(function op, int64_t length, uint32_t mean_run, int th
   data.offsets[data.run_count] = length;
 
   wide_affine total;
-  RUN(reduce, threads, &total, &data.in, &op, &init);
+  RUN(reduce, threads, .result = &total, .in = &data.in, .op = &op, .init = &init);
   EXPECT(holds(stored(op.result, &total, 1), 0, folded(&data, &init, 0, length)));
   for (int by_key = 0; by_key < 2; by_key++) {
     test_scan(&data, NULL, false, by_key);
