@@ -7,7 +7,7 @@ enum {
   // A user's operator reads a tile in several places at once, and each stream must be long for the prefetcher to help.
   CHAINED_TILE_BYTES = IMPEL_CHAINS * ((16 << 10) + 4 * CACHE_LINE),
   MOST_ADDED_INPUTS = 3, // with more, the loop has too many overlaps to test, and compilers leave it scalar
-  ROWS_IN_A_TILE = LONG_TILE_BYTES / TILE_BYTES,
+  MOST_ROWS = 128,       // that a map adds up
 };
 
 // In a sum of a map, as in a dot product, memory would stand idle while each tile of results is folded.
@@ -20,12 +20,17 @@ static impel_loop *adding_loop(const function *op, const view *in) {
   return best_loop(loops_of(in->function)->add);
 }
 
+// Each new tile costs the prefetcher a new start. The half row keeps the halves of a tile in different cache sets.
+static int64_t added_tile_length(const view *in, int64_t row_length) {
+  return (int64_t)part_length(0, in->length / FEWEST_LONG_TILES / row_length, MOST_ROWS) * row_length + row_length / 2;
+}
+
 range_fold range_fold_plan(team *crew, const function *op, const view *in) {
   const size_t size = in->type->size;
   range_fold plan = {.with = operation_of(crew->work, op), .in = in, .add = adding_loop(op, in)};
   plan.tile_length = op->kind == FUNCTION_USER ? elements_in(CHAINED_TILE_BYTES, size) : read_tile_length(in);
   plan.spare = team_reserve_spare(crew, in, plan.tile_length);
-  if (plan.add) plan.tile_length *= ROWS_IN_A_TILE;
+  if (plan.add) plan.tile_length = added_tile_length(in, plan.tile_length);
   if (in->length > plan.tile_length) {
     plan.most_totals = elements_in(TOTALS_BYTES, size) + 1;
     plan.totals = team_reserve(crew, (size_t)plan.most_totals * size);
@@ -37,7 +42,7 @@ range_fold range_fold_plan(team *crew, const function *op, const view *in) {
 static void fold_rows(const range_fold *plan, const worker *self, void *result, const tile *whole) {
   const view *in = plan->in;
   const size_t size = plan->with.size;
-  const int64_t row_length = plan->tile_length / ROWS_IN_A_TILE, half = (int64_t)whole->count / 2;
+  const int64_t row_length = elements_in(TILE_BYTES, size), half = (int64_t)whole->count / 2;
   const size_t sum_count = part_length(0, half > 0 ? half : 1, row_length);
   void *sums = worker_buffer(self, plan->spare);
   copy_strided(sums, (int64_t)size, size == sizeof(float) ? (void *)&(float){-0.0F} : &(double){-0.0}, 0, size,

@@ -77,7 +77,7 @@ static void expect_repeatable_sum(const view *in, double expected) {
   }
 }
 
-// The last tile ends within a row.
+// The last tile is short, and odd.
 static void test_long_tiles(function multiply) {
   const impel_type *type = multiply.result;
   const int64_t count = (FEWEST_LONG_TILES * LONG_TILE_BYTES + 3 * TILE_BYTES) / (int64_t)type->size + 77;
