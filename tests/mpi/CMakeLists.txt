@@ -22,19 +22,21 @@ set(host IMPEL_DEVICES=none)
 set(simulated IMPEL_DEVICES=sim:1 IMPEL_TEST_NEEDS=device)
 set(gpu IMPEL_DEVICES= IMPEL_TEST_NEEDS=gpu IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
 
-# add_mpi_test(NAME TARGET RANKS LABELS name=value...)
-function(add_mpi_test name target ranks labels)
-  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}>)
-  set_tests_properties(mpi.${name} PROPERTIES ENVIRONMENT "${on_this_host};${ARGN}" LABELS "mpi;${labels}"
+# add_mpi_test(NAME RANKS LABELS ENVIRONMENT TARGET [PART_OF_A_NAME...])
+function(add_mpi_test name ranks labels environment target)
+  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(mpi.${name} PROPERTIES ENVIRONMENT "${on_this_host};${environment}" LABELS "mpi;${labels}"
                                               PROCESSORS ${ranks} SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
 
 foreach(ranks 1 2 3 4)
-  add_mpi_test(host.${ranks} mpi_tests ${ranks} "" ${host} ${short})
+  add_mpi_test(host.${ranks} ${ranks} "" "${host};${short}" mpi_tests)
 endforeach()
-add_mpi_test(simulated.3 mpi_tests 3 simulated ${simulated} ${short})
-add_mpi_test(gpu.3 mpi_tests 3 gpu ${gpu} IMPEL_TEST_FEW_TYPES=1)
-add_mpi_test(huge mpi_huge 2 huge ${host})
+add_mpi_test(simulated.3 3 simulated "${simulated};${short}" mpi_tests)
+add_mpi_test(simulated.pieces 3 simulated "${simulated}" mpi_huge pieces)
+add_mpi_test(huge 2 huge "${host}" mpi_huge)
+add_mpi_test(gpu.3 3 gpu "${gpu};${short}" mpi_tests)
+add_mpi_test(gpu.huge 2 "gpu;huge" "${gpu}" mpi_huge)
 
 # The host crashes if MPI touches an emulated device's memory.
 add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance

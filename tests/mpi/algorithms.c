@@ -5,7 +5,6 @@
 
 IMPEL_STRUCT(entry, { int32_t key, position; });
 IMPEL_LESS(entry_by_key, (entry a, entry b), { return a.key < b.key; });
-IMPEL_MAP(uint32_t, scrambled, (int64_t i), { return (uint32_t)((uint64_t)i * 0x9e3779b97f4a7c15U >> 32); });
 
 // Element i is the fold of `init`, if there is one, and the elements up to i.
 static void *running_folds(const kit *k, const void *init, const void *elements, size_t length) {
@@ -200,23 +199,6 @@ TEST(ranks_may_work_in_different_places) {
   const part after = part_of(owned(sorted));
   EXPECT(impel_place_of(sorted).kind == own_place.kind);
   EXPECT_ELEMENTS(sorted, fetched(impel_slice(impel_iota(own.length), after.begin, after.end)), impel_length(sorted));
-}
-
-// Each call here moves more than the 4 MiB of a piece between two ranks.
-TEST(long_messages_go_in_pieces) {
-  const part own = part_in(ALL_ON_LAST, 1100000 * (size_t)ranks);
-  const impel_range whole = impel_map(scrambled, impel_iota(own.length));
-  impel_range even;
-  OK(impel_mpi_rebalance(&even, impel_slice(whole, own.begin, own.end), WORLD, .on = place));
-  const part after = part_of(owned(even));
-  EXPECT_ELEMENTS(even, fetched(impel_slice(whole, after.begin, after.end)), impel_length(even));
-
-  enum { MANY = 550000 };
-  const impel_range out = owned(impel_alloc(place, int64_t, MANY));
-  OK(impel_mpi_top_k(out, impel_sequence(rank, ranks, MANY), WORLD, .on = place));
-  EXPECT_ELEMENTS(out, fetched(impel_sequence(MANY * ranks - 1, -1, MANY)), MANY);
-  OK(impel_mpi_histogram(out, impel_iota(MANY), 0, MANY, WORLD, .on = place));
-  EXPECT_ELEMENTS(out, fetched(impel_constant((int64_t)ranks, MANY)), MANY);
 }
 
 IMPEL_MAP(int, slowly, (int64_t value), {
