@@ -186,9 +186,9 @@ static const bench_case checking[] = {
 };
 
 static const bench_case streamed[] = {
-    {"streamed_reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
-    {"streamed_scan_i32", SCAN, I32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
-    {"streamed_sort_u32", SORT, U32, RANDOM, .sizes = {AT(29)}, .is_streamed = true},
+    {"streamed_reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(28)}, .is_streamed = true},
+    {"streamed_scan_i32", SCAN, I32, RANDOM, .sizes = {AT(28)}, .is_streamed = true},
+    {"streamed_sort_u32", SORT, U32, RANDOM, .sizes = {AT(28)}, .is_streamed = true},
     {0},
 };
 

@@ -18,8 +18,10 @@ static impel_status call(trial *stage, impel_range out, impel_range in) {
 
 // The copy also touches every page, which is no part of the call's work.
 static impel_range pageable_copy(const trial *stage, const trial_array *array, void *memory) {
-  if (bytes_of(array) > 0 && memory != NULL) stage->where->tools->copy(memory, array->view.data, bytes_of(array));
-  return impel_wrap_typed(impel_type_for(stage->what->type), memory, (size_t)array->view.length, false);
+  const impel_range copy =
+      impel_wrap_typed(impel_type_for(stage->what->type), memory, (size_t)array->view.length, false);
+  if (bytes_of(array) > 0) IMPEL_CHECK(impel_copy(copy, array->owner));
+  return copy;
 }
 
 impel_status streamed_run(trial *stage, double *time_us) {

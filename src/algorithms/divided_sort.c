@@ -14,6 +14,7 @@ enum {
   COLUMNS,
   BLOCKS_FOR_A_PIECE = 32, // in each run; a piece gathers about two blocks too many from each
   SHORTEST_BLOCK = 2,      // so that there are fewer samples than elements
+  SHORT_WINDOW_BYTES = 1 << 20,
 };
 
 typedef struct sorted_run {
@@ -100,14 +101,21 @@ static void choose_windows(divided_sort *sort, share own, share *windows) {
   }
 }
 
+// Short windows on the host are joined there, since each transfer has a fixed cost.
 static view *gather_windows(piece *self, const divided_sort *sort, const share *windows, int64_t total, int column) {
-  view *gathered = view_scratch(&self->call, sort->columns[column]->type, total);
+  call *c = &self->call;
+  const impel_type *type = sort->columns[column]->type;
+  const bool are_short =
+      !sort->cuts.follows_shards && (size_t)(total / sort->cuts.count) * type->size < SHORT_WINDOW_BYTES;
+  view *gathered = view_scratch(c, type, total),
+       *joined = are_short ? scratch_on(c, impel_host(), type, total) : gathered;
   for (int64_t run = 0, filled = 0; run < sort->cuts.count; run++) {
     const int64_t length = windows[run].end - windows[run].begin;
-    piece_load(self, view_slice(&self->call, gathered, filled, filled + length), sort->runs[run].columns[column],
+    piece_load(self, view_slice(c, joined, filled, filled + length), sort->runs[run].columns[column],
                windows[run].begin);
     filled += length;
   }
+  if (are_short) piece_load(self, gathered, joined, 0);
   return gathered;
 }
 

@@ -15,8 +15,8 @@ enum {
   // Several pieces at once keep the link busy both ways, each with a thread to fill its pinned buffers.
   FEW_SLOTS = 2,
   FEW_SLOTS_FROM_BYTES = 3 * ENGINE_BYTES,
-  MANY_SLOTS = 8,
-  MANY_SLOTS_FROM_BYTES = 48 << 20,
+  MOST_SLOTS = 12,
+  ROOMY_SLOT_BYTES = 16 << 20, // further slots are no smaller, since each piece has a fixed cost
   USUAL_PIECE_BYTES = 16 << 20,
 };
 
@@ -76,6 +76,12 @@ static int64_t length_within(double bytes, double element_bytes) {
                                                                          : ANY_LENGTH;
 }
 
+static int slots_within(double bytes) {
+  const double roomy = bytes / ROOMY_SLOT_BYTES;
+  if (roomy >= FEW_SLOTS) return roomy < MOST_SLOTS ? (int)roomy : MOST_SLOTS;
+  return bytes >= FEW_SLOTS_FROM_BYTES ? FEW_SLOTS : 1;
+}
+
 // A limit is often a power of two, so the step from one result to the next lies well away from those.
 static int64_t steady_length_below(int64_t length) {
   return INT64_C(1) << (63 - __builtin_clzll((uint64_t)(length - length / 4)));
@@ -86,7 +92,7 @@ static int64_t steady_length_below(int64_t length) {
 static bool size_pieces(const call *c, piece_plan *made, demand wanted, double spare) {
   const double length = (double)c->division.length, scratch = (double)c->division.scratch_bytes;
   spare -= wanted.tables;
-  made->slots = spare >= MANY_SLOTS_FROM_BYTES ? MANY_SLOTS : spare >= FEW_SLOTS_FROM_BYTES ? FEW_SLOTS : 1;
+  made->slots = slots_within(spare);
   const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / PIECES_SHARE;
   if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
 

@@ -9,7 +9,17 @@
 #include <omp.h>
 #include <string.h>
 
-enum { PART_BYTES = 1 << 20, THREAD_BUFFERS = 2, FEWEST_PARTS = 4, MAX_THREADS = 8 };
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum {
+  PART_BYTES = 2 << 20, // the driver takes some 25 microseconds for each, and one thread at a time
+  THREAD_BUFFERS = 2,
+  FEWEST_PARTS = 4,
+  MAX_THREADS = 12,
+  SMALLEST_CONTENDED_BYTES = 256 << 10,
+};
 
 typedef struct transfer {
   work *task;
@@ -46,12 +56,26 @@ static bool upload_parts(transfer *job, launcher *run) {
   }
 }
 
+// Stores that pass the cache spare reading what they overwrite, which doubles a thread's speed.
+static void empty_buffer(char *to, const char *from, size_t bytes) {
+  size_t done = 0;
+#ifdef __SSE2__
+  const size_t lead = -(uintptr_t)to % sizeof(__m128i);
+  done = lead < bytes ? lead : bytes;
+  memcpy(to, from, done);
+  for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i))
+    _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
+  _mm_sfence();
+#endif
+  memcpy(to + done, from + done, bytes - done);
+}
+
 static bool download_parts(transfer *job, launcher *run) {
   part arrived = {0, 0};
   for (size_t turn = 1;; turn++) {
     const part next = next_part(job);
     if (next.bytes > 0 && !launcher_copy(run, buffer_for(job, turn), job->from + next.offset, next.bytes)) return false;
-    memcpy(job->to + arrived.offset, buffer_for(job, turn - 1), arrived.bytes);
+    empty_buffer(job->to + arrived.offset, buffer_for(job, turn - 1), arrived.bytes);
     if (next.bytes == 0) return true;
     if (!launcher_wait(run)) return false;
     arrived = next;
@@ -77,7 +101,14 @@ static int threads_for(const transfer *job) {
   if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
   int threads = omp_get_max_threads() < MAX_THREADS ? omp_get_max_threads() : MAX_THREADS;
   if (job->task->threads > 0 && job->task->threads < threads) threads = job->task->threads;
-  return job->bytes / PART_BYTES < (size_t)threads ? (int)(job->bytes / PART_BYTES) : threads;
+  const size_t parts = (job->bytes - 1) / PART_BYTES + 1;
+  return parts < (size_t)threads ? (int)parts : threads;
+}
+
+// The driver is as quick as one thread. But it serves the threads of a parallel region one after the other.
+static bool is_worth_own_buffers(const transfer *job) {
+  if (omp_in_parallel()) return job->bytes >= SMALLEST_CONTENDED_BYTES;
+  return job->bytes / PART_BYTES >= FEWEST_PARTS && threads_for(job) > 1;
 }
 
 static bool move_in_parts(transfer *job) {
@@ -103,8 +134,8 @@ bool cuda_move_bytes(work *task, void *to, impel_place to_place, const void *fro
   work moving = {.device = device_for(to_place, from_place), .threads = task->threads, .why = task->why};
   const bool is_upload = from_place.kind == IMPEL_PLACE_HOST && to_place.kind == IMPEL_PLACE_DEVICE;
   const bool is_download = from_place.kind == IMPEL_PLACE_DEVICE && to_place.kind == IMPEL_PLACE_HOST;
-  if ((is_upload || is_download) && bytes / PART_BYTES >= FEWEST_PARTS)
-    return move_in_parts(&(transfer){&moving, to, from, bytes, .is_upload = is_upload});
+  transfer pageable = {&moving, to, from, bytes, .is_upload = is_upload};
+  if ((is_upload || is_download) && is_worth_own_buffers(&pageable)) return move_in_parts(&pageable);
   const bool is_between_devices = from_place.kind == IMPEL_PLACE_DEVICE && to_place.kind == IMPEL_PLACE_DEVICE &&
                                   from_place.device != to_place.device;
   if (is_between_devices && !peers_connect(from_place.device, to_place.device, task->why)) return false;

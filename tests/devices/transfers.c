@@ -10,7 +10,7 @@ int cuCtxPopCurrent_v2(void **context);
 IMPEL_MAP_WITH(int32_t, through_pointer, (const int32_t *table;), (int64_t i), { return env.table[i]; });
 
 TEST(large_pageable_copies_arrive_whole) {
-  const size_t n = (5 << 20) / sizeof(int32_t) + 3;
+  const size_t n = (9 << 20) / sizeof(int32_t) + 3;
   const int32_t *in = random_elements(kit_of_size(4), n);
   const impel_range there = owned(impel_alloc(place, int32_t, n));
   for (int threads = 1; threads <= 3; threads++) {
