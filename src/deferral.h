@@ -49,7 +49,6 @@ typedef struct deferral {
   // Set by cuda_queue_begin.
   struct track *track;
   bool is_captured;
-  int capture_mode;
 } deferral;
 
 // A stream, with the memory and the events that its calls need. Positions count its calls and marks, from 1.

@@ -114,6 +114,9 @@ static bool open_context(gpu *device, failure *why) {
   return true;
 }
 
+// While a stream is being captured, any wait or allocation spoils the capture, unless the thread says that it means it.
+static _Thread_local struct { int depth, callers_capture_mode; } entries;
+
 gpu *gpu_enter(int device, failure *why) {
   if (!cuda_device_is_usable(device, why)) return NULL;
   gpu *entered = &gpus[device];
@@ -121,7 +124,12 @@ gpu *gpu_enter(int device, failure *why) {
   unsigned long long id = 0;
   const bool is_open = context && driver.cuCtxGetId(context, &id) == CUDA_SUCCESS && id == entered->context_id;
   if (!is_open && !open_context(entered, why)) return NULL;
-  return driver_check(driver.cuCtxPushCurrent_v2(entered->context), "enter its context", why) ? entered : NULL;
+  if (!driver_check(driver.cuCtxPushCurrent_v2(entered->context), "enter its context", why)) return NULL;
+  if (entries.depth++ == 0) {
+    entries.callers_capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    driver.cuThreadExchangeStreamCaptureMode(&entries.callers_capture_mode);
+  }
+  return entered;
 }
 
 uint64_t cuda_era(impel_place place) {
@@ -133,6 +141,7 @@ uint64_t cuda_era(impel_place place) {
 }
 
 void gpu_leave(void) {
+  if (--entries.depth == 0) driver.cuThreadExchangeStreamCaptureMode(&entries.callers_capture_mode);
   cuda_context left = NULL;
   driver.cuCtxPopCurrent_v2(&left);
 }

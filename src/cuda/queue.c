@@ -33,26 +33,13 @@ struct gpu_queue {
   const call_origin *latest_call, *suspect;
 };
 
-// While any capture is open, the driver takes most waits and allocations for mistakes, unless the thread says
-// otherwise.
-static void exchange_capture_mode(int *mode) { driver.cuThreadExchangeStreamCaptureMode(mode); }
-
-static bool enter(const gpu_queue *queue, int *capture_mode, failure *why) {
+static bool enter(const gpu_queue *queue, failure *why) {
   const gpu *device = gpu_enter(queue->track.device->index, why);
   if (!device) return false;
-  if (device->context_id != queue->context_id) {
-    gpu_leave();
-    return fail(why, IMPEL_ERROR_FREED, "The queue was lost in a reset of device %d. Free it, and make a new one.",
-                device->index);
-  }
-  *capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  exchange_capture_mode(capture_mode);
-  return true;
-}
-
-static void leave(int capture_mode) {
-  exchange_capture_mode(&capture_mode);
+  if (device->context_id == queue->context_id) return true;
   gpu_leave();
+  return fail(why, IMPEL_ERROR_FREED, "The queue was lost in a reset of device %d. Free it, and make a new one.",
+              device->index);
 }
 
 static cuda_stream stream_of(const gpu_queue *queue) { return queue->track.lane->stream; }
@@ -80,8 +67,6 @@ static bool check_owner(const gpu *device, cuda_stream stream, failure *why) {
 gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
   const gpu *entered = gpu_enter(device, why);
   if (!entered) return NULL;
-  int capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  exchange_capture_mode(&capture_mode);
   gpu_queue *made = malloc(sizeof *made);
   if (made)
     *made = (gpu_queue){.context_id = entered->context_id,
@@ -94,7 +79,7 @@ gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
   if (made && (!stream || check_owner(entered, borrowed, why))) made->side = lane_take(entered, why);
   const bool ok = made && made->side && track_open(&made->track, entered, stream ? &borrowed : NULL, why);
   if (!ok && made && made->side) lane_give_back(entered, made->side);
-  leave(capture_mode);
+  gpu_leave();
   if (ok) return made;
   free(made);
   return NULL;
@@ -104,15 +89,14 @@ gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
 void cuda_queue_close(gpu_queue *queue) {
   failure ignored;
   ignored.status = IMPEL_OK;
-  int capture_mode;
-  const bool has_context = enter(queue, &capture_mode, &ignored);
+  const bool has_context = enter(queue, &ignored);
   for (int k = 0; has_context && k < MARK_COUNT; k++)
     if (queue->marks[k].event) driver.cuEventDestroy_v2(queue->marks[k].event);
   graphs_disown(queue);
   graphs_trim();
   track_close(&queue->track);
   lane_give_back(queue->track.device, queue->side);
-  if (has_context) leave(capture_mode);
+  if (has_context) gpu_leave();
   free(queue);
 }
 
@@ -235,19 +219,17 @@ static void report_fault(gpu_queue *queue, uint64_t position, late_failure *late
 }
 
 bool cuda_queue_await(gpu_queue *queue, uint64_t position, late_failure *late) {
-  int capture_mode;
-  if (!enter(queue, &capture_mode, &late->why)) return true;
+  if (!enter(queue, &late->why)) return true;
   const bool is_over = position == 0 || wait_for(queue, position, late);
   if (late_is_ok(late)) report_fault(queue, position, late);
-  leave(capture_mode);
+  gpu_leave();
   return is_over;
 }
 
 void cuda_queue_refresh(gpu_queue *queue) {
   failure ignored;
   ignored.status = IMPEL_OK;
-  int capture_mode;
-  if (!enter(queue, &capture_mode, &ignored)) return;
+  if (!enter(queue, &ignored)) return;
   pthread_mutex_lock(&queue->side_lock);
   const bool had_fault = queue->fault.fault.kind != FAULT_NONE;
   queue->fault.fault.kind = FAULT_NONE;
@@ -257,13 +239,13 @@ void cuda_queue_refresh(gpu_queue *queue) {
   cuda_queue_suspect(queue, NULL);
   track_trim(&queue->track);
   graphs_trim();
-  leave(capture_mode);
+  gpu_leave();
 }
 
 // ---- Calls
 
 bool cuda_queue_begin(gpu_queue *queue, deferral *call, failure *why) {
-  if (!enter(queue, &call->capture_mode, why)) return false;
+  if (!enter(queue, why)) return false;
   uint64_t capture = 0;
   cuda_graph graph = NULL;
   call->track = NULL;
@@ -272,7 +254,7 @@ bool cuda_queue_begin(gpu_queue *queue, deferral *call, failure *why) {
                   : change_thread(queue, why) ? &queue->track
                                               : NULL;
   call->is_captured = capture != 0;
-  if (!call->track) leave(call->capture_mode);
+  if (!call->track) gpu_leave();
   return call->track != NULL;
 }
 
@@ -290,7 +272,7 @@ uint64_t cuda_queue_end(gpu_queue *queue, deferral *call, failure *why) {
     pthread_mutex_unlock(&queue->lock);
   }
   track_end_call(call->track);
-  leave(call->capture_mode);
+  gpu_leave();
   return position;
 }
 
@@ -321,13 +303,12 @@ uint64_t cuda_queue_mark(gpu_queue *queue, const deferral *call, failure *why) {
 
 // A captured event draws the stream that follows it into its capture, for as long as that is open.
 bool cuda_queue_follow(const deferral *call, gpu_queue *other, uint64_t position, failure *why) {
-  int capture_mode;
-  if (!enter(other, &capture_mode, why)) return false;
+  if (!enter(other, why)) return false;
   mark awaited;
   uint64_t open_capture = 0;
   const bool has_mark = mark_for(other, position, &awaited, why) &&
                         (!awaited.capture || read_capture(stream_of(other), &open_capture, NULL, why));
-  leave(capture_mode);
+  gpu_leave();
   if (!has_mark) return false;
   if (awaited.capture != open_capture || (call->is_captured && !awaited.capture) ||
       (awaited.capture && awaited.position != position))

@@ -256,6 +256,21 @@ TEST(what_cannot_be_captured_leaves_the_capture_whole) {
   CUDA(cuGraphExecDestroy(instance));
 }
 
+TEST(calls_without_the_queue_run_beside_a_capture) {
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range number = LIST(int32_t, 1);
+  begin_capture(queue);
+  OK(impel_transform(number, plus(1), number, .queue = queue));
+  const impel_range fresh = impel_clone(place, impel_iota(3 * (size_t)N));
+  EXPECT_EQ(first_number(impel_reversed(fresh)), 3 * N - 1);
+  OK(impel_free(fresh));
+  impel_release_scratch();
+  cuda_graph instance = end_capture(impel_queue_stream(queue));
+  replay(instance, queue);
+  EXPECT_LIST(int32_t, number, 2);
+  CUDA(cuGraphExecDestroy(instance));
+}
+
 TEST(events_fork_and_join_a_capture) {
   impel_queue *queue = test_queue(FIRST), *other = test_queue(SECOND);
   const impel_range left = LIST(int32_t, 1), right = LIST(int32_t, 2);
