@@ -2,6 +2,7 @@
 #ifndef IMPEL_H
 #define IMPEL_H
 
+/// The version of these headers.
 #define IMPEL_VERSION "0.1.0"
 
 #include <impel/bindings.h>

@@ -74,6 +74,8 @@ def declarations_of(entry: Entry) -> dict[str, str]:
             found[macro] = f"{result}{macro}({as_written_by_users(parameters)})"
         elif macros.get(macro):
             found[macro] = result + macro + macros[macro]
+        if macro in macros and name != macro and name.endswith(("_typed", "_named")):
+            found[macro] += f"\n{result}{name}({parameters}) // for other languages"
     return {name: shown.replace("name_,", "name,") for name, shown in found.items() if not name.endswith("_AS")}
 
 

@@ -14,6 +14,7 @@
 
 enum { IMPEL_MAX_CAPTURE_BYTES = 256 };
 
+/// The built-in operators by number, for `impel_builtin_function`.
 typedef enum impel_builtin {
   IMPEL_BUILTIN_NONE,
   IMPEL_BUILTIN_PLUS,

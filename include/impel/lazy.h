@@ -18,7 +18,7 @@ IMPEL_API impel_range(impel_constant)(const impel_value *value, size_t length);
 /// `function` of the elements at each position of up to eight ranges of one length.
 /// It may be evaluated more than once for a position, and in any order.
 #define impel_map(function, ...) (impel_map)(IMPEL_FUNCTION(function), IMPEL_RANGES(__VA_ARGS__))
-IMPEL_API impel_range(impel_map)(const impel_function *mapped, const impel_range *inputs, size_t input_count);
+IMPEL_API impel_range(impel_map)(const impel_function *function, const impel_range *inputs, size_t input_count);
 
 /// Columns of one length, shown as the fields of struct `T`, in order. Writable if the columns are.
 #define impel_zip(T, ...) impel_zip_typed(impel_type_of(T), IMPEL_RANGES(__VA_ARGS__))
@@ -45,7 +45,7 @@ IMPEL_API impel_range impel_stride(impel_range range, size_t step);
 #define impel_discard(T, length) impel_discard_typed(impel_type_of(T), length)
 IMPEL_API impel_range impel_discard_typed(const impel_type *type, size_t length);
 
-/// An output that passes each element through `mapped` on its way into `target`.
-IMPEL_API impel_range impel_mapped_output(impel_function mapped, impel_range target);
+/// An output that passes each element through `function` on its way into `target`.
+IMPEL_API impel_range impel_mapped_output(impel_function function, impel_range target);
 
 #endif

@@ -38,13 +38,13 @@
 
 /// A stable sort in place, in O(n log^2 n) steps: of numbers of type `T` in the built-in order, or by `less`.
 #define impel_local_sort(T, span) impel_sort_locally(IMPEL_LOCAL_OUTPUT(T, span), IMPEL_LOCAL_NUMBER_ORDER(T))
-#define impel_local_sort_by(less, span) \
+#define impel_local_sort_by(span, less) \
   impel_sort_locally(IMPEL_LOCAL_OUTPUT(IMPEL_OPERAND_OF(less), span), IMPEL_LOCAL_LESS(less))
 
 /// Returns the first position in a sorted span whose element does not go before `value`, as an `int64_t`.
 #define impel_local_lower_bound(T, span, value) \
   impel_lower_bound_locally(IMPEL_LOCAL_INPUT(T, span), IMPEL_LOCAL_NUMBER_ORDER(T), (__typeof__(T)[]){value})
-#define impel_local_lower_bound_by(less, span, value)                                                \
+#define impel_local_lower_bound_by(span, value, less)                                                \
   impel_lower_bound_locally(IMPEL_LOCAL_INPUT(IMPEL_OPERAND_OF(less), span), IMPEL_LOCAL_LESS(less), \
                             (IMPEL_OPERAND_OF(less)[]){value})
 

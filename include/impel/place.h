@@ -4,6 +4,7 @@
 
 #include <impel/error.h>
 
+/// The kinds of place. The functions below say what each is.
 typedef enum impel_place_kind {
   IMPEL_PLACE_NONE, ///< No place: an option left out, or a lazy range that reads no memory.
   IMPEL_PLACE_HOST,
@@ -13,6 +14,7 @@ typedef enum impel_place_kind {
   IMPEL_PLACE_SHARDED,
 } impel_place_kind;
 
+/// A place is a plain value.
 typedef struct impel_place {
   impel_place_kind kind;
   int32_t device; ///< For device and managed memory.

@@ -60,8 +60,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_queue_follow)(impel_queue *queue, im
 /// so make any other first.
 IMPEL_API impel_range impel_take(impel_range range, impel_range count);
 
-/// What the call macros pass for an array that gets a count, position or truth: the address of its first element, or
-/// null unless it is a live, writable array of that kind.
+// What the call macros pass for an array that gets a count, position or truth: the address of its first element, or
+// null unless it is a live, writable array of that kind.
 IMPEL_API void *impel_answer_address(const impel_range *array, impel_kind kind);
 
 #endif

@@ -67,17 +67,14 @@ IMPEL_LIBRARY_CODE(impel_random_code,
 
   /// The first draw of each kind from `impel_random_stream(seed, index)`.
   IMPEL_INLINE uint64_t impel_bits_at(uint64_t seed, uint64_t index) { return impel_philox(seed, 0, index).low; }
-
   IMPEL_INLINE int64_t impel_integer_at(uint64_t seed, uint64_t index, int64_t low, int64_t high) {
     impel_random stream = impel_random_stream(seed, index);
     return impel_next_integer(&stream, low, high);
   }
-
   IMPEL_INLINE double impel_uniform_at(uint64_t seed, uint64_t index) {
     impel_random stream = impel_random_stream(seed, index);
     return impel_next_uniform(&stream);
   }
-
   IMPEL_INLINE double impel_normal_at(uint64_t seed, uint64_t index) {
     impel_random stream = impel_random_stream(seed, index);
     return impel_next_normal(&stream);

@@ -21,7 +21,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_fill)(const impel_range *out, const 
 #define impel_transform(...) IMPEL_TRANSFORM(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, ~)
 #define IMPEL_TRANSFORM(site, out, function, ...) \
   impel_transform_slots(IMPEL_RANGE(out), IMPEL_FUNCTION(function), IMPEL_SLOTS(__VA_ARGS__), site)
-IMPEL_API IMPEL_MUST_USE impel_status(impel_transform)(const impel_range *out, const impel_function *mapped,
+IMPEL_API IMPEL_MUST_USE impel_status(impel_transform)(const impel_range *out, const impel_function *function,
                                                        const impel_range *inputs, size_t input_count,
                                                        const impel_options *options);
 
@@ -29,7 +29,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_transform)(const impel_range *out, c
 #define impel_for_each(...) IMPEL_FOR_EACH(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, ~)
 #define IMPEL_FOR_EACH(site, function, ...) \
   impel_for_each_slots(IMPEL_FUNCTION(function), IMPEL_SLOTS(__VA_ARGS__), site)
-IMPEL_API IMPEL_MUST_USE impel_status(impel_for_each)(const impel_function *mapped, const impel_range *inputs,
+IMPEL_API IMPEL_MUST_USE impel_status(impel_for_each)(const impel_function *effect, const impel_range *inputs,
                                                       size_t input_count, const impel_options *options);
 
 /// out[i] = in[i] where mask[i] is true. Elsewhere neither is evaluated, so a bad index there does no harm.

@@ -48,9 +48,9 @@ IMPEL_STRUCT(entry, { uint8_t key, position, check; });
 IMPEL_LESS_WITH(by_key, (int mask;), (entry a, entry b), { return (a.key & env.mask) < (b.key & env.mask); });
 IMPEL_MAP_WITH(int64_t, sort_row, (impel_writable_span entries; int mask;), (int64_t length), {
   const impel_writable_span row = impel_subspan(env.entries, length * (length - 1) / 2, length * (length + 1) / 2);
-  impel_local_sort_by((by_key, env.mask), row);
+  impel_local_sort_by(row, (by_key, env.mask));
   const entry wanted = {.key = 5};
-  return impel_local_lower_bound_by((by_key, env.mask), row, wanted);
+  return impel_local_lower_bound_by(row, wanted, (by_key, env.mask));
 });
 
 static void test_stable_sort(int mask) {
@@ -101,7 +101,7 @@ IMPEL_LESS(inconsistent, (int a, int b), { return impel_bits_at(a, b) % 2; });
 IMPEL_EFFECT_WITH(misuses, (impel_writable_span numbers;), (int64_t way), {
   if (way == 0) impel_local_transform(impel_subspan(env.numbers, 0, 2), halved, env.numbers);
   if (way == 1) impel_local_sort(float, env.numbers);
-  if (way == 2) impel_local_sort_by(inconsistent, env.numbers);
+  if (way == 2) impel_local_sort_by(env.numbers, inconsistent);
 });
 
 static void test_misuse(void) {
