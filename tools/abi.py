@@ -13,6 +13,9 @@ from typing import Any
 
 INCLUDE = Path(__file__).resolve().parent.parent / "include"
 
+# These never pass between a program and the library.
+INLINE_ONLY = r"struct impel_(philox|local|pairing|common_options)|IMPEL_UPDATE_"
+
 
 def clang(*flags: str) -> str:
     source = "".join(f"#include <{header.name}>\n" for header in sorted(INCLUDE.glob("*.h")))
@@ -50,7 +53,7 @@ def main() -> None:
     lines = [f"{name}: {types[name]}" for library in libraries for name in exported_names(library)]
     lines += [line for node in nodes if node["kind"] == "EnumDecl" and "inner" in node for line in constants(node)]
     lines += layouts(clang(*flags, "-Xclang", "-fdump-record-layouts-complete"))
-    print("\n".join(lines))
+    print("\n".join(line for line in lines if not re.match(INLINE_ONLY, line)))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@
 #define impel_writable_span_of_array(array, length)                                              \
   (IMPEL_REQUIRE(!__builtin_types_compatible_p(__typeof__(array), __typeof__(&(array)[0])),      \
                  "This must be an array, not a pointer. Capture a span and use impel_subspan."), \
-   impel_array_part(array, sizeof(array), IMPEL_ELEMENT_CODE(__typeof__((array)[0])), (int64_t)(length)))
+   impel_array_part((void *)(array), sizeof(array), IMPEL_ELEMENT_CODE(__typeof__((array)[0])), (int64_t)(length)))
 
 /// out[i] = function(in[i]).
 #define impel_local_transform(out, function, in)                                                                 \

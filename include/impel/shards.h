@@ -11,9 +11,9 @@ IMPEL_API impel_place impel_sharded(void);
 
 /// Allocates one array of `count` shards, up to 64: shard i has `lengths[i]` uninitialised elements, on `devices[i]`.
 /// A shard may be empty, and a device may hold several.
-#define impel_alloc_shards(T, devices, lengths, count) \
-  impel_alloc_shards_typed(impel_type_of(T), devices, lengths, count, IMPEL_SITE(#T))
-IMPEL_API impel_range impel_alloc_shards_typed(const impel_type *type, const impel_place *devices,
+#define impel_alloc_shards(devices, T, lengths, count) \
+  impel_alloc_shards_typed(devices, impel_type_of(T), lengths, count, IMPEL_SITE(#T))
+IMPEL_API impel_range impel_alloc_shards_typed(const impel_place *devices, const impel_type *type,
                                                const size_t *lengths, size_t count, const impel_site *site);
 
 /// How many shards the first sharded array under a range has. Any other range, and an empty array, counts as one.

@@ -45,7 +45,7 @@ impel_range impel_alloc_typed(impel_place place, const impel_type *type, size_t 
   return allocate(SHARDED_PLACE, &layout, type, length, site);
 }
 
-impel_range impel_alloc_shards_typed(const impel_type *type, const impel_place *devices, const size_t *lengths,
+impel_range impel_alloc_shards_typed(const impel_place *devices, const impel_type *type, const size_t *lengths,
                                      size_t count, const impel_site *site) {
   failure why;
   why.status = IMPEL_OK;

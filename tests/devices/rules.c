@@ -13,7 +13,7 @@ IMPEL_OP(int32_t, adds_square, (int32_t a, int32_t b), { return a + b * b; });
 static impel_range ten_numbers(void) {
   enter_way(SHARDED);
   const impel_place devices[] = {nth_device(3), nth_device(0), nth_device(1), nth_device(2)};
-  const impel_range numbers = owned(impel_alloc_shards(int32_t, devices, ((const size_t[]){3, 0, 6, 1}), 4));
+  const impel_range numbers = owned(impel_alloc_shards(devices, int32_t, ((const size_t[]){3, 0, 6, 1}), 4));
   OK(impel_copy(numbers, impel_wrap(int32_t, ((const int32_t[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9}), 10)));
   return numbers;
 }
@@ -108,9 +108,9 @@ TEST(other_calls_refuse_shards_by_name) {
   REFUSED(impel_count(&count, impel_permute(numbers, numbers), 1), PLACE, "each device needs all of it");
   REFUSED(impel_copy(impel_slice(numbers, 2, 8), impel_shard(numbers, 2)), OVERLAP, "is a part of shard 2");
   REFUSED(impel_free(impel_shard(numbers, 2)), ARGUMENT, "is a view");
-  REFUSED(impel_validate(impel_alloc_shards(int, (impel_place[]){impel_host()}, &(size_t){1}, 1)), PLACE,
+  REFUSED(impel_validate(impel_alloc_shards((impel_place[]){impel_host()}, int, &(size_t){1}, 1)), PLACE,
           "shard 0 is to lie on the host");
-  REFUSED(impel_validate(impel_alloc_shards(int, &place, &(size_t){1}, 0)), LIMIT, "0 shards");
+  REFUSED(impel_validate(impel_alloc_shards(&place, int, &(size_t){1}, 0)), LIMIT, "0 shards");
 
   // On one place, any call takes them.
   OK(impel_reverse(numbers, .on = impel_host()));
@@ -144,7 +144,7 @@ TEST(a_limit_holds_until_it_is_lifted) {
   enter_way(STREAMED);
   const size_t n = streamed_length(4);
   REFUSED(impel_validate(impel_alloc(place, int32_t, n)), MEMORY, "impel_set_memory_limit allows");
-  REFUSED(impel_validate(impel_alloc_shards(int32_t, ((impel_place[]){place, place}), ((size_t[]){n / 2, n / 2}), 2)),
+  REFUSED(impel_validate(impel_alloc_shards(((impel_place[]){place, place}), int32_t, ((size_t[]){n / 2, n / 2}), 2)),
           MEMORY, "impel_set_memory_limit allows");
   for (size_t round = 1; round < 5; round++) {
     const impel_range most = impel_alloc(place, int32_t, n / 2 + round * n / 16);
@@ -225,7 +225,7 @@ TEST(a_sort_that_runs_out_of_memory_loses_nothing) {
   enum { N = 40 };
   enter_way(SHARDED);
   const impel_place devices[] = {place, place};
-  const impel_range keys = owned(impel_alloc_shards(int32_t, devices, ((size_t[]){N / 2, N / 2}), 2));
+  const impel_range keys = owned(impel_alloc_shards(devices, int32_t, ((size_t[]){N / 2, N / 2}), 2));
   const impel_range values = owned(impel_alloc_like(keys, N));
   carver source = {.bytes = 8 << 20};
   source.memory = impel_address(owned(impel_alloc(place, char, source.bytes)));

@@ -51,7 +51,7 @@ impel_range spread(const impel_type *type, const void *data, size_t length) {
     const size_t share = random_below(4) == 0 ? 0 : random_below(left * 2 / 3 + 2);
     left -= lengths[(first + i) % SHARDS] = i == SHARDS - 1 || share > left ? left : share;
   }
-  const impel_range array = owned(impel_alloc_shards_typed(type, devices, lengths, SHARDS, NULL));
+  const impel_range array = owned(impel_alloc_shards_typed(devices, type, lengths, SHARDS, NULL));
   OK(impel_copy(array, here));
   return array;
 }

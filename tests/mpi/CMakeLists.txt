@@ -7,6 +7,8 @@ endif()
 
 add_executable(mpi_tests world.c algorithms.c failures.c)
 add_executable(mpi_huge world.c huge.c)
+add_executable(release_0_1_mpi ../pin/release_0_1_mpi.c)
+target_link_libraries(release_0_1_mpi PRIVATE impel::mpi)
 target_link_libraries(mpi_tests PRIVATE test_support impel::mpi)
 target_link_libraries(mpi_huge PRIVATE test_support impel::mpi)
 
@@ -37,6 +39,7 @@ add_mpi_test(simulated.pieces 3 simulated "${simulated}" mpi_huge pieces)
 add_mpi_test(huge 2 huge "${host}" mpi_huge)
 add_mpi_test(gpu.3 3 gpu "${gpu};${short}" mpi_tests)
 add_mpi_test(gpu.huge 2 "gpu;huge" "${gpu}" mpi_huge)
+add_mpi_test(release_0_1 2 pin "${host}" release_0_1_mpi)
 
 # The host crashes if MPI touches an emulated device's memory.
 add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance

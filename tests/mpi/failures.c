@@ -135,7 +135,7 @@ TEST(shards_need_one_place_to_work_in) {
   const impel_place both[] = {place, place};
   const bool has_shards = place.kind == IMPEL_PLACE_DEVICE;
   const impel_range keys =
-      owned(has_shards ? impel_alloc_shards(int, both, ((size_t[]){2, 3}), 2) : impel_alloc(place, int, 5));
+      owned(has_shards ? impel_alloc_shards(both, int, ((size_t[]){2, 3}), 2) : impel_alloc(place, int, 5));
   impel_range sorted;
   OK(impel_fill(keys, rank));
   if (has_shards) REFUSED(impel_mpi_sort(&sorted, keys, WORLD), PLACE, "sharded", "`.on`");

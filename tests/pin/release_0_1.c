@@ -90,7 +90,8 @@ static void places(void) {
   IMPEL_CHECK(impel_set_memory_limit(impel_device(0), SIZE_MAX));
   impel_release_scratch();
 
-  const impel_range cut = impel_alloc_shards(((impel_place[]){impel_device(1), impel_device(0)}), int, ((size_t[]){1, 2}), 2);
+  const impel_range cut =
+      impel_alloc_shards(((impel_place[]){impel_device(1), impel_device(0)}), int, ((size_t[]){1, 2}), 2);
   GIVES(impel_copy(cut, INTS(4, 5, 6)), impel_shard(cut, 1), 5, 6);
   EXPECT(impel_shard_count(cut) == 2);
   impel_free(cut);
@@ -109,7 +110,8 @@ static void arrays_and_types(void) {
 
   const impel_type *type = impel_type_of(pair);
   EXPECT(strcmp(impel_type_name(type), "pair") == 0 && impel_type_size(impel_type_of(struct foreign)) == 12);
-  EXPECT(impel_element_type(other) == impel_type_of_kind(IMPEL_KIND_INT32) && impel_type_kind(type) == IMPEL_KIND_OTHER);
+  EXPECT(impel_element_type(other) == impel_type_of_kind(IMPEL_KIND_INT32) &&
+         impel_type_kind(type) == IMPEL_KIND_OTHER);
   const impel_value value = impel_value_at(type, &(pair){1, 2});
   HOLDS(impel_field(impel_constant(value, 2), value), 2, 2);
 }
@@ -124,16 +126,17 @@ static void lazy_ranges(impel_range out) {
 
   const impel_function builtins[] = {impel_plus,   impel_times,   impel_min,         impel_max,        impel_bit_and,
                                      impel_bit_or, impel_bit_xor, impel_logical_and, impel_logical_or, impel_minus};
-  const impel_builtin numbers[] = {IMPEL_BUILTIN_PLUS,       IMPEL_BUILTIN_TIMES,   IMPEL_BUILTIN_MIN,
-                                   IMPEL_BUILTIN_MAX,        IMPEL_BUILTIN_BIT_AND, IMPEL_BUILTIN_BIT_OR,
-                                   IMPEL_BUILTIN_BIT_XOR,    IMPEL_BUILTIN_LOGICAL_AND,
-                                   IMPEL_BUILTIN_LOGICAL_OR, IMPEL_BUILTIN_MINUS};
+  const impel_builtin numbers[] = {IMPEL_BUILTIN_PLUS,    IMPEL_BUILTIN_TIMES,       IMPEL_BUILTIN_MIN,
+                                   IMPEL_BUILTIN_MAX,     IMPEL_BUILTIN_BIT_AND,     IMPEL_BUILTIN_BIT_OR,
+                                   IMPEL_BUILTIN_BIT_XOR, IMPEL_BUILTIN_LOGICAL_AND, IMPEL_BUILTIN_LOGICAL_OR,
+                                   IMPEL_BUILTIN_MINUS};
   const int results[] = {9, 18, 3, 6, 2, 7, 5, 1, 1, 3};
   for (int k = 0; k < 10; k++) {
     HOLDS(impel_map(builtins[k], INTS(6), INTS(3)), results[k]);
     HOLDS(impel_map(impel_builtin_function(numbers[k]), INTS(6), INTS(3)), results[k]);
   }
-  EXPECT(!impel_function_name(impel_builtin_function(IMPEL_BUILTIN_NONE)) && impel_result_type(add) == impel_type_of(int));
+  EXPECT(!impel_function_name(impel_builtin_function(IMPEL_BUILTIN_NONE)) &&
+         impel_result_type(add) == impel_type_of(int));
 }
 
 static void random_numbers(void) {
@@ -265,7 +268,8 @@ static void exchange(void) {
   struct DLManagedTensor *legacy;
   const impel_handover handovers[] = {IMPEL_LEND, IMPEL_GIVE};
   EXPECT(impel_to_dlpack(&tensor, impel_iota(1), handovers[0]) && impel_validate(impel_from_dlpack(NULL)));
-  EXPECT(impel_to_legacy_dlpack(&legacy, impel_iota(1), handovers[1]) && impel_validate(impel_from_legacy_dlpack(NULL)));
+  EXPECT(impel_to_legacy_dlpack(&legacy, impel_iota(1), handovers[1]) &&
+         impel_validate(impel_from_legacy_dlpack(NULL)));
 }
 
 static impel_status merge_unsorted(impel_range out, impel_check_level level) {
@@ -279,11 +283,13 @@ static void errors(impel_range out) {
       IMPEL_ERROR_READ_ONLY,  IMPEL_ERROR_OVERLAP,  IMPEL_ERROR_MEMORY,    IMPEL_ERROR_LIMIT,     IMPEL_ERROR_COMPILE,
       IMPEL_ERROR_NO_DEVICE,  IMPEL_ERROR_DEVICE,   IMPEL_ERROR_ASSERTION, IMPEL_ERROR_ACCESS,    IMPEL_ERROR_UNSORTED,
       IMPEL_ERROR_COMPARATOR, IMPEL_ERROR_OPERATOR, IMPEL_ERROR_COLLISION, IMPEL_ERROR_UNWRITTEN, IMPEL_ERROR_MPI};
-  for (size_t k = 0; k < sizeof statuses / sizeof *statuses; k++) EXPECT(strstr(impel_status_name(statuses[k]), "_ERROR_"));
+  for (size_t k = 0; k < sizeof statuses / sizeof *statuses; k++)
+    EXPECT(strstr(impel_status_name(statuses[k]), "_ERROR_"));
   EXPECT(merge_unsorted(out, IMPEL_CHECK_FULL) == IMPEL_ERROR_UNSORTED && !merge_unsorted(out, IMPEL_CHECK_DEFAULT));
   EXPECT(impel_compile_functions(1) != IMPEL_OK);
   const impel_site site = {.file = "app.c", .arguments = "x", .line = 7};
-  EXPECT(impel_report_error(IMPEL_ERROR_LIMIT, "mine", &site, "no.") && !strcmp(impel_last_error(), "app.c:7: mine: no."));
+  EXPECT(impel_report_error(IMPEL_ERROR_LIMIT, "mine", &site, "no.") &&
+         !strcmp(impel_last_error(), "app.c:7: mine: no."));
 
   int keys[] = {1, 2};
   const impel_range range = impel_wrap_typed(impel_type_of_kind(IMPEL_KIND_INT32), keys, 2, false);

@@ -66,8 +66,8 @@ IMPEL_LIBRARY_CODE(impel_local_code,
     const void *captures;
   } impel_local_function;
 
-  IMPEL_INLINE impel_writable_span impel_array_part(const void *array, size_t bytes, uint64_t element, int64_t length) {
-    const impel_writable_span whole = {(int64_t)(bytes / (element >> 8)), {(void *)array, element, 0}};
+  IMPEL_INLINE impel_writable_span impel_array_part(void *array, size_t bytes, uint64_t element, int64_t length) {
+    const impel_writable_span whole = {(int64_t)(bytes / (element >> 8)), {array, element, 0}};
     return impel_writable_part(whole, 0, length, 0);
   }
 
