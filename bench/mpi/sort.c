@@ -1,4 +1,4 @@
-// mpirun -n RANKS --bind-to none impel-bench-mpi [LOG2_OF_KEYS_ON_A_RANK [FEWEST_RANKS [CASE...]]]
+// mpirun -n RANKS --bind-to none impel-bench-mpi [MIB_ON_A_RANK [FEWEST_RANKS [CASE...]]]
 //
 // Times impel_mpi_sort on RANKS ranks of one thread, then on half as many, and so on. Beside it, in the same run, one
 // process sorts the same keys with as many threads. Ranks that have nothing to do sleep.
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { RUNS = 5, DEFAULT_LOG2_LENGTH = 22, NAP_NANOSECONDS = 2000000 };
+enum { RUNS = 5, DEFAULT_MEBIBYTES = 16, NAP_NANOSECONDS = 2000000 };
 
 IMPEL_STRUCT(record, { uint64_t key, position; });
 IMPEL_LESS(by_key, (record a, record b), { return a.key < b.key; });
@@ -85,7 +85,8 @@ static uint64_t checksum(impel_range array, size_t first) {
   return sum;
 }
 
-static void measure(const trial *each, size_t length, MPI_Comm comm) {
+static void measure(const trial *each, size_t bytes, MPI_Comm comm) {
+  const size_t length = bytes / impel_type_size(impel_result_type(each->keys));
   int rank, ranks;
   MPI_Comm_rank(comm, &rank);
   MPI_Comm_size(comm, &ranks);
@@ -127,10 +128,10 @@ int main(int argc, char **argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &all_ranks);
-  const long log2_length = argc > 1 ? strtol(argv[1], NULL, 10) : DEFAULT_LOG2_LENGTH;
+  const long mebibytes = argc > 1 ? strtol(argv[1], NULL, 10) : DEFAULT_MEBIBYTES;
   const long fewest_ranks = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
-  if (log2_length < 1 || log2_length > 32 || fewest_ranks < 1) {
-    fputs("Usage: impel-bench-mpi [LOG2_OF_KEYS_ON_A_RANK [FEWEST_RANKS [CASE...]]]\n", stderr);
+  if (mebibytes < 1 || mebibytes > INT32_MAX || fewest_ranks < 1) {
+    fputs("Usage: impel-bench-mpi [MIB_ON_A_RANK [FEWEST_RANKS [CASE...]]]\n", stderr);
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
   const trial trials[] = {{"u32", .keys = uniform_u32},
@@ -142,7 +143,7 @@ int main(int argc, char **argv) {
     MPI_Comm comm;
     MPI_Comm_split(MPI_COMM_WORLD, rank < ranks, rank, &comm);
     for (const trial *each = trials; each < trials + sizeof trials / sizeof *trials; each++) {
-      if (rank < ranks && is_chosen(each, argc - 3, argv + 3)) measure(each, (size_t)1 << log2_length, comm);
+      if (rank < ranks && is_chosen(each, argc - 3, argv + 3)) measure(each, (size_t)mebibytes << 20, comm);
       sleep_until_all_arrive(MPI_COMM_WORLD);
     }
     MPI_Comm_free(&comm);
