@@ -11,8 +11,8 @@
 
 enum {
   LEAST_CUT_BYTES = 32 << 20, // below it, the time of the extra passes counts for more than the memory
-  SLACK_SHARE = 32,           // the copy is longer than the data by this fraction, which often saves a piece
-  SHORT_PIECE_SHARE = 25,     // for a piece of this fraction, the engine may allocate
+  SLACK_SHARE = 20,           // the copy is longer than the data by this fraction, which holds the last spare
+  SHORT_PIECE_SHARE = 25,     // in a copy with less slack, the engine may allocate for a piece of this fraction
   ROWS_PER_SAMPLE = 256,
   LARGEST_SAMPLE = 1 << 16,
   SAMPLE_SEED = 1,
