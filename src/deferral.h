@@ -52,7 +52,7 @@ typedef struct deferral {
 } deferral;
 
 // A stream, with the memory and the events that its calls need. Positions count its calls and marks, from 1.
-// Only cuda_queue_await, and cuda_queue_follow for `other`, may overlap other uses of a queue.
+// Only cuda_queue_await, cuda_queue_keep_mark, and cuda_queue_follow for `other` may overlap other uses of a queue.
 typedef struct gpu_queue gpu_queue;
 
 // Stands for all that is on the stream, the application's own work included.
@@ -84,6 +84,9 @@ bool cuda_queue_sort(work *task, const sort_job *job);
 // Within a call. The first gives the position of the stream's end, or 0 on failure.
 uint64_t cuda_queue_mark(gpu_queue *queue, const deferral *call, failure *why);
 bool cuda_queue_follow(const deferral *call, gpu_queue *other, uint64_t position, failure *why);
+
+// Marks a position now, so that a later wait for it does not include the work that is still to come.
+bool cuda_queue_keep_mark(gpu_queue *queue, uint64_t position, failure *why);
 
 // Waits for a position, and finds any failure so far. Returns whether the work is over, which only a capture prevents.
 bool cuda_queue_await(gpu_queue *queue, uint64_t position, late_failure *late);

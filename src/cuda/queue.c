@@ -301,6 +301,14 @@ uint64_t cuda_queue_mark(gpu_queue *queue, const deferral *call, failure *why) {
   return position;
 }
 
+bool cuda_queue_keep_mark(gpu_queue *queue, uint64_t position, failure *why) {
+  if (!enter(queue, why)) return false;
+  mark kept;
+  const bool ok = mark_for(queue, position, &kept, why) && (!kept.capture || refuse_captured_wait(why));
+  gpu_leave();
+  return ok;
+}
+
 // A captured event draws the stream that follows it into its capture, for as long as that is open.
 bool cuda_queue_follow(const deferral *call, gpu_queue *other, uint64_t position, failure *why) {
   if (!enter(other, why)) return false;
@@ -315,5 +323,6 @@ bool cuda_queue_follow(const deferral *call, gpu_queue *other, uint64_t position
     return fail(why, IMPEL_ERROR_ARGUMENT,
                 "work in the capture of a graph and work outside it cannot wait for each other. Wait for the earlier "
                 "queue before the capture begins.");
+  call->track->has_new_work = true;
   return driver_check(driver.cuStreamWaitEvent(call->track->lane->stream, awaited.event, 0), "order two streams", why);
 }

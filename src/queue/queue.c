@@ -193,7 +193,8 @@ bool queue_follow(impel_queue *queue, const deferral *call, impel_queue *other, 
   if (queue->stream) {
     if (!cuda_queue_follow(call, other->stream, position, why)) return false;
     if (call->is_captured) return true;
-  } else if (!submit_standstill(queue->thread, (impel_event){other->number, position})) {
+  } else if ((other->stream && !cuda_queue_keep_mark(other->stream, position, why)) ||
+             !submit_standstill(queue->thread, (impel_event){other->number, position})) {
     return false;
   }
   followed->position = position;
