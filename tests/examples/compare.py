@@ -112,7 +112,7 @@ def spmv(build: Path, folder: Path, full: bool) -> Row:
     scipy.io.mmwrite(folder / "matrix.mtx", matrix)
     ours = run(build / "examples/spmv", folder / "matrix.mtx")
     x = 1 / np.arange(1, size + 1)
-    np.testing.assert_allclose(np.array(ours.output.strip("[]\n").split(","), float), matrix @ x, atol=1e-12)
+    np.testing.assert_allclose(np.array(ours.output.strip("[]\n").split(","), float), np.asarray(matrix @ x, float), atol=1e-12)
     start = time.perf_counter()
     _ = matrix @ x
     seconds = time.perf_counter() - start
