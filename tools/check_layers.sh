@@ -6,13 +6,13 @@ cd "$(dirname "$0")/../src"
 declare -A may_include=(
   [mpi]=""
   [dlpack]="algorithms call core"
-  [algorithms]="call core"
+  [algorithms]="call source core"
   [call]="queue core source"
   [queue]="deferral.h core"
   [cuda]="deferral.h engine.h core source"
   [cpu]="engine.h core"
   [source]="core"
-  [core]="deferral.h engine.h source"
+  [core]="deferral.h engine.h"
 )
 
 status=0

@@ -1,4 +1,5 @@
 #include "algorithms/steps.h"
+#include "source/units.h"
 
 static bool compile_one(const user_function *user, void *compute_capability, failure *why) {
   return cuda_compile_function(user, *(const int *)compute_capability, why);

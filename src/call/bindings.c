@@ -1,4 +1,5 @@
 #include "call/functions.h"
+#include "source/units.h"
 
 #include <impel/bindings.h>
 

@@ -1,6 +1,7 @@
 #include "call/functions.h"
 
 #include "call/operands.h"
+#include "source/units.h"
 
 #include <math.h>
 #include <string.h>

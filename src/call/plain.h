@@ -9,6 +9,7 @@
 #include "core/profiler.h"
 #include "core/range.h"
 #include "queue/busy.h"
+#include "source/units.h"
 
 // Past this length the whole way costs too little to matter.
 enum { LONGEST_PLAIN = 1024 };

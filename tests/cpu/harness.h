@@ -4,6 +4,7 @@
 
 #include "cpu/simd.h"
 #include "engine.h"
+#include "source/units.h"
 
 #include <impel.h>
 

@@ -1,5 +1,6 @@
 // Lazy ranges: each puts one node in front of the nodes of its inputs.
 #include "core/range.h"
+#include "source/units.h"
 
 #include <impel/lazy.h>
 
