@@ -98,13 +98,26 @@ IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_groups_avx2(packing rest, size_t size)
   return pack_one_by_one(rest, size);
 }
 
+// Wide elements move only if they are flagged, at one missed branch for each group.
+IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_flagged_avx2(packing rest, size_t size) {
+  for (; rest.end - rest.flags >= GROUP; rest.flags += GROUP, rest.from += GROUP * size)
+    for (uint32_t mask = load_mask(&rest); mask != 0; mask &= mask - 1, rest.to += size) {
+      const char *element = rest.from + (size_t)__builtin_ctz(mask) * size;
+      prefetch_ahead(element, TILE_BYTES);
+      copy_element(rest.to, element, size);
+    }
+  return pack_portable(&rest, size);
+}
+
 IMPEL_TARGET_avx2 static char *pack_avx2(const packing *all, size_t size) {
   switch (size) {
   case 1: return pack_groups_avx2(*all, 1);
   case 2: return pack_groups_avx2(*all, 2);
   case 4: return pack_groups_avx2(*all, 4);
   case 8: return pack_groups_avx2(*all, 8);
-  default: return pack_portable(all, size);
+  case 16: return pack_flagged_avx2(*all, 16);
+  case 32: return pack_flagged_avx2(*all, 32);
+  default: return pack_flagged_avx2(*all, size);
   }
 }
 
