@@ -10,7 +10,7 @@ declare -A may_include=(
   [call]="queue core source"
   [queue]="deferral.h core"
   [cuda]="deferral.h engine.h core source"
-  [cpu]="engine.h core"
+  [cpu]="engine.h source core"
   [source]="core"
   [core]="deferral.h engine.h"
 )

@@ -1,5 +1,7 @@
 #include "cpu/faults.h"
 
+#include "source/files/lines.h"
+
 #include <impel/detail/span_access.h>
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef IMPEL_SOURCE_UNITS_H
 #define IMPEL_SOURCE_UNITS_H
 
-#include "core/types.h"
+#include "core/user_function.h"
 #include "source/files/lines.h"
 
 #include <impel/function.h>
