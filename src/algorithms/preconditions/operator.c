@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_TRIPLES = 256, MOST_COLUMN_BYTES = 4 << 20 };
+// A sample of large elements is smaller, so that it fits beside the pieces of a streamed call.
+enum { MOST_TRIPLES = 256, FEWEST_TRIPLES = 2, COLUMN_BYTES = 16 << 10 };
 
 // What is computed for each triple.
 enum { FIRST, SECOND, THIRD, FIRST_TWO, LAST_TWO, FROM_LEFT, FROM_RIGHT, COLUMNS };
@@ -62,7 +63,7 @@ static bool groupings_differ(const impel_type *type, const char *triple, size_t 
 // Fills `starts` with the positions of the sampled triples, and returns their number.
 static int64_t choose_triples(call *c, int64_t starts[MOST_TRIPLES], const view *range, parts cut) {
   const triples all = triples_of(c, range, cut);
-  const int64_t fitting = (int64_t)(MOST_COLUMN_BYTES / range->type->size);
+  const int64_t fitting = FEWEST_TRIPLES + (int64_t)(COLUMN_BYTES / range->type->size);
   int64_t count = fitting < MOST_TRIPLES ? fitting : MOST_TRIPLES, kept = 0;
   if (count > all.count) count = all.count;
   for (int64_t k = 0; k < count; k++) starts[k] = sampled_position(k, count, all.count);
