@@ -14,7 +14,7 @@ from typing import Any
 INCLUDE = Path(__file__).resolve().parent.parent / "include"
 
 # These never pass between a program and the library.
-INLINE_ONLY = r"struct impel_(philox|local|pairing|common_options)|IMPEL_UPDATE_"
+INLINE_ONLY = r"struct impel_(philox|local|pairing|gathered)|IMPEL_UPDATE_"
 
 
 def clang(*flags: str) -> str:

@@ -67,9 +67,9 @@ typedef struct impel_options {
 #define IMPEL_TRUTH_OF_TWO(call, truth, first, second, ...) \
   (call)(IMPEL_TRUTH(truth), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 
-// In a call with any number of inputs, a macro cannot tell them from the options. So each argument fills a slot, and an
-// option leaves the input in its slot empty. One struct for all would be cleared first, which takes longer than a short
-// call.
+// In a call with any number of inputs, a macro cannot tell those after the first from the options. So each such
+// argument fills a slot, and an option leaves the input in its slot empty. One struct for all would be cleared first,
+// which takes longer than a short call.
 typedef union impel_slot {
   impel_range input;
   __extension__ struct {
@@ -78,23 +78,39 @@ typedef union impel_slot {
   };
 } impel_slot;
 
-// The last argument only keeps the list from being empty, and gets no slot unless it is alone.
-#define IMPEL_SLOTS(...) \
-  (const impel_slot[]){IMPEL_EACH(IMPEL_SLOT, IMPEL_COUNT(__VA_ARGS__), __VA_ARGS__)}, IMPEL_COUNT(__VA_ARGS__) - 1
-#define IMPEL_SLOT(count, k, argument) IMPEL_SECOND(IMPEL_LAST_SLOT_##k, IMPEL_FILLED_SLOT, )(count, argument)
-#define IMPEL_LAST_SLOT_1 ~, IMPEL_EMPTY_SLOT
-#define IMPEL_FILLED_SLOT(count, ...) {__VA_ARGS__},
-#define IMPEL_EMPTY_SLOT(count, unused) IMPEL_SECOND(IMPEL_JOIN(IMPEL_ONLY_SLOT_, count), , )
-#define IMPEL_ONLY_SLOT_1 \
-  ~, { .impel_no_input = 0 }
+// The first input, the slots and their number. The last argument only keeps the list from being empty.
+#define IMPEL_INPUTS(first, ...)                                                                          \
+  IMPEL_RANGE(first),                                                                                     \
+      IMPEL_SECOND(IMPEL_JOIN(IMPEL_NO_SLOTS_IF_, IMPEL_COUNT(__VA_ARGS__)), IMPEL_SLOTS, )(__VA_ARGS__), \
+      IMPEL_COUNT(__VA_ARGS__) - 1
+#define IMPEL_NO_SLOTS_IF_1 ~, IMPEL_NO_SLOTS
+#define IMPEL_NO_SLOTS(unused) (const impel_slot *)0
+#define IMPEL_SLOTS(...) ((const impel_slot[]){IMPEL_EACH(IMPEL_SLOT, ~, __VA_ARGS__)})
+#define IMPEL_SLOT(unused, k, argument) IMPEL_SECOND(IMPEL_NO_SLOT_IF_##k, IMPEL_FILLED_SLOT, )(argument)
+#define IMPEL_NO_SLOT_IF_1 ~, IMPEL_NO_SLOT
+#define IMPEL_NO_SLOT(unused)
+#define IMPEL_FILLED_SLOT(...) {__VA_ARGS__},
 
-typedef struct impel_common_options {
+#ifndef __cplusplus
+typedef struct impel_gathered {
   IMPEL_COMMON_OPTIONS
-} impel_common_options;
+  size_t input_count;
+  impel_range inputs[IMPEL_MAX_INPUTS];
+} impel_gathered;
 
-IMPEL_INLINE const impel_options *impel_gather_options(impel_common_options *all, const impel_slot *slots, size_t count,
-                                                       const impel_site *site) {
-  __builtin_memset(all, 0, sizeof *all);
+// A range of one node and no captures uses only its first words.
+enum { IMPEL_ONE_NODE_BYTES = 56 };
+IMPEL_INLINE void impel_keep_input(impel_range *to, const impel_range *from) {
+  if (from->node_count == 1 && from->storage[1] == 0)
+    __builtin_memcpy(to, from, IMPEL_ONE_NODE_BYTES);
+  else
+    *to = *from;
+}
+
+IMPEL_INLINE const impel_options *impel_gather_arguments(impel_gathered *all, const impel_range *first,
+                                                         const impel_slot *slots, size_t count,
+                                                         const impel_site *site) {
+  __builtin_memset(all, 0, offsetof(impel_options, descending));
   all->size = offsetof(impel_options, descending);
   all->site = *site;
   for (; count > 0 && slots[count - 1].impel_no_input == 0; count--) {
@@ -104,7 +120,11 @@ IMPEL_INLINE const impel_options *impel_gather_options(impel_common_options *all
     if (slot->threads) all->threads = slot->threads;
     if (slot->check) all->check = slot->check;
   }
+  all->input_count = 1 + count;
+  impel_keep_input(all->inputs, first);
+  for (size_t k = 0; k < count && k + 1 < IMPEL_MAX_INPUTS; k++) impel_keep_input(&all->inputs[k + 1], &slots[k].input);
   return (const impel_options *)(const void *)all;
 }
+#endif
 
 #endif

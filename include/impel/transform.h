@@ -18,17 +18,17 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_fill)(const impel_range *out, const 
                                                   const impel_options *options);
 
 /// out[i] = function(a[i], b[i], ...), for up to eight inputs: `impel_transform(out, function, a, b)`.
-#define impel_transform(...) IMPEL_TRANSFORM(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, ~)
+#define impel_transform(...) IMPEL_TRANSFORM(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, 0)
 #define IMPEL_TRANSFORM(site, out, function, ...) \
-  impel_transform_slots(IMPEL_RANGE(out), IMPEL_FUNCTION(function), IMPEL_SLOTS(__VA_ARGS__), site)
+  impel_transform_slots(IMPEL_RANGE(out), IMPEL_FUNCTION(function), IMPEL_INPUTS(__VA_ARGS__), site)
 IMPEL_API IMPEL_MUST_USE impel_status(impel_transform)(const impel_range *out, const impel_function *function,
                                                        const impel_range *inputs, size_t input_count,
                                                        const impel_options *options);
 
 /// Runs an `IMPEL_EFFECT` once for each position, in any order: `impel_for_each(function, a, b)`.
-#define impel_for_each(...) IMPEL_FOR_EACH(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, ~)
+#define impel_for_each(...) IMPEL_FOR_EACH(IMPEL_SITE(#__VA_ARGS__), __VA_ARGS__, 0)
 #define IMPEL_FOR_EACH(site, function, ...) \
-  impel_for_each_slots(IMPEL_FUNCTION(function), IMPEL_SLOTS(__VA_ARGS__), site)
+  impel_for_each_slots(IMPEL_FUNCTION(function), IMPEL_INPUTS(__VA_ARGS__), site)
 IMPEL_API IMPEL_MUST_USE impel_status(impel_for_each)(const impel_function *effect, const impel_range *inputs,
                                                       size_t input_count, const impel_options *options);
 
@@ -60,17 +60,22 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_replace_if)(const impel_range *range
 IMPEL_API IMPEL_MUST_USE impel_status(impel_adjacent_difference)(const impel_range *out, const impel_range *in,
                                                                  const impel_options *options);
 
+#ifndef __cplusplus
 IMPEL_INLINE IMPEL_MUST_USE impel_status impel_transform_slots(const impel_range *out, const impel_function *mapped,
-                                                               const impel_slot *slots, size_t count,
-                                                               const impel_site *site) {
-  impel_common_options options;
-  return (impel_transform)(out, mapped, &slots->input, count, impel_gather_options(&options, slots, count, site));
+                                                               const impel_range *first, const impel_slot *slots,
+                                                               size_t count, const impel_site *site) {
+  impel_gathered all;
+  const impel_options *options = impel_gather_arguments(&all, first, slots, count, site);
+  return (impel_transform)(out, mapped, all.inputs, all.input_count, options);
 }
 
-IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_each_slots(const impel_function *mapped, const impel_slot *slots,
-                                                              size_t count, const impel_site *site) {
-  impel_common_options options;
-  return (impel_for_each)(mapped, &slots->input, count, impel_gather_options(&options, slots, count, site));
+IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_each_slots(const impel_function *mapped, const impel_range *first,
+                                                              const impel_slot *slots, size_t count,
+                                                              const impel_site *site) {
+  impel_gathered all;
+  const impel_options *options = impel_gather_arguments(&all, first, slots, count, site);
+  return (impel_for_each)(mapped, all.inputs, all.input_count, options);
 }
+#endif
 
 #endif

@@ -1,10 +1,9 @@
 #include "algorithms/compare.h"
 #include "algorithms/short_calls.h"
 
-// The function is the argument before the inputs. Slots that options left empty are no inputs.
+// The function is the argument before the inputs.
 static view *open_mapped(call *c, const impel_function *given, const impel_range *inputs, size_t count,
                          int first_argument) {
-  while (count > 0 && inputs[count - 1].node_count == 0 && inputs[count - 1].status == IMPEL_OK) count--;
   if (count == 0) REFUSE(c, ARGUMENT, "the function gets no input. To run it on positions, pass impel_iota(n).");
   if (count > IMPEL_MAX_INPUTS)
     REFUSE(c, LIMIT, "there are %zu inputs, and the limit is %d. Join some with impel_zip.", count, IMPEL_MAX_INPUTS);

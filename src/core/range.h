@@ -4,7 +4,7 @@
 
 #include "core/allocations.h"
 
-#include <impel/range.h>
+#include <impel/options.h>
 
 #include <sys/types.h>
 
@@ -55,6 +55,9 @@ typedef struct __attribute__((may_alias)) expression {
 } expression;
 
 _Static_assert(sizeof(expression) == sizeof(impel_range), "the public type is this one's storage");
+_Static_assert(offsetof(expression, capture_bytes) == offsetof(impel_range, storage[1]) &&
+                   offsetof(expression, nodes[1]) == IMPEL_ONE_NODE_BYTES,
+               "impel_keep_input knows this much");
 
 static inline const expression *expression_in(const impel_range *range) { return (const expression *)range; }
 static inline expression *editable(impel_range *range) { return (expression *)range; }

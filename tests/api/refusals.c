@@ -105,7 +105,7 @@ TEST(functions) {
   const impel_range numbers = LIST(int32_t, 0, 1);
   int32_t total;
   REFUSED(impel_transform(numbers, twice, numbers, numbers), ARGUMENT, "`twice`", "gets 2");
-  REFUSED(impel_transform(numbers, twice), ARGUMENT, "no input");
+  REFUSED((impel_transform)(&numbers, &twice, NULL, 0, NULL), ARGUMENT, "no input");
   REFUSED(impel_transform(numbers, look_up, numbers), ARGUMENT, "impel_bind(look_up");
   REFUSED(impel_copy(numbers, impel_map(look_up, numbers)), ARGUMENT, "impel_bind(look_up");
   REFUSED(impel_transform(numbers, ignore, numbers), ARGUMENT, "impel_for_each");

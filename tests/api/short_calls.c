@@ -82,6 +82,15 @@ TEST(mistakes_are_refused) {
   EXPECT_LIST(int32_t, b, 0, 0, 0, 0);
 }
 
+TEST(inputs_and_options_are_told_apart) {
+  const impel_range a = LIST(int32_t, 1, 2), b = ROOM(float, 2), w = LIST(int16_t, 3, 4);
+  OK(impel_transform(b, weigh, impel_map(twice, a), impel_map(narrowed, a), .on = impel_host(), .threads = 1));
+  EXPECT_LIST(float, b, 2, 8);
+  REFUSED(impel_transform(b, weigh, a, w, .check = IMPEL_CHECK_FULL, .threads = -3), ARGUMENT, "-3");
+  REFUSED(impel_transform(b, weigh, a, impel_slice(w, 0, 3), .threads = 1), BOUNDS, "`impel_slice(w, 0, 3)`");
+  REFUSED(impel_transform(b, twice, a, a, a, a, a, a, a, a, a, a), LIMIT, "10 inputs");
+}
+
 TEST(faults_are_reported) {
   const impel_range a = LIST(int32_t, 1, 2, 3, 4);
   size_t count = 9;

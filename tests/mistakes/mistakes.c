@@ -48,6 +48,8 @@ impel_status mistake(impel_range r, int *array, float *floats, size_t *count, in
   return impel_sort(array);
 #elif defined(PLAIN_FUNCTION)        // Define it with IMPEL_MAP
   return impel_transform(r, plain_function, r);
+#elif defined(NO_INPUT)              // must be an impel_range
+  return impel_transform(r, twice);
 #elif defined(BIND_WITHOUT_CAPTURES) // define it with a _WITH macro
   return impel_transform(r, impel_bind(twice, 2), r);
 #elif defined(RESULT_BY_VALUE)       // Pass its address: &result
