@@ -69,6 +69,7 @@ static int observe(const planted *program) {
   if (!has_devices(program)) return EXIT_SKIPPED;
   const impel_status twin = run(program, false);
   free_kept();
+  impel_release_scratch(); // or the twin's larger blocks would hide an overrun from other tools
   run(program, true);
   free_kept();
   return twin == IMPEL_OK ? EXIT_SUCCESS : EXIT_FAILURE;
