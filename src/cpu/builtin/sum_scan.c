@@ -5,6 +5,7 @@
 
 #include "cpu/simd.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { GROUP_BYTES = 32 };
@@ -112,12 +113,6 @@ AVX2_INLINE __m256i add_vectors(number_format format, __m256i a, __m256i b) {
   return format.size == 4 ? (__m256i)((__m256)a + (__m256)b) : (__m256i)((__m256d)a + (__m256d)b);
 }
 
-AVX2_INLINE __m256i add_vectors_unless(number_format format, bool has_runs, __m256i closed, __m256i before,
-                                       __m256i own) {
-  const __m256i sums = add_vectors(format, before, own);
-  return has_runs ? (__m256i)_mm256_blendv_ps((__m256)sums, (__m256)own, (__m256)closed) : sums;
-}
-
 // Gives each element in the upper half of a block of `block_bytes` the last one of the lower half; the rest `padding`.
 AVX2_INLINE __m256i from_lower_half(number_format format, int block_bytes, __m256i elements, __m256i padding) {
   const __m256 words = (__m256)elements, padding_words = (__m256)padding;
@@ -135,111 +130,149 @@ AVX2_INLINE __m256i spread_last(number_format format, __m256i elements) {
                           : _mm256_permute4x64_epi64(elements, _MM_SHUFFLE(3, 3, 3, 3));
 }
 
-// All bits of each element at which a run starts.
-AVX2_INLINE __m256i load_heads(number_format format, const char *heads) {
-  const __m256i none = _mm256_setzero_si256();
-  return format.size == 4 ? _mm256_cmpgt_epi32(_mm256_cvtepu8_epi32(_mm_loadu_si64(heads)), none)
-                          : _mm256_cmpgt_epi64(_mm256_cvtepu8_epi64(_mm_loadu_si32(heads)), none);
-}
-
 AVX2_INLINE __m256i zeroes_of(number_format format) {
   if (!format.is_float) return _mm256_setzero_si256();
   return format.size == 4 ? (__m256i)_mm256_set1_ps(-0.0F) : (__m256i)_mm256_set1_pd(-0.0);
 }
 
-AVX2_INLINE void scan_avx2(number_format format, impel_tile *shared, bool has_runs) {
+AVX2_INLINE __m256i load_group(number_format format, const impel_tile *tile, size_t first) {
+  const void *group = (const char *)tile->in[0] + first * format.size;
+  prefetch_ahead(group, TILE_BYTES / 2);
+  return _mm256_loadu_si256(group);
+}
+
+AVX2_INLINE void store_group(number_format format, const impel_tile *tile, size_t first, __m256i sums) {
+  _mm256_storeu_si256((void *)((char *)tile->out + first * format.size), sums);
+}
+
+AVX2_INLINE void scan_avx2(number_format format, impel_tile *shared) {
   const impel_tile tile = *shared;
   const size_t width = GROUP_BYTES / format.size;
-  const __m256i none = _mm256_setzero_si256();
   const __m256i zeroes = zeroes_of(format);
   __m256i before = zeroes;
   size_t done = 0;
   for (; done + width <= tile.count; done += width) {
-    const void *group = (const char *)tile.in[0] + done * format.size;
-    prefetch_ahead(group, TILE_BYTES / 2);
-    __m256i sums = _mm256_loadu_si256(group);
-    __m256i closed = has_runs ? load_heads(format, (const char *)tile.in[1] + done) : none;
+    __m256i sums = load_group(format, &tile, done);
 #pragma GCC unroll 3
-    for (int block_bytes = 8; block_bytes <= GROUP_BYTES; block_bytes *= 2) {
-      if (block_bytes == (int)format.size) continue;
-      sums = add_vectors_unless(format, has_runs, closed, from_lower_half(format, block_bytes, sums, zeroes), sums);
-      closed |= from_lower_half(format, block_bytes, closed, none);
-    }
-    _mm256_storeu_si256((void *)((char *)tile.out + done * format.size),
-                        add_vectors_unless(format, has_runs, closed, before, sums));
+    for (int block_bytes = 8; block_bytes <= GROUP_BYTES; block_bytes *= 2)
+      if (block_bytes > (int)format.size)
+        sums = add_vectors(format, from_lower_half(format, block_bytes, sums, zeroes), sums);
+    store_group(format, &tile, done, add_vectors(format, before, sums));
     // The same sum as the last one stored, but no shuffle lies on the chain from group to group.
-    before = add_vectors_unless(format, has_runs, spread_last(format, closed), before, spread_last(format, sums));
+    before = add_vectors(format, before, spread_last(format, sums));
   }
-  scan_one_by_one(format, &tile, has_runs, done, load_number(format, &before, 0));
+  scan_one_by_one(format, &tile, false, done, load_number(format, &before, 0));
 }
 
-#define AVX512_INLINE IMPEL_TARGET_avx512 IMPEL_INLINE
+enum { LEVELS = 3, GROUPS_IN_A_BATCH = 8, SIDE_BY_SIDE = 4 };
 
-enum { LEVELS = 3, GROUPS_IN_A_BATCH = 8 };
+// The steps of a scan of runs: the levels, then adding the sum before to the group, then to the sum for the next group.
+enum { STEP_CONTINUE = LEVELS, STEP_CARRY };
 
-// The lanes that add at each step of a scan of runs, with a byte for each group of a batch.
-typedef struct batch_masks {
-  uint64_t levels[LEVELS], continues, carries;
-} batch_masks;
+// A byte for each group of a batch, with a bit for each element at which a run starts.
+AVX2_INLINE uint64_t load_heads(size_t width, const char *heads, size_t count) {
+  char padded[GROUPS_IN_A_BATCH * GROUP_BYTES / 4];
+  if (count < GROUPS_IN_A_BATCH * width) heads = memcpy(memset(padded, 0, sizeof padded), heads, count);
+  uint64_t bits = 0;
+#pragma GCC unroll 2
+  for (size_t half = 0; half < 2; half++) {
+    const void *from = heads + half * GROUPS_IN_A_BATCH / 2 * width;
+    const __m256i flags = width == 8 ? _mm256_loadu_si256(from) : _mm256_cvtepu32_epi64(_mm_loadu_si128(from));
+    bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(flags, _mm256_setzero_si256())) << 32 * half;
+  }
+  return ~bits;
+}
 
-AVX512_INLINE batch_masks masks_of(size_t width, const char *heads, size_t count) {
+// Gives each group a word, with a byte of the lanes that add for each step up to STEP_CONTINUE.
+AVX2_INLINE void find_masks(uint32_t *masks, uint64_t closed) {
   static const uint8_t upper_halves[LEVELS] = {0xaa, 0xcc, 0xf0}, lower_ends[LEVELS] = {0x55, 0x22, 0x08};
   const uint64_t each_group = UINT64_MAX / UINT8_MAX;
-  const __m512i flags = _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)count), heads);
-  uint64_t closed = _pdep_u64(_mm512_test_epi8_mask(flags, flags), each_group * ((1U << width) - 1));
-  batch_masks masks;
+  __m128i levels[LEVELS];
 #pragma GCC unroll 3
   for (int level = 0; level < LEVELS; level++) {
-    masks.levels[level] = each_group * upper_halves[level] & ~closed;
+    levels[level] = _mm_cvtsi64_si128((int64_t)(each_group * upper_halves[level] & ~closed));
     closed |= (closed & each_group * lower_ends[level]) * ((2U << (1 << level)) - 2); // spreads over the upper half
   }
-  masks.continues = ~closed;
-  masks.carries = (~closed >> (width - 1) & each_group) * UINT8_MAX;
-  return masks;
+  const __m128i low = _mm_unpacklo_epi8(levels[0], levels[1]);
+  const __m128i high = _mm_unpacklo_epi8(levels[2], _mm_cvtsi64_si128((int64_t)~closed));
+  _mm_storeu_si128((__m128i *)masks, _mm_unpacklo_epi16(low, high));
+  _mm_storeu_si128((__m128i *)masks + 1, _mm_unpackhi_epi16(low, high));
 }
 
-AVX512_INLINE __m256i add_in_lanes(number_format format, const uint64_t *masks, size_t group, __m256i before,
-                                   __m256i own) {
-  const __mmask8 lanes = ((const uint8_t *)masks)[group];
+// The bit of a group's word that says whether its first element adds. The carry does if the last element continues.
+IMPEL_INLINE int first_bit(number_format format, int step) {
+  return step == STEP_CARRY ? STEP_CONTINUE * CHAR_BIT + GROUP_BYTES / (int)format.size - 1 : step * CHAR_BIT;
+}
+
+// before + own in the lanes that add at this step, and `own` in the others
+typedef __m256i masked_adder(number_format format, const uint32_t *masks, int step, __m256i before, __m256i own);
+
+AVX2_INLINE __m256i add_and_blend(number_format format, const uint32_t *masks, int step, __m256i before, __m256i own) {
+  typedef int32_t words __attribute__((vector_size(GROUP_BYTES)));
+  const words elements = step == STEP_CARRY ? (words){0} : (words){0, 1, 2, 3, 4, 5, 6, 7} / (int)(format.size / 4);
+  const __m256i to_signs = (__m256i)(31 - first_bit(format, step) - elements);
+  const __m256 signs = (__m256)_mm256_sllv_epi32(_mm256_set1_epi32((int)*masks), to_signs);
+  return (__m256i)_mm256_blendv_ps((__m256)own, (__m256)add_vectors(format, before, own), signs);
+}
+
+IMPEL_TARGET_avx512 IMPEL_INLINE __m256i add_under_mask(number_format format, const uint32_t *masks, int step,
+                                                        __m256i before, __m256i own) {
+  const __mmask8 mask =
+      step == STEP_CARRY ? (__mmask8) - (*masks >> first_bit(format, step) & 1) : ((const uint8_t *)masks)[step];
   if (!format.is_float)
-    return format.size == 4 ? _mm256_mask_add_epi32(own, lanes, before, own)
-                            : _mm256_mask_add_epi64(own, lanes, before, own);
-  return format.size == 4 ? (__m256i)_mm256_mask_add_ps((__m256)own, lanes, (__m256)before, (__m256)own)
-                          : (__m256i)_mm256_mask_add_pd((__m256d)own, lanes, (__m256d)before, (__m256d)own);
+    return format.size == 4 ? _mm256_mask_add_epi32(own, mask, before, own)
+                            : _mm256_mask_add_epi64(own, mask, before, own);
+  return format.size == 4 ? (__m256i)_mm256_mask_add_ps((__m256)own, mask, (__m256)before, (__m256)own)
+                          : (__m256i)_mm256_mask_add_pd((__m256d)own, mask, (__m256d)before, (__m256d)own);
 }
 
-AVX512_INLINE void scan_runs_avx512(number_format format, impel_tile *shared) {
-  const impel_tile tile = *shared;
-  const size_t width = GROUP_BYTES / format.size, end = tile.count / width * width;
-  __m256i before = zeroes_of(format);
-  for (size_t done = 0; done < end;) {
-    const size_t count = end - done < GROUPS_IN_A_BATCH * width ? end - done : GROUPS_IN_A_BATCH * width;
-    const batch_masks masks = masks_of(width, (const char *)tile.in[1] + done, count);
-    for (size_t group = 0; group < count / width; group++, done += width) {
-      const void *elements = (const char *)tile.in[0] + done * format.size;
-      prefetch_ahead(elements, TILE_BYTES / 2);
-      __m256i sums = _mm256_loadu_si256(elements);
+// A group's steps each wait for the one before, so several groups go through them side by side. Returns
+// the sum that the next group starts from.
+AVX2_INLINE __m256i scan_groups(number_format format, const impel_tile *tile, masked_adder *add, const uint32_t *masks,
+                                size_t first, size_t groups, __m256i before) {
+  const size_t width = GROUP_BYTES / format.size;
+  __m256i sums[SIDE_BY_SIDE];
+#pragma GCC unroll 4
+  for (size_t g = 0; g < groups; g++) sums[g] = load_group(format, tile, first + g * width);
 #pragma GCC unroll 3
-      for (int level = 0; level < LEVELS; level++) {
-        const int block_bytes = (int)format.size * 2 << level;
-        if (block_bytes > GROUP_BYTES) continue;
-        sums =
-            add_in_lanes(format, &masks.levels[level], group, from_lower_half(format, block_bytes, sums, sums), sums);
-      }
-      _mm256_storeu_si256((void *)((char *)tile.out + done * format.size),
-                          add_in_lanes(format, &masks.continues, group, before, sums));
-      before = add_in_lanes(format, &masks.carries, group, before, spread_last(format, sums));
-    }
+  for (int level = 0; level < LEVELS; level++) {
+    const int block_bytes = (int)format.size * 2 << level;
+    if (block_bytes > GROUP_BYTES) continue;
+#pragma GCC unroll 4
+    for (size_t g = 0; g < groups; g++)
+      sums[g] = add(format, masks + g, level, from_lower_half(format, block_bytes, sums[g], sums[g]), sums[g]);
   }
-  scan_one_by_one(format, &tile, true, end, load_number(format, &before, 0));
+#pragma GCC unroll 4
+  for (size_t g = 0; g < groups; g++) {
+    store_group(format, tile, first + g * width, add(format, masks + g, STEP_CONTINUE, before, sums[g]));
+    before = add(format, masks + g, STEP_CARRY, before, spread_last(format, sums[g]));
+  }
+  return before;
 }
 
-#define DEFINE_AVX512(name, T) \
-  IMPEL_TARGET_avx512 void name##_scan_runs_avx512(impel_tile *tile) { scan_runs_avx512(FORMAT_OF(T), tile); }
-EACH_SCANNED_SUM(DEFINE_AVX512)
+AVX2_INLINE void scan_runs_by_masks(number_format format, impel_tile *shared, masked_adder *add) {
+  const impel_tile tile = *shared;
+  const size_t width = GROUP_BYTES / format.size, all_groups = tile.count / width;
+  __m256i before = zeroes_of(format);
+  for (size_t done = 0; done < all_groups; done += GROUPS_IN_A_BATCH) {
+    const size_t groups = all_groups - done < GROUPS_IN_A_BATCH ? all_groups - done : GROUPS_IN_A_BATCH;
+    uint32_t masks[GROUPS_IN_A_BATCH];
+    find_masks(masks, load_heads(width, (const char *)tile.in[1] + done * width, groups * width));
+    size_t g = 0;
+    for (; g + SIDE_BY_SIDE <= groups; g += SIDE_BY_SIDE)
+      before = scan_groups(format, &tile, add, masks + g, (done + g) * width, SIDE_BY_SIDE, before);
+    for (; g < groups; g++) before = scan_groups(format, &tile, add, masks + g, (done + g) * width, 1, before);
+  }
+  scan_one_by_one(format, &tile, true, all_groups * width, load_number(format, &before, 0));
+}
 
-#define DEFINE_AVX2(name, T)                                                                          \
-  IMPEL_TARGET_avx2 void name##_scan_avx2(impel_tile *tile) { scan_avx2(FORMAT_OF(T), tile, false); } \
-  IMPEL_TARGET_avx2 void name##_scan_runs_avx2(impel_tile *tile) { scan_avx2(FORMAT_OF(T), tile, true); }
-EACH_SCANNED_SUM(DEFINE_AVX2)
+#define DEFINE_VECTOR_SCANS(name, T)                                                           \
+  IMPEL_TARGET_avx2 void name##_scan_avx2(impel_tile *tile) { scan_avx2(FORMAT_OF(T), tile); } \
+  IMPEL_TARGET_avx2 void name##_scan_runs_avx2(impel_tile *tile) {                             \
+    scan_runs_by_masks(FORMAT_OF(T), tile, add_and_blend);                                     \
+  }                                                                                            \
+  IMPEL_TARGET_avx512 void name##_scan_runs_avx512(impel_tile *tile) {                         \
+    scan_runs_by_masks(FORMAT_OF(T), tile, add_under_mask);                                    \
+  }
+EACH_SCANNED_SUM(DEFINE_VECTOR_SCANS)
 #endif
