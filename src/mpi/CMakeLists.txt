@@ -1,6 +1,7 @@
 # libimpel_mpi stands on the public API: it links only what libimpel exports.
 find_package(MPI QUIET COMPONENTS C)
 set(IMPEL_HAS_MPI ${MPI_C_FOUND} CACHE INTERNAL "")
+set(IMPEL_MPI_INCLUDE_DIRS "${MPI_C_INCLUDE_DIRS}" CACHE INTERNAL "")
 if(NOT IMPEL_HAS_MPI)
   message(STATUS "libimpel_mpi is not built: MPI was not found")
   return()
