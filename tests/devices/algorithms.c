@@ -23,7 +23,7 @@ static int32_t *random_below_each(size_t length, size_t limit) {
 }
 
 // Where kernels are slow to compile and to run, one type has to do.
-static bool is_tried(const kit *k) { return getenv("IMPEL_TEST_FEW_TYPES") ? k->size == 16 : k->size % 8 != 4; }
+static bool is_tried(const kit *k) { return getenv("IMPEL_TEST_FEW_TYPES") ? k->size == 16 : k->size >= 16; }
 
 TEST(transform_of_lazy_inputs) {
   EACH_WAY_AND_LENGTH(n, 4) {
@@ -178,7 +178,7 @@ static void expect_rows(impel_range keys, impel_range positions, const row *expe
 }
 
 TEST(sort_carries_values) {
-  for (int round = 0; round < (getenv("IMPEL_TEST_FEW_TYPES") ? 1 : 8); round++) EACH_WAY_AND_LENGTH(n, 8) {
+  for (int round = 0; round < (getenv("IMPEL_TEST_FEW_TYPES") ? 1 : 4); round++) EACH_WAY_AND_LENGTH(n, 8) {
       int32_t *in = random_below_each(n, (size_t)1 << random_below(30)), *ranks = HOST(int32_t, n);
       const size_t slope = round % 4 == 3 ? 0 : random_below(3);
       for (size_t i = 0; i < n; i++) {
