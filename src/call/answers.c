@@ -121,35 +121,39 @@ void send_answers(call *c) {
   }
 }
 
-void leave_answer_to_engine(call *c, const size_t *given, int64_t most) {
-  for (const answer *each = c->work.deferral ? c->answers : NULL; each; each = each->next) {
+void aim_at_answer(call *c, const size_t *given, int64_t most) {
+  for (const answer *each = c->answers; each; each = each->next) {
     if ((const void *)&each->value != given) continue;
     c->turn->deferral.result = each->address;
     c->turn->most_count = most;
   }
 }
 
-void leave_result_to_engine(call *c, const view *result, const impel_type *type) {
-  if (!c->work.deferral) return;
+void aim_at_result(call *c, const view *result, const impel_type *type) {
   call_turn *own = c->turn;
   if (type_is_number(type) && type != result->type) own->landing = view_scratch(c, type, 1);
   own->deferral.result = own->landing ? own->landing->data : result->data;
 }
 
-void deliver_result(call *c, const view *result, const void *value, const impel_type *type) {
-  if (!call_is_ok(c)) return;
+__attribute__((noinline)) static void send_result(call *c, const view *result, const void *value,
+                                                  const impel_type *type) {
   if (c->turn && c->turn->left_result) {
     view *landing = c->turn->landing;
     if (landing) copy_one(c, one_stored(c, result->type, result->data), view_as(c, landing, result->type, ""));
-  } else if (result->place.kind != IMPEL_PLACE_DEVICE && result->place.kind != IMPEL_PLACE_SHARDED &&
-             !c->work.deferral) {
-    type_convert_one(result->data, result->type, value, type);
-  } else {
-    void *converted = call_memory(c, result->type->size);
-    if (!converted) return;
-    type_convert_one(converted, result->type, value, type);
-    send_bytes(c, result, converted);
+    return;
   }
+  void *converted = call_memory(c, result->type->size);
+  if (!converted) return;
+  type_convert_one(converted, result->type, value, type);
+  send_bytes(c, result, converted);
+}
+
+void deliver_result(call *c, const view *result, const void *value, const impel_type *type) {
+  if (!call_is_ok(c)) return;
+  if (c->work.deferral || result->place.kind == IMPEL_PLACE_DEVICE || result->place.kind == IMPEL_PLACE_SHARDED)
+    send_result(c, result, value, type);
+  else
+    type_convert_one(result->data, result->type, value, type);
 }
 
 // The count is used as an index into one element more than the room, and so faults if it is larger.

@@ -15,8 +15,15 @@ void send_answers(call *c);
 
 // These say that the next engine's result is all there is to an answer or a result. On a queue the engine then puts it
 // there itself, and what the algorithm gets and gives in its place counts for nothing. `most` is the largest count.
-void leave_answer_to_engine(call *c, const size_t *answer, int64_t most);
-void leave_result_to_engine(call *c, const view *result, const impel_type *type);
+void aim_at_answer(call *c, const size_t *answer, int64_t most);
+static inline void leave_answer_to_engine(call *c, const size_t *answer, int64_t most) {
+  if (c->work.deferral) aim_at_answer(c, answer, most);
+}
+
+void aim_at_result(call *c, const view *result, const impel_type *type);
+static inline void leave_result_to_engine(call *c, const view *result, const impel_type *type) {
+  if (c->work.deferral) aim_at_result(c, result, type);
+}
 
 void deliver_result(call *c, const view *result, const void *value, const impel_type *type);
 
