@@ -48,7 +48,7 @@ static gate make_gate(impel_queue *queue, int64_t milliseconds) {
 }
 
 gate close_gate(impel_queue *queue) { return make_gate(queue, 5000); }
-void dawdle(impel_queue *queue) { make_gate(queue, 10); }
+void dawdle(impel_queue *queue) { make_gate(queue, 3); }
 
 impel_status open_gate(gate closed) {
   __atomic_store_n(&closed.flags[IS_OPEN], 1, __ATOMIC_RELAXED);
