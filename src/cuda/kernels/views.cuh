@@ -195,6 +195,23 @@ struct Permute : View<Permute<Source, Indices, word>, typename Source::Element> 
     }
   }
 
+  // All indices are checked before the first element loads, so that no branch comes between the loads.
+  template <int length> static INLINE Pack<T, length> read_pack(Context context, i64 i) {
+    const auto indices = Indices::template read_pack<length>(context, i);
+    bool are_valid = true;
+#pragma unroll
+    for (int k = 0; k < length; k++) are_valid &= u64(indices[k]) < context.word(word);
+    Pack<T, length> pack = {};
+    if (are_valid) {
+#pragma unroll
+      for (int k = 0; k < length; k++) pack[k] = Source::read(context, indices[k]);
+    } else {
+#pragma unroll
+      for (int k = 0; k < length; k++) is_valid(context, i + k, indices[k]);
+    }
+    return pack;
+  }
+
   static INLINE T read_at(Context context, i64 i, i64 index) {
     if (is_valid(context, i, index)) return Source::read(context, index);
     return T{};
