@@ -4,19 +4,22 @@
 #include "cuda/tiling.h"
 
 // Binds THREADS and ROUND_BYTES, and gives each thread at least one round.
+// A long input gets several waves of blocks, so that the faster multiprocessors take more of it.
 static launch_shape bind_rounds(const launcher *run, program *kernels, kernel_family family, const view *in) {
-  enum { TYPICAL_ROUND_ITEMS = 16 };
+  enum { TYPICAL_ROUND_ITEMS = 16, LEAST_WAVE_ROUNDS = 4 };
   const tuning shape = tuning_for(run->gpu->compute_capability, family, in->type->size);
   bind_constant(kernels, "THREADS", shape.threads);
   bind_constant(kernels, "ROUND_BYTES", shape.thread_bytes);
   const int64_t wanted = divide_up(in->length, (int64_t)shape.threads * TYPICAL_ROUND_ITEMS);
-  const int64_t most = (int64_t)shape.blocks * run->gpu->multiprocessors;
+  const int64_t resident = (int64_t)shape.blocks * run->gpu->multiprocessors;
+  const int64_t waves = wanted / (resident * LEAST_WAVE_ROUNDS);
+  const int64_t most = resident * (waves < 1 ? 1 : waves < shape.waves ? waves : shape.waves);
   return (launch_shape){wanted < most ? wanted : most, shape.threads, .signals = true};
 }
 
 // Runs a kernel of kernels/fold.cuh, whose blocks each leave a value of `value_bytes`.
-static bool fold(launcher *run, program *kernels, const view *in, size_t value_bytes) {
-  const launch_shape grid = bind_rounds(run, kernels, FAMILY_FOLD, in);
+static bool fold(launcher *run, program *kernels, kernel_family family, const view *in, size_t value_bytes) {
+  const launch_shape grid = bind_rounds(run, kernels, family, in);
   const streamed_parameters parameters = {in->length,
                                           .results = launcher_scratch(run, (size_t)grid.blocks * value_bytes)};
   return parameters.results && launcher_load(run, kernels) && launch(run, kernels, 0, grid, &parameters);
@@ -34,7 +37,8 @@ bool cuda_reduce(work *task, const reduce_job *job) {
   bind_value(&kernels, "Init", job->in->type, job->init);
   bind_value(&kernels, "Empty", job->in->type, launcher_has_limit(&run) ? job->empty : NULL);
   const size_t size = job->in->type->size;
-  return launcher_end(&run, fold(&run, &kernels, job->in, size) && launcher_result(&run, job->result, size));
+  return launcher_end(&run,
+                      fold(&run, &kernels, FAMILY_FOLD, job->in, size) && launcher_result(&run, job->result, size));
 }
 
 bool cuda_extreme(work *task, const extreme_job *job) {
@@ -47,9 +51,9 @@ bool cuda_extreme(work *task, const extreme_job *job) {
   bind_function(&kernels, "Less", job->less);
   bind_constant(&kernels, "LARGEST", job->largest);
   const size_t size = sizeof *job->position;
-  return launcher_end(&run,
-                      fold(&run, &kernels, job->in, is_large(job->in) ? size : size_with_count(job->in->type, size)) &&
-                          launcher_result(&run, job->position, size));
+  return launcher_end(&run, fold(&run, &kernels, FAMILY_EXTREME, job->in,
+                                 is_large(job->in) ? size : size_with_count(job->in->type, size)) &&
+                                launcher_result(&run, job->position, size));
 }
 
 bool cuda_find(work *task, const find_job *job) {

@@ -10,21 +10,23 @@ static const struct {
   size_t most_element_bytes;
   tuning shape;
 } table[] = {
-    {FAMILY_COPY, ANY, ANY, {256, 64, 8, 0}},
-    {FAMILY_FOLD, ANY, ANY, {512, 64, 4, 0}},
-    {FAMILY_FIND, ANY, ANY, {256, 64, 4, 0}},
-    {FAMILY_HISTOGRAM, ANY, ANY, {1024, 64, 1, 0}},
-    {FAMILY_SCAN, HOPPER, ANY, {256, 288, 2, 1536}},
-    {FAMILY_SCAN, ANY, ANY, {128, 144, 2, 0}},
-    {FAMILY_SCAN_RUNS, HOPPER, ANY, {256, 288, 2, 3072}},
-    {FAMILY_SCAN_RUNS, ANY, ANY, {128, 160, 2, 0}},
-    {FAMILY_SELECT, HOPPER, ANY, {256, 144, 2, 3072}},
-    {FAMILY_SELECT, ANY, ANY, {128, 144, 2, 0}},
-    {FAMILY_REDUCE_RUNS, HOPPER, 6, {256, 200, 2, 4096}},
-    {FAMILY_REDUCE_RUNS, HOPPER, ANY, {256, 440, 2, 8192}},
-    {FAMILY_REDUCE_RUNS, ANY, ANY, {128, 120, 2, 0}},
-    {FAMILY_REDUCE_SEGMENTS, HOPPER, ANY, {256, 208, 2, 0}},
-    {FAMILY_REDUCE_SEGMENTS, ANY, ANY, {128, 144, 2, 0}},
+    {FAMILY_COPY, ANY, ANY, {256, 64, 8, 0, 1}},
+    {FAMILY_FOLD, HOPPER, ANY, {512, 64, 4, 0, 16}},
+    {FAMILY_FOLD, ANY, ANY, {512, 64, 4, 0, 1}},
+    {FAMILY_EXTREME, ANY, ANY, {256, 64, 5, 0, 8}},
+    {FAMILY_FIND, ANY, ANY, {256, 64, 4, 0, 1}},
+    {FAMILY_HISTOGRAM, ANY, ANY, {1024, 64, 1, 0, 1}},
+    {FAMILY_SCAN, HOPPER, ANY, {256, 288, 2, 1536, 1}},
+    {FAMILY_SCAN, ANY, ANY, {128, 144, 2, 0, 1}},
+    {FAMILY_SCAN_RUNS, HOPPER, ANY, {256, 288, 2, 3072, 1}},
+    {FAMILY_SCAN_RUNS, ANY, ANY, {128, 160, 2, 0, 1}},
+    {FAMILY_SELECT, HOPPER, ANY, {256, 144, 2, 3072, 1}},
+    {FAMILY_SELECT, ANY, ANY, {128, 144, 2, 0, 1}},
+    {FAMILY_REDUCE_RUNS, HOPPER, 6, {256, 200, 2, 4096, 1}},
+    {FAMILY_REDUCE_RUNS, HOPPER, ANY, {256, 440, 2, 8192, 1}},
+    {FAMILY_REDUCE_RUNS, ANY, ANY, {128, 120, 2, 0, 1}},
+    {FAMILY_REDUCE_SEGMENTS, HOPPER, ANY, {256, 208, 2, 0, 1}},
+    {FAMILY_REDUCE_SEGMENTS, ANY, ANY, {128, 144, 2, 0, 1}},
 };
 
 tuning tuning_for(int compute_capability, kernel_family family, size_t element_bytes) {

@@ -7,6 +7,7 @@
 typedef enum kernel_family {
   FAMILY_COPY,
   FAMILY_FOLD,
+  FAMILY_EXTREME,
   FAMILY_FIND,
   FAMILY_HISTOGRAM,
   FAMILY_SCAN,
@@ -21,6 +22,7 @@ typedef struct tuning {
   int thread_bytes; // of the input that a thread has in hand at once, in registers or in shared memory
   int blocks;       // for each multiprocessor: the most, or for tiles the number that small inputs shrink them to reach
   int ahead_kilobytes; // how far ahead of itself a tile prefetches
+  int waves;           // of such blocks, at most, in a kernel that only reads
 } tuning;
 
 tuning tuning_for(int compute_capability, kernel_family family, size_t element_bytes);
