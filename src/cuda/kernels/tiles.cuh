@@ -79,14 +79,16 @@ struct ShiftedChunks {
 
 // Moves bytes in whole chunks, however either side is aligned. The ends go singly, so that no chunk reaches past them.
 INLINE void warp_copy_bytes(char *to, const char *from, int count) {
-  constexpr int CHUNK = sizeof(Chunk), BATCH = 3;
+  constexpr int CHUNK = sizeof(Chunk), LINE = 128, BATCH = 3;
   const int head = least(count, CHUNK + int(-u64(to) % CHUNK)), offset = u64(from + head) % CHUNK;
   const int chunks = most((count - head) / CHUNK - 1, 0), tail = head + chunks * CHUNK + lane_index();
   const char first = lane_index() < head ? from[lane_index()] : 0, last = tail < count ? from[tail] : 0;
   const Region<Chunk> target = {(Chunk *)(to + head)};
   const ShiftedChunks source = {(const Chunk *)(from + head - offset), offset};
-  int done = 0;
+  const int lead = least(chunks, int(-u64(to + head) % LINE) / CHUNK); // so that the rows fill whole lines
+  int done = lead;
   move_rows<1, BATCH>(target, source, done, chunks);
+  if (lane_index() < lead) target.write(lane_index(), source.read(lane_index()));
 #pragma unroll 1
   for (int k = done + lane_index(); k < chunks; k += WARP) target.write(k, source.read(k));
   if (lane_index() < head) to[lane_index()] = first;
@@ -103,7 +105,7 @@ template <class To, class From> INLINE void warp_copy(To to, From from, int coun
   if (to.is_aligned() && from.is_aligned()) {
     if constexpr (pack_batch > 1) move_rows<length, pack_batch>(to, from, done, count);
     move_rows<length, 1>(to, from, done, count);
-  } else if constexpr (To::is_contiguous && From::is_contiguous && sizeof(T) < sizeof(u32)) {
+  } else if constexpr (To::is_contiguous && From::is_contiguous) {
     return warp_copy_bytes((char *)to.first(), (const char *)from.first(), count * sizeof(T));
   } else if constexpr (batch > 1) {
 #pragma unroll 1
@@ -173,7 +175,7 @@ template <class V> INLINE void prefetch_ahead(Context context, const Share &shar
   if constexpr (is_present<V> && !is_large<typename V::Element>) {
     const i64 begin = share.tile_begin + job.ahead;
     if constexpr (V::is_contiguous)
-      if (threadIdx.x == 0 && job.ahead > 0 && begin + share.tile_count <= job.length)
+      if (threadIdx.x == 0 && job.ahead > 0 && V::is_aligned(context) && begin + share.tile_count <= job.length)
         prefetch_array(V::data(context) + begin, share.tile_count);
   }
 }
