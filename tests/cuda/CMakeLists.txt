@@ -41,6 +41,7 @@ function(add_nvrtc_tests major)
       COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:every_engine> -DKERNELS=${PROJECT_SOURCE_DIR}/src/cuda/kernels
               -P ${CMAKE_CURRENT_SOURCE_DIR}/every_kernel.cmake
       ENVIRONMENT IMPEL_EMULATOR_REAL_NVRTC=${${library}} IMPEL_EMULATOR_CAPABILITY=${capability}
+                  IMPEL_EMULATOR_MULTIPROCESSORS=1
       LABELS nvrtc)
   endforeach()
 endfunction()

@@ -2,6 +2,9 @@
 #include "exercises.h"
 #include "harness.h"
 
+// On one multiprocessor, a sort of this many pairs launches its rounds one by one.
+enum { LONG_SORT_LENGTH = 1 << 18 };
+
 // A GPU builds an index only for many queries.
 static void search_often(void) {
   enum { QUERIES = 1 << 18, SORTED = 1000 };
@@ -18,5 +21,6 @@ int main(void) {
   for (const exercise *next = exercises; next->name; next++)
     if (next->has_own_kernel) require_exercise(next, impel_device(0), DEVICE_LENGTH);
   search_often();
+  require_exercise(exercise_named("sort_pairs"), impel_device(0), LONG_SORT_LENGTH);
   return 0;
 }

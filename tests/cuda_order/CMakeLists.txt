@@ -13,3 +13,11 @@ endforeach()
 # With many multiprocessors, a region has several groups of chunks.
 add_emulated_test(cuda_order.turing COMMAND cuda_order_test widths small
                   ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=75 IMPEL_EMULATOR_MULTIPROCESSORS=40)
+
+add_emulated_test(cuda_order.long COMMAND cuda_order_test long small ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
+add_test(NAME cuda_order.long.gpu COMMAND cuda_order_test long large)
+set_tests_properties(cuda_order.long.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+
+# No cache may keep the changed kernel.
+add_emulated_test(cuda_order.late_rounds COMMAND cuda_order_test late_rounds small
+                  ENVIRONMENT "IMPEL_EMULATOR_REPLACE=round < SAMPLED_ROUNDS" IMPEL_EMULATOR_BY=false IMPEL_CACHE_DIR=/dev/null)

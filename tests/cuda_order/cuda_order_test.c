@@ -247,13 +247,31 @@ static void test_widths(void) {
   for (size_t c = 0; c < COUNT_OF(cases); c++) check_sort(&cases[c], ALL_MAGNITUDES, 2 * LENGTHS[1]);
 }
 
+// Long enough for rounds with kernels of their own, and on a real GPU for doubled pieces too.
+static void test_long(void) {
+  const impel_type *u32 = impel_type_of(uint32_t);
+  const sort_case cases[] = {
+      {.keys = u32}, {.keys = impel_type_of(double), .descending = true}, {.keys = u32, .values = u32}};
+  const distribution kinds[] = {UNIFORM, ALL_MAGNITUDES, REPEATED};
+  for (size_t c = 0; c < (is_large_run ? COUNT_OF(cases) : 1); c++)
+    for (size_t k = 0; k < COUNT_OF(kinds); k++) check_sort(&cases[c], kinds[k], is_large_run ? 35000011 : 130003);
+}
+
+// The emulator runs this with no trust in the samples, as the late rounds of a sort do.
+static void test_late_rounds(void) {
+  const sort_case doubles = {.keys = impel_type_of(double)};
+  for (distribution kind = CONSTANT; kind < DISTRIBUTION_COUNT; kind++) check_sort(&doubles, kind, 2 * LENGTHS[1]);
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } groups[] = {{"keys", test_keys},         {"pairs", test_pairs},   {"orders", test_orders},
-                {"segments", test_segments}, {"merges", test_merges}, {"searches", test_searches},
-                {"disorder", test_disorder}, {"widths", test_widths}};
+  } groups[] = {{"keys", test_keys},         {"pairs", test_pairs},
+                {"orders", test_orders},     {"segments", test_segments},
+                {"merges", test_merges},     {"searches", test_searches},
+                {"disorder", test_disorder}, {"widths", test_widths},
+                {"long", test_long},         {"late_rounds", test_late_rounds}};
   for (size_t k = 0; argc == 3 && k < COUNT_OF(groups); k++) {
     if (strcmp(argv[1], groups[k].name) != 0) continue;
     is_large_run = strcmp(argv[2], "large") == 0;

@@ -23,7 +23,6 @@ class Phases {
     u16 number, is_last;
   } known;
   u32 ticket, unreported;
-  bool has_ticket;
   Task task;
 
   static INLINE phase_state &state(Context context) { return context.header().state->phases; }
@@ -52,16 +51,15 @@ class Phases {
   }
 
 public:
-  INLINE void begin(u32 first_tasks) {
-    if (threadIdx.x == 0) known = {first_tasks, 0, first_tasks == 0}, unreported = 0, has_ticket = false;
+  INLINE void begin(int first_phase, u32 first_tasks) {
+    if (threadIdx.x == 0) known = {first_tasks, u16(first_phase), first_tasks == 0}, unreported = 0;
   }
 
   // Ends this block's task, and waits for another. One thread of the grid calls `plan_phase(number)` for each phase.
   template <class Plan> INLINE Task next(Context context, Plan plan_phase) {
     __syncthreads();
     if (threadIdx.x == 0) {
-      if (!has_ticket) ticket = atomicAdd(&state(context).drawn_tasks, 1u);
-      has_ticket = false;
+      ticket = atomicAdd(&state(context).drawn_tasks, 1u);
       if (is_ahead_of(known)) {
         report(context, plan_phase);
         await_phase(context);
@@ -71,12 +69,6 @@ public:
     }
     __syncthreads();
     return task;
-  }
-
-  // Draws the next ticket while the block waits for memory anyway, unless that could keep a task from an idle block.
-  INLINE void draw_ahead(Context context) {
-    if (threadIdx.x == blockDim.x - WARP - 1 && task.index >= 2 * gridDim.x)
-      ticket = atomicAdd(&state(context).drawn_tasks, 1u), has_ticket = true;
   }
 
   INLINE void end(Context context) {

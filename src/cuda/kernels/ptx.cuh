@@ -152,6 +152,23 @@ INLINE u32 lanes_that_agree(u32 value, u32 bit) {
 #endif
 }
 
+// Whether (high, low) is less than (other_high, other_low), as 1 or 0.
+INLINE int is_pair_less(u32 high, u32 low, u32 other_high, u32 other_low) {
+  return (u64(high) << 32 | low) < (u64(other_high) << 32 | other_low);
+}
+
+INLINE int is_pair_less(u64 high, u32 low, u64 other_high, u32 other_low) {
+#if USES_PTX
+  int borrow;
+  asm("{ .reg .u64 wide; sub.cc.u32 %0, %2, %4; subc.cc.u64 wide, %1, %3; subc.u32 %0, 0, 0; }"
+      : "=&r"(borrow)
+      : "l"(high), "r"(low), "l"(other_high), "r"(other_low));
+  return -borrow;
+#else
+  return high < other_high || (high == other_high && low < other_low);
+#endif
+}
+
 // The same number, though the compiler cannot tell. It then computes anew what it would rather keep in registers.
 INLINE int disguised(int number) {
 #if USES_PTX

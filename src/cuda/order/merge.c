@@ -34,7 +34,12 @@ static bool merge(launcher *run, const merge_job *job) {
 
   const int64_t length = job->first->length + job->second->length;
   const int64_t tiles = divide_up(length, shape.threads * shape.items - matches);
-  merge_parameters parameters = {job->first->length, job->second->length, job->out->length, tiles, NULL};
+  merge_parameters parameters = {job->first->length,
+                                 job->second->length,
+                                 job->out->length,
+                                 tiles,
+                                 NULL,
+                                 run->gpu->multiprocessors * order_limits_of(run->gpu)->tiles_ahead_percent / 100};
   if (matches && !launcher_reserve_board(run, tiles, sizeof(int64_t))) return false;
   if (tiles > 1) {
     parameters.cuts = launcher_scratch(run, (size_t)(tiles + 1) * sizeof(pair_cut));

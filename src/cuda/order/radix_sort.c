@@ -1,5 +1,7 @@
 #include "cuda/order/radix_sort.h"
 
+static const kernel_file ROUND_FILE = {"order/radix_round.cu",
+                                       {"impel_radix_survey", "impel_radix_count", "impel_radix_scatter"}};
 static const kernel_file PARTITION_FILE = {"order/radix_partition.cu", {"impel_radix_partition"}};
 static const kernel_file DIGITS_FILE = {"order/radix_digits.cu", {"impel_radix_digits"}};
 static const kernel_file FINISH_FILE = {"order/radix_finish.cu", {"impel_radix_finish"}};
@@ -10,7 +12,18 @@ static size_t rank_bytes(block_shape shape) {
   return (size_t)(shape.threads / WARP + 1) * MAX_BUCKETS * sizeof(uint32_t);
 }
 
-static int capacity_of(const radix_sort *radix) { return slots_of(radix->finish.shape); }
+// Pieces of twice the length sort more slowly, but near the reach of some rounds they save one more.
+static block_shape finish_shape(const sorter *sort) {
+  const block_shape usual = sorter_shape(sort, RADIX_FINISH);
+  const int least_percent = sort->limits->least_doubled_percent;
+  if (sort->scope.listed || least_percent == 0) return usual;
+  for (int64_t reach = (int64_t)slots_of(usual) * MAX_BUCKETS; reach * least_percent / 100 < sort->length;
+       reach *= MAX_BUCKETS)
+    if (sort->length < 2 * reach) return (block_shape){2 * usual.threads, usual.items, usual.resident / 2};
+  return usual;
+}
+
+static int piece_capacity(const sorter *sort) { return slots_of(finish_shape(sort)); }
 
 static bool load_digits(radix_sort *radix, sorter *sort) {
   const block_shape shape = sorter_shape(sort, RADIX_DIGITS);
@@ -20,7 +33,7 @@ static bool load_digits(radix_sort *radix, sorter *sort) {
 }
 
 static bool load_finish(radix_sort *radix, sorter *sort) {
-  const block_shape shape = sorter_shape(sort, RADIX_FINISH);
+  const block_shape shape = finish_shape(sort);
   const int bin_chunks =
       sort->key_bytes + sort->value_bytes > sizeof(uint32_t) ? sort->limits->wide_bin_chunks : sort->limits->bin_chunks;
   const size_t bin_bytes = (size_t)shape.threads * (size_t)bin_chunks * BIN_CHUNK_BYTES;
@@ -33,13 +46,13 @@ static bool load_finish(radix_sort *radix, sorter *sort) {
   return launcher_load(&sort->run, kernels);
 }
 
-static bool load_partition(radix_sort *radix, sorter *sort) {
-  const block_shape shape = sorter_shape(sort, RADIX_PARTITION);
-  program *kernels = &radix->partition.kernels;
+static bool load_rounds(sort_program *loaded, sorter *sort, const kernel_file *file, order_kernel kernel) {
+  const block_shape shape = sorter_shape(sort, kernel);
+  program *kernels = &loaded->kernels;
   const bool may_need_stable_ranks = sort->job->values || type_is_float(sort->job->keys->type);
-  sort_program_begin(&radix->partition, sort, &PARTITION_FILE, shape, may_need_stable_ranks ? rank_bytes(shape) : 0);
+  sort_program_begin(loaded, sort, file, shape, may_need_stable_ranks ? rank_bytes(shape) : 0);
   bind_constant(kernels, "DESCENDING", sort->job->less->descending);
-  bind_constant(kernels, "PIECE_CAPACITY", capacity_of(radix));
+  bind_constant(kernels, "PIECE_CAPACITY", piece_capacity(sort));
   return launcher_load(&sort->run, kernels);
 }
 
@@ -52,19 +65,17 @@ static int even_tile_length(const sort_program *tiled, const sorter *sort) {
 }
 
 // Short inputs get smaller tiles, chunks and pieces, so that all multiprocessors have some.
-static void choose_granularity(radix_sort *radix, const sorter *sort) {
+static void choose_granularity(radix_sort *radix, const sorter *sort, const sort_program *first) {
   const order_limits *limits = sort->limits;
   radix_parameters *job = &radix->job;
-  const block_shape shape = radix->partition.shape;
   const int multiprocessors = sort->run.gpu->multiprocessors;
   const int64_t share = divide_up(sort->length, multiprocessors);
   const int64_t keys = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
-  job->first_tile_length = even_tile_length(&radix->partition, sort);
+  job->first_tile_length = even_tile_length(first, sort);
   job->least_tiles_per_chunk =
-      (int)smaller(divide_up(share, job->first_tile_length * shape.resident), limits->tiles_per_chunk);
-  job->least_keys_per_bucket = (int)smaller(keys, capacity_of(radix) / FEWEST_BUCKETS);
-  job->joined_length = (int)smaller(limits->least_joined_length + share, capacity_of(radix));
-  job->tiles_ahead = multiprocessors * limits->tiles_ahead_percent / 100;
+      (int)smaller(divide_up(share, job->first_tile_length * first->shape.resident), limits->tiles_per_chunk);
+  job->least_keys_per_bucket = (int)smaller(keys, piece_capacity(sort) / FEWEST_BUCKETS);
+  job->joined_length = (int)smaller(limits->least_joined_length + share, piece_capacity(sort));
   job->pieces_ahead = multiprocessors * limits->pieces_ahead_percent / 100;
 }
 
@@ -72,7 +83,7 @@ static void choose_digit_tiles(radix_sort *radix, const sorter *sort) {
   digit_parameters *digits = &radix->job.digits;
   digits->tile_length = even_tile_length(&radix->digits, sort);
   digits->tile_count = (int)divide_up(sort->length, digits->tile_length);
-  digits->tiles_ahead = sort->run.gpu->multiprocessors * sort->limits->digit_tiles_ahead_percent / 100;
+  digits->tiles_ahead = sort->run.gpu->multiprocessors * sort->limits->tiles_ahead_percent / 100;
 }
 
 // The sort by digits keeps its rows in the table of the rounds, since only one of them needs it.
@@ -86,16 +97,16 @@ static void place_digit_rows(radix_parameters *job) {
 }
 
 // No two regions of one segment have a key in common, so there are few if keys are bytes.
-static int64_t most_regions(const radix_sort *radix, const sorter *sort) {
-  const int64_t fitting = sort->length / capacity_of(radix);
+static int64_t most_regions(const sorter *sort) {
+  const int64_t fitting = sort->length / piece_capacity(sort);
   return sort->key_bytes == 1 && sort->most_listed == 0 ? smaller(fitting, UINT8_MAX + 1) : fitting;
 }
 
 // Makes room for the most that any round can need.
 static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *layout) {
   radix_parameters *job = &radix->job;
-  const int64_t regions = most_regions(radix, sort);
-  const int64_t full_tiles = sort->length / job->first_tile_length;
+  const int64_t regions = most_regions(sort);
+  const int64_t full_tiles = sort->length / smaller(job->first_tile_length, slots_of(radix->partition.shape));
   const int64_t full_chunks = full_tiles / job->least_tiles_per_chunk;
   job->totals = layout_add(layout, 1, sizeof(radix_totals));
   job->regions = layout_add(layout, regions + sort->most_listed, sizeof(radix_region));
@@ -116,22 +127,31 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   job->pieces = layout_add(layout, pieces, sizeof(radix_piece));
 }
 
-typedef enum radix_way { ONE_PIECE, BY_ROUNDS, BY_DIGITS, AS_THE_SAMPLE_SHOWS } radix_way;
+typedef enum radix_way {
+  ONE_PIECE,
+  BY_DIGITS,
+  BY_ROUNDS,
+  BY_ROUNDS_OR_DIGITS, // as the first sample shows
+  BY_LAUNCHED_ROUNDS,
+} radix_way;
 
 static radix_way choose_way(const sorter *sort) {
-  const order_limits *limits = sort->limits;
   if (sort->scope.listed) return BY_ROUNDS;
-  if (sort->length <= slots_of(sorter_shape(sort, RADIX_FINISH))) return ONE_PIECE;
-  if (sort->key_bytes > MAX_DIGIT_SORTED_BYTES || sort->length > 1 << DIGIT_POSITION_BITS) return BY_ROUNDS;
-  if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES) return BY_DIGITS;
-  const bool suits_digits = sort->length >= limits->least_digit_sorted_share * sort->run.gpu->multiprocessors &&
-                            sort->length <= limits->most_digit_sorted_length;
-  return suits_digits ? AS_THE_SAMPLE_SHOWS : BY_ROUNDS;
+  if (sort->length <= piece_capacity(sort)) return ONE_PIECE;
+  if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES && sort->length <= 1 << DIGIT_POSITION_BITS) return BY_DIGITS;
+  const int64_t share = sort->length / sort->run.gpu->multiprocessors;
+  if (share >= (sort->value_bytes > 0 ? sort->limits->least_launched_pair_share : sort->limits->least_launched_share))
+    return BY_LAUNCHED_ROUNDS;
+  return sort->key_bytes <= MAX_DIGIT_SORTED_BYTES && share >= sort->limits->least_digit_sorted_share
+             ? BY_ROUNDS_OR_DIGITS
+             : BY_ROUNDS;
 }
 
-static bool prepare_rounds(radix_sort *radix, sorter *sort) {
-  if (!load_finish(radix, sort) || !load_partition(radix, sort)) return false;
-  choose_granularity(radix, sort);
+static bool prepare_rounds(radix_sort *radix, sorter *sort, bool launches_rounds) {
+  if (!load_finish(radix, sort) || !load_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION) ||
+      (launches_rounds && !load_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND)))
+    return false;
+  choose_granularity(radix, sort, launches_rounds ? &radix->round : &radix->partition);
   table_layout layout = {0};
   lay_out_tables(radix, sort, &layout);
   if (!sorter_take_scratch(sort, &layout)) return false;
@@ -154,10 +174,10 @@ bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
   radix->job = (radix_parameters){.scope = sort->scope, .pieces_ahead = 1};
   const radix_way way = choose_way(sort);
   if (way == ONE_PIECE) return load_finish(radix, sort);
-  if (way == BY_ROUNDS) return prepare_rounds(radix, sort);
+  if (way == BY_ROUNDS || way == BY_LAUNCHED_ROUNDS) return prepare_rounds(radix, sort, way == BY_LAUNCHED_ROUNDS);
   if (!load_digits(radix, sort)) return false;
   choose_digit_tiles(radix, sort);
-  if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort))) return false;
+  if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort, false))) return false;
   place_digit_rows(&radix->job);
   return true;
 }
@@ -166,6 +186,22 @@ bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
 static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launched, int64_t wanted, bool is_last) {
   const launch_shape grid = sort_launch(launched, smaller(wanted, resident_blocks(launched, sort)), is_last);
   return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
+}
+
+// Launches the rounds that evenly spread keys need.
+static bool launch_rounds(radix_sort *radix, sorter *sort) {
+  radix_parameters *job = &radix->job;
+  int tile_length = job->first_tile_length;
+  for (int64_t regions = 1; sort->length / regions > piece_capacity(sort); regions *= MAX_BUCKETS, job->round++) {
+    const int64_t full_tiles = sort->length / tile_length;
+    const int64_t chunks = smaller(full_tiles / job->least_tiles_per_chunk + regions, regions * MAX_CHUNKS);
+    const int64_t tasks[STEPS_PER_ROUND] = {regions, chunks, full_tiles + regions};
+    for (int step = 0; step < STEPS_PER_ROUND; step++)
+      if (!launch(&sort->run, &radix->round.kernels, step, sort_launch(&radix->round, tasks[step], false), job))
+        return false;
+    tile_length = slots_of(radix->round.shape);
+  }
+  return true;
 }
 
 bool radix_sort_run(radix_sort *radix, sorter *sort) {
@@ -180,7 +216,8 @@ bool radix_sort_run(radix_sort *radix, sorter *sort) {
   const int64_t tiles = divide_up(sort->length, job->first_tile_length) + sort->most_listed;
   const int64_t pieces = 2 * divide_up(sort->length, job->joined_length) + sort->most_listed;
   return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
+         (way != BY_LAUNCHED_ROUNDS || launch_rounds(radix, sort)) &&
          launch_resident(radix, sort, &radix->partition, tiles, false) &&
-         (way == BY_ROUNDS || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
+         (way != BY_ROUNDS_OR_DIGITS || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
          launch_resident(radix, sort, &radix->finish, pieces, true);
 }

@@ -5,6 +5,7 @@
 #include "cuda/launcher.h"
 
 typedef enum order_kernel {
+  RADIX_ROUND,
   RADIX_PARTITION,
   RADIX_FINISH,
   RADIX_DIGITS,
@@ -29,6 +30,7 @@ void bind_shape(program *kernels, block_shape shape);
 
 typedef struct order_limits {
   int cut_threads;
+  int tiles_ahead_percent; // of the multiprocessors, which is how far ahead a block fetches a tile
 
   // The radix sort.
   int least_tile_length;           // to which the tiles of a short input shrink
@@ -36,9 +38,12 @@ typedef struct order_limits {
   int bytes_per_bucket;            // at least, on average; this keeps the table small beside the data
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
   int least_joined_length;         // up to which short buckets join in a piece, however short the input
-  int tiles_ahead_percent, pieces_ahead_percent; // of the multiprocessors, which is how far ahead a block fetches
-  int least_digit_sorted_share, most_digit_sorted_length; // between which uneven 4-byte keys go digit by digit
-  int digit_tiles_ahead_percent;
+  int pieces_ahead_percent;        // of the multiprocessors, which is how far ahead a block fetches
+  // Shares are elements for each multiprocessor.
+  int least_digit_sorted_share;                        // from which uneven 4-byte keys go digit by digit
+  int least_launched_share, least_launched_pair_share; // from which rounds get kernels of their own, and take all keys
+  int least_doubled_percent; // of the length that some rounds cut into pieces, from which these are doubled; 0 for
+                             // never
   int comparisons_per_digit; // for each key in its bin, which cost as much as sorting by one digit
 
   // The merge sort ranks each element by searches, between these lengths.

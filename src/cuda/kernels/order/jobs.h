@@ -38,7 +38,8 @@ enum {
   GROUP_CHUNKS = 16,              // whose counts one block adds up
   MAX_CHUNKS = 32 * GROUP_CHUNKS, // of one region
   SAMPLED_ROUNDS = 5,             // only keys that defeat the samples get beyond these
-  LEAST_BITS_PER_ROUND = 3,       // by which each later round narrows a region's range of codes
+  MAX_ROUNDS = 32,
+  LEAST_BITS_PER_ROUND = 3, // by which each later round narrows a region's range of codes
 };
 
 // Elements that belong together and fit in a block: where they begin, how many they are, and on which side.
@@ -64,7 +65,7 @@ typedef struct radix_region {
   unsigned long long *rows; // its part of the table
   unsigned first_tile, first_chunk;
   int tile_length, tiles_per_chunk, chunk_count, bucket_count;
-  int counted_groups, side;
+  int counted_groups, round;
 } radix_region;
 
 typedef struct radix_chunk {
@@ -85,13 +86,16 @@ typedef struct radix_tile {
   char opens_chunk, side;
 } radix_tile;
 
+// The steps of a round, which take a region, a chunk and a tile at a time.
+enum { SURVEY, COUNT, SCATTER, STEPS_PER_ROUND };
+
 typedef struct round_totals {
   unsigned long long table_words;
   unsigned chunks, tiles, next_regions;
 } round_totals;
 
 typedef struct radix_totals {
-  round_totals round;
+  round_totals rounds[MAX_ROUNDS];
   unsigned pieces, drawn_pieces;
   unsigned goes_by_digits;
 } radix_totals;
@@ -116,9 +120,10 @@ typedef struct radix_parameters {
   unsigned long long *table;
   long_segment *next_regions;
   radix_piece *pieces;
+  int round; // that the launch starts with
   int first_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
-  int joined_length;             // the most that buckets may have together if they join in a piece
-  int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
+  int joined_length; // the most that buckets may have together if they join in a piece
+  int pieces_ahead;  // how far beyond its own a block fetches a piece into the cache
 } radix_parameters;
 
 // The merge sort.
@@ -152,7 +157,8 @@ typedef struct pair_cut {
 
 typedef struct merge_parameters {
   long long first_length, second_length, room, tiles;
-  pair_cut *cuts; // one more than the tiles; null if there is one tile
+  pair_cut *cuts;  // one more than the tiles; null if there is one tile
+  int tiles_ahead; // how far beyond its own a block fetches a tile into the cache
 } merge_parameters;
 
 // Searching.

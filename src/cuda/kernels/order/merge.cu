@@ -66,6 +66,11 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
   job.cuts[tile] = {cut.first, cut.second};
 }
 
+template <class V> INLINE void prefetch_part(Context context, i64 begin, i64 end) {
+  if constexpr (V::is_contiguous && !is_large<typename V::Element>)
+    if (begin < end) prefetch_array(V::data(context) + begin, least(end - begin, i64(SLOTS)));
+}
+
 // Puts the tile's part of the first view into `keys`, and that of the second behind it. Returns their lengths.
 INLINE Cut<int> load_tile(Inputs inputs, const merge_parameters &job, u32 tile, Key *keys) {
   pair_cut from = {0, 0}, to = {job.first_length, job.second_length};
@@ -84,6 +89,11 @@ INLINE Cut<int> load_tile(Inputs inputs, const merge_parameters &job, u32 tile, 
     loaded[k] = {};
     if (slot < first_count) loaded[k] = inputs.first(own_first + k * THREADS);
     if (slot >= first_count && slot < count) loaded[k] = inputs.second(own_second + k * THREADS);
+  }
+  if (threadIdx.x == 0 && job.cuts && tile + job.tiles_ahead < job.tiles) {
+    const pair_cut *later = job.cuts + tile + job.tiles_ahead;
+    prefetch_part<First>(inputs.context, later[0].first, later[1].first);
+    prefetch_part<Second>(inputs.context, later[0].second, later[1].second);
   }
 #pragma unroll
   for (int k = 0; k < ITEMS; k++) keys[k * THREADS + threadIdx.x] = loaded[k];

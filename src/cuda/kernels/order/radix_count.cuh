@@ -43,7 +43,7 @@ INLINE bool is_on_walk(int next, int count) {
 INLINE void plan_buckets(const radix_parameters &job, const radix_region &region, u64 length) {
   u64 *starts = shared_memory<u64[MAX_BUCKETS + 1]>();
   const Rows rows = rows_of(region);
-  const int bucket = threadIdx.x, side = !region.side;
+  const int bucket = threadIdx.x, side = (region.round + 1) % 2;
   const bool has_bucket = bucket < rows.buckets;
   const bool is_sorted = has_bucket && Classifier(region.map, nullptr).holds_one_value(rows, bucket);
 
@@ -62,7 +62,7 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
   if (is_short || is_sorted)
     add_pieces(job, start, starts[end] - start, side);
   else
-    job.next_regions[atomicAdd(&job.totals->round.next_regions, 1u)] = {i64(start), i64(length), 0};
+    job.next_regions[atomicAdd(&job.totals->rounds[region.round].next_regions, 1u)] = {i64(start), i64(length), 0};
 }
 
 INLINE void describe_tiles(const radix_parameters &job, const radix_region &region, int chunk, i64 begin, u32 length) {
@@ -81,7 +81,7 @@ INLINE void describe_tiles(const radix_parameters &job, const radix_region &regi
                                                      .length = int(least(length - k * tile_length, tile_length)),
                                                      .bucket_count = short(rows.buckets),
                                                      .opens_chunk = k == 0,
-                                                     .side = char(region.side)};
+                                                     .side = char(region.round % 2)};
 }
 
 struct CountShared {
@@ -98,7 +98,7 @@ INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, 
   const u32 tile_length = region.tile_length;
   const i64 begin = region.begin + i64(first_tile) * tile_length;
   const u32 length = least(region.begin + region.length - begin, i64(region.tiles_per_chunk) * tile_length);
-  const Bits *keys = Elements<Bits>(job.arrays, region.side, begin).keys;
+  const Bits *keys = Elements<Bits>(job.arrays, region.round % 2, begin).keys;
   u32 *tile_counts = rows.of_tile(first_tile);
 
   HeldKeys held;

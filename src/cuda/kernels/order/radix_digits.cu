@@ -23,7 +23,7 @@ struct DigitTile {
 // digit, and later the position at which they end. Its two high bits tell which, and whether the pass is odd.
 struct BoardColumn {
   static constexpr u32 NUMBER = (1u << DIGIT_POSITION_BITS) - 1, IS_END = NUMBER + 1, IS_ODD = 2 * IS_END;
-  static constexpr int REACH = 8; // tiles that a thread looks at together
+  static constexpr int REACH = 4; // tiles that a thread looks at together
   volatile u32 *own;
   u32 parity;
 
@@ -112,7 +112,7 @@ INLINE void write_from_counts(const radix_parameters &job, u32 first_tile, u32 s
 }
 
 struct PassShared {
-  Stage<Bits, THREADS * ITEMS> stage;
+  RadixStage stage;
   StableRanks ranks;
 };
 
@@ -126,7 +126,7 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
   };
   HeldKeys held;
   held.start_loading(from.keys, tile.length);
-  shared.stage.start_loading_values(from.values, tile.length);
+  shared.stage.start_loading_all_values(from.values, tile.length);
   if (threadIdx.x == 0 && tile.index + job.digits.tiles_ahead < u32(job.digits.tile_count) - 1)
     prefetch_elements(Elements<Bits>(job.arrays, side, tile.begin + job.digits.tiles_ahead * tile.length), tile.length);
   u32 position = tile.index == 0 ? start_of_digit(job, pass) : 0;
@@ -170,7 +170,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   const Context context = begin_kernel(bindings);
   const u32 tiles = job.digits.tile_count;
   const auto plan = [&](int phase) { return PhasePlan{WRITES_FROM_COUNTS ? gridDim.x : tiles, phase == DIGITS}; };
-  phases.begin(gridDim.x);
+  phases.begin(0, gridDim.x);
   for (Task task; (task = phases.next(context, plan)).phase >= 0;) {
     if (task.phase == 0)
       count_digits(job, task.index, gridDim.x);

@@ -60,10 +60,8 @@ struct Bins {
   }
 };
 
-using PieceStage = Stage<Bits, THREADS * ITEMS>;
-
 struct FinishShared {
-  PieceStage stage;
+  RadixStage stage;
   union {
     Bins bins;
     StableRanks ranks;
@@ -111,7 +109,7 @@ INLINE u32 mark_disorder(FinishShared &shared, const EvenMap &map, int length) {
 }
 
 // Each thread sorts its own slots, along with enough neighbours to hold the whole of every bin that reaches into them.
-INLINE void sort_short_bins(PieceStage &stage, int length) {
+INLINE void sort_short_bins(RadixStage &stage, int length) {
   constexpr int MARGIN = SHORT_BIN - 1, WINDOW = ITEMS + 2 * MARGIN;
   const int first_slot = threadIdx.x * ITEMS - MARGIN;
   Code codes[WINDOW];
@@ -135,14 +133,16 @@ INLINE void sort_short_bins(PieceStage &stage, int length) {
   __syncthreads();
 }
 
+// It compares two keys at a time. The one after the bin's last, or after the piece's, goes before none of them.
 INLINE int position_among_bin(const FinishShared &shared, int bin, Code code, int slot) {
-  const PieceStage &stage = shared.stage;
+  const RadixStage &stage = shared.stage;
   const int begin = shared.bins.end(bin - 1), end = shared.bins.end(bin), origin = stage.origin(slot);
   int position = begin;
 #pragma unroll 1
-  for (int other = begin; other < end; other++) {
-    const Code rival = stage.keys[other];
-    position += (rival < code) | ((rival == code) & (stage.origin(other) < origin));
+  for (int other = begin; other < end; other += 2) {
+#pragma unroll
+    for (int k = other; k < other + 2; k++)
+      position += is_pair_less(Code(stage.keys[k]), stage.origin(k), code, origin);
   }
   return position;
 }
@@ -168,7 +168,40 @@ INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange rang
   }
 }
 
-enum class Placed { IN_ORDER, IN_SHORT_BINS, IN_BINS, IN_MARKED_BINS };
+// Wide keys have many digits. A few of them sort sooner if each searches the neighbouring run, level by level.
+constexpr int MERGED_ROWS = 4;
+constexpr int MOST_MERGED = sizeof(Code) > sizeof(u32) ? MERGED_ROWS *THREADS : 0;
+
+INLINE void place_by_merging(RadixStage &stage, int length) {
+#pragma unroll 1
+  for (int run = 1; run < length; run *= 2) {
+    __syncthreads();
+    Code codes[MERGED_ROWS];
+    int slots[MERGED_ROWS], origins[MERGED_ROWS], ends[MERGED_ROWS]; // of what goes before in the other run
+#pragma unroll
+    for (int row = 0; row < MERGED_ROWS; row++) {
+      slots[row] = least<int>(row * THREADS + threadIdx.x, length - 1), ends[row] = (slots[row] ^ run) & -run;
+      codes[row] = stage.keys[slots[row]], origins[row] = stage.origin(slots[row]);
+    }
+#pragma unroll 1
+    for (int reach = run; reach > 0; reach /= 2)
+#pragma unroll
+      for (int row = 0; row < MERGED_ROWS; row++) {
+        const int end = ends[row] + most(reach / 2, 1), last = least(end, length) - 1;
+        const bool goes_before = is_pair_less(canonical(stage.keys[last]), last, canonical(codes[row]), slots[row]);
+        if (goes_before && end <= length) ends[row] = end;
+      }
+    __syncthreads();
+#pragma unroll
+    for (int row = 0; row < MERGED_ROWS; row++) {
+      const int others = ends[row] - ((slots[row] ^ run) & -run);
+      if (row * THREADS + int(threadIdx.x) < length)
+        stage.put((slots[row] & ~run) + others, Bits(codes[row]), origins[row]);
+    }
+  }
+}
+
+enum class Placed { AS_LOADED, IN_ORDER, IN_SHORT_BINS, IN_BINS, IN_MARKED_BINS };
 
 // Uses up the held keys. Twins need the digits' stable ranks, since their codes do not tell their order.
 INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const EvenMap &spread, int length, bool has_twins) {
@@ -176,13 +209,15 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const EvenMap &sp
   static_assert(BINS >= 1 << LOW_BITS);
   const CodeRange range = spread.range;
   const u32 affordable = COMPARISONS_PER_DIGIT * divide_up(significant_bits(range.width()), int(DIGIT_BITS)) * length;
+  const bool is_short = MOST_MERGED > 0 && length <= MOST_MERGED, is_alone = gridDim.x == 1;
   int sorted_bits = 0;
 
   // Keys without values get a second turn, in which the bins sort them by their lowest bits.
+  // That saves work, but takes too long for a block that runs alone.
 #pragma unroll 1
   for (EvenMap map = spread; !has_twins; map = {range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}) {
     const u32 crowding = count_bins(shared.bins, held, map);
-    if (HAS_VALUES && crowding > affordable) break;
+    if ((HAS_VALUES || is_short || is_alone) && crowding > affordable) break;
     fill_bins(shared, held, map);
     if (sorted_bits > 0) break;
     if (!HAS_VALUES && range.width() < BINS) return Placed::IN_ORDER;
@@ -192,6 +227,10 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const EvenMap &sp
     held.reload(shared.stage); // or else the compiler keeps what both turns compute, and spills it
     __syncthreads();
     sorted_bits = LOW_BITS;
+  }
+  if (is_short) {
+    held.place_in_order(shared.stage);
+    return Placed::AS_LOADED;
   }
   place_by_digits(shared, held, range, sorted_bits);
   return Placed::IN_ORDER;
@@ -207,7 +246,7 @@ template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Pie
   const Elements<Bits> from(arrays, piece.side, piece.begin), to(arrays, HOME, piece.begin);
   HeldKeys held;
   held.start_loading(from.keys, length);
-  shared.stage.start_loading_values(from.values, length);
+  shared.stage.start_loading_all_values(from.values, length);
   while_loading();
 
   held.encode_all();
@@ -222,6 +261,9 @@ template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Pie
     map = EvenMap::over(range, BINS);
     placed = place_keys(shared, held, map, length, has_twins);
   }
+  if (MOST_MERGED > 0 && placed == Placed::AS_LOADED) place_by_merging(shared.stage, length);
+  if (placed == Placed::IN_BINS || placed == Placed::IN_MARKED_BINS)
+    if (threadIdx.x == 0) shared.stage.put(length, Bits(LAST_CODE), length);
   await_copies();
   __syncthreads();
 
@@ -246,7 +288,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_radix_finish(const __grid_constant__ Bindings bindings, const __grid_constant__ radix_parameters job) {
   __shared__ u32 next;
   const u32 count = job.pieces ? job.totals->pieces : 1;
-  const auto piece_at = [&](u32 index) { return bits_as<Piece>(job.pieces[index]); };
+  const auto piece_at = [&](u32 index) { return bits_as<Piece>(radix_piece(job.pieces[index])); };
   for (u32 index = blockIdx.x; index < count;) {
     sort_piece(job.arrays, job.pieces ? piece_at(index) : Piece{0, u64(job.scope.length), HOME}, [&] {
       if (threadIdx.x == 0) next = gridDim.x + (count > gridDim.x ? atomicAdd(&job.totals->drawn_pieces, 1u) : 0);

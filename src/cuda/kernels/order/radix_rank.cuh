@@ -7,6 +7,33 @@ constexpr int WARPS = THREADS / WARP;
 constexpr int ROW_GROUP = 4; // rows that go together, with no branch between them
 static_assert(THREADS >= MAX_BUCKETS, "each bucket has a thread");
 
+// It has at least one slot to spare.
+// Narrow values lie as far from the start of a chunk as they did in global memory, so that they load in whole chunks.
+constexpr int VALUES_PER_CHUNK = HAS_VALUES && sizeof(Value) == VALUE_ALIGNMENT ? sizeof(Chunk) / sizeof(Value) : 1;
+
+struct RadixStage : Stage<Bits, THREADS * ITEMS + VALUES_PER_CHUNK> {
+  int first_value;
+
+  INLINE void start_loading_all_values(const Value *from, int count) {
+    if constexpr (VALUES_PER_CHUNK == 1) {
+      start_loading_values(from, count);
+    } else {
+      const int first = u64(from) / sizeof(Value) % VALUES_PER_CHUNK,
+                head = least(count, -first & (VALUES_PER_CHUNK - 1));
+      const int chunks = (count - head) / VALUES_PER_CHUNK, tail = head + chunks * VALUES_PER_CHUNK;
+      start_block_copy((Chunk *)(values + first + head), (const Chunk *)(from + head), chunks);
+      const int single = int(threadIdx.x) < head ? threadIdx.x : threadIdx.x - head + tail;
+      if (single < count) start_copy((ValueUnit *)values + first + single, (const ValueUnit *)from + single);
+      if (threadIdx.x == 0) first_value = first;
+    }
+  }
+
+  template <class Index> INLINE void store(Elements<Bits> to, Index position, Bits key, int slot) const {
+    to.keys[position] = key;
+    if constexpr (HAS_VALUES) to.values[position] = values[(VALUES_PER_CHUNK > 1 ? first_value : 0) + origins[slot]];
+  }
+};
+
 using CodeGroup = Pack<Code, ROW_GROUP>;
 using DigitGroup = Pack<int, ROW_GROUP>;
 
@@ -69,7 +96,20 @@ struct HeldKeys {
     }
   }
 
+  // Holds all the warp's codes. The high halves of wide ones cost less to compare, and do if they differ enough.
   INLINE CodeRange range() const {
+    if constexpr (sizeof(Code) == sizeof(u64)) {
+      constexpr u32 WIDE_ENOUGH = 1 << 10;
+      u32 lowest = ~0u, highest = 0;
+#pragma unroll
+      for (int row = 0; row < ITEMS; row++) {
+        const u32 high = canonical(codes[row]) >> 32;
+        lowest = least(lowest, high), highest = most(highest, high);
+      }
+      lowest = warp_least(own_rows > 0 ? lowest : ~0u), highest = ~warp_least(own_rows > 0 ? ~highest : ~0u);
+      if (highest >= lowest && highest - lowest >= WIDE_ENOUGH)
+        return {Code(u64(lowest) << 32), Code(u64(highest) << 32 | ~0u)};
+    }
     CodeRange range;
 #pragma unroll
     for (int row = 0; row < ITEMS; row++) range.include(canonical(codes[row]));
@@ -163,10 +203,12 @@ struct StableRanks {
 
   // Takes the slots of a row. Lanes without a key come after all that have one, so theirs are nobody's.
   INLINE u32 take_slot(int digit) {
-    const u32 peers = lanes_with_same(digit), below = peers & lanes_below();
-    u32 first = 0;
-    if (below == 0) first = atomicAdd(&cursors[warp_index()][digit], u32(__popc(peers)));
-    return shuffle(first, __ffs(peers) - 1) + __popc(below);
+    u32 &cursor = cursors[warp_index()][digit];
+    const u32 peers = lanes_with_same(digit), slot = cursor + __popc(peers & lanes_below());
+    __syncwarp();
+    if (peers >> lane_index() == 1) cursor = slot + 1;
+    __syncwarp();
+    return slot;
   }
 
   // For keys that are held as they were loaded.

@@ -4,15 +4,13 @@
 #include "order/merge_path.cuh"
 #include "order/radix_region.cuh"
 
-using TileStage = Stage<Bits, THREADS * ITEMS>;
-
 struct StableShared {
-  TileStage stage;
+  RadixStage stage;
   StableRanks ranks;
 };
 
 // Integers without values never need the ranks, and leave their room to the cache.
-using ScatterShared = Either<HAS_VALUES || is_float<KeyType>, StableShared, TileStage>;
+using ScatterShared = Either<HAS_VALUES || is_float<KeyType>, StableShared, RadixStage>;
 
 INLINE void group_stably(HeldKeys &held, const Classifier &classify, u32 first_slot) {
   auto &shared = *(StableShared *)dynamic_shared_memory();
@@ -37,7 +35,7 @@ __device__ __noinline__ void group_twins(const Bits *keys, int length, Classifie
 
 // Groups the keys by bucket in the stage. This thread's bucket has `count` of them, from `first_slot` on.
 // Keys that cannot be told apart need no stable ranks, so one atomic addition ranks each.
-INLINE void group_by_bucket(TileStage &stage, HeldKeys &held, const Bits *keys, const Classifier &classify, u32 length,
+INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys, const Classifier &classify, u32 length,
                             u32 count, u32 first_slot) {
   __shared__ u32 cursors[MAX_BUCKETS + WARP]; // the last are for lanes without a key
   if (!HAS_VALUES && threadIdx.x < MAX_BUCKETS) cursors[threadIdx.x] = first_slot;
@@ -63,7 +61,7 @@ struct Runs {
 };
 
 // Each warp stores an equal share of the slots, run by run, in steps that start at whole lines of the cache.
-INLINE void store_runs(const TileStage &stage, const Runs &runs, int length, Elements<Bits> to) {
+INLINE void store_runs(const RadixStage &stage, const Runs &runs, int length, Elements<Bits> to) {
   constexpr u32 LINE = least(int(WARP), KEYS_PER_LINE);
   const u32 misalignment = (u64)to.keys / sizeof(Bits);
   const int end = (warp_index() + 1) * length / WARPS;
@@ -80,16 +78,11 @@ INLINE void store_runs(const TileStage &stage, const Runs &runs, int length, Ele
   }
 }
 
-INLINE void prefetch_tile(const radix_parameters &job, const radix_tile &tile) {
-  prefetch_elements(Elements<Bits>(job.arrays, tile.side, tile.begin), tile.length);
-  prefetch_array(tile.counts, tile.bucket_count);
-}
-
 // Neighbouring tiles run at about the same time, so that the cache can join their short writes.
-template <class Meanwhile> INLINE void scatter_tile(const radix_parameters &job, u32 index, Meanwhile while_loading) {
+INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   __shared__ Runs runs;
   __shared__ Code guides[MAX_BUCKETS];
-  auto &stage = (TileStage &)shared_memory<ScatterShared>();
+  auto &stage = (RadixStage &)shared_memory<ScatterShared>();
   const radix_tile tile = job.tiles[index];
   const Elements<Bits> from(job.arrays, tile.side, tile.begin), to(job.arrays, !tile.side);
   const Rows rows = {tile.rows, tile.bucket_count};
@@ -97,7 +90,7 @@ template <class Meanwhile> INLINE void scatter_tile(const radix_parameters &job,
   const int bucket = threadIdx.x;
   HeldKeys held;
   held.start_loading(from.keys, tile.length);
-  stage.start_loading_values(from.values, tile.length);
+  stage.start_loading_all_values(from.values, tile.length);
   // No branch surrounds these loads, so that all are in flight together.
   const bool has_bucket = bucket < rows.buckets;
   const u32 *counts = in_global_memory(tile.counts) + bucket;
@@ -107,9 +100,6 @@ template <class Meanwhile> INLINE void scatter_tile(const radix_parameters &job,
   const u64 before_chunk = has_bucket ? in_global_memory(tile.before_chunk)[bucket] : 0;
   const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
-  while_loading();
-  if (threadIdx.x == THREADS - 1 && index >= u32(job.tiles_ahead))
-    prefetch_tile(job, job.tiles[index - job.tiles_ahead]);
 
   const u32 count = with_tile - before_tile, first_slot = sum_before(count);
   const u64 position = start + before_group + before_chunk + before_tile;

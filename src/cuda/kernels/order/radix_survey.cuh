@@ -6,11 +6,14 @@ constexpr u64 GOLDEN_RATIO = 0x9e3779b97f4a7c15; // its multiples spread well
 constexpr int SAMPLES = 2 * THREADS;
 static_assert((SAMPLES & (SAMPLES - 1)) == 0, "the samples' sorting network needs a power of two");
 
+// A short region needs little knowledge, so its samples come in groups that share a sector of memory.
 INLINE Code draw_sample(const Bits *keys, i64 length, int index) {
-  u64 random = (length + index) * GOLDEN_RATIO;
+  constexpr int SHORT_PIECES = 3, GROUP = 8;
+  const int within = length <= SHORT_PIECES * PIECE_CAPACITY ? index % GROUP : 0;
+  u64 random = (length + index - within) * GOLDEN_RATIO;
   random = (random ^ random >> 32) * GOLDEN_RATIO;
   random = (random ^ random >> 29) * GOLDEN_RATIO;
-  return canonical(encode(keys[__umul64hi(random, length)]));
+  return canonical(encode(keys[least<i64>(__umul64hi(random, length) ^ within, length - 1)]));
 }
 
 // The sample's range passes over constant bits and rare outliers. A margin keeps the keys that the sample missed from
@@ -50,14 +53,14 @@ INLINE Code choose_splitter(const Code *sorted_samples, int bucket, int buckets)
 INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int round, int buckets) {
   const int longest = round == 0 ? job.first_tile_length : THREADS * ITEMS;
   const int tiles = divide_up(extent.length, i64(longest));
-  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .side = round % 2};
+  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .round = round};
   const u32 spare_per_tile = u32(i64(tiles) * longest - extent.length) / tiles;
   region.tile_length = longest - spare_per_tile / WARP * WARP;
   region.tiles_per_chunk = most(job.least_tiles_per_chunk, divide_up(tiles, int(MAX_CHUNKS)));
   region.chunk_count = divide_up(tiles, region.tiles_per_chunk);
-  region.first_chunk = atomicAdd(&job.totals->round.chunks, u32(region.chunk_count));
-  region.first_tile = atomicAdd(&job.totals->round.tiles, u32(tiles));
-  region.rows = job.table + atomicAdd(&job.totals->round.table_words, rows_of(region).words(tiles));
+  region.first_chunk = atomicAdd(&job.totals->rounds[round].chunks, u32(region.chunk_count));
+  region.first_tile = atomicAdd(&job.totals->rounds[round].tiles, u32(tiles));
+  region.rows = job.table + atomicAdd(&job.totals->rounds[round].table_words, rows_of(region).words(tiles));
   return region;
 }
 
@@ -87,7 +90,7 @@ INLINE bool has_many_values(Code *owners, Code code) {
 
 // Ends the rounds before any key has moved.
 INLINE void leave_to_digits(const radix_parameters &job) {
-  if (threadIdx.x == 0) *job.totals = {.goes_by_digits = true};
+  if (threadIdx.x == 0) job.totals->rounds[0] = {}, job.totals->goes_by_digits = true;
   for (int k = threadIdx.x; k < int(sizeof(Bits)) * MAX_BUCKETS; k += THREADS) job.digits.counts[k] = 0;
 }
 
@@ -142,4 +145,22 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   if (threadIdx.x > 0) return;
   region.map = {even.range.lowest, even.range.highest, even.scale, short(even.shift), kind};
   job.regions[index] = region;
+}
+
+INLINE u32 regions_in(const radix_parameters &job, int round) {
+  return round > 0 ? job.totals->rounds[round - 1].next_regions : segments_in(job.scope);
+}
+
+// The host clears the totals only if there is a list.
+INLINE void take_region(const radix_parameters &job, u32 index, int round) {
+  const long_segment *list = round > 0 ? job.next_regions : job.scope.listed;
+  if (!list) {
+    for (int k = threadIdx.x; k < int(sizeof *job.totals / sizeof(u32)); k += THREADS) ((u32 *)job.totals)[k] = 0;
+    __syncthreads();
+  }
+  const long_segment extent = list ? list[index] : long_segment{0, job.scope.length, 0};
+  if (extent.length > PIECE_CAPACITY)
+    survey_region(job, extent, index, round);
+  else if (threadIdx.x == 0)
+    add_pieces(job, extent.begin, extent.length, HOME);
 }
