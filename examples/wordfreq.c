@@ -41,7 +41,7 @@ IMPEL_SHARED(
 );
 // clang-format on
 
-IMPEL_MAP(bool, starts_word, (uint8_t before, uint8_t byte), { return is_letter(byte) & !is_letter(before); });
+IMPEL_MAP(bool, starts_word, (uint8_t before, uint8_t byte), { return is_letter(byte) > is_letter(before); });
 
 IMPEL_MAP_WITH(int64_t, word_at, (impel_span text;), (int64_t start), {
   int64_t word = 0;

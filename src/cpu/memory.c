@@ -97,6 +97,7 @@ static void *take_block(size_t bytes) {
 void *memory_get_own(size_t bytes) {
   if (bytes > SIZE_MAX / 2) return NULL;
   if (!memory_is_watched) return take_block(block_size(bytes));
+  if (bytes >= (size_t)1 << 39) return NULL; // ASan aborts at sizes near a terabyte
   void *memory;
   return posix_memalign(&memory, CACHE_LINE, bytes) == 0 ? memory : NULL;
 }

@@ -16,8 +16,9 @@ TEST(host_and_device_do_not_mix) {
   REFUSED(impel_inclusive_scan(impel_wrap(int32_t, here, 2), there), PLACE, "`there` is on device 0",
           "`impel_wrap(int32_t, here, 2)` is on the host");
   REFUSED(impel_inclusive_scan(managed, impel_wrap(int32_t, here, 2)), PLACE, "managed memory of device 0");
-  size_t *count = impel_address(ROOM(size_t, 1));
-  REFUSED(impel_unique(there, count, there), PLACE, "`count` points into device 0");
+  const impel_range count = ROOM(size_t, 1);
+  OK(impel_unique(there, (size_t *)impel_address(count), there));
+  EXPECT_LIST(size_t, count, 2);
   OK(impel_inclusive_scan(managed, there));
   EXPECT_LIST(int32_t, managed, 3, 7);
 }
