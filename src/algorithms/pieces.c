@@ -142,7 +142,7 @@ static int64_t cautious_length(const progress *at, const stretch *whole) {
   return longest_piece(at) - (int64_t)(DEVIATIONS * deviation * (double)(whole->end - whole->begin));
 }
 
-// These three return false if the order contradicts itself.
+// These three return false if the call has failed or the order contradicts itself.
 
 static bool take_last_piece(call *c, progress *at, const stretch *whole) {
   const int64_t count = gather_between(c, at, whole->part, whole->reached, (bound){NULL, false});
@@ -175,9 +175,9 @@ static bool take_piece(call *c, progress *at, stretch *whole, int64_t wanted) {
 static bool sort_stretch(call *c, progress *at, int64_t end) {
   stretch whole = {slice_rows(c, at->what->source, at->done, end), at->done, end, NULL, {NULL, false}};
   whole.sample = sorted_sample(c, at, whole.part);
-  while (end - at->done > longest_piece(at))
+  while (call_is_ok(c) && end - at->done > longest_piece(at))
     if (!take_piece(c, at, &whole, cautious_length(at, &whole))) return false;
-  return at->done == end || take_last_piece(c, at, &whole);
+  return call_is_ok(c) && (at->done == end || take_last_piece(c, at, &whole));
 }
 
 // Brings the rows up to `end` into the room as they are, and counts them.

@@ -7,12 +7,13 @@ enum {
   A_SLIVER = 2,
 };
 
-// Hands out one array of the place from left to right, and starts over when it has all back.
+// Hands out one array of the place from left to right.
 static struct ledger {
   char *memory;
   size_t bytes, used, held, peak;
   int grants_left;
 } ledger;
+static impel_range store;
 
 static void *take(size_t bytes, void *unused) {
   (void)unused;
@@ -30,7 +31,7 @@ static void give_back(void *memory, size_t bytes, void *unused) {
 }
 
 static void start_counting(int grants) {
-  const impel_range store = owned(impel_alloc(place, char, (size_t)6 * DATA_BYTES));
+  store = impel_alloc(place, char, (size_t)3 * DATA_BYTES);
   ledger = (struct ledger){impel_address(store), impel_length(store), .grants_left = grants};
   OK(impel_set_allocator(place, &(impel_allocator){take, give_back, NULL}));
 }
@@ -38,6 +39,7 @@ static void start_counting(int grants) {
 static impel_status stop_counting(impel_status status) {
   if (impel_set_allocator(place, NULL) != IMPEL_OK || ledger.held != 0)
     test_failed(__FILE__, __LINE__, "scratch is kept");
+  impel_free(store);
   return status;
 }
 
@@ -155,8 +157,10 @@ TEST(a_sort_that_faults_or_lacks_memory_changes_nothing) {
   const uint32_t *sorted = order_of(in, ROWS);
   expect_order(keys, origins, in, sorted);
 
-  start_counting(last_grant / 2);
-  REFUSED(stop_counting(impel_sort(keys, .values = rest, .less = order)), MEMORY, "Your allocator");
+  for (int grants = 0; grants <= last_grant / 2; grants++) {
+    start_counting(grants);
+    REFUSED(stop_counting(impel_sort(keys, .values = rest, .less = order)), MEMORY, "Your allocator");
+  }
   expect_order(keys, origins, in, sorted);
 }
 
