@@ -110,7 +110,8 @@ typedef struct reduce_segments_job {
 enum { MAX_SORTED_BYTES = 64, SPARE_ALIGNMENT = 256 };
 
 // A stable sort in place, of everything or of each segment. `keys` and `values`, which may be null, are contiguous
-// and their elements take at most MAX_SORTED_BYTES. `offsets` is null, or as above and contiguous.
+// and their elements take at most MAX_SORTED_BYTES. `offsets` is null, or as above and contiguous, or the conversion of
+// contiguous integers if the back end `sorts_by_converted_offsets`.
 // With `table`, which is stored and has elements of any size, `keys` are valid int64_t positions in it, and
 // `less` compares the table's elements. A fault or an inconsistent order may lose elements.
 // A spare that is not null is scratch for the engine to use before it allocates: room for all the keys, or all the
@@ -182,6 +183,8 @@ typedef struct backend {
   bool (*merge)(work *, const merge_job *);
   bool (*search)(work *, const search_job *);
   bool (*histogram)(work *, const histogram_job *);
+
+  bool sorts_by_converted_offsets;
 
   // Adds lines for impel-info.
   void (*describe)(text *to);

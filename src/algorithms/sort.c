@@ -15,10 +15,15 @@ static bool rows_can_move(rows each, const function *less) {
   return is_small(each.keys) && is_small(each.values) && each.keys->type == less->parameters[0];
 }
 
+static bool are_read_as_they_are(const call *c, const view *offsets) {
+  return call_is_ok(c) && c->backend->sorts_by_converted_offsets && offsets->kind == VIEW_CONVERT &&
+         view_is_contiguous(offsets->children[0]);
+}
+
 static void run_sort(call *c, rows arrays, view *offsets, view *table, const function *less, workspace spare) {
   const int64_t length = arrays.keys->length;
   if (length < 2 || (offsets && offsets->length < 2)) return;
-  if (offsets) offsets = contiguous(c, offsets);
+  if (offsets && !are_read_as_they_are(c, offsets)) offsets = contiguous(c, offsets);
   char *spare_keys = workspace_take(&spare, arrays.keys->type, length);
   char *spare_values = arrays.values ? workspace_take(&spare, arrays.values->type, length) : NULL;
   RUN(c, sort, arrays.keys, arrays.values, offsets, table, less, {spare_keys, spare_values});

@@ -66,5 +66,6 @@ const backend cuda_backend = {
     .merge = cuda_merge,
     .search = cuda_search,
     .histogram = cuda_histogram,
+    .sorts_by_converted_offsets = true,
     .describe = describe,
 };

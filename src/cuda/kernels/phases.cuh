@@ -1,8 +1,7 @@
 // Runs phases of tasks in one kernel. A phase starts when the one before is done, which also decides how many tasks
 // it has. So the host launches once, and need not know how much work there is.
 //
-// Blocks draw tasks in order, and wait only for tasks that running blocks have drawn. A grid of any size makes
-// progress.
+// Blocks draw tasks in order, and wait only for those that running blocks have drawn, so no grid can deadlock.
 #pragma once
 #include "context.cuh"
 

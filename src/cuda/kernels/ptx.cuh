@@ -129,10 +129,19 @@ INLINE void await_copies() {
 #endif
 }
 
-// Asks for a line to be brought into the cache that all multiprocessors share.
-INLINE void prefetch_line(const void *global) {
+// Sets the copies that this thread started so far apart from its later ones.
+INLINE void close_earlier_copies() {
 #if USES_PTX
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+// Waits at least for those earlier copies.
+INLINE void await_earlier_copies() {
+#if USES_PTX
+  asm volatile("cp.async.commit_group; cp.async.wait_group 1;" ::: "memory");
+#else
+  await_copies();
 #endif
 }
 

@@ -40,13 +40,15 @@ template <class V, class Folds> INLINE void reduce_tile(Context context, const t
   prefetch_ahead<V>(context, share, job);
   SharedArrays shared;
   const TileKeys<Keys, Equal> keys(context, share, shared, job.items);
+  close_earlier_copies();
   T *values = nullptr;
   if constexpr (is_present<V>) {
     values = shared.take<T>(job.items);
     start_parking<V>(context, values + share.warp_offset, share.warp_begin, share.warp_count);
   }
   u16 *head_offsets = shared.take<u16>(job.items) + share.warp_offset;
-  finish_parking();
+  await_earlier_copies(); // the values arrive while the keys are compared
+  __syncwarp();
 
   // The warp lists its heads, so that later neighbouring lanes write neighbouring runs.
   const auto combine = combine_values<Op>(context);
@@ -54,6 +56,7 @@ template <class V, class Folds> INLINE void reduce_tile(Context context, const t
   const u64 heads = keys.own_heads<STEP>(context, share);
   const int own_heads = __popcll(heads), heads_up_to_own = warp_scan(own_heads, WARP, Add());
   const int listed = shuffle(heads_up_to_own, WARP - 1);
+  finish_parking();
   const Carry own = {Count(own_heads),
                      fold_own<V>(share, values, heads, head_offsets + heads_up_to_own - own_heads, combine)};
   const Prefix<Carry> prefix = block_scan<THREADS>(

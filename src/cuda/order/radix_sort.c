@@ -12,7 +12,7 @@ static size_t rank_bytes(block_shape shape) {
   return (size_t)(shape.threads / WARP + 1) * MAX_BUCKETS * sizeof(uint32_t);
 }
 
-// Pieces of twice the length sort more slowly, but near the reach of some rounds they save one more.
+// Doubled pieces sort more slowly, but they save a round if the input is about as long as some rounds can reach.
 static block_shape finish_shape(const sorter *sort) {
   const block_shape usual = sorter_shape(sort, RADIX_FINISH);
   const int least_percent = sort->limits->least_doubled_percent;
@@ -120,8 +120,7 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   const int64_t words = (full_chunks + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
   job->table = layout_add(layout, words > digit_words(job) ? words : digit_words(job), sizeof *job->table);
 
-  // A short piece ends where the next bucket would overfill it, or at either end of a region. A sorted bucket is cut in
-  // pieces.
+  // A piece is part of a sorted bucket, or ends where the next bucket would overfill it, or at either end of a region.
   const int64_t rounds = SAMPLED_ROUNDS + divide_up((int64_t)sort->key_bytes * CHAR_BIT, LEAST_BITS_PER_ROUND) + 1;
   const int64_t pieces = 4 * (sort->length / job->joined_length + 1) + 2 * rounds * regions + sort->most_listed;
   job->pieces = layout_add(layout, pieces, sizeof(radix_piece));
@@ -188,11 +187,13 @@ static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launc
   return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
 }
 
-// Launches the rounds that evenly spread keys need.
+// Launches the rounds that evenly spread keys need, and one more if these would leave pieces nearly full.
 static bool launch_rounds(radix_sort *radix, sorter *sort) {
   radix_parameters *job = &radix->job;
   int tile_length = job->first_tile_length;
-  for (int64_t regions = 1; sort->length / regions > piece_capacity(sort); regions *= MAX_BUCKETS, job->round++) {
+  const int nearly_full = piece_capacity(sort) / 4 * 3;
+  for (int64_t parts = 1; sort->length / parts > nearly_full; parts *= MAX_BUCKETS, job->round++) {
+    const int64_t regions = smaller(parts, most_regions(sort));
     const int64_t full_tiles = sort->length / tile_length;
     const int64_t chunks = smaller(full_tiles / job->least_tiles_per_chunk + regions, regions * MAX_CHUNKS);
     const int64_t tasks[STEPS_PER_ROUND] = {regions, chunks, full_tiles + regions};

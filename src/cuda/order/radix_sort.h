@@ -1,7 +1,8 @@
-// A stable sort for numbers in the built-in order, from their most significant bits down.
+// A stable sort for numbers in the built-in order. The GPU plans its own work, so the host never waits within a sort.
 //
-// Rounds cut regions into buckets until each piece fits in a block, which finishes it in shared memory. Random keys
-// take two rounds at 2^28. The GPU plans every round itself, so a sort is two launches whatever its keys.
+// Rounds cut regions into buckets of neighbouring keys until each piece fits in a block, which finishes it in shared
+// memory. Random keys take two rounds at 2^28. Keys of one or two bytes go digit by digit instead, from the lowest up,
+// and so do unevenly spread keys of four bytes if they are neither few nor very many.
 #ifndef IMPEL_CUDA_ORDER_RADIX_SORT_H
 #define IMPEL_CUDA_ORDER_RADIX_SORT_H
 

@@ -33,10 +33,10 @@ static bool sort_everything(sorter *sort) {
 static bool sort_segments(sorter *sort) {
   sort_program blocks;
   block_sort_begin(&blocks, sort, &SHORT_SEGMENTS_FILE, SHORT_SEGMENTS);
+  bind_view(&blocks.kernels, "Offsets", sort->job->offsets);
   if (!launcher_load(&sort->run, &blocks.kernels)) return false;
   const int tile = block_sort_tile(blocks.shape);
   short_segments_parameters job = {.arrays = sort->arrays,
-                                   .offsets = (const long long *)(const void *)sort->job->offsets->data,
                                    .segment_count = sort->job->offsets->length - 1,
                                    .window = tile,
                                    .long_tile = block_sort_tile(sorter_shape(sort, MERGE_SORT))};

@@ -18,7 +18,7 @@ typedef enum order_kernel {
 
 typedef struct block_shape {
   int threads;
-  int items;    // for each thread; odd except in the radix partition, and under 32 where keys are compared
+  int items;    // for each thread; odd except for rounds and digits, and under 32 where keys are compared
   int resident; // blocks that a multiprocessor runs at once, which caps their registers
 } block_shape;
 
@@ -38,13 +38,13 @@ typedef struct order_limits {
   int bytes_per_bucket;            // at least, on average; this keeps the table small beside the data
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
   int least_joined_length;         // up to which short buckets join in a piece, however short the input
-  int pieces_ahead_percent;        // of the multiprocessors, which is how far ahead a block fetches
-  // Shares are elements for each multiprocessor.
-  int least_digit_sorted_share;                        // from which uneven 4-byte keys go digit by digit
-  int least_launched_share, least_launched_pair_share; // from which rounds get kernels of their own, and take all keys
-  int least_doubled_percent; // of the length that some rounds cut into pieces, from which these are doubled; 0 for
-                             // never
-  int comparisons_per_digit; // for each key in its bin, which cost as much as sorting by one digit
+  int pieces_ahead_percent;        // of the multiprocessors, which is how far ahead a block fetches a piece
+  int comparisons_per_digit;       // for each key in its bin, which cost as much as sorting by one digit
+  int least_doubled_percent;       // of what some rounds can reach, from which pieces are doubled; 0 for never
+
+  // Its ways change at these numbers of elements for each multiprocessor.
+  int least_digit_sorted_share;                        // uneven 4-byte keys go digit by digit
+  int least_launched_share, least_launched_pair_share; // all keys go by rounds, which get kernels of their own
 
   // The merge sort ranks each element by searches, between these lengths.
   int most_lone_length;  // that one block sorts sooner

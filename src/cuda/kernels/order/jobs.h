@@ -23,7 +23,6 @@ typedef struct sort_scope {
 
 typedef struct short_segments_parameters {
   sort_arrays arrays;
-  const long long *offsets;
   long long segment_count;
   int window;      // a block takes the segments that start among this many elements
   int long_tile;   // the unit in which `first_tile` counts

@@ -4,8 +4,16 @@
 // All of them end in its tile, except perhaps the last.
 #include "order/block_sort.cuh"
 
+// The view that the program binds as Offsets, from some segment on.
+struct OffsetsFrom {
+  Context context;
+  i64 first;
+
+  INLINE i64 operator[](i64 k) const { return Offsets::read(context, first + k); }
+};
+
 // How many of the first `count` offsets are below `position`. A whole warp calls this, and each step probes 32 of them.
-INLINE i64 count_offsets_below(const i64 *offsets, i64 count, i64 position) {
+INLINE i64 count_offsets_below(OffsetsFrom offsets, i64 count, i64 position) {
   i64 begin = 0, end = count;
   while (begin < end) {
     const i64 stride = divide_up(end - begin, i64(WARP)), probe = begin + (lane_index() + 1) * stride - 1;
@@ -22,7 +30,7 @@ INLINE void list_long_segment(const short_segments_parameters &job, i64 begin, i
 }
 
 // Sorts `segment_count` segments that fit in a tile together.
-INLINE void sort_segments(Context context, const sort_arrays &arrays, const i64 *offsets, i64 segment_count) {
+INLINE void sort_segments(Context context, const sort_arrays &arrays, OffsetsFrom offsets, i64 segment_count) {
   __shared__ SlotRange segments[THREADS];
   auto &stage = shared_memory<KeyStage>();
   const i64 begin = offsets[0];
@@ -56,12 +64,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   __shared__ i64 bounds[2];
   if (warp_index() < 2) {
     const i64 position = i64(blockIdx.x + warp_index()) * job.window;
-    const i64 below = count_offsets_below(job.offsets, job.segment_count, position);
+    const i64 below = count_offsets_below({context, 0}, job.segment_count, position);
     if (lane_index() == 0) bounds[warp_index()] = below;
   }
   __syncthreads();
 
-  const i64 *offsets = job.offsets + bounds[0];
+  const OffsetsFrom offsets = {context, bounds[0]};
   i64 count = bounds[1] - bounds[0];
   if (offsets[count] - offsets[0] > TILE) {
     count--;
