@@ -6,21 +6,37 @@ static const kernel_file PARTITION_FILE = {"order/radix_partition.cu", {"impel_r
 static const kernel_file DIGITS_FILE = {"order/radix_digits.cu", {"impel_radix_digits"}};
 static const kernel_file FINISH_FILE = {"order/radix_finish.cu", {"impel_radix_finish"}};
 
-enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16 };
+enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16, FINISH_STATIC_BYTES = 1024 };
 
 static size_t rank_bytes(block_shape shape) {
   return (size_t)(shape.threads / WARP + 1) * MAX_BUCKETS * sizeof(uint32_t);
 }
 
+static int bin_chunks_of(const sorter *sort) {
+  const bool is_wide = sort->key_bytes + sort->value_bytes > sizeof(uint32_t);
+  return is_wide ? sort->limits->wide_bin_chunks : sort->limits->bin_chunks;
+}
+
+// A piece's bins and its ranks share their memory.
+static size_t bin_bytes(const sorter *sort, block_shape shape) {
+  const size_t bytes = (size_t)shape.threads * (size_t)bin_chunks_of(sort) * BIN_CHUNK_BYTES;
+  return bytes > rank_bytes(shape) ? bytes : rank_bytes(shape);
+}
+
+static bool is_near_reach_of_rounds(const sorter *sort, int64_t capacity) {
+  for (int64_t reach = capacity * MAX_BUCKETS; reach * sort->limits->least_doubled_percent / 100 < sort->length;
+       reach *= MAX_BUCKETS)
+    if (sort->length < 2 * reach) return true;
+  return false;
+}
+
 // Doubled pieces sort more slowly, but they save a round if the input is about as long as some rounds can reach.
 static block_shape finish_shape(const sorter *sort) {
   const block_shape usual = sorter_shape(sort, RADIX_FINISH);
-  const int least_percent = sort->limits->least_doubled_percent;
-  if (sort->scope.listed || least_percent == 0) return usual;
-  for (int64_t reach = (int64_t)slots_of(usual) * MAX_BUCKETS; reach * least_percent / 100 < sort->length;
-       reach *= MAX_BUCKETS)
-    if (sort->length < 2 * reach) return (block_shape){2 * usual.threads, usual.items, usual.resident / 2};
-  return usual;
+  if (sort->scope.listed || !is_near_reach_of_rounds(sort, slots_of(usual))) return usual;
+  const block_shape doubled = {2 * usual.threads, usual.items, usual.resident / 2};
+  const size_t bytes = stage_bytes(sort, doubled) + bin_bytes(sort, doubled) + FINISH_STATIC_BYTES;
+  return bytes <= (size_t)sort->run.gpu->max_shared_bytes ? doubled : usual;
 }
 
 static int piece_capacity(const sorter *sort) { return slots_of(finish_shape(sort)); }
@@ -34,14 +50,10 @@ static bool load_digits(radix_sort *radix, sorter *sort) {
 
 static bool load_finish(radix_sort *radix, sorter *sort) {
   const block_shape shape = finish_shape(sort);
-  const int bin_chunks =
-      sort->key_bytes + sort->value_bytes > sizeof(uint32_t) ? sort->limits->wide_bin_chunks : sort->limits->bin_chunks;
-  const size_t bin_bytes = (size_t)shape.threads * (size_t)bin_chunks * BIN_CHUNK_BYTES;
   program *kernels = &radix->finish.kernels;
-  sort_program_begin(&radix->finish, sort, &FINISH_FILE, shape,
-                     bin_bytes > rank_bytes(shape) ? bin_bytes : rank_bytes(shape));
+  sort_program_begin(&radix->finish, sort, &FINISH_FILE, shape, bin_bytes(sort, shape));
   bind_constant(kernels, "DESCENDING", sort->job->less->descending);
-  bind_constant(kernels, "BIN_CHUNKS", bin_chunks);
+  bind_constant(kernels, "BIN_CHUNKS", bin_chunks_of(sort));
   bind_constant(kernels, "COMPARISONS_PER_DIGIT", sort->limits->comparisons_per_digit);
   return launcher_load(&sort->run, kernels);
 }

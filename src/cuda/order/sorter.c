@@ -17,11 +17,15 @@ block_shape sorter_shape(const sorter *sort, order_kernel kernel) {
   return order_shape(sort->run.gpu, kernel, slot_bytes_of(sort));
 }
 
+size_t stage_bytes(const sorter *sort, block_shape shape) {
+  return (size_t)slots_of(shape) * slot_bytes_of(sort) + STAGE_PADDING;
+}
+
 void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_file *file, block_shape shape,
                         size_t extra_bytes) {
   const view *values = sort->job->values;
   begun->shape = shape;
-  begun->shared_bytes = (size_t)slots_of(shape) * slot_bytes_of(sort) + extra_bytes + STAGE_PADDING;
+  begun->shared_bytes = stage_bytes(sort, shape) + extra_bytes;
 
   program *kernels = &begun->kernels;
   program_begin(kernels, file);

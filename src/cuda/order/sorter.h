@@ -25,6 +25,9 @@ typedef struct sort_program {
 
 block_shape sorter_shape(const sorter *sort, order_kernel kernel);
 
+// The shared memory that a tile takes in kernels/order/stage.cuh.
+size_t stage_bytes(const sorter *sort, block_shape shape);
+
 // Starts a program that uses kernels/order/stage.cuh, with `extra_bytes` of shared memory beside the stage.
 void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_file *file, block_shape shape,
                         size_t extra_bytes);

@@ -57,6 +57,7 @@ static const architecture PLAIN = {
     .least_joined_length = 1024, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .least_launched_share = 120000, .least_launched_pair_share = 1 << 18,
    
+    .least_doubled_percent = 72,
     .most_lone_length = 1024, .most_ranked_share = 4096,
     .window_percent = 75,
     .search_threads = 512, .search_blocks = 2, .top_bytes = 16 << 10, .leaf_bits = 4, .node_bytes = 32,

@@ -40,7 +40,7 @@ typedef struct order_limits {
   int least_joined_length;         // up to which short buckets join in a piece, however short the input
   int pieces_ahead_percent;        // of the multiprocessors, which is how far ahead a block fetches a piece
   int comparisons_per_digit;       // for each key in its bin, which cost as much as sorting by one digit
-  int least_doubled_percent;       // of what some rounds can reach, from which pieces are doubled; 0 for never
+  int least_doubled_percent;       // of what some rounds can reach, from which pieces are doubled
 
   // Its ways change at these numbers of elements for each multiprocessor.
   int least_digit_sorted_share;                        // uneven 4-byte keys go digit by digit
