@@ -20,14 +20,14 @@ typedef struct fences {
   view *before, *after;
 } fences;
 
-static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, const function *less) {
+static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, const function *less, workspace room) {
   const int64_t length = keys->length;
   fences found = {NULL, NULL};
   if (length < SHORTEST_SAMPLED || end - begin > length / 4) return found;
 
   const int64_t samples = length / ELEMENTS_PER_SAMPLE < LARGEST_SAMPLE ? length / ELEMENTS_PER_SAMPLE : LARGEST_SAMPLE;
-  view *sample = copy_of(c, view_slice(c, shuffled(c, keys, SAMPLE_SEED), 0, samples));
-  sort_keys(c, sample, less, NO_WORKSPACE);
+  view *sample = workspace_copy(c, &room, view_slice(c, shuffled(c, keys, SAMPLE_SEED), 0, samples));
+  sort_keys(c, sample, less, room);
 
   // A rank in the sample strays by about its square root.
   const double scale = (double)samples / (double)length, margin = 5 * sqrt((double)end * scale) + 8;
@@ -60,7 +60,7 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
       !check_written_once(&c, target, NULL))
     return call_end(&c);
 
-  view *candidates = NULL, *beyond = fences_around(&c, keys, 0, wanted, less).after;
+  view *candidates = NULL, *beyond = fences_around(&c, keys, 0, wanted, less, NO_WORKSPACE).after;
   if (beyond) {
     view *room = view_scratch(&c, keys->type, 2 * wanted + keys->length / 16);
     const int64_t count = select_where(&c, room, keys, negation(&c, beyond));
@@ -77,16 +77,16 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
 // Puts the elements of the ranks from `begin` to `end` in their places, and the others on their side of them.
 static void sort_ranks(call *c, view *keys, int64_t begin, int64_t end, const function *less) {
   const int64_t length = keys->length;
-  const fences outside = fences_around(c, keys, begin, end, less);
+  const workspace room = length < SHORTEST_SAMPLED ? NO_WORKSPACE : workspace_new(c, length, keys->type->size);
+  const fences outside = fences_around(c, keys, begin, end, less, room);
   if (!outside.before && !outside.after) {
-    sort_keys(c, keys, less, NO_WORKSPACE);
+    sort_keys(c, keys, less, room);
     return;
   }
   view *is_outside =
       !outside.before  ? outside.after
       : !outside.after ? outside.before
                        : VIEW_OF(c, builtin_function(c, FUNCTION_LOGICAL_OR, BOOL_TYPE), outside.before, outside.after);
-  const workspace room = workspace_new(c, length, keys->type->size);
   view *parted = workspace_array(c, &(workspace){room.memory, room.bytes}, keys->type, length);
   const int64_t low = outside.before ? select_where(c, parted, keys, outside.before) : 0;
   const int64_t high = low + select_where(c, view_slice(c, parted, low, length), keys, negation(c, is_outside));
