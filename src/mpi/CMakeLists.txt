@@ -18,6 +18,7 @@ target_link_libraries(impel_mpi PUBLIC impel MPI::MPI_C PRIVATE Threads::Threads
 # MPI calls back into the library when it frees a communicator, so the code must stay after a dlclose.
 target_link_options(impel_mpi PRIVATE LINKER:-z,nodelete)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME mpi)
 install(TARGETS impel_mpi EXPORT impel-mpi-targets)
 install(EXPORT impel-mpi-targets NAMESPACE impel:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/impel)
 

@@ -45,7 +45,7 @@ from_prefix() {
 
 from_deb() {
   cpack --config "$build/CPackConfig.cmake" -B "$work"
-  dpkg-deb --field impel_*.deb Depends | grep libc6
+  dpkg-deb --field impel_*.deb Depends | grep libc6 | grep -v mpi
   dpkg-deb --extract impel_*.deb root
   use_pkg_config "$work/root/usr"
 }

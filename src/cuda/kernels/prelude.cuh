@@ -32,7 +32,8 @@ struct impel_thread {
 
   __forceinline__ bool has_stopped() const { return first.kind != FAULT_NONE; }
 
-  __forceinline__ void stop(fault_kind kind, long long value, long long limit, long long position = 0, long long site = 0) {
+  __forceinline__ void stop(fault_kind kind, long long value, long long limit, long long position = 0,
+                            long long site = 0) {
     if (!has_stopped()) first = {(unsigned)kind, 0, position, value, limit, site};
   }
 };
@@ -52,11 +53,13 @@ __forceinline__ char *impel_raise_span_fault(char *thread, long long length, uns
                                              unsigned long long wanted, long long site) {
   impel_thread &self = *(impel_thread *)thread;
   const bool is_index = held == wanted || held == 0; // a span that a binding left out counts as empty
-  self.stop(is_index ? FAULT_SPAN_INDEX : FAULT_SPAN_TYPE, is_index ? index : wanted, is_index ? length : held, 0, site);
+  self.stop(is_index ? FAULT_SPAN_INDEX : FAULT_SPAN_TYPE, is_index ? index : wanted, is_index ? length : held, 0,
+            site);
   return self.nowhere;
 }
 
-__forceinline__ void impel_raise_subspan_fault(char *thread, long long length, long long begin, long long end, long long site) {
+__forceinline__ void impel_raise_subspan_fault(char *thread, long long length, long long begin, long long end,
+                                               long long site) {
   ((impel_thread *)thread)->stop(FAULT_SUBSPAN, end, length, begin, site);
 }
 
