@@ -16,9 +16,11 @@ enum {
   SLOW_WARM_UP_US = 500000, // The same for a warm-up on the CPU, which also pays for its first page faults.
   SHORT_RUN_US = 10000,     // A run under this on the CPU is rehearsed.
   POOL_SPIN_NS = 10000000,  // How long idle OpenMP and TBB threads may keep their cores.
-  SMALL_LENGTH = 1 << 16,   // Branch predictors can learn inputs up to here, so each round draws new ones.
-  BATCH_US = 20,            // On the CPU, shorter calls are repeated for this long, to be timed well.
-  SCRATCH_GRAIN = 4 << 20,  // Scratch is seen in whole large pages, and a first call takes a few for good.
+  LONG_GPU_RUN_US = 2000,   // Before such a run the GPU rests, so that no contender pays for the one before it.
+  GPU_REST_NS = 20000000,
+  SMALL_LENGTH = 1 << 16,  // Branch predictors can learn inputs up to here, so each round draws new ones.
+  BATCH_US = 20,           // On the CPU, shorter calls are repeated for this long, to be timed well.
+  SCRATCH_GRAIN = 4 << 20, // Scratch is seen in whole large pages, and a first call takes a few for good.
 };
 static const double far_behind = 1.5, quickest_call_us = 0.01;
 
@@ -71,6 +73,8 @@ static peer_outcome take_turn(trial *stage, contender *self) {
     if (least_us(self) < SHORT_RUN_US && !rehearse(stage, self->runner)) return PEER_FAILED;
     if (!stage->shape->is_in_place) repeats += (int)(BATCH_US / fmax(least_us(self), quickest_call_us));
   }
+  if (stage->where->backend == GPU && least_us(self) > LONG_GPU_RUN_US)
+    nanosleep(&(struct timespec){.tv_nsec = GPU_REST_NS}, NULL);
   trial_refresh(stage);
   const peer_outcome outcome =
       trial_run(stage, self->runner, self->run_count == 0, repeats, &self->times_us[self->run_count]);

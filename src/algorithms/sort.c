@@ -92,10 +92,14 @@ static void put_back(call *c, rows home, rows sorted) {
 }
 
 void sort_rows(call *c, rows home, view *offsets, const function *less, workspace room) {
-  if (is_plain(home.keys) && is_plain(home.values) && rows_can_move(home, less) && !less->can_fault)
+  if (is_plain(home.keys) && is_plain(home.values) && rows_can_move(home, less) && !less->can_fault) {
     run_sort(c, home, offsets, NULL, less, room);
-  else
-    put_back(c, home, sorted_copy(c, &(sorting){home, offsets, less, .drops_keys = false}, room));
+    return;
+  }
+  const rows sorted = sorted_copy(c, &(sorting){home, offsets, less, .drops_keys = false}, room);
+  if (less->can_fault || view_can_fault(home.keys) || (home.values && view_can_fault(home.values)))
+    turn_await_faults(c);
+  put_back(c, home, sorted);
 }
 
 // A copy of the rows. Those that cannot move are sorted by their positions, with the keys if these are small.

@@ -49,6 +49,11 @@ void turn_end(call *c);
 // Waits for the queue, unless the call has done so or has none. `reason` goes on from "it must wait, since".
 bool turn_wait(call *c, const char *reason);
 
+// A stream goes on after a fault. This lets one end the call before it overwrites its input, except in a graph.
+static inline void turn_await_faults(call *c) {
+  if (c->work.deferral && c->turn->queue->stream && !c->turn->deferral.is_captured) turn_wait(c, "it can fault");
+}
+
 // Whether the call's scratch comes from cuda_queue_scratch.
 static inline bool turn_has_scratch(const call *c, impel_place place) {
   return c->work.deferral && c->turn->queue->stream && places_equal(place, c->turn->queue->place);

@@ -10,3 +10,5 @@ foreach(source ${suites})
   add_test_on(${suite} conformance_${suite} conformance sequential portable avx2 avx512 simulated emulated gpu
               queued queued_gpu)
 endforeach()
+add_emulated_test(sort.queued_emulated COMMAND conformance_sort a_faulting_order LABELS conformance queued
+                  ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_TEST_KILOBYTES=150 IMPEL_TEST_QUEUE=1)
