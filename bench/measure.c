@@ -16,7 +16,7 @@ enum {
   SLOW_WARM_UP_US = 500000, // The same for a warm-up on the CPU, which also pays for its first page faults.
   SHORT_RUN_US = 10000,     // A run under this on the CPU is rehearsed.
   POOL_SPIN_NS = 10000000,  // How long idle OpenMP and TBB threads may keep their cores.
-  LONG_GPU_RUN_US = 2000,   // Before such a run the GPU rests, so that no contender pays for the one before it.
+  LONG_GPU_RUN_US = 3000,   // Before such a run the GPU rests, so that no contender pays for the one before it.
   GPU_REST_NS = 20000000,
   SMALL_LENGTH = 1 << 16,  // Branch predictors can learn inputs up to here, so each round draws new ones.
   BATCH_US = 20,           // On the CPU, shorter calls are repeated for this long, to be timed well.

@@ -10,7 +10,7 @@
 // The same holds for memory under an inconsistent order or unsorted input.
 //
 // Operators are associative and nothing more: operands stay in order, and only real elements reach them. The grouping
-// depends on the length alone, never on timing, thread count, SIMD level or alignment.
+// depends on the length and the kind of view, never on timing, thread count, SIMD level or alignment.
 #ifndef IMPEL_ENGINE_H
 #define IMPEL_ENGINE_H
 
