@@ -1,14 +1,12 @@
 # The examples check their own results. Here their messages are checked too.
-include(../emulator/functions.cmake)
+include(../support/back_ends.cmake)
 
 function(add_scenario name)
-  set(command ${CMAKE_CURRENT_SOURCE_DIR}/../support/on_device.sh $<TARGET_FILE:impel-info>
-              ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:${name}> ${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected)
+  set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:${name}> ${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected)
+  set(command ${PROJECT_SOURCE_DIR}/tests/support/on_device.sh $<TARGET_FILE:impel-info> ${run})
   add_test(NAME ${name}.simulated COMMAND ${command})
   set_tests_properties(${name}.simulated PROPERTIES LABELS "scenarios;simulated" ENVIRONMENT IMPEL_DEVICES=sim:4)
-  add_test(NAME ${name}.gpu COMMAND ${command})
-  set_tests_properties(${name}.gpu PROPERTIES LABELS "scenarios;gpu" SKIP_RETURN_CODE 77
-                                              ENVIRONMENT "IMPEL_DEVICES=;IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+  add_gpu_test(${name}.gpu scenarios ${run})
   if(NOT ARGN STREQUAL TOO_LARGE_TO_EMULATE)
     add_emulated_test(${name}.emulated COMMAND ${command} ${ARGN} LABELS scenarios
                       ENVIRONMENT IMPEL_DEVICES= IMPEL_EMULATOR_DEVICES=4)

@@ -29,7 +29,6 @@ static const architecture ROOMY = {
     .least_tile_length = 8192, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
     .least_joined_length = 1024, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .least_launched_share = 120000, .least_launched_pair_share = 1 << 18,
-   
     .least_doubled_percent = 72,
     .most_lone_length = 512, .most_ranked_share = 4096,
     .window_percent = 75,
@@ -56,7 +55,6 @@ static const architecture PLAIN = {
     .least_tile_length = 8192, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
     .least_joined_length = 1024, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .least_launched_share = 120000, .least_launched_pair_share = 1 << 18,
-   
     .least_doubled_percent = 72,
     .most_lone_length = 1024, .most_ranked_share = 4096,
     .window_percent = 75,
