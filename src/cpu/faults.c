@@ -18,6 +18,9 @@ typedef struct guard {
 } guard;
 
 static _Thread_local guard *innermost;
+static _Thread_local uint64_t last_index;
+
+uint64_t impel_last_index(void) { return last_index; }
 
 void raise_fault(work *call, fault raised) {
   unsigned none = FAULT_NONE;
@@ -64,6 +67,14 @@ bool run_loop(work *call, const function *running, impel_loop *loop, impel_tile 
   }
   tile->captures = running->captures;
   return run_guarded(call, running, start_loop, &(loop_run){loop, tile});
+}
+
+bool run_index_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile) {
+  const uint64_t outer = last_index;
+  last_index = *(const uint64_t *)tile->in[0] + tile->count - 1;
+  const bool ran = run_loop(call, running, loop, tile);
+  last_index = outer;
+  return ran;
 }
 
 static pthread_key_t decoy_key;

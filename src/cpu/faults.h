@@ -19,4 +19,7 @@ bool run_guarded(work *call, const function *running, void (*code)(void *argumen
 // The same for one of the function's tile loops. It sets the tile's captures.
 bool run_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile);
 
+// The same for its `index` loop, on two or more indices that are not negative.
+bool run_index_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile);
+
 #endif

@@ -12,6 +12,7 @@ enum {
   MOST_KNOWN = 16,
   PREFETCHED_BYTES = 2048,
   TIMINGS_AFTER_SLOW = 16,
+  FEWEST_REORDERED = 4096,
 };
 
 // A part of a tile that is short enough for all its inner results to fit in the worker's room.
@@ -182,24 +183,42 @@ static void prefetch_next_strip(const strip *at, const view *map) {
   }
 }
 
-// An effect on 0, 1, 2, ... has a loop that counts for itself, so the compiler sees that it walks its arrays in order.
-static bool count_through(const tile *at, const view *effect) {
-  const view *input = effect->children[0], *sequence = input->kind == VIEW_CONVERT ? input->children[0] : input;
-  if (sequence->kind != VIEW_SEQUENCE || sequence->step != 1 || at->positions || at->worker->notes->timings_left > 0)
+// The loop that lifts a span's checks runs its last element first. A call that is short or sequential keeps its order.
+static impel_loop *index_loop_for(const tile *at, const view *map, const view *sequence) {
+  const bool may_reorder = map->length >= FEWEST_REORDERED && at->count > 1 && at->worker->work->threads != 1;
+  const bool suits =
+      map->function->can_fault && may_reorder && sequence->first >= 0 && sequence->first <= INT64_MAX - map->length;
+  return suits ? best_loop(loops_of(map->function)->index) : NULL;
+}
+
+// A function of 0, 1, 2, ... may have a loop that counts for itself, so the compiler sees it walk its arrays in order.
+static bool count_through(const tile *at, const view *map, void *to) {
+  const view *input = map->children[0], *sequence = input->kind == VIEW_CONVERT ? input->children[0] : input;
+  if (sequence->kind != VIEW_SEQUENCE || sequence->step != 1 || map->function->kind != FUNCTION_USER || at->positions ||
+      at->worker->notes->timings_left > 0)
     return false;
-  impel_loop *loop = best_loop(loops_of(effect->function)->count);
-  if (!loop) return false;
+  work *call = at->worker->work;
   const int64_t first = sequence_element(sequence, at->first);
   impel_tile positions;
+  positions.out = to;
   positions.in[0] = &first;
   positions.count = at->count;
-  run_loop(at->worker->work, effect->function, loop, &positions);
-  return true;
+  impel_loop *loop = index_loop_for(at, map, sequence);
+  if (loop) {
+    if (!run_index_loop(call, map->function, loop, &positions) && to) memset(to, 0, at->count * map->type->size);
+    return true;
+  }
+  loop = best_loop(loops_of(map->function)->count);
+  if (loop) run_loop(call, map->function, loop, &positions);
+  return loop != NULL;
 }
 
 // Compilers guard a vector loop with a test for overlap, and some fall back on a scalar loop even where the output is
 // exactly an input. So such results make a detour through the room.
 static void compute_map(strip *at, const view *in, void *to) {
+  if (count_through(&(tile){.worker = at->worker, .count = at->count, .first = at->first, .positions = at->positions},
+                    in, to))
+    return;
   const void *inputs[IMPEL_MAX_INPUTS];
   bool is_in_place = false;
   for (int k = 0; k < in->child_count; k++) {
@@ -267,7 +286,7 @@ static void compute(strip *at, const view *in, void *to) {
 }
 
 void tile_read_into(const tile *at, const view *in, void *to) {
-  if (!in->type && count_through(at, in)) return;
+  if (!in->type && count_through(at, in, NULL)) return;
   const size_t length = strip_length(at, in);
   for (size_t done = 0; done < at->count; done += length) {
     strip part;

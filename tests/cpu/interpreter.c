@@ -21,6 +21,13 @@ IMPEL_MAP_WITH(int64_t, next_zero, (impel_span table;), (int64_t i), {
   return i + 1;
 });
 
+IMPEL_MAP_WITH(int64_t, padded, (impel_span table;), (int64_t i),
+               { return i < env.table.length ? impel_at(int64_t, env.table, i) : -1; });
+IMPEL_EFFECT_WITH(add_index, (impel_writable_span table;), (size_t i), { impel_at(int64_t, env.table, i) += i; });
+static int64_t visits;
+IMPEL_EFFECT_WITH(number_visits, (impel_writable_span table;), (int64_t i),
+                  { impel_at(int64_t, env.table, i) = visits++; });
+
 static int64_t numbers[LENGTH], indices[LENGTH];
 
 static view iota(int64_t length) {
@@ -140,6 +147,26 @@ static void test_faults(void) {
   EXPECT(impel_at(int64_t, table, -1) == 0 && strstr(impel_last_error(), "Index -1 is outside a span of 200003"));
 }
 
+// The loop that lifts a span's checks must run each index once, and let no bad one through.
+static void test_spans_by_index(void) {
+  enum { SPAN = LENGTH - 1000, FIRST = 3 };
+  const impel_range table = impel_wrap(int64_t, numbers, SPAN), results = impel_wrap(int64_t, indices, LENGTH);
+  const impel_function add = impel_bind(add_index, impel_writable_span_of(table));
+  memset(numbers, 0, sizeof numbers);
+  EXPECT(impel_for_each(add, impel_slice(impel_iota(SPAN), FIRST, SPAN), .threads = THREADS) == IMPEL_OK);
+  EXPECT(impel_transform(results, impel_bind(padded, impel_span_of(table)), impel_iota(LENGTH)) == IMPEL_OK);
+  for (int64_t i = 0; i < LENGTH; i++) EXPECT(indices[i] == (i < FIRST ? 0 : i < SPAN ? i : -1));
+
+  EXPECT(impel_for_each(add, impel_iota(SPAN + 1), .threads = THREADS) == IMPEL_ERROR_BOUNDS && numbers[SPAN] == 0);
+  const impel_writable_span narrow = impel_writable_span_of(impel_wrap(int32_t, (int32_t *)numbers, SPAN));
+  EXPECT(impel_for_each(impel_bind(add_index, narrow), impel_iota(SPAN), .threads = THREADS) == IMPEL_ERROR_TYPE);
+
+  const impel_function in_turn = impel_bind(number_visits, impel_writable_span_of(table));
+  visits = 0;
+  EXPECT(impel_for_each(in_turn, impel_iota(SPAN), .threads = 1) == IMPEL_OK);
+  for (int64_t i = 0; i < SPAN; i++) EXPECT(numbers[i] == i);
+}
+
 static void test_find_and_histogram(void) {
   static bool flags[10 * LENGTH];
   const view in = stored(impel_type_of(bool), flags, LENGTH_OF(flags));
@@ -167,6 +194,7 @@ int main(void) {
   test_structs_by_fields();
   test_mask_hides_bad_indices();
   test_faults();
+  EACH_SIMD_LEVEL test_spans_by_index();
   test_find_and_histogram();
   return 0;
 }

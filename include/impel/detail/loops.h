@@ -4,6 +4,7 @@
 #define IMPEL_DETAIL_LOOPS_H
 
 #include <impel/detail/order_loops.h>
+#include <impel/detail/span_access.h>
 
 enum {
   IMPEL_MAX_INPUTS = 8,
@@ -44,6 +45,7 @@ typedef struct impel_loops {
   const impel_order_loops *order;
 
   impel_levels count; // an effect of one integer: f(first + i), where in[0] points to the int64_t `first`
+  impel_levels index; // the same up to impel_last_index(), which runs first; for a map too, if it may hold a span
 } impel_loops;
 
 // Calls a function's body on position `i` of each input, and stores the result at position `i` of `out`.
@@ -87,6 +89,11 @@ IMPEL_INLINE void impel_count_loop(impel_tile *tile, const void *captures, impel
     if (size == sizeof wide) __builtin_memcpy(held, &wide, sizeof wide);
     step(captures, (void *)0, in, 0);
   }
+}
+
+// An effect has no results, and `result_bytes` is 0.
+IMPEL_INLINE void *impel_advanced(void *results, size_t count, size_t result_bytes) {
+  return result_bytes ? (char *)results + count * result_bytes : results;
 }
 
 // A function of two elements, and room for IMPEL_CHAINS of them that the compiler can turn into registers.
@@ -241,6 +248,38 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
       ? name##_impel_count_##level                                                                           \
       : (impel_loop *)0
 
+// A check that passed on the last index tells the compiler that all before it pass, if the whole body is inlined. GCC
+// flattens only direct calls, so this loop cannot be a function that takes the step.
+#define IMPEL_INDEX_LOOP(name, level, bytes)                                                            \
+  IMPEL_TARGET_##level __attribute__((flatten)) static void name##_impel_index(impel_tile *impel_run) { \
+    name##_impel_captures captures;                                                                     \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                  \
+    const uint64_t impel_last = impel_last_index();                                                     \
+    uint64_t impel_next = *(const uint64_t *)impel_run->in[0];                                          \
+    void *out = impel_run->out;                                                                         \
+    if (impel_last == 0) return;                                                                        \
+    IMPEL_INDEX_STEP(name, &captures, impel_advanced(out, impel_last - impel_next, bytes), impel_last); \
+    for (; impel_next < impel_last; impel_next++, out = impel_advanced(out, 1, bytes))                  \
+      IMPEL_INDEX_STEP(name, &captures, out, impel_next);                                               \
+  }
+#define IMPEL_INDEX_STEP(name, captures, out, index) \
+  name##_impel_step(captures, out, (const void *const[IMPEL_MAX_INPUTS]){&(uint64_t){index}}, 0)
+#define IMPEL_IF_INDEXED(name)                                                             \
+  name##_impel_arity == 1 && sizeof(name##_impel_captures) >= sizeof(struct impel_span) && \
+          (IMPEL_HAS_TYPE(*(name##_impel_element *)0, int64_t) ||                          \
+           IMPEL_HAS_TYPE(*(name##_impel_element *)0, uint64_t))                           \
+      ? name##_impel_index                                                                 \
+      : (impel_loop *)0
+
+// It is made for one level only, since it holds two copies of the body.
+#ifdef __x86_64__
+#define IMPEL_INDEX_LOOPS(name, result_bytes) IMPEL_INDEX_LOOP(name, avx2, result_bytes)
+#define IMPEL_INDEX_ENTRY(name) .index = {[IMPEL_SIMD_AVX2] = IMPEL_IF_INDEXED(name)}
+#else
+#define IMPEL_INDEX_LOOPS(name, result_bytes) IMPEL_INDEX_LOOP(name, portable, result_bytes)
+#define IMPEL_INDEX_ENTRY(name) .index = {IMPEL_IF_INDEXED(name)}
+#endif
+
 #define IMPEL_EVERY_LEVEL(name, loop) \
   IMPEL_LOOP(name, loop, portable) IMPEL_ON_X86(IMPEL_LOOP(name, loop, avx2) IMPEL_LOOP(name, loop, avx512))
 #define IMPEL_LEVEL_TABLE(name, loop) \
@@ -292,14 +331,17 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   IMPEL_EVERY_LEVEL(name, map) \
   IMPEL_COUNT_LOOP(name, portable) \
   IMPEL_ON_X86(IMPEL_COUNT_LOOP(name, avx2)) \
-  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), \
+  IMPEL_INDEX_LOOPS(name, 0) \
+  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), IMPEL_INDEX_ENTRY(name), \
                    .count = {IMPEL_IF_COUNTED(name, portable), IMPEL_ON_X86(IMPEL_IF_COUNTED(name, avx2))})
 
 #define IMPEL_MAP_LOOPS(name) \
+  IMPEL_ELEMENT_TYPE(name) \
   IMPEL_EVERY_LEVEL(name, map) \
   IMPEL_ADD_LOOP(name, portable) \
   IMPEL_ON_X86(IMPEL_ADD_LOOP(name, avx2)) \
-  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), \
+  IMPEL_INDEX_LOOPS(name, sizeof(name##_impel_result)) \
+  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), IMPEL_INDEX_ENTRY(name), \
                    .add = {IMPEL_IF_ADDED(name, portable), IMPEL_ON_X86(IMPEL_IF_ADDED(name, avx2))})
 
 #define IMPEL_OP_LOOPS(name) \

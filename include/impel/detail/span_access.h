@@ -10,6 +10,36 @@ IMPEL_API __attribute__((cold)) void *impel_span_miss(int64_t length, uint64_t h
                                                       uint64_t site);
 IMPEL_API __attribute__((cold)) void impel_subspan_miss(int64_t length, int64_t begin, int64_t end, uint64_t site);
 
+// Where the `index` loop that this thread runs ends, and 0 outside one. It cannot change under a running function.
+IMPEL_API __attribute__((const)) uint64_t impel_last_index(void);
+
+IMPEL_BEGIN_SHARED_CODE // or GCC would simplify the hints away before they reach a loop
+
+    // Shows the compiler that a miss never comes back into an `index` loop.
+    IMPEL_INLINE void *
+    impel_after_miss(void *decoy) {
+  if (impel_last_index() != 0) __builtin_unreachable();
+  return decoy;
+}
+
+// This is index >= limit, whatever the last index is. But an `index` loop checks the last one first and then stays
+// below it, so spelt like this GCC sees that no other can miss, and vectorises. Clang works that out from the plain
+// form.
+IMPEL_INLINE bool impel_is_beyond(uint64_t index, uint64_t limit) {
+#ifdef __clang__
+  return index >= limit;
+#else
+  if (__builtin_expect(index < limit, true)) return false;
+  const uint64_t last = impel_last_index();
+  return (last >= limit) | (index >= last);
+#endif
+}
+
+#ifdef IMPEL_KEEP_LIBRARY_TEXT // the translator has no use for these hints
+#define impel_after_miss(decoy) decoy
+#define impel_is_beyond(index, limit) index >= limit
+#endif
+
 // The site of a check, or 0. To the translator it is 0 but in the code of IMPEL_BEGIN_SHARED.
 #define IMPEL_HERE IMPEL_NATIVE_ELSE((uint64_t)(uintptr_t)(__FILE__ ":" IMPEL_TEXT(__LINE__)), 0)
 
@@ -50,8 +80,8 @@ IMPEL_LIBRARY_CODE(impel_span_code,
 
   IMPEL_INLINE void *impel_span_element(struct impel_span span, int64_t index, uint64_t element, uint64_t site) {
     const uint64_t limit = (uint64_t)span.length & -(uint64_t)(span.memory.element == element);
-    if ((uint64_t)index >= limit) // the one test that stays in a loop
-      return impel_span_miss(span.length, span.memory.element, index, element, site);
+    if (impel_is_beyond((uint64_t)index, limit)) // the one test that stays in a loop
+      return impel_after_miss(impel_span_miss(span.length, span.memory.element, index, element, site));
     return (char *)span.memory.data + (size_t)index * (element >> 8);
   }
 
@@ -72,6 +102,7 @@ IMPEL_LIBRARY_CODE(impel_span_code,
     return writable;
   }
 );
+IMPEL_END_SHARED_CODE
 // clang-format on
 
 #endif
