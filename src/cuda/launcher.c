@@ -10,9 +10,7 @@
 
 enum {
   // Polling the mailbox ends a call two microseconds sooner than the driver's wait does. Each block pays a fence for
-  // it,
-  // so only small grids signal, and after some 100 microseconds the driver takes over, which also brings errors to
-  // light.
+  // it, so only small grids signal. After some 100 microseconds the driver takes over, and brings errors to light.
   MAX_SIGNALLING_BLOCKS = 2048,
   MAX_POLLS = 1 << 18,
 };
@@ -24,7 +22,7 @@ bool launcher_begin(launcher *run, work *task) {
   if (!run->gpu) return false;
   run->lane = run->track ? run->track->lane : lane_take(run->gpu, task->why);
   if (!run->lane) gpu_leave();
-  run->can_fault = run->is_busy = false;
+  run->is_busy = false;
   run->signal = 0;
   run->guards = NULL;
   run->scratch_count = run->module_count = 0;
@@ -77,13 +75,11 @@ bool launcher_load(launcher *run, program *kernels) {
     if (run->modules[k] == kernels->module) return true;
   if (run->module_count == MAX_PROGRAMS) return refuse_count(run, "programs");
   run->modules[run->module_count++] = kernels->module;
-  run->can_fault |= kernels->module->can_fault;
   return true;
 }
 
 static bool may_signal(const launcher *run, const module *loaded, launch_shape shape) {
-  return shape.signals && shape.blocks <= MAX_SIGNALLING_BLOCKS && run->gpu->shares_managed_memory && !loaded->prints &&
-         loaded->can_fault == run->can_fault; // only a kernel that can fault passes faults on
+  return shape.signals && shape.blocks <= MAX_SIGNALLING_BLOCKS && run->gpu->shares_managed_memory && !loaded->prints;
 }
 
 // The driver sets aside a kernel's local variables for every thread that the GPU can hold.
@@ -168,15 +164,8 @@ static bool report_bad_address(const launcher *run, cuda_result result) {
 bool launcher_wait(launcher *run) {
   if (!run->is_busy) return true;
   if (run->track) return track_wait(run->track, run->work->why);
-  const launch_header *header = &run->lane->header;
-  cuda_result result = CUDA_SUCCESS;
-  if (run->signal == 0 || !poll_mailbox(run)) {
-    if (run->signal == 0 && run->can_fault)
-      result = driver.cuMemcpyAsync(&header->mail->first_fault, &header->state->first_fault, sizeof(fault),
-                                    run->lane->stream);
-    const cuda_result waited = driver.cuStreamSynchronize(run->lane->stream);
-    if (result == CUDA_SUCCESS) result = waited;
-  }
+  const bool has_signalled = run->signal != 0 && poll_mailbox(run);
+  const cuda_result result = has_signalled ? CUDA_SUCCESS : driver.cuStreamSynchronize(run->lane->stream);
   run->is_busy = false;
   if (is_bad_address(result) && run->module_count > 0) return report_bad_address(run, result);
   return driver_check(result, "finish the work", run->work->why);

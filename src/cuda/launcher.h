@@ -23,7 +23,6 @@ typedef struct launcher {
   // The rest is private.
   lane *lane;
   struct track *track; // with a deferral, or null
-  bool can_fault;      // some loaded program can
   bool is_busy;        // the stream has work that nobody waited for
   uint64_t signal;     // what the latest step posts when it is done, or 0
   struct guard *guards;

@@ -106,12 +106,10 @@ static bool passes(const test *each) {
   return true;
 }
 
-// The arguments are parts of the names to run; or after --except, to leave out.
 static bool is_chosen(const test *each, int argc, char **argv) {
-  const bool leaves_out = argc == 1 || strcmp(argv[1], "--except") == 0;
   for (int i = 1; i < argc; i++)
-    if (strstr(each->name, argv[i])) return !leaves_out;
-  return leaves_out;
+    if (strstr(each->name, argv[i])) return true;
+  return argc == 1;
 }
 
 static int by_line(const void *a, const void *b) { return ((const test *)a)->line - ((const test *)b)->line; }

@@ -20,7 +20,7 @@ struct Context {
 
   INLINE const launch_header &header() const { return bindings->header; }
   INLINE const u64 &word(int index) const { return bindings->words[index]; }
-  INLINE fault *fault_sink() const { return &header().state->first_fault; }
+  INLINE impel_fault_sink fault_sink() const { return {&header().state->first_fault, &header().mail->first_fault}; }
   template <class T> INLINE Context with_given(const T &element) const { return {bindings, &element}; }
   INLINE Context at(i64 i) const { return {bindings, given, i}; }
 
@@ -77,13 +77,6 @@ INLINE bool is_last_block(Context context) {
 INLINE void signal_host(Context context) {
   const launch_header &header = context.header();
   if (header.signal == 0) return;
-  if constexpr (CAN_FAULT) {
-    fence_device();
-    const u64 *from = (const u64 *)context.fault_sink();
-    u64 words[sizeof(fault) / sizeof(u64)];
-    for (int k = 0; k < int(sizeof(fault) / sizeof(u64)); k++) words[k] = load_relaxed(from + k);
-    header.mail->first_fault = bits_as<fault>(words);
-  }
   fence_system();
   *(volatile u64 *)&header.mail->signal = header.signal;
 }

@@ -4,23 +4,30 @@
 
 // ---- Faults
 
-// The first fault stays. `sink` is device memory.
-inline void impel_raise(fault *sink, const fault &what) {
-  if (atomicCAS(&sink->kind, (unsigned)FAULT_NONE, what.kind) != FAULT_NONE) return;
-  sink->subject = what.subject;
-  sink->position = what.position;
-  sink->value = what.value;
-  sink->limit = what.limit;
-  sink->site = what.site;
+// A fault also goes straight to the host, which then has nothing to fetch after a kernel that met none.
+struct impel_fault_sink {
+  fault *on_device, *on_host;
+};
+
+// The first fault stays.
+inline void impel_raise(impel_fault_sink sink, const fault &what) {
+  fault &kept = *sink.on_device;
+  if (atomicCAS(&kept.kind, (unsigned)FAULT_NONE, what.kind) != FAULT_NONE) return;
+  kept.subject = what.subject;
+  kept.position = what.position;
+  kept.value = what.value;
+  kept.limit = what.limit;
+  kept.site = what.site;
+  *sink.on_host = what;
 }
 
-inline fault *&impel_sink_of_block() {
-  __shared__ fault *sink;
+inline impel_fault_sink &impel_sink_of_block() {
+  __shared__ impel_fault_sink sink;
   return sink;
 }
 
 // Every thread of a block calls this before it runs a function that can fault.
-inline void impel_prepare_faults(fault *sink) {
+inline void impel_prepare_faults(impel_fault_sink sink) {
   if (threadIdx.x == 0 && threadIdx.y == 0 && threadIdx.z == 0) impel_sink_of_block() = sink;
   __syncthreads();
 }

@@ -98,11 +98,22 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
   i64 taken = 0;
   for (i64 missing = is_needed ? runs.rank : 0; __any_sync(ALL_LANES, missing > 0);) {
     const i64 stride = missing > 0 ? 1ll << (63 - __clzll(divide_up(u64(missing), u64(MERGE_WAYS)))) : 0;
-    const bool has_stride = stride > 0 && taken + stride <= runs.length_of(run);
-    Key ahead = {};
-    if (has_stride) ahead = keys[taken + stride - 1];
-    if (lane_with_least(ahead, has_stride, is_less) == lane_index()) taken += stride;
-    missing -= stride;
+
+    // A stride serves for up to four steps. Their keys load together, since the wait for memory is most of a step.
+    Key ahead[MERGE_WAYS] = {};
+#pragma unroll
+    for (int k = 0; k < MERGE_WAYS; k++)
+      if (stride > 0 && taken + (k + 1) * stride <= runs.length_of(run)) ahead[k] = keys[taken + (k + 1) * stride - 1];
+#pragma unroll 1
+    for (int step = 0; step < MERGE_WAYS; step++) {
+      const bool steps = stride > 0 && missing > MERGE_WAYS * (stride - 1);
+      const bool has_stride = steps && taken + stride <= runs.length_of(run);
+      const bool takes = lane_with_least(ahead[0], has_stride, is_less) == lane_index();
+#pragma unroll
+      for (int k = 1; k < MERGE_WAYS; k++) ahead[k - 1] = choose(takes, ahead[k], ahead[k - 1]);
+      if (takes) taken += stride;
+      if (steps) missing -= stride;
+    }
   }
   if (is_needed) job.cuts[index].taken[run] = taken;
 }

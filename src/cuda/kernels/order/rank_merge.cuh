@@ -37,6 +37,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   const int begin = blockIdx.x * THREADS, count = least(job.length - begin, THREADS), own = threadIdx.x;
   start_loading(stage, 0, Elements<Key>(job.arrays, HOME, begin), count);
   if constexpr (HAS_VALUES) stage.origins[own] = own;
+  __shared__ int claims[THREADS]; // on each slot, by the latest run length
+  claims[own] = 0;
   await_copies();
   __syncthreads();
 
@@ -45,7 +47,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const Key key = stage.keys[own];
     const int origin = stage.origin(own);
     const int slot = own < count ? merged_position(stage.keys, count, run_length, own, key, is_less) : own;
-    __syncthreads();
+    if (__syncthreads_or(atomicExch(&claims[slot], run_length) == run_length)) break; // the order is inconsistent
     stage.put(slot, key, origin);
     __syncthreads();
   }
