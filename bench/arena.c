@@ -1,8 +1,13 @@
 #include "arena.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 const char *const backend_names[BACKEND_COUNT] = {[GPU] = "gpu", [CPU] = "cpu"};
@@ -25,8 +30,9 @@ static void *left_out(const char *name, const char *reason) {
 
 // What a module exports starts with the version of its interface.
 static const void *load(const char *name, const char *symbol) {
-  char path[64];
-  snprintf(path, sizeof path, "$ORIGIN/peer_%s.so", name);
+  char runner[PATH_MAX], path[PATH_MAX];
+  if (realpath("/proc/self/exe", runner) == NULL) return left_out(name, strerror(errno));
+  snprintf(path, sizeof path, "%s/peer_%s.so", dirname(runner), name); // $ORIGIN fails under Nsight Compute
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   const int *interface = library == NULL ? NULL : dlsym(library, symbol);
   if (interface == NULL) return left_out(name, dlerror());
