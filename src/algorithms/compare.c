@@ -14,7 +14,7 @@ IMPEL_MAP(exact_number, exact_unsigned, (uint64_t x),
 IMPEL_MAP(exact_number, exact_real, (double x), { return (exact_number){x, 0}; });
 
 static const impel_type *common_type(call *c, const impel_type *a, const impel_type *b) {
-  if (!type_is_number(a) || !type_is_number(b)) return a;
+  if (a == b || !type_is_number(a) || !type_is_number(b)) return a;
   const impel_type *const candidates[] = {a, b, INDEX_TYPE, type_of_kind(IMPEL_KIND_DOUBLE)};
   for (size_t i = 0; i < sizeof candidates / sizeof candidates[0]; i++)
     if (type_holds(candidates[i], a) && type_holds(candidates[i], b)) return candidates[i];
@@ -32,6 +32,7 @@ static view *view_as_operand(call *c, view *range, const function *comparison) {
 }
 
 static const function *between(call *c, const function *comparison, view **first, view **second) {
+  if ((*first)->type == comparison->parameters[0] && (*second)->type == comparison->parameters[0]) return comparison;
   const bool is_one_view = *first == *second;
   *first = view_as_operand(c, *first, comparison);
   *second = is_one_view ? *first : view_as_operand(c, *second, comparison);
@@ -89,7 +90,7 @@ static bool fits_exactly(const impel_value *given, const impel_type *type) {
 
 wanted_value open_wanted(call *c, const view *in, const impel_value *given, int argument) {
   wanted_value wanted = {.argument = argument, .type = in->type, .value = open_value(c, given, argument, in->type)};
-  if (wanted.value && !fits_exactly(given, in->type)) {
+  if (wanted.value && given->type != in->type && !fits_exactly(given, in->type)) {
     wanted.type = given->type;
     wanted.value = open_value(c, given, argument, given->type);
   }

@@ -34,8 +34,10 @@ impel_status copy_as(const char *name, const impel_range *out, const impel_range
     return call_end(&c);
   }
   if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "what is copied there");
-  if (call_is_ok(&c) && !c.moves_data) c.place = place_for_copy(out, in, source);
-  c.moves_data = true;
+  if (!c.is_ordinary) {
+    if (call_is_ok(&c) && !c.moves_data) c.place = place_for_copy(out, in, source);
+    c.moves_data = true;
+  }
   allow_pieces(&c, source->length, 0);
   if (call_start(&c)) assign(&c, target, source);
   return call_end(&c);

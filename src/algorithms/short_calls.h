@@ -1,5 +1,5 @@
-// On a few elements, opening a call costs several times its work. So the commonest calls first try a short cut, for
-// the arguments of call/plain.h. One that returns false has changed nothing. One that returns true has set `*status`.
+// Even an ordinary call takes some 25 ns to open and close. So the commonest ones first try a short cut, for plain
+// arrays and no options. One that returns false has changed nothing. One that returns true has set `*status`.
 #ifndef IMPEL_ALGORITHMS_SHORT_CALLS_H
 #define IMPEL_ALGORITHMS_SHORT_CALLS_H
 

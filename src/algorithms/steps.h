@@ -8,8 +8,7 @@
 #include <impel.h>
 
 // For calls that take no options but have a site.
-#define SITE_ONLY(site_) \
-  (&(const impel_options){.size = offsetof(impel_options, descending), .site = (site_) ? *(site_) : (impel_site){0}})
+#define SITE_ONLY(site_) IMPEL_NO_OPTIONS(.site = (site_) ? *(site_) : (impel_site){0})
 
 // out[i] = in[i], converted, for all of `in`.
 bool assign(call *c, view *out, view *in);

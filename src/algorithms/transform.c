@@ -9,7 +9,8 @@ static view *open_mapped(call *c, const impel_function *given, const impel_range
     REFUSE(c, LIMIT, "there are %zu inputs, and the limit is %d. Join some with impel_zip.", count, IMPEL_MAX_INPUTS);
   if (!call_is_ok(c)) return view_nothing(c);
 
-  view *opened[IMPEL_MAX_INPUTS] = {open_input(c, inputs, first_argument)};
+  view *opened[IMPEL_MAX_INPUTS];
+  opened[0] = open_input(c, inputs, first_argument);
   for (size_t i = 1; i < count; i++) opened[i] = open_input_like(c, &inputs[i], first_argument + (int)i, opened[0]);
   const function *mapped =
       open_function(c, given, first_argument - 1, builtin_operand_type(opened[0]->type, opened[count - 1]->type));

@@ -78,7 +78,7 @@ static void refuse_null_answer(call *c, int argument) {
   check_host_pointer(c, NULL, argument);
 }
 
-void *open_answer(call *c, void *pointer, size_t bytes, int argument) {
+GENERAL_CASE static void *open_any_answer(call *c, void *pointer, size_t bytes, int argument) {
   if (!pointer) refuse_null_answer(c, argument);
   if (!call_is_ok(c)) return pointer;
   const impel_place place = allocation_at(pointer).extent.place;
@@ -87,7 +87,12 @@ void *open_answer(call *c, void *pointer, size_t bytes, int argument) {
   if (!added) return pointer;
   *added = (answer){UNANSWERED, pointer, bytes, place, c->answers};
   c->answers = added;
+  c->is_ordinary = false;
   return &added->value;
+}
+
+void *open_answer(call *c, void *pointer, size_t bytes, int argument) {
+  return c->is_ordinary && is_on_this_stack(pointer) ? pointer : open_any_answer(c, pointer, bytes, argument);
 }
 
 static view *one_stored(call *c, const impel_type *type, void *address) {

@@ -1,9 +1,9 @@
 #include "call/arguments.h"
 
 #include "call/collisions.h"
+#include "call/plain.h"
 #include "call/unwritten.h"
 #include "call/waits.h"
-#include "core/range.h"
 
 // Reads an expression's nodes and captures from left to right.
 typedef struct reader {
@@ -11,6 +11,8 @@ typedef struct reader {
   int argument;
   const node *next;
   const char *captures;
+  byte_bounds hull;  // of the stored nodes so far
+  bool meets_output; // a node that can only be written
 } reader;
 
 static const void *take_captures(reader *from, size_t bytes) {
@@ -19,19 +21,33 @@ static const void *take_captures(reader *from, size_t bytes) {
   return taken;
 }
 
-static view *read_stored(reader *from, const node *leaf, int64_t length, access mode) {
-  call *c = from->c;
+static inline byte_bounds bounds_of(const view *stored) {
+  const uintptr_t first = (uintptr_t)stored->data, last = first + (uintptr_t)((stored->length - 1) * stored->step);
+  return stored->step < 0 ? (byte_bounds){last, first + stored->type->size}
+                          : (byte_bounds){first, last + stored->type->size};
+}
+
+GENERAL_CASE static void note_array(call *c, const node *leaf, access mode, int argument) {
   char end[160];
+  if (leaf->place_kind != IMPEL_PLACE_HOST) c->is_ordinary = false;
   if (leaf->stored.owner && !allocation_is_live(leaf->stored.owner))
     REFUSE(c, FREED, "%s uses an array that was %s. A view ends with its array; make it again after a resize.",
-           argument_text(c, from->argument), allocation_end(leaf->stored.owner, end, sizeof end));
+           argument_text(c, argument), allocation_end(leaf->stored.owner, end, sizeof end));
   else if (leaf->stored.owner)
-    note_array_access(c, leaf->stored.owner, mode, from->argument);
+    note_array_access(c, leaf->stored.owner, mode, argument);
+}
+
+static view *read_stored(reader *from, const node *leaf, int64_t length, access mode) {
+  call *c = from->c;
+  if (!is_plain(leaf)) note_array(c, leaf, mode, from->argument);
   view *made = view_new(c, VIEW_STORED, type_at(leaf->type), length, from->argument);
   made->data = leaf->stored.data;
   made->step = length > 1 ? leaf->stored.step : (int64_t)made->type->size;
   made->place = node_place(leaf);
   made->is_read_only = leaf->is_read_only;
+  const byte_bounds own = bounds_of(made);
+  if (own.begin < from->hull.begin) from->hull.begin = own.begin;
+  if (own.end > from->hull.end) from->hull.end = own.end;
   return made;
 }
 
@@ -48,11 +64,16 @@ static view *zip_columns(call *c, const impel_type *type, view **columns) {
   return made;
 }
 
-static view *read_node(reader *from, int64_t length, access mode) {
-  call *c = from->c;
-  const node *root = from->next++;
-  if (root->kind == VIEW_STORED) return read_stored(from, root, length, mode);
+static view *read_lazy(reader *from, const node *root, int64_t length, access mode);
 
+static inline view *read_node(reader *from, int64_t length, access mode) {
+  const node *root = from->next++;
+  return (root->kind == VIEW_STORED ? read_stored : read_lazy)(from, root, length, mode);
+}
+
+static view *read_lazy(reader *from, const node *root, int64_t length, access mode) {
+  call *c = from->c;
+  from->meets_output |= root->kind == VIEW_DISCARD || root->kind == VIEW_MAPPED_OUTPUT;
   const impel_type *type = type_at(root->type);
   const function *mapped =
       root->kind == VIEW_MAP || root->kind == VIEW_MAPPED_OUTPUT ? read_function(from, root) : NULL;
@@ -82,21 +103,6 @@ static view *read_node(reader *from, int64_t length, access mode) {
   return made;
 }
 
-// Opens at most the first `most` elements. `mode` is 0 if none is touched.
-static view *open_range(call *c, const impel_range *range, int argument, access mode, int64_t most) {
-  const impel_range *failed = range_error(range);
-  if (failed && range_is_taken(range)) {
-    const int64_t length = open_taken_length(c, range, argument);
-    if (length < most) most = length;
-  } else if (failed && call_is_ok(c)) {
-    fail(&c->why, failed->status, "%s %s", argument_text(c, argument), expression_in(failed)->complaint);
-  }
-  if (!call_is_ok(c)) return view_nothing(c);
-  const expression *whole = expression_in(range);
-  return read_node(&(reader){c, argument, whole->nodes, whole->captures}, whole->length < most ? whole->length : most,
-                   mode);
-}
-
 static void check_access(call *c, const view *range, access mode, int argument) {
   const view_kind kind = range->kind;
   if ((mode & READS) && (kind == VIEW_DISCARD || kind == VIEW_MAPPED_OUTPUT))
@@ -115,12 +121,44 @@ static void check_access(call *c, const view *range, access mode, int argument) 
     check_access(c, range->children[i], kind == VIEW_PERMUTE && i == 1 ? READS : mode, argument);
 }
 
-static view *open_operand(call *c, const impel_range *range, int argument, access mode, int64_t most, bool is_counted) {
-  view *opened = open_range(c, range, argument, mode, most);
-  check_access(c, opened, mode, argument);
-  add_operand(
-      c, (operand){
-             .range = opened, .mode = mode, .argument = argument, .written = opened->length, .is_counted = is_counted});
+// Opens at most the first `most` elements. `mode` is 0 if none is touched.
+static operand open_range(call *c, const impel_range *range, int argument, access mode, int64_t most) {
+  const impel_range *failed = range_error(range);
+  if (failed && range_is_taken(range)) {
+    const int64_t length = open_taken_length(c, range, argument);
+    if (length < most) most = length;
+  } else if (failed && call_is_ok(c)) {
+    fail(&c->why, failed->status, "%s %s", argument_text(c, argument), expression_in(failed)->complaint);
+  }
+  if (!call_is_ok(c)) return (operand){.range = view_nothing(c)};
+  const expression *whole = expression_in(range);
+  reader from = {c, argument, whole->nodes, whole->captures, .hull = {UINTPTR_MAX, 0}};
+  view *opened = read_node(&from, whole->length < most ? whole->length : most, mode);
+  if ((mode & WRITES) || from.meets_output) check_access(c, opened, mode, argument);
+  return (operand){.range = opened, .mode = mode, .argument = argument, .hull = from.hull, .written = opened->length};
+}
+
+GENERAL_CASE static view *open_any_operand(call *c, const impel_range *range, int argument, access mode, int64_t most,
+                                           bool is_counted) {
+  operand opened = open_range(c, range, argument, mode, most);
+  opened.is_counted = is_counted;
+  if ((mode & WRITES) && opened.range->child_count > 0) c->is_ordinary = false; // its parts may overlap each other
+  add_operand(c, opened);
+  return opened.range;
+}
+
+IMPEL_INLINE view *open_operand(call *c, const impel_range *range, int argument, access mode, int64_t most,
+                                bool is_counted) {
+  struct {
+    operand operand;
+    view view;
+  } *made = call_is_ok(c) && is_plain_array(range, mode) ? call_memory_in_arena(c, sizeof *made) : NULL;
+  if (!made) return open_any_operand(c, range, argument, mode, most, is_counted);
+  view *opened = describe_plain_array(&made->view, range, most, argument);
+  const byte_bounds hull = {(uintptr_t)opened->data,
+                            (uintptr_t)opened->data + (uintptr_t)(opened->length * opened->step)};
+  made->operand = (operand){opened, NULL, mode, argument, hull, opened->length, is_counted, NULL};
+  link_operand(c, &made->operand);
   return opened;
 }
 
@@ -133,7 +171,7 @@ static view *require_length_of(call *c, view *opened, const view *model) {
 }
 
 view *open_unused(call *c, const impel_range *range, int argument) {
-  return open_range(c, range, argument, 0, INT64_MAX);
+  return open_range(c, range, argument, 0, INT64_MAX).range;
 }
 
 view *open_input(call *c, const impel_range *range, int argument) {
@@ -158,6 +196,8 @@ bool refuse_short_output(call *c, int argument, int64_t needed, int64_t room) {
 }
 
 bool check_room(call *c, const view *room, int64_t needed) {
+  const bool has_started = c->backend != NULL;
+  if (c->is_ordinary && has_started && needed <= room->length) return call_is_ok(c);
   if (c->turn && check_room_later(c, room)) return call_is_ok(c);
   if (needed > room->length) refuse_short_output(c, room->argument, needed, room->length);
   for (operand *each = c->operands; each; each = each->next) {
@@ -165,7 +205,7 @@ bool check_room(call *c, const view *room, int64_t needed) {
     each->written = needed;
     each->is_counted = true;
   }
-  return c->work.checks_fully && c->backend ? check_outputs_for_collisions(c) : call_is_ok(c);
+  return c->work.checks_fully && has_started ? check_outputs_for_collisions(c) : call_is_ok(c);
 }
 
 view *open_output(call *c, const impel_range *range, int argument, int64_t length) {
@@ -184,9 +224,8 @@ view *open_sparse_output(call *c, const impel_range *range, int argument, int64_
   return opened;
 }
 
-view *open_result(call *c, const impel_range *range, int argument) {
-  view *opened = open_range(c, range, argument, WRITES, 1);
-  check_access(c, opened, WRITES, argument);
+GENERAL_CASE static view *open_any_result(call *c, const impel_range *range, int argument) {
+  view *opened = open_range(c, range, argument, WRITES, 1).range;
   if (opened->length == 0) check_room(c, opened, 1);
   if (opened->kind != VIEW_STORED)
     REFUSE(c, ARGUMENT, "%s gets a single result, so it must be a variable or a stored range.",
@@ -194,4 +233,11 @@ view *open_result(call *c, const impel_range *range, int argument) {
   if ((c->turn || queues_are_busy()) && call_is_ok(c))
     reach_number(c, opened->data, opened->type->size, WRITES, argument);
   return opened;
+}
+
+view *open_result(call *c, const impel_range *range, int argument) {
+  const bool is_plain_element =
+      c->is_ordinary && call_is_ok(c) && is_plain_array(range, WRITES) && expression_in(range)->length > 0;
+  view *made = is_plain_element ? call_memory_in_arena(c, sizeof *made) : NULL;
+  return made ? describe_plain_array(made, range, 1, argument) : open_any_result(c, range, argument);
 }

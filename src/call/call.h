@@ -4,6 +4,9 @@
 //
 // The first failure sticks. After it every function here does nothing, or returns a harmless empty view or function,
 // so an algorithm reads straight through with no error handling of its own.
+//
+// A call is ordinary for as long as it has only host memory, and nothing to move, wait for, log or check fully. Then
+// call_start need not list and place that memory. Whatever gives it more to do clears `is_ordinary`.
 #ifndef IMPEL_CALL_CALL_H
 #define IMPEL_CALL_CALL_H
 
@@ -36,17 +39,23 @@ typedef enum access {
   UPDATES = READS | WRITES, // also for outputs that are written only here and there
 } access;
 
+typedef struct byte_bounds {
+  uintptr_t begin, end;
+} byte_bounds;
+
 // An argument whose memory the call touches: a range, or the captures of a function.
 typedef struct operand {
   view *range;
   const function *function;
   access mode;
   int argument;
-  uint32_t may_be; // the arguments that this output may alias element for element, a bit each
-  int64_t written; // how much of an output is worth moving back
-  bool is_counted; // exactly that much is written, and full checking has yet to look for collisions there
+  byte_bounds hull; // around all that a range stores
+  int64_t written;  // how much of an output is worth moving back
+  bool is_counted;  // exactly that much is written, and full checking has yet to look for collisions there
   struct operand *next;
 } operand;
+
+enum { MAX_IN_PLACE_OUTPUTS = 2 }; // they are a call's first arguments
 
 // The first input whose array was never written; see call/unwritten.h.
 typedef struct unwritten_input {
@@ -71,35 +80,29 @@ typedef struct call {
   const impel_options *options;
   uint32_t given; // the options present, as by TAKES
 
-  impel_place place;   // where it runs; `.on` until call_start
+  impel_place place; // where it runs; `.on` until call_start
+  bool is_ordinary;
   bool moves_data;     // memory that is out of reach is moved, not refused
   bool works_in_place; // an output is one of the inputs; known after call_start
   const backend *backend;
   work work;
 
   operand *operands, **last_operand;
-  struct use *uses;
-  struct block *blocks;   // what call_end frees
-  struct call_turn *turn; // null without `.queue`
+  uint32_t may_be[MAX_IN_PLACE_OUTPUTS]; // the arguments that each may alias element for element, a bit each
+  struct use *uses;                      // none in an ordinary call
+  struct block *blocks;                  // what call_end frees
+  struct call_turn *turn;                // null without `.queue`
   struct answer *answers;
   unwritten_input unwritten;
   division division;
+  size_t arena_used;
+
+  // call_begin clears only what lies above.
   view nothing;
   function no_function;
-
-  size_t arena_used;
   _Alignas(64) char arena[6144];
   failure why;
 } call;
-
-// It is cleared in halves. For the whole, GCC picks a string instruction that takes ten nanoseconds to start.
-static inline void work_begin(work *task, failure *why) {
-  enum { HALF = sizeof(work) / 16 * 8 };
-  memset(task, 0, HALF);
-  memset((char *)task + HALF, 0, sizeof *task - HALF);
-  task->why = why;
-  why->status = IMPEL_OK;
-}
 
 // `takes` lists the options that the algorithm accepts beside those that all calls take.
 void call_begin(call *c, const char *name, const impel_options *options, uint32_t takes);
@@ -120,17 +123,26 @@ static inline bool call_is_ok(const call *c) { return c->why.status == IMPEL_OK;
 // Runs an engine on a job with these members, unless the call has failed. Returns whether all is well.
 #define RUN(c, engine, ...) \
   call_has_no_fault(c, call_is_ok(c) && (c)->backend->engine(&(c)->work, &(const engine##_job){__VA_ARGS__}))
-bool call_has_no_fault(call *c, bool engine_ran);
+bool refuse_for_fault(call *c);
+static inline bool call_has_no_fault(call *c, bool engine_ran) {
+  return engine_ran && (c->work.fault.kind == FAULT_NONE || refuse_for_fault(c));
+}
 
 void *call_memory_beyond_arena(call *c, size_t bytes);
 
-// Host memory that lasts until call_end, aligned for any type of that size. Null on failure.
-static inline void *call_memory(call *c, size_t bytes) {
+// As call_memory, but null and no failure if the arena is full.
+static inline void *call_memory_in_arena(call *c, size_t bytes) {
   const size_t alignment = bytes % 32 == 0 ? 64 : 16;
   const size_t start = (c->arena_used + alignment - 1) & ~(alignment - 1);
-  if (start + bytes > sizeof c->arena) return call_memory_beyond_arena(c, bytes);
+  if (start + bytes > sizeof c->arena) return NULL;
   c->arena_used = start + bytes;
   return c->arena + start;
+}
+
+// Host memory that lasts until call_end, aligned for any type of that size. Null on failure.
+static inline void *call_memory(call *c, size_t bytes) {
+  void *memory = call_memory_in_arena(c, bytes);
+  return memory ? memory : call_memory_beyond_arena(c, bytes);
 }
 
 // The same on any place.

@@ -2,6 +2,7 @@
 #include "call/collisions.h"
 
 #include "call/functions.h"
+#include "call/operands.h"
 #include "call/views.h"
 
 // A place outside the array is a fault of its own, which the work reports.
@@ -68,7 +69,7 @@ bool find_collision(call *c, view *out, view *mask) {
 bool check_outputs_for_collisions(call *c) {
   for (operand *each = c->operands; each && call_is_ok(c); each = each->next) {
     // Work in place would lose its input before the count is known.
-    if (!each->is_counted && !(each->may_be && c->works_in_place && each->mode == WRITES)) continue;
+    if (!each->is_counted && !(allowed_aliases(c, each) && c->works_in_place && each->mode == WRITES)) continue;
     each->is_counted = false;
     find_collision(c, view_slice(c, each->range, 0, each->written), NULL);
   }

@@ -24,7 +24,7 @@ const char *function_name(const function *named) {
   return named->user ? named->user->declaration->name : builtin_names[named->kind];
 }
 
-static function *no_function(call *c) {
+__attribute__((cold)) static function *no_function(call *c) {
   const impel_type *type = type_of_kind(IMPEL_KIND_INT64);
   c->no_function = (function){.kind = FUNCTION_PLUS, .arity = 2, .result = type, .parameters = {type, type}};
   return &c->no_function;
@@ -52,44 +52,59 @@ static bool check_builtin(call *c, function_kind kind, const impel_type *type) {
   }
 }
 
-static function *new_builtin(call *c, function_kind kind, const impel_type *type) {
+GENERAL_CASE static function *new_any_builtin(call *c, function_kind kind, const impel_type *type) {
   function *made = call_is_ok(c) && check_builtin(c, kind, type) ? call_memory(c, sizeof *made) : NULL;
-  if (!made) return no_function(c);
-  *made = (function){.kind = kind,
-                     .arity = kind == FUNCTION_NOT ? 1 : 2,
-                     .result = kind >= FUNCTION_LESS ? type_of_kind(IMPEL_KIND_BOOL) : type,
-                     .parameters = {type, type}};
-  return made;
+  return made ? describe_builtin(made, kind, type) : no_function(c);
+}
+
+// Numbers have every built-in function but those on bits.
+IMPEL_INLINE function *new_builtin(call *c, function_kind kind, const impel_type *type) {
+  const bool exists = call_is_ok(c) && type_is_number(type) && (kind < FUNCTION_BIT_AND || kind > FUNCTION_BIT_XOR);
+  function *made = exists ? call_memory_in_arena(c, sizeof *made) : NULL;
+  return made ? describe_builtin(made, kind, type) : new_any_builtin(c, kind, type);
 }
 
 const function *builtin_function(call *c, function_kind kind, const impel_type *type) {
   return new_builtin(c, kind, type);
 }
 
-function *function_declared(call *c, impel_declaration *declaration, const void *captures) {
-  const user_function *user = call_is_ok(c) ? user_function_of(declaration, &c->why) : NULL;
-  if (!user) return no_function(c);
-  const size_t capture_bytes = user->captures ? user->captures->size : 0;
-  function *made = call_memory(c, sizeof *made);
-  void *copy = call_memory(c, capture_bytes + 1);
-  if (!made || !copy) return no_function(c);
-
-  *made =
-      (function){.kind = FUNCTION_USER, .arity = user->arity, .result = user->result, .user = user, .captures = copy};
-  if (capture_bytes > 0) memcpy(copy, captures, capture_bytes);
-  made->can_fault = user->may_assert || (user->captures && user->captures->has_addresses);
-  for (int i = 0; i < user->arity; i++) {
-    made->parameters[i] = user->parameters[i];
-    made->can_fault |= user->parameters[i]->has_addresses;
+__attribute__((cold)) static const function *refuse_large_elements(call *c, const user_function *user) {
+  const char *name = user->declaration->name;
+  for (int i = 0; i < user->arity; i++)
     if (user->parameters[i]->size > MAX_ELEMENT_BYTES)
-      REFUSE(c, LIMIT, "parameter %d of `%s` is past the limit of 1 MiB for an element.", i + 1, declaration->name);
-  }
-  if (user->result && user->result->size > MAX_ELEMENT_BYTES)
-    REFUSE(c, LIMIT, "the result of `%s` is past the limit of 1 MiB for an element.", declaration->name);
+      REFUSE(c, LIMIT, "parameter %d of `%s` is past the limit of 1 MiB for an element.", i + 1, name);
+  REFUSE(c, LIMIT, "the result of `%s` is past the limit of 1 MiB for an element.", name);
+  return user->unbound;
+}
+
+static inline function *copy_of_function(call *c, const function *model) {
+  function *made = call_memory(c, sizeof *made);
+  if (!made) return no_function(c);
+  *made = *model;
   return made;
 }
 
-static function *open_given(call *c, const impel_function *given, int argument, const impel_type *type) {
+static inline const function *bind_captures(call *c, const user_function *user, const void *captures) {
+  if (user->captures->has_addresses) c->is_ordinary = false;
+  void *copy = call_memory(c, user->captures->size + 1);
+  if (!copy) return no_function(c);
+  function *made = copy_of_function(c, user->unbound);
+  made->captures = memcpy(copy, captures, user->captures->size);
+  return made;
+}
+
+IMPEL_INLINE const function *open_declared(call *c, impel_declaration *declaration, const void *captures) {
+  const user_function *user = call_is_ok(c) ? user_function_of(declaration, &c->why) : NULL;
+  if (!user) return no_function(c);
+  if (!user->is_within_limits) return refuse_large_elements(c, user);
+  return user->captures ? bind_captures(c, user, captures) : user->unbound;
+}
+
+const function *function_declared(call *c, impel_declaration *declaration, const void *captures) {
+  return open_declared(c, declaration, captures);
+}
+
+const function *open_function(call *c, const impel_function *given, int argument, const impel_type *type) {
   if (!given || (!given->declaration && (given->builtin <= IMPEL_BUILTIN_NONE || given->builtin > IMPEL_BUILTIN_MINUS)))
     REFUSE(c, ARGUMENT, "%s is a function that was never set.", argument_text(c, argument));
   if (!given || !call_is_ok(c)) return no_function(c);
@@ -98,22 +113,18 @@ static function *open_given(call *c, const impel_function *given, int argument, 
   const char *name = given->declaration->name;
   if (given->declaration->captures.size > 0 && !given->is_bound)
     REFUSE(c, ARGUMENT, "`%s` has no values for its captures. Write impel_bind(%s, ...).", name, name);
-  function *made = function_declared(c, given->declaration, given->captures);
+  const function *made = open_declared(c, given->declaration, given->captures);
   add_operand(c, (operand){.function = made, .argument = argument});
   return made;
 }
 
-const function *open_function(call *c, const impel_function *given, int argument, const impel_type *type) {
-  return open_given(c, given, argument, type);
-}
-
-static function *open_option(call *c, const impel_function *given, int option, impel_form form,
-                             const impel_type *type) {
+static const function *open_option(call *c, const impel_function *given, int option, impel_form form,
+                                   const impel_type *type) {
   static const char *const macros[] = {
       [IMPEL_FORM_OP] = "IMPEL_OP", [IMPEL_FORM_LESS] = "IMPEL_LESS", [IMPEL_FORM_EQUAL] = "IMPEL_EQUAL"};
   if (given->declaration ? given->declaration->form != form : form != IMPEL_FORM_OP)
     REFUSE(c, ARGUMENT, "%s needs a function that was defined with %s.", argument_text(c, option), macros[form]);
-  return open_given(c, given, option, type);
+  return open_function(c, given, option, type);
 }
 
 const function *open_op(call *c, const impel_type *type) {
@@ -125,10 +136,12 @@ const function *open_op(call *c, const impel_type *type) {
 }
 
 const function *open_less(call *c, const impel_type *type) {
-  function *less = CALL_HAS(c, LESS) ? open_option(c, &c->options->less, OPTION_LESS, IMPEL_FORM_LESS, type)
-                                     : new_builtin(c, FUNCTION_LESS, type);
-  less->descending = CALL_HAS(c, DESCENDING);
-  return less;
+  const function *less = CALL_HAS(c, LESS) ? open_option(c, &c->options->less, OPTION_LESS, IMPEL_FORM_LESS, type)
+                                           : new_builtin(c, FUNCTION_LESS, type);
+  if (!CALL_HAS(c, DESCENDING)) return less;
+  function *reversed = copy_of_function(c, less);
+  reversed->descending = true;
+  return reversed;
 }
 
 const function *open_equal(call *c, const impel_type *type) {
@@ -154,10 +167,6 @@ const void *open_value(call *c, const impel_value *given, int argument, const im
   return converted_value(c, given->large ? given->large : given->bytes, given->type, type);
 }
 
-const void *open_init(call *c, const impel_type *type) {
-  return CALL_HAS(c, INIT) ? open_value(c, &c->options->init, OPTION_INIT, type) : NULL;
-}
-
 const void *identity_of(call *c, const function *op) {
   const impel_type *type = op->result;
   if (op->user || !type_is_number(type)) return NULL;
@@ -165,6 +174,8 @@ const void *identity_of(call *c, const function *op) {
     return converted_value(c, &(double){op->kind == FUNCTION_MIN ? INFINITY : -INFINITY},
                            type_of_kind(IMPEL_KIND_DOUBLE), type);
 
+  static const max_align_t zero;
+  if (op->kind == FUNCTION_PLUS) return &zero;
   const uint64_t sign_bit =
       type_is_integer(type) && type_is_signed(type) ? UINT64_C(1) << (type->size * CHAR_BIT - 1) : 0;
   uint64_t bits = 0;

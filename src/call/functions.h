@@ -6,11 +6,23 @@
 
 const char *function_name(const function *named);
 
+// Member by member, to spare every call the clearing of `parameters`.
+static inline function *describe_builtin(function *made, function_kind kind, const impel_type *type) {
+  made->kind = kind;
+  made->descending = made->can_fault = false;
+  made->arity = kind == FUNCTION_NOT ? 1 : 2;
+  made->result = kind >= FUNCTION_LESS ? type_of_kind(IMPEL_KIND_BOOL) : type;
+  made->parameters[0] = made->parameters[1] = type;
+  made->user = NULL;
+  made->captures = NULL;
+  return made;
+}
+
 // A built-in function on `type`, which is refused if it has no such operation.
 const function *builtin_function(call *c, function_kind kind, const impel_type *type);
 
 // A function inside a range, or one of the library's own. `captures` may be null.
-function *function_declared(call *c, impel_declaration *declaration, const void *captures);
+const function *function_declared(call *c, impel_declaration *declaration, const void *captures);
 #define LIBRARY_FUNCTION(c, name) function_declared(c, &name##_impel_declaration, NULL)
 #define LIBRARY_FUNCTION_WITH(c, name, ...) \
   function_declared(c, &name##_impel_declaration, &(const name##_impel_captures){__VA_ARGS__})
@@ -27,7 +39,9 @@ const function *open_equal(call *c, const impel_type *type);
 const void *open_value(call *c, const impel_value *given, int argument, const impel_type *type);
 
 // `.init` converted to `type`, or null without it.
-const void *open_init(call *c, const impel_type *type);
+static inline const void *open_init(call *c, const impel_type *type) {
+  return CALL_HAS(c, INIT) ? open_value(c, &c->options->init, OPTION_INIT, type) : NULL;
+}
 
 // The identity of a built-in operator on numbers, or null.
 const void *identity_of(call *c, const function *op);

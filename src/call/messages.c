@@ -103,10 +103,8 @@ static bool report_function_fault(call *c, const fault *found) {
                 element_text(wanted, sizeof wanted, found->value), element_text(held, sizeof held, found->limit));
 }
 
-bool call_has_no_fault(call *c, bool engine_ran) {
-  if (!engine_ran) return false;
+bool refuse_for_fault(call *c) {
   const fault *found = &c->work.fault;
-  if (found->kind == FAULT_NONE) return true;
   if (found->kind == FAULT_INDEX)
     return REFUSE(c, BOUNDS, "in %s, index [%lld] is %lld, but the range that it indexes has %lld elements.",
                   argument_text(c, (int)(found->subject % ARGUMENT_IDS)), found->position, found->value, found->limit);

@@ -1,4 +1,5 @@
 // An output may share memory with another argument only element for element, and only where the algorithm says so.
+#include "call/operands.h"
 #include "call/uses.h"
 
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static bool is_harmless(call *c, const use *written, const use *other) {
   if (!other->leaf) return other->is_raw_pointer;
   if (interleave(written->leaf, other->leaf)) return true;
   c->works_in_place = true;
-  return other->mode == READS && (written->source->may_be >> other->source->argument & 1) && coincide(written, other);
+  return other->mode == READS && may_alias(c, written->source, other->source) && coincide(written, other);
 }
 
 bool check_overlap(call *c) {

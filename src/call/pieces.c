@@ -74,6 +74,7 @@ static void piece_begin(piece *self, call *whole, share own) {
   self->cut_views = NULL;
   call *c = &self->call;
   call_begin(c, whole->name, NULL, 0);
+  c->is_ordinary = false;
   c->site = whole->site;
   c->place = impel_device(own.device);
   c->backend = backend_of(c->place);

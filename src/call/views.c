@@ -17,24 +17,7 @@ view *view_nothing(call *c) {
   return &c->nothing;
 }
 
-view *view_new(call *c, view_kind kind, const impel_type *type, int64_t length, int argument) {
-  view *made = call_is_ok(c) ? call_memory(c, sizeof *made) : NULL;
-  if (!made) return view_nothing(c);
-  // Member by member, to spare every call the clearing of `children`.
-  made->kind = kind;
-  made->child_count = 0;
-  made->type = type;
-  made->length = length;
-  made->data = NULL;
-  made->first = made->step = 0;
-  made->function = NULL;
-  made->place = c->place;
-  made->is_read_only = false;
-  made->argument = argument;
-  return made;
-}
-
-static view *view_over(call *c, view_kind kind, const impel_type *type, view *const *children, int child_count) {
+static inline view *view_over(call *c, view_kind kind, const impel_type *type, view *const *children, int child_count) {
   const view *last = children[child_count - 1];
   view *made = view_new(c, kind, type, last->length, children[0]->argument);
   if (!call_is_ok(c)) return made;
@@ -82,8 +65,8 @@ view *view_constant(call *c, const impel_type *type, const void *value, int64_t 
   return made;
 }
 
-view *view_as(call *c, view *range, const impel_type *type, const char *purpose) {
-  if (range->type == type || !call_is_ok(c)) return range;
+view *view_as_other(call *c, view *range, const impel_type *type, const char *purpose) {
+  if (!call_is_ok(c)) return range;
   if (type_is_number(range->type) && type_is_number(type)) return view_over(c, VIEW_CONVERT, type, &range, 1);
   if (range->kind == VIEW_STORED && range->type->class == TYPE_NAMELESS && types_match(range->type, type)) {
     range->type = type;
@@ -102,13 +85,14 @@ view *view_as(call *c, view *range, const impel_type *type, const char *purpose)
 }
 
 static view *view_as_parameter(call *c, view *input, const function *mapped, int position) {
-  char purpose[160] = "";
+  char purpose[160];
+  purpose[0] = '\0';
   if (!type_converts(input->type, mapped->parameters[position]))
     snprintf(purpose, sizeof purpose, "parameter %d of `%.100s`", position + 1, function_name(mapped));
   return view_as(c, input, mapped->parameters[position], purpose);
 }
 
-view *view_map(call *c, const function *mapped, view *const *inputs, int input_count) {
+GENERAL_CASE static view *map_any_inputs(call *c, const function *mapped, view *const *inputs, int input_count) {
   if (mapped->arity != input_count)
     REFUSE(c, ARGUMENT, "`%s` has %d parameters, but gets %d inputs.", function_name(mapped), mapped->arity,
            input_count);
@@ -116,6 +100,19 @@ view *view_map(call *c, const function *mapped, view *const *inputs, int input_c
   view *converted[IMPEL_MAX_INPUTS] = {inputs[0]};
   for (int i = 0; i < input_count; i++) converted[i] = view_as_parameter(c, inputs[i], mapped, i);
   view *made = view_over(c, VIEW_MAP, mapped->result, converted, input_count);
+  made->function = mapped;
+  return made;
+}
+
+view *view_map(call *c, const function *mapped, view *const *inputs, int input_count) {
+  view *made = call_is_ok(c) && mapped->arity == input_count ? call_memory_in_arena(c, sizeof *made) : NULL;
+  if (!made) return map_any_inputs(c, mapped, inputs, input_count);
+  for (int i = 0; i < input_count; i++) {
+    if (inputs[i]->type != mapped->parameters[i]) return map_any_inputs(c, mapped, inputs, input_count);
+    made->children[i] = inputs[i];
+  }
+  view_begin(made, VIEW_MAP, mapped->result, inputs[input_count - 1]->length, inputs[0]->argument);
+  made->child_count = input_count;
   made->function = mapped;
   return made;
 }
@@ -174,8 +171,8 @@ view *view_pair(call *c, view *first, view *second) {
 }
 
 static view *view_select(call *c, const view *range, int64_t begin, int64_t step, int64_t length) {
-  view *made = view_new(c, range->kind, range->type, length, range->argument);
-  if (!call_is_ok(c)) return made;
+  view *made = call_is_ok(c) ? call_memory(c, sizeof *made) : NULL;
+  if (!made) return view_nothing(c);
   *made = *range;
   made->length = length;
   if (range->kind == VIEW_STORED && length > 0) made->data += begin * range->step;

@@ -8,10 +8,29 @@
 #define INDEX_TYPE type_of_kind(IMPEL_KIND_INT64)
 
 // The empty view that stands in after a failure.
-view *view_nothing(call *c);
+__attribute__((cold)) view *view_nothing(call *c);
+
+// Member by member, to spare every call the clearing of `children`.
+static inline view *view_begin(view *made, view_kind kind, const impel_type *type, int64_t length, int argument) {
+  made->kind = kind;
+  made->child_count = 0;
+  made->type = type;
+  made->length = length;
+  made->data = NULL;
+  made->first = made->step = 0;
+  made->function = NULL;
+  made->is_read_only = false;
+  made->argument = argument;
+  return made;
+}
 
 // A view with no children or contents yet.
-view *view_new(call *c, view_kind kind, const impel_type *type, int64_t length, int argument);
+static inline view *view_new(call *c, view_kind kind, const impel_type *type, int64_t length, int argument) {
+  view *made = call_is_ok(c) ? call_memory(c, sizeof *made) : NULL;
+  if (!made) return view_nothing(c);
+  made->place = c->place;
+  return view_begin(made, kind, type, length, argument);
+}
 
 view *view_sequence(call *c, int64_t first, int64_t step, int64_t length);
 view *view_constant(call *c, const impel_type *type, const void *value, int64_t length);
@@ -20,8 +39,12 @@ view *view_discard(call *c, const impel_type *type, int64_t length);
 // An uninitialised array on the call's place, after call_start.
 view *view_scratch(call *c, const impel_type *type, int64_t length);
 
+view *view_as_other(call *c, view *range, const impel_type *type, const char *purpose);
+
 // `range` read or written as `type`. `purpose` completes "but ... is T" if it cannot be.
-view *view_as(call *c, view *range, const impel_type *type, const char *purpose);
+static inline view *view_as(call *c, view *range, const impel_type *type, const char *purpose) {
+  return range->type == type ? range : view_as_other(c, range, type, purpose);
+}
 
 view *view_map(call *c, const function *mapped, view *const *inputs, int input_count);
 #define VIEW_OF(c, mapped, ...) view_map(c, mapped, (view *const[]){__VA_ARGS__}, IMPEL_COUNT(__VA_ARGS__))

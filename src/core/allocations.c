@@ -2,40 +2,21 @@
 
 #include "core/allocators.h"
 #include "core/shards.h"
+#include "core/slots.h"
 #include "core/watchers.h"
 
 #include <pthread.h>
 #include <search.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// A ticket is a slot's number and its generation. Slots never move, so checking a ticket takes no lock.
-enum { SLOT_BITS = 26, CHUNK_BITS = 10, CHUNK_SLOTS = 1 << CHUNK_BITS, MAX_SLOTS = 1 << SLOT_BITS };
-
 enum { REMEMBERED_ENDS = 256 };
-
-typedef struct slot {
-  _Atomic ticket current;
-  allocation array;
-  uint64_t era; // of the GPU that holds the array, or 0
-  struct slot *next_unused;
-  bool is_taken;
-  atomic_bool is_unwritten;
-  unsigned forks_before;
-  kept_site allocated;
-  struct {
-    ticket owner;
-    const char *deed;
-    kept_site site;
-  } ended;
-} slot;
 
 static const char LOST_IN_RESET[] = "lost in a device reset";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static slot *chunks[MAX_SLOTS / CHUNK_SLOTS];
+slot *slot_chunks[MAX_SLOTS / CHUNK_SLOTS];
 static uint32_t slot_count;
 static slot *unused_slots;
 // A user's allocator may carve its blocks out of an array, so those have a tree of their own, which is asked first.
@@ -57,8 +38,6 @@ static void start_child(void) {
 
 __attribute__((constructor)) static void survive_fork(void) { pthread_atfork(take_lock, drop_lock, start_child); }
 
-static slot *slot_of(ticket owner) { return &chunks[owner % MAX_SLOTS / CHUNK_SLOTS][owner % CHUNK_SLOTS]; }
-
 static bool is_current(ticket owner) {
   return atomic_load_explicit(&slot_of(owner)->current, memory_order_relaxed) == owner;
 }
@@ -74,7 +53,7 @@ static void **tree_of(const allocation *array) { return array->is_lent ? &lent_b
 
 static bool add_slot(void) {
   if (slot_count == MAX_SLOTS) return false;
-  slot **chunk = &chunks[slot_count / CHUNK_SLOTS];
+  slot **chunk = &slot_chunks[slot_count / CHUNK_SLOTS];
   if (!*chunk) *chunk = calloc(CHUNK_SLOTS, sizeof **chunk);
   if (!*chunk) return false;
   unused_slots = slot_of(slot_count);
@@ -186,10 +165,6 @@ bool allocation_is_live(ticket owner) {
   return false;
 }
 
-bool allocation_is_plain(ticket owner) {
-  return is_current(owner) && !atomic_load_explicit(&slot_of(owner)->is_unwritten, memory_order_relaxed);
-}
-
 bool allocation_of(ticket owner, allocation *found) {
   take_lock();
   const bool is_live = is_current(owner);
@@ -246,21 +221,30 @@ void allocations_visit(void (*visit)(const array_record *record, void *context),
   drop_lock();
 }
 
-bool is_on_this_stack(const void *address) {
-  static _Thread_local struct {
-    void *lowest;
-    size_t bytes;
-    bool is_known;
-  } stack;
+typedef struct stack_extent {
+  uintptr_t lowest, bytes;
+  bool is_known;
+} stack_extent;
+
+static _Thread_local stack_extent this_stack;
+
+GENERAL_CASE static const stack_extent *measure_this_stack(void) {
+  void *lowest_byte = NULL;
+  size_t bytes = 0;
   pthread_attr_t attributes;
-  if (!stack.is_known && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &stack.lowest, &stack.bytes);
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &lowest_byte, &bytes);
     pthread_attr_destroy(&attributes);
   }
-  stack.is_known = true;
+  this_stack = (stack_extent){(uintptr_t)lowest_byte, bytes, true};
+  return &this_stack;
+}
+
+bool is_on_this_stack(const void *address) {
+  const stack_extent *stack = this_stack.is_known ? &this_stack : measure_this_stack();
   // With no limit on its size, a stack's range reaches over other mappings, but never above the running frame.
-  const uintptr_t frame = (uintptr_t)__builtin_frame_address(0), lowest_byte = (uintptr_t)stack.lowest;
-  return frame >= lowest_byte && (uintptr_t)address >= frame && (uintptr_t)address - lowest_byte < stack.bytes;
+  const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+  return frame >= stack->lowest && (uintptr_t)address >= frame && (uintptr_t)address - stack->lowest < stack->bytes;
 }
 
 allocation allocation_at(const void *address) {

@@ -25,10 +25,6 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site);
 void allocation_move_bound(const allocation *array, size_t from, size_t to);
 
 bool allocation_is_live(ticket owner);
-
-// Whether a host array is alive and known to have been written, so that a call need note nothing about it.
-bool allocation_is_plain(ticket owner);
-
 bool allocation_of(ticket owner, allocation *found);
 
 // An array counts as written once it was an output, or once anyone could learn its address.

@@ -4,6 +4,9 @@
 
 #include <impel/error.h>
 
+// Marks the general form of a step, so that its commonest case pays for neither its registers nor its frame.
+#define GENERAL_CASE __attribute__((noinline))
+
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 enum { MESSAGE_BYTES = 2048 };

@@ -32,7 +32,7 @@ typedef struct function {
   const impel_type *result; // null for an effect
   const impel_type *parameters[IMPEL_MAX_INPUTS];
   const user_function *user;
-  void *captures; // the call's own copy, aligned to 16; never null for a user's function
+  void *captures; // the call's own copy, if it has any; aligned to 16, and never null for a user's function
 } function;
 
 // The type in which a built-in operator maps elements of these two types.

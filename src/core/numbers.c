@@ -30,7 +30,7 @@ static int significant_bits(const impel_type *type) {
   }
 }
 
-bool type_holds(const impel_type *wide, const impel_type *narrow) {
+bool other_type_holds(const impel_type *wide, const impel_type *narrow) {
   if (!type_is_number(wide) || !type_is_number(narrow)) return types_match(wide, narrow);
   return significant_bits(wide) >= significant_bits(narrow) && type_is_signed(wide) >= type_is_signed(narrow) &&
          type_is_float(wide) >= type_is_float(narrow);

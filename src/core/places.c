@@ -119,8 +119,8 @@ size_t device_spare_bytes(int device) {
   return devices_are_simulated() ? limit_room(device) : cuda_spare_bytes(device);
 }
 
-bool move_between(work *task, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes) {
-  if (bytes == 0 || to == from) return true;
+GENERAL_CASE static bool move_anywhere(work *task, void *to, impel_place to_place, const void *from,
+                                       impel_place from_place, size_t bytes) {
   if (task->deferral && !task->deferral->catch_up(task)) return false;
   if (to_place.kind == IMPEL_PLACE_SHARDED || from_place.kind == IMPEL_PLACE_SHARDED)
     return sharded_backend.move_bytes(task, to, to_place, from, from_place, bytes);
@@ -131,6 +131,13 @@ bool move_between(work *task, void *to, impel_place to_place, const void *from, 
     log_line("moves %zu bytes from %s to %s", bytes, impel_place_name(from_place), impel_place_name(to_place));
   work moving = {.device = mover.device, .threads = task->threads, .why = task->why};
   return backend_of(mover)->move_bytes(&moving, to, to_place, from, from_place, bytes);
+}
+
+bool move_between(work *task, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes) {
+  if (bytes == 0 || to == from) return true;
+  const bool stays_on_host = to_place.kind == IMPEL_PLACE_HOST && from_place.kind == IMPEL_PLACE_HOST;
+  return (stays_on_host && !task->deferral ? cpu_backend.move_bytes : move_anywhere)(task, to, to_place, from,
+                                                                                     from_place, bytes);
 }
 
 impel_place impel_host(void) { return (impel_place){IMPEL_PLACE_HOST, 0}; }

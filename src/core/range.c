@@ -16,19 +16,18 @@ impel_range range_failed(impel_status status, const char *format, ...) {
   return range;
 }
 
-const impel_range *range_error(const impel_range *range) {
+const impel_range *error_of_unmade(const impel_range *range) {
   static const expression never_made = {
       .status = IMPEL_ERROR_ARGUMENT,
       .complaint = "is, or was made from, a range that was never set. Make it with impel_alloc or impel_wrap."};
   static const expression taken = {.status = IMPEL_ERROR_ARGUMENT,
                                    .complaint = "is, or was made from, an impel_take, of which no view can be made. "
                                                 "Make any other view first, and take from that."};
-  if (range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK) return NULL;
   if (range_is_taken(range)) return (const impel_range *)&taken;
   return range && range->node_count == 0 && range->status != IMPEL_OK ? range : (const impel_range *)&never_made;
 }
 
-const char *shape_complaint(const impel_type *type, size_t length) {
+inline const char *shape_complaint(const impel_type *type, size_t length) {
   if (!type) return "has no element type: there was no memory to describe it, or it came from a failed range.";
   if (type->size == 0 || type->size > MAX_ELEMENT_BYTES) return "has elements outside the limit of 1 byte to 1 MiB.";
   size_t bytes;
@@ -39,7 +38,7 @@ const char *shape_complaint(const impel_type *type, size_t length) {
 
 // This is on the path of many calls. So it writes only the words in use, and takes no address of its result, which the
 // compiler would then build elsewhere and copy whole.
-__attribute__((noinline)) impel_range range_of_node(node only, int64_t length) {
+__attribute__((noinline)) static impel_range range_of_node(node only, int64_t length) {
   enum { NODE_WORDS = sizeof(node) / sizeof(uint64_t) };
   _Static_assert(offsetof(expression, nodes) == offsetof(impel_range, storage[2]), "the nodes follow two words");
   uint64_t words[NODE_WORDS];
@@ -67,7 +66,7 @@ impel_range range_of_memory(const impel_type *type, char *data, int64_t length, 
   return range_of_node(array, length);
 }
 
-impel_range impel_wrap_typed(const impel_type *type, void *pointer, size_t length, bool read_only) {
+GENERAL_CASE static impel_range wrap_anywhere(const impel_type *type, void *pointer, size_t length, bool read_only) {
   const char *complaint = shape_complaint(type, length);
   if (complaint) return range_failed(IMPEL_ERROR_LIMIT, "%s", complaint);
   if (!pointer && length > 0)
@@ -88,6 +87,15 @@ impel_range impel_wrap_typed(const impel_type *type, void *pointer, size_t lengt
   node borrowed = stored_node(type, pointer, array.extent.place, array.owner);
   borrowed.is_read_only = read_only;
   return range_of_node(borrowed, (int64_t)length);
+}
+
+// Each `&result` comes this way.
+impel_range impel_wrap_typed(const impel_type *type, void *pointer, size_t length, bool read_only) {
+  if (shape_complaint(type, length) || ((uintptr_t)pointer & (type->alignment - 1)) || !is_on_this_stack(pointer))
+    return wrap_anywhere(type, pointer, length, read_only);
+  node variable = stored_node(type, pointer, (impel_place){IMPEL_PLACE_HOST, 0}, 0);
+  variable.is_read_only = read_only;
+  return range_of_node(variable, (int64_t)length);
 }
 
 static node *skip_subtree(node *root) {

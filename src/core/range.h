@@ -79,14 +79,17 @@ static inline const node *count_of_taken(const impel_range *range) {
   return &expression_in(range)->nodes[range->node_count - TAKEN];
 }
 
+__attribute__((returns_nonnull)) const impel_range *error_of_unmade(const impel_range *range);
+
 // Null if the range was made; else the failed range to hand on. Inputs that are all zeroes are turned into one.
-const impel_range *range_error(const impel_range *range);
+static inline const impel_range *range_error(const impel_range *range) {
+  const bool is_made = range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK;
+  return is_made ? NULL : error_of_unmade(range);
+}
 
 // Null if elements of this type and number are within the limits; else what is wrong, as for range_failed.
 const char *shape_complaint(const impel_type *type, size_t length);
 
-// A range of one node.
-impel_range range_of_node(node only, int64_t length);
 impel_range range_of_memory(const impel_type *type, char *data, int64_t length, impel_place place, ticket owner);
 
 // The next node that a selection applies to, which leaves out the source of a permute.

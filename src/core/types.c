@@ -105,14 +105,9 @@ const impel_type *type_intern(const impel_type *model) {
   return type;
 }
 
-bool types_match(const impel_type *a, const impel_type *b) {
-  if (a == b) return true;
+bool nameless_type_fits(const impel_type *a, const impel_type *b) {
   if (a->class != TYPE_NAMELESS && b->class != TYPE_NAMELESS) return false;
   return !type_is_number(a) && !type_is_number(b) && a->size == b->size && a->alignment == b->alignment;
-}
-
-bool type_converts(const impel_type *from, const impel_type *to) {
-  return (type_is_number(from) && type_is_number(to)) || types_match(from, to);
 }
 
 const char *impel_type_name(const impel_type *type) { return type ? type->name : "no type"; }

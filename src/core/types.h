@@ -62,14 +62,21 @@ static inline bool type_is_float(const impel_type *type) { return type->kind >= 
 static inline bool type_is_integer(const impel_type *type) { return type_is_number(type) && !type_is_float(type); }
 bool type_is_signed(const impel_type *type);
 
+bool nameless_type_fits(const impel_type *a, const impel_type *b);
+bool other_type_holds(const impel_type *wide, const impel_type *narrow);
+
 // The same type, or one is nameless and can stand for the other.
-bool types_match(const impel_type *a, const impel_type *b);
+static inline bool types_match(const impel_type *a, const impel_type *b) { return a == b || nameless_type_fits(a, b); }
 
 // Both are numbers, or they match.
-bool type_converts(const impel_type *from, const impel_type *to);
+static inline bool type_converts(const impel_type *from, const impel_type *to) {
+  return types_match(from, to) || (type_is_number(from) && type_is_number(to));
+}
 
 // Every value of `narrow` is also a value of `wide`.
-bool type_holds(const impel_type *wide, const impel_type *narrow);
+static inline bool type_holds(const impel_type *wide, const impel_type *narrow) {
+  return wide == narrow || other_type_holds(wide, narrow);
+}
 
 // The type in which C computes a + b.
 const impel_type *type_of_arithmetic(const impel_type *a, const impel_type *b);

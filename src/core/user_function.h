@@ -13,8 +13,10 @@ typedef struct user_function {
   const impel_type *result; // null for an effect
   int arity;
   const impel_type *parameters[IMPEL_MAX_INPUTS];
-  const impel_type *captures; // null without captures; opaque if the parser cannot read them
-  bool may_assert;            // it, or shared code that it reaches, has an assert
+  const impel_type *captures;     // null without captures; opaque if the parser cannot read them
+  bool may_assert;                // it, or shared code that it reaches, has an assert
+  bool is_within_limits;          // on the sizes of its parameters and result
+  const struct function *unbound; // as engines see it, but for the values of any captures
 } user_function;
 
 #endif

@@ -64,8 +64,7 @@ bool deliver(collective *c, const impel_range *out, const impel_range *in) {
 }
 
 static void refuse_range_option(collective *c, const impel_range *option, const char *name) {
-  static const impel_range left_out;
-  if (memcmp(option, &left_out, sizeof left_out) != 0)
+  if (option->node_count || option->status)
     refuse(c, IMPEL_ERROR_ARGUMENT, "`.%s` has no meaning over a communicator. Leave it out%s.", name,
            option == &c->given.values ? ", and sort an impel_zip of keys and values with `.less`" : "");
 }

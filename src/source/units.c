@@ -1,6 +1,7 @@
 // Keeps track of the loaded source files, and remembers what was read from them. One lock guards all of it.
 #include "source/units.h"
 
+#include "core/function.h"
 #include "core/text.h"
 #include "source/describe.h"
 #include "source/generate.h"
@@ -17,9 +18,10 @@ typedef struct unit_state {
   const impel_unit *unit;
 } unit_state;
 
-// It is the `state` of its declaration.
+// It is the `state` of its declaration, which user_function_of takes for the first member.
 typedef struct known_function {
   user_function function;
+  function unbound;
   const translation *plain, *guarded;
   bool is_unloaded;
 } known_function;
@@ -125,9 +127,7 @@ static const impel_type *type_in(impel_unit *unit, const impel_spelling *spellin
   return found.type;
 }
 
-const impel_type *impel_type_spelled(impel_unit *unit, const impel_spelling *spelling) {
-  if (!spelling || (unsigned)spelling->kind > IMPEL_KIND_LONG_DOUBLE) return NULL;
-  if (spelling->kind != IMPEL_KIND_OTHER) return type_of_kind(spelling->kind);
+GENERAL_CASE static const impel_type *struct_spelled(impel_unit *unit, const impel_spelling *spelling) {
   if (!spelling->text) {
     const impel_type nameless = {.class = TYPE_NAMELESS,
                                  .size = spelling->size,
@@ -142,6 +142,11 @@ const impel_type *impel_type_spelled(impel_unit *unit, const impel_spelling *spe
   const impel_type *type = type_in(unit, spelling, &ignored);
   drop_lock();
   return type;
+}
+
+const impel_type *impel_type_spelled(impel_unit *unit, const impel_spelling *spelling) {
+  if (!spelling || (unsigned)spelling->kind > IMPEL_KIND_LONG_DOUBLE) return NULL;
+  return spelling->kind != IMPEL_KIND_OTHER ? type_of_kind(spelling->kind) : struct_spelled(unit, spelling);
 }
 
 static const impel_type *captures_of(const impel_declaration *declaration, failure *why) {
@@ -176,27 +181,27 @@ static void search_for_assert(void *context) {
 }
 
 // Most files have none, and then nothing needs to be parsed.
-static bool look_for_assert(user_function *function, failure *why) {
-  const impel_declaration *one = function->declaration->unit->declarations;
+static bool look_for_assert(user_function *user, failure *why) {
+  const impel_declaration *one = user->declaration->unit->declarations;
   while (one && !one->shared_file && !(one->text && strstr(one->text, "__assert_fail"))) one = one->next;
   if (!one) return true;
   const unit_state *state = state_of(one->unit, why);
   if (!state) return false;
-  assert_search job = {.catalog = &state->catalog, .function = function};
+  assert_search job = {.catalog = &state->catalog, .function = user};
   const bool has_searched = arena_run(&job.memory, why, search_for_assert, &job);
   arena_free(&job.memory);
   return has_searched;
 }
 
-static bool read_signature(user_function *function, failure *why) {
-  const impel_declaration *declaration = function->declaration;
-  for (int i = 0; i < function->arity; i++) {
-    function->parameters[i] = type_in(declaration->unit, &declaration->members[i].type, why);
-    if (!function->parameters[i]) return false;
+static bool read_signature(user_function *user, failure *why) {
+  const impel_declaration *declaration = user->declaration;
+  for (int i = 0; i < user->arity; i++) {
+    user->parameters[i] = type_in(declaration->unit, &declaration->members[i].type, why);
+    if (!user->parameters[i]) return false;
   }
-  if (declaration->type.text) function->result = type_in(declaration->unit, &declaration->type, why);
-  if (declaration->captures.text) function->captures = captures_of(declaration, why);
-  return (function->result || !declaration->type.text) && (function->captures || !declaration->captures.text);
+  if (declaration->type.text) user->result = type_in(declaration->unit, &declaration->type, why);
+  if (declaration->captures.text) user->captures = captures_of(declaration, why);
+  return (user->result || !declaration->type.text) && (user->captures || !declaration->captures.text);
 }
 
 static bool make_room_for_function(void) {
@@ -209,25 +214,38 @@ static bool make_room_for_function(void) {
   return true;
 }
 
+// Works out once what every call of the function needs.
+static void prepare_for_calls(user_function *user, function *unbound) {
+  static max_align_t no_captures;
+  *unbound = (function){
+      .kind = FUNCTION_USER, .arity = user->arity, .result = user->result, .user = user, .captures = &no_captures};
+  unbound->can_fault = user->may_assert || (user->captures && user->captures->has_addresses);
+  user->is_within_limits = !user->result || user->result->size <= MAX_ELEMENT_BYTES;
+  for (int i = 0; i < user->arity; i++) {
+    unbound->parameters[i] = user->parameters[i];
+    unbound->can_fault |= user->parameters[i]->has_addresses;
+    user->is_within_limits &= user->parameters[i]->size <= MAX_ELEMENT_BYTES;
+  }
+  user->unbound = unbound;
+}
+
 static known_function *known_function_of(impel_declaration *declaration, failure *why) {
   if (declaration->state) return declaration->state;
-  user_function function = {.id = function_count + 1, .declaration = declaration, .arity = declaration->member_count};
-  if (!read_signature(&function, why) || !look_for_assert(&function, why)) return NULL;
+  user_function user = {.id = function_count + 1, .declaration = declaration, .arity = declaration->member_count};
+  if (!read_signature(&user, why) || !look_for_assert(&user, why)) return NULL;
   known_function *known = make_room_for_function() ? malloc(sizeof *known) : NULL;
   if (!known) return fail_for_memory(why);
-  *known = (known_function){.function = function, .is_unloaded = declaration->unit->loaded_count == 0};
+  *known = (known_function){.function = user, .is_unloaded = declaration->unit->loaded_count == 0};
+  prepare_for_calls(&known->function, &known->unbound);
   functions[function_count++] = known;
   __atomic_store_n(&declaration->state, known, __ATOMIC_RELEASE);
   return known;
 }
 
-const user_function *user_function_of(impel_declaration *declaration, failure *why) {
-  const known_function *known = __atomic_load_n(&declaration->state, __ATOMIC_ACQUIRE);
-  if (!known) {
-    take_lock();
-    known = known_function_of(declaration, why);
-    drop_lock();
-  }
+const user_function *read_user_function(impel_declaration *declaration, failure *why) {
+  take_lock();
+  const known_function *known = known_function_of(declaration, why);
+  drop_lock();
   return known ? &known->function : NULL;
 }
 
@@ -239,7 +257,7 @@ const user_function *user_function_at(uint32_t id) {
   return known ? &known->function : NULL;
 }
 
-bool each_user_function(bool (*visit)(const user_function *function, void *context, failure *why), void *context,
+bool each_user_function(bool (*visit)(const user_function *user, void *context, failure *why), void *context,
                         failure *why) {
   bool ok = true;
   take_lock();
@@ -249,29 +267,27 @@ bool each_user_function(bool (*visit)(const user_function *function, void *conte
   const uint32_t count = function_count;
   drop_lock();
   for (uint32_t id = 1; id <= count && ok; id++) {
-    const user_function *function = user_function_at(id);
-    if (function) ok = visit(function, context, why);
+    const user_function *user = user_function_at(id);
+    if (user) ok = visit(user, context, why);
   }
   return ok;
 }
 
-static const translation *translation_of(const user_function *function, bool guards, failure *why) {
-  known_function *known = (known_function *)function;
+static const translation *translation_of(const user_function *user, bool guards, failure *why) {
+  known_function *known = (known_function *)user;
   const translation **kept = guards ? &known->guarded : &known->plain;
   const translation *made = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
   if (made) return made;
   take_lock();
-  const unit_state *state = *kept ? NULL : state_of(function->declaration->unit, why);
-  made = state ? generate(&state->catalog, &library->catalog, function->declaration, guards, why) : *kept;
+  const unit_state *state = *kept ? NULL : state_of(user->declaration->unit, why);
+  made = state ? generate(&state->catalog, &library->catalog, user->declaration, guards, why) : *kept;
   __atomic_store_n(kept, made, __ATOMIC_RELEASE);
   drop_lock();
   return made;
 }
 
-const translation *translate(const user_function *function, failure *why) {
-  return translation_of(function, false, why);
-}
+const translation *translate(const user_function *user, failure *why) { return translation_of(user, false, why); }
 
-const translation *translate_guarded(const user_function *function, failure *why) {
-  return translation_of(function, true, why);
+const translation *translate_guarded(const user_function *user, failure *why) {
+  return translation_of(user, true, why);
 }

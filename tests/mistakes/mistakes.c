@@ -66,6 +66,10 @@ impel_status mistake(impel_range r, int *array, float *floats, size_t *count, in
   return impel_sort(r, 0);
 #elif defined(IGNORED_STATUS)        // unused
   impel_sort(r);
+#elif defined(IGNORED_WITH_OPTIONS)  // unused
+  impel_sort(r, .descending = true);
+#elif defined(MAP_OF_A_C_ARRAY)      // must be an impel_range
+  return impel_copy(r, impel_map(twice, floats));
 #endif
   return impel_copy_if(r, count, impel_map(twice, r), is_odd);
 }
