@@ -68,7 +68,7 @@ static void search_blocks(worker *self, void *context) {
   locate_in_tile(state, self, *best.tile_first >= 0 ? *best.tile_first : 0);
 }
 
-static bool search_by_tiles(work *call, const extreme_job *job) {
+LONG_WAY static bool search_by_tiles(work *call, const extreme_job *job) {
   const size_t size = job->in->type->size;
   team crew = team_for(call, job->in->length, view_cost(job->in) + function_cost(job->less));
   extreme_state state = {.job = job, .tile_length = read_tile_length(job->in)};

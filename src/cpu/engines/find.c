@@ -60,13 +60,8 @@ static bool search(team crew, const find_job *job, interval searched) {
   return true;
 }
 
-bool cpu_find(work *call, const find_job *job) {
+LONG_WAY static bool find_by_blocks(work *call, const find_job *job) {
   const int64_t length = job->in->length;
-  if (view_is_short(job->in)) {
-    bool flags[SHORT_LENGTH];
-    *job->position = (int64_t)find_element(read_short_view(call, job->in, flags), &(bool){true}, 1, (size_t)length);
-    return true;
-  }
   const size_t cost = view_cost(job->in);
   const team crew = team_for(call, length, cost);
   if (crew.size == 1) return search(crew, job, (interval){0, length});
@@ -75,4 +70,12 @@ bool cpu_find(work *call, const find_job *job) {
   const int64_t front = elements_in(BYTES_FOR_A_THREAD, cost);
   if (!search((team){.work = call, .size = 1}, job, (interval){0, front})) return false;
   return *job->position < length || search(crew, job, (interval){front, length});
+}
+
+bool cpu_find(work *call, const find_job *job) {
+  if (!view_is_short(job->in)) return find_by_blocks(call, job);
+  bool spare[SHORT_LENGTH];
+  const void *flags = read_short_view(call, job->in, spare);
+  *job->position = (int64_t)find_element(flags, &(bool){true}, 1, (size_t)job->in->length);
+  return true;
 }

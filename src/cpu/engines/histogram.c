@@ -1,5 +1,6 @@
 // Each worker counts in tables of its own, and then adds up its share of the bins from everyone's.
 #include "cpu/engines/engines.h"
+#include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
 #include <string.h>
@@ -34,9 +35,13 @@ IMPEL_INLINE void count_tile(uint64_t *counters, size_t table_count, uint32_t li
     if (bins[done] < limit) counters[bins[done] * table_count]++;
 }
 
+static uint32_t bin_limit(const histogram_job *job) {
+  return (uint32_t)part_length(0, job->counts->length, (int64_t)INT32_MAX + 1);
+}
+
 static void count_blocks(const histogram_state *state, worker *self, uint64_t *counters) {
   const view *in = state->job->bins;
-  const uint32_t limit = (uint32_t)part_length(0, state->bin_count, (int64_t)INT32_MAX + 1);
+  const uint32_t limit = bin_limit(state->job);
   for (int64_t block; (block = worker_take(self, parts_needed(in->length, BLOCK_LENGTH))) >= 0;) {
     const interval own = part_of(block, BLOCK_LENGTH, in->length);
     for (int64_t first = own.begin; first < own.end; first += TILE_LENGTH) {
@@ -72,9 +77,8 @@ static void count_and_add_up(worker *self, void *context) {
   }
 }
 
-bool cpu_histogram(work *call, const histogram_job *job) {
+LONG_WAY static bool count_by_team(work *call, const histogram_job *job) {
   histogram_state state = {.job = job, .bin_count = job->counts->length};
-  if (state.bin_count == 0) return true;
   team crew = team_for(call, job->bins->length, view_cost(job->bins) + COUNTING_COST);
   const int64_t affordable_tables = job->bins->length / ELEMENTS_FOR_A_COUNTER / state.bin_count;
   if (crew.size > affordable_tables) crew.size = affordable_tables > 1 ? (int)affordable_tables : 1;
@@ -85,4 +89,14 @@ bool cpu_histogram(work *call, const histogram_job *job) {
   state.spare = team_reserve_spare(&crew, job->bins, TILE_LENGTH);
   state.tables = team_reserve(&crew, (size_t)(state.bin_count * state.table_count) * sizeof(uint64_t));
   return team_run(&crew, count_and_add_up, &state);
+}
+
+bool cpu_histogram(work *call, const histogram_job *job) {
+  if (job->counts->length == 0) return true;
+  if (!view_is_short(job->bins)) return count_by_team(call, job);
+  uint32_t spare[SHORT_LENGTH];
+  const uint32_t *bins = read_short_view(call, job->bins, spare);
+  uint64_t *counts = memset(job->counts->data, 0, (size_t)job->counts->length * sizeof *counts);
+  count_tile(counts, 1, bin_limit(job), bins, (size_t)job->bins->length);
+  return true;
 }

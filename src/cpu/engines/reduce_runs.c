@@ -4,6 +4,7 @@
 #include "cpu/compact.h"
 #include "cpu/engines/engines.h"
 #include "cpu/operators.h"
+#include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
 // Fixed, since the grouping depends on it.
@@ -126,7 +127,7 @@ static void reserve_buffers(runs_state *state, team *crew) {
   state->open_value = team_reserve_shared(crew, state->with.size);
 }
 
-bool cpu_reduce_runs(work *call, const reduce_runs_job *job) {
+LONG_WAY static bool reduce_by_chunks(work *call, const reduce_runs_job *job) {
   const view *keys = job->runs.keys;
   runs_state state = {.job = job, .key_size = keys->type->size};
   if (job->values) state.with = operation_of(call, job->op);
@@ -137,4 +138,25 @@ bool cpu_reduce_runs(work *call, const reduce_runs_job *job) {
   reserve_buffers(&state, &crew);
   return chain_run(
       &crew, &(chain){parts_needed(keys->length, state.chunk_length), gather_runs, join_runs, write_runs, &state});
+}
+
+bool cpu_reduce_runs(work *call, const reduce_runs_job *job) {
+  const view *keys = job->runs.keys, *values = job->values;
+  if (!view_is_short(keys) || !is_short_output(job->out_keys) ||
+      (values && (!view_is_short(values) || !is_short_output(job->out_values))))
+    return reduce_by_chunks(call, job);
+  const size_t length = (size_t)keys->length;
+  unsigned char heads[SHORT_LENGTH + 1];
+  short_buffer firsts, sums;
+  const size_t count =
+      compact(&firsts, mark_short_runs(call, job->runs, heads, &firsts), heads, false, keys->type->size, length);
+  if (values) {
+    const operation with = operation_of(call, job->op);
+    scan_pieces(&with, &sums, read_short_view(call, values, &sums), heads, length, length);
+    compact(&sums, &sums, heads + 1, false, with.size, length);
+    write_short_view(job->out_values, &sums, count);
+  }
+  write_short_view(job->out_keys, &firsts, count);
+  *job->count = (int64_t)count;
+  return true;
 }

@@ -6,10 +6,12 @@
 #include "cpu/engines/engines.h"
 #include "cpu/faults.h"
 #include "cpu/range_fold.h"
+#include "cpu/short_views.h"
 
 enum {
   TILES_IN_A_CHUNK = 32,
   MOST_SEGMENTS = 1024, // in a batch
+  FEW_SEGMENTS = 16,    // of a short view, that are folded with no plan
   FOLDED_LENGTH = 48,   // from this mean length on, a call for each segment is faster than a scan of them all
 };
 
@@ -166,10 +168,9 @@ static void close_first_segment(const worker *self, int64_t index, const void *c
   if (own->closes) write_what_fits(self, state->job->out, own->first_segment, 1, worker_buffer(self, state->front));
 }
 
-bool cpu_reduce_segments(work *call, const reduce_segments_job *job) {
+LONG_WAY static bool reduce_by_chunks(work *call, const reduce_segments_job *job) {
   const size_t size = job->in->type->size;
   segments_state state = {.job = job, .segment_count = job->offsets->length - 1};
-  if (state.segment_count <= 0) return true;
   state.step_count = job->in->length + state.segment_count;
   team crew = team_for(call, state.step_count, view_cost(job->in) + function_cost(job->op));
   state.plan = range_fold_plan(&crew, job->op, job->in);
@@ -189,4 +190,30 @@ bool cpu_reduce_segments(work *call, const reduce_segments_job *job) {
   state.open = team_reserve_shared(&crew, size);
   return chain_run(&crew, &(chain){parts_needed(state.step_count, state.chunk_length), reduce_chunk, carry_open_segment,
                                    close_first_segment, &state});
+}
+
+static void reduce_each_segment(work *call, const reduce_segments_job *job) {
+  const operation with = operation_of(call, job->op);
+  short_buffer spare_offsets, spare, total;
+  const int64_t *offsets = read_short_view(call, job->offsets, &spare_offsets);
+  const void *elements = read_short_view(call, job->in, &spare);
+  for (int64_t s = 0; s + 1 < job->offsets->length && !has_faulted(call); s++) {
+    void *result = element_at(job->out->data, s, with.size);
+    if (offsets[s + 1] == offsets[s]) {
+      copy_element(result, job->empty, with.size);
+    } else {
+      fold(&with, &total, element_at(elements, offsets[s], with.size), (size_t)(offsets[s + 1] - offsets[s]));
+      prepend(&with, result, job->init, &total, 1);
+    }
+  }
+}
+
+bool cpu_reduce_segments(work *call, const reduce_segments_job *job) {
+  const int64_t segment_count = job->offsets->length - 1;
+  if (segment_count <= 0) return true;
+  if (segment_count > FEW_SEGMENTS || !view_is_short(job->offsets) || !view_is_short(job->in) ||
+      !view_is_contiguous(job->out))
+    return reduce_by_chunks(call, job);
+  reduce_each_segment(call, job);
+  return true;
 }

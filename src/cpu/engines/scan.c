@@ -182,16 +182,25 @@ LONG_WAY static bool scan_by_chunks(work *call, const scan_job *job) {
                    &(chain){parts_needed(length, state.chunk_length), scan_chunk, link_chunk, finish_chunk, &state});
 }
 
+// `init` goes in front of all elements, so runs go without.
+static bool is_short_scan(const scan_job *job) {
+  const view *in = job->in;
+  if (job->offsets || !view_is_contiguous(job->out)) return false;
+  if (job->runs.keys) return !job->init && view_is_short(job->runs.keys) && view_is_short(in);
+  return (!job->init && view_is_contiguous(in) && in->length * in->step <= PIECE_BYTES) || view_is_short(in);
+}
+
 bool cpu_scan(work *call, const scan_job *job) {
-  const view *in = job->in, *out = job->out;
-  const bool is_plain_piece = !job->init && view_is_contiguous(in) && in->length * in->step <= PIECE_BYTES;
-  if (job->runs.keys || job->offsets || !view_is_contiguous(out) || !(is_plain_piece || view_is_short(in)))
-    return scan_by_chunks(call, job);
+  if (!is_short_scan(job)) return scan_by_chunks(call, job);
   const operation with = operation_of(call, job->op);
-  const size_t length = (size_t)in->length;
+  const size_t length = (size_t)job->in->length;
+  char *out = job->out->data;
+  unsigned char heads[SHORT_LENGTH + 1];
   short_buffer spare;
-  scan_pieces(&with, job->init ? spare.bytes : out->data, read_short_view(call, in, &spare), NULL, length, length);
-  if (job->init) prepend(&with, out->data + job->exclusive * with.size, job->init, &spare, length - job->exclusive);
-  if (job->exclusive) copy_element(out->data, job->init, with.size);
+  if (job->runs.keys) mark_short_runs(call, job->runs, heads, &spare);
+  scan_pieces(&with, job->init ? spare.bytes : out, read_short_view(call, job->in, &spare),
+              job->runs.keys ? heads : NULL, length, length);
+  if (job->init) prepend(&with, out + job->exclusive * with.size, job->init, &spare, length - job->exclusive);
+  if (job->exclusive) copy_element(out, job->init, with.size);
   return true;
 }

@@ -76,14 +76,19 @@ LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
 }
 
 bool cpu_select(work *call, const select_job *job) {
-  const view *in = job->in, *out = job->out;
-  if (job->rejected || !view_is_contiguous(out) || !view_is_short(in) || !view_is_short(job->keep))
+  const view *in = job->in;
+  if (!view_is_short(in) || !view_is_short(job->keep) || !is_short_output(job->out) ||
+      (job->rejected && !is_short_output(job->rejected)))
     return select_by_chunks(call, job);
+  const size_t length = (size_t)in->length;
   unsigned char spare_flags[SHORT_LENGTH];
-  short_buffer kept;
+  short_buffer kept, rejected;
   const unsigned char *flags = read_short_view(call, job->keep, spare_flags);
-  *job->count =
-      (int64_t)compact(&kept, read_short_view(call, in, &kept), flags, false, in->type->size, (size_t)in->length);
-  if (out->length > 0) memcpy(out->data, &kept, part_length(0, out->length, *job->count) * in->type->size);
+  const void *elements = read_short_view(call, in, &kept);
+  if (job->rejected) compact(&rejected, elements, flags, true, in->type->size, length);
+  const size_t count = compact(&kept, elements, flags, false, in->type->size, length);
+  write_short_view(job->out, &kept, count);
+  if (job->rejected) write_short_view(job->rejected, &rejected, length - count);
+  *job->count = (int64_t)count;
   return true;
 }

@@ -5,6 +5,7 @@
 #include "cpu/faults.h"
 #include "cpu/order/integers.h"
 #include "cpu/order/ordering.h"
+#include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
 enum {
@@ -172,13 +173,14 @@ static bool match_blocks(team *crew, merger *merge) {
       crew, &(chain){parts_needed(merge->length, merge->block_length), match_block, place_block, write_block, merge});
 }
 
-bool cpu_merge(work *call, const merge_job *job) {
-  static const unsigned kept[] = {
-      [MERGE_UNION] = IMPEL_KEEP_FIRST | IMPEL_KEEP_SECOND | IMPEL_KEEP_PAIRED,
-      [MERGE_INTERSECTION] = IMPEL_KEEP_PAIRED,
-      [MERGE_DIFFERENCE] = IMPEL_KEEP_FIRST,
-      [MERGE_SYMMETRIC_DIFFERENCE] = IMPEL_KEEP_FIRST | IMPEL_KEEP_SECOND,
-  };
+static const unsigned kept_by_rule[] = {
+    [MERGE_UNION] = IMPEL_KEEP_FIRST | IMPEL_KEEP_SECOND | IMPEL_KEEP_PAIRED,
+    [MERGE_INTERSECTION] = IMPEL_KEEP_PAIRED,
+    [MERGE_DIFFERENCE] = IMPEL_KEEP_FIRST,
+    [MERGE_SYMMETRIC_DIFFERENCE] = IMPEL_KEEP_FIRST | IMPEL_KEEP_SECOND,
+};
+
+LONG_WAY static bool merge_by_blocks(work *call, const merge_job *job) {
   const bool keeps_all = job->rule == MERGE_ALL;
   const int64_t total = job->first->length + job->second->length;
   int64_t count = keeps_all ? total : 0;
@@ -186,7 +188,7 @@ bool cpu_merge(work *call, const merge_job *job) {
   merger merge = {.job = job,
                   .kept = &count,
                   .order = ordering_of(call, job->less, &layout),
-                  .keep = kept[job->rule],
+                  .keep = kept_by_rule[job->rule],
                   .length = keeps_all ? least(total, job->out->length) : total};
   const int64_t size = (int64_t)merge.order.size;
 
@@ -205,4 +207,22 @@ bool cpu_merge(work *call, const merge_job *job) {
   const bool ran = keeps_all ? team_run(&crew, merge_task, &merge) : match_blocks(&crew, &merge);
   if (ran) *job->count = count;
   return ran;
+}
+
+bool cpu_merge(work *call, const merge_job *job) {
+  if (!view_is_short(job->first) || !view_is_short(job->second) || !is_short_output(job->out))
+    return merge_by_blocks(call, job);
+  key_layout layout;
+  const ordering order = ordering_of(call, job->less, &layout);
+  short_buffer spares[2], merged[2];
+  const items first = {read_short_view(call, job->first, &spares[0]), (size_t)job->first->length};
+  const items second = {read_short_view(call, job->second, &spares[1]), (size_t)job->second->length};
+  size_t count = first.count + second.count;
+  if (job->rule == MERGE_ALL)
+    ordering_merge(&order, (char *)merged, first, second);
+  else
+    count = ordering_match(&order, (char *)merged, first, second, kept_by_rule[job->rule]);
+  if (!has_faulted(call)) write_short_view(job->out, merged, count);
+  *job->count = (int64_t)count;
+  return true;
 }

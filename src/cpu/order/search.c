@@ -6,6 +6,7 @@
 #include "cpu/order/integers.h"
 #include "cpu/order/search_index.h"
 #include "cpu/order/short_search.h"
+#include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ static void search_task(worker *self, void *context) {
       search_tile(search, self, first, (size_t)least(tile_length, end - first));
 }
 
-bool cpu_search(work *call, const search_job *job) {
+LONG_WAY static bool search_by_tiles(work *call, const search_job *job) {
   key_layout layout;
   search_index index;
   searcher search = {.job = job, .index = &index, .order = ordering_of(call, job->less, &layout)};
@@ -105,4 +106,19 @@ bool cpu_search(work *call, const search_job *job) {
   index_free(&index);
   if (search.copy) memory_put(search.copy, (size_t)length * size);
   return ran;
+}
+
+bool cpu_search(work *call, const search_job *job) {
+  if (!view_is_contiguous(job->sorted) || !view_is_short(job->queries) || !is_short_output(job->out))
+    return search_by_tiles(call, job);
+  key_layout layout;
+  const ordering order = ordering_of(call, job->less, &layout);
+  short_buffer spare;
+  int64_t positions[SHORT_LENGTH];
+  const items sorted = {job->sorted->data, (size_t)job->sorted->length};
+  const items queries = {read_short_view(call, job->queries, &spare), (size_t)job->queries->length};
+  if (!try_short_search(&order, positions, sorted, queries, job->upper))
+    ordering_search(&order, positions, sorted, queries, job->upper);
+  write_short_view(job->out, positions, queries.count);
+  return true;
 }

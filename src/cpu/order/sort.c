@@ -143,12 +143,13 @@ __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *j
 bool cpu_sort(work *call, const sort_job *job) {
   const view *keys = job->keys;
   key_layout layout;
-  if (keys->length > FEW_KEYS || job->values || job->offsets || job->table || job->less->kind == FUNCTION_USER ||
+  if (keys->length > FEW_KEYS || job->offsets || job->table || job->less->kind == FUNCTION_USER ||
       !type_is_number(keys->type) || !key_layout_of(&layout, keys->type, job->less->descending))
     return sort_by_team(call, job);
   uint32_t origins[FEW_KEYS];
-  uint64_t spare[FEW_KEYS];
+  _Alignas(CACHE_LINE) char spare[FEW_KEYS * MAX_SORTED_BYTES];
   ranks_order_few(layout.parts, keys->data, (size_t)keys->length, origins);
-  column_permute(column_of(keys), (size_t)keys->length, origins, UINT32_MAX, (char *)spare);
+  column_permute(column_of(keys), (size_t)keys->length, origins, UINT32_MAX, spare);
+  if (job->values) column_permute(column_of(job->values), (size_t)keys->length, origins, UINT32_MAX, spare);
   return true;
 }
