@@ -21,7 +21,7 @@ static int step_for(size_t first, size_t second) {
 static int items_for(const launcher *run, tuning shape, int most_items, int step, int64_t length) {
   const int most_steps = most_items < step ? 1 : (most_items / step - 1) | 1;
   const int64_t in_one_tile = divide_up(length, (int64_t)shape.threads * step) | 1;
-  const int64_t spread = in_one_tile / ((int64_t)shape.blocks * run->gpu->multiprocessors) | 1;
+  const int64_t spread = divide_up(in_one_tile, (int64_t)shape.blocks * run->gpu->multiprocessors) | 1;
   const int64_t steps = in_one_tile <= most_steps ? in_one_tile : spread;
   return step * (int)(steps < most_steps ? steps : most_steps);
 }

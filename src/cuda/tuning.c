@@ -16,7 +16,7 @@ static const struct {
     {FAMILY_EXTREME, ANY, ANY, {256, 64, 5, 0, 8}},
     {FAMILY_FIND, ANY, ANY, {256, 64, 4, 0, 1}},
     {FAMILY_HISTOGRAM, ANY, ANY, {1024, 64, 1, 0, 1}},
-    {FAMILY_SCAN, HOPPER, ANY, {256, 288, 2, 1536, 1}},
+    {FAMILY_SCAN, HOPPER, ANY, {256, 288, 1, 1536, 1}},
     {FAMILY_SCAN, ANY, ANY, {128, 144, 2, 0, 1}},
     {FAMILY_SCAN_RUNS, HOPPER, ANY, {256, 288, 2, 3072, 1}},
     {FAMILY_SCAN_RUNS, ANY, ANY, {128, 160, 2, 0, 1}},
