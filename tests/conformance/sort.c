@@ -238,6 +238,35 @@ static impel_status unless_reported(impel_status status) {
                                                                                                        : status;
 }
 
+// Each key is its own position, and some of them stand for NaNs.
+IMPEL_LESS(has_nans, (uint32_t a, uint32_t b),
+           { return a % 23 != 5 && b % 23 != 5 && a * 7919 % 1009 < b * 7919 % 1009; });
+
+static void expect_each_once(impel_range keys, impel_range values, size_t n) {
+  const uint32_t *sorted = fetched(keys);
+  bool *is_seen = memset(HOST(bool, n), 0, n);
+  for (size_t i = 0; i < n; i++) {
+    EXPECT(sorted[i] < n && !is_seen[sorted[i]]);
+    is_seen[sorted[i]] = true;
+  }
+  EXPECT_ELEMENTS(values, sorted, n);
+}
+
+TEST(a_broken_order_loses_nothing) {
+  EACH_LENGTH(n, 8) {
+    uint32_t *in = HOST(uint32_t, n);
+    for (size_t i = 0; i < n; i++) in[i] = (uint32_t)i;
+    const impel_range keys = PUT(uint32_t, in, n), values = PUT(uint32_t, in, n);
+    OK(unless_reported(impel_sort(keys, .values = values, .less = has_nans)));
+    expect_each_once(keys, values, n);
+    size_t count;
+    const int64_t *offsets = random_offsets(n, &count);
+    OK(unless_reported(
+        impel_sort(keys, .values = values, .less = has_nans, .segments = PUT(int64_t, offsets, count + 1))));
+    expect_each_once(keys, values, n);
+  }
+}
+
 TEST(a_broken_order_stays_inside_the_range) {
   EACH_LENGTH(n, 8) {
     const uint32_t *in = random_elements(kit_of_size(4), n);

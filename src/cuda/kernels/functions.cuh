@@ -3,12 +3,13 @@
 //   F::Result
 //   F::apply(context, arguments...)
 //   F::commutes                         its operands may be taken in any order
+//   F::is_true_order                    it is known to be a strict weak order
 #pragma once
 #include "context.cuh"
 
 template <class R, bool in_any_order = false> struct Function {
   using Result = R;
-  static constexpr bool commutes = in_any_order;
+  static constexpr bool commutes = in_any_order, is_true_order = false;
 };
 
 // `Call` comes from the translation of a user's function, whose captures start at `word`.
@@ -115,6 +116,7 @@ template <class... Members> struct Record {
 };
 
 template <class T, class Layout, bool descending = false> struct BuiltinLess : Function<bool> {
+  static constexpr bool is_true_order = true;
   static INLINE bool apply(Context, const T &a, const T &b) { return Layout::template less<descending>(a, b, 0); }
 };
 template <class T, class Layout> struct BuiltinEqual : Function<bool> {

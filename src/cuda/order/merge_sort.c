@@ -11,27 +11,33 @@ static bool merges_by_rank(const merge_sort *merging, const sorter *sort) {
          sort->length > smaller(sort->limits->most_lone_length, block_sort_tile(merging->blocks.shape));
 }
 
+static void lay_out_tables(merge_sort *merging, table_layout *layout, int64_t tiles) {
+  merging->cuts = layout_add(layout, tiles, sizeof(run_cut));
+  merging->have_crossed = layout_add(layout, tiles, sizeof(int));
+}
+
 bool merge_sort_prepare(merge_sort *merging, sorter *sort) {
   block_sort_begin(&merging->blocks, sort, &MERGE_SORT_FILE, MERGE_SORT);
   bind_constant(&merging->blocks.kernels, "CUT_THREADS", sort->limits->cut_threads);
   if (!launcher_load(&sort->run, &merging->blocks.kernels)) return false;
 
   merging->cuts = NULL;
+  merging->have_crossed = NULL;
   const int64_t tiles = divide_up(sort->length, block_sort_tile(merging->blocks.shape));
   if (tiles == 1 && !merges_by_rank(merging, sort)) return true;
   table_layout layout = {0};
-  layout_add(&layout, tiles + sort->most_listed, sizeof(run_cut));
+  lay_out_tables(merging, &layout, tiles + sort->most_listed);
   if (!sorter_take_scratch(sort, &layout)) return false;
-  merging->cuts = layout_add(&layout, tiles + sort->most_listed, sizeof(run_cut));
+  lay_out_tables(merging, &layout, tiles + sort->most_listed);
   return true;
 }
 
 static bool merge_by_rank(sort_program *blocks, sorter *sort) {
   rank_merge_parameters job = {sort->arrays, (int)sort->length, blocks->shape.threads, HOME};
   launch_shape grid = sort_launch(blocks, divide_up(job.length, blocks->shape.threads), false);
+  for (int run_length = job.run_length; run_length < job.length; run_length *= MERGE_WAYS) job.side = !job.side;
   bool ok = launch(&sort->run, &blocks->kernels, RANK_TILES, grid, &job);
 
-  for (int run_length = job.run_length; run_length < job.length; run_length *= MERGE_WAYS) job.side = !job.side;
   grid.shared_bytes = 0;
   for (; ok && job.run_length < job.length; job.run_length *= MERGE_WAYS, job.side = !job.side) {
     grid.signals = job.run_length * MERGE_WAYS >= job.length;
@@ -44,12 +50,13 @@ static bool merge_by_rank(sort_program *blocks, sorter *sort) {
 static bool merge_by_cuts(merge_sort *merging, sorter *sort) {
   enum { LISTED_WAVES = 4 };
   sort_program *blocks = &merging->blocks;
-  merge_sort_parameters job = {sort->arrays, sort->scope, merging->cuts, 0};
+  merge_sort_parameters job = {sort->arrays, sort->scope, merging->cuts, merging->have_crossed, 0};
   int64_t run_length = block_sort_tile(blocks->shape);
   const int64_t length = sort->length, tiles = divide_up(length, run_length) + sort->most_listed;
   const int64_t grid = sort->scope.listed ? smaller(tiles, LISTED_WAVES * resident_blocks(blocks, sort)) : tiles;
   const int threads = sort->limits->cut_threads;
-  const launch_shape cutting = {.blocks = divide_up(tiles * MERGE_WAYS, threads), .threads = threads};
+  const launch_shape cutting = {.blocks = divide_up(divide_up(tiles, CUTS_IN_A_WARP), threads / WARP),
+                                .threads = threads};
 
   bool ok = launch(&sort->run, &blocks->kernels, SORT_TILES, sort_launch(blocks, grid, run_length >= length), &job);
   for (; ok && run_length < length; job.pass++) {

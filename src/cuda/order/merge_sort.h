@@ -7,6 +7,7 @@
 typedef struct merge_sort {
   sort_program blocks;
   run_cut *cuts;
+  int *have_crossed;
 } merge_sort;
 
 bool merge_sort_prepare(merge_sort *merging, sorter *sort);

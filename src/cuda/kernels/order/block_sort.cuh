@@ -1,4 +1,5 @@
-// A stable merge sort in shared memory, for any order.
+// A stable merge sort in shared memory, for any order. One that contradicts itself, as `<` does on NaNs, could make a
+// merge take some keys twice and others never. So each merge checks its shares, and else leaves the keys as they lie.
 // The program binds KeyType, KEY_ALIGNMENT, Less, Table, THREADS and ITEMS, which is odd to spread threads over banks.
 #pragma once
 #include "functions.cuh"
@@ -40,19 +41,42 @@ struct MergeShare {
   int first_slot, end_slot;
 };
 
+// Whether, all through this thread's merge, each share stops in the first run just where the next one starts.
+// All threads call this, and it ends with a barrier.
+INLINE bool shares_join(const MergeShare &share, const MergedKeys<Key, ITEMS> &merged, int count) {
+  __shared__ u16 starts[THREADS];
+  __shared__ u32 is_torn[THREADS]; // for each merge, at the thread of its middle
+  if (count > 0) starts[threadIdx.x] = merged.start;
+  is_torn[threadIdx.x] = false;
+  __syncthreads();
+  if (count > 0 && share.end_slot < share.end) {
+    int last = merged.slots[0];
+#pragma unroll
+    for (int k = 1; k < ITEMS; k++) last = k < count ? merged.slots[k] : last;
+    const int stop = last < share.middle ? last + 1 : share.end_slot - (last + 1 - share.middle);
+    if (stop != starts[threadIdx.x + 1]) atomicExch(&is_torn[share.middle / ITEMS], true);
+  }
+  __syncthreads();
+  return count > 0 && !is_torn[share.middle / ITEMS];
+}
+
 // All threads call this, and it ends with a barrier.
 template <class IsLess> INLINE void merge_in_stage(KeyStage &stage, MergeShare share, IsLess is_less) {
-  const int count = share.begin < share.middle && share.middle < share.end ? share.end_slot - share.first_slot : 0;
+  int count = share.begin < share.middle && share.middle < share.end ? share.end_slot - share.first_slot : 0;
   MergedKeys<Key, ITEMS> merged;
+  int origins[ITEMS];
   if (count > 0) {
     merged.merge(stage.keys, share.begin, share.middle, share.end, share.first_slot - share.begin, is_less);
 #pragma unroll
-    for (int k = 0; k < ITEMS; k++) merged.slots[k] = stage.origin(merged.slots[k]);
+    for (int k = 0; k < ITEMS; k++) origins[k] = stage.origin(merged.slots[k]);
   }
-  __syncthreads();
+  if constexpr (Less::is_true_order)
+    __syncthreads();
+  else if (!shares_join(share, merged, count))
+    count = 0;
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)
-    if (k < count) stage.put(share.first_slot + k, merged.keys[k], merged.slots[k]);
+    if (k < count) stage.put(share.first_slot + k, merged.keys[k], origins[k]);
   __syncthreads();
 }
 

@@ -130,6 +130,8 @@ typedef struct radix_parameters {
 enum { MERGE_WAYS = 4 };
 
 // How many elements of each run go before a tile.
+enum { CUTS_IN_A_WARP = 7 }; // it finds an eighth, only to compare it with the seventh
+
 typedef struct run_cut {
   long long taken[MERGE_WAYS];
 } run_cut;
@@ -138,6 +140,7 @@ typedef struct merge_sort_parameters {
   sort_arrays arrays;
   sort_scope scope;
   run_cut *cuts;
+  int *have_crossed; // at each segment's first tile: whether its cuts have, in this pass or an earlier one
   int pass;
 } merge_sort_parameters;
 

@@ -70,12 +70,14 @@ INLINE Cut<Index> matched_path(Index first_length, Index second_length, Index di
 template <class Key, int items> struct MergedKeys {
   Key keys[items];
   int slots[items]; // where each was
+  int start;        // in the first run
 
   template <class IsLess>
   INLINE void merge(const Key *from, int begin, int middle, int end, int diagonal, IsLess is_less) {
     const auto second_wins = [&](int i, int j) { return is_less(from[middle + j], from[begin + i]); };
     const int taken = merge_path(middle - begin, end - middle, diagonal, second_wins);
     int a = begin + taken, b = middle + diagonal - taken;
+    start = a;
     Key first = from[a], second = from[b];
 #pragma unroll
     for (int k = 0; k < items; k++) {

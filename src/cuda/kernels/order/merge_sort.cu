@@ -39,7 +39,10 @@ struct Runs {
     rank = (tile.index - first_tile) * TILE;
   }
 
-  INLINE i64 length_of(int run) const { return most(0ll, least(length - run * run_length, run_length)); }
+  // How many of the first `count` elements, as they lie, belong to a run.
+  INLINE i64 part_of(int run, i64 count) const { return most(0ll, least(count - run * run_length, run_length)); }
+  INLINE i64 length_of(int run) const { return part_of(run, length); }
+  INLINE bool is_at_last_tile() const { return rank + TILE >= length; }
 };
 
 // Only the GPU knows how many tiles a list of segments has, so there a block may take several, or none.
@@ -56,7 +59,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_sort_tiles(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const Context context = begin_kernel(bindings);
   auto &stage = shared_memory<KeyStage>();
-  each_own_tile(job.scope, [&](const PlacedTile &tile, u32) {
+  each_own_tile(job.scope, [&](const PlacedTile &tile, u32 index) {
+    if (job.have_crossed && threadIdx.x == 0) job.have_crossed[index] = false;
     const int count = tile.length();
     start_loading(stage, 0, Elements<Key>(job.arrays, HOME, tile.begin()), count);
     await_copies();
@@ -87,7 +91,8 @@ template <class IsLess> INLINE int lane_with_least(Key key, bool has_key, IsLess
 extern "C" __global__ void __launch_bounds__(CUT_THREADS)
     impel_cut_runs(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const auto is_less = key_order(begin_kernel(bindings));
-  const i64 index = (i64(blockIdx.x) * CUT_THREADS + threadIdx.x) / MERGE_WAYS;
+  const int cut_in_warp = lane_index() / MERGE_WAYS;
+  const i64 index = (i64(blockIdx.x) * (CUT_THREADS / WARP) + warp_index()) * CUTS_IN_A_WARP + cut_in_warp;
   if (segments_in(job.scope) == 0) return;
   const PlacedTile tile = PlacedTile::at(job.scope, index);
   const bool is_needed = index < tiles_in(job.scope) && job.pass < tile.passes();
@@ -115,22 +120,26 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
       if (steps) missing -= stride;
     }
   }
-  if (is_needed) job.cuts[index].taken[run] = taken;
+  const i64 next_taken = shuffle_down(taken, MERGE_WAYS);
+  if (!is_needed || cut_in_warp == CUTS_IN_A_WARP) return;
+  job.cuts[index].taken[run] = taken;
+  if (!runs.is_at_last_tile() && next_taken < taken) job.have_crossed[index - tile.index] = true;
 }
 
 // Loads each run's part of a tile, and notes the slots at which the parts end.
+// Cuts cross only if the order contradicts itself. Each tile then takes the elements that lie in it, to lose none.
 INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const PlacedTile &tile, u32 index,
                        int *ends) {
   const Runs runs(tile, job.pass);
-  const bool is_last = runs.rank + TILE >= runs.length;
+  const bool is_last = runs.is_at_last_tile(), have_crossed = job.have_crossed[index - tile.index];
   const run_cut from = job.cuts[index], to = job.cuts[index + !is_last];
   int slot = 0;
 #pragma unroll
   for (int run = 0; run < MERGE_WAYS; run++) {
-    // Under an inconsistent order cuts may cross. The parts then still fill the tile exactly.
-    const i64 wanted = (is_last ? runs.length_of(run) : to.taken[run]) - from.taken[run];
-    const int count = most(0ll, least(wanted, i64(tile.length() - slot)));
-    const i64 begin = runs.begin + run * runs.run_length + from.taken[run];
+    const i64 first = have_crossed ? runs.part_of(run, runs.rank) : from.taken[run];
+    const i64 end = is_last ? runs.length_of(run) : have_crossed ? runs.part_of(run, runs.rank + TILE) : to.taken[run];
+    const int count = most(0ll, least(end - first, i64(tile.length() - slot))); // an impure order may do anything
+    const i64 begin = runs.begin + run * runs.run_length + first;
     start_loading(stage, slot, Elements<Key>(job.arrays, tile.side_before(job.pass), begin), count);
     ends[run] = slot += count;
   }

@@ -29,7 +29,7 @@ INLINE int merged_position(const Key *keys, int length, int run_length, int own,
   return position;
 }
 
-// Sorts each THREADS elements. They go to both sides, since an inconsistent order leaves gaps in the later passes.
+// Sorts each THREADS elements.
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_rank_tiles(const __grid_constant__ Bindings bindings, const rank_merge_parameters job) {
   const auto is_less = key_order(begin_kernel(bindings));
@@ -47,13 +47,37 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const Key key = stage.keys[own];
     const int origin = stage.origin(own);
     const int slot = own < count ? merged_position(stage.keys, count, run_length, own, key, is_less) : own;
-    if (__syncthreads_or(atomicExch(&claims[slot], run_length) == run_length)) break; // the order is inconsistent
+    if (__syncthreads_or(atomicExch(&claims[slot], run_length) == run_length)) break; // see block_sort.cuh
     stage.put(slot, key, origin);
     __syncthreads();
   }
-  if (own >= count) return;
-  stage.store(Elements<Key>(job.arrays, HOME, begin), own, stage.keys[own], own);
-  stage.store(Elements<Key>(job.arrays, SPARE, begin), own, stage.keys[own], own);
+  if (own < count) stage.store(Elements<Key>(job.arrays, job.side, begin), own, stage.keys[own], own);
+}
+
+INLINE u64 scrambled(u64 position) {
+  constexpr u64 ODD = 0x9e3779b97f4a7c15; // 2^64 over the golden ratio
+  for (int round = 0; round < 3; round++) position *= ODD, position ^= position >> 32;
+  return position;
+}
+
+// If no two elements took one position, the scrambled positions have the same sum before and after. Else the block
+// that ends last moves all elements over as they were.
+INLINE void undo_collisions(Context context, Elements<Key> to, Elements<Key> from, int length, u64 change) {
+  u64 *total = &context.header().state->best;
+  change = block_reduce(change, THREADS, Add());
+  if (threadIdx.x == 0) atomicAdd(total, change);
+  if (!is_last_block(context)) return;
+  if (load_relaxed(total) != 0) {
+#pragma unroll 1
+    for (int k = threadIdx.x; k < length; k += THREADS) {
+      to.keys[k] = from.keys[k];
+      if constexpr (HAS_VALUES) to.values[k] = from.values[k];
+    }
+  }
+  __syncthreads();
+  if (threadIdx.x > 0) return;
+  store_relaxed(total, 0);
+  signal_host(context);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
@@ -61,11 +85,15 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   const Context context = begin_kernel(bindings);
   const Elements<Key> from(job.arrays, job.side), to(job.arrays, !job.side);
   const int own = blockIdx.x * THREADS + threadIdx.x;
+  int position = own;
   if (own < job.length) {
     const Key key = from.keys[own];
-    const int position = merged_position(from.keys, job.length, job.run_length, own, key, key_order(context));
+    position = merged_position(from.keys, job.length, job.run_length, own, key, key_order(context));
     to.keys[position] = key;
     if constexpr (HAS_VALUES) to.values[position] = from.values[own];
   }
-  end_kernel(context);
+  if constexpr (Less::is_true_order)
+    end_kernel(context);
+  else
+    undo_collisions(context, to, from, job.length, scrambled(position) - scrambled(own));
 }
