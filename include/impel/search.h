@@ -23,11 +23,12 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_upper_bound)(const impel_range *resu
 IMPEL_API IMPEL_MUST_USE impel_status(impel_binary_search)(const impel_range *result, const impel_range *sorted,
                                                            const impel_range *queries, const impel_options *options);
 
-#define IMPEL_RANGE_OR_VALUE(x)                                                           \
-  ((const impel_range[]){_Generic((x), impel_range                                        \
-                                  : (x), default                                          \
-                                  : impel_constant(_Generic((x), impel_range : 0, default \
-                                                            : (x)),                       \
-                                                   1))})
+#define IMPEL_RANGE_OR_VALUE(x)                                                  \
+  IMPEL_ADDRESS(impel_range, storage,                                            \
+                _Generic((x), impel_range                                        \
+                         : (x), default                                          \
+                         : impel_constant(_Generic((x), impel_range : 0, default \
+                                                   : (x)),                       \
+                                          1)))
 
 #endif

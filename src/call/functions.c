@@ -136,12 +136,12 @@ const function *open_op(call *c, const impel_type *type) {
 }
 
 const function *open_less(call *c, const impel_type *type) {
-  const function *less = CALL_HAS(c, LESS) ? open_option(c, &c->options->less, OPTION_LESS, IMPEL_FORM_LESS, type)
-                                           : new_builtin(c, FUNCTION_LESS, type);
-  if (!CALL_HAS(c, DESCENDING)) return less;
-  function *reversed = copy_of_function(c, less);
-  reversed->descending = true;
-  return reversed;
+  const function *given =
+      CALL_HAS(c, LESS) ? open_option(c, &c->options->less, OPTION_LESS, IMPEL_FORM_LESS, type) : NULL;
+  if (given && !CALL_HAS(c, DESCENDING)) return given;
+  function *less = given ? copy_of_function(c, given) : new_builtin(c, FUNCTION_LESS, type);
+  less->descending = CALL_HAS(c, DESCENDING);
+  return less;
 }
 
 const function *open_equal(call *c, const impel_type *type) {

@@ -154,16 +154,25 @@ view *view_field(call *c, view *range, const impel_type *type, int64_t offset) {
 
 static size_t round_up(size_t bytes, size_t alignment) { return (bytes + alignment - 1) / alignment * alignment; }
 
-view *view_pair(call *c, view *first, view *second) {
-  const impel_type *a = first->type, *b = second->type;
+// Finding a type takes a lock and as long as a short call, so the latest pair is remembered.
+static const impel_type *type_of_pair(const impel_type *a, const impel_type *b) {
+  static const impel_type *_Atomic latest;
+  const impel_type *known = latest;
+  if (known && known->fields[0].type == a && known->fields[1].type == b) return known;
   const size_t alignment = a->alignment > b->alignment ? a->alignment : b->alignment;
   const field fields[] = {{"first", a, 0, 1, false}, {"second", b, round_up(a->size, b->alignment), 1, false}};
-  const impel_type *type = type_intern(&(impel_type){.class = TYPE_STRUCT,
-                                                     .name = "a pair",
-                                                     .size = round_up(fields[1].offset + b->size, alignment),
-                                                     .alignment = alignment,
-                                                     .field_count = 2,
-                                                     .fields = fields});
+  known = type_intern(&(impel_type){.class = TYPE_STRUCT,
+                                    .name = "a pair",
+                                    .size = round_up(fields[1].offset + b->size, alignment),
+                                    .alignment = alignment,
+                                    .field_count = 2,
+                                    .fields = fields});
+  latest = known;
+  return known;
+}
+
+view *view_pair(call *c, view *first, view *second) {
+  const impel_type *type = type_of_pair(first->type, second->type);
   if (!type) REFUSE(c, MEMORY, "the host has no room to describe another type.");
   if (type && type->size > MAX_ELEMENT_BYTES)
     REFUSE(c, LIMIT, "a key and its value take %zu bytes together, and the limit is 1 MiB.", type->size);
