@@ -156,6 +156,7 @@ static const bench_case overhead[] = {
     {"histogram_256", HISTOGRAM, U8, RANDOM, OVERHEAD_SIZES, 256},
     {"segmented_sum_16", SEGMENTED_SUM, F32, EVEN_OFFSETS, OVERHEAD_SIZES, 16},
     {"sort_u32", SORT, U32, RANDOM, OVERHEAD_SIZES},
+    {"sort_f32_normal", SORT, F32, NORMAL, .sizes = {AT(24)}},
     {"sort_struct16", SORT, RECORD16, TIED, OVERHEAD_SIZES},
     {"merge_u32", MERGE, U32, RANDOM, OVERHEAD_SIZES},
     {"lower_bound_u32", LOWER_BOUND, U32, RANDOM, OVERHEAD_SIZES},
