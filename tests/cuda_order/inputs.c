@@ -30,6 +30,7 @@ static uint64_t draw_key(distribution kind, size_t position, size_t length, size
   case REPEATED: return (bits >> (63 - dice % 16)) * pattern;
   case ALL_MAGNITUDES: return bits >> (63 - dice % key_bits);
   case SIGN_BIT_ONLY: return dice % 8 == 0 ? bits : (bits & 1) << (key_bits - 1);
+  case DENSE: return pattern + bits % 1000;
   default: return bits;
   }
 }

@@ -17,6 +17,7 @@ typedef enum distribution {
   REPEATED, // scattered values, some of them hundreds of times
   ALL_MAGNITUDES,
   SIGN_BIT_ONLY, // mostly the two zeros of a float
+  DENSE,         // a thousand neighbours
   DISTRIBUTION_COUNT,
 } distribution;
 
