@@ -43,7 +43,8 @@
 #define SCAN_ENTRIES_CHAINED(name) SCAN_ENTRIES_SERIAL(name), IMPEL_SCALAR_ENTRY(name, scan_chains)
 
 #define SCAN_LOOPS_NARROW_SUM(name) IMPEL_SCALAR_LOOP(name, narrow_sums) IMPEL_SCALAR_LOOP(name, scan_runs)
-#define SCAN_ENTRIES_NARROW_SUM(name) .scan = {name##_impel_narrow_sums_portable}, IMPEL_SCALAR_ENTRY(name, scan_runs)
+#define SCAN_ENTRIES_NARROW_SUM(name) \
+  .scan = {name##_impel_narrow_sums_portable, IMPEL_ON_X86(name##_scan_avx2)}, IMPEL_SCALAR_ENTRY(name, scan_runs)
 
 #define SCAN_LOOPS_SUM(name)
 #define SCAN_ENTRIES_SUM(name)                                    \

@@ -109,25 +109,40 @@ EACH_SCANNED_SUM(DEFINE_PORTABLE)
 #define AVX2_INLINE IMPEL_TARGET_avx2 IMPEL_INLINE
 
 AVX2_INLINE __m256i add_vectors(number_format format, __m256i a, __m256i b) {
+  if (format.size < 4) return format.size == 1 ? _mm256_add_epi8(a, b) : _mm256_add_epi16(a, b);
   if (!format.is_float) return format.size == 4 ? _mm256_add_epi32(a, b) : _mm256_add_epi64(a, b);
   return format.size == 4 ? (__m256i)((__m256)a + (__m256)b) : (__m256i)((__m256d)a + (__m256d)b);
+}
+
+typedef int8_t byte_vector __attribute__((vector_size(GROUP_BYTES)));
+
+static const byte_vector places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                                   0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+// Fills each half of the vector with its last element.
+AVX2_INLINE __m256i spread_in_halves(number_format format, __m256i elements) {
+  return _mm256_shuffle_epi8(elements, (__m256i)(places | (int8_t)(GROUP_BYTES / 2 - format.size)));
 }
 
 // Gives each element in the upper half of a block of `block_bytes` the last one of the lower half; the rest `padding`.
 AVX2_INLINE __m256i from_lower_half(number_format format, int block_bytes, __m256i elements, __m256i padding) {
   const __m256 words = (__m256)elements, padding_words = (__m256)padding;
+  if (block_bytes == GROUP_BYTES)
+    return _mm256_inserti128_si256(padding, _mm256_castsi256_si128(spread_in_halves(format, elements)), 1);
+  if (format.size < 4) { // integers, whose padding is the zero that a negative place gives
+    const int8_t half = (int8_t)(block_bytes / 2);
+    const byte_vector sources = (places ^ half) | (int8_t)(half - format.size);
+    return _mm256_shuffle_epi8(elements, (__m256i)(sources | ((places & half) == 0)));
+  }
   if (block_bytes == 8) return (__m256i)_mm256_blend_ps(padding_words, _mm256_moveldup_ps(words), 0xAA);
-  if (block_bytes == 16)
-    return (__m256i)(format.size == 4 ? _mm256_shuffle_ps(padding_words, words, _MM_SHUFFLE(1, 1, 1, 0))
-                                      : _mm256_shuffle_ps(padding_words, words, _MM_SHUFFLE(1, 0, 1, 0)));
-  const __m256i last = format.size == 4 ? _mm256_shuffle_epi32(elements, _MM_SHUFFLE(3, 3, 3, 3))
-                                        : _mm256_shuffle_epi32(elements, _MM_SHUFFLE(3, 2, 3, 2));
-  return _mm256_inserti128_si256(padding, _mm256_castsi256_si128(last), 1);
+  return (__m256i)(format.size == 4 ? _mm256_shuffle_ps(padding_words, words, _MM_SHUFFLE(1, 1, 1, 0))
+                                    : _mm256_shuffle_ps(padding_words, words, _MM_SHUFFLE(1, 0, 1, 0)));
 }
 
 AVX2_INLINE __m256i spread_last(number_format format, __m256i elements) {
-  return format.size == 4 ? _mm256_permutevar8x32_epi32(elements, _mm256_set1_epi32(7))
-                          : _mm256_permute4x64_epi64(elements, _MM_SHUFFLE(3, 3, 3, 3));
+  if (format.size == 4) return _mm256_permutevar8x32_epi32(elements, _mm256_set1_epi32(7));
+  return _mm256_permute4x64_epi64(format.size < 4 ? spread_in_halves(format, elements) : elements,
+                                  _MM_SHUFFLE(3, 3, 3, 3));
 }
 
 AVX2_INLINE __m256i zeroes_of(number_format format) {
@@ -153,8 +168,8 @@ AVX2_INLINE void scan_avx2(number_format format, impel_tile *shared) {
   size_t done = 0;
   for (; done + width <= tile.count; done += width) {
     __m256i sums = load_group(format, &tile, done);
-#pragma GCC unroll 3
-    for (int block_bytes = 8; block_bytes <= GROUP_BYTES; block_bytes *= 2)
+#pragma GCC unroll 5
+    for (int block_bytes = 2; block_bytes <= GROUP_BYTES; block_bytes *= 2)
       if (block_bytes > (int)format.size)
         sums = add_vectors(format, from_lower_half(format, block_bytes, sums, zeroes), sums);
     store_group(format, &tile, done, add_vectors(format, before, sums));
@@ -275,4 +290,7 @@ AVX2_INLINE void scan_runs_by_masks(number_format format, impel_tile *shared, ma
     scan_runs_by_masks(FORMAT_OF(T), tile, add_under_mask);                                    \
   }
 EACH_SCANNED_SUM(DEFINE_VECTOR_SCANS)
+
+IMPEL_TARGET_avx2 void plus_u8_scan_avx2(impel_tile *tile) { scan_avx2(FORMAT_OF(uint8_t), tile); }
+IMPEL_TARGET_avx2 void plus_u16_scan_avx2(impel_tile *tile) { scan_avx2(FORMAT_OF(uint16_t), tile); }
 #endif

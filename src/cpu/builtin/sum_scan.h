@@ -11,4 +11,7 @@
       name##_scan_runs_avx512;
 EACH_SCANNED_SUM(DECLARE_SUM_SCANS)
 
+// Narrower numbers have only this one.
+impel_loop plus_u8_scan_avx2, plus_u16_scan_avx2;
+
 #endif
