@@ -65,7 +65,15 @@ IMPEL_TARGET_avx2 IMPEL_INLINE uint32_t load_mask(const packing *rest) {
   return rest->inverted ? zeroes : ~zeroes;
 }
 
-// Turns each position p into 2p and 2p + 1, for elements of two lanes.
+// For each mask of 4 bits, the pairs of lanes that hold the elements whose bits are set.
+#define LANE_PAIR(m, k) ((SET_BITS(m) >> 8 * (k)&3) * UINT64_C(0x200000002) + UINT64_C(0x100000000))
+#define LANE_PAIRS(m) \
+  { LANE_PAIR(m, 0), LANE_PAIR(m, 1), LANE_PAIR(m, 2), LANE_PAIR(m, 3) }
+#define LANE_PAIRS_4(m) LANE_PAIRS(m), LANE_PAIRS((m) + 1), LANE_PAIRS((m) + 2), LANE_PAIRS((m) + 3)
+__extension__ static const _Alignas(32) uint64_t lane_pairs[16][4] = {LANE_PAIRS_4(0), LANE_PAIRS_4(4), LANE_PAIRS_4(8),
+                                                                      LANE_PAIRS_4(12)};
+
+// Turns each position p into 2p and 2p + 1, for elements of two bytes.
 IMPEL_TARGET_avx2 IMPEL_INLINE __m128i paired(__m128i positions) {
   const __m128i doubled = _mm_add_epi8(positions, positions);
   return _mm_unpacklo_epi8(doubled, _mm_add_epi8(doubled, _mm_set1_epi8(1)));
@@ -78,9 +86,9 @@ IMPEL_TARGET_avx2 IMPEL_INLINE void shuffle_avx2(void *to, const void *from, uin
   else if (size == 2)
     _mm_storeu_si128(to, _mm_shuffle_epi8(_mm_loadu_si128(from), paired(positions)));
   else
-    _mm256_storeu_si256(to,
-                        _mm256_permutevar8x32_epi32(_mm256_loadu_si256(from),
-                                                    _mm256_cvtepu8_epi32(size == 4 ? positions : paired(positions))));
+    _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32(_mm256_loadu_si256(from),
+                                                        size == 4 ? _mm256_cvtepu8_epi32(positions)
+                                                                  : _mm256_load_si256((const void *)lane_pairs[mask])));
 }
 
 IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_groups_avx2(packing rest, size_t size) {

@@ -9,6 +9,9 @@ IMPEL_OP(wide_affine, wide_then, (wide_affine a, wide_affine b), {
   return (wide_affine){a.scale * b.scale, a.shift * b.scale + b.shift, {0}};
 });
 
+IMPEL_STRUCT(record, { uint32_t id, kind, filling[4]; });
+IMPEL_MAP(bool, is_wanted, (record r), { return r.kind % 3 == 0; });
+
 static const wide_affine init = {3, 7, {0}}, empty = {5, 11, {0}};
 
 typedef struct sample {
@@ -134,12 +137,34 @@ static void test_select(size_t size, int64_t length, uint32_t kept_in_eight, int
   free(flags);
 }
 
+// A predicate of structs has a loop of its own. It must leave the rest of the output alone, be that short or the input.
+static void test_fused_select(int64_t length, int threads) {
+  snprintf(situation, sizeof situation, "%d records, %d threads.", (int)length, threads);
+  record *records = new_array(length, sizeof *records);
+  for (int64_t i = 0; i < length; i++) records[i] = (record){(uint32_t)i, random_word(), {[3] = random_word()}};
+  const view before = stored(impel_type_of(record), records, length);
+  const function wanted = users(is_wanted, NULL);
+  for (int64_t room = length; room > 0; room /= 5) {
+    view in = copy_of(before);
+    const view out = stored(in.type, in.data, room), keep = mapped(&wanted, &in, NULL);
+    int64_t count, kept = 0;
+    RUN(select, threads, &out, NULL, &count, &in, &keep);
+    for (int64_t i = 0; i < length; i++)
+      if (records[i].kind % 3 == 0 && kept++ < room) EXPECT(memcmp(at(in, kept - 1), &records[i], sizeof(record)) == 0);
+    EXPECT(count == kept);
+    for (int64_t i = kept < room ? kept : room; i < length; i++) EXPECT(((record *)in.data)[i].id == i);
+    free(in.data);
+  }
+  free(records);
+}
+
 int main(void) {
   static const int64_t lengths[] = {1, 2, 33, 1024, 2080, 2081, 8192, 8321, 32768, 150001};
   static const uint32_t mean_runs[] = {1, 5, 300, 70000};
   static const size_t sizes[] = {1, 2, 3, 4, 6, 8, 12, 16, 31, 200};
   for (int threads = 1; threads <= 7; threads += 6) {
     for (size_t i = 0; i < LENGTH_OF(lengths); i++) {
+      test_fused_select(lengths[i], threads);
       for (size_t run = 0; run < LENGTH_OF(mean_runs); run++) {
         test_operator(users(then, NULL), lengths[i], mean_runs[run], threads);
         test_operator(users(wide_then, NULL), lengths[i] / 36 + 1, mean_runs[run], threads);

@@ -8,8 +8,9 @@
 
 enum {
   IMPEL_MAX_INPUTS = 8,
-  IMPEL_CHAINS = 4,           // independent folds that one loop interleaves, to hide the operator's latency
-  IMPEL_MAX_HELD_BYTES = 256, // larger elements gain nothing from being held in a loop, so they get only `map`
+  IMPEL_CHAINS = 4,              // independent folds that one loop interleaves, to hide the operator's latency
+  IMPEL_MAX_HELD_BYTES = 256,    // larger elements gain nothing from being held in a loop, so they get only `map`
+  IMPEL_MAX_SELECTED_BYTES = 64, // and a larger one costs too much to copy in vain
 };
 
 typedef enum impel_simd { IMPEL_SIMD_PORTABLE, IMPEL_SIMD_AVX2, IMPEL_SIMD_AVX512, IMPEL_SIMD_LEVELS } impel_simd;
@@ -44,8 +45,9 @@ typedef struct impel_loops {
   impel_levels smallest, largest;
   const impel_order_loops *order;
 
-  impel_levels count; // an effect of one integer: f(first + i), where in[0] points to the int64_t `first`
-  impel_levels index; // the same up to impel_last_index(), which runs first; for a map too, if it may hold a span
+  impel_levels count;  // an effect of one integer: f(first + i), where in[0] points to the int64_t `first`
+  impel_levels index;  // the same up to impel_last_index(), which runs first; for a map too, if it may hold a span
+  impel_levels select; // a predicate of a struct: copies the in[0][i] that pass to `out`, and moves `out` past them
 } impel_loops;
 
 // Calls a function's body on position `i` of each input, and stores the result at position `i` of `out`.
@@ -94,6 +96,26 @@ IMPEL_INLINE void impel_count_loop(impel_tile *tile, const void *captures, impel
 // An effect has no results, and `result_bytes` is 0.
 IMPEL_INLINE void *impel_advanced(void *results, size_t count, size_t result_bytes) {
   return result_bytes ? (char *)results + count * result_bytes : results;
+}
+
+// Flags of structs vectorise badly, so one pass beats two. A rejected struct goes to `unwanted`, with no branch.
+IMPEL_INLINE void impel_select_loop(impel_tile *shared, const void *captures, impel_step *step, size_t size) {
+  enum { IMPEL_READ_AHEAD = 2048 };
+  const impel_tile tile = *shared;
+  char held[IMPEL_MAX_SELECTED_BYTES], unwanted[IMPEL_MAX_SELECTED_BYTES];
+  uintptr_t distance = (uintptr_t)tile.out - (uintptr_t)unwanted;
+  if (size > sizeof held) return;
+#pragma GCC unroll 2
+  for (size_t i = 0; i < tile.count; i++) {
+    const void *const in[IMPEL_MAX_INPUTS] = {(const char *)tile.in[0] + i * size};
+    bool passes;
+    step(captures, &passes, in, 0);
+    __builtin_prefetch((const void *)((uintptr_t)in[0] + IMPEL_READ_AHEAD));
+    __builtin_memcpy(held, in[0], size);
+    __builtin_memcpy((void *)((uintptr_t)unwanted + (distance & -(uintptr_t)passes)), held, size);
+    distance += size & -(uintptr_t)passes;
+  }
+  shared->out = (void *)((uintptr_t)unwanted + distance);
 }
 
 // A function of two elements, and room for IMPEL_CHAINS of them that the compiler can turn into registers.
@@ -280,6 +302,18 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_INDEX_ENTRY(name) .index = {IMPEL_IF_INDEXED(name)}
 #endif
 
+#define IMPEL_SELECT_LOOP(name)                                                               \
+  static void name##_impel_select(impel_tile *impel_run) {                                    \
+    name##_impel_captures captures;                                                           \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                        \
+    impel_select_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_element)); \
+  }
+#define IMPEL_IF_SELECTING(name)                                                                                      \
+  name##_impel_arity == 1 && __builtin_types_compatible_p(name##_impel_result, bool) &&                               \
+          sizeof(name##_impel_element) > sizeof(uint64_t) && sizeof(name##_impel_element) <= IMPEL_MAX_SELECTED_BYTES \
+      ? name##_impel_select                                                                                           \
+      : (impel_loop *)0
+
 #define IMPEL_EVERY_LEVEL(name, loop) \
   IMPEL_LOOP(name, loop, portable) IMPEL_ON_X86(IMPEL_LOOP(name, loop, avx2) IMPEL_LOOP(name, loop, avx512))
 #define IMPEL_LEVEL_TABLE(name, loop) \
@@ -341,7 +375,9 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   IMPEL_ADD_LOOP(name, portable) \
   IMPEL_ON_X86(IMPEL_ADD_LOOP(name, avx2)) \
   IMPEL_INDEX_LOOPS(name, sizeof(name##_impel_result)) \
+  IMPEL_SELECT_LOOP(name) \
   IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), IMPEL_INDEX_ENTRY(name), \
+                   .select = {IMPEL_IF_SELECTING(name)}, \
                    .add = {IMPEL_IF_ADDED(name, portable), IMPEL_ON_X86(IMPEL_IF_ADDED(name, avx2))})
 
 #define IMPEL_OP_LOOPS(name) \

@@ -4,11 +4,13 @@
 #include "cpu/compact.h"
 #include "cpu/elements.h"
 #include "cpu/engines/engines.h"
+#include "cpu/faults.h"
 #include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
 typedef struct select_state {
   const select_job *job;
+  impel_loop *fused;
   size_t size;
   int64_t tile_length, chunk_length;
   buffer spare, flags, kept, rejected, tally;
@@ -18,20 +20,43 @@ typedef struct tally {
   int64_t kept, kept_before;
 } tally;
 
+// The predicate's own loop, if it has one and nothing is wanted of the rejected elements.
+static impel_loop *fused_loop_for(const select_job *job) {
+  const view *keep = job->keep;
+  if (job->rejected || keep->kind != VIEW_MAP || keep->function->kind != FUNCTION_USER || keep->children[0] != job->in)
+    return NULL;
+  return best_loop(loops_of(keep->function)->select);
+}
+
+// A lone worker must first time the predicate, which the interpreter does.
+static bool may_fuse(const select_state *state, const worker *self) {
+  return state->fused && self->notes->timings_left == 0;
+}
+
+// Returns how many it kept. Unless it is fused, it writes past them.
+static int64_t pack_tile(const select_state *state, tile *at, void *kept, void *rejected) {
+  const select_job *job = state->job;
+  const worker *self = at->worker;
+  const void *elements = tile_read(at, job->in, worker_buffer(self, state->spare));
+  if (may_fuse(state, self)) {
+    impel_tile run = {.out = kept, .in = {elements}, .count = at->count};
+    run_loop(self->work, job->keep->function, state->fused, &run);
+    return ((char *)run.out - (char *)kept) / (int64_t)state->size;
+  }
+  const unsigned char *flags = tile_read(at, job->keep, worker_buffer(self, state->flags));
+  if (rejected) compact(rejected, elements, flags, true, state->size, at->count);
+  return (int64_t)compact(kept, elements, flags, false, state->size, at->count);
+}
+
 static void pack_chunk(const worker *self, int64_t index, const void *context) {
   const select_state *state = context;
-  const select_job *job = state->job;
-  const interval chunk = part_of(index, state->chunk_length, job->in->length);
+  const interval chunk = part_of(index, state->chunk_length, state->job->in->length);
+  void *rejected = state->job->rejected ? worker_buffer(self, state->rejected) : NULL;
   int64_t kept = 0;
   for (int64_t first = chunk.begin; first < chunk.end; first += state->tile_length) {
     tile at = tile_of(self, first, part_length(first, chunk.end, state->tile_length));
-    const void *elements = tile_read(&at, job->in, worker_buffer(self, state->spare));
-    const unsigned char *flags = tile_read(&at, job->keep, worker_buffer(self, state->flags));
-    if (job->rejected)
-      compact(element_at(worker_buffer(self, state->rejected), first - chunk.begin - kept, state->size), elements,
-              flags, true, state->size, at.count);
-    kept += (int64_t)compact(element_at(worker_buffer(self, state->kept), kept, state->size), elements, flags, false,
-                             state->size, at.count);
+    kept += pack_tile(state, &at, element_at(worker_buffer(self, state->kept), kept, state->size),
+                      rejected ? element_at(rejected, first - chunk.begin - kept, state->size) : NULL);
   }
   ((tally *)worker_buffer(self, state->tally))->kept = kept;
 }
@@ -54,11 +79,30 @@ static void write_chunk(const worker *self, int64_t index, const void *context) 
                     worker_buffer(self, state->rejected));
 }
 
+// A lone worker knows where each tile goes, so a fused loop writes straight into the output while that has room.
+static void select_directly(worker *self, void *context) {
+  const select_state *state = context;
+  const view *in = state->job->in, *out = state->job->out;
+  void *packed = worker_buffer(self, state->kept);
+  int64_t kept = 0;
+  for (tile at = {0}; at.first + (int64_t)at.count < in->length && !has_faulted(self->work);) {
+    const int64_t first = at.first + (int64_t)at.count, room = out->length - kept;
+    at = tile_of(self, first, part_length(first, in->length, state->tile_length));
+    const bool is_direct = may_fuse(state, self) && (int64_t)at.count <= room;
+    if (is_direct && view_is_contiguous(in)) at.count = part_length(first, in->length, room);
+    const int64_t count = pack_tile(state, &at, is_direct ? element_at(out->data, kept, state->size) : packed, NULL);
+    if (!is_direct) write_what_fits(self, out, kept, count, packed);
+    kept += count;
+  }
+  *state->job->count = kept;
+}
+
 LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
   const int64_t length = job->in->length;
   const size_t size = job->in->type->size;
   team crew = team_for(call, length, view_cost(job->keep) + view_cost(job->in));
-  select_state state = {.job = job, .size = size, .tile_length = elements_in(TILE_BYTES, size)};
+  select_state state = {
+      .job = job, .fused = fused_loop_for(job), .size = size, .tile_length = elements_in(TILE_BYTES, size)};
   state.chunk_length = elements_in(chunk_bytes_for(&crew, length, size), size);
 
   const size_t buffer_bytes = part_length(0, length, state.chunk_length) * size;
@@ -67,6 +111,7 @@ LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
   state.tally = team_reserve(&crew, sizeof(tally));
   state.kept = team_reserve(&crew, buffer_bytes);
   team_will_use(&crew, job->out);
+  if (state.fused && crew.size == 1 && view_is_contiguous(job->out)) return team_run(&crew, select_directly, &state);
   if (job->rejected) {
     state.rejected = team_reserve(&crew, buffer_bytes);
     team_will_use(&crew, job->rejected);
