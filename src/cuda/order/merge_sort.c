@@ -14,6 +14,7 @@ static bool merges_by_rank(const merge_sort *merging, const sorter *sort) {
 static void lay_out_tables(merge_sort *merging, table_layout *layout, int64_t tiles) {
   merging->cuts = layout_add(layout, tiles, sizeof(run_cut));
   merging->have_crossed = layout_add(layout, tiles, sizeof(int));
+  merging->drifts = layout_add(layout, WARP, sizeof *merging->drifts);
 }
 
 bool merge_sort_prepare(merge_sort *merging, sorter *sort) {
@@ -32,15 +33,16 @@ bool merge_sort_prepare(merge_sort *merging, sorter *sort) {
   return true;
 }
 
-static bool merge_by_rank(sort_program *blocks, sorter *sort) {
-  rank_merge_parameters job = {sort->arrays, (int)sort->length, blocks->shape.threads, HOME};
+static bool merge_by_rank(merge_sort *merging, sorter *sort) {
+  sort_program *blocks = &merging->blocks;
+  rank_merge_parameters job = {sort->arrays, merging->drifts, (int)sort->length, 0, 0};
+  for (int run_length = blocks->shape.threads; run_length < job.length; run_length *= MERGE_WAYS) job.passes++;
   launch_shape grid = sort_launch(blocks, divide_up(job.length, blocks->shape.threads), false);
-  for (int run_length = job.run_length; run_length < job.length; run_length *= MERGE_WAYS) job.side = !job.side;
   bool ok = launch(&sort->run, &blocks->kernels, RANK_TILES, grid, &job);
 
   grid.shared_bytes = 0;
-  for (; ok && job.run_length < job.length; job.run_length *= MERGE_WAYS, job.side = !job.side) {
-    grid.signals = job.run_length * MERGE_WAYS >= job.length;
+  for (; ok && job.pass < job.passes; job.pass++) {
+    grid.signals = job.pass + 1 == job.passes;
     ok = launch(&sort->run, &blocks->kernels, RANK_RUNS, grid, &job);
   }
   return ok;
@@ -68,5 +70,5 @@ static bool merge_by_cuts(merge_sort *merging, sorter *sort) {
 }
 
 bool merge_sort_run(merge_sort *merging, sorter *sort) {
-  return merges_by_rank(merging, sort) ? merge_by_rank(&merging->blocks, sort) : merge_by_cuts(merging, sort);
+  return merges_by_rank(merging, sort) ? merge_by_rank(merging, sort) : merge_by_cuts(merging, sort);
 }

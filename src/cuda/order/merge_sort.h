@@ -8,6 +8,7 @@ typedef struct merge_sort {
   sort_program blocks;
   run_cut *cuts;
   int *have_crossed;
+  unsigned long long *drifts;
 } merge_sort;
 
 bool merge_sort_prepare(merge_sort *merging, sorter *sort);

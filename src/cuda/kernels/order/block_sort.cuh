@@ -35,48 +35,56 @@ INLINE void store_all(const KeyStage &stage, Elements<Key> to, int count) {
   for (int slot = threadIdx.x; slot < count; slot += THREADS) stage.store(to, slot, stage.keys[slot], slot);
 }
 
+struct SlotRange {
+  int begin, end;
+};
+
 // Two neighbouring runs, and the slots of their merge that one thread fills.
 struct MergeShare {
   int begin, middle, end;
   int first_slot, end_slot;
 };
 
-// Whether, all through this thread's merge, each share stops in the first run just where the next one starts.
+// Where a share of `count` keys starts and stops in the first run.
+INLINE SlotRange part_of_first_run(const MergeShare &share, const MergedKeys<Key, ITEMS> &merged, int count) {
+  int last = merged.slots[0];
+#pragma unroll
+  for (int k = 1; k < ITEMS; k++) last = k < count ? merged.slots[k] : last;
+  return {merged.start, last < share.middle ? last + 1 : share.end_slot - (last + 1 - share.middle)};
+}
+
+// Whether, all through this thread's merge, each share stops just where the next one starts.
 // All threads call this, and it ends with a barrier.
-INLINE bool shares_join(const MergeShare &share, const MergedKeys<Key, ITEMS> &merged, int count) {
+INLINE bool shares_join(const MergeShare &share, SlotRange part, bool has_keys) {
   __shared__ u16 starts[THREADS];
   __shared__ u32 is_torn[THREADS]; // for each merge, at the thread of its middle
-  if (count > 0) starts[threadIdx.x] = merged.start;
+  starts[threadIdx.x] = part.begin;
   is_torn[threadIdx.x] = false;
   __syncthreads();
-  if (count > 0 && share.end_slot < share.end) {
-    int last = merged.slots[0];
-#pragma unroll
-    for (int k = 1; k < ITEMS; k++) last = k < count ? merged.slots[k] : last;
-    const int stop = last < share.middle ? last + 1 : share.end_slot - (last + 1 - share.middle);
-    if (stop != starts[threadIdx.x + 1]) atomicExch(&is_torn[share.middle / ITEMS], true);
-  }
+  if (has_keys && share.end_slot < share.end && part.end != starts[threadIdx.x + 1])
+    atomicExch(&is_torn[share.middle / ITEMS], true);
   __syncthreads();
-  return count > 0 && !is_torn[share.middle / ITEMS];
+  return has_keys && !is_torn[share.middle / ITEMS];
 }
 
 // All threads call this, and it ends with a barrier.
 template <class IsLess> INLINE void merge_in_stage(KeyStage &stage, MergeShare share, IsLess is_less) {
   int count = share.begin < share.middle && share.middle < share.end ? share.end_slot - share.first_slot : 0;
   MergedKeys<Key, ITEMS> merged;
-  int origins[ITEMS];
+  SlotRange part = {};
   if (count > 0) {
     merged.merge(stage.keys, share.begin, share.middle, share.end, share.first_slot - share.begin, is_less);
+    part = part_of_first_run(share, merged, count);
 #pragma unroll
-    for (int k = 0; k < ITEMS; k++) origins[k] = stage.origin(merged.slots[k]);
+    for (int k = 0; k < ITEMS; k++) merged.slots[k] = stage.origin(merged.slots[k]);
   }
   if constexpr (Less::is_true_order)
     __syncthreads();
-  else if (!shares_join(share, merged, count))
+  else if (!shares_join(share, part, count > 0))
     count = 0;
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)
-    if (k < count) stage.put(share.first_slot + k, merged.keys[k], origins[k]);
+    if (k < count) stage.put(share.first_slot + k, merged.keys[k], merged.slots[k]);
   __syncthreads();
 }
 
@@ -103,10 +111,6 @@ template <class IsLess> INLINE void sort_own_keys(KeyStage &stage, u32 joined, I
 #pragma unroll
   for (int k = 0; k < ITEMS; k++) stage.put(first_slot + k, keys[k], origins[k]);
 }
-
-struct SlotRange {
-  int begin, end;
-};
 
 // Sorts each segment among the first `count` slots. `joined` is as above, and `segment_at(t)` is the segment that holds
 // thread t's first slot. Where two runs meet, only the segment that lies across the seam has anything to merge.

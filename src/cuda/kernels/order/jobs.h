@@ -146,7 +146,8 @@ typedef struct merge_sort_parameters {
 
 typedef struct rank_merge_parameters {
   sort_arrays arrays;
-  int length, run_length, side;
+  unsigned long long *drifts; // one for each pass
+  int length, pass, passes;
 } rank_merge_parameters;
 
 // Merging and set operations.

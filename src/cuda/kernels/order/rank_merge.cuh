@@ -29,6 +29,8 @@ INLINE int merged_position(const Key *keys, int length, int run_length, int own,
   return position;
 }
 
+INLINE int side_before(const rank_merge_parameters &job, int pass) { return (job.passes - pass) % 2; }
+
 // Sorts each THREADS elements.
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_rank_tiles(const __grid_constant__ Bindings bindings, const rank_merge_parameters job) {
@@ -39,6 +41,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   if constexpr (HAS_VALUES) stage.origins[own] = own;
   __shared__ int claims[THREADS]; // on each slot, by the latest run length
   claims[own] = 0;
+  if (blockIdx.x == 0 && own < job.passes) job.drifts[own] = 0;
   await_copies();
   __syncthreads();
 
@@ -51,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     stage.put(slot, key, origin);
     __syncthreads();
   }
-  if (own < count) stage.store(Elements<Key>(job.arrays, job.side, begin), own, stage.keys[own], own);
+  if (own < count) stage.store(Elements<Key>(job.arrays, side_before(job, 0), begin), own, stage.keys[own], own);
 }
 
 INLINE u64 scrambled(u64 position) {
@@ -60,40 +63,45 @@ INLINE u64 scrambled(u64 position) {
   return position;
 }
 
-// If no two elements took one position, the scrambled positions have the same sum before and after. Else the block
-// that ends last moves all elements over as they were.
-INLINE void undo_collisions(Context context, Elements<Key> to, Elements<Key> from, int length, u64 change) {
-  u64 *total = &context.header().state->best;
-  change = block_reduce(change, THREADS, Add());
-  if (threadIdx.x == 0) atomicAdd(total, change);
-  if (!is_last_block(context)) return;
-  if (load_relaxed(total) != 0) {
+// A pass's drift is the change in the sum of the scrambled positions. It is zero unless two elements took one position.
+// Returns the first of the passes before `end` that has any, or `end`.
+INLINE int first_failed_pass(const rank_merge_parameters &job, int end) {
+  const u32 failed = __ballot_sync(ALL_LANES, lane_index() < end && load_relaxed(job.drifts + lane_index()) != 0);
+  return failed ? __ffs(failed) - 1 : end;
+}
+
+// The passes after a failed one write nothing, so what it read is still whole. The last block brings that home.
+INLINE void end_checked_pass(Context context, const rank_merge_parameters &job, u64 drift) {
+  drift = block_reduce(drift, THREADS, Add());
+  if (threadIdx.x == 0) atomicAdd(job.drifts + job.pass, drift);
+  if (job.pass + 1 < job.passes || !is_last_block(context)) return;
+  const Elements<Key> home(job.arrays, HOME), spare(job.arrays, SPARE);
+  if (side_before(job, first_failed_pass(job, job.passes)) == SPARE) {
 #pragma unroll 1
-    for (int k = threadIdx.x; k < length; k += THREADS) {
-      to.keys[k] = from.keys[k];
-      if constexpr (HAS_VALUES) to.values[k] = from.values[k];
+    for (int k = threadIdx.x; k < job.length; k += THREADS) {
+      home.keys[k] = spare.keys[k];
+      if constexpr (HAS_VALUES) home.values[k] = spare.values[k];
     }
+    __syncthreads();
   }
-  __syncthreads();
-  if (threadIdx.x > 0) return;
-  store_relaxed(total, 0);
-  signal_host(context);
+  if (threadIdx.x == 0) signal_host(context);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_rank_runs(const __grid_constant__ Bindings bindings, const rank_merge_parameters job) {
   const Context context = begin_kernel(bindings);
-  const Elements<Key> from(job.arrays, job.side), to(job.arrays, !job.side);
+  const Elements<Key> from(job.arrays, side_before(job, job.pass)), to(job.arrays, side_before(job, job.pass + 1));
   const int own = blockIdx.x * THREADS + threadIdx.x;
+  const Key key = from.keys[least(own, job.length - 1)];
   int position = own;
-  if (own < job.length) {
-    const Key key = from.keys[own];
-    position = merged_position(from.keys, job.length, job.run_length, own, key, key_order(context));
+  const bool is_sound = Less::is_true_order || first_failed_pass(job, job.pass) == job.pass;
+  if (own < job.length && is_sound) {
+    position = merged_position(from.keys, job.length, THREADS << 2 * job.pass, own, key, key_order(context));
     to.keys[position] = key;
     if constexpr (HAS_VALUES) to.values[position] = from.values[own];
   }
   if constexpr (Less::is_true_order)
     end_kernel(context);
   else
-    undo_collisions(context, to, from, job.length, scrambled(position) - scrambled(own));
+    end_checked_pass(context, job, scrambled(position) - scrambled(own));
 }
