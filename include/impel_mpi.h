@@ -12,14 +12,14 @@
 /// Options: `.op`, `.init`.
 #define impel_mpi_reduce(...) IMPEL_MPI_REDUCE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_MPI_REDUCE(result, in, comm, ...) \
-  IMPEL_CALL(impel_mpi_reduce, (IMPEL_RESULT(result), IMPEL_RANGE(in), comm), __VA_ARGS__)
+  (impel_mpi_reduce)(IMPEL_RESULT(result), IMPEL_RANGE(in), comm, IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_reduce)(const impel_range *result, const impel_range *in, MPI_Comm comm,
                                                         const impel_options *options);
 
 /// This rank's part of the inclusive scan of the whole of `in`. The output may be the input. Options: `.op`, `.init`.
 #define impel_mpi_inclusive_scan(...) IMPEL_MPI_INTO(impel_mpi_inclusive_scan, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_MPI_INTO(call, out, in, comm, ...) \
-  IMPEL_CALL(call, (IMPEL_RANGE(out), IMPEL_RANGE(in), comm), __VA_ARGS__)
+  (call)(IMPEL_RANGE(out), IMPEL_RANGE(in), comm, IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_inclusive_scan)(const impel_range *out, const impel_range *in,
                                                                 MPI_Comm comm, const impel_options *options);
 
@@ -31,15 +31,15 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_exclusive_scan)(const impel_rang
 /// Gives every rank the `impel_histogram` of the whole of `in`.
 #define impel_mpi_histogram(...) IMPEL_MPI_HISTOGRAM(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_MPI_HISTOGRAM(counts, in, low, high, comm, ...) \
-  IMPEL_CALL(impel_mpi_histogram, (IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, comm), __VA_ARGS__)
+  (impel_mpi_histogram)(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, comm, IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_histogram)(const impel_range *counts, const impel_range *in, double low,
                                                            double high, MPI_Comm comm, const impel_options *options);
 
 /// The same for `impel_histogram_by_edges`. Every rank passes all the edges.
 #define impel_mpi_histogram_by_edges(...) IMPEL_MPI_HISTOGRAM_BY_EDGES(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_MPI_HISTOGRAM_BY_EDGES(counts, in, edges, comm, ...)                                           \
-  IMPEL_CALL(impel_mpi_histogram_by_edges, (IMPEL_RANGE(counts), IMPEL_RANGE(in), IMPEL_RANGE(edges), comm), \
-             __VA_ARGS__)
+#define IMPEL_MPI_HISTOGRAM_BY_EDGES(counts, in, edges, comm, ...)                               \
+  (impel_mpi_histogram_by_edges)(IMPEL_RANGE(counts), IMPEL_RANGE(in), IMPEL_RANGE(edges), comm, \
+                                 IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_histogram_by_edges)(const impel_range *counts, const impel_range *in,
                                                                     const impel_range *edges, MPI_Comm comm,
                                                                     const impel_options *options);
@@ -56,7 +56,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_top_k)(const impel_range *out, c
 #define IMPEL_MPI_INTO_NEW(call, part, in, comm, ...)                                                      \
   (IMPEL_REQUIRE(IMPEL_HAS_TYPE(part, impel_range *),                                                      \
                  "This call makes a new array. Pass the address of an impel_range to receive it: &part."), \
-   IMPEL_CALL(call, (part, IMPEL_RANGE(in), comm), __VA_ARGS__))
+   (call)(part, IMPEL_RANGE(in), comm, IMPEL_OPTIONS(__VA_ARGS__)))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_rebalance)(impel_range *part, const impel_range *in, MPI_Comm comm,
                                                            const impel_options *options);
 

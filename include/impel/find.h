@@ -17,7 +17,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_find_if)(size_t *position, const imp
 /// Whether `predicate` is true for some element.
 #define impel_any_of(...) IMPEL_TEST(impel_any_of, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_TEST(call, truth, in, predicate, ...) \
-  IMPEL_CALL(call, (IMPEL_TRUTH(truth), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate)), __VA_ARGS__)
+  (call)(IMPEL_TRUTH(truth), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_any_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                                                     const impel_options *options);
 
@@ -40,7 +40,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_is_partitioned)(bool *truth, const i
 /// Finds the first position where two ranges differ, or where the shorter one ends. Options: `.equal`.
 #define impel_mismatch(...) IMPEL_MISMATCH(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_MISMATCH(position, first, second, ...) \
-  IMPEL_CALL(impel_mismatch, (IMPEL_COUNTER(position), IMPEL_RANGE(first), IMPEL_RANGE(second)), __VA_ARGS__)
+  (impel_mismatch)(IMPEL_COUNTER(position), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mismatch)(size_t *position, const impel_range *first,
                                                       const impel_range *second, const impel_options *options);
 
@@ -56,7 +56,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_is_sorted_until)(size_t *position, c
 
 /// Whether a range is in order. Options: `.less`, `.descending`.
 #define impel_is_sorted(...) IMPEL_IS_SORTED(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_IS_SORTED(truth, in, ...) IMPEL_CALL(impel_is_sorted, (IMPEL_TRUTH(truth), IMPEL_RANGE(in)), __VA_ARGS__)
+#define IMPEL_IS_SORTED(truth, in, ...) \
+  (impel_is_sorted)(IMPEL_TRUTH(truth), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_is_sorted)(bool *truth, const impel_range *in,
                                                        const impel_options *options);
 

@@ -45,50 +45,27 @@ typedef struct impel_options {
   int32_t threads;           \
   impel_check_level check;
 
-// Calls `function` with its positional `arguments`, which are in parentheses, and with the options that follow.
-#define IMPEL_CALL(function, arguments, ...)                                                          \
-  IMPEL_SECOND(IMPEL_JOIN(IMPEL_ONLY_THE_SITE_, IMPEL_COUNT(__VA_ARGS__)), IMPEL_CALL_WITH_OPTIONS, ) \
-  (function, arguments, IMPEL_JOIN(impel_options_, __COUNTER__), __VA_ARGS__)
-#define IMPEL_ONLY_THE_SITE_1 ~, IMPEL_CALL_WITHOUT_OPTIONS
-#define IMPEL_CALL_WITHOUT_OPTIONS(function, arguments, unused, called) \
-  (function)(IMPEL_UNWRAP arguments, IMPEL_NO_OPTIONS(called))
+#define IMPEL_OPTIONS(...) \
+  IMPEL_SECOND(IMPEL_JOIN(IMPEL_ONLY_THE_SITE_, IMPEL_COUNT(__VA_ARGS__)), IMPEL_ALL_OPTIONS, )(__VA_ARGS__)
+#define IMPEL_ONLY_THE_SITE_1 ~, IMPEL_NO_OPTIONS
 #define IMPEL_NO_OPTIONS(called)                                                \
   ((const impel_options *)(const void *)&(const struct {IMPEL_COMMON_OPTIONS}){ \
       .size = offsetof(impel_options, descending), called})
-
-// The options are assigned one by one. An initialiser would first clear them all, which takes as long as a short call.
-#define IMPEL_CALL_WITH_OPTIONS(function, arguments, options, ...) \
-  impel_status_of_call(__extension__({                             \
-    impel_options options;                                         \
-    impel_unset_options(&options);                                 \
-    IMPEL_EACH(IMPEL_OPTION, options, __VA_ARGS__)                 \
-    (function)(IMPEL_UNWRAP arguments, &options);                  \
-  }))
-#define IMPEL_OPTION(options, k, option) options option; /* Too many arguments. Name each option, as in .op = f */
-
-IMPEL_INLINE IMPEL_MUST_USE impel_status impel_status_of_call(impel_status status) { return status; }
-
-// The first words of a value, a function or a range tell that it was left out.
-IMPEL_INLINE void impel_unset_options(impel_options *options) {
-  __builtin_memset(options, 0, offsetof(impel_options, init.large));
-  options->size = sizeof *options;
-  __builtin_memset(&options->op, 0, offsetof(impel_function, captures));
-  __builtin_memset(&options->less, 0, offsetof(impel_function, captures));
-  __builtin_memset(&options->equal, 0, offsetof(impel_function, captures));
-  __builtin_memset(&options->values, 0, offsetof(impel_range, storage));
-  __builtin_memset(&options->keys, 0, offsetof(impel_range, storage));
-  __builtin_memset(&options->segments, 0, offsetof(impel_range, storage));
-}
+#define IMPEL_ALL_OPTIONS(...)                                                        \
+  (&(const struct { impel_options named; }){.named.size = sizeof(impel_options),      \
+                                            IMPEL_EACH(IMPEL_OPTION, ~, __VA_ARGS__)} \
+        .named)
+#define IMPEL_OPTION(unused, k, option) .named option, /* Too many arguments. Name each option, as in .op = f */
 
 // Shapes of argument lists that several families share.
 #define IMPEL_BY_VALUE(call, answer, in, value, ...) \
-  IMPEL_CALL(call, (IMPEL_COUNTER(answer), IMPEL_RANGE(in), IMPEL_VALUE(value)), __VA_ARGS__)
+  (call)(IMPEL_COUNTER(answer), IMPEL_RANGE(in), IMPEL_VALUE(value), IMPEL_OPTIONS(__VA_ARGS__))
 #define IMPEL_BY_PREDICATE(call, answer, in, predicate, ...) \
-  IMPEL_CALL(call, (IMPEL_COUNTER(answer), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate)), __VA_ARGS__)
+  (call)(IMPEL_COUNTER(answer), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate), IMPEL_OPTIONS(__VA_ARGS__))
 #define IMPEL_POSITION_IN(call, position, in, ...) \
-  IMPEL_CALL(call, (IMPEL_COUNTER(position), IMPEL_RANGE(in)), __VA_ARGS__)
+  (call)(IMPEL_COUNTER(position), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 #define IMPEL_TRUTH_OF_TWO(call, truth, first, second, ...) \
-  IMPEL_CALL(call, (IMPEL_TRUTH(truth), IMPEL_RANGE(first), IMPEL_RANGE(second)), __VA_ARGS__)
+  (call)(IMPEL_TRUTH(truth), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 
 // In a call with any number of inputs, a macro cannot tell those after the first from the options. So each such
 // argument fills a slot, and an option leaves the input in its slot empty. One struct for all would be cleared first,

@@ -19,10 +19,10 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_exclusive_scan)(const impel_range *o
 /// It takes no options of its own.
 #define impel_offsets(...) IMPEL_OFFSETS(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_OFFSETS(out, lengths, ...) \
-  IMPEL_CALL(impel_offsets, (IMPEL_RANGE(out), IMPEL_RANGE(lengths)), __VA_ARGS__)
+  (impel_offsets)(IMPEL_RANGE(out), IMPEL_RANGE(lengths), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_offsets)(const impel_range *out, const impel_range *lengths,
                                                      const impel_options *options);
 
-#define IMPEL_SCAN(call, out, in, ...) IMPEL_CALL(call, (IMPEL_RANGE(out), IMPEL_RANGE(in)), __VA_ARGS__)
+#define IMPEL_SCAN(call, out, in, ...) (call)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 
 #endif

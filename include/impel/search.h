@@ -9,7 +9,7 @@
 /// The first position whose element does not go before the query.
 #define impel_lower_bound(...) IMPEL_SEARCH(impel_lower_bound, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_SEARCH(call, result, sorted, queries, ...) \
-  IMPEL_CALL(call, (IMPEL_RESULT(result), IMPEL_RANGE(sorted), IMPEL_RANGE_OR_VALUE(queries)), __VA_ARGS__)
+  (call)(IMPEL_RESULT(result), IMPEL_RANGE(sorted), IMPEL_RANGE_OR_VALUE(queries), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_lower_bound)(const impel_range *result, const impel_range *sorted,
                                                          const impel_range *queries, const impel_options *options);
 

@@ -7,13 +7,13 @@
 
 /// out[i] = in[i], between any two places.
 #define impel_copy(...) IMPEL_COPY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_COPY(out, in, ...) IMPEL_CALL(impel_copy, (IMPEL_RANGE(out), IMPEL_RANGE(in)), __VA_ARGS__)
+#define IMPEL_COPY(out, in, ...) (impel_copy)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_copy)(const impel_range *out, const impel_range *in,
                                                   const impel_options *options);
 
 /// out[i] = value, which is a number or an `impel_value`.
 #define impel_fill(...) IMPEL_FILL(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_FILL(out, value, ...) IMPEL_CALL(impel_fill, (IMPEL_RANGE(out), IMPEL_VALUE(value)), __VA_ARGS__)
+#define IMPEL_FILL(out, value, ...) (impel_fill)(IMPEL_RANGE(out), IMPEL_VALUE(value), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_fill)(const impel_range *out, const impel_value *value,
                                                   const impel_options *options);
 
@@ -35,28 +35,28 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_for_each)(const impel_function *effe
 /// out[i] = in[i] where mask[i] is true. Elsewhere neither is evaluated, so a bad index there does no harm.
 #define impel_copy_where(...) IMPEL_COPY_WHERE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_COPY_WHERE(out, in, mask, ...) \
-  IMPEL_CALL(impel_copy_where, (IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_RANGE(mask)), __VA_ARGS__)
+  (impel_copy_where)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_RANGE(mask), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_copy_where)(const impel_range *out, const impel_range *in,
                                                         const impel_range *mask, const impel_options *options);
 
 /// Replaces each element that equals `old_value`. Options: `.equal`.
 #define impel_replace(...) IMPEL_REPLACE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_REPLACE(range, old_value, new_value, ...) \
-  IMPEL_CALL(impel_replace, (IMPEL_RANGE(range), IMPEL_VALUE(old_value), IMPEL_VALUE(new_value)), __VA_ARGS__)
+  (impel_replace)(IMPEL_RANGE(range), IMPEL_VALUE(old_value), IMPEL_VALUE(new_value), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_replace)(const impel_range *range, const impel_value *old_value,
                                                      const impel_value *new_value, const impel_options *options);
 
 /// Replaces each element for which `predicate` is true. With `.keys`, it tests those instead.
 #define impel_replace_if(...) IMPEL_REPLACE_IF(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_REPLACE_IF(range, predicate, new_value, ...) \
-  IMPEL_CALL(impel_replace_if, (IMPEL_RANGE(range), IMPEL_FUNCTION(predicate), IMPEL_VALUE(new_value)), __VA_ARGS__)
+  (impel_replace_if)(IMPEL_RANGE(range), IMPEL_FUNCTION(predicate), IMPEL_VALUE(new_value), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_replace_if)(const impel_range *range, const impel_function *predicate,
                                                         const impel_value *new_value, const impel_options *options);
 
 /// out[0] = in[0], and out[i] = in[i] - in[i - 1]. With `.op`, it is op(in[i], in[i - 1]).
 #define impel_adjacent_difference(...) IMPEL_ADJACENT_DIFFERENCE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_ADJACENT_DIFFERENCE(out, in, ...) \
-  IMPEL_CALL(impel_adjacent_difference, (IMPEL_RANGE(out), IMPEL_RANGE(in)), __VA_ARGS__)
+  (impel_adjacent_difference)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_adjacent_difference)(const impel_range *out, const impel_range *in,
                                                                  const impel_options *options);
 

@@ -68,6 +68,8 @@ impel_status mistake(impel_range r, int *array, float *floats, size_t *count, in
   impel_sort(r);
 #elif defined(IGNORED_WITH_OPTIONS)  // unused
   impel_sort(r, .descending = true);
+#elif defined(OPTION_WITH_NO_VALUE)  // expected
+  return impel_sort(r, .descending);
 #elif defined(MAP_OF_A_C_ARRAY)      // must be an impel_range
   return impel_copy(r, impel_map(twice, floats));
 #endif
