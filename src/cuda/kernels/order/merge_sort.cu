@@ -73,17 +73,21 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   end_kernel(context);
 }
 
-// Of four neighbouring lanes, the one with the least key, or the first of them if several are equal.
-template <class IsLess> INLINE int lane_with_least(Key key, bool has_key, IsLess is_less) {
-  int lane = has_key ? lane_index() : -1;
-#pragma unroll 1
-  for (int distance = 1; distance < MERGE_WAYS; distance *= 2) {
-    const Key rival = shuffle_down(key, distance);
-    const int rival_lane = shuffle_down(lane, distance);
-    const bool yields = rival_lane >= 0 && (lane < 0 || is_less(rival, key));
-    key = choose(yields, rival, key), lane = yields ? rival_lane : lane;
+// Whether, of four neighbouring lanes, this is the first with the least key. Under any order, one with a key is.
+template <class IsLess> INLINE bool has_least(const Key &key, bool has_key, IsLess is_less) {
+  const int own = lane_index();
+  const u32 neighbours = ((1u << MERGE_WAYS) - 1) << (own & -MERGE_WAYS);
+  const u32 entrants = __ballot_sync(ALL_LANES, has_key) & neighbours;
+  bool beats_all = has_key;
+#pragma unroll
+  for (int k = 1; k < MERGE_WAYS; k++) {
+    const Key rival = shuffle(key, own ^ k);
+    const bool wins_ties = own < (own ^ k);
+    if (has_key && entrants >> (own ^ k) & 1)
+      beats_all &= is_less(choose(wins_ties, rival, key), choose(wins_ties, key, rival)) != wins_ties;
   }
-  return shuffle(lane, lane_index() & -MERGE_WAYS);
+  const u32 winners = __ballot_sync(ALL_LANES, beats_all) & neighbours;
+  return __ffs(winners ? winners : entrants) - 1 == own;
 }
 
 // Four lanes find how many elements of each run go before a tile. Each looks a stride ahead in its run. Fewer than a
@@ -102,23 +106,25 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
 
   i64 taken = 0;
   for (i64 missing = is_needed ? runs.rank : 0; __any_sync(ALL_LANES, missing > 0);) {
-    const i64 stride = missing > 0 ? 1ll << (63 - __clzll(divide_up(u64(missing), u64(MERGE_WAYS)))) : 0;
+    const int bits = 63 - __clzll(divide_up(u64(missing), u64(MERGE_WAYS)) | 1);
+    const i64 stride = 1ll << bits;
 
     // A stride serves for up to four steps. Their keys load together, since the wait for memory is most of a step.
+    const int steps = least<i64>(MERGE_WAYS, (missing - MERGE_WAYS * (stride - 1) + stride - 1) >> bits);
+    const int strides_in_run = least<i64>(steps, (runs.length_of(run) - taken) >> bits);
     Key ahead[MERGE_WAYS] = {};
 #pragma unroll
     for (int k = 0; k < MERGE_WAYS; k++)
-      if (stride > 0 && taken + (k + 1) * stride <= runs.length_of(run)) ahead[k] = keys[taken + (k + 1) * stride - 1];
+      if (k < strides_in_run) ahead[k] = keys[taken + (k + 1) * stride - 1];
+    int strides_taken = 0;
 #pragma unroll 1
     for (int step = 0; step < MERGE_WAYS; step++) {
-      const bool steps = stride > 0 && missing > MERGE_WAYS * (stride - 1);
-      const bool has_stride = steps && taken + stride <= runs.length_of(run);
-      const bool takes = lane_with_least(ahead[0], has_stride, is_less) == lane_index();
+      const bool takes = has_least(ahead[0], step < steps && strides_taken < strides_in_run, is_less);
 #pragma unroll
       for (int k = 1; k < MERGE_WAYS; k++) ahead[k - 1] = choose(takes, ahead[k], ahead[k - 1]);
-      if (takes) taken += stride;
-      if (steps) missing -= stride;
+      strides_taken += takes;
     }
+    taken += strides_taken * stride, missing -= steps * stride;
   }
   const i64 next_taken = shuffle_down(taken, MERGE_WAYS);
   if (!is_needed || cut_in_warp == CUTS_IN_A_WARP) return;

@@ -59,14 +59,14 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 
 INLINE u64 scrambled(u64 position) {
   constexpr u64 ODD = 0x9e3779b97f4a7c15; // 2^64 over the golden ratio
-  for (int round = 0; round < 3; round++) position *= ODD, position ^= position >> 32;
+  for (int round = 0; round < 2; round++) position *= ODD, position ^= position >> 32;
   return position;
 }
 
 // A pass's drift is the change in the sum of the scrambled positions. It is zero unless two elements took one position.
 // Returns the first of the passes before `end` that has any, or `end`.
 INLINE int first_failed_pass(const rank_merge_parameters &job, int end) {
-  const u32 failed = __ballot_sync(ALL_LANES, lane_index() < end && load_relaxed(job.drifts + lane_index()) != 0);
+  const u32 failed = __ballot_sync(ALL_LANES, lane_index() < end && job.drifts[lane_index()] != 0);
   return failed ? __ffs(failed) - 1 : end;
 }
 
