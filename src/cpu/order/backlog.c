@@ -103,8 +103,6 @@ static void add_remainders(backlog *all, agenda *list) {
   }
 }
 
-static bool is_mixed(unsigned seen) { return (seen & SEEN_RISE) && (seen & SEEN_FALL); }
-
 static unsigned survey_from(const agenda *list, int64_t first) {
   stretch keys = list->current;
   keys.begin += first;

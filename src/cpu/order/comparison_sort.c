@@ -138,6 +138,7 @@ void choose_comparison_sort(sorter *sort, work *call, const sort_job *job) {
   sort->order = ordering_of(call, job->less, &sort->layout);
   if (job->table) sort->order = ordering_by_handle(sort->order);
   sort->part_count = 1;
+  sort->split = NULL;
   sort->keys_are_numbers = sort->keys_are_ranks = false;
   sort->front_bytes = needs_handles(sort) ? sizeof(impel_handle) : 0;
   sort->back_bytes = (size_t)most((int64_t)sort->front_bytes, (int64_t)widest_column(sort));

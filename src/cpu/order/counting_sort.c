@@ -8,6 +8,8 @@ enum {
   MOST_VALUES = 1 << 16,
   KEYS_FOR_A_COUNTER = 8, // at least, so that the counters take no more memory than the keys
   TILE = 1024,
+  BOUNDED_TILE = 16 * TILE,
+  GLANCE = 128,
 };
 
 typedef struct counter {
@@ -18,20 +20,16 @@ typedef struct counter {
   bool is_sorted;
 } counter;
 
-static rank_bounds join(rank_bounds a, rank_bounds b) {
-  return (rank_bounds){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high, false};
-}
-
 static bool is_narrow(const counter *count, rank_bounds bounds) {
   return bounds.high - bounds.low < count->value_limit;
 }
 
 // Stops as soon as the range is too wide.
-static rank_bounds bound_keys(const counter *count, interval keys, int64_t stride) {
+static rank_bounds bound_keys(const counter *count, interval keys, int64_t tile, int64_t stride) {
   const key_part *part = count->sort->layout.parts;
   rank_bounds bounds = ranks_bound(part, key_at(count->sort, 0), 1);
   for (int64_t first = keys.begin; first < keys.end && is_narrow(count, bounds); first += stride)
-    bounds = join(bounds, ranks_bound(part, key_at(count->sort, first), part_length(first, keys.end, TILE)));
+    bounds = join_bounds(bounds, ranks_bound(part, key_at(count->sort, first), part_length(first, keys.end, tile)));
   return bounds;
 }
 
@@ -62,10 +60,11 @@ static void write_keys(const sorter *sort, interval keys, uint64_t low, const in
 static void count_task(worker *self, void *context) {
   counter *count = context;
   const interval keys = worker_share(self, count->length);
-  rank_bounds bounds = *(rank_bounds *)worker_buffer(self, count->bounds) = bound_keys(count, keys, TILE);
+  rank_bounds bounds = *(rank_bounds *)worker_buffer(self, count->bounds) =
+      bound_keys(count, keys, BOUNDED_TILE, BOUNDED_TILE);
   worker_barrier(self);
   for (int w = 0; w < self->count; w++)
-    bounds = join(bounds, *(rank_bounds *)other_workers_buffer(self, w, count->bounds));
+    bounds = join_bounds(bounds, *(rank_bounds *)other_workers_buffer(self, w, count->bounds));
   if (!is_narrow(count, bounds)) return;
   if (self->index == 0) count->is_sorted = true;
   if (bounds.low == bounds.high) return;
@@ -86,7 +85,7 @@ bool try_counting_sort(const sorter *sort, team crew, int64_t length, bool *is_s
   counter count = {sort, length, .value_limit = (uint64_t)least(MOST_VALUES, length / KEYS_FOR_A_COUNTER / crew.size)};
   *is_sorted = false;
   // A glance at a few tiles turns most keys away before a thread wakes.
-  if (!sort->keys_are_ranks || !is_narrow(&count, bound_keys(&count, (interval){0, length}, most(TILE, length / 4))))
+  if (!sort->keys_are_ranks || !is_narrow(&count, bound_keys(&count, (interval){0, length}, GLANCE, length / 4)))
     return true;
   count.bounds = team_reserve(&crew, sizeof(rank_bounds));
   count.counts = team_reserve(&crew, count.value_limit * sizeof(int64_t));

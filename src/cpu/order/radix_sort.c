@@ -2,6 +2,7 @@
 #include "cpu/order/sorter.h"
 
 #include "cpu/order/integers.h"
+#include "cpu/order/quick_sort.h"
 #include "cpu/order/radix_plan.h"
 #include "cpu/order/words.h"
 
@@ -10,7 +11,7 @@
 enum {
   WINDOW_BITS = 32,
   BEST_PIECE_BYTES = 16 << 10,
-  CROWDED_COUNT = 1024,    // fewer keys leave few ties anyway
+  CROWDED_COUNT = 512,     // fewer keys leave few ties anyway
   CROWDED_BITS = 60,       // a range of over a hundred exponents, or both signs
   MANY_TIES = 8,           // in a tile
   TIE_TILE = BATCH_LENGTH, // windows that are searched for ties at once
@@ -121,21 +122,36 @@ static bool try_sorting_ranks(const sorter *sort, const worker *self, stretch pi
   const int bits = bit_width(bounds.high - bounds.low);
   if (sort->column_count > 1 || part_size(part) != part->key_size || bounds.is_lossy || bits > WINDOW_BITS)
     return false;
-  const word_buffers room = {worker_buffer(self, sort->front), worker_buffer(self, sort->back)};
-  const size_t count = (size_t)piece.count;
-  make_words(sort, piece, (rank_window){bounds.low, bounds.high, 0}, NULL, room.words);
-  ranks_to_keys(part, key_at(sort, piece.begin), count, bounds.low, words_sort(room, count, bits));
+  quick_sort(sort, self, (bounded){piece, bounds});
   return true;
 }
 
-// Doubles that span many exponents mostly crowd into a few, so their leading bits would leave many ties. Those are put
+// Whether the low `bits` of a window tell many sampled keys apart, and most of those that the other bits do not.
+static bool samples_collide(const sorter *sort, stretch piece, rank_window window, int bits) {
+  enum { SAMPLES = 64, SLOT_BITS = 7, MANY_COLLISIONS = 3 };
+  uint32_t words[SAMPLES], latest[1 << SLOT_BITS] = {0};
+  key_part spaced = sort->layout.parts[piece.part];
+  spaced.key_size *= (uint16_t)least(piece.count / SAMPLES, UINT16_MAX / MAX_SORTED_BYTES);
+  ranks_to_windows(&spaced, key_at(sort, piece.begin), SAMPLES, window, words);
+  int collisions = 0, repeats = 0;
+  for (const uint32_t *word = words; word < words + SAMPLES; word++) {
+    uint32_t *slot = &latest[(*word >> bits) * UINT32_C(0x9e3779b9) >> (WINDOW_BITS - SLOT_BITS)]; // Fibonacci hashing
+    collisions += (*slot ^ *word) - 1 < (1U << bits) - 1;
+    repeats += *slot == *word;
+    *slot = *word;
+  }
+  return collisions >= MANY_COLLISIONS + 2 * repeats;
+}
+
+// Keys that crowd together leave many ties in their leading bits, as doubles of many exponents mostly do. Those are put
 // in order beforehand, by the bits that follow. Returns the window that both steps cover.
 static rank_window presort_crowded(const sorter *sort, const worker *self, stretch piece, rank_window leading) {
-  if (sort->layout.parts[piece.part].form != FORM_DOUBLE || piece.count <= CROWDED_COUNT ||
-      bit_width(leading.high - leading.low) < CROWDED_BITS)
-    return leading;
   const rank_window both = window_between(leading.low, leading.high, WINDOW_BITS);
   const int bits = leading.shift - both.shift;
+  if (piece.count <= CROWDED_COUNT || bits == 0) return leading;
+  const bool spans_exponents =
+      sort->layout.parts[piece.part].form == FORM_DOUBLE && bit_width(leading.high - leading.low) >= CROWDED_BITS;
+  if (!spans_exponents && !samples_collide(sort, piece, both, bits)) return leading;
   uint32_t *words = worker_buffer(self, sort->front);
   make_words(sort, piece, both, NULL, words);
 #pragma omp simd
@@ -186,6 +202,7 @@ bool choose_radix_sort(sorter *sort, const sort_job *job) {
   sort->part_count = sort->layout.count;
   sort->keys_are_numbers = !job->values && type_is_number(type);
   sort->keys_are_ranks = sort->keys_are_numbers && type_is_integer(type);
+  sort->split = sort->keys_are_numbers && type->size == sizeof(uint32_t) ? best_splitter() : NULL;
   sort->front_bytes = sizeof(uint32_t);
   sort->back_bytes = (size_t)most(sizeof(uint32_t), (int64_t)widest_column(sort));
   sort->best_piece_bytes = BEST_PIECE_BYTES;

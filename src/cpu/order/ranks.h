@@ -24,6 +24,10 @@ typedef struct rank_bounds {
   bool is_lossy; // a key is -0.0 or a NaN, which its rank does not give back
 } rank_bounds;
 
+static inline rank_bounds join_bounds(rank_bounds a, rank_bounds b) {
+  return (rank_bounds){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high, a.is_lossy || b.is_lossy};
+}
+
 // A rank is clamped to low..high. Its window is then (rank - low) >> shift, which must fit in 32 bits.
 typedef struct rank_window {
   uint64_t low, high;
@@ -41,6 +45,8 @@ static inline uint32_t last_window(rank_window window) {
 
 // What was seen between neighbours.
 enum { SEEN_RISE = 1, SEEN_FALL = 2, SEEN_TIE = 4 };
+
+static inline bool is_mixed(unsigned seen) { return (seen & SEEN_RISE) && (seen & SEEN_FALL); }
 
 // False if the type has no ranks: it is too large, or holds a long double.
 bool key_layout_of(key_layout *layout, const impel_type *type, bool descending);

@@ -5,6 +5,7 @@
 #include "cpu/order/counting_sort.h"
 #include "cpu/order/integers.h"
 #include "cpu/order/tally_sort.h"
+#include "cpu/order/team_split.h"
 #include "cpu/order/words.h"
 
 enum {
@@ -97,6 +98,17 @@ static int64_t capacity_for(const sorter *sort, int64_t length, int workers) {
 
 static column column_of(const view *range) { return range ? (column){range->data, range->type->size} : (column){0}; }
 
+// The sorts of one long stretch that need no copy of it, each for the keys that suit it. Few distinct keys are tallied
+// faster by a team, and split faster by a lone worker.
+static bool try_in_place(const sorter *sort, team crew, int64_t length, bool *is_sorted) {
+  bool (*const attempts[])(const sorter *, team, int64_t, bool *) = {try_counting_sort,
+                                                                     crew.size > 1 ? try_tally_sort : try_team_split,
+                                                                     crew.size > 1 ? try_team_split : try_tally_sort};
+  for (size_t k = 0; k < sizeof attempts / sizeof attempts[0] && !*is_sorted; k++)
+    if (!attempts[k](sort, crew, length, is_sorted)) return false;
+  return true;
+}
+
 __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *job) {
   const int64_t whole[] = {0, job->keys->length};
   sort_run run; // not cleared, since the layout is large and a small sort is short
@@ -118,22 +130,20 @@ __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *j
   const int64_t length = run.offsets[run.segment_count] - run.offsets[0];
   team crew = team_for(call, length, ELEMENT_COST);
   sort->capacity = longest <= SURELY_A_PIECE ? longest : least(longest, capacity_for(sort, length, crew.size));
-  size_t least_bytes = 0;
-  if (longest > sort->capacity) {
+  const bool has_longer = longest > sort->capacity;
+  if (!has_longer && run.segment_count == 1) crew.size = 1;
+  const size_t room = words_room((size_t)most(sort->capacity, job->offsets ? least(length, BATCH_LENGTH) : 0));
+  const int64_t least_bytes = has_longer ? LEAST_BUFFER_BYTES : 0;
+  sort->front = team_reserve(&crew, (size_t)most(least_bytes, (int64_t)(room * sort->front_bytes)));
+  sort->back = team_reserve(&crew, (size_t)most(least_bytes, (int64_t)(room * sort->back_bytes)));
+
+  if (has_longer) {
     bool is_sorted = false;
-    if (!job->offsets && !try_counting_sort(sort, crew, length, &is_sorted)) return false;
-    if (!job->offsets && !is_sorted && !try_tally_sort(sort, crew, length, &is_sorted)) return false;
+    if (!job->offsets && !try_in_place(sort, crew, length, &is_sorted)) return false;
     if (is_sorted) return true;
     run.longer = backlog_make(sort, length, longest, crew.size, call->why);
     if (!run.longer) return false;
-    least_bytes = LEAST_BUFFER_BYTES;
-  } else if (run.segment_count == 1) {
-    crew.size = 1;
   }
-  const size_t room = words_room((size_t)most(sort->capacity, job->offsets ? least(length, BATCH_LENGTH) : 0));
-  sort->front = team_reserve(&crew, (size_t)most((int64_t)least_bytes, (int64_t)(room * sort->front_bytes)));
-  sort->back = team_reserve(&crew, (size_t)most((int64_t)least_bytes, (int64_t)(room * sort->back_bytes)));
-
   const bool ran = team_run(&crew, sort_task, &run);
   if (run.longer) backlog_free(run.longer);
   return ran;

@@ -7,6 +7,7 @@
 #include "cpu/order/columns.h"
 #include "cpu/order/ordering.h"
 #include "cpu/order/ranks.h"
+#include "cpu/order/split.h"
 #include "cpu/team.h"
 
 enum {
@@ -65,6 +66,7 @@ struct sorter {
   int part_count;
   bool keys_are_numbers; // in the built-in order, and without values
   bool keys_are_ranks;   // equal keys have the same bytes and no values, so their order does not show
+  splitter *split;       // only for numbers of 32 bits; see quick_sort.h
 
   int64_t capacity;               // the longest piece
   size_t best_piece_bytes;        // of `back`, which partitions aim for

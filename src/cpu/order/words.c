@@ -107,7 +107,7 @@ static uint32_t *sort_by_counting(word_buffers in, size_t count, int bits) {
 }
 
 uint32_t *words_sort(word_buffers in, size_t count, int bits) {
-  if (count >> bits >= 2) return sort_by_counting(in, count, bits);
+  if (suits_counting(count, bits)) return sort_by_counting(in, count, bits);
   if (!suits_network(count, bits)) return sort_by_digits(in, count, bits);
   network_sort(in.spare, in.words, count);
   return in.spare;

@@ -3,6 +3,7 @@
 #ifndef IMPEL_CPU_ORDER_WORDS_H
 #define IMPEL_CPU_ORDER_WORDS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,5 +24,8 @@ int orderable_bits(size_t count);
 
 // Gives tags whose low origin_bits are the positions of the words in stable order.
 uint32_t *words_order(word_buffers in, size_t count, int bits);
+
+// Whether words_sort only needs to count the words.
+static inline bool suits_counting(size_t count, int bits) { return count >> bits >= 2; }
 
 #endif
