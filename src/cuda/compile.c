@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_OPTIONS = 7, FIRST_NVRTC_WITH_CACHE = 12090 };
+enum { MAX_OPTIONS = 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_NVRTC_WITH_CACHE = 12090 };
 
 typedef struct option_list {
   int count;
@@ -32,6 +32,8 @@ static bool wants_line_info(void) {
 static option_list options_for(const char *architecture) {
   option_list options = {.texts = {architecture, "-std=c++20", "-default-device", "--fmad=false", "--device-int128"}};
   while (options.texts[options.count]) options.count++;
+  // Kernels need neither textures nor the device's runtime, which cost time to read.
+  if (nvrtc.version >= FIRST_MINIMAL_NVRTC) options.texts[options.count++] = "--minimal";
   // NVRTC would start the driver for its own cache. Older versions have neither the cache nor the option.
   if (nvrtc.version >= FIRST_NVRTC_WITH_CACHE) options.texts[options.count++] = "--no-cache";
   if (wants_line_info()) options.texts[options.count++] = "-lineinfo";
