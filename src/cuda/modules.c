@@ -105,16 +105,21 @@ static entry *add_entry(const gpu *device, program *kernels, const signature *ke
   return added;
 }
 
+static const module *find_loaded(const gpu *device, const signature *key) {
+  const entry *found = find_entry(device, key);
+  return found && found->context_id == device->context_id ? &found->module : NULL;
+}
+
 const module *module_for(const gpu *device, program *kernels, failure *why) {
   signature key;
   if (!bindings_read(kernels, &key, why)) return NULL;
-  entry *found = find_entry(device, &key);
-  if (found && found->context_id == device->context_id) return &found->module;
+  const module *loaded = find_loaded(device, &key);
+  if (loaded) return loaded;
 
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, make_locks);
   pthread_mutex_lock(&locks[bucket_of(&key)]);
-  found = find_entry(device, &key);
+  entry *found = find_entry(device, &key);
   if (!found) {
     found = add_entry(device, kernels, &key, why);
   } else if (found->context_id != device->context_id) { // a reset unloaded it
@@ -125,6 +130,43 @@ const module *module_for(const gpu *device, program *kernels, failure *why) {
   }
   pthread_mutex_unlock(&locks[bucket_of(&key)]);
   return found ? &found->module : NULL;
+}
+
+typedef struct loader {
+  const gpu *device;
+  program *kernels;
+  pthread_t thread;
+  failure why;
+} loader;
+
+static void *run_loader(void *argument) {
+  loader *self = argument;
+  if (!gpu_enter(self->device->index, &self->why)) return NULL;
+  module_for(self->device, self->kernels, &self->why);
+  gpu_leave();
+  return NULL;
+}
+
+static bool start_loader(loader *started, const gpu *device, program *kernels) {
+  *started = (loader){.device = device, .kernels = kernels, .why.status = IMPEL_OK};
+  return pthread_create(&started->thread, NULL, run_loader, started) == 0;
+}
+
+bool modules_load_together(const gpu *device, program *const *programs, int count, failure *why) {
+  loader loaders[MAX_LOADED_TOGETHER - 1];
+  int running = 0;
+  bool ok = true;
+  for (int k = 1; ok && k < count; k++) {
+    signature key;
+    ok = bindings_read(programs[k], &key, why);
+    if (ok && !find_loaded(device, &key)) running += start_loader(&loaders[running], device, programs[k]);
+  }
+  ok = ok && module_for(device, programs[0], why);
+  for (const loader *ended = loaders; ended < loaders + running; ended++) {
+    pthread_join(ended->thread, NULL);
+    if (ended->why.status != IMPEL_OK) ok = fail(why, ended->why.status, "%s", ended->why.message);
+  }
+  return ok;
 }
 
 unsigned module_function_id(const module *loaded, unsigned subject) {
