@@ -18,6 +18,9 @@ add_emulated_test(cuda_order.long COMMAND cuda_order_test long small ENVIRONMENT
 add_test(NAME cuda_order.long.gpu COMMAND cuda_order_test long large)
 set_tests_properties(cuda_order.long.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 
-# No cache may keep the changed kernel.
+# No cache may keep the changed kernels.
 add_emulated_test(cuda_order.late_rounds COMMAND cuda_order_test late_rounds small
                   ENVIRONMENT "IMPEL_EMULATOR_REPLACE=round < SAMPLED_ROUNDS" IMPEL_EMULATOR_BY=false IMPEL_CACHE_DIR=/dev/null)
+add_emulated_test(cuda_order.more_samples COMMAND cuda_order_test long small
+                  ENVIRONMENT "IMPEL_EMULATOR_REPLACE=most(wanted, SAMPLES)" IMPEL_EMULATOR_BY=4*SAMPLES IMPEL_CACHE_DIR=/dev/null
+                              IMPEL_EMULATOR_MULTIPROCESSORS=1)

@@ -179,9 +179,12 @@ INLINE int is_pair_less(u64 high, u32 low, u64 other_high, u32 other_low) {
 }
 
 // The same number, though the compiler cannot tell. It then computes anew what it would rather keep in registers.
-INLINE int disguised(int number) {
+template <class Integer> INLINE Integer disguised(Integer number) {
 #if USES_PTX
-  asm volatile("" : "+r"(number));
+  if constexpr (sizeof number == sizeof(u64))
+    asm volatile("" : "+l"(number));
+  else
+    asm volatile("" : "+r"(number));
 #endif
   return number;
 }

@@ -1,11 +1,14 @@
 #include "cuda/order/radix_sort.h"
 
-static const kernel_file ROUND_FILE = {"order/radix_round.cu",
-                                       {"impel_radix_survey", "impel_radix_count", "impel_radix_scatter"}};
+#include "cuda/modules.h"
+
+static const kernel_file SURVEY_FILE = {"order/radix_round_survey.cu", {"impel_radix_survey"}};
+static const kernel_file ROUND_FILE = {"order/radix_round.cu", {"impel_radix_count", "impel_radix_scatter"}};
 static const kernel_file PARTITION_FILE = {"order/radix_partition.cu", {"impel_radix_partition"}};
 static const kernel_file DIGITS_FILE = {"order/radix_digits.cu", {"impel_radix_digits"}};
 static const kernel_file FINISH_FILE = {"order/radix_finish.cu", {"impel_radix_finish"}};
 
+enum { COUNT_KERNEL, SCATTER_KERNEL }; // of a round
 enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16, FINISH_STATIC_BYTES = 1024 };
 
 static size_t rank_bytes(block_shape shape) {
@@ -41,31 +44,31 @@ static block_shape finish_shape(const sorter *sort) {
 
 static int piece_capacity(const sorter *sort) { return slots_of(finish_shape(sort)); }
 
-static bool load_digits(radix_sort *radix, sorter *sort) {
+static program *bind_digits(radix_sort *radix, const sorter *sort) {
   const block_shape shape = sorter_shape(sort, RADIX_DIGITS);
   sort_program_begin(&radix->digits, sort, &DIGITS_FILE, shape, rank_bytes(shape));
   bind_constant(&radix->digits.kernels, "DESCENDING", sort->job->less->descending);
-  return launcher_load(&sort->run, &radix->digits.kernels);
+  return &radix->digits.kernels;
 }
 
-static bool load_finish(radix_sort *radix, sorter *sort) {
+static program *bind_finish(radix_sort *radix, const sorter *sort) {
   const block_shape shape = finish_shape(sort);
   program *kernels = &radix->finish.kernels;
   sort_program_begin(&radix->finish, sort, &FINISH_FILE, shape, bin_bytes(sort, shape));
   bind_constant(kernels, "DESCENDING", sort->job->less->descending);
   bind_constant(kernels, "BIN_CHUNKS", bin_chunks_of(sort));
   bind_constant(kernels, "COMPARISONS_PER_DIGIT", sort->limits->comparisons_per_digit);
-  return launcher_load(&sort->run, kernels);
+  return kernels;
 }
 
-static bool load_rounds(sort_program *loaded, sorter *sort, const kernel_file *file, order_kernel kernel) {
+static program *bind_rounds(sort_program *bound, const sorter *sort, const kernel_file *file, order_kernel kernel) {
   const block_shape shape = sorter_shape(sort, kernel);
-  program *kernels = &loaded->kernels;
-  const bool may_need_stable_ranks = sort->job->values || type_is_float(sort->job->keys->type);
-  sort_program_begin(loaded, sort, file, shape, may_need_stable_ranks ? rank_bytes(shape) : 0);
+  program *kernels = &bound->kernels;
+  sort_program_begin(bound, sort, file, shape, sort->job->values ? rank_bytes(shape) : 0);
   bind_constant(kernels, "DESCENDING", sort->job->less->descending);
   bind_constant(kernels, "PIECE_CAPACITY", piece_capacity(sort));
-  return launcher_load(&sort->run, kernels);
+  bind_constant(kernels, "IS_LAUNCHED_STEP", kernel == RADIX_ROUND);
+  return kernels;
 }
 
 // The length at which each resident block gets the same number of tiles.
@@ -76,18 +79,21 @@ static int even_tile_length(const sort_program *tiled, const sorter *sort) {
   return tiled->shape.threads * (int)divide_up(length > least ? length : least, tiled->shape.threads);
 }
 
-// Short inputs get smaller tiles, chunks and pieces, so that all multiprocessors have some.
+// Short inputs get smaller tiles, chunks, buckets and pieces, so that all multiprocessors have some.
 static void choose_granularity(radix_sort *radix, const sorter *sort, const sort_program *first) {
   const order_limits *limits = sort->limits;
   radix_parameters *job = &radix->job;
   const int multiprocessors = sort->run.gpu->multiprocessors;
   const int64_t share = divide_up(sort->length, multiprocessors);
-  const int64_t keys = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
+  const int64_t short_bucket = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
+  const int long_bucket = piece_capacity(sort) / FEWEST_BUCKETS;
   job->first_tile_length = even_tile_length(first, sort);
   job->least_tiles_per_chunk =
       (int)smaller(divide_up(share, job->first_tile_length * first->shape.resident), limits->tiles_per_chunk);
-  job->least_keys_per_bucket = (int)smaller(keys, piece_capacity(sort) / FEWEST_BUCKETS);
+  job->least_keys_per_bucket = first == &radix->round ? long_bucket : (int)smaller(short_bucket, long_bucket);
   job->joined_length = (int)smaller(limits->least_joined_length + share, piece_capacity(sort));
+  job->wanted_samples = (int)(sort->length / limits->keys_per_sample);
+  job->tiles_ahead = multiprocessors * limits->scattered_ahead_percent / 100;
   job->pieces_ahead = multiprocessors * limits->pieces_ahead_percent / 100;
 }
 
@@ -158,10 +164,26 @@ static radix_way choose_way(const sorter *sort) {
              : BY_ROUNDS;
 }
 
+static bool has_rounds(radix_way way) { return way != ONE_PIECE && way != BY_DIGITS; }
+static bool has_digits(radix_way way) { return way == BY_DIGITS || way == BY_ROUNDS_OR_DIGITS; }
+
+static bool load_programs(radix_sort *radix, sorter *sort, radix_way way) {
+  program *programs[MAX_LOADED_TOGETHER];
+  int count = 0;
+  if (has_rounds(way)) programs[count++] = bind_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION);
+  if (way == BY_LAUNCHED_ROUNDS) {
+    programs[count++] = bind_rounds(&radix->survey, sort, &SURVEY_FILE, RADIX_ROUND);
+    programs[count++] = bind_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND);
+  }
+  if (has_digits(way)) programs[count++] = bind_digits(radix, sort);
+  if (way != BY_DIGITS) programs[count++] = bind_finish(radix, sort);
+  if (count > 1 && !modules_load_together(sort->run.gpu, programs, count, sort->run.work->why)) return false;
+  for (int k = 0; k < count; k++)
+    if (!launcher_load(&sort->run, programs[k])) return false;
+  return true;
+}
+
 static bool prepare_rounds(radix_sort *radix, sorter *sort, bool launches_rounds) {
-  if (!load_finish(radix, sort) || !load_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION) ||
-      (launches_rounds && !load_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND)))
-    return false;
   choose_granularity(radix, sort, launches_rounds ? &radix->round : &radix->partition);
   table_layout layout = {0};
   lay_out_tables(radix, sort, &layout);
@@ -184,9 +206,9 @@ static bool take_digit_scratch(radix_parameters *job, sorter *sort) {
 bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
   radix->job = (radix_parameters){.scope = sort->scope, .pieces_ahead = 1};
   const radix_way way = choose_way(sort);
-  if (way == ONE_PIECE) return load_finish(radix, sort);
-  if (way == BY_ROUNDS || way == BY_LAUNCHED_ROUNDS) return prepare_rounds(radix, sort, way == BY_LAUNCHED_ROUNDS);
-  if (!load_digits(radix, sort)) return false;
+  if (!load_programs(radix, sort, way)) return false;
+  if (way == ONE_PIECE) return true;
+  if (!has_digits(way)) return prepare_rounds(radix, sort, way == BY_LAUNCHED_ROUNDS);
   choose_digit_tiles(radix, sort);
   if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort, false))) return false;
   place_digit_rows(&radix->job);
@@ -199,6 +221,10 @@ static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launc
   return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
 }
 
+static bool launch_step(radix_sort *radix, sorter *sort, sort_program *launched, int kernel, int64_t tasks) {
+  return launch(&sort->run, &launched->kernels, kernel, sort_launch(launched, tasks, false), &radix->job);
+}
+
 // Launches the rounds that evenly spread keys need, and one more if these would leave pieces nearly full.
 static bool launch_rounds(radix_sort *radix, sorter *sort) {
   radix_parameters *job = &radix->job;
@@ -208,10 +234,10 @@ static bool launch_rounds(radix_sort *radix, sorter *sort) {
     const int64_t regions = smaller(parts, most_regions(sort));
     const int64_t full_tiles = sort->length / tile_length;
     const int64_t chunks = smaller(full_tiles / job->least_tiles_per_chunk + regions, regions * MAX_CHUNKS);
-    const int64_t tasks[STEPS_PER_ROUND] = {regions, chunks, full_tiles + regions};
-    for (int step = 0; step < STEPS_PER_ROUND; step++)
-      if (!launch(&sort->run, &radix->round.kernels, step, sort_launch(&radix->round, tasks[step], false), job))
-        return false;
+    if (!launch_step(radix, sort, &radix->survey, 0, regions) ||
+        !launch_step(radix, sort, &radix->round, COUNT_KERNEL, chunks) ||
+        !launch_step(radix, sort, &radix->round, SCATTER_KERNEL, full_tiles + regions))
+      return false;
     tile_length = slots_of(radix->round.shape);
   }
   return true;
@@ -231,6 +257,6 @@ bool radix_sort_run(radix_sort *radix, sorter *sort) {
   return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
          (way != BY_LAUNCHED_ROUNDS || launch_rounds(radix, sort)) &&
          launch_resident(radix, sort, &radix->partition, tiles, false) &&
-         (way != BY_ROUNDS_OR_DIGITS || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
+         (!has_digits(way) || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
          launch_resident(radix, sort, &radix->finish, pieces, true);
 }

@@ -9,7 +9,7 @@
 #include "cuda/order/sorter.h"
 
 typedef struct radix_sort {
-  sort_program round, partition, digits, finish;
+  sort_program survey, round, partition, digits, finish;
   radix_parameters job;
 } radix_sort;
 

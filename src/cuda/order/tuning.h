@@ -38,6 +38,8 @@ typedef struct order_limits {
   int bytes_per_bucket;            // at least, on average; this keeps the table small beside the data
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
   int least_joined_length;         // up to which short buckets join in a piece, however short the input
+  int keys_per_sample;             // of a long sort, for the splitters of each region
+  int scattered_ahead_percent;     // of the multiprocessors, which is how far ahead a round fetches a tile
   int pieces_ahead_percent;        // of the multiprocessors, which is how far ahead a block fetches a piece
   int comparisons_per_digit;       // for each key in its bin, which cost as much as sorting by one digit
   int least_doubled_percent;       // of what some rounds can reach, from which pieces are doubled

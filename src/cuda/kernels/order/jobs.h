@@ -121,8 +121,9 @@ typedef struct radix_parameters {
   radix_piece *pieces;
   int round; // that the launch starts with
   int first_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
-  int joined_length; // the most that buckets may have together if they join in a piece
-  int pieces_ahead;  // how far beyond its own a block fetches a piece into the cache
+  int joined_length;             // the most that buckets may have together if they join in a piece
+  int wanted_samples;            // for a region's splitters, in a round that has kernels of its own
+  int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
 } radix_parameters;
 
 // The merge sort.

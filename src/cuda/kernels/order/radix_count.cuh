@@ -4,14 +4,15 @@
 
 // Replaces each entry of a column by the sum of those above it, and returns the total.
 INLINE u64 accumulate(u64 *column, int rows, int stride) {
+  constexpr int BATCH = 8; // of loads that are in flight together
   u64 total = 0;
 #pragma unroll 1
-  for (; rows > 0; rows -= GROUP_CHUNKS, column += GROUP_CHUNKS * stride) {
-    u64 counts[GROUP_CHUNKS];
+  for (; rows > 0; rows -= BATCH, column += BATCH * stride) {
+    u64 counts[BATCH];
 #pragma unroll
-    for (int k = 0; k < GROUP_CHUNKS; k++) counts[k] = k < rows ? __ldcg(column + k * stride) : 0;
+    for (int k = 0; k < BATCH; k++) counts[k] = k < rows ? __ldcg(column + k * stride) : 0;
 #pragma unroll
-    for (int k = 0; k < GROUP_CHUNKS; k++) {
+    for (int k = 0; k < BATCH; k++) {
       if (k < rows) column[k * stride] = total;
       total += counts[k];
     }
@@ -47,7 +48,7 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
   const bool has_bucket = bucket < rows.buckets;
   const bool is_sorted = has_bucket && Classifier(region.map, nullptr).holds_one_value(rows, bucket);
 
-  const u64 start = region.begin + block_sum_before(length);
+  const u64 start = region.begin + sum_before_compactly(length);
   if (has_bucket) rows.bucket_starts()[bucket] = starts[bucket] = start;
   if (bucket == 0) starts[rows.buckets] = region.begin + region.length;
   __syncthreads();
@@ -112,8 +113,9 @@ INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, 
     left -= least(left, tile_length);
     keys += tile_length;
     __syncthreads();
-    held.each_digit([](Code bits) { return canonical(encode(Bits(bits))); }, classify,
-                    [&](int found, int, bool is_key) { atomicAdd(&counts[is_key ? found : MAX_BUCKETS], 1u); });
+    classify.each(
+        held, [](Code bits, int) { return canonical(encode(Bits(bits))); },
+        [&](int found, Code, int, bool is_key) { atomicAdd(&counts[is_key ? found : MAX_BUCKETS], 1u); });
     held.start_loading(keys, least(left, tile_length));
     __syncthreads();
     if (bucket < rows.buckets) tile_counts[bucket] = count = counts[bucket];

@@ -68,15 +68,33 @@ struct FinishShared {
   };
 };
 
-template <class Visit> INLINE void each_bin(const HeldKeys &held, const EvenMap &map, Visit visit) {
-  const auto bins_of = [&](const CodeGroup &codes) {
-    return for_group([&](int k) { return map.bucket_inside(codes[k]); });
-  };
-  held.each_digit([](Code code) { return code; }, bins_of, visit);
+// Where there are more bins than codes, keys with values share out their code's bins by their origins.
+struct BinMap : EvenMap {
+  u32 origin_step;
+
+  static INLINE BinMap over(CodeRange range, int length) {
+    BinMap map = {EvenMap::over(range, BINS), 0};
+    if (HAS_VALUES && range.width() < BINS) {
+      const u32 code_step = map.fraction(range.lowest + 1);
+      map.origin_step = code_step / length;
+      map.fit(map.fraction(range.highest) + code_step - 1, BINS);
+    }
+    return map;
+  }
+
+  INLINE int bin(Code code, int origin) const {
+    return __umulhi(fraction(code) + (HAS_VALUES ? origin * origin_step : 0), scale);
+  }
+};
+
+template <class Visit> INLINE void each_bin(const HeldKeys &held, const BinMap &map, Visit visit) {
+  const int first_origin = disguised(held.first_origin);
+  held.each_digit([&](Code code, int row) { return map.bin(code, first_origin + row * WARP); },
+                  [](const DigitGroup &bins) { return bins; }, visit);
 }
 
 // Returns the crowding.
-INLINE u32 count_bins(Bins &bins, const HeldKeys &held, const EvenMap &map) {
+INLINE u32 count_bins(Bins &bins, const HeldKeys &held, const BinMap &map) {
   bins.clear();
   __syncthreads();
   each_bin(held, map, [&](int bin, int, bool is_key) { bins.advance(bin, is_key); });
@@ -87,7 +105,7 @@ INLINE u32 count_bins(Bins &bins, const HeldKeys &held, const EvenMap &map) {
   return crowding;
 }
 
-INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const EvenMap &map) {
+INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map) {
   each_bin(held, map, [&](int bin, int row, bool is_key) {
     const int slot = shared.bins.advance(bin, is_key);
     if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
@@ -95,7 +113,7 @@ INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const EvenMap 
 }
 
 // Most often a crowd is one key many times over, which is in order as it is. Returns the crowding of the other bins.
-INLINE u32 mark_disorder(FinishShared &shared, const EvenMap &map, int length) {
+INLINE u32 mark_disorder(FinishShared &shared, const BinMap &map, int length) {
   __syncthreads();
 #pragma unroll 1
   for (int slot = threadIdx.x + 1; slot < length; slot += THREADS) {
@@ -204,7 +222,7 @@ INLINE void place_by_merging(RadixStage &stage, int length) {
 enum class Placed { AS_LOADED, IN_ORDER, IN_SHORT_BINS, IN_BINS, IN_MARKED_BINS };
 
 // Uses up the held keys. Twins need the digits' stable ranks, since their codes do not tell their order.
-INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const EvenMap &spread, int length, bool has_twins) {
+INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const BinMap &spread, int length, bool has_twins) {
   constexpr int LOW_BITS = BINS >= 1 << 13 ? 13 : BINS >= 1 << 12 ? 12 : 11;
   static_assert(BINS >= 1 << LOW_BITS);
   const CodeRange range = spread.range;
@@ -215,7 +233,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const EvenMap &sp
   // Keys without values get a second turn, in which the bins sort them by their lowest bits.
   // That saves work, but takes too long for a block that runs alone.
 #pragma unroll 1
-  for (EvenMap map = spread; !has_twins; map = {range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}) {
+  for (BinMap map = spread; !has_twins; map = {{range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}}) {
     const u32 crowding = count_bins(shared.bins, held, map);
     if ((HAS_VALUES || is_short || is_alone) && crowding > affordable) break;
     fill_bins(shared, held, map);
@@ -249,16 +267,16 @@ template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Pie
   shared.stage.start_loading_all_values(from.values, length);
   while_loading();
 
+  bool has_twins = held.has_twin();
   held.encode_all();
   held.fill_empty_rows();
-  bool has_twins = held.has_twin();
   const CodeRange range = held.range().over_block(has_twins);
-  EvenMap map = {};
+  BinMap map = {};
   Placed placed = Placed::IN_ORDER;
   if (range.width() == 0) {
     held.place_in_order(shared.stage);
   } else {
-    map = EvenMap::over(range, BINS);
+    map = BinMap::over(range, length);
     placed = place_keys(shared, held, map, length, has_twins);
   }
   if (MOST_MERGED > 0 && placed == Placed::AS_LOADED) place_by_merging(shared.stage, length);
@@ -271,7 +289,7 @@ template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Pie
 #pragma unroll 1
     for (int slot = threadIdx.x; slot < length; slot += THREADS) {
       const Code code = shared.stage.keys[slot];
-      const int bin = map.bucket_inside(code);
+      const int bin = map.bin(code, shared.stage.origin(slot));
       const bool stays = !HAS_VALUES && placed == Placed::IN_MARKED_BINS && !shared.bins.is_marked(bin);
       shared.stage.store(to, stays ? slot : position_among_bin(shared, bin, code, slot), decode(code), slot);
     }

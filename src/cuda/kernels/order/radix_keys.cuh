@@ -26,6 +26,10 @@ INLINE bool is_nan(Code code) {
   return is_float<KeyType> && code - first_number > last_number - first_number;
 }
 
+// The same questions cost less before a key is encoded.
+INLINE bool is_zero_as_loaded(Bits key) { return bits_as<KeyType>(key) == 0; }
+INLINE bool is_nan_as_loaded(Bits key) { return bits_as<KeyType>(key) != bits_as<KeyType>(key); }
+
 // Keys that are equal have one canonical code, although the zeros have two codes and the NaNs have many.
 INLINE Code canonical(Code code) { return is_nan(code) ? LAST_CODE : is_minus_zero(code) ? encode(0) : code; }
 
@@ -98,9 +102,11 @@ struct EvenMap {
 
   static INLINE EvenMap over(CodeRange range, u32 buckets) {
     EvenMap map = {range, CODE_BITS - significant_bits(range.width()), 0};
-    map.scale = (buckets << 16) / ((map.fraction(range.highest) >> 16) + 1);
+    map.fit(map.fraction(range.highest), buckets);
     return map;
   }
+
+  INLINE void fit(u32 last_fraction, u32 buckets) { scale = (buckets << 16) / ((last_fraction >> 16) + 1); }
 
   INLINE u32 fraction(Code code) const { return u32((code - range.lowest) << shift >> (CODE_BITS - 32)); }
   INLINE int bucket_inside(Code code) const { return __umulhi(fraction(code), scale); }

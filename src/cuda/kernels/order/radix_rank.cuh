@@ -6,6 +6,7 @@
 constexpr int WARPS = THREADS / WARP;
 constexpr int ROW_GROUP = 4; // rows that go together, with no branch between them
 static_assert(THREADS >= MAX_BUCKETS, "each bucket has a thread");
+static_assert(ITEMS <= 32, "each row has a bit in a word");
 
 // It has at least one slot to spare.
 // Narrow values lie as far from the start of a chunk as they did in global memory, so that they load in whole chunks.
@@ -21,7 +22,9 @@ struct RadixStage : Stage<Bits, THREADS * ITEMS + VALUES_PER_CHUNK> {
       const int first = u64(from) / sizeof(Value) % VALUES_PER_CHUNK,
                 head = least(count, -first & (VALUES_PER_CHUNK - 1));
       const int chunks = (count - head) / VALUES_PER_CHUNK, tail = head + chunks * VALUES_PER_CHUNK;
-      start_block_copy((Chunk *)(values + first + head), (const Chunk *)(from + head), chunks);
+#pragma unroll 1
+      for (int k = threadIdx.x; k < chunks; k += THREADS)
+        start_copy((Chunk *)(values + first + head) + k, (const Chunk *)(from + head) + k);
       const int single = int(threadIdx.x) < head ? threadIdx.x : threadIdx.x - head + tail;
       if (single < count) start_copy((ValueUnit *)values + first + single, (const ValueUnit *)from + single);
       if (threadIdx.x == 0) first_value = first;
@@ -80,8 +83,8 @@ struct HeldKeys {
       if (row < held_rows) visit(codes[row], row);
   }
 
-  // Calls visit(digit, row, is_key), with the digits that `digits_of` gives a group of prepared codes. It also visits
-  // some rows in which this thread has no key, which costs less than a branch around each atomic operation.
+  // Calls visit(digit, row, is_key), with the digits that `digits_of` gives a group of prepare(code, row). It also
+  // visits some rows in which this thread has no key, which costs less than a branch around each atomic operation.
   template <class Prepare, class DigitsOf, class Visit>
   INLINE void each_digit(Prepare prepare, DigitsOf digits_of, Visit visit) const {
     const int held_rows = disguised(own_rows);
@@ -89,7 +92,7 @@ struct HeldKeys {
     for (int first = 0; first < ITEMS; first += ROW_GROUP) {
       if (first >= rows) break;
       const DigitGroup digits =
-          digits_of(for_group([&](int k) { return prepare(codes[least(first + k, ITEMS - 1)]); }));
+          digits_of(for_group([&](int k) { return prepare(codes[least(first + k, ITEMS - 1)], first + k); }));
 #pragma unroll
       for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
         visit(digits[row - first], row, row < held_rows);
@@ -116,12 +119,22 @@ struct HeldKeys {
     return own_rows > 0 ? range : CodeRange();
   }
 
-  // Whether this thread holds a key that equals others but can be told from them.
+  // Whether this thread holds a key that equals others but can be told from them. It looks at the keys as loaded.
   INLINE bool has_twin() const {
     bool found = false;
 #pragma unroll
-    for (int row = 0; row < ITEMS; row++) found |= is_nan(codes[row]) | is_minus_zero(codes[row]);
-    return found;
+    for (int row = 0; row < ITEMS; row++) found |= is_nan_as_loaded(codes[row]) | (codes[row] == SIGN_BIT);
+    return is_float<KeyType> && found;
+  }
+
+  // Both return a bit for each row. `holds` sees the keys as loaded.
+  INLINE u32 rows_with_keys() const { return u32((1ull << most(own_rows, 0)) - 1); }
+
+  template <class Holds> INLINE u32 rows_where(Holds holds) const {
+    u32 found = 0;
+#pragma unroll
+    for (int row = 0; row < ITEMS; row++) found |= u32(holds(Bits(disguised(codes[row])))) << row;
+    return found & rows_with_keys();
   }
 
   template <class S> INLINE void reload(const S &stage) {
@@ -176,7 +189,7 @@ struct StableRanks {
     for (int k = 0; k < MAX_BUCKETS / WARP; k++) own[k * WARP + lane_index()] = 0;
     __syncwarp();
     HeldDigits digits;
-    held.each_digit([](Code code) { return canonical(code); }, digits_of,
+    held.each_digit([](Code code, int) { return canonical(code); }, digits_of,
                     [&](int digit, int row, bool is_key) {
                       atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit : WARPS * MAX_BUCKETS),
                                 1u);

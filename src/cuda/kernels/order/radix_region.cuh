@@ -1,4 +1,7 @@
-// What the kernels of a round share. The program binds PIECE_CAPACITY.
+// What the kernels of a round share. The program binds PIECE_CAPACITY and IS_LAUNCHED_STEP.
+//
+// A step that has a kernel of its own unrolls its rows, and does what pays only on long inputs. The kernel for all
+// rounds holds all three steps, so it does neither, or it would take too long to compile.
 #pragma once
 #include "context.cuh"
 #include "order/radix_rank.cuh"
@@ -20,6 +23,22 @@ struct Rows {
 };
 
 INLINE Rows rows_of(const radix_region &region) { return {region.rows, region.bucket_count, region.chunk_count}; }
+
+// As sum_before, for steps that run seldom. Its loops keep it short to compile.
+template <class T> INLINE T sum_before_compactly(T number) {
+  __shared__ T totals[WARPS];
+  T sum = number;
+#pragma unroll 1
+  for (int distance = 1; distance < WARP; distance *= 2) {
+    const T before = shuffle_up(sum, distance);
+    if (lane_index() >= distance) sum += before;
+  }
+  if (lane_index() == WARP - 1) totals[warp_index()] = sum;
+  __syncthreads();
+#pragma unroll 1
+  for (int warp = 0; warp < warp_index(); warp++) sum += totals[warp];
+  return sum - number;
+}
 
 // Cuts a stretch of elements into pieces.
 INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int side) {
@@ -69,6 +88,24 @@ struct Classifier {
     }
     const DigitGroup found = for_group([&](int k) { return even.bucket(codes[k]); });
     return kind == MAP_EVEN ? found : for_group([&](int k) { return interpolate(guides, found[k]); });
+  }
+
+  // As HeldKeys::each_digit, but it calls visit(bucket, code, row, is_key), and may use the keys up.
+  template <class Prepare, class Visit> INLINE void each(HeldKeys &held, Prepare prepare, Visit visit) const {
+    if constexpr (IS_LAUNCHED_STEP) {
+      held.each_digit(prepare, *this,
+                      [&](int found, int row, bool is_key) { visit(found, held.codes[row], row, is_key); });
+    } else {
+#pragma unroll 1
+      for (int first = 0; first < held.rows; first += ROW_GROUP) {
+        const DigitGroup found =
+            (*this)(for_group([&](int k) { return prepare(held.codes[least(k, ITEMS - 1)], first + k); }));
+#pragma unroll
+        for (int k = 0; k < least(ROW_GROUP, ITEMS); k++)
+          visit(found[k], held.codes[k], first + k, first + k < held.own_rows);
+        drop_first<ROW_GROUP>(held.codes);
+      }
+    }
   }
 
   INLINE bool holds_one_value(const Rows &rows, int bucket) const {

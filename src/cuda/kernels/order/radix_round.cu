@@ -1,13 +1,7 @@
-// One round in three kernels, for the rounds that a long input is sure to need. They take longer to launch than the
-// kernel for all rounds, but each has the registers to itself. A grid has a block for each task, and perhaps more.
+// A round's steps as kernels of their own, for the rounds that a long input is sure to need. They take longer to launch
+// than the kernel for all rounds, but each has the registers to itself. A grid has a block for each task, or more.
 #include "order/radix_count.cuh"
 #include "order/radix_scatter.cuh"
-#include "order/radix_survey.cuh"
-
-extern "C" __global__ void __launch_bounds__(THREADS)
-    impel_radix_survey(const __grid_constant__ Bindings, const __grid_constant__ radix_parameters job) {
-  if (blockIdx.x < regions_in(job, job.round)) take_region(job, blockIdx.x, job.round);
-}
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_radix_count(const __grid_constant__ Bindings, const __grid_constant__ radix_parameters job) {

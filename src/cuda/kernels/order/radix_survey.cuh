@@ -24,15 +24,19 @@ INLINE CodeRange widened(CodeRange range, Code buckets) {
   return {range.lowest - least(margin, range.lowest), range.highest + least(margin, LAST_CODE - range.highest)};
 }
 
-// A bitonic network, in which each thread makes one exchange at each step.
-INLINE void sort_samples(Code *samples) {
+// A bitonic network. A warp makes neighbouring exchanges, so that short ones concern no other.
+INLINE void sort_samples(Code *samples, int count) {
 #pragma unroll 1
-  for (int run = 2; run <= SAMPLES; run *= 2)
+  for (int run = 2; run <= count; run *= 2)
 #pragma unroll 1
     for (int distance = run / 2; distance > 0; distance /= 2) {
-      const int low = threadIdx.x + (threadIdx.x & -distance), high = low ^ (distance == run / 2 ? run - 1 : distance);
-      const Code a = samples[low], b = samples[high];
-      samples[low] = least(a, b), samples[high] = most(a, b);
+      int exchange = threadIdx.x;
+#pragma unroll 1
+      do {
+        const int low = exchange + (exchange & -distance), high = low ^ (distance == run / 2 ? run - 1 : distance);
+        const Code a = samples[low], b = samples[high];
+        samples[low] = least(a, b), samples[high] = most(a, b);
+      } while (IS_LAUNCHED_STEP && (exchange += THREADS) < count / 2);
       if (distance >= WARP || distance == 1)
         __syncthreads();
       else
@@ -41,8 +45,8 @@ INLINE void sort_samples(Code *samples) {
 }
 
 // A value that two splitters fall on is frequent. The first of them moves below it, which gives it a bucket of its own.
-INLINE Code choose_splitter(const Code *sorted_samples, int bucket, int buckets) {
-  const auto quantile = [&](int k) { return sorted_samples[(k + 1) * SAMPLES / buckets - 1]; };
+INLINE Code choose_splitter(const Code *sorted_samples, int count, int bucket, int buckets) {
+  const auto quantile = [&](int k) { return sorted_samples[(k + 1) * count / buckets - 1]; };
   if (bucket == buckets - 1) return LAST_CODE;
   const Code code = quantile(bucket);
   const bool opens_repeat = code == quantile(bucket + 1) && (bucket == 0 || code != quantile(bucket - 1));
@@ -75,7 +79,7 @@ INLINE bool is_uneven(u32 *hits, int first, int second, int buckets, i64 length)
 
 INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
   CodeRange range;
-#pragma unroll 4
+#pragma unroll 1
   for (i64 k = threadIdx.x; k < length; k += THREADS) range.include(canonical(encode(keys[k])));
   return range;
 }
@@ -91,19 +95,38 @@ INLINE bool has_many_values(Code *owners, Code code) {
 // Ends the rounds before any key has moved.
 INLINE void leave_to_digits(const radix_parameters &job) {
   if (threadIdx.x == 0) job.totals->rounds[0] = {}, job.totals->goes_by_digits = true;
+#pragma unroll 1
   for (int k = threadIdx.x; k < int(sizeof(Bits)) * MAX_BUCKETS; k += THREADS) job.digits.counts[k] = 0;
 }
 
-struct SurveyShared {
+struct SurveyTables {
   radix_region region;
   u32 hits[2][MAX_BUCKETS];
-  Code samples[SAMPLES], guides[MAX_BUCKETS];
+  Code guides[MAX_BUCKETS];
 };
+
+constexpr int MOST_SAMPLES = (SHARED_BYTES - sizeof(SurveyTables)) / sizeof(Code);
+static_assert(MOST_SAMPLES >= SAMPLES);
+
+// Splitters from a few samples each make buckets of very different lengths, and those that outgrow a piece cost another
+// round. So a long sort draws more. Returns how many there are then.
+INLINE int add_samples(const radix_parameters &job, Code *samples, const Bits *keys, i64 length) {
+  constexpr int LEAST_KEYS_PER_SAMPLE = 128;
+  const int wanted = least<i64>(length / LEAST_KEYS_PER_SAMPLE, least(job.wanted_samples, MOST_SAMPLES));
+  const int count = 1 << (significant_bits(u32(most(wanted, SAMPLES))) - 1);
+#pragma unroll 1
+  for (int index = SAMPLES + threadIdx.x; index < count; index += THREADS)
+    samples[index] = draw_sample(keys, length, index);
+  __syncthreads();
+  return count;
+}
 
 // Takes the cheapest map under which the samples spread well.
 // A late round reads all keys and cuts their range evenly, which is slow but bounds the number of rounds.
 INLINE void survey_region(const radix_parameters &job, const long_segment &extent, u32 index, int round) {
-  auto &[region, hits, samples, guides] = shared_memory<SurveyShared>();
+  SurveyTables &tables = shared_memory<SurveyTables>();
+  auto &[region, hits, guides] = tables;
+  Code *samples = (Code *)(&tables + 1);
   const Bits *keys = Elements<Bits>(job.arrays, round % 2, extent.begin).keys;
   const int bucket = threadIdx.x, keys_per_bucket = job.least_keys_per_bucket;
   const int buckets = int(least(extent.length, i64(MAX_BUCKETS * keys_per_bucket))) / keys_per_bucket & ~1;
@@ -122,7 +145,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
       is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
     if (round == 0 && job.digits.board && has_many_values(samples, first)) return leave_to_digits(job);
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
-    const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before(own);
+    const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before_compactly(own);
     if (bucket < buckets) guides[bucket] = (steps_for(before + own) - steps_for(before)) << 16 | steps_for(before);
     samples[threadIdx.x] = first, samples[THREADS + threadIdx.x] = second;
     __syncthreads();
@@ -134,12 +157,14 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
     };
     if (is_uneven(hits[kind], interpolated(first), interpolated(second), buckets, extent.length)) {
       kind = MAP_SPLITTERS;
-      sort_samples(samples);
-      if (bucket < buckets) guides[bucket] = choose_splitter(samples, bucket, buckets);
+      const int count = IS_LAUNCHED_STEP ? add_samples(job, samples, keys, extent.length) : SAMPLES;
+      sort_samples(samples, count);
+      if (bucket < buckets) guides[bucket] = choose_splitter(samples, count, bucket, buckets);
     }
     if (bucket < buckets) rows_of(region).guides()[bucket] = guides[bucket];
   }
 
+#pragma unroll 1
   for (int chunk = threadIdx.x; chunk < region.chunk_count; chunk += THREADS)
     job.chunks[region.first_chunk + chunk] = {index, 0};
   if (threadIdx.x > 0) return;
@@ -155,6 +180,7 @@ INLINE u32 regions_in(const radix_parameters &job, int round) {
 INLINE void take_region(const radix_parameters &job, u32 index, int round) {
   const long_segment *list = round > 0 ? job.next_regions : job.scope.listed;
   if (!list) {
+#pragma unroll 1
     for (int k = threadIdx.x; k < int(sizeof *job.totals / sizeof(u32)); k += THREADS) ((u32 *)job.totals)[k] = 0;
     __syncthreads();
   }
