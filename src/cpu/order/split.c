@@ -9,7 +9,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-enum { BLOCK_VECTORS = 8, MOST_LANES = 16, READ_AHEAD = 512 };
+enum { BLOCK_VECTORS = 8, MOST_LANES = 16, READ_AHEAD = 4096 /* bytes */ };
 _Static_assert(2 * BLOCK_VECTORS * MOST_LANES <= FEWEST_SPLIT, "Two blocks are set aside.");
 
 typedef uint32_t word __attribute__((may_alias, aligned(1)));
@@ -30,13 +30,18 @@ IMPEL_INLINE size_t split_by(placer *place, ptrdiff_t lanes, word *words, size_t
   memcpy(aside, at.low, (size_t)block * sizeof(word));
   memcpy(aside + block, unread_end, (size_t)block * sizeof(word));
   while (unread_end - unread >= block) {
-    const ptrdiff_t from_front = -(ptrdiff_t)(unread - at.low <= block); // a mask, since a branch would often miss
-    const word *from = unread_end - block + ((unread - unread_end + block) & from_front);
-    unread += block & from_front;
-    unread_end -= block & ~from_front;
+    const word *from = unread;
+    ptrdiff_t ahead = READ_AHEAD;
+    if (unread - at.low <= block) {
+      unread += block;
+      __asm__ volatile(""); // keeps the branch, or each block's loads would wait for the counts of the one before
+    } else {
+      from = unread_end -= block;
+      ahead = -READ_AHEAD;
+    }
+#pragma GCC unroll 8
     for (ptrdiff_t line = 0; line < block; line += CACHE_LINE / sizeof(word))
-      __builtin_prefetch(
-          (const void *)((uintptr_t)(from + line) + (((2 * READ_AHEAD) & from_front) - READ_AHEAD) * sizeof(word)));
+      __builtin_prefetch((const void *)((uintptr_t)(from + line) + (uintptr_t)ahead));
     place(&at, from, BLOCK_VECTORS, rule);
   }
 
@@ -68,6 +73,7 @@ IMPEL_TARGET_avx2 IMPEL_INLINE void place_avx2(fronts *at, const word *from, int
   const __m256i flip = _mm256_set1_epi32((int)rule.flip), pivot = _mm256_set1_epi32((int)(rule.pivot ^ rule.flip));
   const __m256i shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
   __m256i loaded[BLOCK_VECTORS];
+  ptrdiff_t moved = 0; // how far the high front has gone, which also places the low one
 #pragma GCC unroll 8
   for (int v = 0; v < vectors; v++) loaded[v] = _mm256_loadu_si256((const __m256i_u *)from + v);
 #pragma GCC unroll 8
@@ -75,29 +81,30 @@ IMPEL_TARGET_avx2 IMPEL_INLINE void place_avx2(fronts *at, const word *from, int
     const unsigned high = (unsigned)_mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(loaded[v] ^ flip, pivot));
     const __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)orders[high]), shifts);
     const __m256i parted = _mm256_permutevar8x32_epi32(loaded[v], order);
-    const ptrdiff_t high_count = __builtin_popcountll(high);
-    _mm256_storeu_si256((void *)at->low, parted);
-    _mm256_storeu_si256((void *)(at->high - LANES), parted);
-    at->low += LANES - high_count;
-    at->high -= high_count;
+    _mm256_storeu_si256((__m256i_u *)(at->low + (moved + (ptrdiff_t)v * LANES)), parted);
+    _mm256_storeu_si256((__m256i_u *)(at->high + moved) - 1, parted);
+    moved -= __builtin_popcountll(high);
   }
+  *at = (fronts){at->low + (moved + (ptrdiff_t)vectors * LANES), at->high + moved};
 }
 
 IMPEL_TARGET_avx512 IMPEL_INLINE void place_avx512(fronts *at, const word *from, int vectors, split_rule rule) {
   const __m512i flip = _mm512_set1_epi32((int)rule.flip), pivot = _mm512_set1_epi32((int)(rule.pivot ^ rule.flip));
   __m512i loaded[BLOCK_VECTORS];
+  ptrdiff_t moved = 0;
 #pragma GCC unroll 8
   for (int v = 0; v < vectors; v++) loaded[v] = _mm512_loadu_si512((const __m512i_u *)from + v);
 #pragma GCC unroll 8
   for (int v = 0; v < vectors; v++) {
     const __mmask16 high = _mm512_cmpgt_epi32_mask(loaded[v] ^ flip, pivot);
     const ptrdiff_t high_count = __builtin_popcountll(high);
-    _mm512_storeu_si512(at->low, _mm512_mask_compress_epi32(loaded[v], _knot_mask16(high), loaded[v]));
-    at->low += MOST_LANES - high_count;
-    at->high -= high_count;
-    _mm512_mask_storeu_epi32(at->high, (__mmask16)_bzhi_u32(UINT32_MAX, (unsigned)high_count),
+    _mm512_storeu_si512(at->low + (moved + (ptrdiff_t)v * MOST_LANES),
+                        _mm512_mask_compress_epi32(loaded[v], _knot_mask16(high), loaded[v]));
+    moved -= high_count;
+    _mm512_mask_storeu_epi32(at->high + moved, (__mmask16)_bzhi_u32(UINT32_MAX, (unsigned)high_count),
                              _mm512_mask_compress_epi32(loaded[v], high, loaded[v]));
   }
+  *at = (fronts){at->low + (moved + (ptrdiff_t)vectors * MOST_LANES), at->high + moved};
 }
 
 IMPEL_TARGET_avx2 static size_t split_avx2(void *words, size_t count, split_rule rule) {
