@@ -84,9 +84,11 @@ static void count_task(worker *self, void *context) {
 bool try_counting_sort(const sorter *sort, team crew, int64_t length, bool *is_sorted) {
   counter count = {sort, length, .value_limit = (uint64_t)least(MOST_VALUES, length / KEYS_FOR_A_COUNTER / crew.size)};
   *is_sorted = false;
-  // A glance at a few tiles turns most keys away before a thread wakes.
-  if (!sort->keys_are_ranks || !is_narrow(&count, bound_keys(&count, (interval){0, length}, GLANCE, length / 4)))
-    return true;
+  if (!sort->keys_are_ranks) return true;
+  // A glance at a few keys turns most away before a thread wakes. Those that seem all equal are only read.
+  const rank_bounds glanced = bound_keys(&count, (interval){0, length}, GLANCE, length / 4);
+  if (!is_narrow(&count, glanced)) return true;
+  if (glanced.low == glanced.high) crew.size = (int)least(crew.size, team_for(crew.work, length, 1).size);
   count.bounds = team_reserve(&crew, sizeof(rank_bounds));
   count.counts = team_reserve(&crew, count.value_limit * sizeof(int64_t));
   const bool ran = team_run(&crew, count_task, &count);
