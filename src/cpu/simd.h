@@ -13,6 +13,13 @@ enum {
   TILE_BYTES = 8 << 10, // stays in the first-level cache beside what it is made from
 };
 
+// For a loop of up to 16 steps whose count is known once it is inlined, so that its arrays can be registers.
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 // IMPEL_SIMD_LEVELS until first asked for. Tests may set it to any level up to simd_best_level.
 extern _Atomic impel_simd simd_chosen_level;
 

@@ -9,9 +9,7 @@
 
 #ifdef __clang__
 #define SHUFFLE(a, b, index, x) __builtin_shufflevector(a, b, EACH_LANE(index, x))
-#define UNROLLED _Pragma("clang loop unroll(full)")
 #else
-#define UNROLLED _Pragma("GCC unroll 16")
 #define SHUFFLE(a, b, index, x) __builtin_shuffle(a, b, (lanes){EACH_LANE(index, x)})
 #endif
 #define PARTNER(lane, bits) (((lane) ^ (bits)) % LANES)

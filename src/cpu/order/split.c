@@ -39,9 +39,8 @@ IMPEL_INLINE size_t split_by(placer *place, ptrdiff_t lanes, word *words, size_t
       from = unread_end -= block;
       ahead = -READ_AHEAD;
     }
-#pragma GCC unroll 8
-    for (ptrdiff_t line = 0; line < block; line += CACHE_LINE / sizeof(word))
-      __builtin_prefetch((const void *)((uintptr_t)(from + line) + (uintptr_t)ahead));
+    UNROLLED for (ptrdiff_t line = 0; line < block; line += CACHE_LINE / sizeof(word))
+        __builtin_prefetch((const void *)((uintptr_t)(from + line) + (uintptr_t)ahead));
     place(&at, from, BLOCK_VECTORS, rule);
   }
 
@@ -74,10 +73,8 @@ IMPEL_TARGET_avx2 IMPEL_INLINE void place_avx2(fronts *at, const word *from, int
   const __m256i shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
   __m256i loaded[BLOCK_VECTORS];
   ptrdiff_t moved = 0; // how far the high front has gone, which also places the low one
-#pragma GCC unroll 8
-  for (int v = 0; v < vectors; v++) loaded[v] = _mm256_loadu_si256((const __m256i_u *)from + v);
-#pragma GCC unroll 8
-  for (int v = 0; v < vectors; v++) {
+  UNROLLED for (int v = 0; v < vectors; v++) loaded[v] = _mm256_loadu_si256((const __m256i_u *)from + v);
+  UNROLLED for (int v = 0; v < vectors; v++) {
     const unsigned high = (unsigned)_mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(loaded[v] ^ flip, pivot));
     const __m256i order = _mm256_srlv_epi32(_mm256_set1_epi32((int)orders[high]), shifts);
     const __m256i parted = _mm256_permutevar8x32_epi32(loaded[v], order);
@@ -92,10 +89,8 @@ IMPEL_TARGET_avx512 IMPEL_INLINE void place_avx512(fronts *at, const word *from,
   const __m512i flip = _mm512_set1_epi32((int)rule.flip), pivot = _mm512_set1_epi32((int)(rule.pivot ^ rule.flip));
   __m512i loaded[BLOCK_VECTORS];
   ptrdiff_t moved = 0;
-#pragma GCC unroll 8
-  for (int v = 0; v < vectors; v++) loaded[v] = _mm512_loadu_si512((const __m512i_u *)from + v);
-#pragma GCC unroll 8
-  for (int v = 0; v < vectors; v++) {
+  UNROLLED for (int v = 0; v < vectors; v++) loaded[v] = _mm512_loadu_si512((const __m512i_u *)from + v);
+  UNROLLED for (int v = 0; v < vectors; v++) {
     const __mmask16 high = _mm512_cmpgt_epi32_mask(loaded[v] ^ flip, pivot);
     const ptrdiff_t high_count = __builtin_popcountll(high);
     _mm512_storeu_si512(at->low + (moved + (ptrdiff_t)v * MOST_LANES),
