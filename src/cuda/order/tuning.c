@@ -17,7 +17,7 @@ static const architecture ROOMY = {
     // round        partition    finish         digits         merge sort     segments       merge          set operation
     {{1024, 20, 1}, {1024, 20, 1}, {512, 17, 2},  {512, 24, 2},  {512, 15, 2},  {256, 15, 4},  {256, 31, 4},  {256, 31, 3}}, // up to 2 bytes
     {{512, 28, 2},  {512, 16, 2},  {512, 17, 2},  {512, 24, 2},  {512, 15, 2},  {256, 15, 4},  {256, 31, 4},  {256, 31, 3}}, // up to 4 bytes
-    {{512, 20, 2},  {512, 16, 2},  {512, 17, 2},  {512, 16, 2},  {512, 11, 2},  {256, 11, 4},  {256, 11, 4},  {256, 11, 4}}, // up to 8 bytes
+    {{512, 20, 2},  {512, 16, 2},  {512, 17, 2},  {512, 16, 2},  {256, 15, 3},  {256, 11, 4},  {256, 11, 4},  {256, 11, 4}}, // up to 8 bytes
     {{512, 18, 2},  {512, 12, 2},  {512, 17, 2},  {512, 16, 2},  {512, 9, 2},   {256, 9, 4},   {256, 7, 4},   {256, 7, 4}},  // up to 10 bytes
     {{512, 10, 2},  {512, 10, 2},  {512, 9, 2},   {256, 12, 3},  {256, 11, 3},  {256, 7, 4},   {256, 7, 4},   {256, 7, 4}},  // up to 18 bytes
     {{512, 5, 2},   {512, 5, 2},   {512, 5, 2},   {256, 8, 2},   {256, 7, 2},   {256, 7, 2},   {256, 3, 4},   {256, 3, 4}},  // up to 34 bytes
@@ -25,13 +25,13 @@ static const architecture ROOMY = {
     {{256, 3, 2},   {256, 3, 2},   {256, 3, 2},   {256, 3, 2},   {256, 3, 2},   {256, 3, 2},   {128, 3, 4},   {128, 3, 4}},  // up to 130 bytes
   },
   .limits = {
-    .cut_threads = 256, .tiles_ahead_percent = 100,
+    .cut_threads = 64, .tiles_ahead_percent = 100,
     .least_tile_length = 8192, .tiles_per_chunk = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
     .keys_per_sample = 1 << 16, .scattered_ahead_percent = 50,
     .least_joined_length = 1024, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .least_launched_share = 120000, .least_launched_pair_share = 1 << 18,
     .least_doubled_percent = 72,
-    .most_lone_length = 512, .most_ranked_share = 4096,
+    .most_lone_length = 512, .most_ranked_share = 2304,
     .window_percent = 75,
     .search_threads = 1024, .search_blocks = 2, .top_bytes = 64 << 10, .leaf_bits = 4, .node_bytes = 32,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 18,
