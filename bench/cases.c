@@ -110,6 +110,7 @@ static const bench_case sweep[] = {
     {"sort_pairs_zipf", SORT_PAIRS, U32, ZIPF, SORT_SIZES},
     {"sort_pairs_skewed", SORT_PAIRS, U32, SKEWED, SORT_SIZES},
     {"sort_pairs_prefixed", SORT_PAIRS, U32, PREFIXED, SORT_SIZES},
+    {"sort_pairs_f32_normal", SORT_PAIRS, F32, NORMAL, .sizes = {GPU_SORT_SIZES}},
     {"sort_by_comparator", SORT, RECORD16, TIED, .sizes = {MIDDLE_SIZES | AT(28), CPU_SIZES}},
     {"reduce_f32", REDUCE, F32, RANDOM, ALL_SIZES},
     {"scan_i32", SCAN, I32, RANDOM, ALL_SIZES},

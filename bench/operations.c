@@ -184,7 +184,7 @@ const operation_shape operations[OPERATION_COUNT] = {
                        .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
     [SEGMENTED_SORT] = {segmented_sort, .in = {{WHOLE, U32, RANDOM}, SEGMENTS}, .out = {DATA}, .is_in_place = true},
     [SORT] = {sort, .in = {DATA}, .out = {DATA}, .is_in_place = true},
-    [SORT_PAIRS] = {sort_pairs, .in = {DATA, POSITIONS(INDEX)}, .out = {DATA, DATA}, .is_in_place = true},
+    [SORT_PAIRS] = {sort_pairs, .in = {DATA, POSITIONS(INDEX)}, .out = {DATA, POSITIONS(INDEX)}, .is_in_place = true},
     [TOP_K] = {top_k, .in = {DATA}, .out = {{.length = PARAMETER}}, .scratch = ONE_COPY},
     [MERGE] = {merge, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}},
     [SET_UNION] = {set_union, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}, .defined = UP_TO_COUNT},

@@ -84,6 +84,15 @@ template <class T> void radix_sort(peer_job &job, arrays<T> a) {
   job.out[0].data = keys.Current();
 }
 
+template <class Key> void sort_pairs(peer_job &job) {
+  const arrays<Key, uint32_t> a(job);
+  auto keys = with_spare(a.out, spare_keys);
+  auto values = with_spare(a.out2, spare_values);
+  COMPLETE(DeviceRadixSort::SortPairs, keys, values, a.out.length);
+  job.out[0].data = keys.Current();
+  job.out[1].data = values.Current();
+}
+
 template <class T> void merge_sort(peer_job &job, arrays<T> a) {
   COMPLETE(DeviceMergeSort::StableSortKeys, a.out.begin, a.out.length, by_key{});
 }
@@ -145,13 +154,7 @@ bool run(peer_job &job) {
   case SORT:
     return with_numbers(job, [&](auto a) { radix_sort(job, a); }) ||
            with_records(job, [&](auto a) { merge_sort(job, a); });
-  case SORT_PAIRS: {
-    auto keys = with_spare(u.out, spare_keys), values = with_spare(u.out2, spare_values);
-    COMPLETE(DeviceRadixSort::SortPairs, keys, values, n);
-    job.out[0].data = keys.Current();
-    job.out[1].data = values.Current();
-    return true;
-  }
+  case SORT_PAIRS: job.type == F32 ? sort_pairs<float>(job) : sort_pairs<uint32_t>(job); return true;
   case TOP_K: {
     float *sorted = spare_keys.hold<float>(n);
     COMPLETE(DeviceRadixSort::SortKeysDescending, f.in.begin, sorted, n);

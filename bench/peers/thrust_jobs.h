@@ -218,7 +218,10 @@ bool run_job(peer_job &job) {
   case SORT:
     return with_numbers(job, [](auto a) { thrust::sort(device, a.out.begin, a.out.end); }) ||
            with_records(job, [](auto a) { thrust::stable_sort(device, a.out.begin, a.out.end, by_key{}); });
-  case SORT_PAIRS: thrust::stable_sort_by_key(device, u.out.begin, u.out.end, u.out2.begin); break;
+  case SORT_PAIRS:
+    if (job.type != U32) return false;
+    thrust::stable_sort_by_key(device, u.out.begin, u.out.end, u.out2.begin);
+    break;
   case TOP_K: {
     float *const copy = copy_of(f.in);
     thrust::sort(device, copy, copy + f.in.length, cuda::std::greater<float>{});
