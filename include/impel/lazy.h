@@ -17,12 +17,12 @@ IMPEL_API impel_range(impel_constant)(const impel_value *value, size_t length);
 
 /// `function` of the elements at each position of up to eight ranges of one length.
 /// It may be evaluated more than once for a position, and in any order.
-#define impel_map(function, ...) (impel_map)(IMPEL_FUNCTION(function), IMPEL_RANGE_ADDRESSES(__VA_ARGS__))
-IMPEL_API impel_range(impel_map)(const impel_function *function, const impel_range *const *inputs, size_t input_count);
+#define impel_map(function, ...) (impel_map)(IMPEL_FUNCTION(function), IMPEL_RANGES(__VA_ARGS__))
+IMPEL_API impel_range(impel_map)(const impel_function *function, const impel_range *inputs, size_t input_count);
 
 /// Columns of one length, shown as the fields of struct `T`, in order. Writable if the columns are.
-#define impel_zip(T, ...) impel_zip_typed(impel_type_of(T), IMPEL_RANGE_ADDRESSES(__VA_ARGS__))
-IMPEL_API impel_range impel_zip_typed(const impel_type *type, const impel_range *const *columns, size_t column_count);
+#define impel_zip(T, ...) impel_zip_typed(impel_type_of(T), IMPEL_RANGES(__VA_ARGS__))
+IMPEL_API impel_range impel_zip_typed(const impel_type *type, const impel_range *columns, size_t column_count);
 
 /// One field of each struct: `impel_field(points, x)`. Writable if the range is.
 #define impel_field(range, name) impel_field_named(range, #name)

@@ -10,21 +10,18 @@ static uint16_t type_index(const impel_type *type) { return (uint16_t)type->inde
 static const impel_type *root_type(const impel_range *range) { return type_at(expression_in(range)->nodes[0].type); }
 static int64_t length_of(const impel_range *range) { return expression_in(range)->length; }
 
-typedef const impel_range *const *range_list;
-#define LIST_OF(...) ((const impel_range *const[]){__VA_ARGS__})
-
-static inline const impel_range *first_error(range_list ranges, size_t count) {
+static const impel_range *first_error(const impel_range *ranges, size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (range_error(ranges[i])) return range_error(ranges[i]);
+    if (range_error(&ranges[i])) return range_error(&ranges[i]);
   return NULL;
 }
 
-static impel_range combine(const node *root, const void *captures, size_t capture_bytes, range_list children,
+static impel_range combine(node root, const void *captures, size_t capture_bytes, const impel_range *children,
                            size_t child_count, int64_t length) {
   size_t nodes = 1, bytes = padded_capture(capture_bytes);
   for (size_t i = 0; i < child_count; i++) {
-    nodes += children[i]->node_count;
-    bytes += expression_in(children[i])->capture_bytes;
+    nodes += children[i].node_count;
+    bytes += expression_in(&children[i])->capture_bytes;
   }
   if (nodes > MAX_NODES)
     return range_failed(
@@ -37,41 +34,38 @@ static impel_range combine(const node *root, const void *captures, size_t captur
         "needs %zu bytes of captures and constants, and a range holds %d. Store a part with impel_clone.", bytes,
         IMPEL_MAX_CAPTURE_BYTES);
 
-  impel_range range;
+  root.child_count = (uint8_t)child_count;
+  impel_range range = range_of_node(root, length);
   expression *whole = editable(&range);
-  whole->node_count = 1;
-  whole->status = IMPEL_OK;
-  whole->length = length;
-  whole->nodes[0] = *root;
-  whole->nodes[0].child_count = (uint8_t)child_count;
   if (capture_bytes > 0) memcpy(whole->captures, captures, capture_bytes);
   whole->capture_bytes = padded_capture(capture_bytes);
   for (size_t i = 0; i < child_count; i++) {
-    const expression *child = expression_in(children[i]);
-    for (uint32_t k = 0; k < child->node_count; k++) whole->nodes[whole->node_count++] = child->nodes[k];
-    if (child->capture_bytes > 0) memcpy(whole->captures + whole->capture_bytes, child->captures, child->capture_bytes);
+    const expression *child = expression_in(&children[i]);
+    memcpy(whole->nodes + whole->node_count, child->nodes, child->node_count * sizeof(node));
+    memcpy(whole->captures + whole->capture_bytes, child->captures, child->capture_bytes);
+    whole->node_count += child->node_count;
     whole->capture_bytes += child->capture_bytes;
   }
   return range;
 }
 
 // Puts `root` over ranges that must have one length.
-static inline impel_range side_by_side(const node *root, const void *captures, size_t capture_bytes, range_list ranges,
-                                       size_t count) {
+static impel_range side_by_side(node root, const void *captures, size_t capture_bytes, const impel_range *ranges,
+                                size_t count) {
   for (size_t i = 1; i < count; i++)
-    if (length_of(ranges[i]) != length_of(ranges[0]))
+    if (length_of(&ranges[i]) != length_of(ranges))
       return range_failed(IMPEL_ERROR_BOUNDS,
                           "joins ranges of different lengths: the first has %zu elements, and number %zu has %zu. "
                           "Slice them to one length.",
-                          (size_t)length_of(ranges[0]), i + 1, (size_t)length_of(ranges[i]));
-  return combine(root, captures, capture_bytes, ranges, count, length_of(ranges[0]));
+                          (size_t)length_of(ranges), i + 1, (size_t)length_of(&ranges[i]));
+  return combine(root, captures, capture_bytes, ranges, count, length_of(ranges));
 }
 
 static impel_range leaf(node only, const impel_type *type, const void *bytes, size_t length) {
   const char *complaint = shape_complaint(type, length);
   if (complaint) return range_failed(IMPEL_ERROR_LIMIT, "%s", complaint);
   only.type = type_index(type);
-  return combine(&only, bytes, bytes ? type->size : 0, NULL, 0, (int64_t)length);
+  return combine(only, bytes, bytes ? type->size : 0, NULL, 0, (int64_t)length);
 }
 
 impel_range impel_sequence(int64_t first, int64_t step, size_t length) {
@@ -89,15 +83,15 @@ impel_range impel_discard_typed(const impel_type *type, size_t length) {
 }
 
 // The types of its inputs are checked by the call that opens the range.
-static impel_range apply(view_kind kind, const impel_function *given, range_list inputs, size_t count) {
+static impel_range apply(view_kind kind, const impel_function *given, const impel_range *inputs, size_t count) {
   if (count == 0) return range_failed(IMPEL_ERROR_ARGUMENT, "maps no range. Give the function its inputs.");
   if (first_error(inputs, count)) return *first_error(inputs, count);
   node root = {.kind = (uint8_t)kind, .function = {given->declaration, given->builtin}};
   if (!given->declaration) {
     if (!given->builtin || kind != VIEW_MAP || count != 2)
       return range_failed(IMPEL_ERROR_ARGUMENT, "needs one of your functions, or a built-in operator with two inputs.");
-    root.type = type_index(builtin_operand_type(root_type(inputs[0]), root_type(inputs[1])));
-    return side_by_side(&root, NULL, 0, inputs, count);
+    root.type = type_index(builtin_operand_type(root_type(inputs), root_type(inputs + 1)));
+    return side_by_side(root, NULL, 0, inputs, count);
   }
 
   failure why;
@@ -114,15 +108,15 @@ static impel_range apply(view_kind kind, const impel_function *given, range_list
   if ((size_t)user->arity != count)
     return range_failed(IMPEL_ERROR_ARGUMENT, "gives %zu inputs to `%s`, which takes %d.", count, name, user->arity);
   root.type = type_index(kind == VIEW_MAP ? user->result : user->parameters[0]);
-  return side_by_side(&root, given->captures, user->captures ? user->captures->size : 0, inputs, count);
+  return side_by_side(root, given->captures, user->captures ? user->captures->size : 0, inputs, count);
 }
 
-impel_range(impel_map)(const impel_function *given, range_list inputs, size_t input_count) {
+impel_range(impel_map)(const impel_function *given, const impel_range *inputs, size_t input_count) {
   return apply(VIEW_MAP, given, inputs, input_count);
 }
 
 impel_range impel_mapped_output(impel_function given, impel_range target) {
-  return apply(VIEW_MAPPED_OUTPUT, &given, LIST_OF(&target), 1);
+  return apply(VIEW_MAPPED_OUTPUT, &given, &target, 1);
 }
 
 static impel_range lacks_fields(const impel_type *type) {
@@ -132,7 +126,7 @@ static impel_range lacks_fields(const impel_type *type) {
                       impel_type_name(type));
 }
 
-impel_range impel_zip_typed(const impel_type *type, range_list columns, size_t column_count) {
+impel_range impel_zip_typed(const impel_type *type, const impel_range *columns, size_t column_count) {
   if (first_error(columns, column_count)) return *first_error(columns, column_count);
   if (!type || type->class != TYPE_STRUCT) return lacks_fields(type);
   if ((size_t)type->field_count != column_count)
@@ -143,11 +137,11 @@ impel_range impel_zip_typed(const impel_type *type, range_list columns, size_t c
     if (part->is_array)
       return range_failed(IMPEL_ERROR_TYPE, "zips into `%s` of %s, which is an array. Wrap the array in a struct.",
                           part->name, type->name);
-    if (!type_converts(root_type(columns[i]), part->type))
+    if (!type_converts(root_type(&columns[i]), part->type))
       return range_failed(IMPEL_ERROR_TYPE, "zips a column of %s into `%s` of %s, which is %s.",
-                          root_type(columns[i])->name, part->name, type->name, part->type->name);
+                          root_type(&columns[i])->name, part->name, type->name, part->type->name);
   }
-  return side_by_side(&(node){.kind = VIEW_ZIP, .type = type_index(type)}, NULL, 0, columns, column_count);
+  return side_by_side((node){.kind = VIEW_ZIP, .type = type_index(type)}, NULL, 0, columns, column_count);
 }
 
 static const field *find_field(const impel_type *type, const char *name) {
@@ -174,7 +168,7 @@ impel_range impel_field_named(impel_range range, const char *name) {
     return range;
   }
   const node root = {.kind = VIEW_FIELD, .type = type_index(part->type), .field_offset = (int64_t)part->offset};
-  return side_by_side(&root, NULL, 0, LIST_OF(&range), 1);
+  return side_by_side(root, NULL, 0, &range, 1);
 }
 
 impel_range impel_cast_typed(const impel_type *type, impel_range range) {
@@ -183,17 +177,17 @@ impel_range impel_cast_typed(const impel_type *type, impel_range range) {
   if (!type || !type_is_number(type) || !type_is_number(root_type(&range)))
     return range_failed(IMPEL_ERROR_TYPE, "casts %s to %s, but only numbers can be cast. Use a map.",
                         root_type(&range)->name, impel_type_name(type));
-  return side_by_side(&(node){.kind = VIEW_CONVERT, .type = type_index(type)}, NULL, 0, LIST_OF(&range), 1);
+  return side_by_side((node){.kind = VIEW_CONVERT, .type = type_index(type)}, NULL, 0, &range, 1);
 }
 
 impel_range impel_permute(impel_range source, impel_range indices) {
-  range_list both = LIST_OF(&source, &indices);
+  const impel_range both[] = {source, indices};
   if (first_error(both, 2)) return *first_error(both, 2);
   if (!type_is_integer(root_type(&indices)))
     return range_failed(IMPEL_ERROR_TYPE, "has indices of type %s, and they must be integers. The source comes first.",
                         root_type(&indices)->name);
   const node root = {.kind = VIEW_PERMUTE, .type = type_index(root_type(&source)), .source_length = length_of(&source)};
-  return combine(&root, NULL, 0, both, 2, length_of(&indices));
+  return combine(root, NULL, 0, both, 2, length_of(&indices));
 }
 
 impel_range impel_reversed(impel_range range) {

@@ -38,7 +38,7 @@ inline const char *shape_complaint(const impel_type *type, size_t length) {
 
 // This is on the path of many calls. So it writes only the words in use, and takes no address of its result, which the
 // compiler would then build elsewhere and copy whole.
-__attribute__((noinline)) static impel_range range_of_node(node only, int64_t length) {
+__attribute__((noinline)) impel_range range_of_node(node only, int64_t length) {
   enum { NODE_WORDS = sizeof(node) / sizeof(uint64_t) };
   _Static_assert(offsetof(expression, nodes) == offsetof(impel_range, storage[2]), "the nodes follow two words");
   uint64_t words[NODE_WORDS];

@@ -90,6 +90,8 @@ static inline const impel_range *range_error(const impel_range *range) {
 // Null if elements of this type and number are within the limits; else what is wrong, as for range_failed.
 const char *shape_complaint(const impel_type *type, size_t length);
 
+// A range of one node.
+impel_range range_of_node(node only, int64_t length);
 impel_range range_of_memory(const impel_type *type, char *data, int64_t length, impel_place place, ticket owner);
 
 // The next node that a selection applies to, which leaves out the source of a permute.

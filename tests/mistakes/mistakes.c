@@ -70,7 +70,7 @@ impel_status mistake(impel_range r, int *array, float *floats, size_t *count, in
   impel_sort(r, .descending = true);
 #elif defined(OPTION_WITH_NO_VALUE)  // expected
   return impel_sort(r, .descending);
-#elif defined(MAP_OF_A_C_ARRAY)      // must be an impel_range
+#elif defined(MAP_OF_A_C_ARRAY)      // must_be_a_range
   return impel_copy(r, impel_map(twice, floats));
 #endif
   return impel_copy_if(r, count, impel_map(twice, r), is_odd);

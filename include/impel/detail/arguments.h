@@ -13,16 +13,11 @@
                  "This argument must be an impel_range. Use impel_wrap(T, pointer, length) for a C array."), \
    IMPEL_ADDRESS(impel_range, storage, x))
 
+// Views nest, so these name each argument once only: a check by _Generic would double the text at every level.
 #define IMPEL_RANGES(...) \
   (const impel_range[]){IMPEL_EACH(IMPEL_LISTED_RANGE, ~, __VA_ARGS__)}, IMPEL_COUNT(__VA_ARGS__)
 #define IMPEL_LISTED_RANGE(unused, k, range) impel_must_be_a_range(range),
 IMPEL_INLINE impel_range impel_must_be_a_range(impel_range range) { return range; }
-
-// Views nest, so this names each argument once only: a check by _Generic would double the text at every level.
-#define IMPEL_RANGE_ADDRESSES(...) \
-  (const impel_range *const[]){IMPEL_EACH(IMPEL_LISTED_ADDRESS, ~, __VA_ARGS__)}, IMPEL_COUNT(__VA_ARGS__)
-#define IMPEL_LISTED_ADDRESS(unused, k, range) \
-  IMPEL_ADDRESS(impel_range, storage, range), /* This argument must be an impel_range */
 
 #define IMPEL_FUNCTION(x)                                                                                     \
   (IMPEL_REQUIRE(                                                                                             \
