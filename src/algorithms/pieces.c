@@ -12,7 +12,6 @@
 enum {
   LEAST_CUT_BYTES = 32 << 20, // below it, the time of the extra passes counts for more than the memory
   SLACK_SHARE = 20,           // the copy is longer than the data by this fraction, which holds the last spare
-  MERGED_SLACK_SHARE = 13,    // a sort by a function has smaller tables, and with this slack needs a piece fewer
   SHORT_PIECE_SHARE = 25,     // in a copy with less slack, the engine may allocate for a piece of this fraction
   ROWS_PER_SAMPLE = 256,
   LARGEST_SAMPLE = 1 << 16,
@@ -229,8 +228,7 @@ rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
   const int64_t capacity = workspace_capacity(*offered, row_bytes);
   if (call_is_queued(c)) return (rows){0}; // each piece would wait for its count
   if (length < (int64_t)(LEAST_CUT_BYTES / row_bytes) || capacity / 2 - SPARE_ALIGNMENT >= length) return (rows){0};
-  const int64_t slack = length / (what->less->user ? MERGED_SLACK_SHARE : SLACK_SHARE);
-  if (capacity < length) *offered = workspace_new(c, length + slack, row_bytes);
+  if (capacity < length) *offered = workspace_new(c, length + length / SLACK_SHARE, row_bytes);
   if (!call_is_ok(c)) return (rows){0};
 
   progress at = {what, lay_out_copy(c, what, *offered), .short_piece = length / SHORT_PIECE_SHARE};

@@ -37,7 +37,7 @@ bite 'swapped operands in a warp' "$wrong_element" \
 bite 'swapped operands after a prefix' "$wrong_element" \
   'exists ? combine(value, next)' 'exists ? combine(next, value)' "$scan" operands_stay_in_order
 bite 'a look-back that does not wait' "$wrong_element" \
-  'spin_pause();' 'break;' "$scan" sums_of_integers
+  'spin_pause();' 'break;' env IMPEL_EMULATOR_MULTIPROCESSORS=12 "$scan" sums_of_integers
 bite 'copies that nobody waits for' "$wrong_element" 'emulated_await_copies();' '' "$scan" sums_of_integers
 bite 'a dropped tail check' 'from an allocation of|total is' \
   'wide || offset(row) + k < count' 'true' "$reduce" sums_of_integers

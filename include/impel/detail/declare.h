@@ -125,7 +125,10 @@ static impel_unit impel_this_unit IMPEL_UNUSED;
   __attribute__((destructor(101))) static void IMPEL_JOIN(object, _remove)(void) { impel_unit_remove(&object); }
 
 // Between these two, a * b + c is never contracted, so that CPU and GPU round alike.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__powerpc64__) || __clang_major__ >= 16)
+#if defined(__CUDACC__) // nvcc knows none of these pragmas
+#define IMPEL_BEGIN_SHARED_CODE
+#define IMPEL_END_SHARED_CODE
+#elif defined(__clang__) && (defined(__x86_64__) || defined(__powerpc64__) || __clang_major__ >= 16)
 #define IMPEL_BEGIN_SHARED_CODE _Pragma("float_control(push)") _Pragma("STDC FP_CONTRACT OFF")
 #define IMPEL_END_SHARED_CODE _Pragma("float_control(pop)")
 #elif defined(__clang__)

@@ -13,14 +13,15 @@ IMPEL_API __attribute__((cold)) void impel_subspan_miss(int64_t length, int64_t 
 // Where the `index` loop that this thread runs ends, and 0 outside one. It cannot change under a running function.
 IMPEL_API __attribute__((const)) uint64_t impel_last_index(void);
 
+// clang-format off
 IMPEL_BEGIN_SHARED_CODE // or GCC would simplify the hints away before they reach a loop
 
-    // Shows the compiler that a miss never comes back into an `index` loop.
-    IMPEL_INLINE void *
-    impel_after_miss(void *decoy) {
+// Shows the compiler that a miss never comes back into an `index` loop.
+IMPEL_INLINE void *impel_after_miss(void *decoy) {
   if (impel_last_index() != 0) __builtin_unreachable();
   return decoy;
 }
+// clang-format on
 
 // This is index >= limit, whatever the last index is. But an `index` loop checks the last one first and then stays
 // below it, so spelt like this GCC sees that no other can miss, and vectorises. Clang works that out from the plain
