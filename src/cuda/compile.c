@@ -98,11 +98,11 @@ static image run_nvrtc(const text *source, const option_list *options, const cha
 }
 
 static image find_or_compile(const text *source, const option_list *options, const module *facts,
-                             int compute_capability, failure *why) {
+                             int compute_capability, cache_use use, failure *why) {
   char subject[MODULE_PHRASE_BYTES];
   describe_module(facts, subject);
   const double start = omp_get_wtime();
-  image code = disk_cache_load(source);
+  image code = use == TRUST_CACHE ? disk_cache_load(source) : (image){0};
   const bool is_cached = code.bytes != NULL;
   if (!is_cached) code = run_nvrtc(source, options, subject, compute_capability, why);
   if (!code.bytes) return code;
@@ -132,7 +132,7 @@ static void write_heading(text *to, const option_list *options, const module *fa
   }
 }
 
-image compile_program(program *kernels, int compute_capability, module *facts, failure *why) {
+image compile_program(program *kernels, int compute_capability, cache_use use, module *facts, failure *why) {
   char architecture[32];
   snprintf(architecture, sizeof architecture, "-arch=sm_%d", compute_capability);
   const option_list options = options_for(architecture);
@@ -144,7 +144,7 @@ image compile_program(program *kernels, int compute_capability, module *facts, f
     if (source.out_of_memory)
       fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
     else
-      code = find_or_compile(&source, &options, facts, compute_capability, why);
+      code = find_or_compile(&source, &options, facts, compute_capability, use, why);
   }
   text_free(&body);
   text_free(&source);

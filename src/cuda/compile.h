@@ -5,8 +5,10 @@
 #include "cuda/disk_cache.h"
 #include "cuda/program.h"
 
+typedef enum cache_use { TRUST_CACHE, RENEW_CACHE } cache_use;
+
 // Returns no bytes on failure. It fills in all of `facts` but its kernels.
-image compile_program(program *kernels, int compute_capability, module *facts, failure *why);
+image compile_program(program *kernels, int compute_capability, cache_use use, module *facts, failure *why);
 
 // The name of a module's kernel. With line info, it ends with the names of the user's functions.
 enum { KERNEL_NAME_BYTES = 128 };

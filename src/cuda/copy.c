@@ -61,7 +61,7 @@ bool cuda_compile_function(const user_function *user, int compute_capability, fa
   program kernels;
   bind_copy(&kernels, &(copy_job){.out = user->result ? &out : NULL, .in = &map}, compute_capability, false);
   module facts;
-  const image code = compile_program(&kernels, compute_capability, &facts, why);
+  const image code = compile_program(&kernels, compute_capability, TRUST_CACHE, &facts, why);
   const bool ok = code.bytes != NULL;
   free(code.bytes);
   return ok;

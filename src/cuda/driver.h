@@ -22,6 +22,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
   X(CUDA_ERROR_NOT_INITIALIZED, 3)                             \
   X(CUDA_ERROR_NO_DEVICE, 100)                                 \
+  X(CUDA_ERROR_INVALID_IMAGE, 200)                             \
   X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                           \
   X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                      \
   X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                        \

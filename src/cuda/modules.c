@@ -72,12 +72,22 @@ static bool leave_room_for_recursion(const module *facts, cuda_function kernel, 
   return driver_check(driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed), action, why);
 }
 
-static bool load_module(const gpu *device, program *kernels, module *made, failure *why) {
-  const image code = compile_program(kernels, device->compute_capability, made, why);
-  cuda_module loaded = NULL;
-  bool ok = code.bytes && driver_check(driver.cuModuleLoadData(&loaded, code.bytes), "load a kernel", why);
+// An entry of the cache can be whole and still no use to this driver.
+static bool load_code(const gpu *device, program *kernels, cache_use use, module *made, cuda_module *loaded,
+                      failure *why) {
+  const image code = compile_program(kernels, device->compute_capability, use, made, why);
+  if (!code.bytes) return false;
+  const cuda_result result = driver.cuModuleLoadData(loaded, code.bytes);
   free(code.bytes);
-  if (!ok) return false;
+  if (result == CUDA_ERROR_INVALID_IMAGE && use == TRUST_CACHE)
+    return load_code(device, kernels, RENEW_CACHE, made, loaded, why);
+  return driver_check(result, "load a kernel", why);
+}
+
+static bool load_module(const gpu *device, program *kernels, module *made, failure *why) {
+  cuda_module loaded = NULL;
+  if (!load_code(device, kernels, TRUST_CACHE, made, &loaded, why)) return false;
+  bool ok = true;
   for (int k = 0; ok && k < MAX_KERNELS && kernels->file->kernels[k]; k++) {
     char name[KERNEL_NAME_BYTES];
     name_kernel(made, k, name);

@@ -57,10 +57,25 @@ static void swap_entries(const char *path) {
   snprintf(first, sizeof first, "%s", path);
 }
 
+// The entry is whole, by its sizes and its FNV-1a checksum, but its image is one byte that no driver takes.
+static void replace_image(const char *path) {
+  struct {
+    char format[8];
+    uint64_t key_size, image_size, image_checksum;
+  } header;
+  const int file = open(path, O_RDWR);
+  REQUIRE(read(file, &header, sizeof header) == sizeof header);
+  header.image_size = 1;
+  header.image_checksum = UINT64_C(0xcbf29ce484222325) * UINT64_C(0x100000001b3);
+  const off_t image_start = (off_t)(sizeof header + header.key_size);
+  REQUIRE(pwrite(file, &header, sizeof header, 0) == sizeof header && pwrite(file, "", 1, image_start) == 1);
+  REQUIRE(ftruncate(file, image_start + 1) == 0 && close(file) == 0);
+}
+
 SCENARIO(damaged_cache) {
   void (*const damages[])(const char *) = {make_empty,      cut_in_half,      cut_last_byte,  lengthen,
                                            flip_first_byte, flip_middle_byte, flip_last_byte, let_anyone_write,
-                                           replace_by_pipe, swap_entries};
+                                           replace_by_pipe, swap_entries,     replace_image};
   use_new_cache();
   require_compiles_in_new_process(PROGRAMS);
   for (size_t i = 0; i < COUNT_OF(damages); i++) {
