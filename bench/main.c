@@ -92,9 +92,14 @@ static request read_request(int count, char **words) {
   return self;
 }
 
+// The CPU's peers sort pairs by integer keys only.
+static bool needs_a_gpu(const bench_case *what) {
+  return what->kind == UPLOAD || what->is_streamed || (what->kind == SORT_PAIRS && what->type == F32);
+}
+
 static bool is_asked_for(const request *self, const bench_case *what, int backend, int log2n) {
   const bool has_size = self->log2n == 0 ? what->sizes[backend] >> log2n & 1 : log2n == self->log2n;
-  if (!has_size || (backend == CPU && (what->kind == UPLOAD || what->is_streamed))) return false;
+  if (!has_size || (backend == CPU && needs_a_gpu(what))) return false;
   char label[LONGEST_LABEL];
   snprintf(label, sizeof label, "%s/%d", what->name, log2n);
   for (int k = 0; k < self->text_count; k++)
