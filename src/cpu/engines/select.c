@@ -8,9 +8,6 @@
 #include "cpu/short_views.h"
 #include "cpu/tiles.h"
 
-// Only packing prefetches, so short turns of it and the predicate keep memory busy more evenly.
-enum { FILTERED_TILE_BYTES = TILE_BYTES / 2 };
-
 typedef struct select_state {
   const select_job *job;
   impel_loop *fused;
@@ -105,7 +102,7 @@ LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
   const size_t size = job->in->type->size;
   team crew = team_for(call, length, view_cost(job->keep) + view_cost(job->in));
   select_state state = {
-      .job = job, .fused = fused_loop_for(job), .size = size, .tile_length = elements_in(FILTERED_TILE_BYTES, size)};
+      .job = job, .fused = fused_loop_for(job), .size = size, .tile_length = elements_in(TILE_BYTES, size)};
   state.chunk_length = elements_in(chunk_bytes_for(&crew, length, size), size);
 
   const size_t buffer_bytes = part_length(0, length, state.chunk_length) * size;
