@@ -1,9 +1,9 @@
-# Turns the files that NVRTC compiles into a C table, which src/cuda/embedded.h declares. It adds the public
-# headers whose macros work inside functions, for src/source/files/known_macros.c.
+# Turns the files that NVRTC compiles into a C table, which src/gpu/jit/embedded.h declares. It adds the public
+# headers whose macros work inside functions, for src/translator/preprocessor/known_macros.c.
 # Included, it sets `embedded_kernels` to the C file. The build then runs it as a script to write that file.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   set(root ${PROJECT_SOURCE_DIR}/src)
-  file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${root}/cuda/kernels/*)
+  file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${root}/gpu/kernels/*)
   list(APPEND kernel_files ${root}/core/fault.h)
   set(headers detail/preprocess.h detail/declare.h detail/span_access.h detail/atomic_updates.h detail/local_loops.h
               atomic.h function.h local.h span.h)
@@ -36,7 +36,7 @@ foreach(file IN LISTS files headers)
   endif()
 endforeach()
 list(LENGTH files count)
-file(WRITE ${output} "#include \"cuda/embedded.h\"\n${arrays}const embedded_file embedded_files[] = {\n${rows}};\n"
+file(WRITE ${output} "#include \"gpu/jit/embedded.h\"\n${arrays}const embedded_file embedded_files[] = {\n${rows}};\n"
                      "const char *const function_headers[] = {${header_rows}0};\n"
                      "const int embedded_file_count = ${count};\n"
                      "_Static_assert(${count} <= MAX_EMBEDDED_FILES, \"Raise MAX_EMBEDDED_FILES.\");\n")

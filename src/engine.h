@@ -16,7 +16,7 @@
 
 #include "core/fault.h"
 #include "core/text.h"
-#include "core/view.h"
+#include "range/view.h"
 
 // What every engine gets beside its job.
 typedef struct work {

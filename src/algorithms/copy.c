@@ -1,6 +1,6 @@
 #include "algorithms/copy.h"
 
-#include "call/collisions.h"
+#include "checking/collisions.h"
 
 // Computed elements are computed where their data is. Stored ones are converted or strided on the device.
 // Shards are read and written by their own devices.

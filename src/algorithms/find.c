@@ -1,5 +1,5 @@
 #include "algorithms/compare.h"
-#include "algorithms/preconditions.h"
+#include "checking/preconditions/preconditions.h"
 
 static impel_status answer_position(call *c, size_t *position, int64_t found) {
   if (call_is_ok(c)) *position = (size_t)found;

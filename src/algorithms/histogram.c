@@ -1,5 +1,5 @@
 #include "algorithms/compare.h"
-#include "call/collisions.h"
+#include "checking/collisions.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 #include "algorithms/compare.h"
-#include "algorithms/preconditions.h"
+#include "checking/preconditions/preconditions.h"
 
 static bool start_on_sorted(call *c, view *first, view *second, const function *less) {
   return call_start(c) && check_sorted(c, first, less, "the first input") &&

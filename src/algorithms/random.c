@@ -1,5 +1,5 @@
 // Random ranges: maps of the positions.
-#include "core/range.h"
+#include "range/range.h"
 
 #include <impel/lazy.h>
 #include <impel/random.h>

@@ -1,8 +1,8 @@
 #include "algorithms/compare.h"
-#include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
 #include "algorithms/short_calls.h"
-#include "algorithms/sort.h"
+#include "algorithms/sort/sort.h"
+#include "checking/preconditions/preconditions.h"
 
 #define NEEDS_INIT \
   "and the operator has no value of its own to start from. Give one with `.init = impel_value(T, ...)`."

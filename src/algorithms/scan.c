@@ -1,8 +1,8 @@
 #include "algorithms/compare.h"
-#include "algorithms/preconditions.h"
 #include "algorithms/segments.h"
 #include "algorithms/short_calls.h"
-#include "call/collisions.h"
+#include "checking/collisions.h"
+#include "checking/preconditions/preconditions.h"
 
 // Elements before the first offset and after the last belong to no segment, and their outputs are left alone.
 static void narrow_to_segments(call *c, scan_job *job, view *offsets) {

@@ -1,5 +1,5 @@
 #include "algorithms/compare.h"
-#include "algorithms/preconditions.h"
+#include "checking/preconditions/preconditions.h"
 
 typedef enum question { LOWER_BOUND, UPPER_BOUND, IS_PRESENT } question;
 

@@ -1,6 +1,6 @@
 #include "algorithms/segments.h"
 
-#include "core/range.h"
+#include "range/range.h"
 
 view *open_offsets(call *c) {
   if (!CALL_HAS(c, SEGMENTS)) return NULL;

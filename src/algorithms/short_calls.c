@@ -3,7 +3,7 @@
 
 #include "call/functions.h"
 #include "call/plain.h"
-#include "source/units.h"
+#include "translator/units.h"
 
 // Past this length the whole way costs too little to matter.
 enum { LONGEST_SHORT_CALL = 1024 };

@@ -3,7 +3,7 @@
 #define IMPEL_ALGORITHMS_STEPS_H
 
 #include "call/arguments.h"
-#include "call/division.h"
+#include "exec/chunked/plan.h"
 
 #include <impel.h>
 

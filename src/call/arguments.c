@@ -1,9 +1,9 @@
 #include "call/arguments.h"
 
-#include "call/collisions.h"
+#include "call/hazards.h"
 #include "call/plain.h"
-#include "call/unwritten.h"
-#include "call/waits.h"
+#include "checking/collisions.h"
+#include "checking/unwritten.h"
 
 // Reads an expression's nodes and captures from left to right.
 typedef struct reader {

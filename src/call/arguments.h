@@ -2,11 +2,11 @@
 #ifndef IMPEL_CALL_ARGUMENTS_H
 #define IMPEL_CALL_ARGUMENTS_H
 
-#include "call/answers.h"
 #include "call/functions.h"
 #include "call/operands.h"
-#include "call/turn.h"
+#include "call/scalars.h"
 #include "call/views.h"
+#include "exec/queued/queued_call.h"
 
 view *open_input(call *c, const impel_range *range, int argument);
 

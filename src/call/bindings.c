@@ -1,5 +1,5 @@
 #include "call/functions.h"
-#include "source/units.h"
+#include "translator/units.h"
 
 #include <impel/bindings.h>
 

@@ -1,18 +1,18 @@
 #include "call/call.h"
 
-#include "call/answers.h"
-#include "call/collisions.h"
-#include "call/division.h"
+#include "call/footprint.h"
+#include "call/hazards.h"
 #include "call/operands.h"
 #include "call/plain.h"
+#include "call/scalars.h"
 #include "call/staging.h"
-#include "call/unwritten.h"
-#include "call/uses.h"
-#include "call/waits.h"
+#include "checking/collisions.h"
+#include "checking/unwritten.h"
 #include "core/checking.h"
 #include "core/profiler.h"
-#include "core/watchers.h"
-#include "source/translate.h"
+#include "exec/chunked/plan.h"
+#include "memory/watchers.h"
+#include "translator/translate.h"
 
 #include <stdlib.h>
 

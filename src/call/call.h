@@ -57,13 +57,13 @@ typedef struct operand {
 
 enum { MAX_IN_PLACE_OUTPUTS = 2 }; // they are a call's first arguments
 
-// The first input whose array was never written; see call/unwritten.h.
+// The first input whose array was never written; see checking/unwritten.h.
 typedef struct unwritten_input {
   uint64_t owner; // 0 if there is none
   int argument;
 } unwritten_input;
 
-// Whether and how a call works piece by piece; see call/division.h.
+// Whether and how a call works piece by piece; see exec/chunked/plan.h.
 typedef struct division {
   bool may_stream, may_shard;
   bool spans_devices;

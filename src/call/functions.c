@@ -1,7 +1,7 @@
 #include "call/functions.h"
 
 #include "call/operands.h"
-#include "source/units.h"
+#include "translator/units.h"
 
 #include <math.h>
 #include <string.h>

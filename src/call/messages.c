@@ -1,6 +1,6 @@
 // The words for a call's arguments and faults.
-#include "call/unwritten.h"
-#include "source/units.h"
+#include "checking/unwritten.h"
+#include "translator/units.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // An output may share memory with another argument only element for element, and only where the algorithm says so.
+#include "call/footprint.h"
 #include "call/operands.h"
-#include "call/uses.h"
 
 #include <stdlib.h>
 #include <string.h>

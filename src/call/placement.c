@@ -1,9 +1,9 @@
 // A call runs where its data lives, unless `.on` says otherwise.
-#include "call/uses.h"
+#include "call/footprint.h"
 
-#include "call/sharding.h"
 #include "call/staging.h"
-#include "core/allocations.h"
+#include "exec/chunked/sharding.h"
+#include "memory/allocations.h"
 
 static bool refuse_pointer(call *c, const use *pointer) {
   char name[USE_TEXT_BYTES];

@@ -6,9 +6,9 @@
 #include "call/views.h"
 #include "core/checking.h"
 #include "core/profiler.h"
-#include "core/range.h"
-#include "core/slots.h"
-#include "queue/busy.h"
+#include "exec/queued/busy.h"
+#include "memory/slots.h"
+#include "range/range.h"
 
 // A program built against an older release passes a shorter struct.
 #define HOLDS(options, member) ((options)->size >= offsetof(impel_options, member) + sizeof((options)->member))

@@ -1,7 +1,7 @@
 #include "call/staging.h"
 
-#include "call/division.h"
-#include "call/uses.h"
+#include "call/footprint.h"
+#include "exec/chunked/plan.h"
 
 enum {
   KEPT_ALIGNMENT = 64,

@@ -21,7 +21,7 @@ typedef struct fault {
   unsigned kind;
   unsigned subject; // a user_function's id, or for FAULT_INDEX the permute's `argument`
   long long position, value, limit;
-  long long site; // the line of shared code where a function met it, or 0; see source/files/lines.h
+  long long site; // the line of shared code where a function met it, or 0; see translator/preprocessor/lines.h
 } fault;
 
 #endif

@@ -1,8 +1,8 @@
 #include "core/places.h"
 
-#include "core/limits.h"
-#include "core/shards.h"
 #include "deferral.h"
+#include "memory/limits.h"
+#include "memory/shards.h"
 
 #include <impel.h>
 

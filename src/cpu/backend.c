@@ -1,7 +1,7 @@
 #include "cpu/engines/engines.h"
-#include "cpu/memory.h"
-#include "cpu/order/order.h"
-#include "cpu/team.h"
+#include "cpu/runtime/memory.h"
+#include "cpu/runtime/team.h"
+#include "cpu/sort/order.h"
 
 static void release(impel_place place, void *memory, size_t bytes) {
   (void)place;

@@ -1,8 +1,8 @@
 // Simulated devices: the CPU's engines, on memory that is limited and sealed as a GPU's is.
-#include "core/allocators.h"
-#include "core/limits.h"
-#include "cpu/sealed_memory.h"
+#include "cpu/runtime/sealed_memory.h"
 #include "engine.h"
+#include "memory/allocators.h"
+#include "memory/limits.h"
 
 static void *allocate(impel_place place, size_t bytes, failure *why) {
   if (place.kind != IMPEL_PLACE_DEVICE) return cpu_backend.allocate(place, bytes, why);

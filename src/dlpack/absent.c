@@ -1,5 +1,5 @@
 // Takes the place of import.c and export.c in a build without DLPack's header, so that all builds export the same.
-#include "core/range.h"
+#include "range/range.h"
 
 #include <impel/bindings.h>
 #include <impel/dlpack.h>

@@ -1,8 +1,8 @@
 // Ranges as tensors.
 #include "algorithms/steps.h"
-#include "call/waits.h"
-#include "core/range.h"
+#include "call/hazards.h"
 #include "dlpack/codes.h"
+#include "range/range.h"
 
 #include <impel/dlpack.h>
 

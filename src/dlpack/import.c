@@ -1,6 +1,6 @@
 // Tensors as ranges.
-#include "core/range.h"
 #include "dlpack/codes.h"
+#include "range/range.h"
 
 #include <impel/dlpack.h>
 

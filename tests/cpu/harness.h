@@ -2,9 +2,9 @@
 #ifndef IMPEL_TESTS_CPU_HARNESS_H
 #define IMPEL_TESTS_CPU_HARNESS_H
 
-#include "cpu/simd.h"
+#include "cpu/runtime/simd.h"
 #include "engine.h"
-#include "source/units.h"
+#include "translator/units.h"
 
 #include <impel.h>
 

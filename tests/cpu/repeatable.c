@@ -2,7 +2,7 @@
 // become long, they do so whether stored or not.
 #include "harness.h"
 
-#include "cpu/tiles.h"
+#include "cpu/tiles/tiles.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 // Teams in the user's region, in a user's function and after a fork; slow functions, streamed outputs and kept memory.
 #include "harness.h"
 
-#include "core/watchers.h"
-#include "cpu/stream.h"
-#include "cpu/team.h"
-#include "cpu/waiting.h"
+#include "cpu/runtime/stream.h"
+#include "cpu/runtime/team.h"
+#include "cpu/runtime/waiting.h"
+#include "memory/watchers.h"
 
 #include <omp.h>
 #include <sys/wait.h>

@@ -2,8 +2,8 @@
 // is tested on processors without AVX-512.
 #include "support.h"
 
-#include "cpu/order/network.h"
-#include "cpu/simd.h"
+#include "cpu/runtime/simd.h"
+#include "cpu/sort/vector/network.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@ __attribute__((noinline)) static void exchange(lanes *a, lanes *b) {
   }
 }
 
-#include "cpu/order/network_body.h"
+#include "cpu/sort/vector/network_body.h"
 
 static _Alignas(CACHE_LINE) uint32_t words[LONGEST_NETWORK], out[LONGEST_NETWORK], expected[LONGEST_NETWORK];
 

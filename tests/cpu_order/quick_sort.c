@@ -1,7 +1,7 @@
 // Numbers of 32 bits without values, which are split in place: by one worker, and by teams of odd and even sizes.
 #include "support.h"
 
-#include "cpu/order/quick_sort.h"
+#include "cpu/sort/vector/quick_sort.h"
 
 #include <math.h>
 #include <omp.h>

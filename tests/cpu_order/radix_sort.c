@@ -1,7 +1,7 @@
 // Built-in keys of every shape, at lengths on both sides of each change of path.
 #include "support.h"
 
-#include "cpu/simd.h"
+#include "cpu/runtime/simd.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -38,7 +38,7 @@ function(add_nvrtc_tests major)
   foreach(capability ${ARGN})
     add_emulated_test(
       cuda.nvrtc${major}.sm_${capability}
-      COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:every_engine> -DKERNELS=${PROJECT_SOURCE_DIR}/src/cuda/kernels
+      COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:every_engine> -DKERNELS=${PROJECT_SOURCE_DIR}/src/gpu/kernels
               -P ${CMAKE_CURRENT_SOURCE_DIR}/every_kernel.cmake
       ENVIRONMENT IMPEL_EMULATOR_REAL_NVRTC=${${library}} IMPEL_EMULATOR_CAPABILITY=${capability}
                   IMPEL_EMULATOR_MULTIPROCESSORS=1

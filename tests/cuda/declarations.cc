@@ -1,11 +1,11 @@
-// Compiles only if what src/cuda/driver.h declares by hand agrees with CUDA's own headers.
+// Compiles only if what src/gpu/cuda/driver.h declares by hand agrees with CUDA's own headers.
 #include <cuda.h>
 #include <nvrtc.h>
 
 #include <type_traits>
 
 #define IMPEL_CUDA_LISTS_ONLY
-#include "cuda/driver.h"
+#include "gpu/cuda/driver.h"
 
 // Whether a value of one type can stand for one of the other in a call.
 template <class Ours, class Theirs> constexpr bool agree() {

@@ -2,8 +2,8 @@
 // launches and waits taken out.
 //
 //   warm_calls [LENGTH]
-#include "cuda/driver.h"
-#include "cuda/kernels/protocol.h"
+#include "gpu/cuda/driver.h"
+#include "gpu/kernels/protocol.h"
 
 #include <impel.h>
 

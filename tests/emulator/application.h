@@ -2,7 +2,7 @@
 #ifndef IMPEL_EMULATOR_APPLICATION_H
 #define IMPEL_EMULATOR_APPLICATION_H
 
-#include "cuda/driver.h"
+#include "gpu/cuda/driver.h"
 
 enum { NON_BLOCKING_STREAM = 1, GLOBAL_CAPTURE = 0 };
 

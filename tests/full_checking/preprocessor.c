@@ -2,7 +2,7 @@
 #include "check.h"
 
 #include "core/text.h"
-#include "source/files/shared_file.h"
+#include "translator/preprocessor/shared_file.h"
 
 typedef struct reading {
   arena memory;

@@ -2,9 +2,9 @@
 #include "check.h"
 
 #include "core/text.h"
-#include "source/describe.h"
-#include "source/generate.h"
-#include "source/library.h"
+#include "translator/describe.h"
+#include "translator/generate.h"
+#include "translator/library.h"
 
 // Words stand apart, so that a mutation can move whole tokens.
 static const char shared_sample[] =

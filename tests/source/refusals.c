@@ -1,7 +1,7 @@
 // What a GPU cannot run is refused by name, without NVRTC; and what a function does not reach does not count.
 #include "check.h"
 
-#include "source/translate.h"
+#include "translator/translate.h"
 
 #include <math.h>
 

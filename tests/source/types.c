@@ -1,7 +1,7 @@
 // What the library makes of each spelling of a type.
 #include "check.h"
 
-#include "source/units.h"
+#include "translator/units.h"
 
 typedef float real;
 typedef enum { OFF, ON } state;

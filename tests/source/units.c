@@ -1,7 +1,7 @@
 // The registry of source files: plugins, threads, fork, exit, and every allocation failing in turn.
 #include "check.h"
 
-#include "source/translate.h"
+#include "translator/translate.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

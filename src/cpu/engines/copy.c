@@ -1,8 +1,8 @@
-#include "cpu/elements.h"
 #include "cpu/engines/engines.h"
-#include "cpu/faults.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/faults.h"
+#include "cpu/tiles/elements.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 enum { MOST_MASKED = 1024, BLOCKS_FOR_A_WORKER = 16, MOST_BLOCK_TILES = 256 };
 

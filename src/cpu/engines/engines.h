@@ -1,4 +1,4 @@
-// The CPU's engines, a file each. engine.h has their contracts, and cpu/order/order.h those that sort and search.
+// The CPU's engines, a file each. engine.h has their contracts, and cpu/sort/order.h those that sort and search.
 #ifndef IMPEL_CPU_ENGINES_H
 #define IMPEL_CPU_ENGINES_H
 

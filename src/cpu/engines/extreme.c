@@ -1,9 +1,9 @@
 // Each worker notes which of its tiles holds the best element. The last one to finish picks the best of those tiles,
 // and only there looks for the position.
 #include "cpu/engines/engines.h"
-#include "cpu/operators.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/tiles/operators.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 typedef struct extreme_state {
   const extreme_job *job;

@@ -1,9 +1,9 @@
 // Workers claim blocks from the front, and stop once an earlier block has a hit.
-#include "cpu/elements.h"
 #include "cpu/engines/engines.h"
-#include "cpu/faults.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/faults.h"
+#include "cpu/tiles/elements.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 enum {
   FIRST_TILE = 64, // tiles double from here, so that an early hit costs little more than its distance

@@ -1,7 +1,7 @@
 // Each worker counts in tables of its own, and then adds up its share of the bins from everyone's.
 #include "cpu/engines/engines.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 #include <string.h>
 

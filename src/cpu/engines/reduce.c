@@ -1,8 +1,8 @@
 // The length alone cuts the range into blocks. Workers fold them in any order, and the last one folds their totals.
 #include "cpu/engines/engines.h"
-#include "cpu/faults.h"
-#include "cpu/range_fold.h"
-#include "cpu/short_views.h"
+#include "cpu/runtime/faults.h"
+#include "cpu/tiles/range_fold.h"
+#include "cpu/tiles/short_views.h"
 
 enum { SMALLEST_BLOCK_BYTES = 128 << 10, FEWEST_BLOCK_ELEMENTS = 128, MOST_BLOCKS = 2048 };
 

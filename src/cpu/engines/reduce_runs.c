@@ -1,11 +1,11 @@
 // A chunk gathers its runs in buffers, as if one started at its front. Linking joins that run to the one that the
 // chunks before it left open, or closes that one. A run's value is written by the chunk in which the next run starts.
-#include "cpu/chain.h"
-#include "cpu/compact.h"
 #include "cpu/engines/engines.h"
-#include "cpu/operators.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/chain.h"
+#include "cpu/tiles/compact.h"
+#include "cpu/tiles/operators.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 // Fixed, since the grouping depends on it.
 enum { TILES_IN_A_CHUNK = 8 };

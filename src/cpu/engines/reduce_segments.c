@@ -1,12 +1,12 @@
 // Elements and segment ends form one sequence of steps, which is cut into chunks of equal length, so the work is even
 // whatever the segments' lengths. A chunk writes the segments that end in it; linking carries the one that it leaves
 // open.
-#include "cpu/chain.h"
-#include "cpu/compact.h"
 #include "cpu/engines/engines.h"
-#include "cpu/faults.h"
-#include "cpu/range_fold.h"
-#include "cpu/short_views.h"
+#include "cpu/runtime/chain.h"
+#include "cpu/runtime/faults.h"
+#include "cpu/tiles/compact.h"
+#include "cpu/tiles/range_fold.h"
+#include "cpu/tiles/short_views.h"
 
 enum {
   TILES_IN_A_CHUNK = 32,

@@ -1,10 +1,10 @@
 // The element's size alone cuts the range into pieces. Each is scanned by itself into a buffer, the pieces' totals are
 // chained from left to right, and what came before a piece is put in front of its elements on their way out.
-#include "cpu/chain.h"
 #include "cpu/engines/engines.h"
-#include "cpu/operators.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/chain.h"
+#include "cpu/tiles/operators.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 enum {
   PIECE_BYTES = (16 << 10) + 4 * CACHE_LINE, // no power of two, or pieces scanned side by side would share cache sets

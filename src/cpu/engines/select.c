@@ -1,12 +1,12 @@
 // Each chunk is packed into a buffer, and written out once the chunks before it have been counted. By then they have
 // all been read, so the output may be the input.
-#include "cpu/chain.h"
-#include "cpu/compact.h"
-#include "cpu/elements.h"
 #include "cpu/engines/engines.h"
-#include "cpu/faults.h"
-#include "cpu/short_views.h"
-#include "cpu/tiles.h"
+#include "cpu/runtime/chain.h"
+#include "cpu/runtime/faults.h"
+#include "cpu/tiles/compact.h"
+#include "cpu/tiles/elements.h"
+#include "cpu/tiles/short_views.h"
+#include "cpu/tiles/tiles.h"
 
 typedef struct select_state {
   const select_job *job;

@@ -4,7 +4,7 @@
 
 #include "application.h"
 #include "control.h"
-#include "cuda/driver.h"
+#include "gpu/cuda/driver.h"
 #include "machine/support.h"
 
 // The library's own lists declare the functions, so a definition that differs does not compile.

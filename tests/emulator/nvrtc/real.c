@@ -1,6 +1,6 @@
 #include "nvrtc/real.h"
 
-#include "cuda/driver.h"
+#include "gpu/cuda/driver.h"
 
 #include <dlfcn.h>
 #include <libgen.h>

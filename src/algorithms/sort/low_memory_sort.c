@@ -1,0 +1,239 @@
+// The sort engine needs as much spare memory as it sorts. So the copy fills from the left, a piece at a time, and each
+// piece borrows what is still empty: a half, a quarter, an eighth and so on. A piece is some whole segments, or else
+// the rows between two keys of a sorted sample. The source is only read, so a failure or a fault leaves it as it was.
+#include "algorithms/sort/low_memory_sort.h"
+
+#include "algorithms/compare.h"
+#include "algorithms/rearrange.h"
+#include "algorithms/segments.h"
+
+#include <math.h>
+
+enum {
+  LEAST_CUT_BYTES = 32 << 20, // below it, the time of the extra passes counts for more than the memory
+  SLACK_SHARE = 20,           // the copy is longer than the data by this fraction, which holds the last spare
+  SHORT_PIECE_SHARE = 25,     // in a copy with less slack, the engine may allocate for a piece of this fraction
+  ROWS_PER_SAMPLE = 256,
+  LARGEST_SAMPLE = 1 << 16,
+  SAMPLE_SEED = 1,
+  DEVIATIONS = 3, // by which a piece is aimed short of its room
+};
+
+typedef struct progress {
+  const sorting *what;
+  rows copy;           // without keys if they are dropped
+  int64_t done;        // rows of the source
+  int64_t filled;      // rows of the copy
+  rows room;           // where the next piece goes
+  int64_t short_piece; // the longest that need not have its spare there
+} progress;
+
+// A place in the order: just before or just after the keys that equal `key`, or with a null key, no limit.
+typedef struct bound {
+  const void *key;
+  bool is_after_ties;
+} bound;
+
+static rows slice_rows(call *c, rows whole, int64_t begin, int64_t end) {
+  return (rows){view_slice(c, whole.keys, begin, end), whole.values ? view_slice(c, whole.values, begin, end) : NULL};
+}
+
+static view *joined(call *c, rows each) { return each.values ? view_pair(c, each.keys, each.values) : each.keys; }
+
+// Keys that will be dropped lie behind the values, in what those have not reached.
+static rows find_room(call *c, const progress *at) {
+  if (at->copy.keys) return slice_rows(c, at->copy, at->filled, at->copy.keys->length);
+  view *rest = view_slice(c, at->copy.values, at->filled, at->copy.values->length);
+  const int64_t length = workspace_capacity(workspace_of(rest), bytes_of_row(at->what->source));
+  workspace behind = workspace_of(view_slice(c, rest, length, rest->length));
+  return (rows){workspace_array(c, &behind, at->what->source.keys->type, length), view_slice(c, rest, 0, length)};
+}
+
+static int64_t longest_piece(const progress *at) {
+  const int64_t half = at->room.keys->length / 2 - SPARE_ALIGNMENT;
+  return half > at->short_piece ? half : at->short_piece;
+}
+
+static char *spare_behind(call *c, const view *room, int64_t count) {
+  if (!room) return NULL;
+  workspace rest = workspace_of(view_slice(c, room, count, room->length));
+  return workspace_take(&rest, room->type, count);
+}
+
+static void sort_piece(call *c, rows room, int64_t count, view *offsets, const function *less) {
+  const rows piece = slice_rows(c, room, 0, count);
+  if (count > 1)
+    RUN(c, sort, .keys = piece.keys, .values = piece.values, .offsets = offsets, .less = less,
+        .spares = {spare_behind(c, room.keys, count), spare_behind(c, room.values, count)});
+}
+
+// Takes the first `count` rows of the room into the copy.
+static void keep_piece(call *c, progress *at, int64_t count) {
+  at->done += count;
+  if (at->what->op && count > 0) {
+    const rows piece = slice_rows(c, at->room, 0, count);
+    RUN(c, reduce_runs, .out_keys = piece.keys, .out_values = piece.values, .count = &count,
+        .runs = {piece.keys, at->what->equal}, .values = piece.values, .op = at->what->op);
+  }
+  at->filled += count;
+  at->room = find_room(c, at);
+}
+
+// `refused` is 0 or 1 for the outcome of a test that puts a row outside, or NEVER.
+enum { NEVER = 2 };
+IMPEL_MAP_WITH(bool, passes_both, (uint8_t refused[2];), (bool first, bool second),
+               { return ((uint8_t)first != env.refused[0]) & ((uint8_t)second != env.refused[1]); });
+
+// Flags that equal `is_after_ties` for the keys past the bound.
+static view *compare_with(call *c, const function *less, view *keys, bound limit) {
+  view *key = view_constant(c, keys->type, limit.key, keys->length);
+  return limit.is_after_ties ? goes_before(c, less, key, keys) : goes_before(c, less, keys, key);
+}
+
+// Taken from the pair that the engine holds anyway, a key is not read again.
+static view *keys_within(call *c, view *pairs) {
+  view *keys = view_new(c, VIEW_FIELD, pairs->children[0]->type, pairs->length, pairs->argument);
+  keys->children[0] = pairs;
+  keys->child_count = call_is_ok(c);
+  return keys;
+}
+
+// Counts the rows between two bounds, and brings those that fit into the room. A missing bound is tested too and
+// ignored, so that the first and the last piece need no kernels of their own.
+static int64_t gather_between(call *c, const progress *at, rows part, bound low, bound high) {
+  view *in = joined(c, part), *out = joined(c, at->room);
+  if (!call_is_ok(c)) return 0;
+  view *keys = part.values ? keys_within(c, in) : in;
+  const function *less = at->what->less;
+  const function *passes = LIBRARY_FUNCTION_WITH(
+      c, passes_both, {low.key ? !low.is_after_ties : NEVER, high.key ? high.is_after_ties : NEVER});
+  view *flags = VIEW_OF(c, passes, compare_with(c, less, keys, low.key ? low : high),
+                        compare_with(c, less, keys, high.key ? high : low));
+  int64_t count = 0;
+  RUN(c, select, .out = out, .count = &count, .in = in, .keep = flags);
+  return count;
+}
+
+// It has values, whatever they hold, if the pieces do, so that the same kernels sort it.
+static view *sorted_sample(call *c, const progress *at, rows part) {
+  const int64_t wanted = at->what->source.keys->length / ROWS_PER_SAMPLE;
+  const int64_t length = wanted < LARGEST_SAMPLE ? wanted : LARGEST_SAMPLE;
+  assign(c, at->room.keys, view_slice(c, shuffled(c, part.keys, SAMPLE_SEED), 0, length));
+  sort_piece(c, at->room, length, NULL, at->what->less);
+  return copy_of(c, view_slice(c, at->room.keys, 0, length));
+}
+
+// Rows that are sorted as one, though they are too many for a piece.
+typedef struct stretch {
+  rows part;
+  int64_t begin, end;
+  view *sample;
+  bound reached;
+} stretch;
+
+static double share_before(const stretch *whole, int64_t position) {
+  return (double)(position - whole->begin) / (double)(whole->end - whole->begin);
+}
+
+// A sampled key strays from its rank by chance, so a piece aims short of its room.
+static int64_t cautious_length(const progress *at, const stretch *whole) {
+  const double share = share_before(whole, at->done + longest_piece(at));
+  const double deviation = sqrt(share * (1 - share) / (double)whole->sample->length);
+  return longest_piece(at) - (int64_t)(DEVIATIONS * deviation * (double)(whole->end - whole->begin));
+}
+
+// These three return false if the call has failed or the order contradicts itself.
+
+static bool take_last_piece(call *c, progress *at, const stretch *whole) {
+  const int64_t count = gather_between(c, at, whole->part, whole->reached, (bound){NULL, false});
+  if (count != whole->end - at->done) return false;
+  sort_piece(c, at->room, count, NULL, at->what->less);
+  keep_piece(c, at, count);
+  return true;
+}
+
+static bool take_piece(call *c, progress *at, stretch *whole, int64_t wanted) {
+  if (wanted < at->short_piece / 4) return false;
+  const int64_t rank = (int64_t)(share_before(whole, at->done + wanted) * (double)whole->sample->length);
+  const bound high = {fetch(c, whole->sample, rank), false};
+  const int64_t count = gather_between(c, at, whole->part, whole->reached, high);
+  if (!call_is_ok(c)) return false;
+  if (count > longest_piece(at)) return take_piece(c, at, whole, wanted / 4 * 3);
+  sort_piece(c, at->room, count, NULL, at->what->less);
+  keep_piece(c, at, count);
+  whole->reached = high;
+  if (count > wanted / 2) return true;
+
+  // Many keys equal the bound. However many they are, they need no sorting.
+  whole->reached.is_after_ties = true;
+  const int64_t ties = gather_between(c, at, whole->part, high, whole->reached);
+  if (ties > whole->end - at->done || ties > at->room.keys->length || count + ties < wanted / 8) return false;
+  keep_piece(c, at, ties);
+  return true;
+}
+
+static bool sort_stretch(call *c, progress *at, int64_t end) {
+  stretch whole = {slice_rows(c, at->what->source, at->done, end), at->done, end, NULL, {NULL, false}};
+  whole.sample = sorted_sample(c, at, whole.part);
+  while (call_is_ok(c) && end - at->done > longest_piece(at))
+    if (!take_piece(c, at, &whole, cautious_length(at, &whole))) return false;
+  return call_is_ok(c) && (at->done == end || take_last_piece(c, at, &whole));
+}
+
+// Brings the rows up to `end` into the room as they are, and counts them.
+static int64_t gather_up_to(call *c, const progress *at, int64_t end) {
+  const rows part = slice_rows(c, at->what->source, at->done, end);
+  assign(c, at->room.keys, part.keys);
+  if (part.values) assign(c, at->room.values, part.values);
+  return end - at->done;
+}
+
+// How many of the segments between `offsets` fit in the next piece.
+static int64_t segments_that_fit(call *c, const progress *at, view *offsets) {
+  view *ends = view_slice(c, offsets, 1, offsets->length);
+  view *limit = view_constant(c, INDEX_TYPE, &(int64_t){at->done + longest_piece(at)}, ends->length);
+  return first_true(c, VIEW_OF(c, builtin_function(c, FUNCTION_LESS, INDEX_TYPE), limit, ends));
+}
+
+static bool sort_segments(call *c, progress *at, view *offsets) {
+  view *own_offsets = view_scratch(c, INDEX_TYPE, offsets->length);
+  keep_piece(c, at, gather_up_to(c, at, fetch_integer(c, offsets, 0)));
+  for (int64_t taken; offsets->length > 1; offsets = view_slice(c, offsets, taken, offsets->length)) {
+    taken = segments_that_fit(c, at, offsets);
+    if (taken == 0) {
+      if (!sort_stretch(c, at, fetch_integer(c, offsets, ++taken))) return false;
+      continue;
+    }
+    view *piece_offsets = view_slice(c, own_offsets, 0, taken + 1);
+    assign(c, piece_offsets, counted_from(c, view_slice(c, offsets, 0, taken + 1), at->done));
+    const int64_t count = gather_up_to(c, at, fetch_integer(c, offsets, taken));
+    sort_piece(c, at->room, count, piece_offsets, at->what->less);
+    keep_piece(c, at, count);
+  }
+  keep_piece(c, at, gather_up_to(c, at, at->what->source.keys->length));
+  return true;
+}
+
+static rows lay_out_copy(call *c, const sorting *what, workspace memory) {
+  const rows source = what->source;
+  const int64_t length =
+      workspace_capacity(memory, what->drops_keys ? source.values->type->size : bytes_of_row(source));
+  view *keys = what->drops_keys ? NULL : workspace_array(c, &memory, source.keys->type, length);
+  return (rows){keys, source.values ? workspace_array(c, &memory, source.values->type, length) : NULL};
+}
+
+rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
+  const int64_t length = what->source.keys->length;
+  const size_t row_bytes = bytes_of_row(what->source);
+  const int64_t capacity = workspace_capacity(*offered, row_bytes);
+  if (call_is_queued(c)) return (rows){0}; // each piece would wait for its count
+  if (length < (int64_t)(LEAST_CUT_BYTES / row_bytes) || capacity / 2 - SPARE_ALIGNMENT >= length) return (rows){0};
+  if (capacity < length) *offered = workspace_new(c, length + length / SLACK_SHARE, row_bytes);
+  if (!call_is_ok(c)) return (rows){0};
+
+  progress at = {what, lay_out_copy(c, what, *offered), .short_piece = length / SHORT_PIECE_SHARE};
+  at.room = find_room(c, &at);
+  if (!(what->offsets ? sort_segments(c, &at, what->offsets) : sort_stretch(c, &at, length))) return (rows){0};
+  if (what->drops_keys) return (rows){view_nothing(c), view_slice(c, at.copy.values, 0, at.filled)};
+  return slice_rows(c, at.copy, 0, at.filled);
+}

@@ -1,0 +1,31 @@
+// Makes a sorted copy of any views, with hardly more memory than the copy itself takes.
+#ifndef IMPEL_ALGORITHMS_SORT_LOW_MEMORY_SORT_H
+#define IMPEL_ALGORITHMS_SORT_LOW_MEMORY_SORT_H
+
+#include "algorithms/sort/workspace.h"
+
+// Keys and the values that move with them, which may be null.
+typedef struct rows {
+  view *keys, *values;
+} rows;
+
+static inline size_t bytes_of_row(rows each) {
+  return each.keys->type->size + (each.values ? each.values->type->size : 0);
+}
+
+typedef struct sorting {
+  rows source;
+  view *offsets; // checked, or null
+  const function *less;
+  bool drops_keys; // only the values are wanted
+
+  // Set if the caller will fold each run of equal keys. The copy may then have some folded already, and be shorter.
+  const function *equal, *op;
+} sorting;
+
+// The sorted rows, in `offered` if that holds them. They are small, and the keys have the type that the order takes.
+// Null keys tell that the data is too short to be worth cutting, or that the order contradicts itself. `offered` then
+// is the best memory to try again in.
+rows sort_by_pieces(call *c, const sorting *what, workspace *offered);
+
+#endif

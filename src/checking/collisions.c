@@ -1,0 +1,77 @@
+// The places that are written are sorted, with their writers beside them, and a collision is then two equal neighbours.
+#include "checking/collisions.h"
+
+#include "call/functions.h"
+#include "call/operands.h"
+#include "call/views.h"
+
+// A place outside the array is a fault of its own, which the work reports.
+IMPEL_MAP_WITH(bool, is_same_place, (int64_t length;), (int64_t first, int64_t second),
+               { return first == second && first >= 0 && first < env.length; });
+
+static view *stored_indices(call *c, view *indices) {
+  view *stored = view_scratch(c, INDEX_TYPE, indices->length);
+  RUN(c, copy, .out = stored, .in = indices);
+  return stored;
+}
+
+static void check_places(call *c, view *places, view *writers, int64_t array_length) {
+  const int argument = places->argument;
+  const int64_t count = places->length;
+  places = stored_indices(c, places);
+  writers = stored_indices(c, writers);
+  const function *less = builtin_function(c, FUNCTION_LESS, INDEX_TYPE);
+  RUN(c, sort, .keys = places, .values = writers, .less = less);
+  view *repeats = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, is_same_place, array_length), view_slice(c, places, 0, count - 1),
+                          view_slice(c, places, 1, count));
+  int64_t at = 0, place, both[2];
+  if (!RUN(c, find, .position = &at, .in = repeats) || at == count - 1) return;
+  if (move_between(&c->work, &place, impel_host(), places->data + at * places->step, c->place, sizeof place) &&
+      move_between(&c->work, both, impel_host(), writers->data + at * writers->step, c->place, sizeof both))
+    REFUSE(c, COLLISION,
+           "in %s, indices [%lld] and [%lld] are both %lld, so that element is written twice and either write may "
+           "win. Make the indices differ, or combine the values with impel_reduce_by_unsorted_key.",
+           argument_text(c, argument), (long long)both[0], (long long)both[1], (long long)place);
+}
+
+// The elements `writers` of the output land on the elements `places` of `target`. The two are one view until a
+// permutation comes between.
+static void follow_writes(call *c, view *target, view *places, view *writers) {
+  if (target->kind == VIEW_STORED && places != writers) check_places(c, places, writers, target->length);
+  if (target->kind == VIEW_PERMUTE) {
+    view *moved = view_permute(c, target->children[1], places);
+    moved->argument = target->argument;
+    follow_writes(c, target->children[0], moved, writers);
+    return;
+  }
+  for (int i = 0; i < target->child_count && call_is_ok(c); i++) follow_writes(c, target->children[i], places, writers);
+}
+
+static bool holds_permute(const view *range) {
+  for (int i = 0; i < range->child_count; i++)
+    if (holds_permute(range->children[i])) return true;
+  return range->kind == VIEW_PERMUTE;
+}
+
+bool find_collision(call *c, view *out, view *mask) {
+  if (out->length < 2 || !holds_permute(out)) return call_is_ok(c);
+  view *writers = view_sequence(c, 0, 1, out->length);
+  if (mask) {
+    view *chosen = view_scratch(c, INDEX_TYPE, out->length);
+    int64_t count = 0;
+    RUN(c, select, .out = chosen, .count = &count, .in = writers, .keep = mask);
+    writers = view_slice(c, chosen, 0, count);
+  }
+  if (writers->length > 1 && call_is_ok(c)) follow_writes(c, out, writers, writers);
+  return call_is_ok(c);
+}
+
+bool check_outputs_for_collisions(call *c) {
+  for (operand *each = c->operands; each && call_is_ok(c); each = each->next) {
+    // Work in place would lose its input before the count is known.
+    if (!each->is_counted && !(allowed_aliases(c, each) && c->works_in_place && each->mode == WRITES)) continue;
+    each->is_counted = false;
+    find_collision(c, view_slice(c, each->range, 0, each->written), NULL);
+  }
+  return call_is_ok(c);
+}

@@ -1,0 +1,25 @@
+// Faults on the CPU. A bad span access jumps out of the user's code, but only as far as run_guarded, so engines run on
+// to their end and meet at every barrier. After the first fault no user code starts again, on any worker.
+#ifndef IMPEL_CPU_RUNTIME_FAULTS_H
+#define IMPEL_CPU_RUNTIME_FAULTS_H
+
+#include "engine.h"
+
+// Keeps the first fault of a call. Any worker may raise one.
+__attribute__((cold)) void raise_fault(work *call, fault raised);
+
+static inline bool has_faulted(const work *call) {
+  return __atomic_load_n(&call->fault.kind, __ATOMIC_RELAXED) != FAULT_NONE;
+}
+
+// Runs code that calls the user's function `running`. False if that code was left early or, after an earlier fault,
+// never started: its outputs are then partly written at best. It costs a few nanoseconds.
+bool run_guarded(work *call, const function *running, void (*code)(void *argument), void *argument);
+
+// The same for one of the function's tile loops. It sets the tile's captures.
+bool run_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile);
+
+// The same for its `index` loop, on two or more indices that are not negative.
+bool run_index_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile);
+
+#endif

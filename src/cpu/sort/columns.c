@@ -1,0 +1,119 @@
+#include "cpu/sort/columns.h"
+
+#include "cpu/runtime/simd.h"
+#include "engine.h"
+
+#include <string.h>
+
+enum { GROUP = 8, BATCH = 64, READ_AHEAD = 4096 };
+
+// Calls `loop` with the size as a constant where it is a common one.
+#define WITH_SIZE(size, loop, ...)         \
+  switch (size) {                          \
+  case 1: loop(1, __VA_ARGS__); break;     \
+  case 2: loop(2, __VA_ARGS__); break;     \
+  case 4: loop(4, __VA_ARGS__); break;     \
+  case 8: loop(8, __VA_ARGS__); break;     \
+  case 16: loop(16, __VA_ARGS__); break;   \
+  default: loop(size, __VA_ARGS__); break; \
+  }
+
+IMPEL_INLINE void copy_ends(char *to, const char *from, size_t size, size_t end) {
+  memcpy(to, from, end);
+  memcpy(to + size - end, from + size - end, end);
+}
+
+// Two moves that overlap cover an odd size without a call.
+static inline void copy_any_size(char *to, const char *from, size_t size) {
+  if (size > 32)
+    copy_ends(to, from, size, 32);
+  else if (size >= 16)
+    copy_ends(to, from, size, 16);
+  else if (size >= 8)
+    copy_ends(to, from, size, 8);
+  else if (size >= 4)
+    copy_ends(to, from, size, 4);
+  else
+    memcpy(to, from, size);
+}
+
+IMPEL_INLINE void copy_element(char *to, const char *from, size_t size) {
+  if (__builtin_constant_p(size))
+    memcpy(to, from, size);
+  else
+    copy_any_size(to, from, size);
+}
+
+// Some processors let no load pass a store whose address is still unknown, which would chain each key to the one
+// before. So these loops load the numbers of a whole group before they store anything.
+IMPEL_INLINE void load_group(size_t *group, const uint16_t *numbers) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < GROUP; i++) group[i] = numbers[i];
+}
+
+void count_buckets(uint32_t *counts, const uint16_t *buckets, size_t count, upcoming next) {
+  size_t done = 0;
+  for (size_t group[GROUP]; done + GROUP <= count; done += GROUP) {
+    for (size_t byte = done * next.size; byte < (done + GROUP) * next.size; byte += CACHE_LINE) {
+      prefetch_ahead(next.keys, READ_AHEAD + byte);
+      prefetch_ahead(next.targets, byte);
+    }
+    load_group(group, buckets + done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) counts[group[i]]++;
+  }
+  for (; done < count; done++) counts[buckets[done]]++;
+}
+
+// Stores that miss the first cache wait for each other, but prefetches do not.
+IMPEL_INLINE void scatter_batch(size_t size, char *to, const char *from, const uint16_t *buckets, uint32_t *cursors) {
+  uint16_t positions[BATCH];
+  size_t group[GROUP];
+  for (size_t done = 0; done < BATCH; done += GROUP) {
+    load_group(group, buckets + done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) {
+      const uint32_t position = cursors[group[i]]++;
+      __builtin_prefetch(to + position * size, 1);
+      positions[done + i] = (uint16_t)position;
+    }
+  }
+  for (size_t done = 0; done < BATCH; done += GROUP) {
+    load_group(group, positions + done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) copy_element(to + group[i] * size, from + (done + i) * size, size);
+  }
+}
+
+IMPEL_INLINE void scatter(size_t size, char *to, const char *from, size_t count, const uint16_t *buckets,
+                          uint32_t *cursors) {
+  size_t done = 0;
+  for (; done + BATCH <= count; done += BATCH) scatter_batch(size, to, from + done * size, buckets + done, cursors);
+  for (; done < count; done++) copy_element(to + cursors[buckets[done]]++ * size, from + done * size, size);
+}
+
+void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint32_t *cursors) {
+  WITH_SIZE(from.size, scatter, to, from.data, count, buckets, cursors);
+}
+
+IMPEL_INLINE
+void gather(size_t size, char *to, const char *from, size_t count, const uint32_t *origins, uint32_t mask) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) copy_element(to + i * size, from + (origins[i] & mask) * size, size);
+}
+
+void column_permute(column in, size_t count, const uint32_t *origins, uint32_t mask, char *spare) {
+  memcpy(spare, in.data, count * in.size);
+  WITH_SIZE(in.size, gather, in.data, spare, count, origins, mask)
+}
+
+IMPEL_INLINE void mirror(size_t size, char *first, size_t count, char *last) {
+  for (size_t i = 0; i < count; i++) {
+    char held[MAX_SORTED_BYTES];
+    copy_element(held, first + i * size, size);
+    copy_element(first + i * size, last - i * size, size);
+    copy_element(last - i * size, held, size);
+  }
+}
+
+void column_mirror(column in, size_t count, char *last) { WITH_SIZE(in.size, mirror, in.data, count, last) }

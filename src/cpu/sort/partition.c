@@ -1,0 +1,198 @@
+#include "cpu/sort/partition.h"
+
+#include "cpu/sort/integers.h"
+
+#include <string.h>
+#include <time.h>
+
+enum {
+  RUN_BYTES = 128,
+  LEAST_RUN = 32,
+  LEAST_CHUNK = 2048,
+  MOST_CHUNK = 1 << 16, // less a little, for 16-bit run starts
+  LEAST_BUCKETS = 16,
+  BUCKETS_FOR_A_WORKER = 4,
+  CLAIMS_FOR_A_WORKER = 32,
+  SAMPLES_FOR_A_BUCKET = 8,
+  LEAST_SAMPLES = 256,
+  RUNS_AHEAD = 8,        // that are prefetched
+  MOST_PREFETCHED = 512, // bytes of each
+  WRITTEN_AHEAD = 2048,  // bytes
+};
+
+void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets,
+                       int workers) {
+  pass->sort = sort;
+  pass->run_length = most(LEAST_RUN, RUN_BYTES / (int64_t)row_bytes(sort));
+  pass->most_buckets = (int)least(most_buckets, power_of_two_in(least(MOST_CHUNK, sort->capacity) / pass->run_length));
+  // Beside the runs there is an end for each chunk, and a last chunk that may be short.
+  const int64_t run_count = longest / pass->run_length, row = pass->most_buckets + 1;
+  pass->run_starts = carve(memory, run_count + run_count / LEAST_BUCKETS + 2 * row, sizeof(uint16_t));
+  pass->totals = carve(memory, (int64_t)workers * pass->most_buckets, sizeof(int64_t));
+  pass->bucket_starts = carve(memory, row, sizeof(int64_t));
+  pass->cuts.table = carve(memory, most(sizeof(cell) << CELL_BITS, row * MAX_SORTED_BYTES), 1);
+}
+
+// The samples decide only the time taken. Drawn afresh each time, no input can be made to spoil them.
+static void draw_samples(int64_t *samples, size_t count, stretch from) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  uint64_t state = (uint64_t)now.tv_nsec + (uint64_t)from.begin;
+  for (size_t i = 0; i < count; i++) {
+    state = state * UINT64_C(6364136223846793005) + 1; // linear congruential, so only the high bits count
+    samples[i] = from.begin + (int64_t)(__extension__(unsigned __int128) state * (uint64_t)from.count >> 64);
+  }
+}
+
+void partition_plan(partition *pass, const worker *self, stretch whole) {
+  const sorter *sort = pass->sort;
+  const int64_t piece = least((int64_t)(sort->best_piece_bytes / sort->back_bytes), sort->capacity / 2);
+  const int64_t fewest = most(LEAST_BUCKETS, (int64_t)self->count * BUCKETS_FOR_A_WORKER);
+  const int64_t wanted = least(power_of_two_from(most(fewest, parts_needed(whole.count, piece))), pass->most_buckets);
+
+  const size_t sample_count = (size_t)clamp(wanted * SAMPLES_FOR_A_BUCKET, LEAST_SAMPLES, MOST_SAMPLES);
+  draw_samples(worker_buffer(self, sort->front), sample_count, whole);
+  pass->cuts.pairs_buckets = false;
+  sort->method->make_plan(sort, self, &pass->cuts, whole.part, sample_count, (int)wanted);
+
+  pass->whole = whole;
+  pass->chunk_length = clamp(wanted * pass->run_length, LEAST_CHUNK, MOST_CHUNK - CACHE_LINE);
+  pass->chunk_count = parts_needed(whole.count, pass->chunk_length);
+  atomic_store(&pass->next_claim, 0);
+}
+
+static uint16_t *run_starts_of(const partition *pass, int64_t chunk) {
+  return pass->run_starts + chunk * (pass->cuts.bucket_count + 1);
+}
+
+// Meanwhile memory delivers the keys that follow, and the scratch that the chunk is about to be scattered over.
+static void count_chunk(const partition *pass, stretch keys, uint16_t *buckets, uint32_t *counts) {
+  const sorter *sort = pass->sort;
+  const column scratch = {pass->scratch[0], sort->columns[0].size};
+  for (int64_t done = 0; done < keys.count; done += CLASSIFIED_LENGTH) {
+    const stretch tile = {keys.begin + done, least(CLASSIFIED_LENGTH, keys.count - done), keys.part, 0};
+    sort->method->classify(sort, &pass->cuts, tile, buckets + done);
+    count_buckets(
+        counts, buckets + done, (size_t)tile.count,
+        (upcoming){key_at(sort, tile.begin), column_at(scratch, tile.begin - pass->whole.begin), scratch.size});
+  }
+}
+
+static void spread_chunk(const partition *pass, const worker *self, int64_t chunk, int64_t *totals) {
+  const sorter *sort = pass->sort;
+  const int bucket_count = pass->cuts.bucket_count;
+  const int64_t first = chunk * pass->chunk_length;
+  const stretch keys = {pass->whole.begin + first, least(pass->chunk_length, pass->whole.count - first),
+                        pass->whole.part, 0};
+  uint16_t *buckets = worker_buffer(self, sort->front), *starts = run_starts_of(pass, chunk);
+  uint32_t cursors[MOST_BUCKETS];
+  memset(cursors, 0, (size_t)bucket_count * sizeof *cursors);
+  count_chunk(pass, keys, buckets, cursors);
+
+  uint32_t total = 0;
+  for (int b = 0; b < bucket_count; b++) {
+    starts[b] = (uint16_t)total;
+    total += cursors[b];
+    totals[b] += cursors[b];
+  }
+  starts[bucket_count] = (uint16_t)total;
+  for (int c = 0; c < sort->column_count; c++) {
+#pragma omp simd
+    for (int b = 0; b < bucket_count; b++) cursors[b] = starts[b];
+    column_scatter(pass->scratch[c] + (size_t)first * sort->columns[c].size, column_from(sort->columns[c], keys.begin),
+                   (size_t)keys.count, buckets, cursors);
+  }
+}
+
+static void spread_chunks(partition *pass, const worker *self) {
+  int64_t *totals = pass->totals + (size_t)self->index * (size_t)pass->most_buckets;
+  memset(totals, 0, (size_t)pass->cuts.bucket_count * sizeof *totals);
+  for (int64_t chunk; (chunk = worker_claim(self, &pass->next_claim)) < pass->chunk_count;)
+    spread_chunk(pass, self, chunk, totals);
+}
+
+static stretch bucket_at(const partition *pass, int bucket) {
+  const stretch whole = pass->whole;
+  const int64_t count = pass->bucket_starts[bucket + 1] - pass->bucket_starts[bucket];
+  return (stretch){whole.begin + pass->bucket_starts[bucket], count, whole.part,
+                   whole.setbacks + (count > whole.count - whole.count / 4)};
+}
+
+static bool needs_sorting(const partition *pass, int bucket) { return !pass->cuts.pairs_buckets || bucket % 2 == 0; }
+
+static void place_buckets(partition *pass, const worker *self) {
+  const int bucket_count = pass->cuts.bucket_count;
+  int64_t *starts = pass->bucket_starts;
+  memset(starts, 0, (size_t)(bucket_count + 1) * sizeof *starts);
+  for (int w = 0; w < self->count; w++)
+    for (int b = 0; b < bucket_count; b++) starts[b + 1] += pass->totals[w * pass->most_buckets + b];
+  for (int b = 0; b < bucket_count; b++) starts[b + 1] += starts[b];
+  atomic_store(&pass->next_claim, 0);
+}
+
+// Copies a bucket's runs from some chunks to where they belong, which starts at `position`.
+static void collect_runs(const partition *pass, int bucket, interval chunks, int64_t position) {
+  const size_t row = (size_t)pass->cuts.bucket_count + 1;
+  for (int c = 0; c < pass->sort->column_count; c++) {
+    const size_t size = pass->sort->columns[c].size, chunk_bytes = (size_t)pass->chunk_length * size;
+    const size_t usual_bytes = (size_t)least(pass->run_length * (int64_t)size, MOST_PREFETCHED);
+    const uint16_t *run = run_starts_of(pass, chunks.begin) + bucket;
+    const char *from = pass->scratch[c] + (size_t)chunks.begin * chunk_bytes;
+    char *to = column_at(pass->sort->columns[c], position);
+    for (int64_t left = chunks.end - chunks.begin; left > 0; left--, run += row, from += chunk_bytes) {
+      if (left > RUNS_AHEAD) {
+        const char *ahead = from + RUNS_AHEAD * chunk_bytes + run[RUNS_AHEAD * row] * size;
+        for (size_t byte = 0; byte <= usual_bytes; byte += CACHE_LINE) __builtin_prefetch(ahead + byte);
+      }
+      for (size_t byte = 0; byte < usual_bytes; byte += CACHE_LINE) prefetch_ahead(to, WRITTEN_AHEAD + byte);
+      const size_t bytes = (size_t)(run[1] - run[0]) * size;
+      memcpy(to, from + run[0] * size, bytes);
+      to += bytes;
+    }
+  }
+}
+
+// Whether a bucket is too much for one worker to collect.
+static bool is_shared(const partition *pass, const worker *self, stretch bucket) {
+  return bucket.count > pass->sort->capacity && bucket.count * self->count * BUCKETS_FOR_A_WORKER > pass->whole.count;
+}
+
+static void collect_shared_buckets(const partition *pass, const worker *self) {
+  const interval chunks = worker_share(self, pass->chunk_count);
+  for (int b = 0; b < pass->cuts.bucket_count; b++) {
+    const stretch bucket = bucket_at(pass, b);
+    if (!is_shared(pass, self, bucket)) continue;
+    int64_t position = bucket.begin;
+    for (int64_t chunk = 0; chunk < chunks.begin; chunk++)
+      position += run_starts_of(pass, chunk)[b + 1] - run_starts_of(pass, chunk)[b];
+    collect_runs(pass, b, chunks, position);
+  }
+}
+
+// Neighbouring buckets share cache lines, so a worker claims several.
+static void collect_and_sort_buckets(partition *pass, const worker *self) {
+  const sorter *sort = pass->sort;
+  const int bucket_count = pass->cuts.bucket_count,
+            claim = (int)most(1, bucket_count / self->count / CLAIMS_FOR_A_WORKER);
+  for (int b; (b = (int)worker_claim(self, &pass->next_claim) * claim) < bucket_count;)
+    for (const int end = (int)least(b + claim, bucket_count); b < end; b++) {
+      const stretch bucket = bucket_at(pass, b);
+      if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
+      collect_runs(pass, b, (interval){0, pass->chunk_count}, bucket.begin);
+      if (bucket.count <= sort->capacity && needs_sorting(pass, b)) sort->method->sort_piece(sort, self, bucket);
+    }
+}
+
+void partition_run(partition *pass, const worker *self) {
+  spread_chunks(pass, self);
+  worker_barrier(self);
+  if (self->index == 0) place_buckets(pass, self);
+  worker_barrier(self);
+  collect_shared_buckets(pass, self);
+  collect_and_sort_buckets(pass, self);
+}
+
+stretch partition_remainder(const partition *pass, int bucket) {
+  const stretch keys = bucket_at(pass, bucket);
+  return keys.count > pass->sort->capacity && needs_sorting(pass, bucket) ? keys : (stretch){0};
+}

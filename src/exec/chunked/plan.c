@@ -1,0 +1,176 @@
+#include "exec/chunked/plan.h"
+
+#include "call/footprint.h"
+#include "memory/limits.h"
+
+#include <stdlib.h>
+
+enum {
+  // Asking the driver for its free memory is slow beside a small call, and a device with less is of no use anyway.
+  SURELY_FREE_BYTES = 16 << 20,
+  ENGINE_BYTES = 128 << 10, // an engine's own needs: so much,
+  ENGINE_SHARE = 8,         // and this fraction of the data
+  PIECES_SHARE = 2,         // pieces get this fraction of what is spare, since they need more at times
+  SMALLEST_SLOT_BYTES = 4 << 10,
+  // Several pieces at once keep the link busy both ways, each with a thread to fill its pinned buffers.
+  FEW_SLOTS = 2,
+  FEW_SLOTS_FROM_BYTES = 3 * ENGINE_BYTES,
+  MOST_SLOTS = 12,
+  ROOMY_SLOT_BYTES = 16 << 20, // further slots are no smaller, since each piece has a fixed cost
+  USUAL_PIECE_BYTES = 16 << 20,
+};
+
+static const int64_t ANY_LENGTH = INT64_MAX / 2;
+
+// What a call takes from elsewhere than its device, in bytes.
+typedef struct demand {
+  double cut;    // of ranges that can be cut in pieces
+  double copied; // the part of that which the device cannot reach
+  double tables; // what cannot be cut, and is out of reach
+} demand;
+
+// Element i of the one lies beside element i of the other, or is the same.
+static bool go_together(const use *first, const use *second) {
+  return first->leaf->step == second->leaf->step && llabs(first->begin - second->begin) < llabs(first->leaf->step);
+}
+
+static bool travels_with_earlier(const call *c, const use *used) {
+  for (const use *earlier = c->uses; earlier != used; earlier = earlier->next)
+    if (use_can_be_cut(earlier) && uses_overlap(earlier, used) && go_together(earlier, used)) return true;
+  return false;
+}
+
+static demand demand_of(const call *c) {
+  demand all = {0};
+  for (const use *each = c->uses; each; each = each->next) {
+    const double bytes = (double)(each->end - each->begin);
+    const double copied = processor_reaches(c->place, each->place) ? 0 : bytes;
+    if (!use_can_be_cut(each)) {
+      all.tables += copied;
+    } else if (!places_equal(each->place, c->place) && !travels_with_earlier(c, each)) {
+      all.cut += bytes;
+      all.copied += copied;
+    }
+  }
+  return all;
+}
+
+// An output travels with its gaps, and those may hold what another piece writes.
+static bool outputs_are_entangled(const call *c) {
+  for (const use *first = c->uses; first; first = first->next)
+    for (const use *second = first->next; second; second = second->next)
+      if (use_can_be_cut(first) && use_can_be_cut(second) && (first->mode & second->mode & WRITES) &&
+          uses_overlap(first, second) && !go_together(first, second))
+        return true;
+  return false;
+}
+
+static bool is_led_by_shards(const call *c) {
+  for (const use *each = c->uses; each; each = each->next)
+    if (use_can_be_cut(each) && each->place.kind == IMPEL_PLACE_SHARDED) return true;
+  return false;
+}
+
+static int64_t length_within(double bytes, double element_bytes) {
+  return element_bytes > 0 && bytes / element_bytes < (double)ANY_LENGTH ? (int64_t)(bytes / element_bytes)
+                                                                         : ANY_LENGTH;
+}
+
+static int slots_within(double bytes) {
+  const double roomy = bytes / ROOMY_SLOT_BYTES;
+  if (roomy >= FEW_SLOTS) return roomy < MOST_SLOTS ? (int)roomy : MOST_SLOTS;
+  return bytes >= FEW_SLOTS_FROM_BYTES ? FEW_SLOTS : 1;
+}
+
+// A limit is often a power of two, so the step from one result to the next lies well away from those.
+static int64_t steady_length_below(int64_t length) {
+  return INT64_C(1) << (63 - __builtin_clzll((uint64_t)(length - length / 4)));
+}
+
+// False if not even one element has room. The lengths never depend on the number of threads, and the usual one stays
+// while the free memory changes a little, so that floats are grouped alike.
+static bool size_pieces(const call *c, piece_plan *made, demand wanted, double spare) {
+  const double length = (double)c->division.length, scratch = (double)c->division.scratch_bytes;
+  spare -= wanted.tables;
+  made->slots = slots_within(spare);
+  const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / PIECES_SHARE;
+  if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
+
+  const double element_bytes = (wanted.cut > scratch ? wanted.cut : scratch) / length;
+  made->longest_length = length_within(slot_bytes, element_bytes + scratch / length);
+  if (made->longest_length == 0) return false;
+  const int64_t enough = length_within(USUAL_PIECE_BYTES, element_bytes) + 1;
+  const int64_t steady = steady_length_below(made->longest_length);
+  made->usual_length = enough < steady ? enough : steady;
+  return true;
+}
+
+static bool plan_streaming(const call *c, piece_plan *made) {
+  const demand wanted = demand_of(c);
+  const double data = wanted.copied + wanted.tables + (double)c->division.scratch_bytes;
+  const double needed = data + data / ENGINE_SHARE + ENGINE_BYTES;
+  if (wanted.cut == 0 || (needed < SURELY_FREE_BYTES && needed <= (double)limit_room(c->place.device))) return false;
+  const double spare = (double)device_spare_bytes(c->place.device);
+  return needed > spare && size_pieces(c, made, wanted, spare);
+}
+
+// Where there is too little room for any piece, they are left long, and the first says what is lacking.
+static void plan_sharing(call *c, piece_plan *made) {
+  if (c->division.length == 0 || is_led_by_shards(c)) return;
+  made->device_count = usable_devices(made->devices, &c->why);
+  size_t spare = SIZE_MAX;
+  for (int i = 0; i < made->device_count; i++) {
+    const size_t own = device_spare_bytes(made->devices[i]);
+    if (own < spare) spare = own;
+  }
+  if (!size_pieces(c, made, demand_of(c), (double)spare)) made->longest_length = ANY_LENGTH;
+}
+
+void divide_if_needed(call *c) {
+  if (!c->division.may_stream || c->place.kind != IMPEL_PLACE_DEVICE) return;
+  piece_plan made; // its list of devices is too long to clear on every call
+  made.device_count = made.slots = 1;
+  made.devices[0] = c->place.device;
+  made.usual_length = made.longest_length = ANY_LENGTH;
+  if (c->division.spans_devices)
+    plan_sharing(c, &made);
+  else if (c->division.length <= 1 || !plan_streaming(c, &made))
+    return;
+  made.is_sequential = outputs_are_entangled(c);
+  piece_plan *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;
+  if (!kept) return;
+  *kept = made;
+  c->division.plan = kept;
+  c->backend = &piecewise_backend;
+}
+
+// Across devices it is the pieces that move a table, and they may as well have failed on something else.
+static bool is_table_without_room(const call *c, const use *used) {
+  if (use_can_be_cut(used) || used->moved_to) return false;
+  return !c->division.spans_devices ||
+         (size_t)(used->end - used->begin) > device_spare_bytes(c->place.device) / PIECES_SHARE;
+}
+
+void explain_shortage(call *c) {
+  if (c->why.status != IMPEL_ERROR_MEMORY || c->place.kind != IMPEL_PLACE_DEVICE || c->division.is_piece) return;
+  const use *table = NULL;
+  bool has_moved_data = false, has_outputs = false;
+  for (const use *each = c->uses; each; each = each->next) {
+    has_outputs |= each->mode & WRITES;
+    if (each->is_raw_pointer || processor_reaches(c->place, each->place)) continue;
+    has_moved_data = true;
+    if (!table && is_table_without_room(c, each)) table = each;
+  }
+  char name[USE_TEXT_BYTES];
+  if (has_moved_data && !c->division.may_stream)
+    failure_add(
+        &c->why,
+        " This call cannot stream, so all its data must fit the device at once. Those that can are " DIVISIBLE_CALLS
+        ".");
+  else if (table)
+    failure_add(&c->why,
+                " The call can reach any element of %s, so that cannot stream and must fit the device at once.",
+                use_text(c, table, name));
+  else if (c->division.has_run_pieces && has_outputs)
+    failure_add(&c->why, " The call works in pieces, and earlier pieces may have written their outputs.");
+}

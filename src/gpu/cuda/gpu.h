@@ -1,0 +1,42 @@
+// The GPUs of this process, and their contexts.
+#ifndef IMPEL_GPU_CUDA_GPU_H
+#define IMPEL_GPU_CUDA_GPU_H
+
+#include "core/text.h"
+#include "gpu/cuda/driver.h"
+
+#include <stdatomic.h>
+
+enum { MAX_GPUS = 64, OLDEST_COMPUTE_CAPABILITY = 75 };
+
+typedef struct gpu {
+  int index;
+  int handle;             // the driver's
+  int compute_capability; // 90 for an H100
+  int multiprocessors;
+  int max_shared_bytes;      // of one block, static and dynamic together
+  int shares_managed_memory; // the host may touch managed memory while a kernel runs
+  int reaches_pageable_memory;
+  size_t memory_bytes;
+  char name[128];
+
+  // The primary context, and its id. The id changes when the application resets the device, which destroys all that was
+  // made in the context, so whatever Impel keeps there bears the id that it was made under.
+  _Atomic(cuda_context) context;
+  atomic_ullong context_id;
+} gpu;
+
+// Makes a device's primary context current, on top of the caller's. Null if that fails.
+gpu *gpu_enter(int device, failure *why);
+void gpu_leave(void);
+
+// The device whose context serves work that needs any one, such as pinning memory.
+int gpu_first_usable(void);
+
+// Adds lines about the driver, NVRTC and each device.
+void gpus_describe(text *to);
+
+// Whether this is a child of a process that had started the driver.
+bool gpu_is_lost_to_fork(void);
+
+#endif

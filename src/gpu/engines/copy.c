@@ -1,0 +1,68 @@
+#include "gpu/engines/engines.h"
+#include "gpu/engines/tiling.h"
+#include "gpu/jit/compile.h"
+
+#include <stdlib.h>
+
+static const kernel_file file = {"copy.cu", {"impel_copy"}};
+
+static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability, bool has_limit) {
+  const tuning shape = tuning_for(compute_capability, FAMILY_COPY, job->out ? job->in->type->size : 1);
+  program_begin(kernels, &file);
+  bind_view(kernels, "Out", job->out);
+  bind_view(kernels, "In", job->in);
+  bind_view(kernels, "Mask", job->mask);
+  bind_constant(kernels, "THREADS", shape.threads);
+  bind_constant(kernels, "HAS_LIMIT", has_limit);
+  return shape;
+}
+
+// Until the GPU is full, each element gets a thread of its own, since a function may take long over one.
+static int items_for(const launcher *run, tuning shape, const copy_job *job) {
+  enum { MOST_EFFECTS = 4 };
+  const int64_t most = job->out ? shape.thread_bytes / (int64_t)job->in->type->size : MOST_EFFECTS;
+  const int64_t full = (int64_t)shape.threads * shape.blocks * run->gpu->multiprocessors;
+  int items = 1;
+  while (2 * (int64_t)items <= most && items * full < job->in->length) items *= 2;
+  return items;
+}
+
+bool cuda_copy(work *task, const copy_job *job) {
+  launcher run;
+  if (!launcher_begin(&run, task)) return false;
+  program kernels;
+  const tuning shape = bind_copy(&kernels, job, run.gpu->compute_capability, launcher_has_limit(&run));
+  const tiled_parameters parameters = {.length = job->in->length, .items = items_for(&run, shape, job)};
+  const launch_shape grid = {divide_up(parameters.length, (int64_t)shape.threads * parameters.items), shape.threads,
+                             .signals = true};
+  return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, 0, grid, &parameters));
+}
+
+static view stored_view(const impel_type *type) {
+  return (view){.kind = VIEW_STORED, .type = type, .step = type ? (int64_t)type->size : 0};
+}
+
+// The function is compiled as a transform would compile it.
+bool cuda_compile_function(const user_function *user, int compute_capability, failure *why) {
+  if (compute_capability < OLDEST_COMPUTE_CAPABILITY)
+    return fail(why, IMPEL_ERROR_ARGUMENT,
+                "The compute capability is %d, but Impel needs %d or later. An H100's is 90.", compute_capability,
+                OLDEST_COMPUTE_CAPABILITY);
+  if (!nvrtc_load(driver.version ? cuda_major(driver.version) : INT_MAX, why)) return false;
+
+  char captures[IMPEL_MAX_CAPTURE_BYTES] = {0};
+  const function bound = {.kind = FUNCTION_USER, .result = user->result, .user = user, .captures = captures};
+  view inputs[IMPEL_MAX_INPUTS], out = stored_view(user->result);
+  view map = {.kind = VIEW_MAP, .child_count = user->arity, .type = user->result, .function = &bound};
+  for (int k = 0; k < user->arity; k++) {
+    inputs[k] = stored_view(user->parameters[k]);
+    map.children[k] = &inputs[k];
+  }
+  program kernels;
+  bind_copy(&kernels, &(copy_job){.out = user->result ? &out : NULL, .in = &map}, compute_capability, false);
+  module facts;
+  const image code = compile_program(&kernels, compute_capability, TRUST_CACHE, &facts, why);
+  const bool ok = code.bytes != NULL;
+  free(code.bytes);
+  return ok;
+}

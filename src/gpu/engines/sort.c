@@ -1,0 +1,70 @@
+// Chooses how to sort. Short segments go many to a block; long ones, or everything, go to the radix or the merge sort.
+#include "gpu/engines/sort/order.h"
+
+#include "gpu/engines/sort/merge_sort.h"
+#include "gpu/engines/sort/radix_sort.h"
+
+static const kernel_file SHORT_SEGMENTS_FILE = {"sort/short_segments.cu", {"impel_short_segments"}};
+
+typedef struct whole_sort {
+  bool by_radix;
+  union {
+    radix_sort radix;
+    merge_sort merging;
+  };
+} whole_sort;
+
+static bool whole_sort_prepare(whole_sort *whole, sorter *sort) {
+  const sort_job *job = sort->job;
+  whole->by_radix = job->less->kind == FUNCTION_LESS && !job->table && type_is_number(job->keys->type) &&
+                    job->keys->type->kind != IMPEL_KIND_LONG_DOUBLE;
+  return whole->by_radix ? radix_sort_prepare(&whole->radix, sort) : merge_sort_prepare(&whole->merging, sort);
+}
+
+static bool whole_sort_run(whole_sort *whole, sorter *sort) {
+  return whole->by_radix ? radix_sort_run(&whole->radix, sort) : merge_sort_run(&whole->merging, sort);
+}
+
+static bool sort_everything(sorter *sort) {
+  whole_sort whole;
+  return whole_sort_prepare(&whole, sort) && whole_sort_run(&whole, sort);
+}
+
+static bool sort_segments(sorter *sort) {
+  sort_program blocks;
+  block_sort_begin(&blocks, sort, &SHORT_SEGMENTS_FILE, SHORT_SEGMENTS);
+  bind_view(&blocks.kernels, "Offsets", sort->job->offsets);
+  if (!launcher_load(&sort->run, &blocks.kernels)) return false;
+  const int tile = block_sort_tile(blocks.shape);
+  short_segments_parameters job = {.arrays = sort->arrays,
+                                   .segment_count = sort->job->offsets->length - 1,
+                                   .window = tile,
+                                   .long_tile = block_sort_tile(sorter_shape(sort, MERGE_SORT))};
+  if (sort->length <= tile) return launch(&sort->run, &blocks.kernels, 0, sort_launch(&blocks, 1, true), &job);
+
+  // Each window leaves at most one segment, so that is the room that the list needs.
+  whole_sort whole;
+  job.window = tile * sort->limits->window_percent / 100;
+  const int64_t windows = sort->most_listed = divide_up(sort->length, job.window);
+  sort_scope *rest = &sort->scope;
+  const size_t count_bytes = sizeof *rest->segments_and_tiles;
+  rest->segments_and_tiles = launcher_scratch(&sort->run, count_bytes + (size_t)windows * sizeof *rest->listed);
+  if (!rest->segments_and_tiles) return false;
+  rest->listed = (long_segment *)(rest->segments_and_tiles + 1);
+  job.rest = *rest;
+  return whole_sort_prepare(&whole, sort) && launcher_zero(&sort->run, rest->segments_and_tiles, count_bytes) &&
+         launch(&sort->run, &blocks.kernels, 0, sort_launch(&blocks, windows, false), &job) &&
+         whole_sort_run(&whole, sort);
+}
+
+bool cuda_sort(work *task, const sort_job *job) {
+  sorter sort = {.job = job,
+                 .length = job->keys->length,
+                 .scope.length = job->keys->length,
+                 .key_bytes = job->keys->type->size,
+                 .value_bytes = job->values ? job->values->type->size : 0,
+                 .arrays = {.keys = job->keys->data, .values = job->values ? job->values->data : NULL}};
+  if (!launcher_begin(&sort.run, task)) return false;
+  sort.limits = order_limits_of(sort.run.gpu);
+  return launcher_end(&sort.run, job->offsets ? sort_segments(&sort) : sort_everything(&sort));
+}

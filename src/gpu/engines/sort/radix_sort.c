@@ -1,0 +1,262 @@
+#include "gpu/engines/sort/radix_sort.h"
+
+#include "gpu/jit/modules.h"
+
+static const kernel_file SURVEY_FILE = {"sort/radix_round_survey.cu", {"impel_radix_survey"}};
+static const kernel_file ROUND_FILE = {"sort/radix_round.cu", {"impel_radix_count", "impel_radix_scatter"}};
+static const kernel_file PARTITION_FILE = {"sort/radix_partition.cu", {"impel_radix_partition"}};
+static const kernel_file DIGITS_FILE = {"sort/radix_digits.cu", {"impel_radix_digits"}};
+static const kernel_file FINISH_FILE = {"sort/radix_finish.cu", {"impel_radix_finish"}};
+
+enum { COUNT_KERNEL, SCATTER_KERNEL }; // of a round
+enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16, FINISH_STATIC_BYTES = 1024 };
+
+static size_t rank_bytes(block_shape shape) {
+  return (size_t)(shape.threads / WARP + 1) * MAX_BUCKETS * sizeof(uint32_t);
+}
+
+static int bin_chunks_of(const sorter *sort) {
+  const bool is_wide = sort->key_bytes + sort->value_bytes > sizeof(uint32_t);
+  return is_wide ? sort->limits->wide_bin_chunks : sort->limits->bin_chunks;
+}
+
+// A piece's bins and its ranks share their memory.
+static size_t bin_bytes(const sorter *sort, block_shape shape) {
+  const size_t bytes = (size_t)shape.threads * (size_t)bin_chunks_of(sort) * BIN_CHUNK_BYTES;
+  return bytes > rank_bytes(shape) ? bytes : rank_bytes(shape);
+}
+
+static bool is_near_reach_of_rounds(const sorter *sort, int64_t capacity) {
+  for (int64_t reach = capacity * MAX_BUCKETS; reach * sort->limits->least_doubled_percent / 100 < sort->length;
+       reach *= MAX_BUCKETS)
+    if (sort->length < 2 * reach) return true;
+  return false;
+}
+
+// Doubled pieces sort more slowly, but they save a round if the input is about as long as some rounds can reach.
+static block_shape finish_shape(const sorter *sort) {
+  const block_shape usual = sorter_shape(sort, RADIX_FINISH);
+  if (sort->scope.listed || !is_near_reach_of_rounds(sort, slots_of(usual))) return usual;
+  const block_shape doubled = {2 * usual.threads, usual.items, usual.resident / 2};
+  const size_t bytes = stage_bytes(sort, doubled) + bin_bytes(sort, doubled) + FINISH_STATIC_BYTES;
+  return bytes <= (size_t)sort->run.gpu->max_shared_bytes ? doubled : usual;
+}
+
+static int piece_capacity(const sorter *sort) { return slots_of(finish_shape(sort)); }
+
+static program *bind_digits(radix_sort *radix, const sorter *sort) {
+  const block_shape shape = sorter_shape(sort, RADIX_DIGITS);
+  sort_program_begin(&radix->digits, sort, &DIGITS_FILE, shape, rank_bytes(shape));
+  bind_constant(&radix->digits.kernels, "DESCENDING", sort->job->less->descending);
+  return &radix->digits.kernels;
+}
+
+static program *bind_finish(radix_sort *radix, const sorter *sort) {
+  const block_shape shape = finish_shape(sort);
+  program *kernels = &radix->finish.kernels;
+  sort_program_begin(&radix->finish, sort, &FINISH_FILE, shape, bin_bytes(sort, shape));
+  bind_constant(kernels, "DESCENDING", sort->job->less->descending);
+  bind_constant(kernels, "BIN_CHUNKS", bin_chunks_of(sort));
+  bind_constant(kernels, "COMPARISONS_PER_DIGIT", sort->limits->comparisons_per_digit);
+  return kernels;
+}
+
+static program *bind_rounds(sort_program *bound, const sorter *sort, const kernel_file *file, order_kernel kernel) {
+  const block_shape shape = sorter_shape(sort, kernel);
+  program *kernels = &bound->kernels;
+  sort_program_begin(bound, sort, file, shape, sort->job->values ? rank_bytes(shape) : 0);
+  bind_constant(kernels, "DESCENDING", sort->job->less->descending);
+  bind_constant(kernels, "PIECE_CAPACITY", piece_capacity(sort));
+  bind_constant(kernels, "IS_LAUNCHED_STEP", kernel == RADIX_ROUND);
+  return kernels;
+}
+
+// The length at which each resident block gets the same number of tiles.
+static int even_tile_length(const sort_program *tiled, const sorter *sort) {
+  const int64_t share = divide_up(sort->length, resident_blocks(tiled, sort));
+  const int64_t length = divide_up(share, divide_up(share, slots_of(tiled->shape)));
+  const int64_t least = smaller(sort->limits->least_tile_length, slots_of(tiled->shape));
+  return tiled->shape.threads * (int)divide_up(length > least ? length : least, tiled->shape.threads);
+}
+
+// Short inputs get smaller tiles, chunks, buckets and pieces, so that all multiprocessors have some.
+static void choose_granularity(radix_sort *radix, const sorter *sort, const sort_program *first) {
+  const order_limits *limits = sort->limits;
+  radix_parameters *job = &radix->job;
+  const int multiprocessors = sort->run.gpu->multiprocessors;
+  const int64_t share = divide_up(sort->length, multiprocessors);
+  const int64_t short_bucket = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
+  const int long_bucket = piece_capacity(sort) / FEWEST_BUCKETS;
+  job->first_tile_length = even_tile_length(first, sort);
+  job->least_tiles_per_chunk =
+      (int)smaller(divide_up(share, job->first_tile_length * first->shape.resident), limits->tiles_per_chunk);
+  job->least_keys_per_bucket = first == &radix->round ? long_bucket : (int)smaller(short_bucket, long_bucket);
+  job->joined_length = (int)smaller(limits->least_joined_length + share, piece_capacity(sort));
+  job->wanted_samples = (int)(sort->length / limits->keys_per_sample);
+  job->tiles_ahead = multiprocessors * limits->scattered_ahead_percent / 100;
+  job->pieces_ahead = multiprocessors * limits->pieces_ahead_percent / 100;
+}
+
+static void choose_digit_tiles(radix_sort *radix, const sorter *sort) {
+  digit_parameters *digits = &radix->job.digits;
+  digits->tile_length = even_tile_length(&radix->digits, sort);
+  digits->tile_count = (int)divide_up(sort->length, digits->tile_length);
+  digits->tiles_ahead = sort->run.gpu->multiprocessors * sort->limits->tiles_ahead_percent / 100;
+}
+
+// The sort by digits keeps its rows in the table of the rounds, since only one of them needs it.
+static int64_t digit_words(const radix_parameters *job) {
+  return (int64_t)(MAX_DIGIT_SORTED_BYTES + job->digits.tile_count) * MAX_BUCKETS / 2;
+}
+
+static void place_digit_rows(radix_parameters *job) {
+  job->digits.counts = (unsigned *)job->table;
+  job->digits.board = job->digits.counts + MAX_DIGIT_SORTED_BYTES * MAX_BUCKETS;
+}
+
+// No two regions of one segment have a key in common, so there are few if keys are bytes.
+static int64_t most_regions(const sorter *sort) {
+  const int64_t fitting = sort->length / piece_capacity(sort);
+  return sort->key_bytes == 1 && sort->most_listed == 0 ? smaller(fitting, UINT8_MAX + 1) : fitting;
+}
+
+// Makes room for the most that any round can need.
+static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *layout) {
+  radix_parameters *job = &radix->job;
+  const int64_t regions = most_regions(sort);
+  const int64_t full_tiles = sort->length / smaller(job->first_tile_length, slots_of(radix->partition.shape));
+  const int64_t full_chunks = full_tiles / job->least_tiles_per_chunk;
+  job->totals = layout_add(layout, 1, sizeof(radix_totals));
+  job->regions = layout_add(layout, regions + sort->most_listed, sizeof(radix_region));
+  job->next_regions = layout_add(layout, regions, sizeof(long_segment));
+  job->chunks = layout_add(layout, full_chunks + regions, sizeof(radix_chunk));
+  job->tiles = layout_add(layout, full_tiles + regions, sizeof(radix_tile));
+
+  // Beside the rows of its groups and its full tiles and chunks, a region has three wide rows and a narrow one.
+  const int64_t buckets = smaller(sort->length / job->least_keys_per_bucket, regions * MAX_BUCKETS);
+  const int64_t groups = 2 * full_chunks / GROUP_CHUNKS;
+  const int64_t words = (full_chunks + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
+  job->table = layout_add(layout, words > digit_words(job) ? words : digit_words(job), sizeof *job->table);
+
+  // A piece is part of a sorted bucket, or ends where the next bucket would overfill it, or at either end of a region.
+  const int64_t rounds = SAMPLED_ROUNDS + divide_up((int64_t)sort->key_bytes * CHAR_BIT, LEAST_BITS_PER_ROUND) + 1;
+  const int64_t pieces = 4 * (sort->length / job->joined_length + 1) + 2 * rounds * regions + sort->most_listed;
+  job->pieces = layout_add(layout, pieces, sizeof(radix_piece));
+}
+
+typedef enum radix_way {
+  ONE_PIECE,
+  BY_DIGITS,
+  BY_ROUNDS,
+  BY_ROUNDS_OR_DIGITS, // as the first sample shows
+  BY_LAUNCHED_ROUNDS,
+} radix_way;
+
+static radix_way choose_way(const sorter *sort) {
+  if (sort->scope.listed) return BY_ROUNDS;
+  if (sort->length <= piece_capacity(sort)) return ONE_PIECE;
+  if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES && sort->length <= 1 << DIGIT_POSITION_BITS) return BY_DIGITS;
+  const int64_t share = sort->length / sort->run.gpu->multiprocessors;
+  if (share >= (sort->value_bytes > 0 ? sort->limits->least_launched_pair_share : sort->limits->least_launched_share))
+    return BY_LAUNCHED_ROUNDS;
+  return sort->key_bytes <= MAX_DIGIT_SORTED_BYTES && share >= sort->limits->least_digit_sorted_share
+             ? BY_ROUNDS_OR_DIGITS
+             : BY_ROUNDS;
+}
+
+static bool has_rounds(radix_way way) { return way != ONE_PIECE && way != BY_DIGITS; }
+static bool has_digits(radix_way way) { return way == BY_DIGITS || way == BY_ROUNDS_OR_DIGITS; }
+
+static bool load_programs(radix_sort *radix, sorter *sort, radix_way way) {
+  program *programs[MAX_LOADED_TOGETHER];
+  int count = 0;
+  if (has_rounds(way)) programs[count++] = bind_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION);
+  if (way == BY_LAUNCHED_ROUNDS) {
+    programs[count++] = bind_rounds(&radix->survey, sort, &SURVEY_FILE, RADIX_ROUND);
+    programs[count++] = bind_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND);
+  }
+  if (has_digits(way)) programs[count++] = bind_digits(radix, sort);
+  if (way != BY_DIGITS) programs[count++] = bind_finish(radix, sort);
+  if (count > 1 && !modules_load_together(sort->run.gpu, programs, count, sort->run.work->why)) return false;
+  for (int k = 0; k < count; k++)
+    if (!launcher_load(&sort->run, programs[k])) return false;
+  return true;
+}
+
+static bool prepare_rounds(radix_sort *radix, sorter *sort, bool launches_rounds) {
+  choose_granularity(radix, sort, launches_rounds ? &radix->round : &radix->partition);
+  table_layout layout = {0};
+  lay_out_tables(radix, sort, &layout);
+  if (!sorter_take_scratch(sort, &layout)) return false;
+  lay_out_tables(radix, sort, &layout);
+  return true;
+}
+
+// Bytes without values never move, so they need only their counts.
+static bool take_digit_scratch(radix_parameters *job, sorter *sort) {
+  if (sort->key_bytes == 1 && sort->value_bytes == 0)
+    return (job->table = launcher_scratch(&sort->run, MAX_DIGIT_SORTED_BYTES * MAX_BUCKETS * sizeof(unsigned))) != NULL;
+  table_layout layout = {0};
+  layout_add(&layout, digit_words(job), sizeof *job->table);
+  if (!sorter_take_scratch(sort, &layout)) return false;
+  job->table = layout_add(&layout, digit_words(job), sizeof *job->table);
+  return true;
+}
+
+bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
+  radix->job = (radix_parameters){.scope = sort->scope, .pieces_ahead = 1};
+  const radix_way way = choose_way(sort);
+  if (!load_programs(radix, sort, way)) return false;
+  if (way == ONE_PIECE) return true;
+  if (!has_digits(way)) return prepare_rounds(radix, sort, way == BY_LAUNCHED_ROUNDS);
+  choose_digit_tiles(radix, sort);
+  if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort, false))) return false;
+  place_digit_rows(&radix->job);
+  return true;
+}
+
+// Blocks draw their work, so a grid need not be larger than the GPU.
+static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launched, int64_t wanted, bool is_last) {
+  const launch_shape grid = sort_launch(launched, smaller(wanted, resident_blocks(launched, sort)), is_last);
+  return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
+}
+
+static bool launch_step(radix_sort *radix, sorter *sort, sort_program *launched, int kernel, int64_t tasks) {
+  return launch(&sort->run, &launched->kernels, kernel, sort_launch(launched, tasks, false), &radix->job);
+}
+
+// Launches the rounds that evenly spread keys need, and one more if these would leave pieces nearly full.
+static bool launch_rounds(radix_sort *radix, sorter *sort) {
+  radix_parameters *job = &radix->job;
+  int tile_length = job->first_tile_length;
+  const int nearly_full = piece_capacity(sort) / 4 * 3;
+  for (int64_t parts = 1; sort->length / parts > nearly_full; parts *= MAX_BUCKETS, job->round++) {
+    const int64_t regions = smaller(parts, most_regions(sort));
+    const int64_t full_tiles = sort->length / tile_length;
+    const int64_t chunks = smaller(full_tiles / job->least_tiles_per_chunk + regions, regions * MAX_CHUNKS);
+    if (!launch_step(radix, sort, &radix->survey, 0, regions) ||
+        !launch_step(radix, sort, &radix->round, COUNT_KERNEL, chunks) ||
+        !launch_step(radix, sort, &radix->round, SCATTER_KERNEL, full_tiles + regions))
+      return false;
+    tile_length = slots_of(radix->round.shape);
+  }
+  return true;
+}
+
+bool radix_sort_run(radix_sort *radix, sorter *sort) {
+  radix_parameters *job = &radix->job;
+  job->arrays = sort->arrays;
+  const radix_way way = choose_way(sort);
+  if (way == ONE_PIECE) return launch_resident(radix, sort, &radix->finish, 1, true);
+  if (way == BY_DIGITS)
+    return launcher_zero(&sort->run, job->digits.counts, sort->key_bytes * MAX_BUCKETS * sizeof *job->digits.counts) &&
+           launch_resident(radix, sort, &radix->digits, job->digits.tile_count, true);
+
+  const int64_t tiles = divide_up(sort->length, job->first_tile_length) + sort->most_listed;
+  const int64_t pieces = 2 * divide_up(sort->length, job->joined_length) + sort->most_listed;
+  return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
+         (way != BY_LAUNCHED_ROUNDS || launch_rounds(radix, sort)) &&
+         launch_resident(radix, sort, &radix->partition, tiles, false) &&
+         (!has_digits(way) || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
+         launch_resident(radix, sort, &radix->finish, pieces, true);
+}

@@ -1,0 +1,387 @@
+// One walk serves both purposes, so the words always lie where the text expects them.
+#include "gpu/jit/bindings.h"
+
+#include "gpu/jit/embedded.h"
+#include "gpu/kernels/functions/guard_protocol.h"
+#include "translator/translate.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+// What a walk gathers only for a compile.
+typedef struct spelling {
+  text types, translations;
+  text constants; // of guarded functions
+  bool functions_can_fault;
+  size_t weight; // of the user's functions together
+  module *facts;
+} spelling;
+
+typedef struct walk {
+  uint64_t *words;
+  int word_count;
+  bool guards;
+  signature *signature;
+  spelling *spelling; // or null
+  failure *why;
+  bool failed;
+} walk;
+
+// Tokens beside the kinds of views.
+enum { TOKEN_ABSENT = 64, TOKEN_GIVEN, TOKEN_STRIDED, TOKEN_GUARDED };
+
+enum { LIGHT_WEIGHT = 2500, MEDIUM_WEIGHT = 5000, ROUTINE_WEIGHT = 1800 };
+
+static void refuse_size(walk *w) {
+  w->failed =
+      !fail(w->why, IMPEL_ERROR_LIMIT,
+            "The call's lazy ranges and captures are too many for one GPU kernel. Store one of the ranges first.");
+}
+
+static void note(walk *w, uint64_t token) {
+  signature *to = w->signature;
+  if (to->length == MAX_SIGNATURE_TOKENS) {
+    refuse_size(w);
+    return;
+  }
+  to->tokens[to->length++] = token;
+  to->hash = (to->hash ^ token) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+PRINTF_LIKE(2) static void add_phrase(walk *w, const char *format, ...) {
+  char phrase[256];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(phrase, sizeof phrase, format, arguments);
+  va_end(arguments);
+  text_add(&w->spelling->types, "%s", phrase);
+}
+
+// A warm call spells nothing, and should not pay for the arguments either.
+#define SAY(w, ...) ((w)->spelling ? add_phrase(w, __VA_ARGS__) : (void)0)
+
+// Adds words, and closes a type with the index of the first.
+static void close_with_words(walk *w, const void *bytes, size_t size) {
+  const int count = (int)((size + sizeof *w->words - 1) / sizeof *w->words);
+  if (w->word_count + count >= MAX_WORDS) {
+    refuse_size(w);
+    return;
+  }
+  SAY(w, "%d>", w->word_count);
+  memcpy(w->words + w->word_count, bytes, size);
+  w->word_count += count;
+}
+
+static void spell_type(walk *w, const impel_type *type) {
+  static const char *const numbers[] = {
+      [IMPEL_KIND_BOOL] = "bool",   [IMPEL_KIND_INT8] = "signed char", [IMPEL_KIND_UINT8] = "u8",
+      [IMPEL_KIND_INT16] = "short", [IMPEL_KIND_UINT16] = "u16",       [IMPEL_KIND_INT32] = "int",
+      [IMPEL_KIND_UINT32] = "u32",  [IMPEL_KIND_INT64] = "i64",        [IMPEL_KIND_UINT64] = "u64",
+      [IMPEL_KIND_FLOAT] = "float", [IMPEL_KIND_DOUBLE] = "double",
+  };
+  if (!type_is_number(type))
+    SAY(w, "Bytes<%zu, %zu>", type->size, type->alignment);
+  else if (type->kind == IMPEL_KIND_LONG_DOUBLE)
+    w->failed =
+        !fail(w->why, IMPEL_ERROR_COMPILE, "A GPU has no long double. Use double, or run the call on the host.");
+  else
+    SAY(w, "%s", numbers[type->kind]);
+}
+
+// Walks a type, and the text that follows it.
+static void walk_type(walk *w, const impel_type *type, const char *after) {
+  note(w, type->index);
+  if (!w->spelling) return;
+  spell_type(w, type);
+  SAY(w, "%s", after);
+}
+
+static void spell_layout(walk *w, const impel_type *type) {
+  if (type_is_number(type)) {
+    SAY(w, "Number<");
+    spell_type(w, type);
+  } else if (type->class != TYPE_STRUCT) {
+    SAY(w, "Record<Member<Number<u8>, 0, %zu, 1>", type->size);
+  } else {
+    SAY(w, "Record<");
+    for (int k = 0; k < type->field_count; k++) {
+      const field *member = &type->fields[k];
+      SAY(w, "%sMember<", k > 0 ? ", " : "");
+      spell_layout(w, member->type);
+      SAY(w, ", %zu, %zu, %zu>", member->offset, member->count, member->type->size);
+    }
+  }
+  SAY(w, ">");
+}
+
+// Guesses how much code one use of a function becomes, in bytes of its source.
+static size_t weight_of(const user_function *user, const translation *translated) {
+  static const char *const long_routines[] = {"::sin",  "::cos",   "::tan",  "::asin", "::acos",   "::atan",
+                                              "::exp",  "::log",   "::pow",  "::erf",  "::lgamma", "::tgamma",
+                                              "::cbrt", "::hypot", "::fmod", "::rem"};
+  size_t weight = strlen(translated->code);
+  for (size_t k = 0; k < sizeof long_routines / sizeof *long_routines; k++)
+    if (strstr(translated->code, long_routines[k])) weight += ROUTINE_WEIGHT;
+  return user->result && user->result->size > MAX_SMALL_BYTES ? weight + MEDIUM_WEIGHT : weight;
+}
+
+// Each element that a thread handles at once costs a copy of the user's functions, and many long ones compile slowly.
+static int most_unrolled(size_t weight) { return weight <= LIGHT_WEIGHT ? 64 : weight <= MEDIUM_WEIGHT ? 4 : 1; }
+
+static const translation *translation_for(const walk *w, const user_function *user) {
+  return w->guards ? translate_guarded(user, w->why) : translate(user, w->why);
+}
+
+static void spell_user_function(walk *w, const user_function *user) {
+  const translation *translated = translation_for(w, user);
+  if (!translated) {
+    w->failed = true;
+    return;
+  }
+  text_add(&w->spelling->types, "%s::call, ", translated->name);
+
+  module *facts = w->spelling->facts;
+  for (int k = 0; k < facts->function_count; k++)
+    if (strcmp(translation_for(w, facts->functions[k])->name, translated->name) == 0) return;
+  if (facts->function_count == MAX_USER_FUNCTIONS) {
+    refuse_size(w);
+    return;
+  }
+  facts->functions[facts->function_count++] = user;
+  facts->may_recurse |= translated->may_recurse;
+  facts->prints |= strstr(translated->code, "printf") != NULL;
+  w->spelling->weight += weight_of(user, translated);
+  *(w->guards ? &facts->is_guarded : &w->spelling->functions_can_fault) |= translated->can_fault;
+  if (w->guards) text_add(&w->spelling->constants, "&%s::constants, ", translated->name);
+  text_add(&w->spelling->translations, "%s\n", translated->code);
+}
+
+static void walk_user_function(walk *w, const function *bound) {
+  const user_function *user = bound->user;
+  note(w, user->id);
+  SAY(w, "%s%s<", bound->descending ? "Swapped<" : "", w->guards ? "Guarded" : bound->result ? "User" : "Effect");
+  if (w->spelling) spell_user_function(w, user);
+  if (bound->result) walk_type(w, bound->result, ", ");
+  if (!bound->result && w->guards) SAY(w, "void, ");
+  close_with_words(w, bound->captures, user->captures ? user->captures->size : 0);
+  if (bound->descending) SAY(w, ">");
+}
+
+static void walk_function(walk *w, const function *bound) {
+  static const struct {
+    const char *name;
+    bool compares;
+  } builtins[] = {
+      [FUNCTION_PLUS] = {"Plus", false},
+      [FUNCTION_TIMES] = {"Times", false},
+      [FUNCTION_MIN] = {"Min", true},
+      [FUNCTION_MAX] = {"Max", true},
+      [FUNCTION_BIT_AND] = {"BitAnd", false},
+      [FUNCTION_BIT_OR] = {"BitOr", false},
+      [FUNCTION_BIT_XOR] = {"BitXor", false},
+      [FUNCTION_LOGICAL_AND] = {"LogicalAnd", false},
+      [FUNCTION_LOGICAL_OR] = {"LogicalOr", false},
+      [FUNCTION_MINUS] = {"Minus", false},
+      [FUNCTION_LESS] = {"BuiltinLess", true},
+      [FUNCTION_EQUAL] = {"BuiltinEqual", true},
+      [FUNCTION_NOT] = {"Not", false},
+  };
+  note(w, 2 * (uint64_t)bound->kind + bound->descending);
+  if (bound->kind == FUNCTION_USER) {
+    walk_user_function(w, bound);
+    return;
+  }
+  const bool compares = builtins[bound->kind].compares;
+  SAY(w, "%s<", builtins[bound->kind].name);
+  walk_type(w, bound->parameters[0], compares ? ", " : "");
+  if (w->spelling && compares) spell_layout(w, bound->parameters[0]);
+  SAY(w, "%s>", bound->descending ? ", true" : "");
+}
+
+static void walk_constant(walk *w, const impel_type *type, const void *value) {
+  SAY(w, "Constant<");
+  walk_type(w, type, ", ");
+  close_with_words(w, value, type->size);
+}
+
+static void walk_view(walk *w, const view *range, const view *given);
+
+// Walks the children, and closes the parent's type.
+static void walk_children(walk *w, const view *parent, const view *given) {
+  note(w, (uint64_t)parent->child_count);
+  for (int k = 0; k < parent->child_count; k++) {
+    SAY(w, ", ");
+    if (parent->kind == VIEW_ZIP) SAY(w, "Column<%zu, ", parent->type->fields[k].offset);
+    walk_view(w, parent->children[k], given);
+    if (parent->kind == VIEW_ZIP) SAY(w, ">");
+  }
+  SAY(w, ">");
+}
+
+static void walk_stored(walk *w, const view *range) {
+  const bool is_strided = !view_is_contiguous(range);
+  const uint64_t words[] = {(uintptr_t)range->data, (uint64_t)range->step};
+  if (is_strided) note(w, TOKEN_STRIDED);
+  SAY(w, "%s<", is_strided ? "Strided" : "Stored");
+  walk_type(w, range->type, ", ");
+  close_with_words(w, words, is_strided ? sizeof words : sizeof *words);
+}
+
+static void walk_permute(walk *w, const view *range, const view *given) {
+  const int64_t words[] = {range->children[0]->length, range->argument};
+  if (w->spelling) w->spelling->facts->can_fault = true;
+  SAY(w, "Permute<");
+  walk_view(w, range->children[0], NULL); // it is read at other positions
+  SAY(w, ", ");
+  walk_view(w, range->children[1], given);
+  SAY(w, ", ");
+  close_with_words(w, words, sizeof words);
+}
+
+static void walk_view(walk *w, const view *range, const view *given) {
+  if (range == given) {
+    note(w, TOKEN_GIVEN);
+    SAY(w, "Given<");
+    walk_type(w, range->type, ">");
+    return;
+  }
+  note(w, range->kind);
+  switch (range->kind) {
+  case VIEW_STORED: walk_stored(w, range); return;
+  case VIEW_CONSTANT: walk_constant(w, range->type, range->data); return;
+  case VIEW_PERMUTE: walk_permute(w, range, given); return;
+  case VIEW_SEQUENCE:
+    SAY(w, "Sequence<");
+    close_with_words(w, (const int64_t[]){range->first, range->step}, 2 * sizeof(int64_t));
+    return;
+  case VIEW_MAP:
+    SAY(w, "Map<");
+    walk_function(w, range->function);
+    break;
+  case VIEW_MAPPED_OUTPUT:
+    SAY(w, "MappedOutput<");
+    walk_type(w, range->type, ", ");
+    walk_function(w, range->function);
+    break;
+  case VIEW_FIELD:
+    note(w, (uint64_t)range->first);
+    SAY(w, "Field<");
+    walk_type(w, range->type, ", ");
+    SAY(w, "%d", (int)range->first);
+    break;
+  case VIEW_CONVERT:
+  case VIEW_ZIP:
+  case VIEW_DISCARD:
+    SAY(w, "%s<", range->kind == VIEW_CONVERT ? "Convert" : range->kind == VIEW_ZIP ? "Zip" : "Discard");
+    walk_type(w, range->type, "");
+    break;
+  }
+  walk_children(w, range, given);
+}
+
+static void walk_binding(walk *w, const binding *bound) {
+  note(w, (uintptr_t)bound->name);
+  note(w, bound->subject ? bound->kind : TOKEN_ABSENT + bound->kind);
+  if (bound->kind == BINDING_CONSTANT) {
+    note(w, (uint64_t)bound->constant);
+    SAY(w, "constexpr int %s = %d;\n", bound->name, bound->constant);
+    return;
+  }
+  SAY(w, "using %s = ", bound->name);
+  if (!bound->subject)
+    SAY(w, "Absent");
+  else if (bound->kind == BINDING_VIEW)
+    walk_view(w, bound->subject, bound->given);
+  else if (bound->kind == BINDING_FUNCTION)
+    walk_function(w, bound->subject);
+  else if (bound->kind == BINDING_VALUE)
+    walk_constant(w, bound->type, bound->subject);
+  else
+    walk_type(w, bound->type, "");
+  SAY(w, ";\n");
+}
+
+static bool is_users(const function *bound) { return bound && bound->kind == FUNCTION_USER; }
+
+static bool view_has_user_function(const view *range) {
+  bool has = is_users(range->function);
+  for (int k = 0; !has && k < range->child_count; k++) has = view_has_user_function(range->children[k]);
+  return has;
+}
+
+// Full checking shares the programs that have none.
+static bool needs_guards(const program *kernels) {
+  for (int k = 0; kernels->checks_fully && k < kernels->binding_count; k++) {
+    const binding *bound = &kernels->bindings[k];
+    if (bound->kind == BINDING_FUNCTION && is_users(bound->subject)) return true;
+    if (bound->kind == BINDING_VIEW && bound->subject && view_has_user_function(bound->subject)) return true;
+  }
+  return false;
+}
+
+// Returns how many words the program has, or -1.
+static int walk_program(program *kernels, signature *found, spelling *spelled, failure *why) {
+  walk w = {.words = kernels->arguments.words, .signature = found, .spelling = spelled, .why = why};
+  found->length = 0;
+  found->hash = 0;
+  note(&w, (uintptr_t)kernels->file);
+  w.guards = needs_guards(kernels);
+  if (w.guards) {
+    note(&w, TOKEN_GUARDED);
+    w.word_count = sizeof(guard_words) / sizeof *w.words; // guard_arm fills them in
+  }
+  for (int k = 0; k < kernels->binding_count; k++) walk_binding(&w, &kernels->bindings[k]);
+  return w.failed ? -1 : w.word_count;
+}
+
+bool bindings_read(program *kernels, signature *found, failure *why) {
+  return walk_program(kernels, found, NULL, why) >= 0;
+}
+
+static void add_text(text *to, const text *part) {
+  text_add_bytes(to, part->data, part->length);
+  to->out_of_memory |= part->out_of_memory;
+}
+
+static text assemble(const spelling *spelled, int word_count) {
+  source_text whole = {0};
+  source_include(&whole, "core/fault.h");
+  source_include(&whole, "functions/prelude.cuh");
+  const bool guards = spelled->constants.length > 0;
+  if (guards) source_include(&whole, "functions/guards.cuh");
+  add_text(&whole.text, &spelled->translations);
+  if (guards)
+    text_add(&whole.text, "__device__ const impel_object *const CONSTANTS[] = {%snullptr};\n", spelled->constants.data);
+  whole.text.out_of_memory |= spelled->constants.out_of_memory;
+  // The word to spare gives an address to a function without captures.
+  text_add(&whole.text,
+           "#line 1 \"bindings\"\n"
+           "constexpr int WORD_COUNT = %d, MAX_UNROLLED = %d;\n"
+           "constexpr bool CAN_FAULT = %d, FUNCTIONS_CAN_FAULT = %d;\n",
+           word_count + 1, most_unrolled(spelled->weight), spelled->facts->can_fault, spelled->functions_can_fault);
+  source_include(&whole, "parts/views.cuh");
+  source_include(&whole, guards ? "functions/guarded_functions.cuh" : "functions/functions.cuh");
+  text_add(&whole.text, "#line 3 \"bindings\"\n");
+  add_text(&whole.text, &spelled->types);
+  source_include(&whole, spelled->facts->file->path);
+  return whole.text;
+}
+
+bool bindings_spell(program *kernels, text *source, module *facts, failure *why) {
+  *facts = (module){.file = kernels->file};
+  spelling spelled = {.facts = facts};
+  signature unused;
+  const int word_count = walk_program(kernels, &unused, &spelled, why);
+  facts->can_fault |= spelled.functions_can_fault;
+  if (word_count >= 0) {
+    text whole = assemble(&spelled, word_count);
+    add_text(source, &whole);
+    text_free(&whole);
+  }
+  text_free(&spelled.types);
+  text_free(&spelled.constants);
+  text_free(&spelled.translations);
+  if (source->out_of_memory) return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
+  return word_count >= 0;
+}

@@ -1,0 +1,47 @@
+// Out[i] = In[i], where Mask[i] if there is one. Without Out, In is an effect.
+#include "parts/tiles.cuh"
+
+using T = In::Element;
+
+// A large element that only changes its place goes by a whole warp, so that the accesses coalesce.
+template <class To, class From, class Where> INLINE void move_large(Context context, i64 begin, int count) {
+  using U = Unit<alignof(T)>;
+  const i64 i = begin + lane_index();
+  bool is_wanted = lane_index() < count;
+  if constexpr (is_present<Where>) is_wanted = is_wanted && Where::read(context, i);
+  const T *own_source = is_wanted ? From::address(context, i) : nullptr;
+  T *own_target = is_wanted ? To::address(context, i) : nullptr;
+  for (int lane = 0; lane < count; lane++) {
+    const U *source = (const U *)shuffle(own_source, lane);
+    U *target = (U *)shuffle(own_target, lane);
+    if (!source || !target) continue;
+#pragma unroll 4
+    for (int k = lane_index(); k < int(sizeof(T) / sizeof(U)); k += WARP) target[k] = source[k];
+  }
+}
+
+template <class To, class From, class Where> INLINE void copy_share(Context context, i64 begin, int count) {
+  if constexpr (is_large<T> && To::has_addresses && From::has_addresses) {
+    for (int done = 0; done < count; done += WARP)
+      move_large<To, From, Where>(context, begin + done, least(count - done, int(WARP)));
+  } else if constexpr (is_large<T> || is_present<Where> || !is_present<Out>) {
+#pragma unroll 1
+    for (i64 i = begin + lane_index(); i < begin + count; i += WARP) {
+      if constexpr (is_present<Where>)
+        if (!Where::read(context, i)) continue;
+      To::write(context, i, From::read(context, i));
+    }
+  } else {
+    warp_copy(Window<To>{context, begin}, Window<From>{context, begin}, count);
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_copy(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
+  const Context context = begin_kernel(bindings);
+  const tiled_parameters job = within_limit<HAS_LIMIT>(context, whole);
+  if (HAS_LIMIT && i64(blockIdx.x) * (THREADS * job.items) >= job.length) return;
+  const Share share(blockIdx.x, job);
+  copy_share<Either<is_present<Out>, Out, Discard<T>>, In, Mask>(context, share.warp_begin, share.warp_count);
+  end_kernel(context);
+}

@@ -1,0 +1,142 @@
+// Functions as types, one for each function_kind. A function F offers:
+//
+//   F::Result
+//   F::apply(context, arguments...)
+//   F::commutes                         its operands may be taken in any order
+//   F::is_true_order                    it is known to be a strict weak order
+#pragma once
+#include "parts/context.cuh"
+
+template <class R, bool in_any_order = false> struct Function {
+  using Result = R;
+  static constexpr bool commutes = in_any_order, is_true_order = false;
+};
+
+// `Call` comes from the translation of a user's function, whose captures start at `word`.
+template <class Call, class R, int word> struct User : Function<R> {
+  template <class... A> static INLINE R apply(Context context, const A &...arguments) {
+    return Call::template run<R>(&context.word(word), arguments...);
+  }
+};
+
+// An effect yields a byte that nobody reads, so that it can stand where any other map does.
+template <class Call, int word> struct Effect : Function<u8> {
+  template <class... A> static INLINE u8 apply(Context context, const A &...arguments) {
+    Call::template run<void>(&context.word(word), arguments...);
+    return 0;
+  }
+};
+
+template <class F> struct Swapped : Function<typename F::Result> {
+  template <class T> static INLINE auto apply(Context context, const T &a, const T &b) {
+    return F::apply(context, b, a);
+  }
+};
+
+// Integers compute without a sign, and so wrap.
+template <class T> using Wrapping = Either<is_float<T>, T, Either<sizeof(T) == sizeof(u64), u64, u32>>;
+
+template <class T> struct Plus : Function<T, true> {
+  static INLINE T apply(Context, T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); }
+};
+template <class T> struct Minus : Function<T> {
+  static INLINE T apply(Context, T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); }
+};
+template <class T> struct Times : Function<T, !is_float<T>> {
+  static INLINE T apply(Context, T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); }
+};
+template <class T> struct BitAnd : Function<T, true> {
+  static INLINE T apply(Context, T a, T b) { return T(a & b); }
+};
+template <class T> struct BitOr : Function<T, true> {
+  static INLINE T apply(Context, T a, T b) { return T(a | b); }
+};
+template <class T> struct BitXor : Function<T, true> {
+  static INLINE T apply(Context, T a, T b) { return T(a ^ b); }
+};
+template <class T> struct LogicalAnd : Function<T, true> {
+  static INLINE T apply(Context, T a, T b) { return T(a && b); }
+};
+template <class T> struct LogicalOr : Function<T, true> {
+  static INLINE T apply(Context, T a, T b) { return T(a || b); }
+};
+template <class T> struct Not : Function<bool> {
+  static INLINE bool apply(Context, T a) { return !a; }
+};
+
+// The built-in order and equality follow a layout, which compares the parts of two elements at an offset.
+template <class T> struct Number {
+  static constexpr bool equals_are_identical = !is_float<T>;
+
+  template <bool descending, class E> static INLINE bool less(const E &first, const E &second, int offset) {
+    const T a = at(first, offset), b = at(second, offset);
+    if constexpr (is_float<T>)
+      return !(descending ? a <= b : a >= b) && a == a; // a NaN goes before nothing, and all else before a NaN
+    else
+      return descending ? b < a : a < b;
+  }
+  template <class E> static INLINE bool equal(const E &a, const E &b, int offset) {
+    return at(a, offset) == at(b, offset);
+  }
+  template <class E> static INLINE T at(const E &element, int offset) { return bits_as<T>(element, offset); }
+};
+
+// A field that starts `start` bytes into its struct, and has `count` items of `size` bytes.
+template <class Layout, int start, int count, int size> struct Member {
+  static constexpr int unrolled = count * size <= MAX_SMALL_BYTES ? count : 1;
+
+  // Sets `is_less` and returns true, if this field decides.
+  template <bool descending, class E> static INLINE bool decides(const E &a, const E &b, int offset, bool &is_less) {
+#pragma unroll(unrolled)
+    for (int k = 0; k < count; k++) {
+      is_less = Layout::template less<descending>(a, b, offset + start + k * size);
+      if (is_less || Layout::template less<descending>(b, a, offset + start + k * size)) return true;
+    }
+    return false;
+  }
+  template <class E> static INLINE bool equal(const E &a, const E &b, int offset) {
+#pragma unroll(unrolled)
+    for (int k = 0; k < count; k++)
+      if (!Layout::equal(a, b, offset + start + k * size)) return false;
+    return true;
+  }
+};
+
+template <class... Members> struct Record {
+  static constexpr bool equals_are_identical = false;
+
+  template <bool descending, class E> static INLINE bool less(const E &a, const E &b, int offset) {
+    bool is_less = false;
+    (void)(Members::template decides<descending>(a, b, offset, is_less) || ...);
+    return is_less;
+  }
+  template <class E> static INLINE bool equal(const E &a, const E &b, int offset) {
+    return (Members::equal(a, b, offset) && ...);
+  }
+};
+
+template <class T, class Layout, bool descending = false> struct BuiltinLess : Function<bool> {
+  static constexpr bool is_true_order = true;
+  static INLINE bool apply(Context, const T &a, const T &b) { return Layout::template less<descending>(a, b, 0); }
+};
+template <class T, class Layout> struct BuiltinEqual : Function<bool> {
+  static INLINE bool apply(Context, const T &a, const T &b) { return Layout::equal(a, b, 0); }
+};
+template <class T, class Layout> struct Min : Function<T, Layout::equals_are_identical> {
+  static INLINE Handed<T> apply(Context, const T &a, const T &b) {
+    return Layout::template less<false>(b, a, 0) ? b : a;
+  }
+};
+template <class T, class Layout> struct Max : Function<T, Layout::equals_are_identical> {
+  static INLINE Handed<T> apply(Context, const T &a, const T &b) {
+    return Layout::template less<false>(a, b, 0) ? b : a;
+  }
+};
+
+// combine(Init, value), or the value alone if Init is Absent.
+template <class Init, class T, class Combine> INLINE T after_init(Context context, const T &value, Combine combine) {
+  if constexpr (is_present<Init>)
+    return combine(Init::read(context), value);
+  else
+    return value;
+}

@@ -1,0 +1,58 @@
+// What the host and every kernel agree on. Both compile this file, so it names only built-in types.
+#ifndef IMPEL_GPU_KERNELS_PROTOCOL_H
+#define IMPEL_GPU_KERNELS_PROTOCOL_H
+
+#include "core/fault.h"
+
+enum {
+  WARP = 32,
+  MAX_SMALL_BYTES = 64, // larger elements stay out of registers and shared memory
+  MAILBOX_RESULT_WORDS = 32,
+};
+
+// The progress of a kernel that uses phases.cuh, which leaves it zero.
+typedef struct phase_state {
+  unsigned long long current;
+  unsigned drawn_tasks, done_tasks;
+} phase_state;
+
+// A kernel that the host does not wait for, by two of the host's addresses.
+typedef struct kernel_name {
+  const void *origin, *module;
+} kernel_name;
+
+// Device memory that a lane keeps between kernels. It starts as zeroes.
+typedef struct lane_state {
+  unsigned long long ticket;   // the next tile in the low half, and the generation in the high half
+  unsigned long long finished; // how many blocks are done; the last one zeroes it
+  unsigned long long best;     // a kernel's own, which it leaves zero
+  phase_state phases;
+  fault first_fault;
+  kernel_name suspect; // the latest one that began before there was a fault
+} lane_state;
+
+// Pinned memory through which a lane's kernels answer the host.
+typedef struct mailbox {
+  unsigned long long result[MAILBOX_RESULT_WORDS];
+  fault first_fault;
+  unsigned long long signal;
+} mailbox;
+
+// The start of every kernel's first parameter. The words of its views and functions follow.
+typedef struct launch_header {
+  lane_state *state;
+  mailbox *mail;
+  unsigned long long *board;       // for look-back
+  unsigned long long signal;       // what the last block posts when all is written, or 0 if the host does not poll
+  void *result;                    // in the mailbox, unless it stays on the device
+  const unsigned long long *limit; // on the length, for a kernel with HAS_LIMIT
+  kernel_name name;                // all null if the host waits
+} launch_header;
+
+// Look-back folds tiles in groups of a warp. Each tile and each group has a slot, with a word for each 4 bytes of
+// carry.
+enum { SLOT_ALIGNMENT_WORDS = 4 };
+#define SLOT_WORDS(carry_bytes) \
+  (((carry_bytes) + 4 * SLOT_ALIGNMENT_WORDS - 1) / (4 * SLOT_ALIGNMENT_WORDS) * SLOT_ALIGNMENT_WORDS)
+
+#endif

@@ -1,0 +1,95 @@
+// Scans In to Out by Op, in one pass. With Keys or Offsets it starts anew at each head. Init goes before each start.
+#include "parts/heads.cuh"
+#include "parts/look_back.cuh"
+
+using T = In::Element;
+
+constexpr bool HAS_RUNS = is_present<Keys> || is_present<Offsets>;
+
+// Without runs only the very first element is a head, and a bare value serves as the carry.
+template <bool has_runs> struct Scanner {
+  Context context;
+  T *own;
+  int count;
+  u64 heads;
+
+  static INLINE bool next_is_head(u64 &rest, int k) { return has_runs ? take_bit(rest) : rest && k == 0; }
+
+  INLINE T fold_own() const {
+    const auto combine = combine_by<Op>(context);
+    T total = {};
+    u64 rest = heads;
+    visit_own<STEP, false>(own, count, [&](const T &element, int k) {
+      total = next_is_head(rest, k) ? after_init<Init>(context, element, combine)
+              : k == 0              ? element
+                                    : combine(total, element);
+    });
+    return total;
+  }
+
+  INLINE T find_prefix(Ticket ticket, int threads) const {
+    const auto across = [&](const auto &carry, auto combine) {
+      const auto look = [&](const auto &total) { return look_back(context, ticket, total, combine); };
+      return block_scan<THREADS>(carry, threads, combine, look).value;
+    };
+    if constexpr (has_runs)
+      return across(Tail<T, u32>{heads != 0, fold_own()}, combine_tails(combine_by<Op>(context))).value;
+    else
+      return across(fold_own(), combine_by<Op>(context));
+  }
+
+  template <class Start> INLINE void scan_own(T running) const {
+    const auto combine = combine_by<Op>(context);
+    u64 rest = heads;
+    visit_own<STEP, true>(own, count, [&](T &element, int k) {
+      if constexpr (is_present<Start>) {
+        const T before = next_is_head(rest, k) ? Start::read(context) : running;
+        running = combine(before, element);
+        element = EXCLUSIVE ? before : running;
+      } else {
+        element = running = next_is_head(rest, k) ? element : combine(running, element);
+      }
+    });
+  }
+};
+
+template <class V, class Starts>
+INLINE u64 park_and_find_heads(Context context, const Share &share, SharedArrays &shared, const tiled_parameters &job) {
+  if constexpr (is_present<V>) {
+    const TileKeys<V, Equal> keys(context, share, shared, job.items);
+    finish_parking();
+    return keys.template own_heads<STEP>(context, share);
+  } else if constexpr (is_present<Starts>) {
+    u32 *bits = (u32 *)shared.next;
+    if (share.warp_count > 0) mark_segments<Starts>(context, share, job.segments, bits);
+    await_copies();
+    __syncthreads(); // a thread reads a little of the next warp's bits
+    return bits_from(bits, share.own_offset, share.own_count);
+  } else {
+    finish_parking();
+    return share.has_very_first();
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_scan(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
+  const Context context = begin_kernel(bindings);
+  const tiled_parameters job = within_limit<HAS_LIMIT>(context, whole);
+  const Ticket ticket = draw_ticket(context);
+  if (HAS_LIMIT && i64(ticket.tile) * (THREADS * job.items) >= job.length) return;
+  const Share share(ticket.tile, job);
+  prefetch_ahead<In>(context, share, job);
+  prefetch_ahead<Keys>(context, share, job);
+  SharedArrays shared;
+  T *tile = shared.take<T>(job.items);
+  start_parking<In>(context, tile + share.warp_offset, share.warp_begin, share.warp_count);
+  const u64 heads = park_and_find_heads<Keys, Offsets>(context, share, shared, job);
+
+  // Each thread folds its elements, learns the fold of all before them, and goes over them again.
+  const Scanner<HAS_RUNS> scanner = {context, tile + share.own_offset, share.own_count, heads};
+  scanner.scan_own<Init>(scanner.find_prefix(ticket, share.threads));
+
+  __syncwarp();
+  warp_copy(Window<Out>{context, share.warp_begin}, Region<T>{tile + share.warp_offset}, share.warp_count);
+  end_kernel(context);
+}

@@ -1,0 +1,19 @@
+// Finds a bound for each query. The program binds Out, Sorted, Queries, Less, UPPER and THREADS.
+#pragma once
+#include "functions/functions.cuh"
+#include "parts/views.cuh"
+#include "sort/jobs.h"
+#include "sort/merge_path.cuh"
+
+using Element = Sorted::Element;
+
+INLINE bool goes_before(Context context, const Element &element, const Element &query) {
+  return UPPER ? !Less::apply(context, query, element) : Less::apply(context, element, query);
+}
+
+// Each block takes queries until none are left.
+template <class FindBound> INLINE void answer_queries(Context context, i64 count, FindBound find_bound) {
+  for (i64 i = i64(blockIdx.x) * THREADS + threadIdx.x; i < count; i += i64(gridDim.x) * THREADS)
+    Out::write(context, i, find_bound(Queries::read(context, i)));
+  end_kernel(context);
+}

@@ -1,0 +1,125 @@
+// Writes the elements of In where Keep is true to Out, and the others to Rejected if there is one. Posts their count.
+// Keep takes small elements of In as Given. A tile writes only after all before it have read theirs.
+#include "parts/look_back.cuh"
+#include "parts/tiles.cuh"
+
+using T = In::Element;
+
+// Kept elements close ranks in shared memory, so that they leave in whole lines. Otherwise they leave row by row.
+constexpr bool CLOSES_RANKS = !is_large<T> && !is_present<Rejected>;
+
+// A warp's share of the tile, in rows of an element for each lane.
+template <class V> struct Selector {
+  Context context;
+  const Share &share;
+  T *parked;
+  u32 *choices; // a bit for each element, unless CLOSES_RANKS
+
+  INLINE decltype(auto) read(int k) const {
+    if constexpr (is_large<T>)
+      return V::read(context, share.warp_begin + k);
+    else
+      return T(parked[k]);
+  }
+
+  // Decides on `batch` rows from element `done` on, and adds to `kept`. Unless they are `whole`, it checks the end.
+  template <int batch, bool whole> INLINE void choose_rows(int done, int &kept) const {
+    Either<is_large<T>, u8, T> elements[batch] = {};
+    bool keeps[batch] = {};
+#pragma unroll
+    for (int b = 0; b < batch; b++) {
+      const int k = done + b * WARP + lane_index();
+      if (!whole && k >= share.warp_count) continue;
+      if constexpr (!is_large<typename V::Element>) elements[b] = parked[k];
+      keeps[b] = Keep::read(context.with_given(elements[b]), share.warp_begin + k);
+    }
+    if constexpr (CLOSES_RANKS) __syncwarp();
+#pragma unroll
+    for (int b = 0; b < batch; b++) {
+      const u32 chosen = __ballot_sync(ALL_LANES, keeps[b]);
+      if constexpr (CLOSES_RANKS) {
+        if (keeps[b]) parked[kept + __popc(chosen & lanes_below())] = bits_as<T>(elements[b]);
+      } else if (lane_index() == 0) {
+        choices[done / WARP + b] = chosen;
+      }
+      kept += __popc(chosen);
+    }
+  }
+
+  // Returns how many the warp keeps.
+  INLINE int choose() const {
+    constexpr int batch = batch_of<T>(1, 4);
+    int done = 0, kept = 0;
+    if constexpr (batch > 1) {
+#pragma unroll 1
+      for (; done + batch * WARP <= share.warp_count; done += batch * WARP) choose_rows<batch, true>(done, kept);
+    }
+#pragma unroll 1
+    for (; done < share.warp_count; done += WARP) choose_rows<1, false>(done, kept);
+    return kept;
+  }
+
+  INLINE void write_ranks(const tiled_parameters &job, i64 position, int kept) const {
+    const int count = int(most<i64>(0, least<i64>(kept, job.room - position)));
+    int k = lane_index() - int(position % WARP); // so that rows start at multiples of 32 in the output
+    if (k < 0) k += WARP;
+#pragma unroll(least(MAX_UNROLLED, 4))
+    for (; k < count; k += WARP) Out::write(context, position + k, read(k));
+  }
+
+  template <class Rest> INLINE void write_rows(const tiled_parameters &job, i64 position) const {
+#pragma unroll 2
+    for (int k = lane_index(); k < share.warp_count; k += WARP) {
+      const u32 chosen = choices[k / WARP];
+      const i64 kept_before = position + __popc(chosen & lanes_below());
+      if (chosen >> lane_index() & 1) {
+        if (kept_before < job.room) Out::write(context, kept_before, read(k));
+      } else if constexpr (is_present<Rest>) {
+        const i64 rejected_before = share.warp_begin + k - kept_before;
+        if (rejected_before < job.rejected_room) Rest::write(context, rejected_before, read(k));
+      }
+      position += __popc(chosen);
+    }
+  }
+};
+
+template <class V> INLINE void select_tile(Context context, const tiled_parameters &job) {
+  const Ticket ticket = draw_ticket(context);
+  const i64 tile_begin = i64(ticket.tile) * (THREADS * job.items);
+  if (HAS_LIMIT && tile_begin >= job.length) {
+    if (ticket.tile == 0 && threadIdx.x == 0) context.post_result(i64(0));
+    return;
+  }
+  const bool is_last = HAS_LIMIT ? tile_begin + THREADS * job.items >= job.length : ticket.is_last();
+  const Share share(ticket.tile, job);
+  prefetch_ahead<In>(context, share, job);
+  SharedArrays shared;
+  T *parked = nullptr;
+  if constexpr (!is_large<typename V::Element>) {
+    parked = shared.take<T>(job.items) + share.warp_offset;
+    start_parking<V>(context, parked, share.warp_begin, share.warp_count);
+    finish_parking();
+  }
+  const Selector<V> selector = {context, share, parked, (u32 *)shared.next + share.warp_offset / WARP};
+  const int kept = selector.choose();
+
+  const auto look = [&](Count total) {
+    const Prefix<Count> prefix = look_back(context, ticket, total, Add());
+    const Count before = prefix.exists ? prefix.value : 0;
+    if (is_last && threadIdx.x == 0) context.post_result(i64(before + total));
+    return Prefix<Count>{before, true};
+  };
+  const i64 position = scan_warps<THREADS / WARP>(Count(kept), THREADS / WARP, Add(), look).value;
+
+  if constexpr (CLOSES_RANKS)
+    selector.write_ranks(job, position, kept);
+  else
+    selector.template write_rows<Rejected>(job, position);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_select(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
+  const Context context = begin_kernel(bindings);
+  select_tile<In>(context, within_limit<HAS_LIMIT>(context, job));
+  end_kernel(context);
+}

@@ -1,0 +1,182 @@
+// What the ordering engines' launchers and kernels agree on. Both compile this file, so it names only built-in types.
+#ifndef IMPEL_GPU_KERNELS_SORT_JOBS_H
+#define IMPEL_GPU_KERNELS_SORT_JOBS_H
+
+// A sort moves elements back and forth between the caller's arrays and spare ones, and ends at home.
+enum { HOME, SPARE };
+
+typedef struct sort_arrays {
+  void *keys, *values, *spare_keys, *spare_values;
+} sort_arrays;
+
+// A segment that the kernel for short segments leaves to a whole sort. Listed in the order of `first_tile`.
+typedef struct long_segment {
+  long long begin, length, first_tile;
+} long_segment;
+
+// What a whole sort works on: the listed segments, or if there is no list, all `length` elements.
+typedef struct sort_scope {
+  long_segment *listed;
+  unsigned long long *segments_and_tiles; // of the list, as the low and the high half, so that one addition takes both
+  long long length;
+} sort_scope;
+
+typedef struct short_segments_parameters {
+  sort_arrays arrays;
+  long long segment_count;
+  int window;      // a block takes the segments that start among this many elements
+  int long_tile;   // the unit in which `first_tile` counts
+  sort_scope rest; // has no list if one block takes everything
+} short_segments_parameters;
+
+// The radix sort.
+
+enum {
+  DIGIT_BITS = 8,
+  MAX_BUCKETS = 1 << DIGIT_BITS,
+  GROUP_CHUNKS = 16,              // whose counts one block adds up
+  MAX_CHUNKS = 32 * GROUP_CHUNKS, // of one region
+  SAMPLED_ROUNDS = 5,             // only keys that defeat the samples get beyond these
+  MAX_ROUNDS = 32,
+  LEAST_BITS_PER_ROUND = 3, // by which each later round narrows a region's range of codes
+};
+
+// Elements that belong together and fit in a block: where they begin, how many they are, and on which side.
+typedef unsigned long long radix_piece;
+
+// How keys go into buckets, from the cheapest way to the one that suits any keys.
+enum {
+  MAP_EVEN,         // each bucket takes an equal part of a range of codes
+  MAP_INTERPOLATED, // the range is cut into cells, and each of those evenly into as many buckets as its keys need
+  MAP_SPLITTERS,    // a search among the highest codes of the buckets
+};
+
+typedef struct radix_map {
+  unsigned long long lowest, highest;
+  unsigned scale;
+  short shift, kind;
+} radix_map;
+
+// Elements that belong together and do not fit in a block. A block counts a chunk of its tiles.
+typedef struct radix_region {
+  radix_map map;
+  long long begin, length;
+  unsigned long long *rows; // its part of the table
+  unsigned first_tile, first_chunk;
+  int tile_length, tiles_per_chunk, chunk_count, bucket_count;
+  int counted_groups, round;
+} radix_region;
+
+typedef struct radix_chunk {
+  unsigned region;
+  int counted_chunks; // of the group that starts with this one
+} radix_chunk;
+
+// All that a block needs to scatter a tile. Each row has an entry for each bucket.
+typedef struct radix_tile {
+  radix_map map;
+  long long begin;
+  unsigned long long *rows;               // of its region
+  const unsigned long long *before_group; // a row: the keys of the groups before; null if there are none
+  const unsigned long long *before_chunk; // a row: the keys of this group's chunks before
+  const unsigned *counts;                 // a row: the keys of this chunk, up to and with this tile
+  int length;
+  short bucket_count;
+  char opens_chunk, side;
+} radix_tile;
+
+// The steps of a round, which take a region, a chunk and a tile at a time.
+enum { SURVEY, COUNT, SCATTER, STEPS_PER_ROUND };
+
+typedef struct round_totals {
+  unsigned long long table_words;
+  unsigned chunks, tiles, next_regions;
+} round_totals;
+
+typedef struct radix_totals {
+  round_totals rounds[MAX_ROUNDS];
+  unsigned pieces, drawn_pieces;
+  unsigned goes_by_digits;
+} radix_totals;
+
+// The sort by digits, from the lowest up. Its tables have a row for each digit of a key, and a row for each tile.
+enum { MAX_DIGIT_SORTED_BYTES = 4, DIGIT_POSITION_BITS = 30 };
+
+typedef struct digit_parameters {
+  unsigned *counts, *board; // null if this sort is not to be used
+  int tile_length, tile_count, tiles_ahead;
+} digit_parameters;
+
+// The tables are null if all elements make one piece.
+typedef struct radix_parameters {
+  sort_arrays arrays;
+  sort_scope scope;
+  digit_parameters digits;
+  radix_totals *totals;
+  radix_region *regions;
+  radix_chunk *chunks;
+  radix_tile *tiles;
+  unsigned long long *table;
+  long_segment *next_regions;
+  radix_piece *pieces;
+  int round; // that the launch starts with
+  int first_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
+  int joined_length;             // the most that buckets may have together if they join in a piece
+  int wanted_samples;            // for a region's splitters, in a round that has kernels of its own
+  int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
+} radix_parameters;
+
+// The merge sort.
+
+enum { MERGE_WAYS = 4 };
+
+// How many elements of each run go before a tile.
+enum { CUTS_IN_A_WARP = 7 }; // it finds an eighth, only to compare it with the seventh
+
+typedef struct run_cut {
+  long long taken[MERGE_WAYS];
+} run_cut;
+
+typedef struct merge_sort_parameters {
+  sort_arrays arrays;
+  sort_scope scope;
+  run_cut *cuts;
+  int *have_crossed; // at each segment's first tile: whether its cuts have, in this pass or an earlier one
+  int pass;
+} merge_sort_parameters;
+
+typedef struct rank_merge_parameters {
+  sort_arrays arrays;
+  unsigned long long *drifts; // one for each pass
+  int length, pass, passes;
+} rank_merge_parameters;
+
+// Merging and set operations.
+
+enum { KEEPS_FIRST_ALONE = 1, KEEPS_SECOND_ALONE = 2, KEEPS_MATCHED = 4 };
+
+typedef struct pair_cut {
+  long long first, second;
+} pair_cut;
+
+typedef struct merge_parameters {
+  long long first_length, second_length, room, tiles;
+  pair_cut *cuts;  // one more than the tiles; null if there is one tile
+  int tiles_ahead; // how far beyond its own a block fetches a tile into the cache
+} merge_parameters;
+
+// Searching.
+
+enum { MAX_INDEX_LEVELS = 20 };
+
+// The index has a separator for each leaf of the sorted range at level 0, and for each node at the level above.
+// The last level is the top, a binary tree in breadth-first order.
+typedef struct search_parameters {
+  long long sorted_length, query_count;
+  void *index;
+  int node_levels, top_depth;
+  long long level_starts[MAX_INDEX_LEVELS + 2];
+  long long level_lengths[MAX_INDEX_LEVELS];
+} search_parameters;
+
+#endif

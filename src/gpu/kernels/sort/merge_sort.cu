@@ -1,0 +1,180 @@
+// A stable merge sort. Blocks sort tiles, and then each pass over memory merges four runs into one.
+#include "rank_merge.cuh"
+
+INLINE i64 tiles_in(const sort_scope &scope) {
+  return scope.listed ? i64(*scope.segments_and_tiles >> 32) : divide_up(scope.length, i64(TILE));
+}
+
+// A tile, and the segment that it is part of.
+struct PlacedTile {
+  i64 segment_begin, segment_length;
+  i64 index; // in the segment
+
+  static INLINE PlacedTile at(const sort_scope &scope, i64 tile) {
+    if (!scope.listed) return {0, scope.length, tile};
+    const i64 after =
+        partition_point(1ll, i64(segments_in(scope)), [&](i64 k) { return scope.listed[k].first_tile <= tile; });
+    const long_segment segment = scope.listed[after - 1];
+    return {segment.begin, segment.length, tile - segment.first_tile};
+  }
+
+  INLINE i64 begin() const { return segment_begin + index * TILE; }
+  INLINE int length() const { return least(segment_length - index * TILE, i64(TILE)); }
+
+  // Each segment takes only the passes that it needs, and starts on the side from which these end at home.
+  INLINE int passes() const { return (32 - __clz(u32((segment_length - 1) / TILE)) + 1) / 2; }
+  INLINE int side_before(int pass) const { return (passes() - pass) % 2; }
+};
+
+// The four runs that a pass merges into a tile and its neighbours. The last of them may be short or empty.
+struct Runs {
+  i64 begin, length, run_length;
+  i64 rank; // of the tile's first element in their merge
+
+  INLINE Runs(const PlacedTile &tile, int pass) {
+    const i64 first_tile = tile.index & -(i64(MERGE_WAYS) << 2 * pass);
+    run_length = i64(TILE) << 2 * pass;
+    begin = tile.segment_begin + first_tile * TILE;
+    length = least(tile.segment_length - first_tile * TILE, MERGE_WAYS * run_length);
+    rank = (tile.index - first_tile) * TILE;
+  }
+
+  // How many of the first `count` elements, as they lie, belong to a run.
+  INLINE i64 part_of(int run, i64 count) const { return most(0ll, least(count - run * run_length, run_length)); }
+  INLINE i64 length_of(int run) const { return part_of(run, length); }
+  INLINE bool is_at_last_tile() const { return rank + TILE >= length; }
+};
+
+// Only the GPU knows how many tiles a list of segments has, so there a block may take several, or none.
+template <class Work> INLINE void each_own_tile(const sort_scope &scope, Work work) {
+  const u32 tiles = tiles_in(scope);
+#pragma unroll 1
+  for (u32 index = blockIdx.x; index < tiles; index += gridDim.x) {
+    if (index != blockIdx.x) __syncthreads();
+    work(PlacedTile::at(scope, index), index);
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    impel_sort_tiles(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
+  const Context context = begin_kernel(bindings);
+  auto &stage = shared_memory<KeyStage>();
+  each_own_tile(job.scope, [&](const PlacedTile &tile, u32 index) {
+    if (job.have_crossed && threadIdx.x == 0) job.have_crossed[index] = false;
+    const int count = tile.length();
+    start_loading(stage, 0, Elements<Key>(job.arrays, HOME, tile.begin()), count);
+    await_copies();
+    __syncthreads();
+
+    const auto whole_tile = [&](int) { return SlotRange{0, count}; };
+    sort_in_stage(stage, count, ~0u, whole_tile, key_order(context));
+    store_all(stage, Elements<Key>(job.arrays, tile.side_before(0), tile.begin()), count);
+  });
+  end_kernel(context);
+}
+
+// Whether, of four neighbouring lanes, this is the first with the least key. Under any order, one with a key is.
+template <class IsLess> INLINE bool has_least(const Key &key, bool has_key, IsLess is_less) {
+  const int own = lane_index();
+  const u32 neighbours = ((1u << MERGE_WAYS) - 1) << (own & -MERGE_WAYS);
+  const u32 entrants = __ballot_sync(ALL_LANES, has_key) & neighbours;
+  bool beats_all = has_key;
+#pragma unroll
+  for (int k = 1; k < MERGE_WAYS; k++) {
+    const Key rival = shuffle(key, own ^ k);
+    const bool wins_ties = own < (own ^ k);
+    if (has_key && entrants >> (own ^ k) & 1)
+      beats_all &= is_less(choose(wins_ties, rival, key), choose(wins_ties, key, rival)) != wins_ties;
+  }
+  const u32 winners = __ballot_sync(ALL_LANES, beats_all) & neighbours;
+  return __ffs(winners ? winners : entrants) - 1 == own;
+}
+
+// Four lanes find how many elements of each run go before a tile. Each looks a stride ahead in its run. Fewer than a
+// stride of any run go before the least of these keys, so while enough are missing, that whole stride can be taken.
+extern "C" __global__ void __launch_bounds__(CUT_THREADS)
+    impel_cut_runs(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
+  const auto is_less = key_order(begin_kernel(bindings));
+  const int cut_in_warp = lane_index() / MERGE_WAYS;
+  const i64 index = (i64(blockIdx.x) * (CUT_THREADS / WARP) + warp_index()) * CUTS_IN_A_WARP + cut_in_warp;
+  if (segments_in(job.scope) == 0) return;
+  const PlacedTile tile = PlacedTile::at(job.scope, index);
+  const bool is_needed = index < tiles_in(job.scope) && job.pass < tile.passes();
+  const Runs runs(tile, job.pass);
+  const int run = threadIdx.x % MERGE_WAYS;
+  const Key *keys = Elements<Key>(job.arrays, tile.side_before(job.pass), runs.begin + run * runs.run_length).keys;
+
+  i64 taken = 0;
+  for (i64 missing = is_needed ? runs.rank : 0; __any_sync(ALL_LANES, missing > 0);) {
+    const int bits = 63 - __clzll(divide_up(u64(missing), u64(MERGE_WAYS)) | 1);
+    const i64 stride = 1ll << bits;
+
+    // A stride serves for up to four steps. Their keys load together, since the wait for memory is most of a step.
+    const int steps = least<i64>(MERGE_WAYS, (missing - MERGE_WAYS * (stride - 1) + stride - 1) >> bits);
+    const int strides_in_run = least<i64>(steps, (runs.length_of(run) - taken) >> bits);
+    Key ahead[MERGE_WAYS] = {};
+#pragma unroll
+    for (int k = 0; k < MERGE_WAYS; k++)
+      if (k < strides_in_run) ahead[k] = keys[taken + (k + 1) * stride - 1];
+    int strides_taken = 0;
+#pragma unroll 1
+    for (int step = 0; step < MERGE_WAYS; step++) {
+      const bool takes = has_least(ahead[0], step < steps && strides_taken < strides_in_run, is_less);
+#pragma unroll
+      for (int k = 1; k < MERGE_WAYS; k++) ahead[k - 1] = choose(takes, ahead[k], ahead[k - 1]);
+      strides_taken += takes;
+    }
+    taken += strides_taken * stride, missing -= steps * stride;
+  }
+  const i64 next_taken = shuffle_down(taken, MERGE_WAYS);
+  if (!is_needed || cut_in_warp == CUTS_IN_A_WARP) return;
+  job.cuts[index].taken[run] = taken;
+  if (!runs.is_at_last_tile() && next_taken < taken) job.have_crossed[index - tile.index] = true;
+}
+
+// Loads each run's part of a tile, and notes the slots at which the parts end.
+// Cuts cross only if the order contradicts itself. Each tile then takes the elements that lie in it, to lose none.
+INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const PlacedTile &tile, u32 index,
+                       int *ends) {
+  const Runs runs(tile, job.pass);
+  const bool is_last = runs.is_at_last_tile(), have_crossed = job.have_crossed[index - tile.index];
+  const run_cut from = job.cuts[index], to = job.cuts[index + !is_last];
+  int slot = 0;
+#pragma unroll
+  for (int run = 0; run < MERGE_WAYS; run++) {
+    const i64 first = have_crossed ? runs.part_of(run, runs.rank) : from.taken[run];
+    const i64 end = is_last ? runs.length_of(run) : have_crossed ? runs.part_of(run, runs.rank + TILE) : to.taken[run];
+    const int count = most(0ll, least(end - first, i64(tile.length() - slot))); // an impure order may do anything
+    const i64 begin = runs.begin + run * runs.run_length + first;
+    start_loading(stage, slot, Elements<Key>(job.arrays, tile.side_before(job.pass), begin), count);
+    ends[run] = slot += count;
+  }
+  if constexpr (HAS_VALUES)
+    for (int k = threadIdx.x; k < slot; k += THREADS) stage.origins[k] = k;
+  await_copies();
+  __syncthreads();
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    impel_merge_runs(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
+  const Context context = begin_kernel(bindings);
+  each_own_tile(job.scope, [&](const PlacedTile &tile, u32 index) {
+    if (job.pass >= tile.passes()) return;
+    auto &stage = shared_memory<KeyStage>();
+    int ends[MERGE_WAYS];
+    load_parts(stage, job, tile, index, ends);
+
+    // First the two pairs of parts, then the two results.
+    const int own_slot = threadIdx.x * ITEMS, first_pair_slots = divide_up(ends[1], ITEMS) * ITEMS;
+    MergeShare share = {0, ends[0], ends[1], own_slot};
+    if (own_slot >= first_pair_slots) share = {ends[1], ends[2], ends[3], ends[1] + own_slot - first_pair_slots};
+#pragma unroll 1
+    for (int level = 0; level < 2; level++) {
+      share.end_slot = least(share.end, share.first_slot + ITEMS);
+      merge_in_stage(stage, share, key_order(context));
+      share = {0, ends[1], ends[3], own_slot};
+    }
+    store_all(stage, Elements<Key>(job.arrays, tile.side_before(job.pass + 1), tile.begin()), ends[3]);
+  });
+  end_kernel(context);
+}

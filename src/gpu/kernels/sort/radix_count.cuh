@@ -1,0 +1,157 @@
+// The second step of a round: counts each tile's keys by bucket, and decides what becomes of each bucket.
+#pragma once
+#include "radix_region.cuh"
+
+// Replaces each entry of a column by the sum of those above it, and returns the total.
+INLINE u64 accumulate(u64 *column, int rows, int stride) {
+  constexpr int BATCH = 8; // of loads that are in flight together
+  u64 total = 0;
+#pragma unroll 1
+  for (; rows > 0; rows -= BATCH, column += BATCH * stride) {
+    u64 counts[BATCH];
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) counts[k] = k < rows ? __ldcg(column + k * stride) : 0;
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      if (k < rows) column[k * stride] = total;
+      total += counts[k];
+    }
+  }
+  return total;
+}
+
+// All threads call this. Each below `count` names a later one, or `count`. Tells whether a walk from 0 meets this one.
+INLINE bool is_on_walk(int next, int count) {
+  __shared__ u16 jumps[MAX_BUCKETS];
+  __shared__ bool is_met[MAX_BUCKETS];
+  const int own = threadIdx.x;
+  if (own < count) jumps[own] = next, is_met[own] = own == 0;
+  __syncthreads();
+#pragma unroll 1
+  for (int steps = 1; steps < count; steps *= 2) {
+    const bool goes_on = own < count && next < count, marks = goes_on && is_met[own];
+    const int further = goes_on ? jumps[next] : count;
+    __syncthreads();
+    if (marks) is_met[next] = true;
+    if (goes_on) jumps[own] = next = further;
+    __syncthreads();
+  }
+  return own < count && is_met[own];
+}
+
+// Long buckets become the next round's regions. Short ones become pieces, together with their neighbours.
+// `length` is that of this thread's bucket.
+INLINE void plan_buckets(const radix_parameters &job, const radix_region &region, u64 length) {
+  u64 *starts = shared_memory<u64[MAX_BUCKETS + 1]>();
+  const Rows rows = rows_of(region);
+  const int bucket = threadIdx.x, side = (region.round + 1) % 2;
+  const bool has_bucket = bucket < rows.buckets;
+  const bool is_sorted = has_bucket && Classifier(region.map, nullptr).holds_one_value(rows, bucket);
+
+  const u64 start = region.begin + sum_before_compactly(length);
+  if (has_bucket) rows.bucket_starts()[bucket] = starts[bucket] = start;
+  if (bucket == 0) starts[rows.buckets] = region.begin + region.length;
+  __syncthreads();
+
+  const bool is_done = is_sorted && side == HOME, is_short = length <= PIECE_CAPACITY;
+  int end = bucket + 1;
+#pragma unroll 1
+  for (int step = is_short && !is_done ? MAX_BUCKETS / 2 : 0; step > 0; step /= 2)
+    if (end + step <= rows.buckets && starts[end + step] - start <= u64(job.joined_length)) end += step;
+
+  if (!is_on_walk(end, rows.buckets) || is_done) return;
+  if (is_short || is_sorted)
+    add_pieces(job, start, starts[end] - start, side);
+  else
+    job.next_regions[atomicAdd(&job.totals->rounds[region.round].next_regions, 1u)] = {i64(start), i64(length), 0};
+}
+
+INLINE void describe_tiles(const radix_parameters &job, const radix_region &region, int chunk, i64 begin, u32 length) {
+  const Rows rows = rows_of(region);
+  const u64 *before_group = chunk < GROUP_CHUNKS ? nullptr : rows.of_group(chunk / GROUP_CHUNKS);
+  const int first_tile = chunk * region.tiles_per_chunk;
+  const u32 tile_length = region.tile_length;
+#pragma unroll 1
+  for (u32 k = threadIdx.x; k < divide_up(length, tile_length); k += THREADS)
+    job.tiles[region.first_tile + first_tile + k] = {.map = region.map,
+                                                     .begin = begin + k * tile_length,
+                                                     .rows = rows.first,
+                                                     .before_group = before_group,
+                                                     .before_chunk = rows.of_chunk(chunk),
+                                                     .counts = rows.of_tile(first_tile + k),
+                                                     .length = int(least(length - k * tile_length, tile_length)),
+                                                     .bucket_count = short(rows.buckets),
+                                                     .opens_chunk = k == 0,
+                                                     .side = char(region.round % 2)};
+}
+
+struct CountShared {
+  u32 counts[MAX_BUCKETS + 1]; // the last is for lanes without a key
+  Code guides[MAX_BUCKETS];
+};
+
+// Returns this thread's bucket's count. The counters run on from tile to tile.
+INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, int chunk) {
+  auto &[counts, guides] = shared_memory<CountShared>();
+  const Rows rows = rows_of(region);
+  const Classifier classify(region.map, guides);
+  const int bucket = threadIdx.x, first_tile = chunk * region.tiles_per_chunk;
+  const u32 tile_length = region.tile_length;
+  const i64 begin = region.begin + i64(first_tile) * tile_length;
+  const u32 length = least(region.begin + region.length - begin, i64(region.tiles_per_chunk) * tile_length);
+  const Bits *keys = Elements<Bits>(job.arrays, region.round % 2, begin).keys;
+  u32 *tile_counts = rows.of_tile(first_tile);
+
+  HeldKeys held;
+  held.start_loading(keys, least(length, tile_length));
+  classify.load_guides(rows);
+  if (bucket < MAX_BUCKETS) counts[bucket] = 0;
+  describe_tiles(job, region, chunk, begin, length);
+
+  u32 count = 0;
+  for (u32 left = length; left > 0; tile_counts += rows.buckets) {
+    left -= least(left, tile_length);
+    keys += tile_length;
+    __syncthreads();
+    classify.each(
+        held, [](Code bits, int) { return canonical(encode(Bits(bits))); },
+        [&](int found, Code, int, bool is_key) { atomicAdd(&counts[is_key ? found : MAX_BUCKETS], 1u); });
+    held.start_loading(keys, least(left, tile_length));
+    __syncthreads();
+    if (bucket < rows.buckets) tile_counts[bucket] = count = counts[bucket];
+  }
+  return count;
+}
+
+// Whether this block is the last of `expected` to come here. If so, it sees what the others wrote.
+INLINE bool arrives_last(int *arrived, int expected) {
+  bool is_last = expected == 1;
+  __syncthreads();
+  if (threadIdx.x == 0 && !is_last) {
+    fence_device();
+    is_last = atomicAdd(arrived, 1) == expected - 1;
+    fence_device();
+  }
+  return __syncthreads_or(is_last);
+}
+
+// The last block of a group adds up its chunks. The last of those adds up the groups, and plans the buckets.
+INLINE void count_chunk(const radix_parameters &job, u32 index) {
+  radix_region &region = job.regions[job.chunks[index].region];
+  const int chunk = index - region.first_chunk, group = chunk / GROUP_CHUNKS, bucket = threadIdx.x;
+  u64 length = count_tiles(job, region, chunk);
+
+  const Rows rows = rows_of(region);
+  u64 *own_row = rows.of_chunk(chunk), *first_row = rows.of_chunk(group * GROUP_CHUNKS);
+  int *arrived = &job.chunks[region.first_chunk + group * GROUP_CHUNKS].counted_chunks;
+  int expected = least(rows.chunks - group * GROUP_CHUNKS, int(GROUP_CHUNKS));
+#pragma unroll 1
+  for (int level = 0; level < 2 && expected > 0; level++) {
+    if (bucket < rows.buckets) own_row[bucket] = length;
+    if (!arrives_last(arrived, expected)) return;
+    if (bucket < rows.buckets) length = accumulate(first_row + bucket, expected, rows.buckets);
+    own_row = rows.of_group(group), first_row = rows.of_group(0);
+    arrived = &region.counted_groups, expected = rows.groups();
+  }
+  plan_buckets(job, region, length);
+}

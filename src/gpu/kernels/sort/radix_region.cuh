@@ -1,0 +1,116 @@
+// What the kernels of a round share. The program binds PIECE_CAPACITY and IS_LAUNCHED_STEP.
+//
+// A step that has a kernel of its own unrolls its rows, and does what pays only on long inputs. The kernel for all
+// rounds holds all three steps, so it does neither, or it would take too long to compile.
+#pragma once
+#include "parts/context.cuh"
+#include "radix_rank.cuh"
+
+// A region's rows in the table: the buckets' starts, the map's guides, one for each chunk, one for each group of chunks
+// if there are several, and a narrow one for each tile.
+struct Rows {
+  u64 *first;
+  int buckets, chunks;
+
+  INLINE int groups() const { return chunks > GROUP_CHUNKS ? divide_up(chunks, int(GROUP_CHUNKS)) : 0; }
+  INLINE u64 words(u64 tiles) const { return (2 + chunks + groups()) * buckets + tiles * buckets / 2; }
+
+  INLINE u64 *bucket_starts() const { return in_global_memory(first); }
+  INLINE u64 *guides() const { return bucket_starts() + buckets; }
+  INLINE u64 *of_chunk(int chunk) const { return bucket_starts() + (2 + chunk) * buckets; }
+  INLINE u64 *of_group(int group) const { return of_chunk(chunks + group); }
+  INLINE u32 *of_tile(i64 tile) const { return (u32 *)of_group(groups()) + tile * buckets; }
+};
+
+INLINE Rows rows_of(const radix_region &region) { return {region.rows, region.bucket_count, region.chunk_count}; }
+
+// As sum_before, for steps that run seldom. Its loops keep it short to compile.
+template <class T> INLINE T sum_before_compactly(T number) {
+  __shared__ T totals[WARPS];
+  T sum = number;
+#pragma unroll 1
+  for (int distance = 1; distance < WARP; distance *= 2) {
+    const T before = shuffle_up(sum, distance);
+    if (lane_index() >= distance) sum += before;
+  }
+  if (lane_index() == WARP - 1) totals[warp_index()] = sum;
+  __syncthreads();
+#pragma unroll 1
+  for (int warp = 0; warp < warp_index(); warp++) sum += totals[warp];
+  return sum - number;
+}
+
+// Cuts a stretch of elements into pieces.
+INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int side) {
+  const u32 count = divide_up(length, i64(PIECE_CAPACITY));
+  radix_piece *piece = job.pieces + atomicAdd(&job.totals->pieces, count);
+#pragma unroll 1
+  for (i64 done = 0; done < length; done += PIECE_CAPACITY)
+    *piece++ =
+        bits_as<radix_piece>(Piece{u64(begin + done), u64(least(length - done, i64(PIECE_CAPACITY))), u64(side)});
+}
+
+constexpr int STEP_BITS = 8; // an interpolated map counts in such fractions of a cell and of a bucket
+
+// Finds the buckets of a region's keys. A cell's guide holds where it starts among the buckets and, in the high half,
+// how far it reaches. Splitters lie in shared memory as a binary tree in breadth-first order, from entry 1.
+struct Classifier {
+  EvenMap even;
+  int kind;
+  Code *guides;
+
+  INLINE Classifier(const radix_map &map, Code *shared)
+      : even{{Code(map.lowest), Code(map.highest)}, map.shift, map.scale}, kind(map.kind), guides(shared) {}
+
+  // All threads call this, and a barrier completes it.
+  INLINE void load_guides(const Rows &rows) const {
+    const int bucket = threadIdx.x, in_order = bucket + 1;
+    if (kind == MAP_EVEN || in_order > MAX_BUCKETS - (kind == MAP_SPLITTERS)) return;
+    const int entry = kind == MAP_SPLITTERS ? (MAX_BUCKETS + in_order) >> __ffs(in_order) : bucket;
+    guides[entry] = bucket < rows.buckets ? rows.guides()[bucket] : LAST_CODE;
+  }
+
+  static INLINE int interpolate(const Code *cells, u32 steps) {
+    const u32 guide = cells[steps >> STEP_BITS];
+    return ((u16(guide) << STEP_BITS) + (guide >> 16) * u8(steps)) >> 2 * STEP_BITS;
+  }
+
+  INLINE DigitGroup operator()(const CodeGroup &codes) const {
+    if (kind == MAP_SPLITTERS) {
+      constexpr int ENTRY = sizeof(Code); // nodes count in bytes
+      DigitGroup nodes = for_group([](int) { return ENTRY; });
+#pragma unroll 1
+      for (int level = 0; level < DIGIT_BITS; level++)
+        nodes = for_group([&](int k) {
+          return 2 * nodes[k] + (*(const Code *)((const char *)guides + nodes[k]) < codes[k] ? ENTRY : 0);
+        });
+      return for_group([&](int k) { return int(u32(nodes[k]) / ENTRY) - MAX_BUCKETS; });
+    }
+    const DigitGroup found = for_group([&](int k) { return even.bucket(codes[k]); });
+    return kind == MAP_EVEN ? found : for_group([&](int k) { return interpolate(guides, found[k]); });
+  }
+
+  // As HeldKeys::each_digit, but it calls visit(bucket, code, row, is_key), and may use the keys up.
+  template <class Prepare, class Visit> INLINE void each(HeldKeys &held, Prepare prepare, Visit visit) const {
+    if constexpr (IS_LAUNCHED_STEP) {
+      held.each_digit(prepare, *this,
+                      [&](int found, int row, bool is_key) { visit(found, held.codes[row], row, is_key); });
+    } else {
+#pragma unroll 1
+      for (int first = 0; first < held.rows; first += ROW_GROUP) {
+        const DigitGroup found =
+            (*this)(for_group([&](int k) { return prepare(held.codes[least(k, ITEMS - 1)], first + k); }));
+#pragma unroll
+        for (int k = 0; k < least(ROW_GROUP, ITEMS); k++)
+          visit(found[k], held.codes[k], first + k, first + k < held.own_rows);
+        drop_first<ROW_GROUP>(held.codes);
+      }
+    }
+  }
+
+  INLINE bool holds_one_value(const Rows &rows, int bucket) const {
+    if (kind == MAP_SPLITTERS) return rows.guides()[bucket] == (bucket > 0 ? rows.guides()[bucket - 1] + 1 : 0);
+    return even.range.width() < Code(rows.buckets) && (bucket > 0 || even.range.lowest == 0) &&
+           (bucket < even.bucket(LAST_CODE) || even.range.highest == LAST_CODE);
+  }
+};

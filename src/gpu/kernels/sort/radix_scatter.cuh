@@ -1,0 +1,155 @@
+// The third step of a round: a block moves a tile's keys to their buckets.
+// Every tile knows beforehand where its keys go, so tiles keep their order and no block waits for another.
+#pragma once
+#include "merge_path.cuh"
+#include "radix_region.cuh"
+
+struct StableShared {
+  RadixStage stage;
+  StableRanks ranks;
+};
+
+// Keys without values never need the ranks, and leave their room to the cache.
+using ScatterShared = Either<HAS_VALUES, StableShared, RadixStage>;
+
+INLINE void group_stably(HeldKeys &held, const Classifier &classify, u32 first_slot) {
+  auto &shared = *(StableShared *)dynamic_shared_memory();
+  const HeldDigits buckets = shared.ranks.count(held, classify);
+  __syncthreads();
+  if (threadIdx.x < MAX_BUCKETS) shared.ranks.start_at(threadIdx.x, first_slot);
+  __syncthreads();
+  if constexpr (IS_LAUNCHED_STEP)
+    shared.ranks.place(
+        held, [&](int row) { return buckets.at(row); }, shared.stage);
+  else
+    shared.ranks.place_compactly(held, buckets, HeldOrigins(held, [](int origin) { return origin; }), shared.stage);
+}
+
+// The rows in which a thread holds a zero or a NaN, if some of those in the tile can be told apart.
+struct Twins {
+  u32 zero_rows, nan_rows;
+
+  // Puts them in the order in which they come, into the slots that the other keys left: the zeros into the first gap,
+  // and the NaNs at the end. It loads them anew, so that its loop needs no unrolling.
+  INLINE void place(RadixStage &stage, const HeldKeys &held, const Bits *keys, u32 length, const u32 *cursors,
+                    u32 bucket_end) const {
+    __shared__ u32 first_zero, first_nan;
+    if (threadIdx.x == 0) first_zero = length;
+    const u32 own = __popc(zero_rows) | __popc(nan_rows) << 16, before = sum_before_compactly(own);
+    if (threadIdx.x < MAX_BUCKETS && cursors[threadIdx.x] < bucket_end) atomicMin(&first_zero, cursors[threadIdx.x]);
+    if (threadIdx.x == THREADS - 1) first_nan = length - ((before + own) >> 16);
+    __syncthreads();
+
+    const u32 before_warp = shuffle(before, 0);
+    u32 zero_slot = first_zero + u16(before_warp), nan_slot = first_nan + (before_warp >> 16);
+#pragma unroll 1
+    for (int row = 0; row < held.rows; row++) {
+      const bool has_zero = zero_rows >> row & 1, has_nan = nan_rows >> row & 1;
+      if (!__any_sync(ALL_LANES, has_zero | has_nan)) continue;
+      const u32 zeros = __ballot_sync(ALL_LANES, has_zero), nans = __ballot_sync(ALL_LANES, has_nan);
+      const u32 slot = (has_zero ? zero_slot : nan_slot) + __popc((has_zero ? zeros : nans) & lanes_below());
+      if (has_zero | has_nan) stage.keys[slot] = Bits(encode(keys[held.origin(row)]));
+      zero_slot += __popc(zeros), nan_slot += __popc(nans);
+    }
+  }
+};
+
+// Groups the keys, which are held as loaded, by bucket in the stage. This thread's bucket has `count` of them, from
+// `first_slot` on. Keys that cannot be told apart need no stable ranks, so one atomic addition ranks each.
+INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys, const Classifier &classify, u32 length,
+                            u32 count, u32 first_slot) {
+  __shared__ u32 cursors[MAX_BUCKETS + WARP]; // the last are for lanes without a key
+  if (!HAS_VALUES && threadIdx.x < MAX_BUCKETS) cursors[threadIdx.x] = first_slot;
+  const bool has_twins = is_float<KeyType> && !HAS_VALUES && __syncthreads_or(held.has_twin());
+  const Twins twins =
+      has_twins ? Twins{held.rows_where(is_zero_as_loaded), held.rows_where(is_nan_as_loaded)} : Twins{};
+  held.encode_all();
+  if (__syncthreads_or(count == length)) {
+    held.place_in_order(stage);
+  } else if constexpr (HAS_VALUES) {
+    group_stably(held, classify, first_slot);
+  } else {
+    const u32 other_rows = held.rows_with_keys() & ~(twins.zero_rows | twins.nan_rows);
+    classify.each(
+        held, [](Code code, int) { return code; },
+        [&](int found, Code code, int row, bool is_key) {
+          const bool is_other = is_float<KeyType> ? other_rows >> row & 1 : is_key;
+          const u32 slot = atomicAdd(&cursors[is_other ? found : MAX_BUCKETS + lane_index()], 1u);
+          if (is_other) stage.keys[slot] = Bits(code);
+        });
+    if (has_twins) twins.place(stage, held, keys, length, cursors, first_slot + count);
+  }
+}
+
+// Where each bucket's keys are in the stage, and where they go.
+struct Runs {
+  i64 slot_to_position[MAX_BUCKETS];
+  int ends[MAX_BUCKETS];
+};
+
+// The steps that most runs take go together, except in a long input, whose memory takes stores in bursts more slowly.
+constexpr int JOINT_STEPS = IS_LAUNCHED_STEP ? 1 : 1 + divide_up(THREADS * ITEMS / MAX_BUCKETS - WARP / 2, int(WARP));
+
+// Each warp stores an equal share of the slots, run by run, in steps that start at whole lines of the cache.
+INLINE void store_runs(const RadixStage &stage, const Runs &runs, int length, Elements<Bits> to) {
+  constexpr u32 LINE = least(int(WARP), KEYS_PER_LINE);
+  const u32 misalignment = (u64)to.keys / sizeof(Bits);
+  const int end = (warp_index() + 1) * length / WARPS;
+  int begin = warp_index() * length / WARPS;
+  for (int bucket = 0; begin < end; bucket++) {
+    if (runs.ends[bucket] <= begin)
+      bucket = partition_point(bucket + 1, int(MAX_BUCKETS), [&](int k) { return runs.ends[k] <= begin; });
+    const int run_end = least(end, runs.ends[bucket]);
+    const i64 offset = runs.slot_to_position[bucket];
+#pragma unroll 1
+    for (int slot = begin - (misalignment + u32(offset) + begin) % LINE + lane_index(); slot < run_end;
+         slot += JOINT_STEPS * WARP)
+#pragma unroll
+      for (int ahead = 0; ahead < JOINT_STEPS * WARP; ahead += WARP)
+        if (ahead == 0 ? slot >= begin : slot + ahead < run_end)
+          stage.store(to, offset + slot + ahead, decode(stage.keys[slot + ahead]), slot + ahead);
+    begin = run_end;
+  }
+}
+
+INLINE void prefetch_tile(const radix_parameters &job, const radix_tile &tile) {
+  prefetch_elements(Elements<Bits>(job.arrays, tile.side, tile.begin), tile.length);
+  prefetch_array(tile.counts, tile.bucket_count);
+}
+
+// Neighbouring tiles run at about the same time, so that the cache can join their short writes.
+INLINE void scatter_tile(const radix_parameters &job, u32 index) {
+  __shared__ Runs runs;
+  __shared__ Code guides[MAX_BUCKETS];
+  auto &stage = (RadixStage &)shared_memory<ScatterShared>();
+  const radix_tile tile = job.tiles[index];
+  const Elements<Bits> from(job.arrays, tile.side, tile.begin), to(job.arrays, !tile.side);
+  const Rows rows = {tile.rows, tile.bucket_count};
+  const Classifier classify(tile.map, guides);
+  const int bucket = threadIdx.x;
+  HeldKeys held;
+  held.start_loading(from.keys, tile.length);
+  stage.start_loading_all_values(from.values, tile.length);
+  // No branch surrounds these loads, so that all are in flight together.
+  const bool has_bucket = bucket < rows.buckets;
+  const u32 *counts = in_global_memory(tile.counts) + bucket;
+  const u32 before_tile = has_bucket && !tile.opens_chunk ? counts[-rows.buckets] : 0;
+  const u32 with_tile = has_bucket ? *counts : 0;
+  const u64 start = has_bucket ? rows.bucket_starts()[bucket] : 0;
+  const u64 before_chunk = has_bucket ? in_global_memory(tile.before_chunk)[bucket] : 0;
+  const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
+  classify.load_guides(rows);
+  // Guides take long enough to leave the memory idle. Under an even map it is busy, and a prefetch slows it down.
+  if (IS_LAUNCHED_STEP && classify.kind != MAP_EVEN && threadIdx.x == THREADS - 1 &&
+      index + job.tiles_ahead < job.totals->rounds[job.round].tiles)
+    prefetch_tile(job, job.tiles[index + job.tiles_ahead]);
+
+  const u32 count = with_tile - before_tile, first_slot = sum_before(count);
+  const u64 position = start + before_group + before_chunk + before_tile;
+  if (bucket < MAX_BUCKETS)
+    runs.slot_to_position[bucket] = position - first_slot, runs.ends[bucket] = first_slot + count;
+  group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
+  await_copies();
+  __syncthreads();
+  store_runs(stage, runs, tile.length, to);
+}

@@ -1,0 +1,192 @@
+// The first step of a round: a block looks at a sample of a region, and chooses its buckets.
+#pragma once
+#include "radix_region.cuh"
+
+constexpr u64 GOLDEN_RATIO = 0x9e3779b97f4a7c15; // its multiples spread well
+constexpr int SAMPLES = 2 * THREADS;
+static_assert((SAMPLES & (SAMPLES - 1)) == 0, "the samples' sorting network needs a power of two");
+
+// A short region needs little knowledge, so its samples come in groups that share a sector of memory.
+INLINE Code draw_sample(const Bits *keys, i64 length, int index) {
+  constexpr int SHORT_PIECES = 3, GROUP = 8;
+  const int within = length <= SHORT_PIECES * PIECE_CAPACITY ? index % GROUP : 0;
+  u64 random = (length + index - within) * GOLDEN_RATIO;
+  random = (random ^ random >> 32) * GOLDEN_RATIO;
+  random = (random ^ random >> 29) * GOLDEN_RATIO;
+  return canonical(encode(keys[least<i64>(__umul64hi(random, length) ^ within, length - 1)]));
+}
+
+// The sample's range passes over constant bits and rare outliers. A margin keeps the keys that the sample missed from
+// crowding the outer buckets, or from joining a lone value.
+INLINE CodeRange widened(CodeRange range, Code buckets) {
+  constexpr int MARGIN_SHIFT = 7;
+  const Code margin = range.width() >= buckets ? (range.width() >> MARGIN_SHIFT) + 1 : range.width() + 2 < buckets;
+  return {range.lowest - least(margin, range.lowest), range.highest + least(margin, LAST_CODE - range.highest)};
+}
+
+// A bitonic network. A warp makes neighbouring exchanges, so that short ones concern no other.
+INLINE void sort_samples(Code *samples, int count) {
+#pragma unroll 1
+  for (int run = 2; run <= count; run *= 2)
+#pragma unroll 1
+    for (int distance = run / 2; distance > 0; distance /= 2) {
+      int exchange = threadIdx.x;
+#pragma unroll 1
+      do {
+        const int low = exchange + (exchange & -distance), high = low ^ (distance == run / 2 ? run - 1 : distance);
+        const Code a = samples[low], b = samples[high];
+        samples[low] = least(a, b), samples[high] = most(a, b);
+      } while (IS_LAUNCHED_STEP && (exchange += THREADS) < count / 2);
+      if (distance >= WARP || distance == 1)
+        __syncthreads();
+      else
+        __syncwarp();
+    }
+}
+
+// A value that two splitters fall on is frequent. The first of them moves below it, which gives it a bucket of its own.
+INLINE Code choose_splitter(const Code *sorted_samples, int count, int bucket, int buckets) {
+  const auto quantile = [&](int k) { return sorted_samples[(k + 1) * count / buckets - 1]; };
+  if (bucket == buckets - 1) return LAST_CODE;
+  const Code code = quantile(bucket);
+  const bool opens_repeat = code == quantile(bucket + 1) && (bucket == 0 || code != quantile(bucket - 1));
+  return code - (opens_repeat && code > 0 && bucket < buckets - 2);
+}
+
+// Takes a region's share of the round's chunks, tiles and table. Its tiles are about equally long.
+INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int round, int buckets) {
+  const int longest = round == 0 ? job.first_tile_length : THREADS * ITEMS;
+  const int tiles = divide_up(extent.length, i64(longest));
+  radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .round = round};
+  const u32 spare_per_tile = u32(i64(tiles) * longest - extent.length) / tiles;
+  region.tile_length = longest - spare_per_tile / WARP * WARP;
+  region.tiles_per_chunk = most(job.least_tiles_per_chunk, divide_up(tiles, int(MAX_CHUNKS)));
+  region.chunk_count = divide_up(tiles, region.tiles_per_chunk);
+  region.first_chunk = atomicAdd(&job.totals->rounds[round].chunks, u32(region.chunk_count));
+  region.first_tile = atomicAdd(&job.totals->rounds[round].tiles, u32(tiles));
+  region.rows = job.table + atomicAdd(&job.totals->rounds[round].table_words, rows_of(region).words(tiles));
+  return region;
+}
+
+// Whether the samples show a bucket that is far longer than the mean, and likely too long for a piece.
+// All threads call this with the buckets of their two samples, which it adds to `hits`.
+INLINE bool is_uneven(u32 *hits, int first, int second, int buckets, i64 length) {
+  constexpr int CHANCE_HITS = 8; // beyond twice the mean, which even buckets all but never reach
+  const int first_hits = atomicAdd(&hits[first], 1u), highest = most(first_hits, int(atomicAdd(&hits[second], 1u)));
+  return __syncthreads_or(highest > 2 * SAMPLES / buckets + CHANCE_HITS &&
+                          2 * highest * length > i64(SAMPLES) * PIECE_CAPACITY);
+}
+
+INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
+  CodeRange range;
+#pragma unroll 1
+  for (i64 k = threadIdx.x; k < length; k += THREADS) range.include(canonical(encode(keys[k])));
+  return range;
+}
+
+// Whether too many of the threads' codes differ for one round to give each value a bucket. It overwrites `owners`.
+INLINE bool has_many_values(Code *owners, Code code) {
+  Code &owner = owners[__umul64hi(code * GOLDEN_RATIO, SAMPLES)];
+  owner = threadIdx.x;
+  __syncthreads();
+  return __syncthreads_count(owner == threadIdx.x) > MAX_BUCKETS / 4;
+}
+
+// Ends the rounds before any key has moved.
+INLINE void leave_to_digits(const radix_parameters &job) {
+  if (threadIdx.x == 0) job.totals->rounds[0] = {}, job.totals->goes_by_digits = true;
+#pragma unroll 1
+  for (int k = threadIdx.x; k < int(sizeof(Bits)) * MAX_BUCKETS; k += THREADS) job.digits.counts[k] = 0;
+}
+
+struct SurveyTables {
+  radix_region region;
+  u32 hits[2][MAX_BUCKETS];
+  Code guides[MAX_BUCKETS];
+};
+
+constexpr int MOST_SAMPLES = (SHARED_BYTES - sizeof(SurveyTables)) / sizeof(Code);
+static_assert(MOST_SAMPLES >= SAMPLES);
+
+// Splitters from a few samples each make buckets of very different lengths, and those that outgrow a piece cost another
+// round. So a long sort draws more. Returns how many there are then.
+INLINE int add_samples(const radix_parameters &job, Code *samples, const Bits *keys, i64 length) {
+  constexpr int LEAST_KEYS_PER_SAMPLE = 128;
+  const int wanted = least<i64>(length / LEAST_KEYS_PER_SAMPLE, least(job.wanted_samples, MOST_SAMPLES));
+  const int count = 1 << (significant_bits(u32(most(wanted, SAMPLES))) - 1);
+#pragma unroll 1
+  for (int index = SAMPLES + threadIdx.x; index < count; index += THREADS)
+    samples[index] = draw_sample(keys, length, index);
+  __syncthreads();
+  return count;
+}
+
+// Takes the cheapest map under which the samples spread well.
+// A late round reads all keys and cuts their range evenly, which is slow but bounds the number of rounds.
+INLINE void survey_region(const radix_parameters &job, const long_segment &extent, u32 index, int round) {
+  SurveyTables &tables = shared_memory<SurveyTables>();
+  auto &[region, hits, guides] = tables;
+  Code *samples = (Code *)(&tables + 1);
+  const Bits *keys = Elements<Bits>(job.arrays, round % 2, extent.begin).keys;
+  const int bucket = threadIdx.x, keys_per_bucket = job.least_keys_per_bucket;
+  const int buckets = int(least(extent.length, i64(MAX_BUCKETS * keys_per_bucket))) / keys_per_bucket & ~1;
+  const Code first = draw_sample(keys, extent.length, threadIdx.x);
+  const Code second = draw_sample(keys, extent.length, THREADS + threadIdx.x);
+  if (threadIdx.x == 0) region = reserve_region(job, extent, round, buckets);
+  if (bucket < MAX_BUCKETS) hits[MAP_EVEN][bucket] = hits[MAP_INTERPOLATED][bucket] = 0;
+
+  bool unused = false;
+  const bool trusts_samples = round < SAMPLED_ROUNDS;
+  const CodeRange own_range =
+      trusts_samples ? CodeRange{least(first, second), most(first, second)} : own_part_of_range(keys, extent.length);
+  EvenMap even = EvenMap::over(widened(own_range.over_block(unused), buckets), buckets);
+  short kind = MAP_EVEN;
+  if (trusts_samples && even.range.width() >= Code(buckets) &&
+      is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
+    if (round == 0 && job.digits.board && has_many_values(samples, first)) return leave_to_digits(job);
+    const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
+    const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before_compactly(own);
+    if (bucket < buckets) guides[bucket] = (steps_for(before + own) - steps_for(before)) << 16 | steps_for(before);
+    samples[threadIdx.x] = first, samples[THREADS + threadIdx.x] = second;
+    __syncthreads();
+
+    kind = MAP_INTERPOLATED;
+    even.scale <<= STEP_BITS;
+    const auto interpolated = [&, cells = guides](Code code) {
+      return Classifier::interpolate(cells, even.bucket(code));
+    };
+    if (is_uneven(hits[kind], interpolated(first), interpolated(second), buckets, extent.length)) {
+      kind = MAP_SPLITTERS;
+      const int count = IS_LAUNCHED_STEP ? add_samples(job, samples, keys, extent.length) : SAMPLES;
+      sort_samples(samples, count);
+      if (bucket < buckets) guides[bucket] = choose_splitter(samples, count, bucket, buckets);
+    }
+    if (bucket < buckets) rows_of(region).guides()[bucket] = guides[bucket];
+  }
+
+#pragma unroll 1
+  for (int chunk = threadIdx.x; chunk < region.chunk_count; chunk += THREADS)
+    job.chunks[region.first_chunk + chunk] = {index, 0};
+  if (threadIdx.x > 0) return;
+  region.map = {even.range.lowest, even.range.highest, even.scale, short(even.shift), kind};
+  job.regions[index] = region;
+}
+
+INLINE u32 regions_in(const radix_parameters &job, int round) {
+  return round > 0 ? job.totals->rounds[round - 1].next_regions : segments_in(job.scope);
+}
+
+// The host clears the totals only if there is a list.
+INLINE void take_region(const radix_parameters &job, u32 index, int round) {
+  const long_segment *list = round > 0 ? job.next_regions : job.scope.listed;
+  if (!list) {
+#pragma unroll 1
+    for (int k = threadIdx.x; k < int(sizeof *job.totals / sizeof(u32)); k += THREADS) ((u32 *)job.totals)[k] = 0;
+    __syncthreads();
+  }
+  const long_segment extent = list ? list[index] : long_segment{0, job.scope.length, 0};
+  if (extent.length > PIECE_CAPACITY)
+    survey_region(job, extent, index, round);
+  else if (threadIdx.x == 0)
+    add_pieces(job, extent.begin, extent.length, HOME);
+}

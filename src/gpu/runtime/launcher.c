@@ -1,0 +1,204 @@
+#include "gpu/runtime/launcher.h"
+
+#include "checking/guards/guard.h"
+#include "gpu/jit/compile.h"
+#include "gpu/jit/modules.h"
+#include "gpu/runtime/pool.h"
+#include "gpu/runtime/track.h"
+
+#include <string.h>
+
+enum {
+  // Polling the mailbox ends a call two microseconds sooner than the driver's wait does. Each block pays a fence for
+  // it, so only small grids signal. After some 100 microseconds the driver takes over, and brings errors to light.
+  MAX_SIGNALLING_BLOCKS = 2048,
+  MAX_POLLS = 1 << 18,
+};
+
+bool launcher_begin(launcher *run, work *task) {
+  run->work = task;
+  run->track = task->deferral ? task->deferral->track : NULL;
+  run->gpu = run->track ? run->track->device : gpu_enter(task->device, task->why);
+  if (!run->gpu) return false;
+  run->lane = run->track ? run->track->lane : lane_take(run->gpu, task->why);
+  if (!run->lane) gpu_leave();
+  run->is_busy = false;
+  run->signal = 0;
+  run->guards = NULL;
+  run->scratch_count = run->module_count = 0;
+  return run->lane != NULL;
+}
+
+static bool refuse_count(launcher *run, const char *things) {
+  return fail(run->work->why, IMPEL_ERROR_LIMIT, "The call needs more %s than a GPU call may have. Work in parts.",
+              things);
+}
+
+void *launcher_scratch(launcher *run, size_t bytes) {
+  if (run->track) return track_scratch(run->track, bytes > 0 ? bytes : 1, run->work->why);
+  if (run->scratch_count == MAX_SCRATCH_BLOCKS) {
+    refuse_count(run, "blocks of scratch memory");
+    return NULL;
+  }
+  void *memory = pool_borrow(run->gpu, bytes > 0 ? bytes : 1, run->work->why);
+  if (memory) run->scratch[run->scratch_count++] = memory;
+  return memory;
+}
+
+// Notes a step on the stream.
+static bool enqueued(launcher *run, cuda_result result, const char *action) {
+  run->is_busy = true;
+  run->signal = 0;
+  return driver_check(result, action, run->work->why);
+}
+
+bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
+  if (tiles > INT32_MAX) return refuse_count(run, "tiles");
+  if (tiles == 1) return true;
+  const size_t slots = (size_t)(tiles + tiles / WARP);
+  const size_t bytes = slots * SLOT_WORDS(carry_bytes) * sizeof *run->lane->header.board;
+  // A board that grows goes back to the pool, and earlier kernels may still use it.
+  if (bytes > run->lane->board_bytes &&
+      !(run->track ? track_keep_board(run->track, run->work->why) : launcher_wait(run)))
+    return false;
+  run->is_busy = true;
+  run->signal = 0;
+  return lane_reserve_board(run->gpu, run->lane, bytes, run->work->why);
+}
+
+bool launcher_load(launcher *run, program *kernels) {
+  kernels->checks_fully = run->work->checks_fully;
+  kernels->is_captured = run->track && run->track->is_captured;
+  kernels->module = module_for(run->gpu, kernels, run->work->why);
+  if (!kernels->module || (kernels->module->is_guarded && !guard_arm(run, kernels))) return false;
+  for (int k = 0; k < run->module_count; k++)
+    if (run->modules[k] == kernels->module) return true;
+  if (run->module_count == MAX_PROGRAMS) return refuse_count(run, "programs");
+  run->modules[run->module_count++] = kernels->module;
+  return true;
+}
+
+static bool may_signal(const launcher *run, const module *loaded, launch_shape shape) {
+  return shape.signals && shape.blocks <= MAX_SIGNALLING_BLOCKS && run->gpu->shares_managed_memory && !loaded->prints;
+}
+
+// The driver sets aside a kernel's local variables for every thread that the GPU can hold.
+static void report_local_shortage(const launcher *run, const module *loaded) {
+  char phrase[MODULE_PHRASE_BYTES];
+  describe_module(loaded, phrase);
+  fail(run->work->why, IMPEL_ERROR_MEMORY,
+       "Device %d is out of memory for the local variables of the kernel %s. Use smaller arrays and structs inside "
+       "functions, or free some ranges and call impel_release_scratch.",
+       run->gpu->index, phrase);
+}
+
+static void fill_for_queue(const launcher *run, const module *loaded, launch_header *header) {
+  const deferral *call = run->work->deferral;
+  header->signal = 0;
+  header->limit = (const unsigned long long *)call->limit;
+  header->name = (kernel_name){call->origin, loaded};
+  if (call->result) header->result = call->result;
+  if (loaded->can_fault) run->track->can_fault = true;
+}
+
+bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters) {
+  if (shape.blocks > INT32_MAX) return refuse_count(run, "tiles");
+  launch_header *header = &kernels->arguments.header;
+  *header = run->lane->header;
+  if (run->track)
+    fill_for_queue(run, kernels->module, header);
+  else
+    header->signal = may_signal(run, kernels->module, shape) ? ++run->lane->header.signal : 0;
+  void *arguments[] = {&kernels->arguments, (void *)parameters};
+  const cuda_result result =
+      driver.cuLaunchKernel(kernels->module->kernels[kernel], (unsigned)shape.blocks, 1, 1, (unsigned)shape.threads, 1,
+                            1, (unsigned)shape.shared_bytes, run->lane->stream, arguments, NULL);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) report_local_shortage(run, kernels->module);
+  if (!enqueued(run, result, "launch a kernel")) return false;
+  run->signal = header->signal;
+  return true;
+}
+
+bool launcher_zero(launcher *run, void *memory, size_t bytes) {
+  return enqueued(run, driver.cuMemsetD8Async(memory, 0, bytes, run->lane->stream), "clear memory");
+}
+
+bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes) {
+  return enqueued(run, driver.cuMemcpyAsync(to, from, bytes, run->lane->stream), "copy memory");
+}
+
+bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target) {
+  if (run->track && run->track->is_captured) return true; // a graph cannot hold this, and does without
+  return enqueued(run, driver.cuMemPrefetchAsync(memory, bytes, target, run->lane->stream), "prefetch managed memory");
+}
+
+static bool poll_mailbox(const launcher *run) {
+  for (int polls = 0; polls < MAX_POLLS; polls++)
+    if (__atomic_load_n(&run->lane->header.mail->signal, __ATOMIC_ACQUIRE) == run->signal) return true;
+  return false;
+}
+
+static const char *likely_cause(const launcher *run, const module *suspect) {
+  if (suspect->function_count == 0)
+    return "The likely cause is wrapped memory that is freed or out of the device's reach.";
+  if (run->work->checks_fully)
+    return "Pointers were guarded, so the likely cause is recursion that overflows a thread's stack, or wrapped memory "
+           "that is freed.";
+  return "The likely cause is a raw pointer that a function follows. Rerun with IMPEL_CHECK=full, which names the "
+         "line, the element and the array.";
+}
+
+static bool report_bad_address(const launcher *run, cuda_result result) {
+  const module *suspect = run->modules[run->module_count - 1];
+  for (int k = 0; suspect->function_count == 0 && k < run->module_count; k++)
+    if (run->modules[k]->function_count > 0) suspect = run->modules[k];
+  char phrase[MODULE_PHRASE_BYTES];
+  describe_module(suspect, phrase);
+  return fail(run->work->why, IMPEL_ERROR_DEVICE,
+              "Device %d met %s address in the kernel %s. %s The CUDA context is lost, so restart the process to use "
+              "the GPU again.",
+              run->gpu->index, result == CUDA_ERROR_MISALIGNED_ADDRESS ? "a misaligned" : "an illegal", phrase,
+              likely_cause(run, suspect));
+}
+
+bool launcher_wait(launcher *run) {
+  if (!run->is_busy) return true;
+  if (run->track) return track_wait(run->track, run->work->why);
+  const bool has_signalled = run->signal != 0 && poll_mailbox(run);
+  const cuda_result result = has_signalled ? CUDA_SUCCESS : driver.cuStreamSynchronize(run->lane->stream);
+  run->is_busy = false;
+  if (is_bad_address(result) && run->module_count > 0) return report_bad_address(run, result);
+  return driver_check(result, "finish the work", run->work->why);
+}
+
+bool launcher_result(launcher *run, void *result, size_t bytes) {
+  if (run->track && run->work->deferral->result) return true;
+  if (!launcher_wait(run)) return false;
+  memcpy(result, run->lane->header.mail->result, bytes);
+  return true;
+}
+
+static unsigned function_id_of(const launcher *run, unsigned subject) {
+  unsigned id = 0;
+  for (int m = 0; m < run->module_count && id == 0; m++) id = module_function_id(run->modules[m], subject);
+  return id;
+}
+
+bool launcher_end(launcher *run, bool ok) {
+  if (run->track) {
+    run->track->has_new_work |= run->is_busy;
+    return ok;
+  }
+  ok = launcher_wait(run) && ok;
+  fault raised = run->lane->header.mail->first_fault;
+  if (run->guards) ok = guards_collect(run, ok, &raised);
+  if (raised.kind != FAULT_NONE && run->work->fault.kind == FAULT_NONE) {
+    if (raised.kind != FAULT_INDEX) raised.subject = function_id_of(run, raised.subject);
+    run->work->fault = raised;
+  }
+  if (!ok || raised.kind != FAULT_NONE) run->lane->is_clean = false;
+  for (int k = 0; k < run->scratch_count; k++) pool_give_back(run->scratch[k]);
+  lane_give_back(run->gpu, run->lane);
+  gpu_leave();
+  return ok;
+}

@@ -1,0 +1,77 @@
+// How an engine runs kernels. It begins a launcher, gets its memory and loads its programs, launches, and ends:
+//
+//   launcher run;
+//   if (!launcher_begin(&run, task)) return false;
+//   return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, KERNEL, shape, &parameters));
+//
+// All steps go in order on one stream. A step that fails returns false or null, with the work's `why` set.
+// With a deferral that is the queue's stream, and neither launcher_end nor a result that it has a place for waits.
+#ifndef IMPEL_GPU_RUNTIME_LAUNCHER_H
+#define IMPEL_GPU_RUNTIME_LAUNCHER_H
+
+#include "deferral.h"
+#include "gpu/cuda/gpu.h"
+#include "gpu/jit/program.h"
+#include "gpu/runtime/stream.h"
+
+enum { MAX_SCRATCH_BLOCKS = 16, MAX_PROGRAMS = 16 };
+
+typedef struct launcher {
+  work *work;
+  const gpu *gpu;
+
+  // The rest is private.
+  lane *lane;
+  struct track *track; // with a deferral, or null
+  bool is_busy;        // the stream has work that nobody waited for
+  uint64_t signal;     // what the latest step posts when it is done, or 0
+  struct guard *guards;
+  int scratch_count, module_count;
+  void *scratch[MAX_SCRATCH_BLOCKS];
+  const module *modules[MAX_PROGRAMS];
+} launcher;
+
+typedef struct launch_shape {
+  int64_t blocks;
+  int threads;
+  size_t shared_bytes; // dynamic
+  bool signals;        // the host waits right after this kernel, which ends with end_kernel or signal_host
+} launch_shape;
+
+bool launcher_begin(launcher *run, work *task);
+
+// Whether the kernels must take their length through within_limit.
+static inline bool launcher_has_limit(const launcher *run) { return run->track && run->work->deferral->limit; }
+
+// Waits, hands any fault to the work, and gives all back. It returns `ok`, unless the wait fails.
+bool launcher_end(launcher *run, bool ok);
+
+// Device memory that lasts until launcher_end. It is aligned to 256 bytes and not cleared.
+void *launcher_scratch(launcher *run, size_t bytes);
+
+// Prepares for one kernel that uses kernels/look_back.cuh, with a block for each tile.
+bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes);
+
+// Reads a program's bindings, and finds its kernels in memory, on disk or by compiling them.
+bool launcher_load(launcher *run, program *kernels);
+
+// `kernel` counts in the file's list. `parameters` points to the kernel's second parameter.
+bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters);
+
+bool launcher_zero(launcher *run, void *memory, size_t bytes);
+
+// Copies between any two addresses. Host memory is complete after the next wait.
+bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes);
+
+// Moves managed memory to the device with this handle, or to CU_DEVICE_CPU.
+bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target);
+
+// Waits for all steps so far.
+bool launcher_wait(launcher *run);
+
+// Waits, and copies what a kernel gave to Context::post_result.
+bool launcher_result(launcher *run, void *result, size_t bytes);
+
+static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
+
+#endif

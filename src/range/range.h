@@ -1,0 +1,105 @@
+// What is inside an impel_range.
+#ifndef IMPEL_RANGE_RANGE_H
+#define IMPEL_RANGE_RANGE_H
+
+#include "memory/allocations.h"
+
+#include <impel/options.h>
+
+#include <sys/types.h>
+
+enum { MAX_NODES = 16 };
+
+// Lengths stop here, so that sums of a few lengths and byte counts cannot overflow.
+#define MAX_LENGTH ((size_t)1 << 60)
+
+// One step of a range's expression. Its children follow it, each with its own subtree.
+typedef struct __attribute__((may_alias)) node {
+  uint8_t kind; // a view_kind
+  uint8_t child_count;
+  uint8_t place_kind, device;
+  bool is_read_only;
+  bool is_whole_array; // as impel_alloc returned it, so it can be freed and resized
+  uint16_t type;       // for type_at
+  union {
+    struct {
+      char *data;
+      int64_t step;
+      ticket owner;
+    } stored;
+    struct {
+      int64_t first, step;
+    } sequence;
+    struct {
+      impel_declaration *declaration;
+      impel_builtin builtin;
+    } function;
+    int64_t source_length; // of a permute
+    int64_t field_offset;
+  };
+} node;
+
+// Captures and constants lie in the order of their nodes, each rounded up to 8 bytes.
+typedef struct __attribute__((may_alias)) expression {
+  uint32_t node_count; // 0 if it failed, or was never made
+  impel_status status;
+  union {
+    struct {
+      int64_t length;
+      size_t capture_bytes;
+      node nodes[MAX_NODES];
+      char captures[IMPEL_MAX_CAPTURE_BYTES];
+    };
+    char complaint[sizeof((impel_range *)0)->storage]; // completes a sentence that starts with the range's name
+  };
+} expression;
+
+_Static_assert(sizeof(expression) == sizeof(impel_range), "the public type is this one's storage");
+_Static_assert(offsetof(expression, capture_bytes) == offsetof(impel_range, storage[1]) &&
+                   offsetof(expression, nodes[1]) == IMPEL_ONE_NODE_BYTES,
+               "impel_keep_input knows this much");
+
+static inline const expression *expression_in(const impel_range *range) { return (const expression *)range; }
+static inline expression *editable(impel_range *range) { return (expression *)range; }
+static inline impel_place node_place(const node *leaf) { return (impel_place){leaf->place_kind, leaf->device}; }
+static inline size_t padded_capture(size_t bytes) { return (bytes + 7) / 8 * 8; }
+
+// A range that carries an error. The text goes on from the range's name: "slices past the end. Use ...".
+PRINTF_LIKE(2) __attribute__((cold)) impel_range range_failed(impel_status status, const char *format, ...);
+
+// An impel_take has its count in the node behind its others, and this added to their number. So range_error refuses it,
+// and only code that asks for it by range_is_taken ever sees one.
+enum { TAKEN = 256 };
+
+static inline bool range_is_taken(const impel_range *range) {
+  return range && range->node_count > TAKEN && range->node_count < TAKEN + MAX_NODES && range->status == IMPEL_OK;
+}
+
+static inline const node *count_of_taken(const impel_range *range) {
+  return &expression_in(range)->nodes[range->node_count - TAKEN];
+}
+
+__attribute__((returns_nonnull)) const impel_range *error_of_unmade(const impel_range *range);
+
+// Null if the range was made; else the failed range to hand on. Inputs that are all zeroes are turned into one.
+static inline const impel_range *range_error(const impel_range *range) {
+  const bool is_made = range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK;
+  return is_made ? NULL : error_of_unmade(range);
+}
+
+// Null if elements of this type and number are within the limits; else what is wrong, as for range_failed.
+const char *shape_complaint(const impel_type *type, size_t length);
+
+// A range of one node.
+impel_range range_of_node(node only, int64_t length);
+impel_range range_of_memory(const impel_type *type, char *data, int64_t length, impel_place place, ticket owner);
+
+// The next node that a selection applies to, which leaves out the source of a permute.
+node *next_selected(node *at);
+
+// The elements at begin, begin + step, ..., which the caller has checked.
+void range_select(impel_range *range, int64_t begin, int64_t step, int64_t length);
+
+bool range_is_contiguous(const impel_range *range);
+
+#endif

@@ -1,0 +1,47 @@
+// A view is a range opened for one call: a tree whose types were checked and made exact, so engines convert nothing.
+#ifndef IMPEL_RANGE_VIEW_H
+#define IMPEL_RANGE_VIEW_H
+
+#include "core/function.h"
+
+#include <impel/place.h>
+
+enum { MAX_VIEW_CHILDREN = 15 };
+
+typedef enum view_kind {
+  VIEW_STORED,   // read, write: the element at data + i * step. The step is in bytes, and may be 0 or negative
+  VIEW_SEQUENCE, // read: the int64_t first + i * step, wrapping
+  VIEW_CONSTANT, // read: the element at data, which is host memory of at most 256 bytes
+  VIEW_MAP, // read: function(children[0][i], ...). An effect has no type, and is only ever the root of a copy's input
+  VIEW_CONVERT, // read, write: children[0][i], converted between number types as by C's assignment
+  VIEW_ZIP,     // read, write: children[k][i] is field k of `type`; none is an array, and padding may hold anything
+  VIEW_FIELD,   // read: the part of children[0][i] that starts `first` bytes in
+  VIEW_PERMUTE, // read, write: children[0][children[1][i]]. children[1] is int64_t. A bad index is FAULT_INDEX
+  VIEW_DISCARD, // write: nothing happens
+  VIEW_MAPPED_OUTPUT, // write: children[0][i] = function(value)
+} view_kind;
+
+typedef struct view {
+  view_kind kind;
+  int child_count;
+  const impel_type *type;
+  int64_t length; // children have at least this length, except the source of a permute
+  char *data;
+  int64_t first, step;
+  const function *function;
+  struct view *children[MAX_VIEW_CHILDREN];
+
+  // For the checks; engines have no use for these.
+  impel_place place; // stored only
+  bool is_read_only; // stored only
+  int argument;      // which argument of the call it came from
+} view;
+
+static inline bool view_is_contiguous(const view *range) {
+  return range->kind == VIEW_STORED && range->step == (int64_t)range->type->size;
+}
+
+// Whether reading or writing it can raise a fault: it holds a permute, or a function that can fault.
+bool view_can_fault(const view *range);
+
+#endif

@@ -1,0 +1,12 @@
+// Puts a function's translation together from what the parser wrote.
+#ifndef IMPEL_TRANSLATOR_GENERATE_H
+#define IMPEL_TRANSLATOR_GENERATE_H
+
+#include "translator/catalog.h"
+#include "translator/translate.h"
+
+// The caller frees the result, which is one block.
+translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
+                      failure *why);
+
+#endif

@@ -1,0 +1,179 @@
+// The library is C, read by the parser that reads users' code. A prototype stands for the device's function of that
+// name, and a declaration with () for a template of the prelude.
+#define IMPEL_KEEP_LIBRARY_TEXT
+#include "translator/library.h"
+
+#include <impel/local.h>
+#include <impel/random.h>
+
+#define EXACT_WIDTH(bits, T)                                                      \
+  "typedef signed " #T " int" #bits "_t, int_least" #bits "_t, __int" #bits "_t;" \
+  "typedef unsigned " #T " uint" #bits "_t, uint_least" #bits "_t, __uint" #bits "_t;"
+
+static const char *const type_names[] = {
+    EXACT_WIDTH(8, char),
+    EXACT_WIDTH(16, short),
+    EXACT_WIDTH(32, int),
+    EXACT_WIDTH(64, long),
+    "typedef long ptrdiff_t, ssize_t, intptr_t, intmax_t, int_fast64_t;",
+    "typedef unsigned long size_t, uintptr_t, uintmax_t, uint_fast64_t;",
+    "typedef int8_t int_fast8_t; typedef uint8_t uint_fast8_t;",
+    "typedef __int128 __int128_t; typedef unsigned __int128 __uint128_t;",
+    "typedef float float_t; typedef double double_t;",
+    "typedef _Bool bool; enum { false, true };",
+};
+
+// `real` is double, and float for the twin whose name ends in f.
+static const struct {
+  const char *result, *parameters, *names;
+} math_functions[] = {
+    {"real", "real",
+     "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs floor j0 j1 lgamma log "
+     "log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc y0 y1"},
+    {"real", "real, real", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"},
+    {"real", "real, real, real", "fma"},
+    {"real", "real, int", "ldexp scalbn"},
+    {"real", "real, long", "scalbln"},
+    {"real", "real, int *", "frexp"},
+    {"real", "real, real *", "modf"},
+    {"real", "real, real, int *", "remquo"},
+    {"void", "real, real *, real *", "sincos"},
+    {"int", "real", "ilogb"},
+    {"long", "real", "lrint lround llrint llround"},
+};
+
+// What the standard headers declare, or expand to.
+// clang-format off
+static const char *const c_functions[] = {
+    IMPEL_TEXT(
+      int __builtin_isnan(), __builtin_isinf(), __builtin_isinf_sign(), __builtin_isfinite(), __builtin_isnormal(),
+          __builtin_signbit(), __builtin_fpclassify(), __builtin_isgreater(), __builtin_isgreaterequal(),
+          __builtin_isless(), __builtin_islessequal(), __builtin_islessgreater(), __builtin_isunordered();
+      _Bool __builtin_add_overflow(), __builtin_sub_overflow(), __builtin_mul_overflow();
+      int printf();
+      int abs(int x) { return x < 0 ? -x : x; }
+      long labs(long x) { return x < 0 ? -x : x; }
+      long llabs(long x) { return labs(x); }
+      long imaxabs(long x) { return labs(x); }
+      long __builtin_expect(long value, long expected) { return value; }
+      void __builtin_unreachable(void) {}
+      void __builtin_prefetch(const void *address) {}
+    ),
+    IMPEL_TEXT(
+      int __popc(unsigned), __popcll(unsigned long), __clz(int), __clzll(long), __ffs(int), __ffsll(long);
+      int __builtin_popcount(unsigned x) { return __popc(x); }
+      int __builtin_popcountl(unsigned long x) { return __popcll(x); }
+      int __builtin_popcountll(unsigned long x) { return __popcll(x); }
+      int __builtin_parity(unsigned x) { return __popc(x) & 1; }
+      int __builtin_parityl(unsigned long x) { return __popcll(x) & 1; }
+      int __builtin_parityll(unsigned long x) { return __popcll(x) & 1; }
+      int __builtin_clz(unsigned x) { return __clz(x); }
+      int __builtin_clzl(unsigned long x) { return __clzll(x); }
+      int __builtin_clzll(unsigned long x) { return __clzll(x); }
+      int __builtin_ctz(unsigned x) { return __ffs(x) - 1; }
+      int __builtin_ctzl(unsigned long x) { return __ffsll(x) - 1; }
+      int __builtin_ctzll(unsigned long x) { return __ffsll(x) - 1; }
+      int __builtin_ffs(int x) { return __ffs(x); }
+      int __builtin_ffsl(long x) { return __ffsll(x); }
+      int __builtin_ffsll(long x) { return __ffsll(x); }
+      uint16_t __builtin_bswap16(uint16_t x) { return x << 8 | x >> 8; }
+      uint32_t __builtin_bswap32(uint32_t x) { return (uint32_t)__builtin_bswap16(x) << 16 | __builtin_bswap16(x >> 16); }
+      uint64_t __builtin_bswap64(uint64_t x) { return (uint64_t)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32); }
+    ),
+    IMPEL_TEXT(
+      void *memcpy(void *, const void *, size_t), *memset(void *, int, size_t);
+      void *memmove(void *to, const void *from, size_t count) {
+        for (size_t i = 0; i < count; i++) {
+          const size_t at = to < from ? i : count - 1 - i;
+          ((char *)to)[at] = ((const char *)from)[at];
+        }
+        return to;
+      }
+      int memcmp(const void *first, const void *second, size_t count) {
+        for (const unsigned char *a = first, *b = second; count > 0; a++, b++, count--)
+          if (*a != *b) return *a - *b;
+        return 0;
+      }
+      void *memchr(const void *bytes, int wanted, size_t count) {
+        for (const char *at = bytes; count > 0; at++, count--)
+          if (*at == (char)wanted) return (void *)at;
+        return 0;
+      }
+      size_t strlen(const char *string) {
+        size_t length = 0;
+        while (string[length]) length++;
+        return length;
+      }
+      int strncmp(const char *a, const char *b, size_t count) {
+        for (; count > 0; a++, b++, count--)
+          if (*a != *b || !*a) return (unsigned char)*a - (unsigned char)*b;
+        return 0;
+      }
+      int strcmp(const char *a, const char *b) { return strncmp(a, b, (size_t)-1); }
+      char *strchr(const char *string, int wanted) { return memchr(string, wanted, strlen(string) + 1); }
+      char *strcpy(char *to, const char *from) { return memcpy(to, from, strlen(from) + 1); }
+    ),
+};
+
+static const char *const impel_functions[] = {
+    impel_kind_code, impel_span_code, impel_philox_code, impel_random_code, impel_number_order_code, impel_local_code,
+    impel_local_sort_code,
+    IMPEL_TEXT(
+      typedef struct impel_span impel_span;
+      typedef struct impel_writable_span impel_writable_span;
+      double impel_device_add(), impel_device_min(), impel_device_max(), impel_device_exchange();
+      _Bool impel_device_compare_exchange();
+      void *impel_raise_span_fault(), impel_raise_subspan_fault(), impel_raise_assertion();
+      void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted, uint64_t site) {
+        return impel_raise_span_fault(impel_this_thread, length, held, index, wanted, site);
+      }
+      void impel_subspan_miss(int64_t length, int64_t begin, int64_t end, uint64_t site) {
+        impel_raise_subspan_fault(impel_this_thread, length, begin, end, site);
+      }
+      void impel_fail_assertion(unsigned line, uint64_t site) { impel_raise_assertion(impel_this_thread, line, site); }
+      void __assert_fail(const char *condition, const char *file, unsigned line, const char *function) {
+        impel_raise_assertion(impel_this_thread, line, 0);
+      }
+    ),
+};
+// clang-format on
+
+// Returns the text with each `real` replaced.
+static const char *in_precision(arena *memory, const char *text, const char *type) {
+  buffer replaced = {0};
+  for (const token *at = tokenize(memory, text); at->kind != TOKEN_END; at++)
+    buffer_add(memory, &replaced, "%s ", token_is(at, "real") ? type : at->text);
+  return replaced.data;
+}
+
+static void add_math(arena *memory, catalog *to, const char *type, const char *suffix) {
+  for (size_t i = 0; i < sizeof math_functions / sizeof *math_functions; i++) {
+    const char *result = in_precision(memory, math_functions[i].result, type);
+    const char *parameters = in_precision(memory, math_functions[i].parameters, type);
+    buffer prototypes = {0};
+    for (const token *name = tokenize(memory, math_functions[i].names); name->kind != TOKEN_END; name++)
+      buffer_add(memory, &prototypes, "%s %s%s(%s);", result, name->text, suffix, parameters);
+    catalog_add_text(memory, to, prototypes.data, NULL);
+  }
+}
+
+// C libraries differ in these.
+static void add_fast_types(arena *memory, catalog *to) {
+  static const char format[] = "typedef int%zu_t int_fast%d_t; typedef uint%zu_t uint_fast%d_t;";
+  const size_t of_16 = sizeof(int_fast16_t) * CHAR_BIT, of_32 = sizeof(int_fast32_t) * CHAR_BIT;
+  catalog_add_text(memory, to, arena_format(memory, format, of_16, 16, of_16, 16), NULL);
+  catalog_add_text(memory, to, arena_format(memory, format, of_32, 32, of_32, 32), NULL);
+}
+
+static void add_texts(arena *memory, catalog *to, const char *const *texts, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof *texts; i++) catalog_add_text(memory, to, texts[i], NULL);
+}
+
+void library_add_all(arena *memory, catalog *to) {
+  add_texts(memory, to, type_names, sizeof type_names);
+  add_texts(memory, to, c_functions, sizeof c_functions);
+  add_texts(memory, to, impel_functions, sizeof impel_functions);
+  add_fast_types(memory, to);
+  add_math(memory, to, "double", "");
+  add_math(memory, to, "float", "f");
+}

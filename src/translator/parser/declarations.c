@@ -1,0 +1,164 @@
+// Gives each declared name its meaning: a type, a variable, a constant table or a function.
+#include "translator/parser/access.h"
+#include "translator/parser/operators.h"
+
+bool skip_static_assertion(parser *p) {
+  if (!take(p, "_Static_assert")) return false;
+  skip_brackets(p);
+  expect(p, ";");
+  return true;
+}
+
+static const char *alignment_code(parser *p, size_t alignment) {
+  return alignment ? CODE(p, " __attribute__((aligned(%zu)))", alignment) : "";
+}
+
+// For guards each variable has a red zone behind it, so that an overrun does not land in the next one.
+static const char *variable_code(parser *p, const char *name) { return p->guards ? CODE(p, "%s.value", name) : name; }
+
+static void add_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
+  buffer_add(&p->memory, &p->at.function->variables, p->guards ? "impel_fenced<%s> %s%s; " : "%s %s%s; ", type_code,
+             name, alignment_code(p, alignment));
+}
+
+const char *new_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
+  if (!p->at.function) refuse(p, "gives a static an initialiser that is not constant.");
+  name = unique_name(p, name);
+  add_variable(p, name, type_code, alignment);
+  return variable_code(p, name);
+}
+
+// Reads the initialiser of a constant that lives in device memory.
+static void define_constant(parser *p, expression *object, size_t alignment) {
+  function_state *function = p->at.function;
+  p->at.function = NULL;
+  const char *value = parse_initializer(p, &object->type);
+  p->at.function = function;
+  buffer_add(&p->memory, &p->constants, "%s__device__ %s %s %s%s = %s;\n", line_directive(p), object->type->code,
+             is_number(object->type) ? "constexpr" : "const", object->code, alignment_code(p, alignment), value);
+}
+
+// Reads the initialiser of a variable, and returns the assignment that sets it. An array sits in a box, which C++ can
+// assign. `object` may be visible to its own initialiser.
+static const char *define_variable(parser *p, expression *object, const char *name, size_t alignment) {
+  const bool is_boxed = object->type->shape == SHAPE_ARRAY;
+  name = unique_name(p, name);
+  const char *code = variable_code(p, name);
+  object->code = is_boxed ? CODE(p, "%s.value", code) : code;
+  const char *value = parse_initializer(p, &object->type);
+  add_variable(p, name, is_boxed ? CODE(p, "impel_box<%s>", object->type->code) : object->type->code, alignment);
+  if (is_boxed) value = CODE(p, "{%s}", value);
+  // An assignment would build a second copy first, and a thread's memory is scarce.
+  if (is_passed_by_reference(object->type) && value[0] == '{')
+    return CODE(p, "new (&%s) decltype(%s)%s", code, code, value);
+  return CODE(p, "%s = %s", code, value);
+}
+
+expression parse_compound_literal(parser *p, c_type *type) {
+  expression object = {.type = type};
+  if (p->at.function) {
+    const char *assignment = define_variable(p, &object, "literal", 0);
+    object.within = unnamed_object(p, object, false);
+    object.code = CODE(p, "(%s, %s)", assignment, object.code);
+  } else {
+    object.code = unique_name(p, "literal");
+    define_constant(p, &object, 0);
+    object.within = unnamed_object(p, object, true);
+  }
+  return object;
+}
+
+static void declare_static(parser *p, declared one) {
+  const bool has_value = take(p, "=");
+  if (!one.is_const) {
+    declare(p, one.name, SYMBOL_MUTABLE_STATIC, (expression){.type = one.type});
+    while (has_value && !next_is(p, ",") && !next_is(p, ";") && p->at.token->kind != TOKEN_END) skip_brackets(p);
+  } else if (has_value) {
+    const expression object = {.type = one.type, .code = unique_name(p, one.name)};
+    symbol *constant = declare(p, one.name, SYMBOL_VALUE, object);
+    constant->is_static = true;
+    define_constant(p, &constant->value, one.alignment);
+  }
+}
+
+static void declare_local(parser *p, declared one) {
+  const char *assignment = NULL;
+  if (!take(p, "=")) {
+    const char *code = new_variable(p, one.name, complete(p, one.type)->code, one.alignment);
+    declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code})->is_volatile = one.is_volatile;
+    return;
+  }
+  if (one.takes_type_of_value) {
+    const expression value = stored(p, value_of(p, parse_assignment(p)), &assignment);
+    declare(p, one.name, SYMBOL_VALUE, value);
+  } else {
+    symbol *variable = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type});
+    variable->is_volatile = one.is_volatile;
+    assignment = define_variable(p, &variable->value, one.name, one.alignment);
+  }
+  buffer_add(&p->memory, &p->at.function->statements, "%s; ", assignment);
+}
+
+// `body` is null for one of the library's functions that the device has under the same name.
+static void define_function(parser *p, declared one, const token *body) {
+  pending_function *function = ARENA_NEW(&p->memory, pending_function);
+  *function = (pending_function){.next = p->pending,
+                                 .name = one.name,
+                                 .code_name = unique_name(p, one.name),
+                                 .linkage = one.is_always_inline ? "static __forceinline__" : "static inline",
+                                 .type = one.type,
+                                 .body = body,
+                                 .item = p->at.item,
+                                 .home = p->at.scope};
+  p->pending = function;
+  complete(p, one.type->target);
+  buffer_add(&p->memory, &p->forward_declarations, "%s %s %s;\n", function->linkage, one.type->code,
+             function->code_name);
+  function->symbol = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = function->code_name});
+}
+
+// In the library, `int __builtin_isnan();` stands for the prelude's template impel_isnan.
+static void declare_intrinsic(parser *p, declared one) {
+  if (!one.type->takes_anything) {
+    define_function(p, one, NULL);
+    return;
+  }
+  const char *name = without_builtin_prefix(one.name);
+  const char *code = strncmp(name, "impel_", strlen("impel_")) == 0 ? name : CODE(p, "impel_%s", name);
+  declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code, .takes_anything = true});
+}
+
+static void declare_type(parser *p, declared one) {
+  if (one.type->shape == SHAPE_RECORD && !one.type->name) one.type->name = one.name;
+  symbol *name = declare(p, one.name, SYMBOL_TYPE, (expression){.type = one.type});
+  name->is_const = one.is_const;
+  name->is_volatile = one.is_volatile;
+}
+
+// A user's prototypes and extern declarations add nothing: a name is looked up where it is defined.
+static void declare_one(parser *p, declared one) {
+  if (one.is_typedef) {
+    declare_type(p, one);
+  } else if (one.type->shape == SHAPE_FUNCTION) {
+    if (p->at.scope == &p->library) declare_intrinsic(p, one);
+  } else if (!one.is_extern || next_is(p, "=")) {
+    (one.is_static || !p->at.function ? declare_static : declare_local)(p, one);
+  }
+}
+
+void parse_declaration(parser *p) {
+  if (skip_static_assertion(p)) return;
+  const declared specifiers = parse_specifiers(p);
+  if (take(p, ";")) return;
+  do {
+    const declared one = parse_declarator(p, specifiers);
+    if (!one.name) refuse_syntax(p);
+    if (one.type->shape == SHAPE_FUNCTION && next_is(p, "{")) {
+      if (p->at.function) refuse(p, "defines `%s` inside another function. Move it into IMPEL_SHARED.", one.name);
+      define_function(p, one, p->at.token);
+      return;
+    }
+    declare_one(p, one);
+  } while (take(p, ","));
+  expect(p, ";");
+}

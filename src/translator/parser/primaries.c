@@ -1,0 +1,186 @@
+// The smallest expressions: names, and the built-in forms that the headers of C and of Impel expand to.
+#include "translator/parser/access.h"
+#include "translator/parser/operators.h"
+
+#include <math.h>
+
+static expression parse_offsetof(parser *p) {
+  expect(p, "(");
+  c_type *type = parse_type_name(p).type;
+  expect(p, ",");
+  uint64_t offset = 0;
+  do {
+    const char *name = expect_name(p);
+    for (const c_member *member = NULL; !member || !member->name; type = member->type) {
+      member = find_member(p, type, name);
+      offset += member->offset;
+    }
+    while (type->shape == SHAPE_ARRAY && take(p, "[")) {
+      type = type->target;
+      offset += parse_constant(p, "an index in offsetof").integer * type->size;
+      expect(p, "]");
+    }
+  } while (take(p, "."));
+  expect(p, ")");
+  return integer_constant(p, number_type(IMPEL_KIND_OF(size_t)), offset);
+}
+
+// The device's side of IMPEL_ELEMENT_CODE. A failed impel_at needs room for one such element.
+static expression parse_element_tag(parser *p) {
+  expect(p, "(");
+  const c_type *type = complete(p, dereferenced(p, parse_assignment(p)).type);
+  expect(p, ")");
+  if (type->size > p->largest_span_element) p->largest_span_element = type->size;
+  if (type->alignment > p->span_alignment) p->span_alignment = type->alignment;
+  return integer_constant(p, number_type(IMPEL_KIND_UINT64), (uint64_t)type->size << CHAR_BIT | type->kind);
+}
+
+// Only the library names the thread's state, and only to raise a fault.
+static expression parse_thread(parser *p) {
+  p->can_fault = true;
+  return computed(p, pointer_type(&p->memory, void_type(), false), "((char *)&self)");
+}
+
+static expression parse_function_name(parser *p) {
+  const char *name = p->at.function ? p->at.function->function->name : "";
+  return string_expression(p, name, strlen(name));
+}
+
+static expression parse_special_real(parser *p, impel_kind kind, double value) {
+  if (!next_is(p, "(")) refuse_syntax(p);
+  skip_brackets(p);
+  return real_constant(p, number_type(kind), value);
+}
+
+static expression parse_infinity(parser *p) { return parse_special_real(p, IMPEL_KIND_DOUBLE, INFINITY); }
+static expression parse_float_infinity(parser *p) { return parse_special_real(p, IMPEL_KIND_FLOAT, INFINITY); }
+static expression parse_nan(parser *p) { return parse_special_real(p, IMPEL_KIND_DOUBLE, NAN); }
+static expression parse_float_nan(parser *p) { return parse_special_real(p, IMPEL_KIND_FLOAT, NAN); }
+
+static const struct {
+  const char *name;
+  expression (*parse)(parser *p);
+} special_forms[] = {
+    {"__builtin_offsetof", parse_offsetof},
+    {"__builtin_inf", parse_infinity},
+    {"__builtin_huge_val", parse_infinity},
+    {"__builtin_inff", parse_float_infinity},
+    {"__builtin_huge_valf", parse_float_infinity},
+    {"__builtin_nan", parse_nan},
+    {"__builtin_nanf", parse_float_nan},
+    {"nan", parse_nan},
+    {"nanf", parse_float_nan},
+    {"__func__", parse_function_name},
+    {"__FUNCTION__", parse_function_name},
+    {"__PRETTY_FUNCTION__", parse_function_name},
+    {"impel_element_tag", parse_element_tag},
+    {"impel_this_thread", parse_thread},
+};
+
+// __builtin_sqrt is the library's sqrt, whatever the file calls so.
+static symbol *find_builtin(parser *p, const char *name) {
+  const char *plain = without_builtin_prefix(name);
+  if (plain == name) return NULL;
+  scope *current = p->at.scope;
+  p->at.scope = &p->library;
+  symbol *found = find_name(p, plain);
+  p->at.scope = current;
+  return found;
+}
+
+_Noreturn static void refuse_unshared(parser *p, const char *name) {
+  if (strcmp(name, "__builtin_tgmath") == 0) refuse(p, "uses <tgmath.h>. Call sqrt or sqrtf from <math.h>.");
+  if (next_is(p, "("))
+    refuse(p,
+           "calls `%s`, which is not shared. Define it inside IMPEL_SHARED; of the C library, a GPU has only the parts "
+           "that docs/functions.md lists.",
+           name);
+  refuse(p,
+         "uses `%s`, which is not shared. Declare a type, an enum or a constant inside IMPEL_SHARED, and pass a "
+         "variable as a capture.",
+         name);
+}
+
+static expression parse_name(parser *p) {
+  const char *name = advance(p)->text;
+  symbol *found = find_name(p, name);
+  for (size_t i = 0; !found && i < sizeof special_forms / sizeof *special_forms; i++)
+    if (strcmp(name, special_forms[i].name) == 0) return special_forms[i].parse(p);
+  if (!found) found = find_builtin(p, name);
+  if (!found) refuse_unshared(p, name);
+  if (found->kind == SYMBOL_TYPE) refuse_syntax(p);
+  if (found->kind == SYMBOL_MUTABLE_STATIC)
+    refuse(p, "uses `%s`, a static variable that can change. Make it const, or pass it as a capture.", name);
+  return named(p, found);
+}
+
+static void skip_association(parser *p) {
+  while (!next_is(p, ",") && !next_is(p, ")") && p->at.token->kind != TOKEN_END) skip_brackets(p);
+}
+
+// The parser takes char for signed or unsigned char, and long for long long, and it forgets qualifiers.
+static bool is_told_apart(const parser *p, const c_type *type) {
+  return type->shape != SHAPE_POINTER && type != char_type(p) &&
+         !(type->shape == SHAPE_INTEGER && type->size == sizeof(long));
+}
+
+// Returns the first token of the association that `type` selects.
+static const token *select_association(parser *p, const c_type *type) {
+  const token *match = NULL, *fallback = NULL;
+  int candidates = 0;
+  for (; take(p, ","); skip_association(p)) {
+    const bool is_default = take(p, "default");
+    const c_type *listed = is_default ? NULL : complete(p, parse_type_name(p).type);
+    expect(p, ":");
+    if (is_default) {
+      fallback = p->at.token;
+    } else if (listed == type || (listed->shape == SHAPE_POINTER && type->shape == SHAPE_POINTER)) {
+      match = p->at.token;
+      candidates++;
+    }
+  }
+  if (match && !is_told_apart(p, type) && (candidates > 1 || fallback))
+    refuse(p, "uses `_Generic` on a pointer, a char or a 64-bit integer. Name the function or value for the type.");
+  if (!match && !fallback) refuse_syntax(p);
+  return match ? match : fallback;
+}
+
+// IMPEL_NATIVE_ELSE is `_Generic((impel_unit *)0, impel_unit *: native, default: device)`.
+static const token *select_device_branch(parser *p) {
+  for (; !take(p, "default"); expect(p, ",")) skip_association(p);
+  expect(p, ":");
+  return p->at.token;
+}
+
+static expression parse_generic(parser *p) {
+  const token *end = token_skip(p->at.token);
+  expect(p, "(");
+  const bool is_native_else = next_is(p, "(") && token_is(p->at.token + 1, "impel_unit");
+  p->at.token = is_native_else ? select_device_branch(p) : select_association(p, value_of(p, parse_assignment(p)).type);
+  const expression selected = parse_assignment(p);
+  p->at.token = end - 1;
+  return selected;
+}
+
+expression parse_primary(parser *p) {
+  switch (p->at.token->kind) {
+  case TOKEN_NAME: return parse_name(p);
+  case TOKEN_NUMBER: return parse_number(p);
+  case TOKEN_CHARACTER: return parse_character(p);
+  case TOKEN_STRING: {
+    const buffer bytes = parse_string_bytes(p);
+    return string_expression(p, bytes.data, bytes.length);
+  }
+  default: break;
+  }
+  expression inner;
+  if (take(p, "_Generic")) {
+    inner = parse_generic(p);
+  } else {
+    expect(p, "(");
+    inner = next_is(p, "{") ? parse_statement_expression(p) : parse_expression(p);
+  }
+  expect(p, ")");
+  if (!inner.is_constant && !inner.takes_anything) inner.code = CODE(p, "(%s)", inner.code);
+  return inner;
+}

@@ -1,0 +1,244 @@
+// The first half of a declaration: its base type, with the definitions of structs, unions and enums.
+#include "translator/parser/operators.h"
+
+enum { LARGEST_ALIGNMENT = 1 << 16, DEFAULT_ALIGNMENT = 16 };
+
+static void raise_alignment(parser *p, declared *of, uint64_t alignment) {
+  if (alignment > LARGEST_ALIGNMENT) refuse(p, "asks for an alignment above %d. Use a smaller one.", LARGEST_ALIGNMENT);
+  if (alignment > of->alignment) of->alignment = alignment;
+}
+
+static void parse_alignment(parser *p, declared *of) {
+  expect(p, "(");
+  raise_alignment(p, of,
+                  starts_declaration(p, p->at.token) ? complete(p, parse_type_name(p).type)->alignment
+                                                     : parse_constant(p, "an alignment").integer);
+  expect(p, ")");
+}
+
+static bool is_attribute(parser *p, const token *word, const char *name) {
+  return token_is(word, name) || token_is(word, CODE(p, "__%s__", name));
+}
+
+// Most attributes are hints. Those that change a layout are followed, and those that change a meaning are refused.
+static void parse_attribute(parser *p, declared *of) {
+  const token *word = advance(p);
+  if (is_attribute(p, word, "vector_size") || is_attribute(p, word, "mode") || is_attribute(p, word, "cleanup"))
+    refuse(p, "uses the attribute `%s`. Write it in standard C11.", word->text);
+  of->is_packed |= is_attribute(p, word, "packed");
+  of->is_always_inline |= is_attribute(p, word, "always_inline");
+  if (!is_attribute(p, word, "aligned")) {
+    if (next_is(p, "(")) skip_brackets(p);
+  } else if (next_is(p, "(")) {
+    parse_alignment(p, of);
+  } else {
+    raise_alignment(p, of, DEFAULT_ALIGNMENT);
+  }
+}
+
+void parse_attributes(parser *p, declared *of) {
+  while (take(p, "__attribute__")) {
+    expect(p, "(");
+    expect(p, "(");
+    while (!take(p, ")"))
+      if (!take(p, ",")) parse_attribute(p, of);
+    expect(p, ")");
+  }
+}
+
+static c_member parse_member(parser *p, declared specifiers) {
+  declared one = parse_declarator(p, specifiers);
+  c_member member = {.name = one.name, .type = one.type, .is_bit_field = take(p, ":")};
+  if (one.type->shape != SHAPE_ARRAY) complete(p, one.type);
+  if (member.is_bit_field) {
+    const uint64_t bits = parse_constant(p, "the width of a bit-field").integer;
+    if (one.type->shape != SHAPE_INTEGER || bits > one.type->size * CHAR_BIT) refuse_syntax(p);
+    member.bits = (int)bits;
+    parse_attributes(p, &one);
+  }
+  member.alignment = one.alignment;
+  member.is_packed = one.is_packed;
+  member.is_volatile = one.is_volatile;
+  return member;
+}
+
+static void parse_members(parser *p, c_type *record) {
+  size_t capacity = 0;
+  while (!take(p, "}")) {
+    if (take(p, ";") || skip_static_assertion(p)) continue;
+    const declared specifiers = parse_specifiers(p);
+    const bool is_anonymous_record = specifiers.type->shape == SHAPE_RECORD && !specifiers.type->name;
+    if (!is_anonymous_record && take(p, ";")) continue;
+    do {
+      const c_member member = parse_member(p, specifiers);
+      if (!member.name && !member.is_bit_field && member.type->shape != SHAPE_RECORD) refuse_syntax(p);
+      record->members = arena_reserve(&p->memory, record->members, &capacity, record->member_count + 1, sizeof member);
+      record->members[record->member_count++] = member;
+    } while (take(p, ","));
+    if (!next_is(p, "}")) expect(p, ";");
+  }
+}
+
+static c_type *define_record(parser *p, const char *tag, bool is_union, declared attributes) {
+  c_type *record = tag ? dictionary_get(&p->at.scope->tags, tag) : NULL;
+  if (!record || record->is_complete || record->body) record = new_record(p, p->at.scope, tag);
+  record->is_union = is_union;
+  record->body = advance(p);
+  parse_members(p, record);
+  parse_attributes(p, &attributes);
+  for (size_t i = 0; i < record->member_count; i++) record->members[i].is_packed |= attributes.is_packed;
+  record->alignment = attributes.alignment;
+  lay_out(record);
+  if (record->size == 0) refuse(p, "has a struct with no fields, which C++ gives another size. Add a field.");
+  check_object(p, record->size, record->depth);
+  add_complete_record(p, record);
+  return record;
+}
+
+// As in GCC and Clang, an enum is unsigned unless it has a negative value.
+static c_type *enum_type(int64_t lowest, int64_t highest, bool is_packed) {
+  size_t size = is_packed ? 1 : sizeof(int);
+  while (size < sizeof(int64_t)) {
+    const int64_t limit = (int64_t)1 << (size * CHAR_BIT - (lowest < 0));
+    if (lowest >= -limit && highest < limit) break;
+    size *= 2;
+  }
+  return integer_type(size, lowest >= 0);
+}
+
+static c_type *define_enum(parser *p, const char *tag, declared attributes) {
+  int64_t lowest = 0, highest = 0;
+  expect(p, "{");
+  for (uint64_t next = 0; !take(p, "}"); next++) {
+    const char *name = expect_name(p);
+    parse_attributes(p, &(declared){0});
+    if (take(p, "=")) next = parse_constant(p, "an enum's value").integer;
+    const int64_t value = (int64_t)next;
+    c_type *type = value >= INT_MIN && value <= INT_MAX ? int_type() : enum_type(value, value, false);
+    declare(p, name, SYMBOL_VALUE, integer_constant(p, type, next));
+    if (value < lowest) lowest = value;
+    if (value > highest) highest = value;
+    if (!next_is(p, "}")) expect(p, ",");
+  }
+  parse_attributes(p, &attributes);
+  c_type *type = enum_type(lowest, highest, attributes.is_packed);
+  if (tag) dictionary_set(&p->memory, &p->at.scope->tags, tag, type);
+  return type;
+}
+
+static c_type *parse_tagged_type(parser *p) {
+  const token *keyword = advance(p);
+  declared attributes = {0};
+  parse_attributes(p, &attributes);
+  const char *tag = next_is(p, "{") ? NULL : expect_name(p);
+  const bool is_enum = token_is(keyword, "enum"), is_union = token_is(keyword, "union");
+  if (next_is(p, "{")) return is_enum ? define_enum(p, tag, attributes) : define_record(p, tag, is_union, attributes);
+  c_type *type = find_tag(p, tag, is_enum);
+  return type ? type : new_record(p, p->at.scope, tag);
+}
+
+static declared declared_like(expression value) {
+  return (declared){.type = value.type, .is_volatile = value.is_volatile};
+}
+
+static void parse_typeof(parser *p, declared *into) {
+  expect(p, "(");
+  const declared inner = starts_declaration(p, p->at.token) ? parse_type_name(p) : declared_like(parse_expression(p));
+  into->type = inner.type;
+  into->is_const |= inner.is_const;
+  into->is_volatile |= inner.is_volatile;
+  expect(p, ")");
+}
+
+// A name that is not shared becomes an incomplete type, to which a pointer can still point.
+static void parse_typedef_name(parser *p, declared *into) {
+  const char *name = advance(p)->text;
+  const symbol *found = find_name(p, name);
+  if (found && found->kind != SYMBOL_TYPE) refuse_syntax(p);
+  into->is_const |= found && found->is_const;
+  into->is_volatile |= found && found->is_volatile;
+  into->type = found ? found->value.type : find_tag(p, name, false);
+  if (!into->type) into->type = new_record(p, &p->file, name);
+}
+
+// The keywords of a basic type come in any order.
+typedef struct basic_words {
+  bool any, is_void, is_bool, is_char, is_short, is_long, is_huge, is_float, is_double, is_signed, is_unsigned;
+} basic_words;
+
+static void note_basic_word(parser *p, basic_words *words) {
+  const token *word = advance(p);
+  if (token_is(word, "_Complex")) refuse(p, "uses `_Complex`. Use a struct of two numbers.");
+  if (token_is(word, "_Atomic")) refuse(p, "uses `_Atomic`. Use a plain number with impel_atomic_add and its kin.");
+  words->any = true;
+  words->is_void |= token_is(word, "void");
+  words->is_bool |= token_is(word, "_Bool");
+  words->is_char |= token_is(word, "char");
+  words->is_short |= token_is(word, "short");
+  words->is_long |= token_is(word, "long");
+  words->is_huge |= token_is(word, "__int128");
+  words->is_float |= token_is(word, "float");
+  words->is_double |= token_is(word, "double");
+  words->is_signed |= token_is(word, "signed");
+  words->is_unsigned |= token_is(word, "unsigned");
+}
+
+static c_type *basic_type(const parser *p, basic_words words) {
+  if (words.is_void) return void_type();
+  if (words.is_bool) return number_type(IMPEL_KIND_BOOL);
+  if (words.is_float) return number_type(IMPEL_KIND_FLOAT);
+  if (words.is_double) return number_type(words.is_long ? IMPEL_KIND_LONG_DOUBLE : IMPEL_KIND_DOUBLE);
+  if (words.is_char) return words.is_signed || words.is_unsigned ? integer_type(1, words.is_unsigned) : char_type(p);
+  if (words.is_short) return integer_type(sizeof(short), words.is_unsigned);
+  if (words.is_huge) return integer_type(2 * sizeof(long), words.is_unsigned);
+  return integer_type(words.is_long ? sizeof(long) : sizeof(int), words.is_unsigned);
+}
+
+static void parse_modifier(parser *p, declared *into) {
+  if (next_is(p, "__attribute__")) {
+    parse_attributes(p, into);
+    return;
+  }
+  const token *word = advance(p);
+  if (token_is(word, "_Alignas")) parse_alignment(p, into);
+  into->is_const |= token_is(word, "const");
+  into->is_volatile |= token_is(word, "volatile");
+  into->is_static |= token_is(word, "static") || token_is(word, "_Thread_local");
+  into->is_extern |= token_is(word, "extern");
+  into->is_typedef |= token_is(word, "typedef");
+}
+
+declared parse_specifiers(parser *p) {
+  declared result = {0};
+  basic_words words = {0};
+  descend(p);
+  for (;;) {
+    const token *next = p->at.token;
+    if (next->kind == TOKEN_MODIFIER) {
+      parse_modifier(p, &result);
+    } else if (token_starts_tag(next)) {
+      result.type = parse_tagged_type(p);
+    } else if (take(p, "__typeof__")) {
+      parse_typeof(p, &result);
+    } else if (next->kind == TOKEN_TYPE_WORD) {
+      result.takes_type_of_value |= token_is(next, "__auto_type");
+      note_basic_word(p, &words);
+    } else if (next->kind == TOKEN_NAME && !result.type && !words.any) {
+      parse_typedef_name(p, &result);
+    } else {
+      break;
+    }
+  }
+  ascend(p);
+  if (!result.type && !words.any) refuse_syntax(p);
+  if (!result.type) result.type = basic_type(p, words);
+  return result;
+}
+
+bool starts_declaration(parser *p, const token *first) {
+  if (first->kind != TOKEN_NAME) return first->kind == TOKEN_TYPE_WORD || first->kind == TOKEN_MODIFIER;
+  const symbol *found = find_name(p, first->text);
+  if (found) return found->kind == SYMBOL_TYPE;
+  // Only a type can stand before a name, or before a star that nothing follows.
+  return first[1].kind == TOKEN_NAME || (token_is(first + 1, "*") && token_is(first + 2, ")"));
+}

@@ -1,0 +1,339 @@
+// Statements and function bodies. Before each statement stands IMPEL_STOP, which returns once the thread has met a
+// fault; so no loop, goto or recursion outlives one, and no statement runs after a failed assert.
+#include "translator/parser/access.h"
+#include "translator/parser/operators.h"
+
+#define EMIT(p, ...) buffer_add(&(p)->memory, &(p)->at.function->statements, __VA_ARGS__)
+
+static void parse_statement(parser *p);
+
+static bool returns_nothing(const function_state *state) {
+  return state->in_statement_expression || state->function->type->target->shape == SHAPE_VOID;
+}
+
+// The caller's statement goes on, and a second impel_at there trusts its pointer, so that one points to zeroes.
+static void emit_stop(parser *p) {
+  p->at.function->may_have_stopped = false;
+  if (returns_nothing(p->at.function))
+    EMIT(p, "IMPEL_STOP() ");
+  else if (p->at.function->function->type->target->shape == SHAPE_POINTER)
+    EMIT(p, "IMPEL_STOP((%s)self.nowhere) ", p->at.function->function->type->target->code);
+  else
+    EMIT(p, "IMPEL_STOP({}) ");
+}
+
+static void parse_inner_statement(parser *p) {
+  EMIT(p, "{ ");
+  parse_statement(p);
+  EMIT(p, "} ");
+}
+
+// Reads an expression that steers a statement. It may run right after another, with no IMPEL_STOP between.
+static expression parse_control(parser *p) {
+  const token *first = p->at.token;
+  p->at.function->may_have_stopped = true;
+  expression control = value_of(p, parse_expression(p));
+  if (keeps_sites(p) && !control.is_constant)
+    control.code = CODE(p, "(%s%s)", site_mark(p, first, p->at.token), control.code);
+  return control;
+}
+
+static expression parse_in_parentheses(parser *p) {
+  expect(p, "(");
+  const expression inner = parse_control(p);
+  expect(p, ")");
+  return inner;
+}
+
+// Reads a part of a `for`, if it is there, and the token that ends it.
+static const char *parse_up_to(parser *p, const char *end) {
+  const char *code = next_is(p, end) ? "" : parse_control(p).code;
+  expect(p, end);
+  return code;
+}
+
+static void parse_block(parser *p) {
+  open_scope(p);
+  while (!take(p, "}")) parse_statement(p);
+  close_scope(p);
+}
+
+static void parse_if(parser *p) {
+  do {
+    const char *condition = parse_in_parentheses(p).code;
+    EMIT(p, "if (%s) ", condition);
+    parse_inner_statement(p);
+    if (!take(p, "else")) return;
+    EMIT(p, "else ");
+  } while (take(p, "if"));
+  parse_inner_statement(p);
+}
+
+static void parse_loop_body(parser *p) {
+  p->loops_read++;
+  p->at.function->loops++;
+  parse_inner_statement(p);
+  p->at.function->loops--;
+}
+
+static void parse_while(parser *p) {
+  const char *condition = parse_in_parentheses(p).code;
+  EMIT(p, "while (%s) ", condition);
+  parse_loop_body(p);
+}
+
+static void parse_do(parser *p) {
+  EMIT(p, "do ");
+  parse_loop_body(p);
+  expect(p, "while");
+  const expression condition = parse_in_parentheses(p);
+  expect(p, ";");
+  EMIT(p, "while (%s); ", condition.code);
+  if (condition.is_constant && !constant_is_true(&condition)) p->loops_read--; // the block of a macro
+}
+
+static void parse_for(parser *p) {
+  expect(p, "(");
+  open_scope(p);
+  parse_statement(p);
+  const char *condition = parse_up_to(p, ";");
+  const char *step = parse_up_to(p, ")");
+  EMIT(p, "for (; %s; %s) ", condition, step);
+  parse_loop_body(p);
+  close_scope(p);
+}
+
+static void parse_switch(parser *p) {
+  function_state *state = p->at.function;
+  const expression value = parse_in_parentheses(p);
+  c_type *outer = state->switch_type;
+  state->switch_type = promoted_type(value.type);
+  const char *code = converted(p, value, state->switch_type).code;
+  EMIT(p, "switch (%s) ", code);
+  parse_inner_statement(p);
+  state->switch_type = outer;
+}
+
+// GNU's `case 1 ... 5` becomes five labels.
+static void parse_case(parser *p) {
+  enum { LONGEST_RANGE = 1 << 16 };
+  c_type *type = p->at.function->switch_type;
+  if (!type || type->shape != SHAPE_INTEGER) refuse_syntax(p);
+  const expression first = parse_constant(p, "a case label");
+  const uint64_t more = take(p, "...") ? parse_constant(p, "a case label").integer - first.integer : 0;
+  if (more >= LONGEST_RANGE) refuse(p, "has a case range of more than %d values. Test it with `if`.", LONGEST_RANGE);
+  for (uint64_t i = 0; i <= more; i++)
+    EMIT(p, "case %s: ", converted(p, integer_constant(p, first.type, first.integer + i), type).code);
+}
+
+static void check_jump(parser *p, const char *keyword, bool stays_inside) {
+  if (p->at.function->in_statement_expression && !stays_inside)
+    refuse(p, "uses `%s` inside a statement expression. Use a plain block, or a helper in IMPEL_SHARED.", keyword);
+}
+
+// The hash keeps apart labels that differ only in characters that C++ is not given.
+static const char *parse_label(parser *p) {
+  const char *name = expect_name(p);
+  return numbered_name(p, name, string_hash(name));
+}
+
+static void parse_goto(parser *p) {
+  check_jump(p, "goto", false);
+  if (next_is(p, "*")) refuse(p, "uses a computed goto. Use a switch.");
+  const char *label = parse_label(p);
+  expect(p, ";");
+  EMIT(p, "goto %s; ", label);
+}
+
+static void parse_break(parser *p) {
+  check_jump(p, "break", p->at.function->loops > 0 || p->at.function->switch_type);
+  expect(p, ";");
+  EMIT(p, "break; ");
+}
+
+static void parse_continue(parser *p) {
+  check_jump(p, "continue", p->at.function->loops > 0);
+  expect(p, ";");
+  EMIT(p, "continue; ");
+}
+
+static void emit_site(parser *p, const token *first) {
+  if (!keeps_sites(p)) return;
+  const token *end = first;
+  while (end->kind != TOKEN_END && !token_is(end, ";")) end = token_skip(end);
+  EMIT(p, "%s(void)0; ", site_mark(p, first, end));
+}
+
+// After a helper or a statement expression, the statement that holds it is the site again.
+static void emit_site_keeper(parser *p) {
+  if (keeps_sites(p)) EMIT(p, "const impel_site_keeper keeper(self); ");
+}
+
+static void parse_return(parser *p) {
+  emit_site(p, p->at.token - 1);
+  check_jump(p, "return", false);
+  const char *value = returns_nothing(p->at.function) ? "" : "{}";
+  if (!next_is(p, ";")) value = converted(p, parse_expression(p), p->at.function->function->type->target).code;
+  expect(p, ";");
+  EMIT(p, "return %s; ", value);
+}
+
+static void parse_assembly(parser *p) { refuse(p, "uses inline assembly. Write it in C."); }
+
+static const struct {
+  const char *first;
+  void (*parse_rest)(parser *p);
+} statement_forms[] = {
+    {"{", parse_block},          {"if", parse_if},
+    {"while", parse_while},      {"do", parse_do},
+    {"for", parse_for},          {"goto", parse_goto},
+    {"switch", parse_switch},    {"break", parse_break},
+    {"return", parse_return},    {"continue", parse_continue},
+    {"__asm__", parse_assembly},
+};
+
+static bool starts_label(const parser *p) {
+  return next_is(p, "case") || next_is(p, "default") ||
+         (p->at.token->kind == TOKEN_NAME && token_is(p->at.token + 1, ":"));
+}
+
+static void parse_labels(parser *p) {
+  while (starts_label(p)) {
+    if (take(p, "case"))
+      parse_case(p);
+    else
+      EMIT(p, "%s: ", take(p, "default") ? "default" : parse_label(p));
+    expect(p, ":");
+  }
+}
+
+// Leaves an expression statement to the caller, and then returns false.
+static bool parse_all_but_expression(parser *p) {
+  if (p->at.token->line > 0) EMIT(p, "\n%s", line_directive(p));
+  const bool is_labelled = starts_label(p);
+  parse_labels(p);
+  if (is_labelled) EMIT(p, "; ");
+  emit_stop(p);
+  parse_attributes(p, &(declared){0});
+  if (take(p, ";") || (is_labelled && next_is(p, "}"))) return true;
+  for (size_t i = 0; i < sizeof statement_forms / sizeof *statement_forms; i++) {
+    if (!take(p, statement_forms[i].first)) continue;
+    descend(p);
+    statement_forms[i].parse_rest(p);
+    ascend(p);
+    return true;
+  }
+  emit_site(p, p->at.token);
+  if (!next_is(p, "_Static_assert") && !starts_declaration(p, p->at.token)) return false;
+  parse_declaration(p);
+  return true;
+}
+
+static void parse_statement(parser *p) {
+  if (parse_all_but_expression(p)) return;
+  const char *code = parse_expression(p).code;
+  expect(p, ";");
+  EMIT(p, "%s; ", code);
+}
+
+// GNU's ({ ... }) becomes a lambda that leaves its last value in a variable.
+expression parse_statement_expression(parser *p) {
+  function_state *state = p->at.function;
+  if (!state) refuse(p, "has a statement expression outside a function.");
+  const function_state outer = *state;
+  *state = (function_state){.function = outer.function, .variables = outer.variables, .in_statement_expression = true};
+  expression result = computed(p, void_type(), "(void)0");
+  expect(p, "{");
+  emit_site_keeper(p);
+  open_scope(p);
+  while (!take(p, "}")) {
+    if (parse_all_but_expression(p)) continue;
+    const expression value = value_of(p, parse_expression(p));
+    expect(p, ";");
+    const char *code = value.code;
+    if (next_is(p, "}") && value.type->shape != SHAPE_VOID) result = stored(p, value, &code);
+    EMIT(p, "%s; ", code);
+  }
+  close_scope(p);
+  result.code = CODE(p, "[&] { %s}(), %s", buffer_text(&state->statements), result.code);
+  const buffer variables = state->variables;
+  *state = outer;
+  state->variables = variables;
+  state->may_have_stopped = true;
+  return result;
+}
+
+// A large parameter is the caller's own object, unless the body may write to it.
+static void bind_large_parameter(parser *p, buffer *to, const symbol *parameter) {
+  const char *type = parameter->value.type->code, *name = parameter->value.code;
+  if (parameter->exposures > 0)
+    buffer_add(&p->memory, to, "%s %s = %s_given; ", type, name, name);
+  else
+    buffer_add(&p->memory, to, "%s &%s = (%s &)%s_given; ", type, name, type, name);
+}
+
+// A pointer to void is one of memcpy's or memset's, whose last parameter is the size.
+static void guard_device_pointers(parser *p, symbol *const *parameters) {
+  const c_type *type = p->at.function->function->type;
+  bool takes_pointer = false;
+  for (size_t i = type->member_count; i-- > 0;) {
+    const expression *pointer = &parameters[i]->value;
+    if (pointer->type->shape != SHAPE_POINTER) continue;
+    takes_pointer = true;
+    const char *bytes = pointer->type->target == void_type() ? parameters[type->member_count - 1]->value.code : NULL;
+    if (p->guards)
+      EMIT(p, "%s; ", handed_pointer(p, *pointer, bytes, pointer->type->target_is_const ? USE_READ : USE_WRITE));
+  }
+  if (takes_pointer) emit_stop(p);
+}
+
+// The library's function of the same name, with each argument converted as C's prototype says.
+static void call_device_function(parser *p, symbol *const *parameters) {
+  const pending_function *function = p->at.function->function;
+  guard_device_pointers(p, parameters);
+  EMIT(p, "return (%s)::%s(", function->type->target->code, function->name);
+  for (size_t i = 0; i < function->type->member_count; i++)
+    EMIT(p, "%s%s", i > 0 ? ", " : "", parameters[i]->value.code);
+  EMIT(p, "); ");
+}
+
+static void parse_function(parser *p, const pending_function *function) {
+  const c_type *type = function->type;
+  function_state *state = ARENA_NEW(&p->memory, function_state);
+  state->function = function;
+  p->at = (position){.token = function->body, .item = function->item, .scope = function->home, .function = state};
+  const char *first_line = line_directive(p);
+  open_scope(p);
+  buffer head = {0};
+  symbol **parameters = arena_take(&p->memory, type->member_count * sizeof(symbol *));
+  for (size_t i = 0; i < type->member_count; i++) {
+    const c_member *given = &type->members[i];
+    const char *name = given->name ? given->name : "", *code = unique_name(p, name);
+    parameters[i] = declare(p, name, SYMBOL_VALUE, computed(p, given->type, code));
+    parameters[i]->is_volatile = given->is_volatile;
+    buffer_add(&p->memory, &head, ", %s %s%s", parameter_code(&p->memory, given->type), code,
+               is_passed_by_reference(given->type) ? "_given" : "");
+  }
+  check_device_has(p, type->target);
+  if (function->body) {
+    emit_site_keeper(p);
+    parse_statement(p);
+    if (!returns_nothing(state)) EMIT(p, "return {}; ");
+  } else {
+    call_device_function(p, parameters);
+  }
+  for (size_t i = 0; i < type->member_count; i++)
+    if (is_passed_by_reference(type->members[i].type)) bind_large_parameter(p, &state->variables, parameters[i]);
+  buffer_add(&p->memory, &state->variables, "%s", enter_local_objects(p));
+  buffer_add(&p->memory, &p->definitions, "%s%s %s %s(impel_thread &self%s) { %s%s}\n", first_line, function->linkage,
+             type->target->code, function->code_name, buffer_text(&head), buffer_text(&state->variables),
+             buffer_text(&state->statements));
+}
+
+void parse_pending_functions(parser *p) {
+  while (p->pending) {
+    const pending_function *function = p->pending;
+    p->pending = function->next;
+    parse_function(p, function);
+  }
+}

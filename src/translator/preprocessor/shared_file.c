@@ -1,0 +1,90 @@
+#include "translator/preprocessor/shared_file.h"
+
+#include "translator/preprocessor/lines.h"
+#include "translator/preprocessor/preprocessor.h"
+
+typedef struct reading {
+  preprocessor pp;
+  const impel_declaration *declaration;
+  buffer text;
+  failure why;
+  arena *keeper;
+  const char *kept; // the text or the refusal
+} reading;
+
+// The records are described in <impel/detail/embed.h>.
+static const word *words_of_file(preprocessor *pp, const impel_shared_file *wanted) {
+  const char *found = NULL;
+  uint32_t found_bytes = 0, bytes;
+  for (const char *at = wanted->records; at < wanted->records_end; at += bytes) {
+    const char *file = at, *main_file = file + strlen(file) + 1;
+    at = main_file + strlen(main_file) + 1;
+    memcpy(&bytes, at, sizeof bytes);
+    at += sizeof bytes;
+    if (strcmp(file, pp->file) != 0 || strcmp(main_file, wanted->main_file) != 0) continue;
+    if (found && (bytes != found_bytes || memcmp(at, found, bytes) != 0))
+      refuse_line(pp, "is in one of two different files of that name, each included by a `%.200s`. Rename one.",
+                  main_file);
+    found = at;
+    found_bytes = bytes;
+  }
+  return found ? split_into_words(&pp->memory, found, found_bytes) : NULL;
+}
+
+// Compilers differ in which line of a macro's use they call its own. Returns what follows the closing parenthesis.
+static const word *after_beginning(preprocessor *pp, const word *words) {
+  for (const word *at = words; at && at->line <= pp->line; at = at->next) {
+    if (!word_is(at, "IMPEL_BEGIN_SHARED")) continue;
+    const word *end = at->next;
+    for (int depth = 0; end && (depth += word_is(end, "(") - word_is(end, ")")) > 0;) end = end->next;
+    if (end && end->line >= pp->line) return end->next;
+  }
+  refuse_line(pp,
+              "is not in the copy of the file that the assembler made. Write IMPEL_BEGIN_SHARED in the file itself, "
+              "not through a macro or behind a #line, and rebuild.");
+}
+
+static void read_file(void *context) {
+  reading *job = context;
+  preprocessor *pp = &job->pp;
+  const impel_shared_file *file = job->declaration->shared_file;
+  define_known_macros(pp);
+  pp->line = job->declaration->line;
+  if (!define_listed_macros(pp, file->macro_names, file->macro_values))
+    refuse_line(
+        pp, "names a macro whose value has a comma outside all brackets. Define that one after IMPEL_BEGIN_SHARED.");
+  heed_listed_macros(pp);
+  pp->source = after_beginning(pp, words_of_file(pp, file));
+
+  bool has_end;
+  const word *code = expand_source(pp, "IMPEL_END_SHARED", &has_end);
+  int line = pp->line = job->declaration->line;
+  if (!has_end) refuse_line(pp, "has no IMPEL_END_SHARED() in the same file.");
+  for (const word *at = code, *previous = NULL; at; previous = at, at = at->next) {
+    for (; line < at->line; line++) buffer_add(&pp->memory, &job->text, "\n");
+    write_word(&pp->memory, &job->text, previous, at);
+  }
+}
+
+static void keep_text(void *context) {
+  reading *job = context;
+  const char *text = job->why.status == IMPEL_OK ? buffer_text(&job->text) : job->why.message;
+  job->kept = arena_copy(job->keeper, text, strlen(text));
+}
+
+// The words take many times the memory of the result, so they get an arena of their own. That must be freed even if
+// `memory` runs out, so the copy has a run of its own too.
+const char *shared_file_text(arena *memory, const impel_declaration *declaration, const char **refusal) {
+  reading job = {.pp = {.file = declaration->file, .file_number = file_number_of(declaration)},
+                 .declaration = declaration,
+                 .keeper = memory};
+  const bool is_read = arena_run(&job.pp.memory, &job.why, read_file, &job);
+  jmp_buf *outer_exit = memory->exit;
+  arena_run(memory, memory->why, keep_text, &job);
+  memory->exit = outer_exit;
+  arena_free(&job.pp.memory);
+  if (!job.kept) arena_abandon(memory);
+  if (job.why.status == IMPEL_ERROR_MEMORY) arena_out_of_memory(memory);
+  if (!is_read) *refusal = job.kept;
+  return is_read ? job.kept : NULL;
+}

@@ -1,0 +1,13 @@
+// The code between IMPEL_BEGIN_SHARED and IMPEL_END_SHARED.
+#ifndef IMPEL_TRANSLATOR_PREPROCESSOR_SHARED_FILE_H
+#define IMPEL_TRANSLATOR_PREPROCESSOR_SHARED_FILE_H
+
+#include "translator/arena.h"
+
+#include <impel/detail/declare.h>
+
+// Returns the code with its macros expanded, and a line break for each of the file's from the declaration's line on.
+// Or returns null, and sets `*refusal` to sentences that say why. Both texts are in `memory`, which is running.
+const char *shared_file_text(arena *memory, const impel_declaration *declaration, const char **refusal);
+
+#endif
