@@ -34,7 +34,7 @@ test-gpu:
 test-sanitizer:
 	$(call build,all)
 	$(BUILD)/impel-info | grep 'Best place: device'
-	tests/sanitize_gpu.sh $(BUILD) $(JOBS)
+	tests/support/sanitize_gpu.sh $(BUILD) $(JOBS)
 
 bench:
 	$(call build,impel-bench,-DIMPEL_BUILD_BENCH=ON)

@@ -1,6 +1,7 @@
 option(IMPEL_REQUIRE_ALL_TESTS "Fail instead of skipping tests whose tools are missing" OFF)
 
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+include(support/back_ends.cmake)
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(file ${folders})
   get_filename_component(folder ${file} DIRECTORY)
   add_subdirectory(${folder})

@@ -1,5 +1,3 @@
-include(../support/back_ends.cmake)
-
 function(add_api_test name)
   add_executable(api_${name} ${name}.c)
   target_link_libraries(api_${name} PRIVATE test_support OpenMP::OpenMP_C ${CMAKE_DL_LIBS})

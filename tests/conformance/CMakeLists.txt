@@ -1,5 +1,4 @@
 # One suite against plain loops, run on every back end.
-include(../support/back_ends.cmake)
 
 file(GLOB suites CONFIGURE_DEPENDS *.c)
 foreach(source ${suites})

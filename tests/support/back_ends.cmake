@@ -1,5 +1,4 @@
-include_guard(GLOBAL)
-include(${CMAKE_CURRENT_LIST_DIR}/../emulator/functions.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/emulator/functions.cmake)
 
 # add_test_on(NAME TARGET LABEL BACK_END...) runs a program once on each back end, as the tests NAME.BACK_END.
 function(add_test_on name target label)

@@ -1,0 +1,54 @@
+if(NOT IMPEL_HAS_MPI OR NOT MPIEXEC_EXECUTABLE)
+  add_skipped_test(mpi "it needs MPI" mpi)
+  return()
+endif()
+
+add_executable(mpi_tests world.c algorithms.c failures.c)
+add_executable(mpi_huge world.c huge.c)
+add_executable(release_0_1_mpi ${PROJECT_SOURCE_DIR}/tests/release/pin/release_0_1_mpi.c)
+target_link_libraries(release_0_1_mpi PRIVATE impel::mpi)
+target_link_libraries(mpi_tests PRIVATE test_support impel::mpi)
+target_link_libraries(mpi_huge PRIVATE test_support impel::mpi)
+
+# For Open MPI: any user, more ranks than cores, and nothing but this host's shared memory and loopback.
+# MPI keeps memory of its own until the process ends, so the tests count Impel's blocks themselves.
+set(on_this_host
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=sm OMPI_MCA_oob_tcp_if_include=lo
+    OMPI_MCA_odls_base_sigkill_timeout=0 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive ASAN_OPTIONS=detect_leaks=0)
+set(short IMPEL_TEST_KILOBYTES=200 IMPEL_TEST_FEW_TYPES=1)
+set(host IMPEL_DEVICES=none)
+set(simulated IMPEL_DEVICES=sim:1 IMPEL_TEST_NEEDS=device)
+set(gpu IMPEL_DEVICES= IMPEL_TEST_NEEDS=gpu IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
+
+# add_mpi_test(NAME RANKS LABELS ENVIRONMENT TARGET [PART_OF_A_NAME...])
+function(add_mpi_test name ranks labels environment target)
+  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(mpi.${name} PROPERTIES ENVIRONMENT "${on_this_host};${environment}" LABELS "mpi;${labels}"
+                                              PROCESSORS ${ranks} SKIP_RETURN_CODE 77 TIMEOUT 300)
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  add_mpi_test(host.${ranks} ${ranks} "" "${host};${short}" mpi_tests)
+endforeach()
+add_mpi_test(simulated.3 3 simulated "${simulated};${short}" mpi_tests)
+add_mpi_test(simulated.pieces 3 simulated "${simulated}" mpi_huge pieces)
+add_mpi_test(huge 2 huge "${host}" mpi_huge)
+add_mpi_test(gpu.3 3 gpu "${gpu};${short}" mpi_tests)
+add_mpi_test(gpu.huge 2 "gpu;huge" "${gpu}" mpi_huge)
+add_mpi_test(release_0_1 2 pin "${host}" release_0_1_mpi)
+
+# The host crashes if MPI touches an emulated device's memory.
+add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance
+                  ENVIRONMENT ${on_this_host} ${short} IMPEL_DEVICES= IMPEL_TEST_NEEDS=device LABELS mpi)
+
+find_package(PkgConfig QUIET)
+if(NOT PKG_CONFIG_FOUND)
+  add_skipped_test(mpi.install "it needs pkg-config" mpi install)
+  return()
+endif()
+add_test(NAME mpi.install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+                                  ${CMAKE_C_COMPILER} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+set_tests_properties(mpi.install PROPERTIES ENVIRONMENT "${on_this_host};${host}" LABELS "mpi;install"
+                                            RESOURCE_LOCK install_manifest)

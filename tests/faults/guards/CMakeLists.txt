@@ -1,0 +1,39 @@
+add_executable(checker_planted runner.c addresses.c statements.c arguments.c)
+target_compile_definitions(checker_planted PRIVATE _GNU_SOURCE)
+target_link_libraries(checker_planted PRIVATE impel::impel ${CMAKE_DL_LIBS})
+# Their CPU loops never run for long, and these compile several times sooner.
+target_compile_options(checker_planted PRIVATE -O0)
+
+add_test(NAME planted.simulated COMMAND checker_planted --no-guards)
+set_tests_properties(planted.simulated PROPERTIES ENVIRONMENT IMPEL_DEVICES=sim:1 LABELS "checker;simulated")
+add_emulated_test(planted.emulated COMMAND checker_planted --guards ENVIRONMENT IMPEL_DEVICES= LABELS checker)
+add_test(NAME planted.gpu COMMAND checker_planted --together)
+set_tests_properties(planted.gpu PROPERTIES LABELS "checker;gpu" SKIP_RETURN_CODE 77
+                                            ENVIRONMENT "IMPEL_DEVICES=;IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+
+add_executable(checker_valid valid.c)
+target_link_libraries(checker_valid PRIVATE test_support)
+target_compile_options(checker_valid PRIVATE -O0 -UNDEBUG)
+add_test_on(valid checker_valid checker emulated gpu)
+if(IMPEL_NVRTC_13 AND IMPEL_EMULATOR_COMPILER)
+  set_property(TEST valid.emulated APPEND PROPERTY ENVIRONMENT IMPEL_EMULATOR_REAL_NVRTC=${IMPEL_NVRTC_13})
+endif()
+
+# The message of an illegal address is the emulator's, which names the kernel as a debugger would.
+add_emulated_test(line_info.emulated COMMAND checker_planted --observe host_heap LABELS checker
+                  ENVIRONMENT IMPEL_DEVICES= IMPEL_CHECK=default IMPEL_LINE_INFO=1)
+if(TEST line_info.emulated)
+  set_tests_properties(line_info.emulated PROPERTIES PASS_REGULAR_EXPRESSION
+                       "kernel impel_copy_with_check_point,.*Rerun with IMPEL_CHECK=full")
+endif()
+
+if(IMPEL_NVTX_INCLUDE_DIR)
+  add_library(checker_nvtx_tool MODULE nvtx_tool.c)
+  target_compile_options(checker_nvtx_tool PRIVATE -idirafter${IMPEL_NVTX_INCLUDE_DIR})
+  add_test(NAME nvtx COMMAND checker_planted --observe short_output)
+  set(range "Impel begins impel_inclusive_scan \\([^\n]*arguments.c:[0-9]+\\)\nImpel ends\n")
+  set_tests_properties(nvtx PROPERTIES LABELS checker PASS_REGULAR_EXPRESSION "${range}short_output twin.*${range}short_output fault"
+                       ENVIRONMENT "IMPEL_DEVICES=sim:1;NVTX_INJECTION64_PATH=$<TARGET_FILE:checker_nvtx_tool>")
+else()
+  add_skipped_test(nvtx "it needs IMPEL_NVTX_INCLUDE_DIR" checker)
+endif()

@@ -1,0 +1,25 @@
+# The adaptive paths of the GPU's sort, merge and search, against the CPU's engines.
+
+add_executable(cuda_order_test cuda_order_test.c inputs.c)
+target_link_libraries(cuda_order_test PRIVATE impel)
+
+foreach(group keys pairs orders segments merges searches disorder)
+  add_emulated_test(cuda_order.${group} COMMAND cuda_order_test ${group} small)
+  add_test(NAME cuda_order.${group}.gpu COMMAND cuda_order_test ${group} large)
+  set_tests_properties(cuda_order.${group}.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endforeach()
+
+# With many multiprocessors, a region has several groups of chunks.
+add_emulated_test(cuda_order.turing COMMAND cuda_order_test widths small
+                  ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=75 IMPEL_EMULATOR_MULTIPROCESSORS=40)
+
+add_emulated_test(cuda_order.long COMMAND cuda_order_test long small ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
+add_test(NAME cuda_order.long.gpu COMMAND cuda_order_test long large)
+set_tests_properties(cuda_order.long.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+
+# No cache may keep the changed kernels.
+add_emulated_test(cuda_order.late_rounds COMMAND cuda_order_test late_rounds small
+                  ENVIRONMENT "IMPEL_EMULATOR_REPLACE=round < SAMPLED_ROUNDS" IMPEL_EMULATOR_BY=false IMPEL_CACHE_DIR=/dev/null)
+add_emulated_test(cuda_order.more_samples COMMAND cuda_order_test long small
+                  ENVIRONMENT "IMPEL_EMULATOR_REPLACE=most(wanted, SAMPLES)" IMPEL_EMULATOR_BY=4*SAMPLES IMPEL_CACHE_DIR=/dev/null
+                              IMPEL_EMULATOR_MULTIPROCESSORS=1)

@@ -1,0 +1,41 @@
+# These use the public API on impel_best(). On emulated GPUs the translated text itself runs, against the native code.
+function(add_source_test name)
+  add_executable(source_${name} ${ARGN})
+  target_link_libraries(source_${name} PRIVATE impel::impel)
+  target_compile_options(source_${name} PRIVATE -UNDEBUG)
+  add_test(NAME source_${name} COMMAND source_${name})
+  add_test(NAME source_${name}_simulated COMMAND source_${name})
+  add_test(NAME source_${name}_nvrtc COMMAND source_${name} --compile)
+  set_tests_properties(source_${name} source_${name}_simulated source_${name}_nvrtc PROPERTIES LABELS source)
+  set_property(TEST source_${name} APPEND PROPERTY LABELS gpu)
+  set_tests_properties(source_${name}_simulated PROPERTIES ENVIRONMENT IMPEL_DEVICES=sim:1)
+  set_tests_properties(source_${name}_nvrtc PROPERTIES SKIP_RETURN_CODE 77)
+  add_emulated_test(source_${name}_emulated COMMAND source_${name} LABELS source)
+endfunction()
+
+foreach(name atomic c_library declarations expressions faults large local random)
+  add_source_test(${name} ${name}.c)
+endforeach()
+add_source_test(two_files two_files.c two_files_other.c)
+set_source_files_properties(two_files_other.c PROPERTIES COMPILE_OPTIONS -funsigned-char)
+
+# With GNU C, assert expands to other text, and the extensions are at hand.
+add_source_test(gnu_faults faults.c)
+add_source_test(gnu_extensions gnu_extensions.c)
+set_target_properties(source_gnu_faults source_gnu_extensions PROPERTIES C_EXTENSIONS ON)
+target_compile_options(source_gnu_extensions PRIVATE -Wno-pedantic)
+
+# These look inside the library.
+foreach(name fuzz refusals types units)
+  add_executable(source_${name} ${name}.c)
+  target_link_libraries(source_${name} PRIVATE impel_objects)
+  add_test(NAME source_${name} COMMAND source_${name})
+  set_tests_properties(source_${name} PROPERTIES LABELS source)
+endforeach()
+
+add_library(source_plugin MODULE plugin.c)
+target_include_directories(source_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(source_units PRIVATE PLUGIN="$<TARGET_FILE:source_plugin>")
+target_link_options(source_units PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+set_target_properties(source_units PROPERTIES ENABLE_EXPORTS ON)
+add_dependencies(source_units source_plugin)
