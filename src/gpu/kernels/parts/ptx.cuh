@@ -169,8 +169,9 @@ INLINE int is_pair_less(u32 high, u32 low, u32 other_high, u32 other_low) {
 INLINE int is_pair_less(u64 high, u32 low, u64 other_high, u32 other_low) {
 #if USES_PTX
   int borrow;
-  asm("{ .reg .u64 wide; sub.cc.u32 %0, %2, %4; subc.cc.u64 wide, %1, %3; subc.u32 %0, 0, 0; }"
-      : "=&r"(borrow)
+  // The differences go to local registers, since NVRTC 12.0 refuses an early-clobber output.
+  asm("{ .reg .u32 narrow; .reg .u64 wide; sub.cc.u32 narrow, %2, %4; subc.cc.u64 wide, %1, %3; subc.u32 %0, 0, 0; }"
+      : "=r"(borrow)
       : "l"(high), "r"(low), "l"(other_high), "r"(other_low));
   return -borrow;
 #else
