@@ -11,3 +11,4 @@ foreach(source ${suites})
 endforeach()
 add_emulated_test(sort.queued_emulated COMMAND conformance_sort a_faulting_order LABELS conformance queued
                   ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_TEST_KILOBYTES=150 IMPEL_TEST_QUEUE=1)
+add_label(tsan scan.portable select.portable sort.portable)

@@ -3,6 +3,7 @@
 add_executable(devices_divided algorithms.c rules.c ways.c)
 target_link_libraries(devices_divided PRIVATE test_support)
 add_test_on(divided devices_divided devices simulated gpu)
+add_label(tsan divided.simulated)
 # Each kernel is slow to compile there, so it runs one test of each algorithm.
 add_emulated_test(
   divided.emulated

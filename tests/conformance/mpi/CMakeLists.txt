@@ -7,6 +7,9 @@ add_executable(mpi_tests world.c algorithms.c failures.c)
 add_executable(mpi_huge world.c huge.c)
 add_executable(release_0_1_mpi ${PROJECT_SOURCE_DIR}/tests/release/pin/release_0_1_mpi.c)
 target_link_libraries(release_0_1_mpi PRIVATE impel::mpi)
+add_executable(frozen_0_1_mpi ${PROJECT_SOURCE_DIR}/tests/release/pin/release_0_1_mpi.c)
+target_include_directories(frozen_0_1_mpi BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/release/frozen/0.1.0/include)
+target_link_libraries(frozen_0_1_mpi PRIVATE impel::mpi)
 target_link_libraries(mpi_tests PRIVATE test_support impel::mpi)
 target_link_libraries(mpi_huge PRIVATE test_support impel::mpi)
 
@@ -24,9 +27,9 @@ set(gpu IMPEL_DEVICES= IMPEL_TEST_NEEDS=gpu IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR
 
 # add_mpi_test(NAME RANKS LABELS ENVIRONMENT TARGET [PART_OF_A_NAME...])
 function(add_mpi_test name ranks labels environment target)
-  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
-  set_tests_properties(mpi.${name} PROPERTIES ENVIRONMENT "${on_this_host};${environment}" LABELS "mpi;${labels}"
-                                              PROCESSORS ${ranks} SKIP_RETURN_CODE 77 TIMEOUT 300)
+  add_command_test(mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN}
+                   LABELS mpi ${labels} ENVIRONMENT ${on_this_host} ${environment})
+  set_tests_properties(mpi.${name} PROPERTIES PROCESSORS ${ranks})
 endfunction()
 
 foreach(ranks 1 2 3 4)
@@ -34,10 +37,12 @@ foreach(ranks 1 2 3 4)
 endforeach()
 add_mpi_test(simulated.3 3 simulated "${simulated};${short}" mpi_tests)
 add_mpi_test(simulated.pieces 3 simulated "${simulated}" mpi_huge pieces)
+remove_label(asan mpi.host.1 mpi.host.3 mpi.host.4 mpi.simulated.3 mpi.simulated.pieces)
 add_mpi_test(huge 2 huge "${host}" mpi_huge)
 add_mpi_test(gpu.3 3 gpu "${gpu};${short}" mpi_tests)
 add_mpi_test(gpu.huge 2 "gpu;huge" "${gpu}" mpi_huge)
 add_mpi_test(release_0_1 2 pin "${host}" release_0_1_mpi)
+add_mpi_test(frozen_0_1 2 pin "${host}" frozen_0_1_mpi)
 
 # The host crashes if MPI touches an emulated device's memory.
 add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance
@@ -48,7 +53,7 @@ if(NOT PKG_CONFIG_FOUND)
   add_skipped_test(mpi.install "it needs pkg-config" mpi install)
   return()
 endif()
-add_test(NAME mpi.install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
-                                  ${CMAKE_C_COMPILER} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
-set_tests_properties(mpi.install PROPERTIES ENVIRONMENT "${on_this_host};${host}" LABELS "mpi;install"
-                                            RESOURCE_LOCK install_manifest)
+add_command_test(mpi.install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+                 ${CMAKE_C_COMPILER} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 LABELS mpi install
+                 ENVIRONMENT ${on_this_host} ${host})
+set_tests_properties(mpi.install PROPERTIES RESOURCE_LOCK install_manifest)

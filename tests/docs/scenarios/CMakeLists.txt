@@ -3,8 +3,7 @@
 function(add_scenario name)
   set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:${name}> ${CMAKE_CURRENT_SOURCE_DIR}/${name}.expected)
   set(command ${PROJECT_SOURCE_DIR}/tests/support/on_device.sh $<TARGET_FILE:impel-info> ${run})
-  add_test(NAME ${name}.simulated COMMAND ${command})
-  set_tests_properties(${name}.simulated PROPERTIES LABELS "scenarios;simulated" ENVIRONMENT IMPEL_DEVICES=sim:4)
+  add_command_test(${name}.simulated COMMAND ${command} LABELS scenarios simulated ENVIRONMENT IMPEL_DEVICES=sim:4)
   add_gpu_test(${name}.gpu scenarios ${run})
   if(NOT ARGN STREQUAL TOO_LARGE_TO_EMULATE)
     add_emulated_test(${name}.emulated COMMAND ${command} ${ARGN} LABELS scenarios

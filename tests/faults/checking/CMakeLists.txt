@@ -9,6 +9,7 @@ foreach(source ${suites})
   add_test_on(${suite}.checked conformance_${suite} checker simulated)
   set_property(TEST ${suite}.checked.simulated APPEND PROPERTY ENVIRONMENT IMPEL_CHECK=full IMPEL_TEST_KILOBYTES=150)
   set_property(TEST ${suite}.checked.simulated PROPERTY FAIL_REGULAR_EXPRESSION "never freed")
+  remove_label(asan ${suite}.checked.simulated)
 endforeach()
 
 add_executable(shared_code shared_code.c)
@@ -22,9 +23,8 @@ add_test_on(shared_preprocessor shared_preprocessor source sequential)
 
 # add_host_mistakes(WATCHER TARGET) runs the cases that one watcher must notice.
 function(add_host_mistakes watcher target)
-  add_test(NAME host_mistakes.${watcher} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/host_mistakes.sh ${watcher}
-                                                 $<TARGET_FILE:${target}>)
-  set_tests_properties(host_mistakes.${watcher} PROPERTIES LABELS checker)
+  add_command_test(host_mistakes.${watcher} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/host_mistakes.sh ${watcher}
+                   $<TARGET_FILE:${target}> LABELS checker)
 endfunction()
 
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=")
@@ -53,9 +53,8 @@ else()
 endif()
 
 function(add_shared_builds part)
-  add_test(NAME shared_code.${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/shared_builds.sh ${CMAKE_C_COMPILER}
-                                            ${PROJECT_SOURCE_DIR}/include $<TARGET_FILE_DIR:impel> ${part})
-  set_tests_properties(shared_code.${part} PROPERTIES LABELS checker)
+  add_command_test(shared_code.${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/shared_builds.sh ${CMAKE_C_COMPILER}
+                   ${PROJECT_SOURCE_DIR}/include $<TARGET_FILE_DIR:impel> ${part} LABELS checker)
 endfunction()
 
 add_shared_builds(builds)

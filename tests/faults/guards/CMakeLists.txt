@@ -4,12 +4,10 @@ target_link_libraries(checker_planted PRIVATE impel::impel ${CMAKE_DL_LIBS})
 # Their CPU loops never run for long, and these compile several times sooner.
 target_compile_options(checker_planted PRIVATE -O0)
 
-add_test(NAME planted.simulated COMMAND checker_planted --no-guards)
-set_tests_properties(planted.simulated PROPERTIES ENVIRONMENT IMPEL_DEVICES=sim:1 LABELS "checker;simulated")
+add_command_test(planted.simulated COMMAND checker_planted --no-guards LABELS checker simulated ENVIRONMENT IMPEL_DEVICES=sim:1)
 add_emulated_test(planted.emulated COMMAND checker_planted --guards ENVIRONMENT IMPEL_DEVICES= LABELS checker)
-add_test(NAME planted.gpu COMMAND checker_planted --together)
-set_tests_properties(planted.gpu PROPERTIES LABELS "checker;gpu" SKIP_RETURN_CODE 77
-                                            ENVIRONMENT "IMPEL_DEVICES=;IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+add_command_test(planted.gpu COMMAND checker_planted --together LABELS checker gpu
+                 ENVIRONMENT IMPEL_DEVICES= IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
 
 add_executable(checker_valid valid.c)
 target_link_libraries(checker_valid PRIVATE test_support)
@@ -30,10 +28,10 @@ endif()
 if(IMPEL_NVTX_INCLUDE_DIR)
   add_library(checker_nvtx_tool MODULE nvtx_tool.c)
   target_compile_options(checker_nvtx_tool PRIVATE -idirafter${IMPEL_NVTX_INCLUDE_DIR})
-  add_test(NAME nvtx COMMAND checker_planted --observe short_output)
+  add_command_test(nvtx COMMAND checker_planted --observe short_output LABELS checker
+                   ENVIRONMENT IMPEL_DEVICES=sim:1 NVTX_INJECTION64_PATH=$<TARGET_FILE:checker_nvtx_tool>)
   set(range "Impel begins impel_inclusive_scan \\([^\n]*arguments.c:[0-9]+\\)\nImpel ends\n")
-  set_tests_properties(nvtx PROPERTIES LABELS checker PASS_REGULAR_EXPRESSION "${range}short_output twin.*${range}short_output fault"
-                       ENVIRONMENT "IMPEL_DEVICES=sim:1;NVTX_INJECTION64_PATH=$<TARGET_FILE:checker_nvtx_tool>")
+  set_tests_properties(nvtx PROPERTIES PASS_REGULAR_EXPRESSION "${range}short_output twin.*${range}short_output fault")
 else()
   add_skipped_test(nvtx "it needs IMPEL_NVTX_INCLUDE_DIR" checker)
 endif()

@@ -2,9 +2,9 @@
 foreach(name network quick_sort radix_sort comparison_sort merge_search scratch)
   add_executable(cpu_order_${name} ${name}.c support.c)
   target_link_libraries(cpu_order_${name} PRIVATE impel_objects)
-  add_test(NAME cpu_order_${name} COMMAND cpu_order_${name})
-  set_tests_properties(cpu_order_${name} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
+  add_command_test(cpu_order_${name} COMMAND cpu_order_${name} LABELS cpu ENVIRONMENT OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive)
 endforeach()
+remove_label(asan cpu_order_scratch cpu_order_radix_sort)
 
 # Its wide vectors never leave the file, so how they would be passed is no concern.
 set_source_files_properties(network.c PROPERTIES COMPILE_OPTIONS -Wno-psabi)

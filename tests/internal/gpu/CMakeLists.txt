@@ -4,10 +4,9 @@ set(toolkits $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda)
 find_path(IMPEL_CUDA_INCLUDE_DIR nvrtc.h HINTS ${toolkits} PATH_SUFFIXES include DOC "Holds cuda.h and nvrtc.h")
 
 if(IMPEL_CUDA_INCLUDE_DIR AND IMPEL_EMULATOR_COMPILER)
-  add_test(NAME cuda.declarations
-           COMMAND ${IMPEL_EMULATOR_COMPILER} -std=c++17 -fsyntax-only -I${PROJECT_SOURCE_DIR}/src
-                   -I${PROJECT_SOURCE_DIR}/include -I${IMPEL_CUDA_INCLUDE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/declarations.cc)
-  set_tests_properties(cuda.declarations PROPERTIES LABELS nvrtc)
+  add_command_test(cuda.declarations COMMAND ${IMPEL_EMULATOR_COMPILER} -std=c++17 -fsyntax-only -I${PROJECT_SOURCE_DIR}/src
+                   -I${PROJECT_SOURCE_DIR}/include -I${IMPEL_CUDA_INCLUDE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/declarations.cc
+                   LABELS nvrtc)
 else()
   add_skipped_test(cuda.declarations "it needs g++ and IMPEL_CUDA_INCLUDE_DIR" nvrtc)
 endif()

@@ -5,8 +5,7 @@ target_link_libraries(cuda_order_test PRIVATE impel)
 
 foreach(group keys pairs orders segments merges searches disorder)
   add_emulated_test(cuda_order.${group} COMMAND cuda_order_test ${group} small)
-  add_test(NAME cuda_order.${group}.gpu COMMAND cuda_order_test ${group} large)
-  set_tests_properties(cuda_order.${group}.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+  add_command_test(cuda_order.${group}.gpu COMMAND cuda_order_test ${group} large LABELS gpu)
 endforeach()
 
 # With many multiprocessors, a region has several groups of chunks.
@@ -14,8 +13,7 @@ add_emulated_test(cuda_order.turing COMMAND cuda_order_test widths small
                   ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=75 IMPEL_EMULATOR_MULTIPROCESSORS=40)
 
 add_emulated_test(cuda_order.long COMMAND cuda_order_test long small ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
-add_test(NAME cuda_order.long.gpu COMMAND cuda_order_test long large)
-set_tests_properties(cuda_order.long.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+add_command_test(cuda_order.long.gpu COMMAND cuda_order_test long large LABELS gpu)
 
 # No cache may keep the changed kernels.
 add_emulated_test(cuda_order.late_rounds COMMAND cuda_order_test late_rounds small

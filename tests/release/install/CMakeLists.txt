@@ -6,9 +6,9 @@ function(add_install_test way)
       return()
     endif()
   endforeach()
-  add_test(NAME install.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
-                                       ${CMAKE_C_COMPILER})
-  set_tests_properties(install.${way} PROPERTIES LABELS install RESOURCE_LOCK install_manifest)
+  add_command_test(install.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+                   ${CMAKE_C_COMPILER} LABELS install)
+  set_tests_properties(install.${way} PROPERTIES RESOURCE_LOCK install_manifest)
 endfunction()
 
 add_install_test(prefix pkg-config)

@@ -3,8 +3,7 @@
 add_executable(release_0_1 release_0_1.c)
 target_compile_options(release_0_1 PRIVATE -O0)
 target_link_libraries(release_0_1 PRIVATE impel::impel)
-add_test(NAME pin.release_0_1 COMMAND release_0_1)
-set_tests_properties(pin.release_0_1 PROPERTIES LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
+add_command_test(pin.release_0_1 COMMAND release_0_1 LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
 
 find_program(IMPEL_TOOL_clang clang)
 find_program(IMPEL_TOOL_python3 python3)
@@ -13,5 +12,5 @@ if(NOT IMPEL_TOOL_clang OR NOT IMPEL_TOOL_python3 OR NOT IMPEL_HAS_MPI)
   return()
 endif()
 list(TRANSFORM IMPEL_MPI_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)
-add_test(NAME pin.lists COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lists.sh $<TARGET_FILE:impel> $<TARGET_FILE:impel_mpi> -- ${mpi_flags})
-set_tests_properties(pin.lists PROPERTIES LABELS pin)
+add_command_test(pin.lists COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lists.sh $<TARGET_FILE:impel> $<TARGET_FILE:impel_mpi> --
+                 ${mpi_flags} LABELS pin)

@@ -1,5 +1,4 @@
-# The emulated driver and NVRTC, the script `emulate`, and add_emulated_test. See docs/testing.md.
-include(${CMAKE_CURRENT_SOURCE_DIR}/functions.cmake)
+# The emulated driver and NVRTC and the script `emulate`. See docs/testing.md.
 if(NOT IMPEL_EMULATOR_COMPILER)
   add_emulated_test(emulator)
   return()

@@ -1,0 +1,159 @@
+// How a source file hands the text of its shared types and functions to the library.
+#ifndef IMPEL_DETAIL_DECLARE_H
+#define IMPEL_DETAIL_DECLARE_H
+
+#include <impel/detail/preprocess.h>
+
+#include <limits.h>
+
+// Ends a macro that stands at file scope, so that the user's semicolon belongs to something.
+#define IMPEL_END_DECLARATION _Static_assert(1, "")
+
+// Code that every function may call, on any back end. The library keeps its text, so no user's file has to.
+#ifdef IMPEL_KEEP_LIBRARY_TEXT
+#define IMPEL_LIBRARY_CODE(name, ...) __VA_ARGS__ __extension__ static const char name[] = IMPEL_TEXT(__VA_ARGS__)
+#else
+#define IMPEL_LIBRARY_CODE(name, ...) __VA_ARGS__ struct name // something for the semicolon to end, in C++ too
+#endif
+
+// What the C compiler can tell about a type by itself.
+// clang-format off
+IMPEL_LIBRARY_CODE(impel_kind_code,
+  typedef enum impel_kind {
+    IMPEL_KIND_OTHER,
+    IMPEL_KIND_BOOL,
+    IMPEL_KIND_INT8,
+    IMPEL_KIND_UINT8,
+    IMPEL_KIND_INT16,
+    IMPEL_KIND_UINT16,
+    IMPEL_KIND_INT32,
+    IMPEL_KIND_UINT32,
+    IMPEL_KIND_INT64,
+    IMPEL_KIND_UINT64,
+    IMPEL_KIND_FLOAT,
+    IMPEL_KIND_DOUBLE,
+    IMPEL_KIND_LONG_DOUBLE,
+  } impel_kind;
+);
+
+#define IMPEL_CHAR_KIND (CHAR_MIN < 0 ? IMPEL_KIND_INT8 : IMPEL_KIND_UINT8)
+#define IMPEL_KIND_OF(T) \
+  _Generic(*(__typeof__(T) *)0, \
+    _Bool: IMPEL_KIND_BOOL, char: IMPEL_CHAR_KIND, \
+    signed char: IMPEL_KIND_INT8, unsigned char: IMPEL_KIND_UINT8, \
+    short: IMPEL_KIND_INT16, unsigned short: IMPEL_KIND_UINT16, \
+    int: IMPEL_KIND_INT32, unsigned: IMPEL_KIND_UINT32, \
+    long: IMPEL_KIND_INT64, unsigned long: IMPEL_KIND_UINT64, \
+    long long: IMPEL_KIND_INT64, unsigned long long: IMPEL_KIND_UINT64, \
+    float: IMPEL_KIND_FLOAT, double: IMPEL_KIND_DOUBLE, long double: IMPEL_KIND_LONG_DOUBLE, \
+    default: IMPEL_KIND_OTHER)
+// clang-format on
+
+// A type as one source file spells it. Structs are found by that spelling among the file's declarations.
+typedef struct impel_spelling {
+  const char *text;
+  size_t size;
+  uint32_t alignment;
+  impel_kind kind;
+} impel_spelling;
+
+#define IMPEL_SPELLING(text, T) \
+  { text, sizeof(T), __alignof__(T), IMPEL_KIND_OF(T) }
+
+// A parameter of a function, or a field of an adopted struct.
+typedef struct impel_member {
+  impel_spelling type; // a parameter's text is its whole declaration, such as "const point p"
+  const char *name;    // fields only
+  size_t offset;       // fields only
+} impel_member;
+
+typedef enum impel_form {
+  IMPEL_FORM_SHARED,
+  IMPEL_FORM_STRUCT,
+  IMPEL_FORM_ADOPTED,
+  IMPEL_FORM_MAP,
+  IMPEL_FORM_OP,
+  IMPEL_FORM_LESS,
+  IMPEL_FORM_EQUAL,
+  IMPEL_FORM_EFFECT,
+} impel_form;
+
+// One source file. It starts as zeroes, and all its members are the library's.
+typedef struct impel_unit {
+  struct impel_unit *next;
+  struct impel_declaration *declarations;
+  size_t loaded_count;
+  void *state;
+} impel_unit;
+
+// What IMPEL_BEGIN_SHARED knows; see <impel/detail/embed.h>.
+typedef struct impel_shared_file {
+  const char *main_file;                  // the one being compiled
+  const char *macro_names, *macro_values; // one list, as written and expanded
+  const char *records, *records_end;      // all copied files of this program or library
+} impel_shared_file;
+
+// One use of IMPEL_SHARED, IMPEL_BEGIN_SHARED, IMPEL_STRUCT, IMPEL_ADOPT or a function macro.
+typedef struct impel_declaration {
+  impel_form form;
+  impel_kind char_kind; // a compiler option can change the sign of char
+  const char *file;
+  int32_t line;
+  int32_t member_count;
+  const impel_member *members;
+  const char *name;
+  const char *text;        // the shared code, or the body with its braces
+  impel_spelling type;     // the struct itself, or the function's result
+  impel_spelling captures; // its text is the list of fields; all zero without captures
+  const struct impel_loops *loops;
+  const impel_shared_file *shared_file; // in place of `text`
+  impel_unit *unit;
+  struct impel_declaration *next; // this and `state` are the library's
+  void *state;
+} impel_declaration;
+
+IMPEL_API void impel_unit_add(impel_declaration *declaration);
+IMPEL_API void impel_unit_remove(impel_declaration *declaration);
+
+static impel_unit impel_this_unit IMPEL_UNUSED;
+
+// Defines the declaration `object` and keeps it known to the library while this code is loaded.
+#define IMPEL_DECLARE(object, ...)                                                                              \
+  __extension__ static impel_declaration object = {                                                             \
+      .char_kind = IMPEL_CHAR_KIND, .file = __FILE__, .line = __LINE__, .unit = &impel_this_unit, __VA_ARGS__}; \
+  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) { impel_unit_add(&object); }     \
+  __attribute__((destructor(101))) static void IMPEL_JOIN(object, _remove)(void) { impel_unit_remove(&object); }
+
+// Between these two, a * b + c is never contracted, so that CPU and GPU round alike.
+#if defined(__CUDACC__) // nvcc knows none of these pragmas
+#define IMPEL_BEGIN_SHARED_CODE
+#define IMPEL_END_SHARED_CODE
+#elif defined(__clang__) && (defined(__x86_64__) || defined(__powerpc64__) || __clang_major__ >= 16)
+#define IMPEL_BEGIN_SHARED_CODE _Pragma("float_control(push)") _Pragma("STDC FP_CONTRACT OFF")
+#define IMPEL_END_SHARED_CODE _Pragma("float_control(pop)")
+#elif defined(__clang__)
+#define IMPEL_BEGIN_SHARED_CODE _Pragma("STDC FP_CONTRACT OFF")
+#define IMPEL_END_SHARED_CODE _Pragma("STDC FP_CONTRACT DEFAULT")
+#else
+// If this pragma changes a predefined macro, GCC drops the rest of the macro that it is expanding. So it names no level
+// such as O3, and repeats the options that GCC before 12 would reset.
+#if defined(__FAST_MATH__)
+#define IMPEL_KEPT_OPTIONS "fast-math",
+#elif defined(__NO_MATH_ERRNO__)
+#define IMPEL_KEPT_OPTIONS "no-math-errno",
+#else
+#define IMPEL_KEPT_OPTIONS
+#endif
+// Range propagation turns `x % 2 == 0` into a cast to bool that GCC cannot vectorise.
+#define IMPEL_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define IMPEL_BEGIN_SHARED_CODE                                                                      \
+  _Pragma("GCC push_options")                                                                        \
+      IMPEL_APPLY(IMPEL_PRAGMA, GCC optimize(IMPEL_KEPT_OPTIONS "fp-contract=off", "tree-vectorize", \
+                                             "vect-cost-model=dynamic", "no-tree-vrp"))
+#define IMPEL_END_SHARED_CODE _Pragma("GCC pop_options")
+#endif
+
+// `native` to the C compiler, and `device` to the translator.
+#define IMPEL_NATIVE_ELSE(native, device) _Generic((impel_unit *)0, impel_unit * : native, default : device)
+
+#endif

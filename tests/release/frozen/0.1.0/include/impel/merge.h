@@ -1,0 +1,58 @@
+// Calls on two sorted ranges. Options: `.less`, `.descending`. Equal elements are treated as in the C++ library.
+// Where there is a count, the output may be short; if it overflows, the error and the count say how much room is
+// needed.
+#ifndef IMPEL_MERGE_H
+#define IMPEL_MERGE_H
+
+#include <impel/options.h>
+
+/// Merges two ranges. Of equal elements, those of `first` come first.
+#define impel_merge(...) IMPEL_MERGE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_MERGE(out, first, second, ...) \
+  (impel_merge)(IMPEL_RANGE(out), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_merge)(const impel_range *out, const impel_range *first,
+                                                   const impel_range *second, const impel_options *options);
+
+/// The elements that are in either range.
+#define impel_set_union(...) IMPEL_SET_OPERATION(impel_set_union, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_SET_OPERATION(call, out, count, first, second, ...) \
+  (call)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_set_union)(const impel_range *out, size_t *count, const impel_range *first,
+                                                       const impel_range *second, const impel_options *options);
+
+/// The elements of `first` that are also in `second`.
+#define impel_set_intersection(...) IMPEL_SET_OPERATION(impel_set_intersection, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_set_intersection)(const impel_range *out, size_t *count,
+                                                              const impel_range *first, const impel_range *second,
+                                                              const impel_options *options);
+
+/// The elements of `first` that are not in `second`.
+#define impel_set_difference(...) IMPEL_SET_OPERATION(impel_set_difference, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_set_difference)(const impel_range *out, size_t *count,
+                                                            const impel_range *first, const impel_range *second,
+                                                            const impel_options *options);
+
+/// The elements that are in one range only.
+#define impel_set_symmetric_difference(...) \
+  IMPEL_SET_OPERATION(impel_set_symmetric_difference, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_set_symmetric_difference)(const impel_range *out, size_t *count,
+                                                                      const impel_range *first,
+                                                                      const impel_range *second,
+                                                                      const impel_options *options);
+
+/// Whether every element of `second` is in `first`, as many times.
+#define impel_includes(...) IMPEL_TRUTH_OF_TWO(impel_includes, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_includes)(bool *truth, const impel_range *first, const impel_range *second,
+                                                      const impel_options *options);
+
+/// Writes the two positions of each pair of equal keys, ordered by the first and then by the second.
+#define impel_join(...) IMPEL_JOIN_KEYS(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_JOIN_KEYS(first_positions, second_positions, count, first, second, ...)                                 \
+  (impel_join)(IMPEL_RANGE(first_positions), IMPEL_RANGE(second_positions), IMPEL_COUNTER(count), IMPEL_RANGE(first), \
+               IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_join)(const impel_range *first_positions,
+                                                  const impel_range *second_positions, size_t *count,
+                                                  const impel_range *first, const impel_range *second,
+                                                  const impel_options *options);
+
+#endif

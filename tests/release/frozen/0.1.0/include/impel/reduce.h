@@ -1,0 +1,78 @@
+// Reductions. An operator need only be associative, and the accumulator has the result's type.
+#ifndef IMPEL_REDUCE_H
+#define IMPEL_REDUCE_H
+
+#include <impel/options.h>
+
+/// Folds `in` into `result`, which is the address of a variable or a range. Options: `.op`, `.init`, `.segments`.
+/// With `.segments`, `result` is a range that gets one element for each segment.
+/// Nothing to fold gives `.init`, or a built-in operator's identity; for your own operator it is an error.
+#define impel_reduce(...) IMPEL_REDUCE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_REDUCE(result, in, ...) (impel_reduce)(IMPEL_RESULT(result), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce)(const impel_range *result, const impel_range *in,
+                                                    const impel_options *options);
+
+/// For each run of equal neighbours in `keys`, writes its first key and the fold of its values, and counts the runs.
+/// Options: `.op`, `.equal`.
+#define impel_reduce_by_key(...) IMPEL_REDUCE_BY_KEY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_REDUCE_BY_KEY(out_keys, out_values, count, keys, values, ...)                                      \
+  (impel_reduce_by_key)(IMPEL_RANGE(out_keys), IMPEL_RANGE(out_values), IMPEL_COUNTER(count), IMPEL_RANGE(keys), \
+                        IMPEL_RANGE(values), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce_by_key)(const impel_range *out_keys, const impel_range *out_values,
+                                                           size_t *count, const impel_range *keys,
+                                                           const impel_range *values, const impel_options *options);
+
+/// The same for keys in any order: each distinct key once, in sorted order, with its values folded in their order.
+/// Options: `.op`, and `.less` together with an `.equal` that agrees with it.
+#define impel_reduce_by_unsorted_key(...) IMPEL_REDUCE_BY_UNSORTED_KEY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_REDUCE_BY_UNSORTED_KEY(out_keys, out_values, count, keys, values, ...)                   \
+  (impel_reduce_by_unsorted_key)(IMPEL_RANGE(out_keys), IMPEL_RANGE(out_values), IMPEL_COUNTER(count), \
+                                 IMPEL_RANGE(keys), IMPEL_RANGE(values), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys,
+                                                                    const impel_range *out_values, size_t *count,
+                                                                    const impel_range *keys, const impel_range *values,
+                                                                    const impel_options *options);
+
+/// Counts the elements that equal `value`. Options: `.equal`.
+#define impel_count(...) IMPEL_BY_VALUE(impel_count, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_count)(size_t *count, const impel_range *in, const impel_value *value,
+                                                   const impel_options *options);
+
+/// Counts the elements for which `predicate` is true.
+#define impel_count_if(...) IMPEL_BY_PREDICATE(impel_count_if, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_count_if)(size_t *count, const impel_range *in,
+                                                      const impel_function *predicate, const impel_options *options);
+
+/// Finds the first smallest element; 0 for an empty range. Options: `.less`.
+#define impel_min_element(...) IMPEL_POSITION_IN(impel_min_element, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_min_element)(size_t *position, const impel_range *in,
+                                                         const impel_options *options);
+
+/// Finds the first largest element, which in the built-in order is a NaN if there is one. Options: `.less`.
+#define impel_max_element(...) IMPEL_POSITION_IN(impel_max_element, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_max_element)(size_t *position, const impel_range *in,
+                                                         const impel_options *options);
+
+/// Finds both. Options: `.less`.
+#define impel_minmax_element(...) IMPEL_MINMAX_ELEMENT(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_MINMAX_ELEMENT(smallest, largest, in, ...) \
+  (impel_minmax_element)(IMPEL_COUNTER(smallest), IMPEL_COUNTER(largest), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_minmax_element)(size_t *smallest, size_t *largest, const impel_range *in,
+                                                            const impel_options *options);
+
+/// Counts the numbers in each of `impel_length(counts)` equal bins from `low` up to, but not including, `high`.
+/// Others, and NaNs, count nowhere. The numbers are compared as doubles.
+#define impel_histogram(...) IMPEL_HISTOGRAM(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_HISTOGRAM(counts, in, low, high, ...) \
+  (impel_histogram)(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, double low,
+                                                       double high, const impel_options *options);
+
+/// The same with given edges, which ascend: bin `b` runs from edges[b] up to, but not including, edges[b + 1].
+#define impel_histogram_by_edges(...) IMPEL_HISTOGRAM_BY_EDGES(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_HISTOGRAM_BY_EDGES(counts, in, edges, ...) \
+  (impel_histogram_by_edges)(IMPEL_RANGE(counts), IMPEL_RANGE(in), IMPEL_RANGE(edges), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_range *in,
+                                                                const impel_range *edges, const impel_options *options);
+
+#endif

@@ -1,0 +1,28 @@
+// Scans. The accumulator has the output's type, and the output may be the input.
+// Options: `.op`, `.init`, and either `.keys` with `.equal`, or `.segments`; each run or segment starts afresh.
+#ifndef IMPEL_SCAN_H
+#define IMPEL_SCAN_H
+
+#include <impel/options.h>
+
+/// out[i] = in[0] op ... op in[i].
+#define impel_inclusive_scan(...) IMPEL_SCAN(impel_inclusive_scan, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_inclusive_scan)(const impel_range *out, const impel_range *in,
+                                                            const impel_options *options);
+
+/// out[i] = init op in[0] op ... op in[i - 1]. Your own operator needs `.init`.
+#define impel_exclusive_scan(...) IMPEL_SCAN(impel_exclusive_scan, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_exclusive_scan)(const impel_range *out, const impel_range *in,
+                                                            const impel_options *options);
+
+/// Turns the lengths of segments into their offsets: 0, then each running total, so one more than there are lengths.
+/// It takes no options of its own.
+#define impel_offsets(...) IMPEL_OFFSETS(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_OFFSETS(out, lengths, ...) \
+  (impel_offsets)(IMPEL_RANGE(out), IMPEL_RANGE(lengths), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_offsets)(const impel_range *out, const impel_range *lengths,
+                                                     const impel_options *options);
+
+#define IMPEL_SCAN(call, out, in, ...) (call)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+
+#endif

@@ -1,0 +1,23 @@
+// Jagged data: one range of values, and offsets that cut it into segments.
+#ifndef IMPEL_SEGMENTS_H
+#define IMPEL_SEGMENTS_H
+
+#include <impel/range.h>
+
+/// A lazy range with an `impel_span` for each segment, so that a function can take whole segments.
+IMPEL_API impel_range impel_segments(impel_range values, impel_range offsets);
+
+/// The same with an `impel_writable_span` for each.
+IMPEL_API impel_range impel_writable_segments(impel_range values, impel_range offsets);
+
+/// Allocates `*values` and their `int64_t` `*offsets` on `place` from `count` host arrays of `T`.
+/// `rows[i]` points to `lengths[i]` elements. Free both.
+#define impel_jagged(values, offsets, place, T, rows, lengths, count)                                  \
+  (IMPEL_REQUIRE(IMPEL_POINTS_TO(T, (rows)[0]), "impel_jagged: the rows must be pointers to " #T "."), \
+   impel_jagged_typed(values, offsets, place, impel_type_of(T), rows, lengths, count,                  \
+                      IMPEL_SITE(#values ", " #offsets ", " #place ", " #T ", " #rows ", " #lengths)))
+IMPEL_API IMPEL_MUST_USE impel_status impel_jagged_typed(impel_range *values, impel_range *offsets, impel_place place,
+                                                         const impel_type *type, const void *rows,
+                                                         const size_t *lengths, size_t count, const impel_site *site);
+
+#endif

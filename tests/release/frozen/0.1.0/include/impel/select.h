@@ -1,0 +1,69 @@
+// Filters. They keep the order of the elements, and the output may be the input.
+// An output may be shorter than the input; if it overflows, the error and the count say how much room is needed.
+#ifndef IMPEL_SELECT_H
+#define IMPEL_SELECT_H
+
+#include <impel/options.h>
+
+/// Copies the elements for which `predicate` is true, and counts them. With `.keys`, it tests those instead.
+#define impel_copy_if(...) IMPEL_SELECT(impel_copy_if, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_copy_if)(const impel_range *out, size_t *count, const impel_range *in,
+                                                     const impel_function *predicate, const impel_options *options);
+
+/// Copies the elements for which `predicate` is false, and counts them. With `.keys`, it tests those instead.
+#define impel_remove_if(...) IMPEL_SELECT(impel_remove_if, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_remove_if)(const impel_range *out, size_t *count, const impel_range *in,
+                                                       const impel_function *predicate, const impel_options *options);
+
+/// Copies the elements that do not equal `value`, and counts them. Options: `.equal`.
+#define impel_remove(...) IMPEL_REMOVE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_REMOVE(out, count, in, value, ...)                                              \
+  (impel_remove)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_VALUE(value), \
+                 IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_remove)(const impel_range *out, size_t *count, const impel_range *in,
+                                                    const impel_value *value, const impel_options *options);
+
+/// Copies all elements, first the `count` for which `predicate` is true and then the others. Options: `.keys`.
+#define impel_partition(...) IMPEL_SELECT(impel_partition, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_partition)(const impel_range *out, size_t *count, const impel_range *in,
+                                                       const impel_function *predicate, const impel_options *options);
+
+/// The same into two outputs. Options: `.keys`.
+#define impel_partition_copy(...) IMPEL_PARTITION_COPY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_PARTITION_COPY(kept, rejected, count, in, predicate, ...)                                   \
+  (impel_partition_copy)(IMPEL_RANGE(kept), IMPEL_RANGE(rejected), IMPEL_COUNTER(count), IMPEL_RANGE(in), \
+                         IMPEL_FUNCTION(predicate), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_partition_copy)(const impel_range *kept, const impel_range *rejected,
+                                                            size_t *count, const impel_range *in,
+                                                            const impel_function *predicate,
+                                                            const impel_options *options);
+
+/// Copies the first of each run of equal neighbours, and counts the runs. Options: `.equal`.
+#define impel_unique(...) IMPEL_UNIQUE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_UNIQUE(out, count, in, ...) \
+  (impel_unique)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in,
+                                                    const impel_options *options);
+
+/// Writes the first element and the length of each run of equal neighbours. Options: `.equal`.
+#define impel_run_length_encode(...) IMPEL_RUN_LENGTH_ENCODE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_RUN_LENGTH_ENCODE(out_values, out_lengths, count, in, ...)                                              \
+  (impel_run_length_encode)(IMPEL_RANGE(out_values), IMPEL_RANGE(out_lengths), IMPEL_COUNTER(count), IMPEL_RANGE(in), \
+                            IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_run_length_encode)(const impel_range *out_values,
+                                                               const impel_range *out_lengths, size_t *count,
+                                                               const impel_range *in, const impel_options *options);
+
+/// Writes each value as many times as its length says, and counts the elements. The output must be another array.
+#define impel_run_length_decode(...) IMPEL_RUN_LENGTH_DECODE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_RUN_LENGTH_DECODE(out, count, values, lengths, ...)                                              \
+  (impel_run_length_decode)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(values), IMPEL_RANGE(lengths), \
+                            IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_run_length_decode)(const impel_range *out, size_t *count,
+                                                               const impel_range *values, const impel_range *lengths,
+                                                               const impel_options *options);
+
+#define IMPEL_SELECT(call, out, count, in, predicate, ...) \
+  (call)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate), IMPEL_OPTIONS(__VA_ARGS__))
+
+#endif
