@@ -36,7 +36,9 @@ foreach(file IN LISTS files headers)
   endif()
 endforeach()
 list(LENGTH files count)
+string(SHA1 digest "${arrays}")
 file(WRITE ${output} "#include \"gpu/jit/embedded.h\"\n${arrays}const embedded_file embedded_files[] = {\n${rows}};\n"
                      "const char *const function_headers[] = {${header_rows}0};\n"
+                     "const char embedded_digest[] = \"${digest}\";\n"
                      "const int embedded_file_count = ${count};\n"
                      "_Static_assert(${count} <= MAX_EMBEDDED_FILES, \"Raise MAX_EMBEDDED_FILES.\");\n")

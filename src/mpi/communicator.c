@@ -2,10 +2,22 @@
 
 #include <pthread.h>
 
-// The attribute under this key is the duplicate's Fortran handle: an integer in every MPI, so it needs no memory.
+// The attribute under this key is the duplicate's handle, which is an integer or a pointer in every MPI.
 static int duplicate_key = MPI_KEYVAL_INVALID;
 
-static MPI_Comm duplicate_in(void *attribute) { return MPI_Comm_f2c((MPI_Fint)(intptr_t)attribute); }
+typedef union stored_handle {
+  void *attribute;
+  MPI_Comm comm;
+} stored_handle;
+_Static_assert(sizeof(stored_handle) == sizeof(void *), "a communicator's handle fits in an attribute");
+
+static MPI_Comm duplicate_in(void *attribute) { return (stored_handle){attribute}.comm; }
+
+static void *attribute_for(MPI_Comm duplicate) {
+  stored_handle stored = {NULL};
+  stored.comm = duplicate;
+  return stored.attribute;
+}
 
 static int free_duplicate(MPI_Comm original IMPEL_UNUSED, int key IMPEL_UNUSED, void *attribute,
                           void *state IMPEL_UNUSED) {
@@ -15,12 +27,24 @@ static int free_duplicate(MPI_Comm original IMPEL_UNUSED, int key IMPEL_UNUSED, 
 
 static void make_key(void) { MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_duplicate, &duplicate_key, NULL); }
 
+// Any thread may ask these two questions, whatever the level.
+static bool thread_may_call_mpi(collective *c) {
+  int level = MPI_THREAD_SINGLE, is_main = true;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  return is_main || level >= MPI_THREAD_SERIALIZED ||
+         refuse(c, IMPEL_ERROR_MPI,
+                "only the thread that started MPI may call it. Call from that thread, or ask MPI_Init_thread for "
+                "MPI_THREAD_SERIALIZED.");
+}
+
 static bool is_usable(collective *c, MPI_Comm original) {
   int has_started, has_ended, has_two_groups;
   MPI_Initialized(&has_started);
   MPI_Finalized(&has_ended);
   if (!has_started || has_ended)
     return refuse(c, IMPEL_ERROR_MPI, "MPI is not running. Call this between MPI_Init and MPI_Finalize.");
+  if (!thread_may_call_mpi(c)) return false;
   if (original == MPI_COMM_NULL)
     return refuse(c, IMPEL_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL. Call only on the ranks that it has.");
   if (!SHARED(c, MPI_Comm_test_inter(original, &has_two_groups))) return false;
@@ -37,7 +61,7 @@ static bool find_duplicate(collective *c, MPI_Comm original) {
   if (!SHARED(c, MPI_Comm_get_attr(original, duplicate_key, &attribute, &is_found))) return false;
   if (is_found) c->comm = duplicate_in(attribute);
   return is_found || (SHARED(c, MPI_Comm_dup(original, &c->comm)) &&
-                      SHARED(c, MPI_Comm_set_attr(original, duplicate_key, (void *)(intptr_t)MPI_Comm_c2f(c->comm))));
+                      SHARED(c, MPI_Comm_set_attr(original, duplicate_key, attribute_for(c->comm))));
 }
 
 void join_communicator(collective *c, MPI_Comm original) {

@@ -106,9 +106,17 @@ static void write_call(generation *job, const c_type *body) {
   WRITE(job, "  }\n};\n");
 }
 
+// It leaves out the #line directives, so that compiled kernels stay valid when a source file moves.
+static uint64_t hash_of_code(parser *p, const char *code) {
+  buffer kept = {0};
+  for (const char *directive; (directive = strstr(code, "\n#line ")); code = strchrnul(directive + 1, '\n'))
+    buffer_add(&p->memory, &kept, "%.*s", (int)(directive - code), code);
+  return string_hash(CODE(p, "%s%s", buffer_text(&kept), code));
+}
+
 static void finish(generation *job) {
   parser *p = &job->parser;
-  const uint64_t hash = string_hash(job->code.data);
+  const uint64_t hash = hash_of_code(p, job->code.data);
   const char *name = CODE(p, "%s_%016" PRIx64, numbered_name(p, p->subject->name, 0), hash);
   const uint32_t subject = (uint32_t)string_hash(name);
   const char *code = CODE(p, "namespace %s {\n[[maybe_unused]] constexpr unsigned subject = %" PRIu32 "u;\n%s}\n", name,

@@ -18,10 +18,10 @@ SCENARIO(unusable_device) {
   }
 }
 
+// NVRTC knows only earlier GPUs, so the kernels are those of an earlier minor version, or PTX.
 SCENARIO(device_newer_than_nvrtc) {
-  int64_t total;
-  REQUIRE_ERROR(impel_reduce(&total, impel_iota(10), .on = impel_device(0)), IMPEL_ERROR_COMPILE, "IMPEL_NVRTC");
-  require_working(impel_host());
+  REQUIRE(impel_best().kind == IMPEL_PLACE_DEVICE);
+  require_working(impel_device(0));
 }
 
 // The device has 4 MiB.

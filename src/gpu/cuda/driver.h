@@ -23,6 +23,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CUDA_ERROR_NOT_INITIALIZED, 3)                             \
   X(CUDA_ERROR_NO_DEVICE, 100)                                 \
   X(CUDA_ERROR_INVALID_IMAGE, 200)                             \
+  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                         \
   X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                           \
   X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                      \
   X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                        \
@@ -55,8 +56,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                      \
   X(CU_GRAPH_USER_OBJECT_MOVE, 1)                              \
   X(NVRTC_SUCCESS, 0)                                          \
-  X(NVRTC_ERROR_OUT_OF_MEMORY, 1)                              \
-  X(NVRTC_ERROR_INVALID_OPTION, 5)
+  X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
 
 // Calls `X(symbol, parameters)` for each function of libcuda.so.1. All return a cuda_result.
 // clang-format off
@@ -118,12 +118,16 @@ typedef struct nvrtc_program_state *nvrtc_program;
 // The same for libnvrtc.so.13 or libnvrtc.so.12. Impel hands it one text, which includes nothing.
 #define EACH_NVRTC_FUNCTION(X) \
   X(nvrtcVersion, (int *major, int *minor)) \
+  X(nvrtcGetNumSupportedArchs, (int *count)) \
+  X(nvrtcGetSupportedArchs, (int *architectures)) \
   X(nvrtcCreateProgram, (nvrtc_program *program, const char *source, const char *name, int header_count, \
                          const char *const *headers, const char *const *header_names)) \
   X(nvrtcDestroyProgram, (nvrtc_program *program)) \
   X(nvrtcCompileProgram, (nvrtc_program program, int option_count, const char *const *options)) \
   X(nvrtcGetProgramLogSize, (nvrtc_program program, size_t *bytes)) \
   X(nvrtcGetProgramLog, (nvrtc_program program, char *log)) \
+  X(nvrtcGetPTXSize, (nvrtc_program program, size_t *bytes)) \
+  X(nvrtcGetPTX, (nvrtc_program program, char *code)) \
   X(nvrtcGetCUBINSize, (nvrtc_program program, size_t *bytes)) \
   X(nvrtcGetCUBIN, (nvrtc_program program, char *image))
 // clang-format on
@@ -148,7 +152,7 @@ typedef struct nvrtc_library {
   const char *path;
 } nvrtc_library;
 
-enum { CUDA_MAJOR_UNIT = 1000, CUDA_MINOR_UNIT = 10 };
+enum { OLDEST_CUDA_MAJOR = 12, CUDA_MAJOR_UNIT = 1000, CUDA_MINOR_UNIT = 10 };
 static inline int cuda_major(int version) { return version / CUDA_MAJOR_UNIT; }
 static inline int cuda_minor(int version) { return version % CUDA_MAJOR_UNIT / CUDA_MINOR_UNIT; }
 
@@ -161,9 +165,16 @@ static inline bool is_bad_address(cuda_result result) {
          result == CUDA_ERROR_INVALID_ADDRESS_SPACE;
 }
 
-// Each is filled in once its load has succeeded.
+typedef struct library_symbol {
+  const char *name; // null ends a list
+  void *pointer;    // the address of a function pointer
+} library_symbol;
+
+// Fills in the pointers. Returns the name of a symbol that the library lacks, or null.
+const char *find_symbols(void *library, const library_symbol *symbols);
+
+// It is filled in once driver_load has succeeded.
 extern driver_library driver;
-extern nvrtc_library nvrtc;
 
 // Loads the driver's library without starting it.
 bool driver_load(failure *why);
@@ -173,9 +184,6 @@ bool driver_is_in_process(void);
 
 // Whether Impel itself has loaded it.
 bool driver_is_loaded(void);
-
-// Loads the NVRTC at IMPEL_NVRTC, or else one from the usual places that is not newer than `newest_major`.
-bool nvrtc_load(int newest_major, failure *why);
 
 // True on success. Else it fails with "The CUDA driver failed to <action>" and the driver's words.
 bool driver_check(cuda_result result, const char *action, failure *why);

@@ -2,6 +2,8 @@
 
 #include "engine.h"
 
+#include "gpu/cuda/nvrtc.h"
+
 #include <pthread.h>
 
 static gpu gpus[MAX_GPUS];
@@ -38,12 +40,7 @@ static bool read_device(gpu *device, int index, failure *why) {
 }
 
 static bool start_driver(failure *why) {
-  if (!driver_load(why) || !nvrtc_load(cuda_major(driver.version), why)) return false;
-  if (cuda_major(nvrtc.version) > cuda_major(driver.version))
-    return fail(why, IMPEL_ERROR_NO_DEVICE,
-                "%s is NVRTC %d, but the NVIDIA driver only runs code from CUDA %d. Update the driver, or set "
-                "IMPEL_NVRTC to an older NVRTC.",
-                nvrtc.path, cuda_major(nvrtc.version), cuda_major(driver.version));
+  if (!driver_load(why) || !nvrtc_suits_driver(why)) return false;
 
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_for_forks);

@@ -1,7 +1,6 @@
 // One walk serves both purposes, so the words always lie where the text expects them.
 #include "gpu/jit/bindings.h"
 
-#include "gpu/jit/embedded.h"
 #include "gpu/kernels/functions/guard_protocol.h"
 #include "translator/translate.h"
 
@@ -344,44 +343,40 @@ static void add_text(text *to, const text *part) {
   to->out_of_memory |= part->out_of_memory;
 }
 
-static text assemble(const spelling *spelled, int word_count) {
-  source_text whole = {0};
-  source_include(&whole, "core/fault.h");
-  source_include(&whole, "functions/prelude.cuh");
+static void include(text *to, const char *file) { text_add(to, "#include \"%s\"\n", file); }
+
+static void write_recipe(text *to, const spelling *spelled, int word_count) {
+  include(to, "core/fault.h");
+  include(to, "functions/prelude.cuh");
   const bool guards = spelled->constants.length > 0;
-  if (guards) source_include(&whole, "functions/guards.cuh");
-  add_text(&whole.text, &spelled->translations);
+  if (guards) include(to, "functions/guards.cuh");
+  add_text(to, &spelled->translations);
   if (guards)
-    text_add(&whole.text, "__device__ const impel_object *const CONSTANTS[] = {%snullptr};\n", spelled->constants.data);
-  whole.text.out_of_memory |= spelled->constants.out_of_memory;
+    text_add(to, "__device__ const impel_object *const CONSTANTS[] = {%snullptr};\n", spelled->constants.data);
+  to->out_of_memory |= spelled->constants.out_of_memory;
   // The word to spare gives an address to a function without captures.
-  text_add(&whole.text,
+  text_add(to,
            "#line 1 \"bindings\"\n"
            "constexpr int WORD_COUNT = %d, MAX_UNROLLED = %d;\n"
            "constexpr bool CAN_FAULT = %d, FUNCTIONS_CAN_FAULT = %d;\n",
            word_count + 1, most_unrolled(spelled->weight), spelled->facts->can_fault, spelled->functions_can_fault);
-  source_include(&whole, "parts/views.cuh");
-  source_include(&whole, guards ? "functions/guarded_functions.cuh" : "functions/functions.cuh");
-  text_add(&whole.text, "#line 3 \"bindings\"\n");
-  add_text(&whole.text, &spelled->types);
-  source_include(&whole, spelled->facts->file->path);
-  return whole.text;
+  include(to, "parts/views.cuh");
+  include(to, guards ? "functions/guarded_functions.cuh" : "functions/functions.cuh");
+  text_add(to, "#line 3 \"bindings\"\n");
+  add_text(to, &spelled->types);
+  include(to, spelled->facts->file->path);
 }
 
-bool bindings_spell(program *kernels, text *source, module *facts, failure *why) {
+bool bindings_spell(program *kernels, text *recipe, module *facts, failure *why) {
   *facts = (module){.file = kernels->file};
   spelling spelled = {.facts = facts};
   signature unused;
   const int word_count = walk_program(kernels, &unused, &spelled, why);
   facts->can_fault |= spelled.functions_can_fault;
-  if (word_count >= 0) {
-    text whole = assemble(&spelled, word_count);
-    add_text(source, &whole);
-    text_free(&whole);
-  }
+  if (word_count >= 0) write_recipe(recipe, &spelled, word_count);
   text_free(&spelled.types);
   text_free(&spelled.constants);
   text_free(&spelled.translations);
-  if (source->out_of_memory) return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
+  if (recipe->out_of_memory) return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
   return word_count >= 0;
 }

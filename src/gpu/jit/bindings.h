@@ -17,7 +17,7 @@ typedef struct signature {
 // Fills in the program's words and its signature. It builds no text and allocates nothing.
 bool bindings_read(program *kernels, signature *found, failure *why);
 
-// Adds the whole text for NVRTC to `source`, and fills in all of `facts` but its kernels.
-bool bindings_spell(program *kernels, text *source, module *facts, failure *why);
+// Writes the program's recipe, which recipe.h describes, and fills in all of `facts` but its kernels.
+bool bindings_spell(program *kernels, text *recipe, module *facts, failure *why);
 
 #endif

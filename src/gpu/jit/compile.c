@@ -1,6 +1,8 @@
 #include "gpu/jit/compile.h"
 
 #include "gpu/jit/bindings.h"
+#include "gpu/jit/embedded.h"
+#include "gpu/jit/recipe.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -11,10 +13,14 @@
 
 enum { MAX_OPTIONS = 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_NVRTC_WITH_CACHE = 12090 };
 
-typedef struct option_list {
-  int count;
-  const char *texts[MAX_OPTIONS];
-} option_list;
+typedef struct compilation {
+  const char *recipe, *subject;
+  int compute_capability;
+  bool makes_ptx; // NVRTC knows no architecture that serves the GPU
+  char target[32];
+  int option_count;
+  const char *options[MAX_OPTIONS];
+} compilation;
 
 static bool has_line_info;
 
@@ -23,21 +29,24 @@ static void read_line_info_setting(void) {
   has_line_info = value && *value && strcmp(value, "0") != 0;
 }
 
-static bool wants_line_info(void) {
+bool wants_line_info(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, read_line_info_setting);
   return has_line_info;
 }
 
-static option_list options_for(const char *architecture) {
-  option_list options = {.texts = {architecture, "-std=c++20", "-default-device", "--fmad=false", "--device-int128"}};
-  while (options.texts[options.count]) options.count++;
+static bool choose_options(compilation *job, failure *why) {
+  const int architecture = nvrtc_architecture_for(job->compute_capability, why);
+  job->makes_ptx = !architecture_serves(architecture, job->compute_capability);
+  snprintf(job->target, sizeof job->target, "-arch=%s_%d", job->makes_ptx ? "compute" : "sm", architecture);
+  const char *const always[] = {job->target, "-std=c++20", "-default-device", "--fmad=false", "--device-int128"};
+  for (size_t k = 0; k < sizeof always / sizeof *always; k++) job->options[job->option_count++] = always[k];
   // Kernels need neither textures nor the device's runtime, which cost time to read.
-  if (nvrtc.version >= FIRST_MINIMAL_NVRTC) options.texts[options.count++] = "--minimal";
+  if (nvrtc.version >= FIRST_MINIMAL_NVRTC) job->options[job->option_count++] = "--minimal";
   // NVRTC would start the driver for its own cache. Older versions have neither the cache nor the option.
-  if (nvrtc.version >= FIRST_NVRTC_WITH_CACHE) options.texts[options.count++] = "--no-cache";
-  if (wants_line_info()) options.texts[options.count++] = "-lineinfo";
-  return options;
+  if (nvrtc.version >= FIRST_NVRTC_WITH_CACHE) job->options[job->option_count++] = "--no-cache";
+  if (wants_line_info()) job->options[job->option_count++] = "-lineinfo";
+  return architecture != 0;
 }
 
 void name_kernel(const module *facts, int kernel, char name[KERNEL_NAME_BYTES]) {
@@ -59,94 +68,106 @@ void describe_module(const module *described, char phrase[MODULE_PHRASE_BYTES]) 
   }
 }
 
-static void report_refusal(nvrtc_program unit, const char *subject, int compute_capability, failure *why) {
+static void report_refusal(const compilation *job, nvrtc_program unit, failure *why) {
   size_t size = 0;
   char *log = nvrtc.nvrtcGetProgramLogSize(unit, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
   if (log) nvrtc.nvrtcGetProgramLog(unit, log);
   fail(why, IMPEL_ERROR_COMPILE, "NVRTC %d.%d cannot compile %s for compute capability %d.%d:\n%s",
-       cuda_major(nvrtc.version), cuda_minor(nvrtc.version), subject, compute_capability / 10, compute_capability % 10,
-       log ? log : "It gave no reason.");
+       cuda_major(nvrtc.version), cuda_minor(nvrtc.version), job->subject, job->compute_capability / 10,
+       job->compute_capability % 10, log ? log : "It gave no reason.");
   free(log);
 }
 
-static image take_image(nvrtc_program unit) {
+static image take_image(const compilation *job, nvrtc_program unit) {
   image code = {0};
-  if (nvrtc.nvrtcGetCUBINSize(unit, &code.size) == NVRTC_SUCCESS) code.bytes = malloc(code.size);
-  if (code.bytes && nvrtc.nvrtcGetCUBIN(unit, code.bytes) == NVRTC_SUCCESS) return code;
+  if ((job->makes_ptx ? nvrtc.nvrtcGetPTXSize : nvrtc.nvrtcGetCUBINSize)(unit, &code.size) == NVRTC_SUCCESS)
+    code.bytes = malloc(code.size);
+  if (code.bytes && (job->makes_ptx ? nvrtc.nvrtcGetPTX : nvrtc.nvrtcGetCUBIN)(unit, code.bytes) == NVRTC_SUCCESS)
+    return code;
   free(code.bytes);
   return (image){0};
 }
 
-static image run_nvrtc(const text *source, const option_list *options, const char *subject, int compute_capability,
-                       failure *why) {
+// Returns no bytes, and reports nothing, if the host runs out of memory.
+static image run_nvrtc(const compilation *job, failure *why) {
+  text source = {0};
+  recipe_expand(&source, job->recipe);
   image code = {0};
   nvrtc_program unit = NULL;
-  if (nvrtc.nvrtcCreateProgram(&unit, source->data, "impel.cu", 0, NULL, NULL) == NVRTC_SUCCESS) {
-    const cuda_result result = nvrtc.nvrtcCompileProgram(unit, options->count, options->texts);
+  if (!source.out_of_memory &&
+      nvrtc.nvrtcCreateProgram(&unit, source.data, "impel.cu", 0, NULL, NULL) == NVRTC_SUCCESS) {
+    const cuda_result result = nvrtc_compile(unit, job->option_count, job->options);
     if (result == NVRTC_SUCCESS)
-      code = take_image(unit);
-    else if (result == NVRTC_ERROR_INVALID_OPTION)
-      fail(why, IMPEL_ERROR_COMPILE,
-           "NVRTC %d.%d does not know compute capability %d.%d. Set IMPEL_NVRTC to the path of one that does.",
-           cuda_major(nvrtc.version), cuda_minor(nvrtc.version), compute_capability / 10, compute_capability % 10);
+      code = take_image(job, unit);
     else if (result != NVRTC_ERROR_OUT_OF_MEMORY)
-      report_refusal(unit, subject, compute_capability, why);
+      report_refusal(job, unit, why);
     nvrtc.nvrtcDestroyProgram(&unit);
   }
+  text_free(&source);
+  return code;
+}
+
+static image find_or_compile(const compilation *job, const text *key, cache_use use, failure *why) {
+  const double start = omp_get_wtime();
+  image code = use == TRUST_CACHE ? disk_cache_load(key) : (image){0};
+  const bool is_cached = code.bytes != NULL;
+  if (!is_cached) code = run_nvrtc(job, why);
+  if (!code.bytes) return code;
+  if (!is_cached) disk_cache_store(key, code);
+  log_line("%s %s for %s in %.1f ms", is_cached ? "loaded from the cache" : "compiled", job->subject,
+           strchr(job->target, '=') + 1, 1e3 * (omp_get_wtime() - start));
+  return code;
+}
+
+// The key is all that the code depends on. Line info holds each relative file name behind the working directory.
+static void write_key(text *to, const compilation *job) {
+  text_add(to, "NVRTC %d %s", nvrtc.version, embedded_digest);
+  for (int k = 0; k < job->option_count; k++) text_add(to, " %s", job->options[k]);
+  text_add(to, "\n");
+  char folder[PATH_MAX];
+  if (wants_line_info())
+    text_add(to, "%s\n%s", getcwd(folder, sizeof folder) ? folder : "", job->recipe);
+  else
+    recipe_key(to, job->recipe);
+}
+
+image compile_recipe(const char *recipe, const char *subject, int compute_capability, cache_use use, failure *why) {
+  compilation job = {.recipe = recipe, .subject = subject, .compute_capability = compute_capability};
+  if (!choose_options(&job, why)) return (image){0};
+  text key = {0};
+  write_key(&key, &job);
+  const image code = key.out_of_memory ? (image){0} : find_or_compile(&job, &key, use, why);
+  text_free(&key);
   if (!code.bytes) fail(why, IMPEL_ERROR_MEMORY, "The host ran out of memory while NVRTC compiled %s.", subject);
   return code;
 }
 
-static image find_or_compile(const text *source, const option_list *options, const module *facts,
-                             int compute_capability, cache_use use, failure *why) {
+image compile_module(const char *recipe, const module *facts, int compute_capability, cache_use use, failure *why) {
   char subject[MODULE_PHRASE_BYTES];
   describe_module(facts, subject);
-  const double start = omp_get_wtime();
-  image code = use == TRUST_CACHE ? disk_cache_load(source) : (image){0};
-  const bool is_cached = code.bytes != NULL;
-  if (!is_cached) code = run_nvrtc(source, options, subject, compute_capability, why);
-  if (!code.bytes) return code;
-  if (!is_cached) disk_cache_store(source, code);
-  log_line("%s %s for sm_%d in %.1f ms", is_cached ? "loaded from the cache" : "compiled", subject, compute_capability,
-           1e3 * (omp_get_wtime() - start));
+  if (!wants_line_info()) return compile_recipe(recipe, subject, compute_capability, use, why);
+
+  text renamed = {0};
+  for (int k = 0; k < MAX_KERNELS && facts->file->kernels[k]; k++) {
+    char name[KERNEL_NAME_BYTES];
+    name_kernel(facts, k, name);
+    text_add(&renamed, "#define %s %s\n", facts->file->kernels[k], name);
+  }
+  text_add(&renamed, "%s", recipe);
+  image code = {0};
+  if (renamed.out_of_memory)
+    fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
+  else
+    code = compile_recipe(renamed.data, subject, compute_capability, use, why);
+  text_free(&renamed);
   return code;
 }
 
-// Line info holds each relative file name behind the working directory.
-static void write_working_directory(text *to) {
-  char folder[PATH_MAX];
-  text_add(to, " in ");
-  for (const char *at = getcwd(folder, sizeof folder); at && *at; at++) text_add(to, "%02x", (unsigned char)*at);
-}
-
-// The first line makes the source a whole key for the cache.
-static void write_heading(text *to, const option_list *options, const module *facts) {
-  text_add(to, "// NVRTC %d", nvrtc.version);
-  for (int k = 0; k < options->count; k++) text_add(to, " %s", options->texts[k]);
-  if (wants_line_info()) write_working_directory(to);
-  text_add(to, "\n");
-  for (int k = 0; wants_line_info() && k < MAX_KERNELS && facts->file->kernels[k]; k++) {
-    char name[KERNEL_NAME_BYTES];
-    name_kernel(facts, k, name);
-    text_add(to, "#define %s %s\n", facts->file->kernels[k], name);
-  }
-}
-
 image compile_program(program *kernels, int compute_capability, cache_use use, module *facts, failure *why) {
-  char architecture[32];
-  snprintf(architecture, sizeof architecture, "-arch=sm_%d", compute_capability);
-  const option_list options = options_for(architecture);
-  text body = {0}, source = {0};
+  text recipe = {0};
   image code = {0};
-  if (bindings_spell(kernels, &body, facts, why)) {
-    write_heading(&source, &options, facts);
-    text_add_bytes(&source, body.data, body.length);
-    if (source.out_of_memory)
-      fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
-    else
-      code = find_or_compile(&source, &options, facts, compute_capability, use, why);
-  }
-  text_free(&body);
-  text_free(&source);
+  if (bindings_spell(kernels, &recipe, facts, why))
+    code = compile_module(recipe.data, facts, compute_capability, use, why);
+  text_free(&recipe);
   return code;
 }

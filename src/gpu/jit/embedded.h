@@ -2,8 +2,6 @@
 #ifndef IMPEL_GPU_JIT_EMBEDDED_H
 #define IMPEL_GPU_JIT_EMBEDDED_H
 
-#include "core/text.h"
-
 enum { MAX_EMBEDDED_FILES = 128 };
 
 typedef struct embedded_file {
@@ -14,14 +12,7 @@ typedef struct embedded_file {
 extern const embedded_file embedded_files[];
 extern const int embedded_file_count;
 
-// A text for NVRTC in the making. It starts as {0}.
-typedef struct source_text {
-  text text;
-  bool has_file[MAX_EMBEDDED_FILES];
-} source_text;
-
-// Adds a file unless the text has it, with each `#include "name"` replaced in the same way.
-// A name is relative to the including file, to src/gpu/kernels or to src.
-void source_include(source_text *to, const char *name);
+// A digest of all these files. Code that was compiled from other ones is of no use.
+extern const char embedded_digest[];
 
 #endif

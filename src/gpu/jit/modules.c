@@ -73,20 +73,24 @@ static bool leave_room_for_recursion(const module *facts, cuda_function kernel, 
 }
 
 // An entry of the cache can be whole and still no use to this driver.
-static bool load_code(const gpu *device, program *kernels, cache_use use, module *made, cuda_module *loaded,
+static bool load_code(const gpu *device, const char *recipe, const module *facts, cache_use use, cuda_module *loaded,
                       failure *why) {
-  const image code = compile_program(kernels, device->compute_capability, use, made, why);
+  const image code = compile_module(recipe, facts, device->compute_capability, use, why);
   if (!code.bytes) return false;
   const cuda_result result = driver.cuModuleLoadData(loaded, code.bytes);
   free(code.bytes);
-  if (result == CUDA_ERROR_INVALID_IMAGE && use == TRUST_CACHE)
-    return load_code(device, kernels, RENEW_CACHE, made, loaded, why);
+  if ((result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_NO_BINARY_FOR_GPU) && use == TRUST_CACHE)
+    return load_code(device, recipe, facts, RENEW_CACHE, loaded, why);
   return driver_check(result, "load a kernel", why);
 }
 
 static bool load_module(const gpu *device, program *kernels, module *made, failure *why) {
   cuda_module loaded = NULL;
-  if (!load_code(device, kernels, TRUST_CACHE, made, &loaded, why)) return false;
+  text recipe = {0};
+  const bool has_code =
+      bindings_spell(kernels, &recipe, made, why) && load_code(device, recipe.data, made, TRUST_CACHE, &loaded, why);
+  text_free(&recipe);
+  if (!has_code) return false;
   bool ok = true;
   for (int k = 0; ok && k < MAX_KERNELS && kernels->file->kernels[k]; k++) {
     char name[KERNEL_NAME_BYTES];

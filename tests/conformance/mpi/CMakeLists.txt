@@ -13,6 +13,10 @@ target_link_libraries(frozen_0_1_mpi PRIVATE impel::mpi)
 target_link_libraries(mpi_tests PRIVATE test_support impel::mpi)
 target_link_libraries(mpi_huge PRIVATE test_support impel::mpi)
 
+# MPI 5's standard ABI has no conversions to and from Fortran's handles.
+add_command_test(mpi.standard_abi COMMAND sh -c "! grep -aE 'MPI_[A-Za-z]+_(c2f|f2c)' \"$0\" && grep -aq MPI_Comm_dup \"$0\""
+                 $<TARGET_FILE:impel_mpi> LABELS mpi pin)
+
 # For Open MPI: any user, more ranks than cores, and nothing but this host's shared memory and loopback.
 # MPI keeps memory of its own until the process ends, so the tests count Impel's blocks themselves.
 set(on_this_host

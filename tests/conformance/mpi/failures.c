@@ -1,6 +1,8 @@
 // Whatever goes wrong on one rank is returned on all, and the next call works.
 #include "world.h"
 
+#include <pthread.h>
+
 #define IS_LAST (rank == ranks - 1)
 
 IMPEL_STRUCT(padded, {
@@ -158,6 +160,21 @@ TEST(a_failure_of_mpi_is_returned) {
   REFUSED(status, MPI, "MPI_Bcast failed");
   OK(impel_mpi_reduce(&sum, impel_iota(3), WORLD));
   EXPECT_EQ(sum, 3 * ranks);
+}
+
+static void *reduce_from_second_thread(void *is_refused) {
+  int sum;
+  *(bool *)is_refused = impel_mpi_reduce(&sum, impel_iota(3), WORLD) == IMPEL_ERROR_MPI &&
+                        strstr(impel_last_error(), "MPI_THREAD_SERIALIZED");
+  return NULL;
+}
+
+// These tests start MPI with MPI_THREAD_FUNNELED.
+TEST(a_thread_that_may_not_call_mpi_is_refused) {
+  pthread_t thread;
+  bool is_refused = false;
+  EXPECT(pthread_create(&thread, NULL, reduce_from_second_thread, &is_refused) == 0 && pthread_join(thread, NULL) == 0);
+  EXPECT(is_refused);
 }
 
 static int allocations_left, blocks_held;

@@ -86,7 +86,7 @@ static const struct {
     {RESULT_INVALID_DEVICE, "CUDA_ERROR_INVALID_DEVICE", "there is no such device"},
     {RESULT_INVALID_IMAGE, "CUDA_ERROR_INVALID_IMAGE", "the image is not a module"},
     {RESULT_INVALID_CONTEXT, "CUDA_ERROR_INVALID_CONTEXT", "no context is current"},
-    {RESULT_NO_BINARY_FOR_GPU, "CUDA_ERROR_NO_BINARY_FOR_GPU", "the image is for another GPU"},
+    {CUDA_ERROR_NO_BINARY_FOR_GPU, "CUDA_ERROR_NO_BINARY_FOR_GPU", "the image is for another GPU"},
     {RESULT_INVALID_HANDLE, "CUDA_ERROR_INVALID_HANDLE", "the handle belongs to another context"},
     {RESULT_NOT_FOUND, "CUDA_ERROR_NOT_FOUND", "there is no such name"},
     {CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS", "a kernel used an illegal address"},

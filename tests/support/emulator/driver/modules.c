@@ -6,19 +6,20 @@
 
 #include <string.h>
 
-// A CUBIN runs on its own compute capability, and on later ones with the same major number.
-static bool can_run(const module *code) {
-  return code->compute_capability / 10 == devices.compute_capability / 10 &&
+// A CUBIN runs on its own compute capability, and on later ones with the same major number. PTX runs on all later ones.
+static bool can_run(const module *code, bool is_ptx) {
+  return (is_ptx || code->compute_capability / 10 == devices.compute_capability / 10) &&
          code->compute_capability <= devices.compute_capability;
 }
 
 cuda_result cuModuleLoadData(cuda_module *handle, const void *image) {
   BEGIN_CALL(NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
-  module *code = module_load(image);
+  const bool is_ptx = strncmp(image, PTX_MARK, sizeof PTX_MARK) == 0;
+  module *code = module_load((const char *)image + (is_ptx ? sizeof PTX_MARK : 0));
   if (!code) return RESULT_INVALID_IMAGE;
-  if (!can_run(code)) {
+  if (!can_run(code, is_ptx)) {
     module_unload(code);
-    return RESULT_NO_BINARY_FOR_GPU;
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
   }
   *handle = handle_make(HANDLE_MODULE, code);
   return CUDA_SUCCESS;

@@ -14,6 +14,7 @@ typedef struct compilation {
   char *source;
   const char *standard; // as in -std=c++20
   int compute_capability;
+  bool makes_ptx;
   blob log, image; // the image is null if the compiler refused
 } compilation;
 

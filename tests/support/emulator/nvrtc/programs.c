@@ -3,12 +3,18 @@
 #include "nvrtc/compile.h"
 #include "nvrtc/real.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVRTC_RESULT_INVALID_INPUT = 3, NVRTC_RESULT_COMPILATION = 6, NVRTC_RESULT_INTERNAL = 11 };
-enum { OLDEST_ARCHITECTURE = 75, NEWEST_ARCHITECTURE = 121 };
+enum {
+  NVRTC_RESULT_INVALID_INPUT = 3,
+  NVRTC_RESULT_INVALID_OPTION = 5,
+  NVRTC_RESULT_COMPILATION = 6,
+  NVRTC_RESULT_INTERNAL = 11
+};
+enum { MOST_ARCHITECTURES = 64 };
 
 struct nvrtc_program_state {
   compilation job;
@@ -16,8 +22,35 @@ struct nvrtc_program_state {
 
 cuda_result nvrtcVersion(int *major, int *minor) {
   BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
+  if (real_nvrtc()) return real_nvrtc()->nvrtcVersion(major, minor);
   *major = (int)setting("IMPEL_EMULATOR_NVRTC", 13);
   *minor = 0;
+  return NVRTC_SUCCESS;
+}
+
+// They are those of versions 12.0 and 13.0.
+static int list_architectures(int listed[MOST_ARCHITECTURES]) {
+  static const int old[] = {70, 75, 80, 86, 87, 89, 90}, new[] = {75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
+  int count = 0;
+  if (real_nvrtc()) {
+    real_nvrtc()->nvrtcGetNumSupportedArchs(&count);
+    real_nvrtc()->nvrtcGetSupportedArchs(listed);
+    return count;
+  }
+  const bool is_old = setting("IMPEL_EMULATOR_NVRTC", 13) < 13;
+  memcpy(listed, is_old ? old : new, is_old ? sizeof old : sizeof new);
+  return (int)((is_old ? sizeof old : sizeof new) / sizeof *listed);
+}
+
+cuda_result nvrtcGetNumSupportedArchs(int *count) {
+  BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
+  *count = list_architectures((int[MOST_ARCHITECTURES]){0});
+  return NVRTC_SUCCESS;
+}
+
+cuda_result nvrtcGetSupportedArchs(int *architectures) {
+  BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
+  list_architectures(architectures);
   return NVRTC_SUCCESS;
 }
 
@@ -54,11 +87,23 @@ cuda_result nvrtcDestroyProgram(nvrtc_program *program) {
 // The other options change nothing here. tests/internal/gpu shows that the real NVRTC takes them.
 static bool read_options(compilation *job, int count, const char *const *options) {
   for (int i = 0; i < count; i++) {
-    const char *architecture = strstr(options[i], "=sm_");
-    if (architecture) job->compute_capability = (int)strtol(architecture + strlen("=sm_"), NULL, 10);
+    if (strncmp(options[i], "-arch=", strlen("-arch=")) == 0) {
+      job->compute_capability = (int)strtol(strchr(options[i], '_') + 1, NULL, 10);
+      job->makes_ptx = strstr(options[i], "=compute_");
+    }
     if (strstr(options[i], "std=c++20")) job->standard = "-std=c++20";
   }
-  return job->compute_capability >= OLDEST_ARCHITECTURE && job->compute_capability <= NEWEST_ARCHITECTURE;
+  int known[MOST_ARCHITECTURES];
+  for (int i = list_architectures(known) - 1; i >= 0; i--)
+    if (known[i] == job->compute_capability) return true;
+  return false;
+}
+
+// Version 12.0 changes the locale of the thread and of the process.
+static void spoil_locale(void) {
+  if (real_nvrtc() || setting("IMPEL_EMULATOR_NVRTC", 13) != 12) return;
+  setlocale(LC_NUMERIC, "C");
+  uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 
 static cuda_result count_compile(void) {
@@ -71,7 +116,8 @@ static cuda_result count_compile(void) {
 cuda_result nvrtcCompileProgram(nvrtc_program program, int option_count, const char *const *options) {
   const cuda_result result = count_compile();
   if (result != NVRTC_SUCCESS) return result;
-  if (!read_options(&program->job, option_count, options)) return NVRTC_ERROR_INVALID_OPTION;
+  spoil_locale();
+  if (!read_options(&program->job, option_count, options)) return NVRTC_RESULT_INVALID_OPTION;
   if (real_nvrtc_accepts(&program->job, option_count, options)) compile(&program->job);
   return program->job.image.data ? NVRTC_SUCCESS : NVRTC_RESULT_COMPILATION;
 }
@@ -90,12 +136,26 @@ cuda_result nvrtcGetProgramLog(nvrtc_program program, char *log) {
 
 cuda_result nvrtcGetCUBINSize(nvrtc_program program, size_t *bytes) {
   BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
-  *bytes = program->job.image.bytes;
+  *bytes = program->job.makes_ptx ? 0 : program->job.image.bytes;
   return NVRTC_SUCCESS;
 }
 
 cuda_result nvrtcGetCUBIN(nvrtc_program program, char *image) {
   BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
-  if (program->job.image.data) memcpy(image, program->job.image.data, program->job.image.bytes);
+  if (program->job.image.data && !program->job.makes_ptx)
+    memcpy(image, program->job.image.data, program->job.image.bytes);
+  return NVRTC_SUCCESS;
+}
+
+cuda_result nvrtcGetPTXSize(nvrtc_program program, size_t *bytes) {
+  BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
+  *bytes = sizeof PTX_MARK + program->job.image.bytes;
+  return NVRTC_SUCCESS;
+}
+
+cuda_result nvrtcGetPTX(nvrtc_program program, char *code) {
+  BEGIN_CALL(NEEDS_NOTHING, NVRTC_RESULT_INTERNAL);
+  memcpy(code, PTX_MARK, sizeof PTX_MARK);
+  if (program->job.image.data) memcpy(code + sizeof PTX_MARK, program->job.image.data, program->job.image.bytes);
   return NVRTC_SUCCESS;
 }

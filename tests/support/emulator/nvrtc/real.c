@@ -1,15 +1,17 @@
 #include "nvrtc/real.h"
 
-#include "gpu/cuda/driver.h"
-
 #include <dlfcn.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdlib.h>
 
-static nvrtc_library load(const char *path) {
+static nvrtc_library real;
+
+static void load(void) {
+  const char *path = real.path = getenv("IMPEL_EMULATOR_REAL_NVRTC");
+  if (!path) return;
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library) give_up("%s", dlerror());
-  nvrtc_library real = {.path = path};
 #define FIND(symbol, parameters) *(void **)&real.symbol = dlsym(library, #symbol);
   EACH_NVRTC_FUNCTION(FIND)
 
@@ -21,19 +23,23 @@ static nvrtc_library load(const char *path) {
   dlopen(builtins, RTLD_NOW | RTLD_LOCAL);
   free(builtins);
   free(copy);
-  return real;
+}
+
+const nvrtc_library *real_nvrtc(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load);
+  return real.path ? &real : NULL;
 }
 
 bool real_nvrtc_accepts(compilation *job, int option_count, const char *const *options) {
-  const char *path = getenv("IMPEL_EMULATOR_REAL_NVRTC");
-  if (!path) return true;
-  const nvrtc_library real = load(path);
+  if (!real_nvrtc()) return true;
   nvrtc_program program;
   if (real.nvrtcCreateProgram(&program, job->source, "impel.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
-    give_up("%s cannot make a program.", path);
+    give_up("%s cannot make a program.", real.path);
   size_t bytes = 0;
-  const bool accepts = real.nvrtcCompileProgram(program, option_count, options) == NVRTC_SUCCESS &&
-                       real.nvrtcGetCUBINSize(program, &bytes) == NVRTC_SUCCESS && bytes > 0;
+  const bool accepts =
+      real.nvrtcCompileProgram(program, option_count, options) == NVRTC_SUCCESS &&
+      (job->makes_ptx ? real.nvrtcGetPTXSize : real.nvrtcGetCUBINSize)(program, &bytes) == NVRTC_SUCCESS && bytes > 0;
   if (!accepts && real.nvrtcGetProgramLogSize(program, &bytes) == NVRTC_SUCCESS) {
     job->log = (blob){.data = resize_array(NULL, bytes, 1), .bytes = bytes - 1};
     real.nvrtcGetProgramLog(program, job->log.data);
