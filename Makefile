@@ -12,10 +12,10 @@ endef
 .PHONY: all demo examples test test-gpu test-sanitizer bench clean
 
 all:
-	$(call build,impel impel_static impel-info)
+	$(call build,impel_installed)
 
 demo:
-	$(call build,demo impel_static impel-info)
+	$(call build,demo impel_installed)
 	$(BUILD)/examples/demo
 
 examples:

@@ -4,6 +4,13 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/impel)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(impel-info PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
+# Builds all that `cmake --install` copies.
+add_custom_target(impel_installed)
+add_dependencies(impel_installed impel impel_static impel-info)
+if(IMPEL_HAS_MPI)
+  add_dependencies(impel_installed impel_mpi)
+endif()
+
 install(TARGETS impel impel_static EXPORT impel-targets)
 install(TARGETS impel-info)
 install(DIRECTORY include/ TYPE INCLUDE)

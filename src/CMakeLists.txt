@@ -10,6 +10,9 @@ set_target_properties(impel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VI
 target_include_directories(impel_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(impel_objects PUBLIC _GNU_SOURCE)
 target_compile_options(impel_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+# objcopy cannot hide the names in objects for link-time optimisation, so the library does without it.
+set_target_properties(impel_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+target_compile_options(impel_objects PRIVATE -fno-lto)
 set(dependencies OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(impel_objects PUBLIC ${dependencies} m)
 

@@ -29,15 +29,19 @@ use_cmake() {
   prints_the_right_lines built/static
 }
 
+export_only_their_own_names() {
+  names=$(nm -D --defined-only "$1/libimpel.so" && nm -g --defined-only "$1/libimpel.a")
+  strangers=$(awk 'NF == 3 && $3 !~ /^impel_/' <<<"$names")
+  [ -z "$strangers" ] || { echo "Exported, but not impel_*: $strangers"; exit 1; }
+}
+
 from_prefix() {
   cmake --install "$build" --prefix "$work/prefix" >/dev/null
   use_pkg_config "$work/prefix"
   use_cmake "-DCMAKE_PREFIX_PATH=$work/prefix"
 
   libraries=$(pkg-config --variable=libdir impel)
-  strangers=$({ nm -D --defined-only "$libraries/libimpel.so" && nm -g --defined-only "$libraries/libimpel.a"; } |
-    awk 'NF == 3 && $3 !~ /^impel_/')
-  [ -z "$strangers" ] || { echo "Exported, but not impel_*: $strangers"; exit 1; }
+  export_only_their_own_names "$libraries"
   readelf -d "$libraries/libimpel.so" >dynamic
   grep 'SONAME.*\[libimpel.so.0\]' dynamic
   if grep -E 'NEEDED.*(cuda|nvrtc|stdc\+\+|mpi)' dynamic; then exit 1; fi
@@ -50,7 +54,8 @@ from_deb() {
   use_pkg_config "$work/root/usr"
 }
 
-# The repository is made from the archive, so that one build of the library tries both.
+# The repository is made from the archive, so that one build of the library tries both. It also asks for link-time
+# optimisation, as distributions do.
 from_source_archive_by_fetch_content() {
   cpack --config "$build/CPackSourceConfig.cmake" -B "$work"
   mkdir repository
@@ -59,7 +64,8 @@ from_source_archive_by_fetch_content() {
   git -C repository init -q -b main
   git -C repository add .
   git -C repository -c user.name=test -c user.email= commit -qm "Add the archive's files"
-  use_cmake "-DREPOSITORY=file://$work/repository"
+  CFLAGS=-flto use_cmake "-DREPOSITORY=file://$work/repository"
+  export_only_their_own_names built/_deps/impel-build/src
 }
 
 "from_$way"
