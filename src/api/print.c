@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <float.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,11 +23,15 @@ static void print_number(FILE *file, const impel_type *type, const void *element
     fprintf(file, "%.0Lf", value);
     return;
   }
+  // In many locales the radix point is a comma, which here separates elements. The C locale takes no allocation.
+  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
   char digits[64];
   for (int precision = FLT_DIG; precision <= LDBL_DECIMAL_DIG; precision++) {
     snprintf(digits, sizeof digits, "%.*Lg", precision, value);
     if (reads_back(digits, value, type->kind)) break;
   }
+  uselocale(callers);
+  if (plain) freelocale(plain);
   fputs(digits, file);
 }
 

@@ -45,6 +45,25 @@ SCENARIO(fork_after_use) {
   if (child == 0) _exit(EXIT_SUCCESS); // a leak check would blame it for the parent's OpenMP threads
 }
 
+// The parent has used only the host, so the child may start the devices. Shards and large copies take threads too.
+SCENARIO(fork_before_devices) {
+  enum { COPIED_LENGTH = 1 << 20 };
+  require_exercise(exercise_named("sort_keys"), impel_host(), THREADED_LENGTH);
+  const impel_range numbers = impel_clone(impel_host(), impel_iota(COPIED_LENGTH));
+  const pid_t child = fork_with_alarm();
+  if (child != 0) {
+    REQUIRE(succeeds(child) && impel_free(numbers) == IMPEL_OK);
+    return;
+  }
+  int64_t last;
+  const impel_range shards = impel_alloc(impel_sharded(), int64_t, 100);
+  IMPEL_CHECK(impel_fill(shards, 7));
+  REQUIRE(impel_get(&last, shards, 99) == IMPEL_OK && last == 7);
+  const impel_range back = impel_clone(impel_host(), impel_clone(place_named(argument), numbers));
+  REQUIRE(impel_get(&last, back, COPIED_LENGTH - 1) == IMPEL_OK && last == COPIED_LENGTH - 1);
+  _exit(EXIT_SUCCESS);
+}
+
 static atomic_bool is_time_to_stop;
 
 static void *keep_busy(void *place) {

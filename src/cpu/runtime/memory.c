@@ -1,24 +1,25 @@
 #include "cpu/runtime/memory.h"
 
+#include "core/cgroup.h"
 #include "cpu/runtime/simd.h"
 #include "memory/allocators.h"
+#include "memory/usage.h"
 #include "memory/watchers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/sysinfo.h>
 
 enum {
   SMALLEST_KEPT = 16 << 10, // malloc itself reuses smaller blocks well
   MOST_KEPT_BLOCKS = 16,
-  KEPT_SHARE_OF_MEMORY = 8, // kept blocks take at most an eighth of the machine's memory
   SIZES_PER_DOUBLING = 16,
 };
 
 typedef struct kept_block {
-  void *memory;
+  char *memory;
   size_t bytes;
 } kept_block;
 
@@ -27,14 +28,14 @@ static struct {
   pthread_mutex_t lock;
   kept_block blocks[MOST_KEPT_BLOCKS];
   int count;
-  size_t bytes, most_bytes;
+  size_t bytes;
+  usage in_use; // by blocks of the sizes that are kept
 } kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void lock_kept(void) { pthread_mutex_lock(&kept.lock); }
 static void unlock_kept(void) { pthread_mutex_unlock(&kept.lock); }
 
-__attribute__((constructor(101))) static void start_keeping(void) {
-  kept.most_bytes = (size_t)sysconf(_SC_PHYS_PAGES) / KEPT_SHARE_OF_MEMORY * (size_t)sysconf(_SC_PAGESIZE);
+__attribute__((constructor(101))) static void survive_fork(void) {
   pthread_atfork(lock_kept, unlock_kept, unlock_kept);
 }
 
@@ -74,24 +75,79 @@ static kept_block remove_kept(int index) {
   return removed;
 }
 
-// A request that no kept block serves pushes out the large ones that it has outgrown.
-static void *take_kept(size_t bytes) {
-  void *memory = NULL;
-  lock_kept();
-  for (int i = kept.count - 1; i >= 0 && !memory; i--)
-    if (kept.blocks[i].bytes == bytes) memory = remove_kept(i).memory;
-  for (int i = kept.count - 1; i >= 0 && !memory; i--)
-    if (kept.blocks[i].bytes >= HUGE_PAGE && kept.blocks[i].bytes < bytes) give_to_system(remove_kept(i));
-  unlock_kept();
-  return memory;
+static void add_kept(kept_block block) {
+  if (kept.count == MOST_KEPT_BLOCKS) give_to_system(remove_kept(0));
+  kept.blocks[kept.count++] = block;
+  kept.bytes += block.bytes;
 }
 
-static void *take_block(size_t bytes) {
-  void *memory = bytes >= SMALLEST_KEPT ? take_kept(bytes) : NULL;
-  if (!memory) memory = take_from_system(bytes);
+static void keep_at_most(size_t bytes) {
+  while (kept.bytes > bytes) give_to_system(remove_kept(0));
+}
+
+// Mapped blocks can be split, so the smallest that is large enough serves. The others must fit exactly.
+static void *take_kept(size_t bytes) {
+  int best = -1;
+  for (int i = 0; i < kept.count; i++) {
+    const size_t offered = kept.blocks[i].bytes;
+    if ((offered == bytes || (offered > bytes && bytes >= HUGE_PAGE)) &&
+        (best < 0 || offered <= kept.blocks[best].bytes))
+      best = i;
+  }
+  if (best < 0) return NULL;
+  const kept_block taken = remove_kept(best);
+  if (taken.bytes > bytes) add_kept((kept_block){taken.memory + bytes, taken.bytes - bytes});
+  return taken.memory;
+}
+
+static kept_block joined_with_neighbours(kept_block freed) {
+  for (int i = kept.count - 1; i >= 0 && freed.bytes >= HUGE_PAGE; i--) {
+    const kept_block other = kept.blocks[i];
+    const bool is_before = other.memory + other.bytes == freed.memory;
+    if (other.bytes >= HUGE_PAGE && (is_before || freed.memory + freed.bytes == other.memory))
+      freed = (kept_block){is_before ? other.memory : freed.memory, freed.bytes + remove_kept(i).bytes};
+  }
+  return freed;
+}
+
+static void *take_new(size_t bytes) {
+  void *memory = take_from_system(bytes);
   if (memory) return memory;
   memory_trim();
   return take_from_system(bytes);
+}
+
+// Kept blocks must not be what takes the process past its limit.
+static size_t most_kept_bytes(size_t wanted) {
+  const size_t all = cgroup_memory_bytes(), needed = kept.in_use.now + wanted;
+  const size_t by_use = usage_spare_bytes(kept.in_use, wanted), by_share = all / KEPT_SHARE_OF_HOST;
+  const size_t by_room = needed < all ? (all - needed) / 2 : 0, by_limit = by_room < by_share ? by_room : by_share;
+  return by_use < by_limit ? by_use : by_limit;
+}
+
+// The kernel refuses one mapping that is larger than the machine's memory and swap. But it grants one that is larger
+// than a control group's limit, and kills the process when the pages are touched.
+static bool is_past_the_limit(size_t bytes) {
+  struct sysinfo machine;
+  return bytes > cgroup_memory_bytes() && sysinfo(&machine) == 0 &&
+         cgroup_memory_bytes() < (size_t)machine.totalram * machine.mem_unit &&
+         bytes - cgroup_memory_bytes() > (size_t)machine.totalswap * machine.mem_unit;
+}
+
+static void *take_block(size_t bytes) {
+  if (bytes < SMALLEST_KEPT) return take_new(bytes);
+  if (is_past_the_limit(bytes)) return NULL;
+  lock_kept();
+  void *memory = take_kept(bytes);
+  if (!memory) {
+    keep_at_most(most_kept_bytes(bytes));
+    unlock_kept();
+    memory = take_new(bytes);
+    lock_kept();
+  }
+  if (memory) usage_add(&kept.in_use, bytes);
+  unlock_kept();
+  return memory;
 }
 
 void *memory_get_own(size_t bytes) {
@@ -103,6 +159,11 @@ void *memory_get_own(size_t bytes) {
 }
 
 void memory_refuse(size_t bytes, failure *why) {
+  if (is_past_the_limit(bytes))
+    fail(why, IMPEL_ERROR_MEMORY,
+         "The host has no room for %zu more bytes, since the process's control group allows %zu in all. Raise that "
+         "limit, or work in smaller parts.",
+         bytes, cgroup_memory_bytes());
   fail(why, IMPEL_ERROR_MEMORY, "The host has no room for %zu more bytes. Free some memory, or work in smaller parts.",
        bytes);
 }
@@ -120,19 +181,25 @@ void *memory_get(size_t bytes, failure *why) { return memory_get_for(impel_host(
 void memory_put(void *block, size_t bytes) {
   if (allocator_give_back(block)) return;
   const kept_block freed = {block, block_size(bytes)};
-  if (freed.bytes < SMALLEST_KEPT || freed.bytes > kept.most_bytes || memory_is_watched) {
+  if (freed.bytes < SMALLEST_KEPT || memory_is_watched) {
     give_to_system(freed);
     return;
   }
   lock_kept();
-  while (kept.count == MOST_KEPT_BLOCKS || kept.bytes + freed.bytes > kept.most_bytes) give_to_system(remove_kept(0));
-  kept.blocks[kept.count++] = freed;
-  kept.bytes += freed.bytes;
+  kept.in_use.now -= freed.bytes;
+  const size_t most_bytes = most_kept_bytes(0);
+  const bool is_kept = freed.bytes <= most_bytes;
+  if (is_kept) {
+    keep_at_most(most_bytes - freed.bytes);
+    add_kept(joined_with_neighbours(freed));
+  }
   unlock_kept();
+  if (!is_kept) give_to_system(freed);
 }
 
 void memory_trim(void) {
   lock_kept();
-  while (kept.count > 0) give_to_system(remove_kept(kept.count - 1));
+  keep_at_most(0);
+  kept.in_use.peak = kept.in_use.now;
   unlock_kept();
 }

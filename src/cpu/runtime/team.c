@@ -1,12 +1,12 @@
 #include "cpu/runtime/team.h"
 
+#include "core/threads.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/runtime/memory.h"
 #include "cpu/runtime/stream.h"
 #include "cpu/runtime/waiting.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -22,14 +22,8 @@ typedef struct counters {
   worker_notes notes;
 } counters;
 
-// OpenMP's threads do not exist in a forked child, and a region there would wait for them for ever.
-static bool was_forked;
-static void note_fork(void) { was_forked = true; }
-__attribute__((constructor(101))) static void watch_for_fork(void) { pthread_atfork(NULL, NULL, note_fork); }
-
 int team_limit(const work *call) {
-  if (was_forked || call->threads == 1 || omp_get_active_level() >= omp_get_max_active_levels()) return 1;
-  const int offered = omp_get_max_threads();
+  const int offered = call->threads == 1 ? 1 : threads_offered();
   return call->threads > 0 && call->threads < offered ? call->threads : offered;
 }
 
@@ -65,18 +59,28 @@ static void publish_writes(const worker *self) {
   if (self->notes->has_streamed) finish_streaming();
 }
 
+typedef struct team_region {
+  const team *crew;
+  char *memory;
+  team_task *task;
+  void *context;
+  region_times times;
+} team_region;
+
+static void run_worker(void *argument) {
+  team_region *region = argument;
+  worker self = worker_in(region->crew, region->memory, omp_get_thread_num(), omp_get_num_threads());
+  const int64_t start = nanoseconds_now();
+  region->task(&self, region->context);
+  publish_writes(&self);
+  if (self.index == 0) region->times.worked = nanoseconds_now() - start - self.notes->waited;
+}
+
 static void run_together(const team *crew, char *memory, team_task *task, void *context) {
-  region_times region = {.start = nanoseconds_now(), .workers = crew->size};
-#pragma omp parallel num_threads(crew->size)
-  {
-    worker self = worker_in(crew, memory, omp_get_thread_num(), omp_get_num_threads());
-    const int64_t task_start = nanoseconds_now();
-    task(&self, context);
-    publish_writes(&self);
-    if (self.index == 0) region.worked = nanoseconds_now() - task_start - self.notes->waited;
-  }
-  region.end = nanoseconds_now();
-  note_region(region);
+  team_region region = {crew, memory, task, context, {.start = nanoseconds_now(), .workers = crew->size}};
+  run_in_parallel(crew->size, run_worker, &region);
+  region.times.end = nanoseconds_now();
+  note_region(region.times);
 }
 
 bool team_run(const team *crew, team_task *task, void *context) {

@@ -4,8 +4,8 @@
 #include "call/operands.h"
 #include "call/staging.h"
 #include "call/views.h"
+#include "core/threads.h"
 
-#include <omp.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -141,11 +141,24 @@ static void work_through(call *c, const cutting *cuts, relay *shared, piece_task
   pthread_mutex_unlock(&shared->lock);
 }
 
+typedef struct worker_arguments {
+  call *c;
+  const cutting *cuts;
+  relay *shared;
+  piece_task *task;
+  void *context;
+} worker_arguments;
+
+static void run_worker(void *arguments) {
+  const worker_arguments *given = arguments;
+  work_through(given->c, given->cuts, given->shared, given->task, given->context);
+}
+
 // Each device gets a thread even where OpenMP offers fewer, since such a thread mostly waits.
 static int thread_count(const call *c, const cutting *cuts) {
   const piece_plan *rules = cuts->plan;
   const int room = rules->slots * rules->device_count;
-  int threads = omp_get_max_threads() < room ? omp_get_max_threads() : room;
+  int threads = threads_offered() < room ? threads_offered() : room;
   if (threads < rules->device_count) threads = rules->device_count;
   if (cuts->follows_shards || cuts->count < threads) threads = (int)cuts->count;
   if (c->work.threads > 0 && c->work.threads < threads) threads = c->work.threads;
@@ -158,8 +171,7 @@ bool run_pieces(call *c, const cutting *cuts, piece_task *task, void *context) {
   c->division.has_run_pieces = true;
   const int threads = thread_count(c, cuts);
   log_line("works in %lld pieces, %d at a time", (long long)cuts->count, threads);
-#pragma omp parallel num_threads(threads) if (threads > 1)
-  work_through(c, cuts, &shared, task, context);
+  run_in_parallel(threads, run_worker, &(worker_arguments){c, cuts, &shared, task, context});
   pthread_cond_destroy(&shared.has_changed);
   pthread_mutex_destroy(&shared.lock);
   return call_is_ok(c);

@@ -1,8 +1,10 @@
 #include "gpu/runtime/pool.h"
 
+#include "core/cgroup.h"
 #include "core/checking.h"
 #include "memory/allocators.h"
 #include "memory/limits.h"
+#include "memory/usage.h"
 #include "memory/watchers.h"
 
 #include <pthread.h>
@@ -11,9 +13,10 @@
 
 enum {
   MAX_IDLE_BLOCKS = 128,
-  IDLE_SHARE = 4,   // idle blocks hold at most this fraction of a device's memory
-  WASTE_SHARE = 8,  // a block is reused for a size that is smaller by at most this fraction
-  LOOSEST_FIT = 16, // or, for a short while, by at most this factor
+  IDLE_SHARE = 4,   // idle blocks of one kind hold at most this fraction of a device's memory
+  WASTE_SHARE = 8,  // a block is reused for a size that is smaller by at most this fraction,
+  CROWDED_FIT = 4,  // or by this factor if a new block would push out idle ones,
+  LOOSEST_FIT = 16, // or by this factor for a short while
   GRAIN_BYTES = 512,
   MAX_RETIRED_BLOCKS = 256,
   RETIRED_SHARE = 8, // retired blocks but the latest hold at most this fraction of a device's memory
@@ -21,7 +24,7 @@ enum {
 
 typedef struct block {
   void *memory;
-  size_t bytes;
+  size_t bytes, used_bytes;
   impel_place_kind kind;
   const gpu *device;
   unsigned long long context_id;
@@ -29,11 +32,17 @@ typedef struct block {
   int owners; // more than one if a reset destroyed a block that is not yet freed, and its address came up again
 } block;
 
+// One kind of memory on one device.
+typedef struct account {
+  usage in_use;
+  size_t held_bytes, idle_bytes;
+} account;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks_by_address;
 static block *idle[MAX_IDLE_BLOCKS + 1]; // oldest first
 static int idle_count;
-static size_t idle_bytes[MAX_GPUS];
+static account accounts[MAX_GPUS][IMPEL_PLACE_MANAGED + 1];
 static block *retired[MAX_RETIRED_BLOCKS]; // oldest first; each still has its owner
 static int retired_count;
 
@@ -42,9 +51,16 @@ static int compare_addresses(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
+static account *account_of(const block *member) { return &accounts[member->device->index][member->kind]; }
+
+static void set_used_bytes(block *changed, size_t bytes) {
+  account_of(changed)->in_use.now -= changed->used_bytes;
+  usage_add(&account_of(changed)->in_use, changed->used_bytes = bytes);
+}
+
 static block *remove_idle(int position) {
   block *removed = idle[position];
-  idle_bytes[removed->device->index] -= removed->bytes;
+  account_of(removed)->idle_bytes -= removed->bytes;
   for (idle_count--; position < idle_count; position++) idle[position] = idle[position + 1];
   return removed;
 }
@@ -74,19 +90,52 @@ static void destroy_idle(int position) {
     gpu_leave();
   }
   stop_counting(doomed);
+  account_of(doomed)->held_bytes -= doomed->bytes;
   free(doomed);
 }
 
+// How much may stay idle once `wanted` more bytes are in use. The unused ends of blocks in use count as kept too.
+static size_t most_idle_bytes(const gpu *device, impel_place_kind kind, size_t wanted) {
+  const account *own = &accounts[device->index][kind];
+  const size_t spare = usage_spare_bytes(own->in_use, wanted),
+               wasted = own->held_bytes - own->idle_bytes - own->in_use.now;
+  size_t most = spare > wasted ? spare - wasted : 0;
+  if (most > device->memory_bytes / IDLE_SHARE) most = device->memory_bytes / IDLE_SHARE;
+  const size_t of_host = cgroup_memory_bytes() / KEPT_SHARE_OF_HOST;
+  return kind != IMPEL_PLACE_DEVICE && of_host < most ? of_host : most;
+}
+
+static void keep_idle_at_most(const account *own, size_t bytes) {
+  for (int position = 0; own->idle_bytes > bytes;) {
+    if (account_of(idle[position]) == own)
+      destroy_idle(position);
+    else
+      position++;
+  }
+}
+
 static void *reuse(const gpu *device, impel_place_kind kind, size_t bytes, size_t most_waste) {
-  void *memory = NULL;
-  pthread_mutex_lock(&lock);
-  for (int position = idle_count - 1; position >= 0 && !memory; position--) {
+  for (int position = idle_count - 1; position >= 0; position--) {
     block *candidate = idle[position];
     if (candidate->device == device && candidate->kind == kind && candidate->context_id == device->context_id &&
         candidate->bytes >= bytes && candidate->bytes - bytes <= most_waste) {
       remove_idle(position)->owners = 1;
-      memory = candidate->memory;
+      set_used_bytes(candidate, bytes);
+      return candidate->memory;
     }
+  }
+  return NULL;
+}
+
+// Returns null if a new block is needed.
+static void *reuse_or_make_room(const gpu *device, impel_place_kind kind, size_t bytes, bool is_brief) {
+  pthread_mutex_lock(&lock);
+  void *memory = reuse(device, kind, bytes, bytes / WASTE_SHARE + GRAIN_BYTES);
+  if (!memory && is_brief) memory = reuse(device, kind, bytes, bytes * (LOOSEST_FIT - 1));
+  const account *own = &accounts[device->index][kind];
+  if (!memory && own->idle_bytes > most_idle_bytes(device, kind, bytes)) {
+    memory = reuse(device, kind, bytes, bytes * (CROWDED_FIT - 1));
+    if (!memory) keep_idle_at_most(own, most_idle_bytes(device, kind, bytes));
   }
   pthread_mutex_unlock(&lock);
   return memory;
@@ -117,7 +166,13 @@ static bool remember(const block *fresh) {
       if (idle[position] == *found) remove_idle(position);
     record->owners += (*found)->owners;
     stop_counting(*found);
+    set_used_bytes(*found, 0);
+    account_of(*found)->held_bytes -= (*found)->bytes;
     **found = *record;
+  }
+  if (found) {
+    account_of(*found)->held_bytes += fresh->bytes;
+    set_used_bytes(*found, fresh->bytes);
   }
   pthread_mutex_unlock(&lock);
   if (!is_new) free(record);
@@ -142,8 +197,7 @@ static void report_shortage(const gpu *device, impel_place_kind kind, size_t byt
 }
 
 static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, bool is_brief, failure *why) {
-  void *memory = reuse(device, kind, bytes, bytes / WASTE_SHARE + GRAIN_BYTES);
-  if (!memory && is_brief) memory = reuse(device, kind, bytes, bytes * (LOOSEST_FIT - 1));
+  void *memory = reuse_or_make_room(device, kind, bytes, is_brief);
   if (memory) return memory;
 
   cuda_result result = ask_driver(device, kind, bytes, &memory);
@@ -154,7 +208,7 @@ static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, 
   }
   if (result == CUDA_ERROR_OUT_OF_MEMORY) report_shortage(device, kind, bytes, why);
   if (!driver_check(result, "allocate memory", why)) return NULL;
-  const block fresh = {memory, bytes, kind, device, device->context_id, .owners = 1};
+  const block fresh = {memory, bytes, 0, kind, device, device->context_id, .owners = 1};
   if (remember(&fresh)) return memory;
   free_memory(kind, memory, bytes);
   stop_counting(&fresh);
@@ -182,18 +236,14 @@ void *pool_borrow(const gpu *device, size_t bytes, failure *why) {
 }
 
 static void make_idle(block *freed) {
-  const gpu *device = freed->device;
-  const size_t limit = device->memory_bytes / IDLE_SHARE;
+  account *own = account_of(freed);
+  set_used_bytes(freed, 0);
   idle[idle_count++] = freed;
-  idle_bytes[device->index] += freed->bytes;
-  if (freed->bytes > limit) destroy_idle(idle_count - 1);
+  own->idle_bytes += freed->bytes;
+  const size_t most_bytes = most_idle_bytes(freed->device, freed->kind, 0);
+  if (freed->bytes > most_bytes) destroy_idle(idle_count - 1);
   if (idle_count > MAX_IDLE_BLOCKS) destroy_idle(0);
-  for (int position = 0; idle_bytes[device->index] > limit;) {
-    if (idle[position]->device == device)
-      destroy_idle(position);
-    else
-      position++;
-  }
+  keep_idle_at_most(own, most_bytes);
 }
 
 static block *block_at(const void *memory) {
@@ -271,6 +321,9 @@ bool pool_trim(void) {
   const bool has_any = retired_count + idle_count > 0;
   while (retired_count > 0) release_oldest_retired();
   while (idle_count > 0) destroy_idle(idle_count - 1);
+  for (int device = 0; device < MAX_GPUS; device++)
+    for (int kind = 0; kind <= IMPEL_PLACE_MANAGED; kind++)
+      accounts[device][kind].in_use.peak = accounts[device][kind].in_use.now;
   pthread_mutex_unlock(&lock);
   return has_any;
 }

@@ -1,0 +1,54 @@
+#include "core/threads.h"
+
+#include "core/cgroup.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+// OpenMP's threads do not exist in a forked child, and a region there would wait for them for ever.
+static bool was_forked;
+static void note_fork(void) { was_forked = true; }
+__attribute__((constructor(101))) static void watch_for_fork(void) { pthread_atfork(NULL, NULL, note_fork); }
+
+thread_settings thread_settings_now(void) {
+  thread_settings settings = {.openmp_threads = omp_get_max_threads()};
+  fegetmode(&settings.float_modes);
+  return settings;
+}
+
+void thread_settings_adopt(const thread_settings *settings) {
+  omp_set_num_threads(settings->openmp_threads);
+  fesetmode(&settings->float_modes);
+}
+
+// What OpenMP offers if the user names no number: one thread for each core. It is 0 if the environment names one.
+static int default_threads;
+
+static void find_default_threads(void) {
+  const char *chosen = getenv("OMP_NUM_THREADS");
+  default_threads = chosen && *chosen ? 0 : omp_get_num_procs();
+}
+
+int threads_offered(void) {
+  if (was_forked || omp_get_active_level() >= omp_get_max_active_levels()) return 1;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, find_default_threads);
+  const int offered = omp_get_max_threads();
+  return offered == default_threads && offered > cgroup_cores() ? cgroup_cores() : offered;
+}
+
+void run_in_parallel(int threads, void (*body)(void *context), void *context) {
+  femode_t callers;
+  fegetmode(&callers);
+#pragma omp parallel num_threads(was_forked ? 1 : threads)
+  {
+    // The user's own regions run on these threads too, so each gets its modes back.
+    femode_t own;
+    fegetmode(&own);
+    fesetmode(&callers);
+    body(context);
+    fesetmode(&own);
+  }
+}
