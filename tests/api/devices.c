@@ -26,10 +26,8 @@ TEST(host_and_device_do_not_mix) {
 TEST(two_devices_do_not_mix) {
   const impel_range first = owned(impel_clone(impel_device(0), impel_sequence(1, 1, 50)));
   const impel_range second = owned(impel_alloc(impel_device(1), int64_t, 50));
-  if (impel_device_count() == 1) {
-    REFUSED(impel_inclusive_scan(second, first), NO_DEVICE, "no device 1");
-    return;
-  }
+  if (impel_device_count() == 1) REFUSED(impel_inclusive_scan(second, first), NO_DEVICE, "no device 1");
+  SKIP_IF(impel_device_count() == 1, "it needs two devices");
   REFUSED(impel_inclusive_scan(second, first), PLACE, "device 0", "device 1");
   OK(impel_inclusive_scan(second, first, .on = impel_device(1)));
   EXPECT_LIST(int64_t, impel_slice(second, 49, 50), 1275);

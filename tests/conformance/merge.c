@@ -51,7 +51,6 @@ TEST(sets_count_duplicates) {
     EXPECT_EQ(count, plain_set(k, expected, &in, false, false, true));
     EXPECT_ELEMENTS(out, expected, count);
     EXPECT_UNTOUCHED(out, count);
-    if (k->size > 4) continue;
 
     bool includes;
     OK(impel_includes(&includes, in.right, in.left, .less = k->by_key));
@@ -101,7 +100,6 @@ TEST(bounds_by_a_users_order) {
                       out = ROOM(int64_t, n), found = ROOM(bool, n);
     OK(impel_lower_bound(out, table, wanted, .less = k->by_key));
     EXPECT_ELEMENTS(out, lower, n);
-    if (k->size > 4) continue;
     OK(impel_upper_bound(out, table, wanted, .less = k->by_key));
     EXPECT_ELEMENTS(out, upper, n);
     OK(impel_binary_search(found, table, wanted, .less = k->by_key));

@@ -57,7 +57,6 @@ TEST(by_key) {
                       key_range = placed(labels->type, keys, n);
     OK(impel_inclusive_scan(out, source, .op = k->compose, .keys = key_range, .equal = labels->same_key));
     EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, NULL, false), n);
-    if (k->size > 4) continue;
     OK(impel_exclusive_scan(source, source, .op = k->compose, .keys = key_range, .equal = labels->same_key,
                             .init = impel_value_at(k->type, init)));
     EXPECT_ELEMENTS(source, plain_scan(k, in, n, starts, init, true), n);
@@ -72,7 +71,6 @@ static void check_segments(const kit *k, size_t n, const int64_t *offsets, size_
                     segments = PUT(int64_t, offsets, count + 1);
   OK(impel_inclusive_scan(out, source, .op = k->compose, .segments = segments));
   EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, NULL, false), n);
-  if (k->size > 4) return;
   OK(impel_exclusive_scan(out, source, .op = k->compose, .segments = segments, .init = impel_value_at(k->type, init)));
   EXPECT_ELEMENTS(out, plain_scan(k, in, n, starts, init, true), n);
 }

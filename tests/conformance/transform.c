@@ -154,3 +154,14 @@ TEST(a_bad_span_access_ends_the_loop_and_the_call) {
   EXPECT_EQ(total, (int64_t)(n * (n - 1) / 2));
   EXPECT_LIST(char, text, '!');
 }
+
+IMPEL_EFFECT(do_nothing, (int64_t i), {});
+
+// Only a call that got the queue can object to another place.
+TEST(the_queued_run_queues_every_kind_of_call) {
+  SKIP_IF(!queue_under_test || place.kind == IMPEL_PLACE_HOST, "it needs a queue on a device");
+  const impel_range numbers = LIST(int, 1);
+  REFUSED(impel_fill(numbers, 1, .on = impel_host()), PLACE, "the queue runs on");
+  REFUSED(impel_transform(numbers, impel_plus, numbers, numbers, .on = impel_host()), PLACE, "the queue runs on");
+  REFUSED(impel_for_each(do_nothing, impel_iota(1), .on = impel_host()), PLACE, "the queue runs on");
+}

@@ -17,43 +17,43 @@ enum { PROGRAMS = 2, RACERS = 8 }; // require_working compiles two programs
 // The argument is how many programs it must compile.
 SCENARIO(work_and_count_compiles) {
   require_working(impel_device(0));
-  REQUIRE(driver_census().compiles == strtol(argument, NULL, 10));
+  EXPECT(driver_census().compiles == strtol(argument, NULL, 10));
 }
 
 static void require_compiles_in_new_process(int count) {
   char number[16];
   snprintf(number, sizeof number, "%d", count);
-  REQUIRE(succeeds(start_self((const char *[]){"scenarios", "work_and_count_compiles", number, NULL}, STDOUT_FILENO)));
+  EXPECT(succeeds(start_self((const char *[]){"scenarios", "work_and_count_compiles", number, NULL}, STDOUT_FILENO)));
 }
 
 static off_t size_of(const char *path) {
   struct stat status;
-  REQUIRE(stat(path, &status) == 0);
+  EXPECT(stat(path, &status) == 0);
   return status.st_size;
 }
 
 static void flip_byte(const char *path, off_t offset) {
   const int file = open(path, O_RDWR);
   char byte;
-  REQUIRE(pread(file, &byte, 1, offset) == 1);
+  EXPECT(pread(file, &byte, 1, offset) == 1);
   byte ^= 1;
-  REQUIRE(pwrite(file, &byte, 1, offset) == 1 && close(file) == 0);
+  EXPECT(pwrite(file, &byte, 1, offset) == 1 && close(file) == 0);
 }
 
-static void make_empty(const char *path) { REQUIRE(truncate(path, 0) == 0); }
-static void cut_in_half(const char *path) { REQUIRE(truncate(path, size_of(path) / 2) == 0); }
-static void cut_last_byte(const char *path) { REQUIRE(truncate(path, size_of(path) - 1) == 0); }
-static void lengthen(const char *path) { REQUIRE(truncate(path, size_of(path) + 1) == 0); }
+static void make_empty(const char *path) { EXPECT(truncate(path, 0) == 0); }
+static void cut_in_half(const char *path) { EXPECT(truncate(path, size_of(path) / 2) == 0); }
+static void cut_last_byte(const char *path) { EXPECT(truncate(path, size_of(path) - 1) == 0); }
+static void lengthen(const char *path) { EXPECT(truncate(path, size_of(path) + 1) == 0); }
 static void flip_first_byte(const char *path) { flip_byte(path, 0); }
 static void flip_middle_byte(const char *path) { flip_byte(path, size_of(path) / 2); }
 static void flip_last_byte(const char *path) { flip_byte(path, size_of(path) - 1); }
-static void let_anyone_write(const char *path) { REQUIRE(chmod(path, 0666) == 0); }
-static void replace_by_pipe(const char *path) { REQUIRE(unlink(path) == 0 && mkfifo(path, 0600) == 0); }
+static void let_anyone_write(const char *path) { EXPECT(chmod(path, 0666) == 0); }
+static void replace_by_pipe(const char *path) { EXPECT(unlink(path) == 0 && mkfifo(path, 0600) == 0); }
 
 // Each of the two entries is whole, but is the other program's.
 static void swap_entries(const char *path) {
   static char first[PATH_MAX];
-  if (first[0]) REQUIRE(renameat2(AT_FDCWD, first, AT_FDCWD, path, RENAME_EXCHANGE) == 0);
+  if (first[0]) EXPECT(renameat2(AT_FDCWD, first, AT_FDCWD, path, RENAME_EXCHANGE) == 0);
   snprintf(first, sizeof first, "%s", path);
 }
 
@@ -64,12 +64,12 @@ static void replace_image(const char *path) {
     uint64_t key_size, image_size, image_checksum;
   } header;
   const int file = open(path, O_RDWR);
-  REQUIRE(read(file, &header, sizeof header) == sizeof header);
+  EXPECT(read(file, &header, sizeof header) == sizeof header);
   header.image_size = 1;
   header.image_checksum = UINT64_C(0xcbf29ce484222325) * UINT64_C(0x100000001b3);
   const off_t image_start = (off_t)(sizeof header + header.key_size);
-  REQUIRE(pwrite(file, &header, sizeof header, 0) == sizeof header && pwrite(file, "", 1, image_start) == 1);
-  REQUIRE(ftruncate(file, image_start + 1) == 0 && close(file) == 0);
+  EXPECT(pwrite(file, &header, sizeof header, 0) == sizeof header && pwrite(file, "", 1, image_start) == 1);
+  EXPECT(ftruncate(file, image_start + 1) == 0 && close(file) == 0);
 }
 
 SCENARIO(damaged_cache) {
@@ -79,7 +79,7 @@ SCENARIO(damaged_cache) {
   use_new_cache();
   require_compiles_in_new_process(PROGRAMS);
   for (size_t i = 0; i < COUNT_OF(damages); i++) {
-    REQUIRE(each_cache_file(damages[i]) == PROGRAMS);
+    EXPECT(each_cache_file(damages[i]) == PROGRAMS);
     require_compiles_in_new_process(PROGRAMS);
     require_compiles_in_new_process(0); // the entries were mended
   }
@@ -102,27 +102,27 @@ SCENARIO(full_cache) {
   use_new_cache();
   host_limit_disk(1000); // the first entry is cut short, and the second gets nothing
   require_working(impel_device(0));
-  REQUIRE(each_cache_file(NULL) == 0);
+  EXPECT(each_cache_file(NULL) == 0);
 }
 
 // File permissions do not bind root unless it gives up its privilege.
 static void obey_permissions(void) {
   struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-  REQUIRE(syscall(SYS_capget, &header, sets) == 0);
+  EXPECT(syscall(SYS_capget, &header, sets) == 0);
   sets[0].effective &= ~CAP_TO_MASK(CAP_DAC_OVERRIDE);
-  REQUIRE(syscall(SYS_capset, &header, sets) == 0);
+  EXPECT(syscall(SYS_capset, &header, sets) == 0);
 }
 
 SCENARIO(read_only_cache) {
   const char *folder = use_new_cache();
   require_compiles_in_new_process(PROGRAMS);
   obey_permissions();
-  REQUIRE(chmod(folder, 0500) == 0);
+  EXPECT(chmod(folder, 0500) == 0);
   require_working(impel_device(0));
-  REQUIRE(driver_census().compiles == 0);
+  EXPECT(driver_census().compiles == 0);
   require_exercise(exercise_named("gather"), impel_device(0), DEVICE_LENGTH);
-  REQUIRE(each_cache_file(NULL) == PROGRAMS && chmod(folder, 0700) == 0);
+  EXPECT(each_cache_file(NULL) == PROGRAMS && chmod(folder, 0700) == 0);
 }
 
 SCENARIO(cache_below_a_file) {
@@ -140,9 +140,9 @@ SCENARIO(racing_threads) {
   pthread_barrier_t start;
   pthread_barrier_init(&start, NULL, RACERS);
   pthread_t threads[RACERS];
-  for (int i = 0; i < RACERS; i++) REQUIRE(pthread_create(&threads[i], NULL, race, &start) == 0);
-  for (int i = 0; i < RACERS; i++) REQUIRE(pthread_join(threads[i], NULL) == 0);
-  REQUIRE(driver_census().compiles <= PROGRAMS && driver_census().modules == PROGRAMS);
+  for (int i = 0; i < RACERS; i++) EXPECT(pthread_create(&threads[i], NULL, race, &start) == 0);
+  for (int i = 0; i < RACERS; i++) EXPECT(pthread_join(threads[i], NULL) == 0);
+  EXPECT(driver_census().compiles <= PROGRAMS && driver_census().modules == PROGRAMS);
 }
 
 // Eight processes with eight threads each.
@@ -151,7 +151,7 @@ SCENARIO(cold_cache_race) {
   pid_t children[RACERS];
   for (int i = 0; i < RACERS; i++)
     children[i] = start_self((const char *[]){"scenarios", "racing_threads", NULL}, STDOUT_FILENO);
-  for (int i = 0; i < RACERS; i++) REQUIRE(succeeds(children[i]));
-  REQUIRE(each_cache_file(NULL) == PROGRAMS);
+  for (int i = 0; i < RACERS; i++) EXPECT(succeeds(children[i]));
+  EXPECT(each_cache_file(NULL) == PROGRAMS);
   require_compiles_in_new_process(0);
 }

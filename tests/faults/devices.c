@@ -8,19 +8,19 @@
 SCENARIO(unusable_device) {
   for (int attempt = 0; attempt < 2; attempt++) {
     int64_t total = -1;
-    REQUIRE_ERROR(impel_reduce(&total, impel_iota(10), .on = impel_device(0)), IMPEL_ERROR_NO_DEVICE, argument);
-    REQUIRE(total == -1);
+    REFUSED(impel_reduce(&total, impel_iota(10), .on = impel_device(0)), NO_DEVICE, argument);
+    EXPECT(total == -1);
     const impel_place places[] = {impel_device(0), impel_managed(0), impel_pinned()};
     for (size_t i = 0; i < COUNT_OF(places); i++)
-      REQUIRE_ERROR(impel_validate(impel_alloc(places[i], int, 10)), IMPEL_ERROR_NO_DEVICE, argument);
-    REQUIRE(impel_best().kind == IMPEL_PLACE_HOST);
+      REFUSED(impel_validate(impel_alloc(places[i], int, 10)), NO_DEVICE, argument);
+    EXPECT(impel_best().kind == IMPEL_PLACE_HOST);
     require_working(impel_best());
   }
 }
 
 // NVRTC knows only earlier GPUs, so the kernels are those of an earlier minor version, or PTX.
 SCENARIO(device_newer_than_nvrtc) {
-  REQUIRE(impel_best().kind == IMPEL_PLACE_DEVICE);
+  EXPECT(impel_best().kind == IMPEL_PLACE_DEVICE);
   require_working(impel_device(0));
 }
 
@@ -29,11 +29,11 @@ SCENARIO(full_device) {
   enum { LENGTH = 3 << 18 };
   const impel_range keys = impel_alloc(impel_device(0), int32_t, LENGTH);
   IMPEL_CHECK(impel_copy(keys, impel_sequence(LENGTH, -1, LENGTH)));
-  REQUIRE_ERROR(impel_validate(impel_alloc(impel_device(0), int32_t, LENGTH)), IMPEL_ERROR_MEMORY, "3145728 bytes");
-  REQUIRE_ERROR(impel_sort(keys), IMPEL_ERROR_MEMORY, "out of memory");
+  REFUSED(impel_validate(impel_alloc(impel_device(0), int32_t, LENGTH)), MEMORY, "3145728 bytes");
+  REFUSED(impel_sort(keys), MEMORY, "out of memory");
   int32_t first;
   IMPEL_CHECK(impel_get(&first, keys, 0));
-  REQUIRE(first == LENGTH);
+  EXPECT(first == LENGTH);
 
   // Memory that the library keeps for reuse does not stand in the way.
   IMPEL_CHECK(impel_free(keys));
@@ -57,25 +57,25 @@ SCENARIO(device_reset) {
     IMPEL_CHECK(impel_queue_create(&queue, impel_device(0)));
     IMPEL_CHECK(impel_reverse(lost, .queue = queue));
     driver_reset(0);
-    REQUIRE_ERROR(impel_queue_wait(queue), IMPEL_ERROR_FREED, "reset");
-    REQUIRE_ERROR(impel_reduce(&total, impel_iota(5), .queue = queue), IMPEL_ERROR_FREED, "reset");
-    REQUIRE_ERROR(impel_queue_free(queue), IMPEL_ERROR_FREED, "reset");
-    REQUIRE_ERROR(impel_reduce(&total, lost), IMPEL_ERROR_FREED, "reset");
+    REFUSED(impel_queue_wait(queue), FREED, "reset");
+    REFUSED(impel_reduce(&total, impel_iota(5), .queue = queue), FREED, "reset");
+    REFUSED(impel_queue_free(queue), FREED, "reset");
+    REFUSED(impel_reduce(&total, lost), FREED, "reset");
 
     // The new array may get the old one's address, and must outlive it.
     const impel_range fresh = impel_clone(impel_device(0), impel_iota(100));
-    REQUIRE_ERROR(impel_reduce(&total, lost), IMPEL_ERROR_FREED, "reset");
-    REQUIRE_ERROR(impel_free(lost), IMPEL_ERROR_FREED, "reset");
+    REFUSED(impel_reduce(&total, lost), FREED, "reset");
+    REFUSED(impel_free(lost), FREED, "reset");
     impel_release_scratch();
     IMPEL_CHECK(impel_reduce(&total, fresh));
-    REQUIRE(total == 4950);
+    EXPECT(total == 4950);
     IMPEL_CHECK(impel_free(fresh));
     IMPEL_CHECK(impel_reduce(&total, elsewhere));
-    REQUIRE(total == 4950);
+    EXPECT(total == 4950);
   }
   IMPEL_CHECK(impel_free(elsewhere));
   impel_release_scratch();
-  REQUIRE(driver_census().memory_bytes == 0);
+  EXPECT(driver_census().memory_bytes == 0);
 }
 
 IMPEL_MAP_WITH(int64_t, look_ahead, (const int64_t *items;), (int64_t i), { return env.items[i + 1]; });
@@ -86,12 +86,12 @@ SCENARIO(illegal_address) {
   const impel_range items = impel_clone(impel_device(0), impel_iota(LENGTH));
   const impel_range ahead = impel_map(impel_bind(look_ahead, .items = impel_address(items)), impel_iota(LENGTH));
   int64_t total;
-  REQUIRE_ERROR(impel_reduce(&total, ahead), IMPEL_ERROR_DEVICE, "look_ahead");
-  REQUIRE_ERROR(impel_reduce(&total, items), IMPEL_ERROR_DEVICE, "estart the process");
+  REFUSED(impel_reduce(&total, ahead), DEVICE, "look_ahead");
+  REFUSED(impel_reduce(&total, items), DEVICE, "estart the process");
   IMPEL_CHECK(impel_free(items));
   impel_release_scratch();
   require_working(impel_host());
-  REQUIRE(driver_census().pushed_contexts == 0);
+  EXPECT(driver_census().pushed_contexts == 0);
 }
 
 SCENARIO(illegal_address_on_a_queue) {
@@ -101,10 +101,10 @@ SCENARIO(illegal_address_on_a_queue) {
   impel_queue *queue;
   IMPEL_CHECK(impel_queue_create(&queue, impel_device(0)));
   IMPEL_CHECK(impel_reduce(total, ahead, .queue = queue));
-  REQUIRE_ERROR(impel_queue_wait(queue), IMPEL_ERROR_DEVICE, "the queued impel_reduce at " __FILE__);
-  REQUIRE(message_has("raw pointer"));
+  REFUSED(impel_queue_wait(queue), DEVICE, "the queued impel_reduce at " __FILE__);
+  EXPECT(last_error_has("raw pointer"));
   IMPEL_CHECK(impel_free(items, total));
-  REQUIRE_ERROR(impel_queue_free(queue), IMPEL_ERROR_DEVICE, "estart the process");
+  REFUSED(impel_queue_free(queue), DEVICE, "estart the process");
   require_working(impel_host());
-  REQUIRE(driver_census().pushed_contexts == 0);
+  EXPECT(driver_census().pushed_contexts == 0);
 }

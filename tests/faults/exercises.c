@@ -170,7 +170,7 @@ const exercise exercises[] = {
 const exercise *exercise_named(const char *name) {
   const exercise *found = exercises;
   while (found->name && strcmp(found->name, name) != 0) found++;
-  REQUIRE(found->name);
+  EXPECT(found->name);
   return found;
 }
 
@@ -244,6 +244,6 @@ bool workload_is_right(const workload *data, const exercise *done) { return matc
 void require_exercise(const exercise *chosen, impel_place place, size_t length) {
   workload data = workload_make(place, (impel_place){0}, length);
   IMPEL_CHECK(chosen->run(&data));
-  REQUIRE(workload_is_right(&data, chosen));
+  EXPECT(workload_is_right(&data, chosen));
   workload_free(&data);
 }

@@ -8,26 +8,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void fail_test(const char *file, int line, const char *condition) {
-  fprintf(stderr, "%s:%d: not true: %s\nThe last error was: %s\n", file, line, condition, impel_last_error());
-  _exit(EXIT_FAILURE);
-}
-
-bool message_has(const char *words) { return strstr(impel_last_error(), words) != NULL; }
-
 pid_t start_self(const char *const *arguments, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   pid_t child;
-  REQUIRE(posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char *const *)arguments, environ) == 0);
+  EXPECT(posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char *const *)arguments, environ) == 0);
   posix_spawn_file_actions_destroy(&actions);
   return child;
 }
 
 bool succeeds(pid_t child) {
   int status;
-  REQUIRE(child > 0 && waitpid(child, &status, 0) == child);
+  EXPECT(child > 0 && waitpid(child, &status, 0) == child);
   if (WIFSIGNALED(status)) fprintf(stderr, "A child was killed: %s.\n", strsignal(WTERMSIG(status)));
   return status == 0;
 }
@@ -48,7 +41,7 @@ static pid_t cache_owner;
 
 int each_cache_file(void (*visit)(const char *path)) { return each_file(getenv("IMPEL_CACHE_DIR"), visit); }
 
-void remove_file(const char *path) { REQUIRE(remove(path) == 0); }
+void remove_file(const char *path) { EXPECT(remove(path) == 0); }
 
 static void remove_cache(void) {
   if (getpid() != cache_owner) return;
@@ -58,7 +51,7 @@ static void remove_cache(void) {
 
 const char *use_new_cache(void) {
   cache_owner = getpid();
-  REQUIRE(mkdtemp(cache) && setenv("IMPEL_CACHE_DIR", cache, true) == 0 && atexit(remove_cache) == 0);
+  EXPECT(mkdtemp(cache) && setenv("IMPEL_CACHE_DIR", cache, true) == 0 && atexit(remove_cache) == 0);
   return cache;
 }
 

@@ -2,20 +2,10 @@
 #ifndef IMPEL_FAULTS_HARNESS_H
 #define IMPEL_FAULTS_HARNESS_H
 
-#include <impel.h>
+#include "expect.h"
+
 #include <limits.h>
 #include <sys/types.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-// Ends the test unless the condition holds.
-#define REQUIRE(...) ((__VA_ARGS__) ? (void)0 : fail_test(__FILE__, __LINE__, #__VA_ARGS__))
-__attribute__((noreturn)) void fail_test(const char *file, int line, const char *condition);
-
-// The call returns this status, with these words in its message.
-#define REQUIRE_ERROR(call, status, words) \
-  ((call) == (status) && message_has(words) ? (void)0 : fail_test(__FILE__, __LINE__, #call " is " #status))
-bool message_has(const char *words);
 
 // Starts this program again with other arguments, which end with a null. It prints to `output`.
 pid_t start_self(const char *const *arguments, int output);

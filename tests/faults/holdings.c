@@ -13,14 +13,14 @@
 
 static void *emulator(void) {
   static void *library;
-  if (!library && getenv("IMPEL_EMULATOR_KERNELS")) REQUIRE((library = dlopen("libcuda.so.1", RTLD_NOW)));
+  if (!library && getenv("IMPEL_EMULATOR_KERNELS")) EXPECT((library = dlopen("libcuda.so.1", RTLD_NOW)));
   return library;
 }
 
 emulator_census driver_census(void) { return CALL_EMULATOR(emulator_take_census, (emulator_census){0}, ); }
 void driver_fail_call(long count, bool lasts) { CALL_EMULATOR(emulator_fail_call, (void)0, count, lasts); }
 const char *driver_failed_call(void) { return CALL_EMULATOR(emulator_failed_call, NULL, ); }
-void driver_reset(int device) { REQUIRE(CALL_EMULATOR(cuDevicePrimaryCtxReset_v2, -1, device) == 0); }
+void driver_reset(int device) { EXPECT(CALL_EMULATOR(cuDevicePrimaryCtxReset_v2, -1, device) == 0); }
 
 holdings take_holdings(void) {
   const emulator_census census = driver_census();

@@ -20,7 +20,7 @@ static pid_t fork_with_alarm(void) {
 SCENARIO(fork_before_use) {
   const pid_t child = fork_with_alarm();
   require_working(place_named(argument));
-  if (child != 0) REQUIRE(succeeds(child));
+  if (child != 0) EXPECT(succeeds(child));
 }
 
 SCENARIO(fork_after_use) {
@@ -32,12 +32,12 @@ SCENARIO(fork_after_use) {
 
   const pid_t child = fork_with_alarm();
   if (child == 0 && place.kind == IMPEL_PLACE_DEVICE) {
-    REQUIRE_ERROR(impel_reduce(&total, items), IMPEL_ERROR_NO_DEVICE, "fork");
-    REQUIRE_ERROR(impel_validate(impel_alloc(place, int, 1)), IMPEL_ERROR_NO_DEVICE, "fork");
+    REFUSED(impel_reduce(&total, items), NO_DEVICE, "fork");
+    REFUSED(impel_validate(impel_alloc(place, int, 1)), NO_DEVICE, "fork");
   } else {
-    if (child != 0) REQUIRE(succeeds(child));
+    if (child != 0) EXPECT(succeeds(child));
     IMPEL_CHECK(impel_reduce(&total, items));
-    REQUIRE(total == 4950);
+    EXPECT(total == 4950);
   }
   for (const exercise *next = exercises; next->name; next++) require_exercise(next, impel_host(), THREADED_LENGTH);
   IMPEL_CHECK(impel_free(items));
@@ -52,15 +52,15 @@ SCENARIO(fork_before_devices) {
   const impel_range numbers = impel_clone(impel_host(), impel_iota(COPIED_LENGTH));
   const pid_t child = fork_with_alarm();
   if (child != 0) {
-    REQUIRE(succeeds(child) && impel_free(numbers) == IMPEL_OK);
+    EXPECT(succeeds(child) && impel_free(numbers) == IMPEL_OK);
     return;
   }
   int64_t last;
   const impel_range shards = impel_alloc(impel_sharded(), int64_t, 100);
   IMPEL_CHECK(impel_fill(shards, 7));
-  REQUIRE(impel_get(&last, shards, 99) == IMPEL_OK && last == 7);
+  EXPECT(impel_get(&last, shards, 99) == IMPEL_OK && last == 7);
   const impel_range back = impel_clone(impel_host(), impel_clone(place_named(argument), numbers));
-  REQUIRE(impel_get(&last, back, COPIED_LENGTH - 1) == IMPEL_OK && last == COPIED_LENGTH - 1);
+  EXPECT(impel_get(&last, back, COPIED_LENGTH - 1) == IMPEL_OK && last == COPIED_LENGTH - 1);
   _exit(EXIT_SUCCESS);
 }
 
@@ -80,7 +80,7 @@ SCENARIO(fork_during_use) {
   impel_place place = place_named(argument);
   require_working(place);
   pthread_t other;
-  REQUIRE(pthread_create(&other, NULL, keep_busy, &place) == 0);
+  EXPECT(pthread_create(&other, NULL, keep_busy, &place) == 0);
   for (int i = 0; i < FORKS; i++) {
     const pid_t child = fork_with_alarm();
     if (child == 0) {
@@ -88,17 +88,17 @@ SCENARIO(fork_during_use) {
       impel_release_scratch();
       _exit(EXIT_SUCCESS);
     }
-    REQUIRE(succeeds(child));
+    EXPECT(succeeds(child));
   }
   is_time_to_stop = true;
-  REQUIRE(pthread_join(other, NULL) == 0);
+  EXPECT(pthread_join(other, NULL) == 0);
 }
 
 static impel_range freed_at_exit, freed_by_destructor;
 
 static void use_and_free(impel_range items) {
   int64_t total;
-  REQUIRE(impel_reduce(&total, items) == IMPEL_OK && total == 4950 && impel_free(items) == IMPEL_OK);
+  EXPECT(impel_reduce(&total, items) == IMPEL_OK && total == 4950 && impel_free(items) == IMPEL_OK);
   impel_release_scratch();
 }
 
@@ -108,13 +108,13 @@ static void handle_exit(void) { use_and_free(freed_at_exit); }
 __attribute__((destructor)) static void destruct(void) {
   if (impel_length(freed_by_destructor) == 0) return;
   use_and_free(freed_by_destructor);
-  REQUIRE(impel_validate(freed_at_exit) == IMPEL_ERROR_FREED && driver_census().memory_bytes == 0);
+  EXPECT(impel_validate(freed_at_exit) == IMPEL_ERROR_FREED && driver_census().memory_bytes == 0);
   _exit(EXIT_SUCCESS);
 }
 
 // The handler is registered first, so it runs after any of the library's.
 SCENARIO(exit_handlers) {
-  REQUIRE(atexit(handle_exit) == 0);
+  EXPECT(atexit(handle_exit) == 0);
   freed_at_exit = impel_clone(place_named(argument), impel_iota(100));
   freed_by_destructor = impel_clone(place_named(argument), impel_iota(100));
   exit(EXIT_FAILURE);
@@ -131,7 +131,7 @@ static int make_calls(impel_place place, int64_t round) {
   IMPEL_CHECK(impel_resize(&items, length + 1));
   IMPEL_CHECK(impel_set(items, length, 1));
   IMPEL_CHECK(impel_get(&total, items, 0));
-  REQUIRE(impel_get(&total, impel_slice(items, 0, length + 2), 0) == IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_get(&total, impel_slice(items, 0, length + 2), 0) == IMPEL_ERROR_BOUNDS);
   IMPEL_CHECK(impel_append(&items, impel_wrap(int64_t, source, 1)));
   int calls = 7;
 
@@ -140,7 +140,7 @@ static int make_calls(impel_place place, int64_t round) {
     IMPEL_CHECK(impel_sort(items));
     IMPEL_CHECK(impel_inclusive_scan(items, items, .op = impel_max));
     IMPEL_CHECK(impel_reduce(&total, impel_map(impel_bind(shifted, .by = round), items), .op = impel_max));
-    REQUIRE(total == 2 * round);
+    EXPECT(total == 2 * round);
     calls += 3;
   }
   IMPEL_CHECK(impel_free(items));
@@ -150,7 +150,7 @@ static int make_calls(impel_place place, int64_t round) {
 static long resident_pages(void) {
   FILE *file = fopen("/proc/self/statm", "r");
   char line[256], *rest;
-  REQUIRE(file && fgets(line, sizeof line, file) && fclose(file) == 0 && strtol(line, &rest, 10) > 0);
+  EXPECT(file && fgets(line, sizeof line, file) && fclose(file) == 0 && strtol(line, &rest, 10) > 0);
   return strtol(rest, NULL, 10);
 }
 
@@ -165,6 +165,6 @@ SCENARIO(million_calls) {
   const holdings after = take_holdings();
   printf("before: %s\nafter:  %s\n", before.text, after.text);
   fflush(stdout);
-  REQUIRE(strcmp(before.text, after.text) == 0 && driver_census().compiles == compiles_before);
-  REQUIRE(resident_pages() - pages_before < PAGES_OF_NOISE);
+  EXPECT(strcmp(before.text, after.text) == 0 && driver_census().compiles == compiles_before);
+  EXPECT(resident_pages() - pages_before < PAGES_OF_NOISE);
 }

@@ -12,7 +12,7 @@ static struct {
 static int scenario_count;
 
 void add_scenario(const char *name, void (*run)(const char *argument)) {
-  REQUIRE(scenario_count < MOST_SCENARIOS);
+  EXPECT(scenario_count < MOST_SCENARIOS);
   scenarios[scenario_count].name = name;
   scenarios[scenario_count++].run = run;
 }

@@ -2,8 +2,8 @@
 #include "scenarios.h"
 
 static void require_refused(impel_status status) {
-  REQUIRE(status == IMPEL_ERROR_MEMORY || status == IMPEL_ERROR_LIMIT || status == IMPEL_ERROR_BOUNDS);
-  REQUIRE(message_has("sizes.c:"));
+  EXPECT(status == IMPEL_ERROR_MEMORY || status == IMPEL_ERROR_LIMIT || status == IMPEL_ERROR_BOUNDS);
+  EXPECT(last_error_has("sizes.c:"));
 }
 
 SCENARIO(overflowing_sizes) {
@@ -30,9 +30,9 @@ SCENARIO(overflowing_sizes) {
 
     // Such a step takes the first element alone, unless it looks like a negative one.
     const impel_status strode = impel_reduce(&total, impel_stride(impel_slice(items, 7, 100), huge));
-    REQUIRE(huge > INT64_MAX ? strode == IMPEL_ERROR_ARGUMENT : strode == IMPEL_OK && total == 7);
+    EXPECT(huge > INT64_MAX ? strode == IMPEL_ERROR_ARGUMENT : strode == IMPEL_OK && total == 7);
   }
   IMPEL_CHECK(impel_reduce(&total, items));
-  REQUIRE(impel_length(items) == 100 && total == 4950);
+  EXPECT(impel_length(items) == 100 && total == 4950);
   IMPEL_CHECK(impel_free(items));
 }

@@ -51,13 +51,12 @@ typedef struct run_report {
 
 static void check_refusal(const setting *how, const workload *data, impel_status status) {
   const bool is_memory = status == IMPEL_ERROR_MEMORY;
-  if (how->fail == host_fail_allocation) REQUIRE(is_memory);
-  REQUIRE(is_memory || status == IMPEL_ERROR_DEVICE || status == IMPEL_ERROR_NO_DEVICE ||
-          status == IMPEL_ERROR_COMPILE);
-  REQUIRE(message_has("exercises.c:") && strlen(impel_last_error()) >= SHORTEST_MESSAGE);
-  if (is_memory) REQUIRE(message_has("memory") || message_has("no room"));
+  if (how->fail == host_fail_allocation) EXPECT(is_memory);
+  EXPECT(is_memory || status == IMPEL_ERROR_DEVICE || status == IMPEL_ERROR_NO_DEVICE || status == IMPEL_ERROR_COMPILE);
+  EXPECT(last_error_has("exercises.c:") && strlen(impel_last_error()) >= SHORTEST_MESSAGE);
+  if (is_memory) EXPECT(last_error_has("memory") || last_error_has("no room"));
   // Only a driver that fails in the middle of the work may leave the outputs changed.
-  REQUIRE(workload_is_untouched(data, status == IMPEL_ERROR_DEVICE ? FIRST_OUTPUT : ARRAY_COUNT));
+  EXPECT(workload_is_untouched(data, status == IMPEL_ERROR_DEVICE ? FIRST_OUTPUT : ARRAY_COUNT));
 }
 
 static run_report run_once(const setting *how, const exercise *chosen, long count, bool lasts) {
@@ -70,13 +69,13 @@ static run_report run_once(const setting *how, const exercise *chosen, long coun
   how->fail(0, false);
 
   if (status != IMPEL_OK) {
-    REQUIRE(report.failed_call[0]);
+    EXPECT(report.failed_call[0]);
     if (getenv("IMPEL_LOG")) fprintf(stderr, "%s failed: %s\n", report.failed_call, impel_last_error());
     check_refusal(how, &data, status);
     workload_refill(&data);
     IMPEL_CHECK(chosen->run(&data));
   }
-  REQUIRE(workload_is_right(&data, chosen));
+  EXPECT(workload_is_right(&data, chosen));
   workload_free(&data);
   impel_release_scratch();
   report.held = take_holdings();
@@ -89,20 +88,19 @@ static run_report run_in_new_process(const setting *how, const exercise *chosen,
   const char *const arguments[] = {"sweep", how->name, lasts ? "--lasting" : "--once", chosen->name, number, NULL};
   each_cache_file(remove_file);
   int ends[2];
-  REQUIRE(pipe2(ends, O_CLOEXEC) == 0);
+  EXPECT(pipe2(ends, O_CLOEXEC) == 0);
   const bool ok = succeeds(start_self(arguments, ends[1]));
   if (!ok) fprintf(stderr, "To repeat it: sweep %s %s %s %s\n", arguments[1], arguments[2], arguments[3], number);
   run_report report;
-  REQUIRE(ok && read(ends[0], &report, sizeof report) == sizeof report && close(ends[0]) + close(ends[1]) == 0);
+  EXPECT(ok && read(ends[0], &report, sizeof report) == sizeof report && close(ends[0]) + close(ends[1]) == 0);
   return report;
 }
 
 // What a process holds after a failure and a second try is what it holds after one clean call.
 static void require_no_leak(const run_report *report, const run_report *clean, long count) {
-  if (strcmp(report->held.text, clean->held.text) == 0) return;
-  fprintf(stderr, "After step %ld (%s) failed, the library holds\n  %s, and not\n  %s.\n", count, report->failed_call,
-          report->held.text, clean->held.text);
-  exit(EXIT_FAILURE);
+  if (strcmp(report->held.text, clean->held.text) != 0)
+    test_failed(__FILE__, __LINE__, "After step %ld (%s) failed, the library holds\n  %s, and not\n  %s.", count,
+                report->failed_call, report->held.text, clean->held.text);
 }
 
 // Returns the number of steps.
@@ -125,9 +123,9 @@ static long sweep(const setting *how, const exercise *chosen) {
 }
 
 int main(int count, char **arguments) {
-  REQUIRE(count >= 2);
+  EXPECT(count >= 2);
   const setting *how = settings;
-  while (strcmp(how->name, arguments[1]) != 0) REQUIRE(++how < settings + COUNT_OF(settings));
+  while (strcmp(how->name, arguments[1]) != 0) EXPECT(++how < settings + COUNT_OF(settings));
 
   if (count == 5 && arguments[2][0] == '-') {
     const run_report report = run_once(how, exercise_named(arguments[3]), strtol(arguments[4], NULL, 10),
@@ -139,6 +137,6 @@ int main(int count, char **arguments) {
   long steps = 0;
   for (int i = 2; i < count; i++) steps += sweep(how, exercise_named(arguments[i]));
   for (const exercise *next = exercises; count == 2 && next->name; next++) steps += sweep(how, next);
-  REQUIRE(steps > 0);
+  EXPECT(steps > 0);
   return 0;
 }

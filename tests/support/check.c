@@ -1,10 +1,7 @@
 // Usage: TEST_PROGRAM [PART_OF_A_NAME...]
 #include "check.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-
-enum { MAX_TESTS = 256, EXIT_SKIPPED = 77 };
+enum { MAX_TESTS = 256 };
 
 typedef struct test {
   const char *name;
@@ -19,49 +16,14 @@ typedef struct holding {
 } holding;
 
 impel_place place;
-impel_queue *queue_under_test;
 static test tests[MAX_TESTS];
 static int test_count;
-static jmp_buf test_end;
-static char current_case[256];
 static uint64_t random_state;
 static holding *holdings;
 
 void add_test(const char *name, int line, void (*run)(void)) {
   if (test_count == MAX_TESTS) abort();
   tests[test_count++] = (test){name, line, run};
-}
-
-void note_case(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(current_case, sizeof current_case, format, arguments);
-  va_end(arguments);
-}
-
-void test_failed(const char *file, int line, const char *format, ...) {
-  printf("%s:%d: [%s] ", file, line, current_case);
-  va_list arguments;
-  va_start(arguments, format);
-  vprintf(format, arguments);
-  va_end(arguments);
-  puts("");
-  longjmp(test_end, 1);
-}
-
-void expect_status(const char *file, int line, impel_status got, impel_status wanted, const char *const *phrases) {
-  const impel_status late = impel_queue_wait(queue_under_test);
-  if (late != IMPEL_OK) got = late;
-  if (got != wanted)
-    test_failed(file, line, "got %s, not %s: %s", impel_status_name(got), impel_status_name(wanted),
-                got ? impel_last_error() : "");
-  for (; phrases && *phrases; phrases++)
-    if (!strstr(impel_last_error(), *phrases))
-      test_failed(file, line, "\"%s\" is not in: %s", *phrases, impel_last_error());
-}
-
-void expect_number(const char *file, int line, const char *text, long double got, long double wanted) {
-  if (got != wanted) test_failed(file, line, "%s is %.20Lg, not %.20Lg", text, got, wanted);
 }
 
 uint64_t random_bits(void) {
@@ -96,14 +58,11 @@ void end_case(void) {
   }
 }
 
-static bool passes(const test *each) {
+static test_outcome run_seeded(const test *each) {
   const char *seed = getenv("IMPEL_TEST_SEED");
   random_state = seed ? strtoull(seed, NULL, 10) : 0;
   for (const char *letter = each->name; *letter; letter++) random_state = random_state * 131 + (uint64_t)*letter;
-  current_case[0] = '\0';
-  if (setjmp(test_end)) return false;
-  each->run();
-  return true;
+  return run_test(each->run);
 }
 
 static bool is_chosen(const test *each, int argc, char **argv) {
@@ -121,13 +80,13 @@ static int check_needs(void) {
   if (strcmp(needs, "device") == 0 || strcmp(needs, "gpu") == 0) {
     if (impel_validate(impel_alloc(impel_device(0), char, 0)) == IMPEL_OK) return 0;
     printf("No usable device: %s\n", impel_last_error());
-    return strcmp(needs, "gpu") == 0 ? EXIT_SKIPPED : EXIT_FAILURE;
+    return strcmp(needs, "gpu") == 0 ? TEST_SKIPPED : EXIT_FAILURE;
   }
 #ifdef __x86_64__
   if (strcmp(needs, "avx2") == 0 ? __builtin_cpu_supports("avx2") : __builtin_cpu_supports("avx512vl")) return 0;
 #endif
   printf("This CPU has no %s.\n", needs);
-  return EXIT_SKIPPED;
+  return TEST_SKIPPED;
 }
 
 int main(int argc, char **argv) {
@@ -138,17 +97,15 @@ int main(int argc, char **argv) {
   impel_queue *queue = NULL;
   if (getenv("IMPEL_TEST_QUEUE")) IMPEL_CHECK(impel_queue_create(&queue, place));
   qsort(tests, (size_t)test_count, sizeof tests[0], by_line);
-  int ran = 0, failed = 0;
+  int passed = 0, failed = 0, skipped = 0;
   for (const test *each = tests; each < tests + test_count; each++) {
     if (!is_chosen(each, argc, argv)) continue;
-    ran++;
     queue_under_test = queue;
-    if (!passes(each)) {
-      failed++;
-      printf("FAILED %s\n", each->name);
-    }
+    const test_outcome outcome = run_seeded(each);
+    if (outcome != TEST_PASSED) printf("%s %s\n", outcome == TEST_FAILED ? "FAILED" : "SKIPPED", each->name);
+    ++*(outcome == TEST_PASSED ? &passed : outcome == TEST_FAILED ? &failed : &skipped);
     end_case();
   }
-  printf("%d of %d tests passed on %s\n", ran - failed, ran, impel_place_name(place));
-  return failed > 0 || ran == 0;
+  printf("On %s, %d passed, %d failed and %d were skipped.\n", impel_place_name(place), passed, failed, skipped);
+  return failed > 0 || passed + skipped == 0 ? TEST_FAILED : passed > 0 ? TEST_PASSED : TEST_SKIPPED;
 }

@@ -3,7 +3,8 @@ if(IMPEL_EMULATOR_COMPILER)
   target_link_libraries(interop_particles PRIVATE impel::impel)
   list(TRANSFORM IMPEL_MPI_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)
   add_command_test(interop.cxx COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cxx.sh ${IMPEL_EMULATOR_COMPILER} ${PROJECT_SOURCE_DIR}
-                   $<TARGET_FILE:impel> $<TARGET_OBJECTS:interop_particles> ${mpi_flags} LABELS interop)
+                   $<TARGET_FILE:impel> $<TARGET_OBJECTS:interop_particles> $<TARGET_FILE:test_assertions> ${mpi_flags}
+                   LABELS interop)
 else()
   add_skipped_test(interop.cxx "it needs g++" interop)
 endif()

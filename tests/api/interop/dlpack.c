@@ -91,7 +91,10 @@ TEST(other_types_and_devices_are_refused_by_name) {
   NOT_IMPORTED(tensor, NO_DEVICE, "device 63");
   tensor->version.major = 2;
   NOT_IMPORTED(tensor, ARGUMENT, "DLPack 2.0");
-  if (place.kind == IMPEL_PLACE_HOST) return;
+}
+
+TEST(host_memory_that_claims_a_device_is_refused) {
+  SKIP_IF(place.kind == IMPEL_PLACE_HOST, "it needs a device");
   int32_t on_host[2];
   NOT_IMPORTED(tensor_over(impel_wrap(int32_t, on_host, 2), 1, AXES(2), NULL), PLACE, "claims to be on device 0");
 }

@@ -1,4 +1,5 @@
 // Calls the exported functions from C++, with a type and an order that a C file defines.
+#include "expect.h"
 #include "particles.h"
 
 #include <algorithm>
@@ -6,8 +7,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <vector>
-
-#define EXPECT(condition) ((condition) ? (void)0 : (std::printf("line %d: %s\n", __LINE__, #condition), std::exit(1)))
 
 static impel_options no_options() {
   impel_options options = {};

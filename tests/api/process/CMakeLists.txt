@@ -12,7 +12,6 @@ remove_label(asan pools.portable pools.simulated) # nothing is kept under a sani
 
 # The static library lets the linker put the test between it and fopen.
 add_executable(process_cgroups cgroups.c ${PROJECT_SOURCE_DIR}/tests/support/check.c)
-target_include_directories(process_cgroups PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
 target_link_libraries(process_cgroups PRIVATE impel_objects)
 target_link_options(process_cgroups PRIVATE LINKER:--wrap=fopen,--wrap=sysinfo)
 add_command_test(cgroups COMMAND env -u OMP_NUM_THREADS $<TARGET_FILE:process_cgroups> LABELS api ENVIRONMENT IMPEL_DEVICES=none)

@@ -17,7 +17,12 @@ TEST(argument_errors_come_at_once) {
   REFUSED(impel_transform(impel_slice(numbers, 1, 3), plus(1), impel_slice(numbers, 0, 2), .queue = queue), OVERLAP,
           "shares");
   OPEN_GATE(closed);
-  if (place.kind == IMPEL_PLACE_HOST) return;
+}
+
+TEST(a_queue_on_another_place_is_refused) {
+  SKIP_IF(place.kind == IMPEL_PLACE_HOST, "it needs a device");
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range numbers = LIST(int32_t, 3, 1, 2);
   REFUSED(impel_sort(numbers, .queue = test_queue(ON_THE_HOST)), PLACE, "`numbers` is on device 0", "runs on the host");
   REFUSED(impel_sort(numbers, .queue = queue, .on = impel_host()), PLACE, "`.on` is the host");
 }

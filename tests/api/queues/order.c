@@ -194,9 +194,14 @@ TEST(copies_between_places_keep_their_turn) {
   OK(impel_copy(impel_wrap(int32_t, here, N), numbers, .queue = queue));
   if (place.kind == IMPEL_PLACE_HOST) OK(impel_queue_wait(queue));
   EXPECT_EQ(here[N - 1], N);
-  if (place.kind == IMPEL_PLACE_HOST) return;
+}
 
-  add_slowly(queue, numbers, 1);
+TEST(staged_and_pinned_transfers_keep_their_turn) {
+  SKIP_IF(place.kind == IMPEL_PLACE_HOST, "it needs a device");
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range numbers = counting();
+  int32_t *here = HOST(int32_t, N);
+  add_slowly(queue, numbers, 2);
   OK(impel_transform(impel_wrap(int32_t, here, N), plus(1), numbers, .queue = queue, .on = place));
   EXPECT_EQ(here[0], 3);
 

@@ -80,10 +80,7 @@ IMPEL_EFFECT_WITH(meet, (int32_t * arrived;), (int32_t x), {
 // An element of each shard waits for those of the others, so this ends only if all run at once.
 TEST(devices_work_at_the_same_time) {
   const char *devices = getenv("IMPEL_DEVICES");
-  if (!devices || strncmp(devices, "sim:", 4) != 0) {
-    puts("Left out: kernels that wait for each other, which only simulated devices are sure to run together.");
-    return;
-  }
+  SKIP_IF(!devices || strncmp(devices, "sim:", 4) != 0, "only simulated devices are sure to run kernels together");
   const impel_range numbers = ten_numbers(), counter = owned(impel_clone(impel_pinned(), impel_constant(0, 1)));
   OK(impel_for_each(impel_bind(meet, impel_address(counter)), numbers));
   EXPECT_LIST(int32_t, counter, 3);

@@ -78,7 +78,7 @@ TEST(ranks_must_mean_the_same_call) {
   impel_range made;
   int sum;
   int64_t wide;
-  if (ranks == 1) return; // one rank has none to disagree with
+  SKIP_IF(ranks == 1, "one rank has none to disagree with");
   DISAGREE(IS_LAST ? impel_mpi_sort(&made, in, WORLD) : impel_mpi_reduce(&sum, in, WORLD), ARGUMENT, "the call",
            "it has impel_mpi_sort, and rank 0 has impel_mpi_reduce");
   DISAGREE(impel_mpi_sort(&made, IS_LAST ? ROOM(float, 0) : in, WORLD), TYPE, "the type of the input",

@@ -17,7 +17,6 @@ target_link_libraries(shared_code PRIVATE test_support)
 add_test_on(shared_code shared_code checker portable simulated emulated gpu)
 
 add_executable(shared_preprocessor preprocessor.c ${PROJECT_SOURCE_DIR}/tests/support/check.c)
-target_include_directories(shared_preprocessor PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
 target_link_libraries(shared_preprocessor PRIVATE impel_objects)
 add_test_on(shared_preprocessor shared_preprocessor source sequential)
 

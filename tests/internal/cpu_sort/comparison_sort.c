@@ -36,7 +36,7 @@ static record *make_records(shape form, size_t length) {
 }
 
 static void test_records(shape form, size_t length, bool descending, bool with_values) {
-  name_case("%zu records of shape %d, descending %d, values %d", length, form, descending, with_values);
+  note_case("%zu records of shape %d, descending %d, values %d", length, form, descending, with_values);
   record *before = make_records(form, length), *after = allocate(length, sizeof *after);
   uint32_t *origins = allocate(length, sizeof *origins);
   for (size_t i = 0; i < length; i++) after[i] = before[i], origins[i] = (uint32_t)i;
@@ -56,7 +56,7 @@ static void test_records(shape form, size_t length, bool descending, bool with_v
 
 // These are sorted as positions in a table.
 static void test_large(shape form, size_t length, bool descending) {
-  name_case("%zu large elements of shape %d, descending %d", length, form, descending);
+  note_case("%zu large elements of shape %d, descending %d", length, form, descending);
   large *before = allocate(length, sizeof *before), *after = allocate(length, sizeof *after);
   uint32_t *origins = allocate(length, sizeof *origins);
   for (size_t i = 0; i < length; i++) after[i] = before[i] = (large){shaped_bits(form, i, length), {(uint32_t)i}};
@@ -69,7 +69,7 @@ static void test_large(shape form, size_t length, bool descending) {
 }
 
 static void test_broken_order_loses_nothing(int how, shape form, size_t length) {
-  name_case("broken order %d on %zu records of shape %d", how, length, form);
+  note_case("broken order %d on %zu records of shape %d", how, length, form);
   record *records = make_records(form, length);
   bool *seen = allocate(length, sizeof *seen);
   IMPEL_CHECK(impel_sort(impel_wrap(record, records, length), .less = impel_bind(broken, .how = how)));
@@ -84,7 +84,7 @@ static void test_broken_order_loses_nothing(int how, shape form, size_t length) 
 // Each segment is longer than a piece, but too short for the whole team.
 static void test_middling_segments(void) {
   enum { SEGMENTS = 14, SEGMENT = 20000 };
-  name_case("middling segments");
+  note_case("middling segments");
   const size_t length = (size_t)SEGMENTS * SEGMENT;
   record *before = make_records(SHAPE_ANY_MAGNITUDE, length), *after = allocate(length, sizeof *after);
   memcpy(after, before, length * sizeof *after);
@@ -102,7 +102,7 @@ static void test_middling_segments(void) {
 
 // The bad key is met by one worker, while the others wait for it at barriers.
 static void test_fault(size_t length) {
-  name_case("a fault among %zu keys", length);
+  note_case("a fault among %zu keys", length);
   uint32_t *weights = allocate(length, sizeof *weights);
   int64_t *keys = allocate(length, sizeof *keys);
   for (size_t i = 0; i < length; i++) weights[i] = (uint32_t)random_bits(), keys[i] = (int64_t)i;

@@ -73,7 +73,7 @@ static void test_rules(size_t first_length, size_t second_length, uint64_t run, 
   const entries b = make_entries(second_length, run, direction, (int32_t)first_length);
   entry *out = allocate(total, sizeof *out), *expected = allocate(total, sizeof *expected);
   for (rule kind = ALL; kind < RULES; kind++) {
-    name_case("rule %d on %zu and %zu in runs of %d, direction %d, lazy %d", kind, first_length, second_length,
+    note_case("rule %d on %zu and %zu in runs of %d, direction %d, lazy %d", kind, first_length, second_length,
               (int)run, direction, is_lazy);
     const size_t count =
         run_rule(impel_wrap(entry, out, total), range_of(a, is_lazy), range_of(b, is_lazy), kind, direction < 0);
@@ -93,7 +93,7 @@ static void test_rules(size_t first_length, size_t second_length, uint64_t run, 
 
 // Element i is i / 3. A short range is stored for many queries, and a long one never is.
 static void test_lazy_search(int64_t length, size_t query_count) {
-  name_case("%zu queries in %lld elements", query_count, (long long)length);
+  note_case("%zu queries in %lld elements", query_count, (long long)length);
   int64_t *queries = allocate(query_count, sizeof *queries), *bounds = allocate(query_count, sizeof *bounds);
   for (size_t i = 0; i < query_count; i++) queries[i] = (int64_t)(random_bits() % (uint64_t)(length / 3 + 3)) - 1;
   const impel_range sorted = impel_map(third_of, impel_iota((size_t)length));
@@ -111,7 +111,7 @@ static void test_lazy_search(int64_t length, size_t query_count) {
 
 // Long enough for an index, with every kind of last group. The queries are the keys and their neighbours.
 static void test_indexed_search(size_t length, uint64_t run, int direction) {
-  name_case("a search in %zu entries in runs of %d, direction %d", length, (int)run, direction);
+  note_case("a search in %zu entries in runs of %d, direction %d", length, (int)run, direction);
   const entries sorted = make_entries(length, run, direction, 0);
   entry *queries = allocate(length, sizeof *queries);
   int64_t *bounds = allocate(length, sizeof *bounds);

@@ -39,7 +39,7 @@ static void fill(size_t count) {
 
 static void test_lengths(void) {
   for (size_t count = 1; count <= LONGEST_NETWORK; count += count < 300 ? 1 : count / 5) {
-    name_case("%zu words at level %d", count, simd_level());
+    note_case("%zu words at level %d", count, simd_level());
     fill(count);
     network_sort(out, words, count);
     EXPECT(memcmp(out, expected, count * sizeof *out) == 0);
@@ -47,7 +47,7 @@ static void test_lengths(void) {
 }
 
 static void test_wide(size_t first, size_t second) {
-  name_case("%zu and %zu words in 16 lanes", first, second);
+  note_case("%zu and %zu words in 16 lanes", first, second);
   fill(first + second);
   NETWORKS.sort(out, words, first);
   qsort(memcpy(out + first, words + first, second * sizeof *out), second, sizeof *out, compare_words);

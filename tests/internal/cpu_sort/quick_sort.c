@@ -24,7 +24,7 @@ static uint64_t fingerprint(const number *keys, size_t count) {
 
 // Every remainder of a block, with none, some and all of the words high.
 static void test_splitter(splitter *split, size_t count) {
-  name_case("a split of %zu words at level %d", count, simd_level());
+  note_case("a split of %zu words at level %d", count, simd_level());
   number *words = allocate(count, sizeof *words);
   for (size_t i = 0; i < count; i++) words[i].bits = (uint32_t)(random_bits() % 8 + 1);
   const uint64_t before = fingerprint(words, count);
@@ -38,7 +38,7 @@ static void test_splitter(splitter *split, size_t count) {
 // Keys that always mislead the sample end up being cut by their bounds alone.
 static void test_after_setbacks(void) {
   enum { COUNT = 50000, MANY_SETBACKS = 100 };
-  name_case("keys after setbacks at level %d", simd_level());
+  note_case("keys after setbacks at level %d", simd_level());
   number *keys = allocate(COUNT, sizeof *keys);
   for (size_t i = 0; i < COUNT; i++) keys[i].bits = (uint32_t)shaped_bits(SHAPE_SPARSE_BITS, i, COUNT);
   sorter sort = {.columns = {{(char *)keys, sizeof *keys}}, .split = best_splitter()};
@@ -58,7 +58,7 @@ static double value_of(number key, impel_kind kind) {
 // The floats have both signs and every magnitude, and no NaN or -0.0, which would take another way.
 static void test_sort(impel_kind kind, shape form, size_t length, int threads) {
   const bool descending = random_bits() % 2;
-  name_case("%zu keys of kind %d and shape %d, descending %d, %d threads, level %d", length, kind, form, descending,
+  note_case("%zu keys of kind %d and shape %d, descending %d, %d threads, level %d", length, kind, form, descending,
             threads, simd_level());
   number *keys = allocate(length, sizeof *keys);
   for (size_t i = 0; i < length; i++) {

@@ -76,7 +76,7 @@ static char *make_keys(key_kind kind, shape form, size_t length) {
 
 // Sorts with the positions as values, and then without values, which must give the same bytes.
 static void test_keys(key_kind kind, shape form, size_t length, bool descending) {
-  name_case("%zu %s of shape %d, descending %d, level %d", length, impel_type_name(kind.type), form, descending,
+  note_case("%zu %s of shape %d, descending %d, level %d", length, impel_type_name(kind.type), form, descending,
             simd_level());
   const size_t size = impel_type_size(kind.type);
   char *before = make_keys(kind, form, length);
@@ -108,7 +108,7 @@ static void test_keys(key_kind kind, shape form, size_t length, bool descending)
 static void test_values(const impel_type *type) {
   enum { LENGTH = 90001 };
   const size_t size = impel_type_size(type);
-  name_case("values of %zu bytes", size);
+  note_case("values of %zu bytes", size);
   uint32_t *keys = allocate(LENGTH, sizeof *keys);
   unsigned char *bytes = allocate(LENGTH, size);
   for (size_t i = 0; i < LENGTH; i++) {
@@ -128,7 +128,7 @@ static void test_values(const impel_type *type) {
 // Empty, tiny and middling segments, with some between them that the whole team has to share.
 static void test_segments(key_kind kind, shape form) {
   enum { SEGMENTS = 6000, MARGIN = 5 };
-  name_case("segments of %s of shape %d", impel_type_name(kind.type), form);
+  note_case("segments of %s of shape %d", impel_type_name(kind.type), form);
   int64_t *offsets = allocate(SEGMENTS + 1, sizeof *offsets);
   offsets[0] = MARGIN;
   for (size_t s = 0; s < SEGMENTS; s++)

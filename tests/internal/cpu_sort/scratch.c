@@ -47,7 +47,7 @@ static uint32_t *make_data(size_t length) {
 }
 
 static size_t peak_of(size_t length, variant how, int threads) {
-  name_case("variant %d on %zu keys and %d threads", how, length, threads);
+  note_case("variant %d on %zu keys and %d threads", how, length, threads);
   omp_set_num_threads(threads);
   uint32_t *data = make_data(length);
   ledger book = {.most_granted = -1};
@@ -58,7 +58,7 @@ static size_t peak_of(size_t length, variant how, int threads) {
 }
 
 static void test_refusals(size_t length, variant how) {
-  name_case("variant %d without memory", how);
+  note_case("variant %d without memory", how);
   uint32_t *data = make_data(length), *before = allocate(length, sizeof *before);
   memcpy(before, data, length * sizeof *data);
   int granted = 0;

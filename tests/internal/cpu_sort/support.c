@@ -1,24 +1,5 @@
 #include "support.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-static char current_case[256];
-
-void name_case(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(current_case, sizeof current_case, format, arguments);
-  va_end(arguments);
-}
-
-void give_up(const char *file, int line, const char *condition) {
-  fprintf(stderr, "%s:%d: %s does not hold for %s\n", file, line, condition, current_case);
-  exit(EXIT_FAILURE);
-}
-
 void *allocate(size_t count, size_t size) {
   void *memory = calloc(count ? count : 1, size);
   EXPECT(memory);

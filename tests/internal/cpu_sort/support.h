@@ -2,14 +2,7 @@
 #ifndef IMPEL_TESTS_CPU_ORDER_SUPPORT_H
 #define IMPEL_TESTS_CPU_ORDER_SUPPORT_H
 
-#include <impel.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-// Ends the test, naming the current case, unless the condition holds.
-#define EXPECT(condition) ((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
-_Noreturn void give_up(const char *file, int line, const char *condition);
-__attribute__((format(printf, 1, 2))) void name_case(const char *format, ...);
+#include "expect.h"
 
 void *allocate(size_t count, size_t size);
 uint64_t random_bits(void);

@@ -13,7 +13,7 @@ static void search_often(void) {
   int64_t bound;
   IMPEL_CHECK(impel_lower_bound(bounds, sorted, impel_iota(QUERIES)));
   IMPEL_CHECK(impel_get(&bound, bounds, SORTED / 3));
-  REQUIRE(bound == SORTED / 3 && impel_free(bounds) == IMPEL_OK && impel_free(sorted) == IMPEL_OK);
+  EXPECT(bound == SORTED / 3 && impel_free(bounds) == IMPEL_OK && impel_free(sorted) == IMPEL_OK);
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 // launches and waits taken out.
 //
 //   warm_calls [LENGTH]
+#include "expect.h"
 #include "gpu/cuda/driver.h"
 #include "gpu/kernels/protocol.h"
 
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { BATCHES = 50, CALLS_IN_A_BATCH = 100, SKIPPED = 77 };
+enum { BATCHES = 50, CALLS_IN_A_BATCH = 100 };
 
 static long allocations;
 
@@ -89,7 +90,7 @@ static double nanoseconds_for(subject chosen) {
 }
 
 int main(int count, char **words) {
-  if (impel_device_count() == 0) return puts("There is no GPU."), SKIPPED;
+  SKIP_IF(impel_device_count() == 0, "there is no GPU");
   const size_t length = count > 1 ? strtoull(words[1], NULL, 10) : 50000;
   in = impel_alloc(impel_device(0), uint32_t, length);
   out = impel_alloc_like(in, length);
@@ -109,5 +110,5 @@ int main(int count, char **words) {
     driver = real;
   }
   impel_free(in, out);
-  return total == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+  EXPECT_EQ(total, 0);
 }

@@ -23,9 +23,9 @@ IMPEL_SHARED(enum {COUNT = 4000, SUM = 0, LOWEST, HIGHEST, LAST, DISPLACED, RETR
     const impel_writable_span span = impel_writable_span_of(impel_wrap(T, cells, CELLS + 1)); \
     IMPEL_CHECK(impel_for_each(impel_bind(update_##name, span), impel_iota(COUNT), .on = impel_best())); \
     const T total = COUNT * (COUNT - 1) / 2; \
-    CHECK(cells[SUM] == total && cells[LOWEST] == 5 && cells[HIGHEST] == COUNT - 1); \
-    CHECK(cells[LAST] + cells[DISPLACED] == total && cells[RETRIED] == COUNT); \
-    CHECK(cells[PRIVATE] == 2 * COUNT && cells[TICKETS] == 4 * COUNT); \
+    EXPECT(cells[SUM] == total && cells[LOWEST] == 5 && cells[HIGHEST] == COUNT - 1); \
+    EXPECT(cells[LAST] + cells[DISPLACED] == total && cells[RETRIED] == COUNT); \
+    EXPECT(cells[PRIVATE] == 2 * COUNT && cells[TICKETS] == 4 * COUNT); \
   }
 // clang-format on
 
@@ -57,8 +57,8 @@ static void test_order(void) {
   extremes all = {.was_nan = NAN};
   const impel_writable_span span = impel_writable_span_of(impel_wrap(extremes, &all, 1));
   IMPEL_CHECK(impel_for_each(impel_bind(update_extremes, span), impel_wrap(double, values, 4), .on = impel_best()));
-  CHECK(all.lowest == -3 && isnan(all.highest) && all.was_nan == -3);
-  CHECK(all.most_negative == INT64_MIN && all.past_the_sign == UINT32_MAX && all.wrapped == UINT32_MAX - 3);
+  EXPECT(all.lowest == -3 && isnan(all.highest) && all.was_nan == -3);
+  EXPECT(all.most_negative == INT64_MIN && all.past_the_sign == UINT32_MAX && all.wrapped == UINT32_MAX - 3);
 }
 
 int main(int argc, char **argv) {

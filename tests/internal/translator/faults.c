@@ -51,27 +51,27 @@ static void test_reads(impel_range numbers) {
   impel_range out = impel_alloc(impel_best(), int, 1);
   const impel_span all = impel_span_of(numbers);
   for (int way = 0; way < 4; way++) {
-    CHECK(impel_transform(out, impel_bind(searches, all), impel_sequence(way, 1, 1)) == IMPEL_ERROR_BOUNDS);
-    CHECK(last_error_has("`searches`") && last_error_has("index 5 of a span of length 5"));
+    EXPECT(impel_transform(out, impel_bind(searches, all), impel_sequence(way, 1, 1)) == IMPEL_ERROR_BOUNDS);
+    EXPECT(last_error_has("`searches`") && last_error_has("index 5 of a span of length 5"));
   }
-  CHECK(impel_transform(out, impel_bind(searches, .in.length = 0), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
-  CHECK(impel_transform(out, searches_locally, impel_iota(1)) == IMPEL_ERROR_BOUNDS);
-  CHECK(impel_transform(out, impel_bind(misreads, all), impel_iota(1)) == IMPEL_ERROR_TYPE);
-  CHECK(last_error_has("float") && last_error_has("int32_t"));
+  EXPECT(impel_transform(out, impel_bind(searches, .in.length = 0), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_transform(out, searches_locally, impel_iota(1)) == IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_transform(out, impel_bind(misreads, all), impel_iota(1)) == IMPEL_ERROR_TYPE);
+  EXPECT(last_error_has("float") && last_error_has("int32_t"));
   impel_free(out);
 }
 
 static void test_subspans(impel_range numbers) {
   const impel_writable_span all = impel_writable_span_of(numbers);
-  CHECK(impel_for_each(impel_bind(marks_part, all, 2, 6), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
-  CHECK(last_error_has("from 2 to 6 of a span of length 5"));
-  CHECK(impel_for_each(impel_bind(marks_part, all, 3, 2), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
-  CHECK(impel_for_each(impel_bind(marks_part, all, -1, 2), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
-  CHECK(impel_for_each(impel_bind(marks_part, all, 1, 3), impel_sequence(2, 1, 1)) == IMPEL_ERROR_BOUNDS);
-  CHECK(holds(numbers, (int[]){1, 2, 3, 4, 5}));
+  EXPECT(impel_for_each(impel_bind(marks_part, all, 2, 6), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
+  EXPECT(last_error_has("from 2 to 6 of a span of length 5"));
+  EXPECT(impel_for_each(impel_bind(marks_part, all, 3, 2), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_for_each(impel_bind(marks_part, all, -1, 2), impel_iota(1)) == IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_for_each(impel_bind(marks_part, all, 1, 3), impel_sequence(2, 1, 1)) == IMPEL_ERROR_BOUNDS);
+  EXPECT(holds(numbers, (int[]){1, 2, 3, 4, 5}));
   IMPEL_CHECK(impel_for_each(impel_bind(marks_part, impel_subspan(all, 1, 5), 1, 3), impel_iota(2)));
-  CHECK(holds(numbers, (int[]){1, 2, 9, 9, 5}));
-  CHECK(impel_subspan(all, 4, 9).length == 0 && last_error_has("impel_subspan"));
+  EXPECT(holds(numbers, (int[]){1, 2, 9, 9, 5}));
+  EXPECT(impel_subspan(all, 4, 9).length == 0 && last_error_has("impel_subspan"));
 }
 
 int main(int argc, char **argv) {
@@ -82,10 +82,10 @@ int main(int argc, char **argv) {
 
   char line[32];
   snprintf(line, sizeof line, "line %d", ASSERT_LINE);
-  CHECK(impel_for_each(impel_bind(marks_small, impel_writable_span_of(numbers)), impel_sequence(3, 1, 2)) ==
-        IMPEL_ERROR_ASSERTION);
-  CHECK(last_error_has("`marks_small`") && last_error_has(line));
+  EXPECT(impel_for_each(impel_bind(marks_small, impel_writable_span_of(numbers)), impel_sequence(3, 1, 2)) ==
+         IMPEL_ERROR_ASSERTION);
+  EXPECT(last_error_has("`marks_small`") && last_error_has(line));
   IMPEL_CHECK(impel_for_each(impel_bind(marks_small, impel_writable_span_of(numbers)), impel_iota(1)));
-  CHECK(holds(numbers, (int[]){-1, 2, 9, 9, 5}));
+  EXPECT(holds(numbers, (int[]){-1, 2, 9, 9, 5}));
   impel_free(numbers);
 }

@@ -58,11 +58,11 @@ static impel_status try_text(const char *shared, const char *body) {
   if (arena_run(&one.memory, &why, fill_file, &one)) {
     const impel_spelling item = {"item", 96, 16, IMPEL_KIND_OTHER};
     const impel_type *type = describe(&one.file, &library, &item, false, &why);
-    CHECK(type && type->size == item.size);
-    if (shared == shared_sample && body == body_sample) CHECK(type->class == TYPE_STRUCT);
+    EXPECT(type && type->size == item.size);
+    if (shared == shared_sample && body == body_sample) EXPECT(type->class == TYPE_STRUCT);
     const bool guards = (translated_count + refused_count) % 2 == 1;
     translation *made = generate(&one.file, &library, &one.function, guards, &why);
-    CHECK(made ? why.status == IMPEL_OK : strlen(why.message) > 0);
+    EXPECT(made ? why.status == IMPEL_OK : strlen(why.message) > 0);
     free(made);
   }
   arena_free(&one.memory);
@@ -124,21 +124,21 @@ static void test_limits(void) {
       {"int p = ", "{", "1", "}"}, {"", "({", "x", ";})"},    {"", "struct {", "int a;", "} b;"},
       {"", "sizeof ", "x", ""},    {"", "abs(", "x", ")"},    {"", "__typeof__(", "x", ")"}};
   for (size_t i = 0; i < COUNT_OF(nested); i++) {
-    CHECK(try_repeated(nested[i][0], nested[i][1], nested[i][2], nested[i][3], 20) == IMPEL_OK);
-    CHECK(try_repeated(nested[i][0], nested[i][1], nested[i][2], nested[i][3], DEEP) == IMPEL_ERROR_LIMIT);
+    EXPECT(try_repeated(nested[i][0], nested[i][1], nested[i][2], nested[i][3], 20) == IMPEL_OK);
+    EXPECT(try_repeated(nested[i][0], nested[i][1], nested[i][2], nested[i][3], DEEP) == IMPEL_ERROR_LIMIT);
   }
   // Length alone is no depth.
-  CHECK(try_repeated("return ", "x * 2 + ", "x", "", DEEP) == IMPEL_OK);
-  CHECK(try_repeated("", "if (x) x++; else ", "", "", DEEP) == IMPEL_OK);
-  CHECK(try_repeated("static const int table[] = {", "1, ", "}", "", DEEP) == IMPEL_OK);
-  CHECK(try_text("", "{ char a[1 << 29] = {[1 << 28] = 1}; }") == IMPEL_ERROR_LIMIT);
-  CHECK(try_text("", "{ int a[1 << 30][1 << 30]; }") == IMPEL_ERROR_COMPILE);
+  EXPECT(try_repeated("return ", "x * 2 + ", "x", "", DEEP) == IMPEL_OK);
+  EXPECT(try_repeated("", "if (x) x++; else ", "", "", DEEP) == IMPEL_OK);
+  EXPECT(try_repeated("static const int table[] = {", "1, ", "}", "", DEEP) == IMPEL_OK);
+  EXPECT(try_text("", "{ char a[1 << 29] = {[1 << 28] = 1}; }") == IMPEL_ERROR_LIMIT);
+  EXPECT(try_text("", "{ int a[1 << 30][1 << 30]; }") == IMPEL_ERROR_COMPILE);
 }
 
 int main(int argc, char **argv) {
   static arena library_memory;
-  CHECK(arena_run(&library_memory, &(failure){.status = IMPEL_OK}, fill_library, &library_memory));
-  CHECK(try_text(shared_sample, body_sample) == IMPEL_OK);
+  EXPECT(arena_run(&library_memory, &(failure){.status = IMPEL_OK}, fill_library, &library_memory));
+  EXPECT(try_text(shared_sample, body_sample) == IMPEL_OK);
   test_limits();
 
   const long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : DEFAULT_ROUNDS;
@@ -151,5 +151,5 @@ int main(int argc, char **argv) {
     text_free(&changed);
   }
   printf("%d translated, %d refused\n", translated_count, refused_count);
-  CHECK(translated_count > rounds / 10 && refused_count > rounds / 10);
+  EXPECT(translated_count > rounds / 10 && refused_count > rounds / 10);
 }

@@ -25,7 +25,7 @@ IMPEL_OP(record, larger, (record a, record b), { return a.key < b.key ? b : a; }
 static void check_map(impel_function mapped, impel_range records, const int *expected) {
   int found[3];
   FETCH(int, found, impel_map(mapped, records));
-  CHECK(memcmp(found, expected, sizeof found) == 0);
+  EXPECT(memcmp(found, expected, sizeof found) == 0);
 }
 
 int main(int argc, char **argv) {
@@ -39,6 +39,6 @@ int main(int argc, char **argv) {
   check_map(reads_huge, impel_wrap(huge, huges, 3), (int[]){51, 69997, 0});
   static record largest;
   IMPEL_CHECK(impel_reduce(&largest, records, .op = larger));
-  CHECK(largest.key == 3 && last_of(&largest) == 2);
+  EXPECT(largest.key == 3 && last_of(&largest) == 2);
   impel_free(records);
 }

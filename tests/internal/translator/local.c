@@ -31,15 +31,15 @@ static void test_folds(void) {
     affine with_start = {7, 2}, without = {1, 0};
     for (int i = 0; i < count; i++) {
       const affine step = impel_call_with(affine_of, (10), ((int[]){3, 1, 4, 1, 5, 9})[i]);
-      CHECK(is_same(found[count].exclusive[i], with_start));
+      EXPECT(is_same(found[count].exclusive[i], with_start));
       with_start = impel_call(then, with_start, step);
       without = impel_call(then, without, step);
-      CHECK(is_same(found[count].inclusive[i], without));
+      EXPECT(is_same(found[count].inclusive[i], without));
     }
-    CHECK(is_same(found[count].total, with_start));
+    EXPECT(is_same(found[count].total, with_start));
   }
-  CHECK(impel_copy(impel_wrap(folds, found, 1), impel_map(fold_all, impel_sequence(7, 1, 1)), .on = impel_best()) ==
-        IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_copy(impel_wrap(folds, found, 1), impel_map(fold_all, impel_sequence(7, 1, 1)), .on = impel_best()) ==
+         IMPEL_ERROR_BOUNDS);
 }
 
 // Entries of an odd size, in rows of every length up to ROWS - 1.
@@ -66,11 +66,11 @@ static void test_stable_sort(int mask) {
   const impel_writable_span all = impel_writable_span_of(impel_wrap(entry, entries, ENTRIES));
   IMPEL_CHECK(impel_transform(impel_wrap(int64_t, bounds, ROWS), impel_bind(sort_row, all, mask), impel_iota(ROWS),
                               .on = impel_best()));
-  CHECK(memcmp(entries, expected, sizeof entries) == 0);
+  EXPECT(memcmp(entries, expected, sizeof entries) == 0);
   for (int length = 0, start = 0; length < ROWS; start += length++) {
     int below = 0;
     for (int i = start; i < start + length; i++) below += (entries[i].key & mask) < 5;
-    CHECK(bounds[length] == below);
+    EXPECT(bounds[length] == below);
   }
 }
 
@@ -91,9 +91,9 @@ static void test_built_in_order(void) {
   sorted_numbers found[1];
   FETCH(sorted_numbers, found, impel_map(sort_numbers, impel_constant(-2.0, 1)));
   const double *reals = found->reals;
-  CHECK(reals[0] == -2 && reals[1] == 0 && !signbit(reals[1]) && reals[2] == 0 && signbit(reals[2]));
-  CHECK(reals[3] == 1 && reals[4] == 4.5 && isinf(reals[5]) && isnan(reals[6]) && found->bound == 3);
-  CHECK(memcmp(found->integers, (long long[]){LLONG_MIN, -1, 3, LLONG_MAX}, sizeof found->integers) == 0);
+  EXPECT(reals[0] == -2 && reals[1] == 0 && !signbit(reals[1]) && reals[2] == 0 && signbit(reals[2]));
+  EXPECT(reals[3] == 1 && reals[4] == 4.5 && isinf(reals[5]) && isnan(reals[6]) && found->bound == 3);
+  EXPECT(memcmp(found->integers, (long long[]){LLONG_MIN, -1, 3, LLONG_MAX}, sizeof found->integers) == 0);
 }
 
 IMPEL_MAP(int, halved, (int n), { return n / 2; });
@@ -109,10 +109,10 @@ static void test_misuse(void) {
   int numbers[LENGTH], seen[LENGTH] = {0};
   for (int i = 0; i < LENGTH; i++) numbers[i] = i;
   const impel_function bound = impel_bind(misuses, impel_writable_span_of(impel_wrap(int, numbers, LENGTH)));
-  CHECK(impel_for_each(bound, impel_sequence(0, 1, 1), .on = impel_best()) == IMPEL_ERROR_BOUNDS);
-  CHECK(impel_for_each(bound, impel_sequence(1, 1, 1), .on = impel_best()) == IMPEL_ERROR_TYPE);
+  EXPECT(impel_for_each(bound, impel_sequence(0, 1, 1), .on = impel_best()) == IMPEL_ERROR_BOUNDS);
+  EXPECT(impel_for_each(bound, impel_sequence(1, 1, 1), .on = impel_best()) == IMPEL_ERROR_TYPE);
   IMPEL_CHECK(impel_for_each(bound, impel_sequence(2, 1, 1), .on = impel_best()));
-  for (int i = 0; i < LENGTH; i++) CHECK(seen[numbers[i]]++ == 0);
+  for (int i = 0; i < LENGTH; i++) EXPECT(seen[numbers[i]]++ == 0);
 }
 
 int main(int argc, char **argv) {

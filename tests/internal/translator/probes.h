@@ -31,12 +31,11 @@ static inline void check_probe(const char *name, impel_function probe, notes (*n
   FETCH(notes, found, impel_map(probe, impel_sequence(FIRST, 1, INPUTS)));
   for (int i = 0; i < INPUTS; i++) {
     const notes expected = native(FIRST + i);
-    CHECK(expected.count > 0 && expected.count <= MAX_NOTES && found[i].count == expected.count);
+    EXPECT(expected.count > 0 && expected.count <= MAX_NOTES && found[i].count == expected.count);
     for (int k = 0; k < expected.count; k++) {
       if (notes_agree(expected.values[k], found[i].values[k], tolerance)) continue;
-      fprintf(stderr, "%s(%d), note %d: C gives %.17g, the device %.17g\n", name, FIRST + i, k, expected.values[k],
-              found[i].values[k]);
-      exit(EXIT_FAILURE);
+      test_failed(__FILE__, __LINE__, "%s(%d), note %d: C gives %.17g, the device %.17g", name, FIRST + i, k,
+                  expected.values[k], found[i].values[k]);
     }
   }
 }

@@ -17,7 +17,7 @@ IMPEL_MAP(impel_philox_block, answer, (question q), { return impel_philox(q.key,
 static void test_known_answers(void) {
   impel_philox_block found[COUNT_OF(questions)];
   FETCH(impel_philox_block, found, impel_map(answer, impel_wrap(question, questions, COUNT_OF(questions))));
-  CHECK(memcmp(found, answers, sizeof answers) == 0);
+  EXPECT(memcmp(found, answers, sizeof answers) == 0);
 }
 
 IMPEL_MAP_WITH(uint64_t, nth_draw, (uint64_t seed;), (int64_t n), {
@@ -29,10 +29,10 @@ IMPEL_MAP_WITH(uint64_t, nth_draw, (uint64_t seed;), (int64_t n), {
 static void test_bits(void) {
   static uint64_t bits[COUNT], draws[6];
   FETCH(uint64_t, bits, impel_random_bits(SEED, COUNT));
-  for (int i = 0; i < COUNT; i++) CHECK(bits[i] == impel_philox(SEED, 0, i).low);
+  for (int i = 0; i < COUNT; i++) EXPECT(bits[i] == impel_philox(SEED, 0, i).low);
   FETCH(uint64_t, draws, impel_map(impel_bind(nth_draw, SEED), impel_iota(COUNT_OF(draws))));
   for (int n = 0; n < 6; n += 2)
-    CHECK(draws[n] == impel_philox(SEED, n / 2, 7).low && draws[n + 1] == impel_philox(SEED, n / 2, 7).high);
+    EXPECT(draws[n] == impel_philox(SEED, n / 2, 7).low && draws[n + 1] == impel_philox(SEED, n / 2, 7).high);
 }
 
 // Within five standard deviations of a binomial count.
@@ -45,17 +45,17 @@ static void test_integers(void) {
   int faces[6] = {0}, multiples = 0;
   FETCH(int64_t, drawn, impel_random_integers(SEED, -2, 3, COUNT));
   for (int i = 0; i < COUNT; i++) {
-    CHECK(drawn[i] == impel_integer_at(SEED, i, -2, 3) && drawn[i] >= -2 && drawn[i] <= 3);
+    EXPECT(drawn[i] == impel_integer_at(SEED, i, -2, 3) && drawn[i] >= -2 && drawn[i] <= 3);
     faces[drawn[i] + 2]++;
   }
-  for (int face = 0; face < 6; face++) CHECK(is_near_share(faces[face], 1.0 / 6));
+  for (int face = 0; face < 6; face++) EXPECT(is_near_share(faces[face], 1.0 / 6));
 
   // Among 3 * 2^62 values, scaling without rejection would give every third value half of all draws.
   FETCH(int64_t, drawn, impel_random_integers(SEED, INT64_MIN, (INT64_C(1) << 62) - 1, COUNT));
   for (int i = 0; i < COUNT; i++) multiples += ((uint64_t)drawn[i] - (uint64_t)INT64_MIN) % 3 == 0;
-  CHECK(is_near_share(multiples, 1.0 / 3));
-  CHECK(impel_integer_at(SEED, 1, INT64_MIN, INT64_MAX) == (int64_t)impel_bits_at(SEED, 1));
-  CHECK(impel_integer_at(SEED, 1, 4, 4) == 4);
+  EXPECT(is_near_share(multiples, 1.0 / 3));
+  EXPECT(impel_integer_at(SEED, 1, INT64_MIN, INT64_MAX) == (int64_t)impel_bits_at(SEED, 1));
+  EXPECT(impel_integer_at(SEED, 1, 4, 4) == 4);
 }
 
 static void test_reals(void) {
@@ -63,20 +63,20 @@ static void test_reals(void) {
   int below = 0, near = 0, far = 0;
   FETCH(double, drawn, impel_random_uniform(SEED, -1, 3, COUNT));
   for (int i = 0; i < COUNT; i++) {
-    CHECK(drawn[i] == -1 + 4 * impel_uniform_at(SEED, i) && drawn[i] >= -1 && drawn[i] < 3);
+    EXPECT(drawn[i] == -1 + 4 * impel_uniform_at(SEED, i) && drawn[i] >= -1 && drawn[i] < 3);
     below += drawn[i] < 0;
   }
-  CHECK(is_near_share(below, 0.25));
+  EXPECT(is_near_share(below, 0.25));
   FETCH(double, drawn, impel_random_uniform(SEED, 1, nextafter(1, 2), COUNT));
-  for (int i = 0; i < COUNT; i++) CHECK(drawn[i] == 1);
+  for (int i = 0; i < COUNT; i++) EXPECT(drawn[i] == 1);
 
   FETCH(double, drawn, impel_random_normal(SEED, 10, 2, COUNT));
   for (int i = 0; i < COUNT; i++) {
-    CHECK(fabs(drawn[i] - (10 + 2 * impel_normal_at(SEED, i))) < 1e-12);
+    EXPECT(fabs(drawn[i] - (10 + 2 * impel_normal_at(SEED, i))) < 1e-12);
     near += fabs(drawn[i] - 10) < 2;
     far += drawn[i] > 14;
   }
-  CHECK(is_near_share(near, 0.682689) && is_near_share(far, 0.02275));
+  EXPECT(is_near_share(near, 0.682689) && is_near_share(far, 0.02275));
 }
 
 int main(int argc, char **argv) {
@@ -85,8 +85,8 @@ int main(int argc, char **argv) {
   test_bits();
   test_integers();
   test_reals();
-  CHECK(impel_validate(impel_random_integers(SEED, 1, 0, 1)) == IMPEL_ERROR_ARGUMENT);
-  CHECK(impel_validate(impel_random_uniform(SEED, 0, INFINITY, 1)) == IMPEL_ERROR_ARGUMENT);
-  CHECK(impel_validate(impel_random_uniform(SEED, NAN, 1, 1)) == IMPEL_ERROR_ARGUMENT);
-  CHECK(impel_validate(impel_random_normal(SEED, 0, -1, 1)) == IMPEL_ERROR_ARGUMENT);
+  EXPECT(impel_validate(impel_random_integers(SEED, 1, 0, 1)) == IMPEL_ERROR_ARGUMENT);
+  EXPECT(impel_validate(impel_random_uniform(SEED, 0, INFINITY, 1)) == IMPEL_ERROR_ARGUMENT);
+  EXPECT(impel_validate(impel_random_uniform(SEED, NAN, 1, 1)) == IMPEL_ERROR_ARGUMENT);
+  EXPECT(impel_validate(impel_random_normal(SEED, 0, -1, 1)) == IMPEL_ERROR_ARGUMENT);
 }

@@ -62,7 +62,7 @@ static failure why;
 static const translation *translated(impel_function mapped) {
   why.status = IMPEL_OK;
   const user_function *known = user_function_of(mapped.declaration, &why);
-  CHECK(known != NULL);
+  EXPECT(known != NULL);
   return translate(known, &why);
 }
 
@@ -70,9 +70,9 @@ static void check_refused(impel_function mapped, const char *words) {
   char place[1024];
   const impel_declaration *origin = mapped.declaration;
   snprintf(place, sizeof place, "`%s` (%s:%d)", origin->name, origin->file, origin->line);
-  CHECK(!translated(mapped) && why.status == IMPEL_ERROR_COMPILE);
+  EXPECT(!translated(mapped) && why.status == IMPEL_ERROR_COMPILE);
   puts(why.message);
-  CHECK(strstr(why.message, place) && strstr(why.message, words));
+  EXPECT(strstr(why.message, place) && strstr(why.message, words));
 }
 
 int main(void) {
@@ -94,11 +94,11 @@ int main(void) {
   check_refused(assembles, "assembly");
   check_refused(repacked, "pragma");
 
-  CHECK(translated(only_moves) != NULL);
+  EXPECT(translated(only_moves) != NULL);
   const translation *plain = translated(shadows);
-  CHECK(plain && plain == translated(shadows) && !plain->can_fault);
-  CHECK(strstr(plain->code, "reached") && !strstr(plain->code, "unreached") && !strstr(plain->code, "counter"));
+  EXPECT(plain && plain == translated(shadows) && !plain->can_fault);
+  EXPECT(strstr(plain->code, "reached") && !strstr(plain->code, "unreached") && !strstr(plain->code, "counter"));
   // A large parameter is copied only if the function could change it.
-  CHECK(strstr(translated(reads_large)->code, "&)l_") && !strstr(translated(writes_large)->code, "&)l_"));
-  CHECK(strstr(translated(oddly_placed)->code, "#line 7 \"a \\042folder\\042\\134with\\012news.c\"\n") != NULL);
+  EXPECT(strstr(translated(reads_large)->code, "&)l_") && !strstr(translated(writes_large)->code, "&)l_"));
+  EXPECT(strstr(translated(oddly_placed)->code, "#line 7 \"a \\042folder\\042\\134with\\012news.c\"\n") != NULL);
 }

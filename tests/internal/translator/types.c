@@ -46,38 +46,38 @@ IMPEL_MAP_WITH(int, span_in_union, (union { impel_span s; int i; } a;), (int x),
   check_field(&impel_type_of(T)->fields[k], #member, offsetof(T, member), impel_type_of(item), items)
 
 static void check_field(const field *found, const char *name, size_t offset, const impel_type *type, size_t count) {
-  CHECK(strcmp(found->name, name) == 0 && found->offset == offset && found->type == type);
-  CHECK(found->count == count && found->is_array == (count > 1));
+  EXPECT(strcmp(found->name, name) == 0 && found->offset == offset && found->type == type);
+  EXPECT(found->count == count && found->is_array == (count > 1));
 }
 
 static void test_spellings(void) {
   const impel_type *type = impel_type_of(point);
-  CHECK(type->class == TYPE_STRUCT && strcmp(type->name, "point") == 0 && type->has_order);
-  CHECK(type == impel_type_of(struct point) && type == impel_type_of(const point) && type == impel_type_of(vertex));
-  CHECK(impel_type_of(y1)->class == TYPE_STRUCT);
-  CHECK(impel_type_of(unlearned) == impel_type_of(int16_t));
-  CHECK(impel_type_of(foreign *) == type_of_pointer() && impel_type_of(floats) == type_of_pointer());
-  CHECK(impel_type_of(impel_span) == type_of_span(false));
-  CHECK(impel_type_of(struct impel_writable_span) == type_of_span(true));
-  CHECK(IMPEL_NAMELESS_TYPE((point){0})->class == TYPE_NAMELESS);
-  CHECK(impel_type_of(foreign) == impel_type_of(const struct foreign));
+  EXPECT(type->class == TYPE_STRUCT && strcmp(type->name, "point") == 0 && type->has_order);
+  EXPECT(type == impel_type_of(struct point) && type == impel_type_of(const point) && type == impel_type_of(vertex));
+  EXPECT(impel_type_of(y1)->class == TYPE_STRUCT);
+  EXPECT(impel_type_of(unlearned) == impel_type_of(int16_t));
+  EXPECT(impel_type_of(foreign *) == type_of_pointer() && impel_type_of(floats) == type_of_pointer());
+  EXPECT(impel_type_of(impel_span) == type_of_span(false));
+  EXPECT(impel_type_of(struct impel_writable_span) == type_of_span(true));
+  EXPECT(IMPEL_NAMELESS_TYPE((point){0})->class == TYPE_NAMELESS);
+  EXPECT(impel_type_of(foreign) == impel_type_of(const struct foreign));
 
   const impel_type *const opaque[] = {impel_type_of(foreign),     impel_type_of(union number),
                                       impel_type_of(struct bits), impel_type_of(struct unreadable),
                                       impel_type_of(squeezed),    impel_type_of(vector)};
-  for (size_t i = 0; i < COUNT_OF(opaque); i++) CHECK(opaque[i]->class == TYPE_OPAQUE);
-  CHECK(impel_type_of(squeezed)->size == sizeof(squeezed));
+  for (size_t i = 0; i < COUNT_OF(opaque); i++) EXPECT(opaque[i]->class == TYPE_OPAQUE);
+  EXPECT(impel_type_of(squeezed)->size == sizeof(squeezed));
   {
     struct point {
       double other[3];
     };
-    CHECK(impel_type_of(struct point)->class == TYPE_OPAQUE);
+    EXPECT(impel_type_of(struct point)->class == TYPE_OPAQUE);
   }
-  CHECK(impel_type_of(struct point) == type);
+  EXPECT(impel_type_of(struct point) == type);
 }
 
 static void test_fields(void) {
-  CHECK(impel_type_of(mixed)->field_count == 4 && impel_type_of(mixed)->has_addresses);
+  EXPECT(impel_type_of(mixed)->field_count == 4 && impel_type_of(mixed)->has_addresses);
   CHECK_FIELD(mixed, 0, tag, uint8_t, 1);
   CHECK_FIELD(mixed, 1, rest, void *, 1);
   CHECK_FIELD(mixed, 2, corners, point, 6);
@@ -85,7 +85,7 @@ static void test_fields(void) {
   CHECK_FIELD(struct nested, 0, u, float, 1);
   CHECK_FIELD(struct nested, 1, v, state, 1);
   CHECK_FIELD(struct nested, 2, part, struct part, 1);
-  CHECK(impel_type_of(struct nested)->fields[3].type->class == TYPE_OPAQUE);
+  EXPECT(impel_type_of(struct nested)->fields[3].type->class == TYPE_OPAQUE);
   CHECK_FIELD(struct part, 0, values, impel_span, 1);
   CHECK_FIELD(particle, 0, mass, float, 1);
   CHECK_FIELD(particle, 1, name, char, 6);
@@ -95,18 +95,18 @@ static void test_fields(void) {
 static void test_signatures(void) {
   failure why = {.status = IMPEL_OK};
   const user_function *found = user_function_of(signature.declaration, &why);
-  CHECK(found && found == user_function_at(found->id) && found->arity == 2 && found->result == impel_type_of(state));
-  CHECK(found->parameters[0] == impel_type_of(point) && found->parameters[1] == type_of_pointer());
+  EXPECT(found && found == user_function_at(found->id) && found->arity == 2 && found->result == impel_type_of(state));
+  EXPECT(found->parameters[0] == impel_type_of(point) && found->parameters[1] == type_of_pointer());
   const field *captures = found->captures->fields;
-  CHECK(captures[0].type == impel_type_of(float) && captures[1].type == type_of_pointer());
-  CHECK(captures[2].type == type_of_span(true));
-  CHECK(user_function_of(vague.declaration, &why)->captures->class == TYPE_OPAQUE);
-  CHECK(!user_function_at(0) && !user_function_at(UINT32_MAX));
+  EXPECT(captures[0].type == impel_type_of(float) && captures[1].type == type_of_pointer());
+  EXPECT(captures[2].type == type_of_span(true));
+  EXPECT(user_function_of(vague.declaration, &why)->captures->class == TYPE_OPAQUE);
+  EXPECT(!user_function_at(0) && !user_function_at(UINT32_MAX));
 
-  CHECK(!user_function_of(hides_span.declaration, &why) && why.status == IMPEL_ERROR_TYPE);
-  CHECK(strstr(why.message, "`hides_span`") && strstr(why.message, "`unlearned`"));
+  EXPECT(!user_function_of(hides_span.declaration, &why) && why.status == IMPEL_ERROR_TYPE);
+  EXPECT(strstr(why.message, "`hides_span`") && strstr(why.message, "`unlearned`"));
   why.status = IMPEL_OK;
-  CHECK(!user_function_of(span_in_union.declaration, &why) && strstr(why.message, "union"));
+  EXPECT(!user_function_of(span_in_union.declaration, &why) && strstr(why.message, "union"));
 }
 
 int main(void) {

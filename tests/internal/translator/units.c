@@ -47,7 +47,7 @@ static const translation *translated(impel_function mapped, failure *why) {
 
 static void test_recursion(void) {
   failure why;
-  CHECK(translated(in_a_circle, &why)->may_recurse && !translated(in_a_diamond, &why)->may_recurse);
+  EXPECT(translated(in_a_circle, &why)->may_recurse && !translated(in_a_diamond, &why)->may_recurse);
 }
 
 // Each try is a fresh child, so that no success is remembered from the try before.
@@ -59,11 +59,11 @@ static void test_scarce_memory(void) {
       failure why;
       allocations_left = failing;
       if (translated(scarce, &why)) _exit(allocations_left > 0 ? NOTHING_FAILED : EXIT_FAILURE);
-      CHECK(why.status == IMPEL_ERROR_MEMORY && translated(scarce, &why));
-      CHECK(user_function_of(scarce.declaration, &why)->captures->fields[1].type->class == TYPE_STRUCT);
+      EXPECT(why.status == IMPEL_ERROR_MEMORY && translated(scarce, &why));
+      EXPECT(user_function_of(scarce.declaration, &why)->captures->fields[1].type->class == TYPE_STRUCT);
       _exit(SURVIVED);
     }
-    CHECK(wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) >= SURVIVED);
+    EXPECT(wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) >= SURVIVED);
   }
 }
 
@@ -74,7 +74,7 @@ static bool count_plugins(const user_function *function, void *count, failure *w
 
 static int plugins_known(void) {
   int count = 0;
-  CHECK(each_user_function(count_plugins, &count, &(failure){.status = IMPEL_OK}));
+  EXPECT(each_user_function(count_plugins, &count, &(failure){.status = IMPEL_OK}));
   return count;
 }
 
@@ -82,12 +82,12 @@ static void test_plugin(void) {
   uint32_t last_id = 0;
   for (int round = 0; round < 3; round++) {
     void *plugin = dlopen(PLUGIN, RTLD_NOW);
-    CHECK(plugin != NULL && plugins_known() == 1);
+    EXPECT(plugin != NULL && plugins_known() == 1);
     const impel_function *const *exported = dlsym(plugin, "plugin_function");
     const user_function *known = user_function_of((*exported)->declaration, &(failure){.status = IMPEL_OK});
-    CHECK(known->id > last_id && known->parameters[0]->field_count == 2);
+    EXPECT(known->id > last_id && known->parameters[0]->field_count == 2);
     last_id = known->id;
-    CHECK(dlclose(plugin) == 0 && !user_function_at(last_id) && plugins_known() == 0);
+    EXPECT(dlclose(plugin) == 0 && !user_function_at(last_id) && plugins_known() == 0);
   }
 }
 
@@ -97,7 +97,7 @@ static void *keep_asking(void *unused) {
   (void)unused;
   failure why;
   const translation *made = translated(contended, &why);
-  while (!forks_are_done) CHECK(impel_type_of(point)->field_count == 2 && IMPEL_NAMELESS_TYPE((point){0}));
+  while (!forks_are_done) EXPECT(impel_type_of(point)->field_count == 2 && IMPEL_NAMELESS_TYPE((point){0}));
   return (void *)made;
 }
 
@@ -105,13 +105,13 @@ static void test_threads_and_fork(void) {
   enum { THREADS = 3, FORKS = 20 };
   pthread_t threads[THREADS];
   void *made[THREADS];
-  for (int i = 0; i < THREADS; i++) CHECK(pthread_create(&threads[i], NULL, keep_asking, NULL) == 0);
+  for (int i = 0; i < THREADS; i++) EXPECT(pthread_create(&threads[i], NULL, keep_asking, NULL) == 0);
   for (int i = 0, status; i < FORKS; i++) {
     if (fork() == 0) _exit(impel_type_of(point)->field_count == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
-    CHECK(wait(&status) > 0 && status == 0);
+    EXPECT(wait(&status) > 0 && status == 0);
   }
   forks_are_done = true;
-  for (int i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], &made[i]) == 0 && made[i] && made[i] == made[0]);
+  for (int i = 0; i < THREADS; i++) EXPECT(pthread_join(threads[i], &made[i]) == 0 && made[i] && made[i] == made[0]);
 }
 
 static void use_at_exit(void) {
@@ -127,5 +127,5 @@ int main(void) {
   test_threads_and_fork();
   test_plugin();
   test_recursion();
-  CHECK(atexit(use_at_exit) == 0);
+  EXPECT(atexit(use_at_exit) == 0);
 }

@@ -1,5 +1,6 @@
 // The emulator runs sound kernels, and stops each kind of broken one with the right error and words.
 #include "driver/entry.h"
+#include "expect.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +10,7 @@
 
 enum { BLOCKS = 4, THREADS = 64, LENGTH = BLOCKS * THREADS, TEXT_BYTES = 1 << 14 };
 
-#define REQUIRE(condition) ((condition) ? (void)0 : (printf("line %d: %s\n", __LINE__, #condition), exit(1)))
-#define CALL(call) REQUIRE((call) == CUDA_SUCCESS)
+#define CALL(call) EXPECT((call) == CUDA_SUCCESS)
 
 typedef struct trial {
   const char *kernel;
@@ -38,7 +38,7 @@ static const trial trials[] = {
 static char *compile_kernels(void) {
   static char text[TEXT_BYTES];
   FILE *file = fopen(KERNELS, "r");
-  REQUIRE(file && fread(text, 1, sizeof text, file) < sizeof text && fclose(file) == 0);
+  EXPECT(file && fread(text, 1, sizeof text, file) < sizeof text && fclose(file) == 0);
   nvrtc_program program;
   CALL(nvrtcCreateProgram(&program, text, "self_test.cu", 0, NULL, NULL));
   if (nvrtcCompileProgram(program, 2, (const char *[]){"-arch=sm_90", "-std=c++20"}) != NVRTC_SUCCESS) {
@@ -74,15 +74,15 @@ static void run_trial(const trial *expected, const char *image) {
   const unsigned shared = strcmp(expected->kernel, "too_much_shared") == 0 ? 227 << 10 : THREADS * sizeof(int);
   CALL(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared));
   CALL(cuLaunchKernel(function, BLOCKS, 1, 1, THREADS, 1, 1, shared, NULL, arguments, NULL));
-  REQUIRE(cuStreamSynchronize(NULL) == expected->result);
-  REQUIRE(cuMemcpyAsync(results, on_device, sizeof results, NULL) == expected->result);
-  for (int i = 0; i < LENGTH && expected->result == CUDA_SUCCESS; i++) REQUIRE(results[i] == i);
+  EXPECT(cuStreamSynchronize(NULL) == expected->result);
+  EXPECT(cuMemcpyAsync(results, on_device, sizeof results, NULL) == expected->result);
+  for (int i = 0; i < LENGTH && expected->result == CUDA_SUCCESS; i++) EXPECT(results[i] == i);
 }
 
 // A kernel's failure is sticky, so each trial has a process of its own.
 static bool passes(const trial *expected, const char *image) {
   FILE *report = tmpfile();
-  REQUIRE(report && fflush(stdout) == 0);
+  EXPECT(report && fflush(stdout) == 0);
   if (fork() == 0) {
     dup2(fileno(report), STDERR_FILENO);
     run_trial(expected, image);
@@ -90,7 +90,7 @@ static bool passes(const trial *expected, const char *image) {
   }
   int status;
   char words[TEXT_BYTES] = "";
-  REQUIRE(wait(&status) > 0 && pread(fileno(report), words, sizeof words - 1, 0) >= 0 && fclose(report) == 0);
+  EXPECT(wait(&status) > 0 && pread(fileno(report), words, sizeof words - 1, 0) >= 0 && fclose(report) == 0);
   const bool ok = status == 0 && strstr(words, expected->words);
   printf("%s %s\n%s", ok ? "ok" : "FAILED", expected->kernel, words);
   return ok;
