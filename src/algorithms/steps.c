@@ -53,7 +53,7 @@ bool running_total(call *c, view *out, view *in) {
 
 void check_holds_count(call *c, const view *out, int64_t largest) {
   const impel_type *type = out->type;
-  const int bits = type->kind == IMPEL_KIND_BOOL ? 1 : (int)type->size * CHAR_BIT - type_is_signed(type);
+  const int bits = type->number.digits;
   if (!type_is_number(type))
     REFUSE(c, TYPE, "%s gets positions or counts, but its elements are %s. Use an integer type.",
            argument_text(c, out->argument), type->name);

@@ -3,9 +3,7 @@
 
 #include <impel/bindings.h>
 
-const impel_type *impel_type_of_kind(impel_kind kind) {
-  return kind > IMPEL_KIND_OTHER && kind <= IMPEL_KIND_LONG_DOUBLE ? type_of_kind(kind) : NULL;
-}
+const impel_type *impel_type_of_kind(impel_kind kind) { return number_of_kind(kind); }
 
 impel_kind impel_type_kind(const impel_type *type) { return type ? type->kind : IMPEL_KIND_OTHER; }
 

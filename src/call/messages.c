@@ -68,8 +68,8 @@ const char *argument_text(call *c, int argument) {
 }
 
 static const char *element_text(char *buffer, size_t size, long long code) {
-  const impel_kind kind = (impel_kind)(code & 0xff);
-  if (kind != IMPEL_KIND_OTHER && kind <= IMPEL_KIND_LONG_DOUBLE) return type_of_kind(kind)->name;
+  const impel_type *number = number_of_kind(code & 0xff);
+  if (number) return number->name;
   snprintf(buffer, size, "a %lld-byte struct", code >> 8);
   return buffer;
 }

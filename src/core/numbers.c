@@ -1,38 +1,19 @@
 // C's rules for arithmetic types, applied at run time.
 #include "core/types.h"
 
-#include <float.h>
 #include <string.h>
 
-bool type_is_signed(const impel_type *type) {
-  switch (type->kind) {
-  case IMPEL_KIND_INT8:
-  case IMPEL_KIND_INT16:
-  case IMPEL_KIND_INT32:
-  case IMPEL_KIND_INT64: return true;
-  default: return type_is_float(type);
-  }
+static const impel_type *of_higher_rank(const impel_type *a, const impel_type *b) {
+  return a->number.rank > b->number.rank ? a : b;
 }
 
-// The kinds are listed by rank, and unsigned after signed, so C's usual conversions pick the later one.
 const impel_type *type_of_arithmetic(const impel_type *a, const impel_type *b) {
-  const impel_kind later = a->kind > b->kind ? a->kind : b->kind;
-  return type_of_kind(later > IMPEL_KIND_INT32 ? later : IMPEL_KIND_INT32);
-}
-
-static int significant_bits(const impel_type *type) {
-  switch (type->kind) {
-  case IMPEL_KIND_BOOL: return 1;
-  case IMPEL_KIND_FLOAT: return FLT_MANT_DIG;
-  case IMPEL_KIND_DOUBLE: return DBL_MANT_DIG;
-  case IMPEL_KIND_LONG_DOUBLE: return LDBL_MANT_DIG;
-  default: return (int)type->size * CHAR_BIT - type_is_signed(type);
-  }
+  return of_higher_rank(of_higher_rank(a, b), type_of_kind(IMPEL_KIND_INT32));
 }
 
 bool other_type_holds(const impel_type *wide, const impel_type *narrow) {
   if (!type_is_number(wide) || !type_is_number(narrow)) return types_match(wide, narrow);
-  return significant_bits(wide) >= significant_bits(narrow) && type_is_signed(wide) >= type_is_signed(narrow) &&
+  return wide->number.digits >= narrow->number.digits && type_is_signed(wide) >= type_is_signed(narrow) &&
          type_is_float(wide) >= type_is_float(narrow);
 }
 

@@ -2,6 +2,7 @@
 
 #include <impel/span.h>
 
+#include <float.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -9,15 +10,28 @@
 
 #define FIXED(index_, class_, T, name_) \
   .index = (index_), .class = (class_), .size = sizeof(T), .alignment = _Alignof(T), .name = (name_), .definition = ""
-#define NUMBER(KIND, T) \
-  [IMPEL_KIND_##KIND] = {FIXED(IMPEL_KIND_##KIND, TYPE_NUMBER, T, #T), .kind = IMPEL_KIND_##KIND, .has_order = true},
+#define NUMBER(KIND, T, ...)                                                                                         \
+  [IMPEL_KIND_##KIND] = {FIXED(IMPEL_KIND_##KIND, TYPE_NUMBER, T, #T), .kind = IMPEL_KIND_##KIND, .has_order = true, \
+                         .number = {__VA_ARGS__}}
 
 const impel_type fixed_types[FIXED_TYPES] = {
+    NUMBER(BOOL, bool, .digits = 1, .rank = 0),
+    NUMBER(INT8, int8_t, .is_signed = true, .digits = 7, .rank = 10),
+    NUMBER(UINT8, uint8_t, .digits = 8, .rank = 11),
+    NUMBER(INT16, int16_t, .is_signed = true, .digits = 15, .rank = 20),
+    NUMBER(UINT16, uint16_t, .digits = 16, .rank = 21),
+    NUMBER(INT32, int32_t, .is_signed = true, .digits = 31, .rank = 30),
+    NUMBER(UINT32, uint32_t, .digits = 32, .rank = 31),
+    NUMBER(INT64, int64_t, .is_signed = true, .digits = 63, .rank = 40),
+    NUMBER(UINT64, uint64_t, .digits = 64, .rank = 41),
+    NUMBER(FLOAT, float, .is_float = true, .is_signed = true, .digits = FLT_MANT_DIG, .rank = 110),
+    NUMBER(DOUBLE, double, .is_float = true, .is_signed = true, .digits = DBL_MANT_DIG, .rank = 120),
+    NUMBER(LONG_DOUBLE, long double, .is_float = true, .is_signed = true, .digits = LDBL_MANT_DIG, .rank = 130),
     [POINTER_INDEX] = {FIXED(POINTER_INDEX, TYPE_POINTER, void *, "a pointer"), .has_addresses = true},
     [SPAN_INDEX] = {FIXED(SPAN_INDEX, TYPE_SPAN, impel_span, "impel_span"), .has_addresses = true},
     [WRITABLE_SPAN_INDEX] = {FIXED(WRITABLE_SPAN_INDEX, TYPE_WRITABLE_SPAN, impel_writable_span, "impel_writable_span"),
                              .has_addresses = true},
-    EACH_NUMBER_KIND(NUMBER)};
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree;

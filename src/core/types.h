@@ -26,10 +26,18 @@ typedef struct field {
   bool is_array;
 } field;
 
+// What sets one kind of number apart from another. The order of the kinds means nothing.
+typedef struct number_traits {
+  bool is_float, is_signed;
+  int digits; // the binary digits of a value, without its sign
+  int rank;   // C's usual arithmetic conversions pick the type of higher rank
+} number_traits;
+
 struct impel_type {
   uint32_t index; // for type_at
   type_class class;
   impel_kind kind;
+  number_traits number; // all zero for other types
   size_t size, alignment;
   const char *name;
   const char *definition; // a declared struct's tokens, which tell apart two structs of one name; else ""
@@ -39,12 +47,26 @@ struct impel_type {
   bool has_order;     // it is a number, or a struct of nothing but numbers at any depth
 };
 
-// The numbers come first, in the order of their kinds.
-enum { POINTER_INDEX = IMPEL_KIND_LONG_DOUBLE + 1, SPAN_INDEX, WRITABLE_SPAN_INDEX, FIXED_TYPES };
+// Calls `X(KIND, C type)` for each kind of number.
+#define EACH_INTEGER_KIND(X) \
+  X(INT8, int8_t)            \
+  X(UINT8, uint8_t)          \
+  X(INT16, int16_t) X(UINT16, uint16_t) X(INT32, int32_t) X(UINT32, uint32_t) X(INT64, int64_t) X(UINT64, uint64_t)
+#define EACH_FLOAT_KIND(X) X(FLOAT, float) X(DOUBLE, double) X(LONG_DOUBLE, long double)
+#define EACH_NUMBER_KIND(X) X(BOOL, bool) EACH_INTEGER_KIND(X) EACH_FLOAT_KIND(X)
+
+// A number's index is its kind. The other fixed types follow the room that is kept for kinds.
+enum { MAX_KINDS = 32, POINTER_INDEX = MAX_KINDS, SPAN_INDEX, WRITABLE_SPAN_INDEX, FIXED_TYPES };
 extern const impel_type fixed_types[FIXED_TYPES];
 extern const impel_type *interned_types[MAX_TYPES];
 
 static inline const impel_type *type_of_kind(impel_kind kind) { return &fixed_types[kind]; }
+
+// The same for a value that came from outside: null unless it is the kind of a number.
+static inline const impel_type *number_of_kind(long long kind) {
+  return kind >= 0 && kind < MAX_KINDS && fixed_types[kind].size ? &fixed_types[kind] : NULL;
+}
+
 static inline const impel_type *type_at(uint32_t index) {
   return index < FIXED_TYPES ? &fixed_types[index] : interned_types[index];
 }
@@ -58,9 +80,9 @@ const impel_type *type_of_pointer(void);
 const impel_type *type_of_span(bool writable);
 
 static inline bool type_is_number(const impel_type *type) { return type->class == TYPE_NUMBER; }
-static inline bool type_is_float(const impel_type *type) { return type->kind >= IMPEL_KIND_FLOAT; }
+static inline bool type_is_float(const impel_type *type) { return type->number.is_float; }
 static inline bool type_is_integer(const impel_type *type) { return type_is_number(type) && !type_is_float(type); }
-bool type_is_signed(const impel_type *type);
+static inline bool type_is_signed(const impel_type *type) { return type->number.is_signed; }
 
 bool nameless_type_fits(const impel_type *a, const impel_type *b);
 bool other_type_holds(const impel_type *wide, const impel_type *narrow);
@@ -83,13 +105,5 @@ const impel_type *type_of_arithmetic(const impel_type *a, const impel_type *b);
 
 // Converts one element as C's assignment does.
 void type_convert_one(void *to, const impel_type *to_type, const void *from, const impel_type *from_type);
-
-// Calls `X(KIND, C type)` for each kind of number.
-#define EACH_INTEGER_KIND(X) \
-  X(INT8, int8_t)            \
-  X(UINT8, uint8_t)          \
-  X(INT16, int16_t) X(UINT16, uint16_t) X(INT32, int32_t) X(UINT32, uint32_t) X(INT64, int64_t) X(UINT64, uint64_t)
-#define EACH_FLOAT_KIND(X) X(FLOAT, float) X(DOUBLE, double) X(LONG_DOUBLE, long double)
-#define EACH_NUMBER_KIND(X) X(BOOL, bool) EACH_INTEGER_KIND(X) EACH_FLOAT_KIND(X)
 
 #endif

@@ -34,7 +34,7 @@ static void check_representable(call *c, const view *source) {
            argument_text(c, 1));
   if (source->place.kind == IMPEL_PLACE_SHARDED)
     REFUSE(c, PLACE, "%s is sharded, and a tensor lies on one device. Export each impel_shard.", argument_text(c, 1));
-  if (source->type->kind == IMPEL_KIND_OTHER || source->type->kind > LAST_SHARED_KIND)
+  if (data_types[source->type->kind].lanes == 0)
     REFUSE(c, TYPE, "the elements of %s are %s, which DLPack has no type for. %s", argument_text(c, 1),
            source->type->name,
            type_is_number(source->type) ? "Store them as double." : "Export its fields, each by impel_field.");

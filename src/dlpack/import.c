@@ -15,9 +15,9 @@ static const char *const device_names[] = {
     [11] = "pinned ROCm", [14] = "oneAPI", [15] = "WebGPU", [16] = "Hexagon", [17] = "MAIA"};
 
 static const impel_type *type_of_elements(DLDataType wanted) {
-  for (impel_kind kind = IMPEL_KIND_BOOL; kind <= LAST_SHARED_KIND; kind++)
+  for (int kind = 0; kind < MAX_KINDS; kind++)
     if (data_types[kind].code == wanted.code && data_types[kind].bits == wanted.bits && wanted.lanes == 1)
-      return type_of_kind(kind);
+      return number_of_kind(kind);
   return NULL;
 }
 

@@ -145,8 +145,8 @@ GENERAL_CASE static const impel_type *struct_spelled(impel_unit *unit, const imp
 }
 
 const impel_type *impel_type_spelled(impel_unit *unit, const impel_spelling *spelling) {
-  if (!spelling || (unsigned)spelling->kind > IMPEL_KIND_LONG_DOUBLE) return NULL;
-  return spelling->kind != IMPEL_KIND_OTHER ? type_of_kind(spelling->kind) : struct_spelled(unit, spelling);
+  if (!spelling) return NULL;
+  return spelling->kind != IMPEL_KIND_OTHER ? number_of_kind(spelling->kind) : struct_spelled(unit, spelling);
 }
 
 static const impel_type *captures_of(const impel_declaration *declaration, failure *why) {

@@ -87,11 +87,11 @@ IMPEL_END_SHARED_CODE
 bool try_short_search(const ordering *order IMPEL_UNUSED, int64_t *positions IMPEL_UNUSED, items sorted IMPEL_UNUSED,
                       items queries IMPEL_UNUSED, bool upper IMPEL_UNUSED) {
 #ifdef __x86_64__
-  const impel_kind kind = order->less->user ? IMPEL_KIND_OTHER : order->less->parameters[0]->kind;
+  const impel_type *type = order->less->parameters[0];
+  const bool fills_lanes = !order->less->user && type_is_number(type) && (type->size == 4 || type->size == 8);
   const impel_simd level = simd_level();
   const size_t most_bytes = level == IMPEL_SIMD_AVX512 ? 2 * MOST_BYTES_FOR_AVX2 : MOST_BYTES_FOR_AVX2;
-  if (kind < IMPEL_KIND_INT32 || kind > IMPEL_KIND_DOUBLE || level == IMPEL_SIMD_PORTABLE || queries.count < BLOCK ||
-      sorted.count * order->size > most_bytes)
+  if (!fills_lanes || level == IMPEL_SIMD_PORTABLE || queries.count < BLOCK || sorted.count * order->size > most_bytes)
     return false;
   (level == IMPEL_SIMD_AVX512 ? count_avx512
                               : count_avx2)(&(short_search){positions, sorted, queries, order->less, upper});
