@@ -13,7 +13,7 @@ template <class V> struct Selector {
   Context context;
   const Share &share;
   T *parked;
-  u32 *choices; // a bit for each element, unless CLOSES_RANKS
+  LaneMask *choices; // a bit for each element, unless CLOSES_RANKS
 
   INLINE decltype(auto) read(int k) const {
     if constexpr (is_large<T>)
@@ -36,13 +36,13 @@ template <class V> struct Selector {
     if constexpr (CLOSES_RANKS) __syncwarp();
 #pragma unroll
     for (int b = 0; b < batch; b++) {
-      const u32 chosen = __ballot_sync(ALL_LANES, keeps[b]);
+      const LaneMask chosen = ballot(keeps[b]);
       if constexpr (CLOSES_RANKS) {
-        if (keeps[b]) parked[kept + __popc(chosen & lanes_below())] = bits_as<T>(elements[b]);
+        if (keeps[b]) parked[kept + count_lanes(chosen & lanes_below())] = bits_as<T>(elements[b]);
       } else if (lane_index() == 0) {
         choices[done / WARP + b] = chosen;
       }
-      kept += __popc(chosen);
+      kept += count_lanes(chosen);
     }
   }
 
@@ -61,7 +61,7 @@ template <class V> struct Selector {
 
   INLINE void write_ranks(const tiled_parameters &job, i64 position, int kept) const {
     const int count = int(most<i64>(0, least<i64>(kept, job.room - position)));
-    int k = lane_index() - int(position % WARP); // so that rows start at multiples of 32 in the output
+    int k = lane_index() - int(position % WARP); // so that rows start at multiples of WARP in the output
     if (k < 0) k += WARP;
 #pragma unroll(least(MAX_UNROLLED, 4))
     for (; k < count; k += WARP) Out::write(context, position + k, read(k));
@@ -70,15 +70,15 @@ template <class V> struct Selector {
   template <class Rest> INLINE void write_rows(const tiled_parameters &job, i64 position) const {
 #pragma unroll 2
     for (int k = lane_index(); k < share.warp_count; k += WARP) {
-      const u32 chosen = choices[k / WARP];
-      const i64 kept_before = position + __popc(chosen & lanes_below());
+      const LaneMask chosen = choices[k / WARP];
+      const i64 kept_before = position + count_lanes(chosen & lanes_below());
       if (chosen >> lane_index() & 1) {
         if (kept_before < job.room) Out::write(context, kept_before, read(k));
       } else if constexpr (is_present<Rest>) {
         const i64 rejected_before = share.warp_begin + k - kept_before;
         if (rejected_before < job.rejected_room) Rest::write(context, rejected_before, read(k));
       }
-      position += __popc(chosen);
+      position += count_lanes(chosen);
     }
   }
 };
@@ -100,7 +100,7 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
     start_parking<V>(context, parked, share.warp_begin, share.warp_count);
     finish_parking();
   }
-  const Selector<V> selector = {context, share, parked, (u32 *)shared.next + share.warp_offset / WARP};
+  const Selector<V> selector = {context, share, parked, (LaneMask *)shared.next + share.warp_offset / WARP};
   const int kept = selector.choose();
 
   const auto look = [&](Count total) {

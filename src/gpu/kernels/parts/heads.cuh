@@ -79,11 +79,11 @@ template <class V> INLINE bool starts_segment(Context context, i64 segments, i64
   return V::read(context, low) == offset;
 }
 
-// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches, 32 ways at a time.
+// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches, WARP ways at a time.
 template <class Test> INLINE i64 warp_search(i64 low, i64 high, Test is_before) {
   while (low < high) {
     const i64 stride = divide_up<i64>(high - low, WARP), probe = low + lane_index() * stride;
-    const int passed = __popc(__ballot_sync(ALL_LANES, probe < high && is_before(probe)));
+    const int passed = count_lanes(ballot(probe < high && is_before(probe)));
     high = least(high, low + passed * stride);
     if (passed > 0) low += (passed - 1) * stride + 1;
   }

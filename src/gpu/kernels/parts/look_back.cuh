@@ -76,8 +76,8 @@ template <class T> struct EarlierGroups {
 
   // Whether there is a running total with nothing missing after it.
   INLINE bool are_known() {
-    const int totals = __ffs(~__ballot_sync(ALL_LANES, tag == own_total)) - 1; // in a row from lane 0; -1 for all
-    nearest = __ffs(__ballot_sync(ALL_LANES, tag == own_total + 1)) - 1;
+    const int totals = first_lane(~ballot(tag == own_total)); // in a row from lane 0; -1 for all
+    nearest = first_lane(ballot(tag == own_total + 1));
     if (totals >= reach) reach *= 2;
     return count == 0 || (nearest >= 0 && totals == nearest);
   }

@@ -7,6 +7,10 @@ using u32 = unsigned;
 using u64 = unsigned long long;
 using i64 = long long;
 
+// A bit for each of the WARP lanes of a warp.
+using LaneMask = u32;
+constexpr LaneMask ALL_LANES = ~LaneMask(0);
+
 #define INLINE __device__ __forceinline__
 
 #if !defined(IMPEL_EMULATED) && __CUDA_ARCH__ >= 800
@@ -147,16 +151,16 @@ INLINE void await_earlier_copies() {
 
 // The lanes whose `value` has `bit` as this lane's has. All lanes call this. The plain form takes twice the
 // instructions.
-INLINE u32 lanes_that_agree(u32 value, u32 bit) {
+INLINE LaneMask lanes_that_agree(u32 value, u32 bit) {
 #if USES_PTX
-  u32 lanes;
+  LaneMask lanes;
   asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
                "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
                : "=r"(lanes)
                : "r"(value), "r"(bit));
   return lanes;
 #else
-  const u32 lanes = __ballot_sync(~0u, value & bit);
+  const LaneMask lanes = __ballot_sync(ALL_LANES, value & bit);
   return value & bit ? lanes : ~lanes;
 #endif
 }

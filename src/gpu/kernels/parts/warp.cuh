@@ -1,13 +1,14 @@
-// What the 32 lanes of a warp do together. All of them make each call.
+// What the lanes of a warp do together. All of them make each call.
 // `combine(a, b)` is associative. It sees only the values of the first `count` lanes, in order.
 #pragma once
 #include "elements.cuh"
 
-constexpr u32 ALL_LANES = 0xffffffff;
-
 INLINE int lane_index() { return threadIdx.x % WARP; }
 INLINE int warp_index() { return threadIdx.x / WARP; }
-INLINE u32 lanes_below() { return (1u << lane_index()) - 1; }
+INLINE LaneMask lanes_below() { return (LaneMask(1) << lane_index()) - 1; }
+INLINE LaneMask ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
+INLINE int count_lanes(LaneMask lanes) { return __popc(lanes); }
+INLINE int first_lane(LaneMask lanes) { return __ffs(lanes) - 1; } // -1 if there is none
 
 // Any small value as the 32-bit pieces that shuffles move.
 template <class T> struct Pieces {

@@ -76,8 +76,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 // Whether, of four neighbouring lanes, this is the first with the least key. Under any order, one with a key is.
 template <class IsLess> INLINE bool has_least(const Key &key, bool has_key, IsLess is_less) {
   const int own = lane_index();
-  const u32 neighbours = ((1u << MERGE_WAYS) - 1) << (own & -MERGE_WAYS);
-  const u32 entrants = __ballot_sync(ALL_LANES, has_key) & neighbours;
+  const LaneMask neighbours = ((LaneMask(1) << MERGE_WAYS) - 1) << (own & -MERGE_WAYS);
+  const LaneMask entrants = ballot(has_key) & neighbours;
   bool beats_all = has_key;
 #pragma unroll
   for (int k = 1; k < MERGE_WAYS; k++) {
@@ -86,8 +86,8 @@ template <class IsLess> INLINE bool has_least(const Key &key, bool has_key, IsLe
     if (has_key && entrants >> (own ^ k) & 1)
       beats_all &= is_less(choose(wins_ties, rival, key), choose(wins_ties, key, rival)) != wins_ties;
   }
-  const u32 winners = __ballot_sync(ALL_LANES, beats_all) & neighbours;
-  return __ffs(winners ? winners : entrants) - 1 == own;
+  const LaneMask winners = ballot(beats_all) & neighbours;
+  return first_lane(winners ? winners : entrants) == own;
 }
 
 // Four lanes find how many elements of each run go before a tile. Each looks a stride ahead in its run. Fewer than a

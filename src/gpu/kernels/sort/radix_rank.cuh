@@ -172,8 +172,8 @@ template <int count, class T, int length> INLINE void drop_first(T (&entries)[le
   for (int k = count; k < length; k++) entries[k - count] = entries[k];
 }
 
-INLINE u32 lanes_with_same(int digit) {
-  u32 peers = ALL_LANES;
+INLINE LaneMask lanes_with_same(int digit) {
+  LaneMask peers = ALL_LANES;
 #pragma unroll
   for (int bit = 0; bit < DIGIT_BITS; bit++) peers &= lanes_that_agree(digit, 1 << bit);
   return peers;
@@ -217,7 +217,8 @@ struct StableRanks {
   // Takes the slots of a row. Lanes without a key come after all that have one, so theirs are nobody's.
   INLINE u32 take_slot(int digit) {
     u32 &cursor = cursors[warp_index()][digit];
-    const u32 peers = lanes_with_same(digit), slot = cursor + __popc(peers & lanes_below());
+    const LaneMask peers = lanes_with_same(digit);
+    const u32 slot = cursor + count_lanes(peers & lanes_below());
     __syncwarp();
     if (peers >> lane_index() == 1) cursor = slot + 1;
     __syncwarp();

@@ -46,8 +46,8 @@ struct Twins {
     for (int row = 0; row < held.rows; row++) {
       const bool has_zero = zero_rows >> row & 1, has_nan = nan_rows >> row & 1;
       if (!__any_sync(ALL_LANES, has_zero | has_nan)) continue;
-      const u32 zeros = __ballot_sync(ALL_LANES, has_zero), nans = __ballot_sync(ALL_LANES, has_nan);
-      const u32 slot = (has_zero ? zero_slot : nan_slot) + __popc((has_zero ? zeros : nans) & lanes_below());
+      const LaneMask zeros = ballot(has_zero), nans = ballot(has_nan);
+      const u32 slot = (has_zero ? zero_slot : nan_slot) + count_lanes((has_zero ? zeros : nans) & lanes_below());
       if (has_zero | has_nan) stage.keys[slot] = Bits(encode(keys[held.origin(row)]));
       zero_slot += __popc(zeros), nan_slot += __popc(nans);
     }

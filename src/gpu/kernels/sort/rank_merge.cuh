@@ -66,8 +66,8 @@ INLINE u64 scrambled(u64 position) {
 // A pass's drift is the change in the sum of the scrambled positions. It is zero unless two elements took one position.
 // Returns the first of the passes before `end` that has any, or `end`.
 INLINE int first_failed_pass(const rank_merge_parameters &job, int end) {
-  const u32 failed = __ballot_sync(ALL_LANES, lane_index() < end && job.drifts[lane_index()] != 0);
-  return failed ? __ffs(failed) - 1 : end;
+  const LaneMask failed = ballot(lane_index() < end && job.drifts[lane_index()] != 0);
+  return failed ? first_lane(failed) : end;
 }
 
 // The passes after a failed one write nothing, so what it read is still whole. The last block brings that home.

@@ -12,12 +12,13 @@ struct OffsetsFrom {
   INLINE i64 operator[](i64 k) const { return Offsets::read(context, first + k); }
 };
 
-// How many of the first `count` offsets are below `position`. A whole warp calls this, and each step probes 32 of them.
+// How many of the first `count` offsets are below `position`. A whole warp calls this, and each step probes one for
+// each lane.
 INLINE i64 count_offsets_below(OffsetsFrom offsets, i64 count, i64 position) {
   i64 begin = 0, end = count;
   while (begin < end) {
     const i64 stride = divide_up(end - begin, i64(WARP)), probe = begin + (lane_index() + 1) * stride - 1;
-    begin += stride * __popc(__ballot_sync(ALL_LANES, probe < end && offsets[probe] < position));
+    begin += stride * count_lanes(ballot(probe < end && offsets[probe] < position));
     end = least(end, begin + stride - 1);
   }
   return begin;
