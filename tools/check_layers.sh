@@ -1,28 +1,38 @@
 #!/usr/bin/env bash
-# Fails if a folder of src/ includes one that is not below it. docs/architecture.md explains the layers.
+# Fails if a file of src/ includes one from a layer above its own. docs/architecture.md explains the layers.
 set -euo pipefail
 cd "$(dirname "$0")/../src"
 
-declare -A may_include=(
-  [mpi]=""
-  [dlpack]="algorithms call core"
-  [algorithms]="call source core"
-  [call]="queue core source"
-  [queue]="deferral.h core"
-  [cuda]="deferral.h engine.h core source"
-  [cpu]="engine.h source core"
-  [source]="core"
-  [core]="deferral.h engine.h"
-)
+# From the bottom up. A path belongs to the layer with the longest prefix of it. Commas join the parts of one layer.
+layers=(core range/view engine.h,device.h,job memory translator range cpu gpu,checking/guards call exec checking
+  call/entry algorithms,checking/preconditions api dlpack)
+
+# These are reached only through the tables of engine.h and device.h.
+back_ends=" cpu gpu,checking/guards "
+
+# Sets `rank` to the layer of a path, or to -1.
+find_layer() {
+  local longest=0 index prefix
+  rank=-1
+  for index in "${!layers[@]}"; do
+    for prefix in ${layers[index]//,/ }; do
+      if [[ $1 == "$prefix"* ]] && ((${#prefix} > longest)); then longest=${#prefix} rank=$index; fi
+    done
+  done
+}
 
 status=0
-for folder in */; do
-  layer=${folder%/}
-  [[ -v may_include[$layer] ]] || { echo "src/$layer has no place in tools/check_layers.sh."; exit 1; }
-  while IFS=: read -r file line included; do
-    [[ " $layer ${may_include[$layer]} " == *" ${included%%/*} "* ]] && continue
-    echo "src/$file:$line: $layer may not include $included."
-    status=1
-  done < <(grep -rnoP --include='*.[ch]' --exclude-dir=kernels '^#include "\K[^"]+' "$layer")
-done
+while IFS=: read -r file line included; do
+  file=${file#./}
+  if [[ $file == mpi/* ]]; then # it uses only the public API
+    [[ $included == mpi/* ]] && continue
+  else
+    find_layer "$file" && own=$rank
+    find_layer "$included"
+    ((rank >= 0 && rank == own)) && continue
+    ((rank >= 0 && rank < own)) && [[ $back_ends != *" ${layers[rank]} "* ]] && continue
+  fi
+  echo "src/$file:$line may not include $included."
+  status=1
+done < <(grep -rnoP --include='*.[ch]' --exclude-dir=kernels '^#include "\K[^"]+' .)
 exit $status

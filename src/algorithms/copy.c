@@ -1,6 +1,7 @@
 #include "algorithms/copy.h"
 
 #include "checking/collisions.h"
+#include "memory/shards.h"
 
 // Computed elements are computed where their data is. Stored ones are converted or strided on the device.
 // Shards are read and written by their own devices.
@@ -22,15 +23,14 @@ static bool is_within_reach(const call *c, const impel_range *range) {
 
 impel_status copy_as(const char *name, const impel_range *out, const impel_range *in, const impel_options *options) {
   call c;
-  call_begin(&c, name, options, 0);
-  if (c.turn && is_within_reach(&c, out) && is_within_reach(&c, in)) allow_limit(&c);
+  call_begin(&c, name, options, TAKES_LIMIT);
+  // A copy between places must know how much to move.
+  c.takes_limit = c.takes_limit && is_within_reach(&c, out) && is_within_reach(&c, in);
   view *source = open_input(&c, in, 1);
   view *target = open_output(&c, out, 0, source->length);
   allow_in_place(&c, 0, 1);
-  if (target->type == source->type && is_one_block(target) && is_one_block(source) && !call_has_limit(&c)) {
-    c.moves_data = c.turn != NULL; // a queue then waits where it would refuse
-    if (call_check_memory(&c)) move_in_turn(&c, target, target->place, source, source->place);
-    c.moves_data = false;
+  if (target->type == source->type && is_one_block(target) && is_one_block(source) && !c.limit) {
+    call_copy_bytes(&c, target, source);
     return call_end(&c);
   }
   if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "what is copied there");
@@ -38,7 +38,7 @@ impel_status copy_as(const char *name, const impel_range *out, const impel_range
     if (call_is_ok(&c) && !c.moves_data) c.place = place_for_copy(out, in, source);
     c.moves_data = true;
   }
-  allow_pieces(&c, source->length, 0);
+  allow_chunks(&c, source->length, 0);
   if (call_start(&c)) assign(&c, target, source);
   return call_end(&c);
 }
@@ -50,25 +50,24 @@ impel_status(impel_copy)(const impel_range *out, const impel_range *in, const im
 impel_status(impel_copy_where)(const impel_range *out, const impel_range *in, const impel_range *mask,
                                const impel_options *options) {
   call c;
-  call_begin(&c, "impel_copy_where", options, 0);
-  allow_limit(&c);
+  call_begin(&c, "impel_copy_where", options, TAKES_LIMIT);
   view *source = open_input(&c, in, 1);
   view *flags = view_as(&c, open_input_like(&c, mask, 2, source), BOOL_TYPE, "a mask");
   view *target = view_as(&c, open_sparse_output(&c, out, 0, source->length), source->type, "what is copied there");
   allow_in_place(&c, 0, 1);
   allow_in_place(&c, 0, 2);
-  if (call_start(&c) && source->length > 0 && check_written_once(&c, target, flags))
+  if (call_start(&c) && check_written_once(&c, target, flags))
     RUN(&c, copy, .out = target, .in = source, .mask = flags);
   return call_end(&c);
 }
 
 impel_status(impel_fill)(const impel_range *out, const impel_value *value, const impel_options *options) {
   call c;
-  call_begin(&c, "impel_fill", options, 0);
-  allow_limit(&c);
+  call_begin(&c, "impel_fill", options, TAKES_LIMIT);
   view *target = open_room(&c, out, 0, INT64_MAX);
   const void *element = open_value(&c, value, 1, target->type);
-  allow_pieces(&c, target->length, 0);
-  if (call_start(&c)) assign(&c, target, view_constant(&c, target->type, element, target->length));
+  allow_chunks(&c, target->length, 0);
+  if (call_start(&c))
+    assign(&c, target, view_limited_as(view_constant(&c, target->type, element, target->length), target));
   return call_end(&c);
 }

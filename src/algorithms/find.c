@@ -1,13 +1,18 @@
 #include "algorithms/compare.h"
 #include "checking/preconditions/preconditions.h"
 
-static impel_status answer_position(call *c, size_t *position, int64_t found) {
-  if (call_is_ok(c)) *position = (size_t)found;
+static impel_status end_with_first_true(call *c, view *position, view *flags) {
+  RUN(c, find, .position = position, .in = flags);
   return call_end(c);
 }
 
-static impel_status answer_truth(call *c, bool *truth, bool found) {
-  if (call_is_ok(c)) *truth = found;
+static impel_status end_with_position(call *c, view *position, int64_t found) {
+  scalar_set_integer(c, position, found);
+  return call_end(c);
+}
+
+static impel_status end_with_truth(call *c, view *truth, bool found) {
+  scalar_set(c, truth, &found);
   return call_end(c);
 }
 
@@ -15,12 +20,11 @@ impel_status(impel_find)(size_t *position, const impel_range *in, const impel_va
                          const impel_options *options) {
   call c;
   call_begin(&c, "impel_find", options, TAKES(EQUAL));
-  OPEN_ANSWER(&c, position, 0);
+  view *result = open_count(&c, position, 0);
   view *source = open_input(&c, in, 1);
   const wanted_value wanted = open_wanted(&c, source, value, 2);
   call_start(&c);
-  leave_answer_to_engine(&c, position, 0);
-  return answer_position(&c, position, first_true(&c, matches(&c, source, &wanted)));
+  return end_with_first_true(&c, result, matches(&c, source, &wanted));
 }
 
 // Starts a call whose arguments go on with (in, predicate), and returns the predicate's flags.
@@ -36,47 +40,46 @@ impel_status(impel_find_if)(size_t *position, const impel_range *in, const impel
                             const impel_options *options) {
   call c;
   call_begin(&c, "impel_find_if", options, 0);
-  OPEN_ANSWER(&c, position, 0);
+  view *result = open_count(&c, position, 0);
   view *flags = start_test(&c, in, predicate);
-  leave_answer_to_engine(&c, position, 0);
-  return answer_position(&c, position, first_true(&c, flags));
+  return end_with_first_true(&c, result, flags);
 }
 
 impel_status(impel_any_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                            const impel_options *options) {
   call c;
   call_begin(&c, "impel_any_of", options, 0);
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *flags = start_test(&c, in, predicate);
-  return answer_truth(&c, truth, any_true(&c, flags));
+  return end_with_truth(&c, result, any_true(&c, flags));
 }
 
 impel_status(impel_all_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                            const impel_options *options) {
   call c;
   call_begin(&c, "impel_all_of", options, 0);
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *flags = start_test(&c, in, predicate);
-  return answer_truth(&c, truth, !any_true(&c, negation(&c, flags)));
+  return end_with_truth(&c, result, !any_true(&c, negation(&c, flags)));
 }
 
 impel_status(impel_none_of)(bool *truth, const impel_range *in, const impel_function *predicate,
                             const impel_options *options) {
   call c;
   call_begin(&c, "impel_none_of", options, 0);
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *flags = start_test(&c, in, predicate);
-  return answer_truth(&c, truth, !any_true(&c, flags));
+  return end_with_truth(&c, result, !any_true(&c, flags));
 }
 
 impel_status(impel_is_partitioned)(bool *truth, const impel_range *in, const impel_function *predicate,
                                    const impel_options *options) {
   call c;
   call_begin(&c, "impel_is_partitioned", options, 0);
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *flags = start_test(&c, in, predicate);
   const int64_t first_false = first_true(&c, negation(&c, flags));
-  return answer_truth(&c, truth, !any_true(&c, view_slice(&c, flags, first_false, flags->length)));
+  return end_with_truth(&c, result, !any_true(&c, view_slice(&c, flags, first_false, flags->length)));
 }
 
 static int64_t first_difference(call *c, view *first, view *second, bool needs_one_length) {
@@ -91,18 +94,18 @@ impel_status(impel_mismatch)(size_t *position, const impel_range *first, const i
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_mismatch", options, TAKES(EQUAL));
-  OPEN_ANSWER(&c, position, 0);
+  view *result = open_count(&c, position, 0);
   view *one = open_input(&c, first, 1), *other = open_input(&c, second, 2);
-  return answer_position(&c, position, first_difference(&c, one, other, false));
+  return end_with_position(&c, result, first_difference(&c, one, other, false));
 }
 
 impel_status(impel_equal)(bool *truth, const impel_range *first, const impel_range *second,
                           const impel_options *options) {
   call c;
   call_begin(&c, "impel_equal", options, TAKES(EQUAL));
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *one = open_input(&c, first, 1), *other = open_input(&c, second, 2);
-  return answer_truth(&c, truth, first_difference(&c, one, other, true) == one->length);
+  return end_with_truth(&c, result, first_difference(&c, one, other, true) == one->length);
 }
 
 static int64_t sorted_length(call *c, view *source) {
@@ -113,14 +116,14 @@ static int64_t sorted_length(call *c, view *source) {
 impel_status(impel_is_sorted_until)(size_t *position, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_is_sorted_until", options, TAKES_ORDER);
-  OPEN_ANSWER(&c, position, 0);
-  return answer_position(&c, position, sorted_length(&c, open_input(&c, in, 1)));
+  view *result = open_count(&c, position, 0);
+  return end_with_position(&c, result, sorted_length(&c, open_input(&c, in, 1)));
 }
 
 impel_status(impel_is_sorted)(bool *truth, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_is_sorted", options, TAKES_ORDER);
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *source = open_input(&c, in, 1);
-  return answer_truth(&c, truth, sorted_length(&c, source) == source->length);
+  return end_with_truth(&c, result, sorted_length(&c, source) == source->length);
 }

@@ -28,7 +28,7 @@ static void check_bins(call *c, const view *counts, const view *source) {
   check_holds_count(c, counts, source->length);
 }
 
-// The totals in 64 bits, and those of a piece.
+// The totals in 64 bits, and those of a chunk.
 static size_t scratch_for(const view *counts) { return 2 * sizeof(uint64_t) * (size_t)counts->length; }
 
 static void count_bins(call *c, view *counts, view *bins) {
@@ -64,7 +64,7 @@ impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, 
   if (!(low < high) || !isfinite((high - low) * bins) || !isfinite(bins / (high - low)))
     REFUSE(&c, ARGUMENT, "the bins run from %g to %g. Give finite ends, the lower first.", low, high);
   view *binned = even_bins(&c, source, low, high, bins);
-  allow_pieces(&c, source->length, scratch_for(totals));
+  allow_chunks(&c, source->length, scratch_for(totals));
   if (call_start(&c) && check_written_once(&c, totals, NULL)) count_bins(&c, totals, binned);
   return call_end(&c);
 }
@@ -77,11 +77,11 @@ impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_ra
   view *limits = view_as(&c, open_input(&c, edges, 2), EDGE_TYPE, "an edge");
   view *totals = open_output(&c, counts, 0, limits->length > 0 ? limits->length - 1 : 0);
   check_bins(&c, totals, source);
-  allow_pieces(&c, source->length, scratch_for(totals));
-  c.division.may_shard = false; // the edges are on one device
+  allow_chunks(&c, source->length, scratch_for(totals));
+  c.chunking.may_shard = false; // the edges are on one device
   if (!call_start(&c)) return call_end(&c);
 
-  limits = call_is_divided(&c) ? copy_of(&c, limits) : contiguous(&c, limits);
+  limits = call_is_chunked(&c) ? copy_of(&c, limits) : contiguous(&c, limits);
   const int64_t descent = first_out_of_order(&c, limits, builtin_function(&c, FUNCTION_LESS, EDGE_TYPE));
   if (descent < limits->length)
     REFUSE(&c, ARGUMENT, "in %s, edge [%lld] is below the one before it. Edges ascend.", argument_text(&c, 2),

@@ -6,11 +6,12 @@ static bool start_on_sorted(call *c, view *first, view *second, const function *
          check_sorted(c, second, less, "the second input");
 }
 
-static int64_t run_merge(call *c, view *out, view *first, view *second, const function *less, merge_rule rule) {
-  int64_t count = 0;
+static void run_merge(call *c, view *out, view *count, view *first, view *second, const function *less,
+                      merge_rule rule) {
   if (first->length + second->length > 0)
-    RUN(c, merge, .out = out, .count = &count, .first = first, .second = second, .less = less, .rule = rule);
-  return count;
+    RUN(c, merge, .out = out, .count = count, .first = first, .second = second, .less = less, .rule = rule);
+  else if (count)
+    scalar_set_integer(c, count, 0);
 }
 
 // `count` is null for a plain merge, whose inputs then come one argument earlier.
@@ -21,7 +22,7 @@ static impel_status combine(const char *name, merge_rule rule, const impel_range
   const int argument = rule == MERGE_ALL ? 1 : 2;
   view *left = open_input(&c, first, argument), *right = open_input(&c, second, argument + 1);
   view *room = (rule == MERGE_ALL ? open_output : open_room)(&c, out, 0, left->length + right->length);
-  if (rule != MERGE_ALL) OPEN_ANSWER(&c, count, 1);
+  view *total = rule == MERGE_ALL ? NULL : open_count(&c, count, 1);
 
   const impel_type *type = type_holds(left->type, right->type)   ? left->type
                            : type_holds(right->type, left->type) ? right->type
@@ -30,10 +31,8 @@ static impel_status combine(const char *name, merge_rule rule, const impel_range
   left = view_as_compared(&c, left, less);
   right = view_as_compared(&c, right, less);
   room = view_as(&c, room, left->type, "the input");
-  leave_answer_to_engine(&c, count, left->length + right->length);
-  const int64_t total = start_on_sorted(&c, left, right, less) ? run_merge(&c, room, left, right, less, rule) : 0;
-  if (call_is_ok(&c) && count) *count = (size_t)total;
-  check_room(&c, room, total);
+  if (start_on_sorted(&c, left, right, less)) run_merge(&c, room, total, left, right, less, rule);
+  if (total) check_room_for_count(&c, room, total, left->length + right->length);
   return call_end(&c);
 }
 
@@ -66,12 +65,12 @@ impel_status(impel_includes)(bool *truth, const impel_range *first, const impel_
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_includes", options, TAKES_ORDER);
-  OPEN_ANSWER(&c, truth, 0);
+  view *result = open_truth(&c, truth, 0);
   view *whole = open_input(&c, first, 1), *part = open_input(&c, second, 2);
   const function *less = open_less_between(&c, &whole, &part);
-  const int64_t missing = start_on_sorted(&c, whole, part, less)
-                              ? run_merge(&c, view_discard(&c, part->type, 0), part, whole, less, MERGE_DIFFERENCE)
-                              : 0;
-  if (call_is_ok(&c)) *truth = missing == 0;
+  view *missing = view_scalar(&c, INDEX_TYPE);
+  if (start_on_sorted(&c, whole, part, less))
+    run_merge(&c, view_discard(&c, part->type, 0), missing, part, whole, less, MERGE_DIFFERENCE);
+  scalar_set(&c, result, &(bool){fetch_scalar(&c, missing) == 0});
   return call_end(&c);
 }

@@ -1,6 +1,5 @@
 #include "algorithms/compare.h"
 #include "algorithms/segments.h"
-#include "algorithms/short_calls.h"
 #include "algorithms/sort/sort.h"
 #include "checking/preconditions/preconditions.h"
 
@@ -11,21 +10,17 @@ static void reduce_whole(call *c, const impel_range *result, view *in) {
   view *target = open_result(c, result, 0);
   const function *op = open_op(c, target->type->class == TYPE_NAMELESS ? in->type : target->type);
   in = view_as(c, in, op->result, "the accumulator");
-  if (!type_converts(op->result, target->type)) view_as(c, target, op->result, "the accumulator");
+  target = view_as(c, target, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
-  void *total = call_memory(c, op->result->size);
-  allow_pieces(c, in->length, 0);
+
+  allow_chunks(c, in->length, 0);
   if (!call_start(c) || !check_operator(c, in, op, init, WHOLE_RANGE)) return;
 
-  const bool may_be_empty = in->length == 0 || call_has_limit(c);
+  const bool may_be_empty = in->length == 0 || in->limit;
   const void *empty = init || !may_be_empty ? init : identity_of(c, op);
   if (may_be_empty && !empty)
     REFUSE(c, ARGUMENT, "%s %s empty, " NEEDS_INIT, argument_text(c, 1), in->length == 0 ? "is" : "may be");
-  if (in->length > 0) {
-    leave_result_to_engine(c, target, op->result);
-    RUN(c, reduce, .result = total, .in = in, .op = op, .init = init, .empty = empty);
-  }
-  deliver_result(c, target, in->length > 0 ? total : empty, op->result);
+  RUN(c, reduce, .result = target, .in = in, .op = op, .init = init, .empty = empty);
 }
 
 static void reduce_segments(call *c, const impel_range *result, view *in) {
@@ -42,10 +37,8 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
 }
 
 impel_status(impel_reduce)(const impel_range *result, const impel_range *in, const impel_options *options) {
-  if (try_short_reduce(result, in, options)) return IMPEL_OK;
   call c;
-  call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS));
-  allow_limit(&c);
+  call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS) | TAKES_LIMIT);
   (CALL_HAS(&c, SEGMENTS) ? reduce_segments : reduce_whole)(&c, result, open_input(&c, in, 1));
   return call_end(&c);
 }
@@ -57,7 +50,7 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   view *data = open_input_like(c, values, 4, labels);
   view *label_room = open_room(c, out_keys, 0, labels->length);
   view *total_room = open_room(c, out_values, 1, labels->length);
-  OPEN_ANSWER(c, count, 2);
+  view *run_count = open_count(c, count, 2);
   const function *op = open_op(c, total_room->type), *equal = open_equal(c, labels->type);
   const function *less = sorts_first ? open_less(c, labels->type) : NULL;
   labels = view_as_compared(c, labels, equal);
@@ -73,14 +66,11 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
     labels = sorted.keys;
     data = sorted.values;
   }
-  leave_answer_to_engine(c, count, labels->length);
-  int64_t run_count = 0;
-  if (labels->length > 0 && check_operator(c, data, op, NULL, (parts){.runs = {labels, equal}}))
-    RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = &run_count, .runs = {labels, equal},
+  if (labels->length == 0 || check_operator(c, data, op, NULL, (parts){.runs = {labels, equal}}))
+    RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = run_count, .runs = {labels, equal},
         .values = data, .op = op);
-  if (call_is_ok(c)) *count = (size_t)run_count;
-  check_room(c, label_room, run_count);
-  check_room(c, total_room, run_count);
+  check_room_for_count(c, label_room, run_count, labels->length);
+  check_room_for_count(c, total_room, run_count, labels->length);
   return call_end(c);
 }
 
@@ -101,76 +91,63 @@ impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys, const im
   return reduce_by_key(&c, out_keys, out_values, count, keys, values, true);
 }
 
-static void count_true(call *c, size_t *count, view *flags) {
-  const impel_type *counter = c->work.deferral ? INDEX_TYPE : type_of_positions(flags->length);
+static void count_true(call *c, view *count, view *flags) {
   static const uint64_t none = 0;
-  uint64_t total = 0;
-  view *ones = view_as(c, flags, counter, "");
-  const function *plus = builtin_function(c, FUNCTION_PLUS, counter);
-  leave_answer_to_engine(c, count, 0);
-  if (flags->length > 0) RUN(c, reduce, .result = &total, .in = ones, .op = plus, .empty = &none);
-  if (call_is_ok(c)) type_convert_one(count, INDEX_TYPE, &total, counter);
+  const impel_type *counter = type_of_positions(flags->length);
+  RUN(c, reduce, .result = view_as(c, count, counter, ""), .in = view_as(c, flags, counter, ""),
+      .op = builtin_function(c, FUNCTION_PLUS, counter), .empty = &none);
 }
 
 impel_status(impel_count)(size_t *count, const impel_range *in, const impel_value *value,
                           const impel_options *options) {
   call c;
-  call_begin(&c, "impel_count", options, TAKES(EQUAL));
-  allow_limit(&c);
-  OPEN_ANSWER(&c, count, 0);
+  call_begin(&c, "impel_count", options, TAKES(EQUAL) | TAKES_LIMIT);
+  view *total = open_count(&c, count, 0);
   view *source = open_input(&c, in, 1);
   const wanted_value wanted = open_wanted(&c, source, value, 2);
-  allow_pieces(&c, source->length, 0);
-  if (call_start(&c)) count_true(&c, count, matches(&c, source, &wanted));
+  allow_chunks(&c, source->length, 0);
+  if (call_start(&c)) count_true(&c, total, matches(&c, source, &wanted));
   return call_end(&c);
 }
 
 impel_status(impel_count_if)(size_t *count, const impel_range *in, const impel_function *predicate,
                              const impel_options *options) {
   call c;
-  call_begin(&c, "impel_count_if", options, 0);
-  allow_limit(&c);
-  OPEN_ANSWER(&c, count, 0);
+  call_begin(&c, "impel_count_if", options, TAKES_LIMIT);
+  view *total = open_count(&c, count, 0);
   view *flags = open_test(&c, open_input(&c, in, 1), predicate, 2);
-  allow_pieces(&c, flags->length, 0);
-  if (call_start(&c)) count_true(&c, count, flags);
+  allow_chunks(&c, flags->length, 0);
+  if (call_start(&c)) count_true(&c, total, flags);
   return call_end(&c);
 }
 
 // Either of `smallest` and `largest` may be null.
-static impel_status find_extremes(call *c, size_t *smallest, size_t *largest, const impel_range *in, int argument) {
+static impel_status find_extremes(call *c, view *smallest, view *largest, const impel_range *in, int argument) {
   view *source = open_input(c, in, argument);
   const function *less = open_less_between(c, &source, &source);
-  int64_t low = 0, high = 0;
-  if (!smallest || !largest) leave_answer_to_engine(c, smallest ? smallest : largest, 0);
-  if (call_start(c) && source->length > 0 && check_order(c, source, less, WHOLE_RANGE)) {
-    if (smallest) RUN(c, extreme, .position = &low, .in = source, .less = less);
-    if (largest) RUN(c, extreme, .position = &high, .in = source, .less = less, .largest = true);
+  if (call_start(c) && check_order(c, source, less, WHOLE_RANGE)) {
+    if (smallest) RUN(c, extreme, .position = smallest, .in = source, .less = less);
+    if (largest) RUN(c, extreme, .position = largest, .in = source, .less = less, .largest = true);
   }
-  if (call_is_ok(c) && smallest) *smallest = (size_t)low;
-  if (call_is_ok(c) && largest) *largest = (size_t)high;
   return call_end(c);
 }
 
 impel_status(impel_min_element)(size_t *position, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_min_element", options, TAKES(LESS));
-  OPEN_ANSWER(&c, position, 0);
-  return find_extremes(&c, position, NULL, in, 1);
+  return find_extremes(&c, open_count(&c, position, 0), NULL, in, 1);
 }
 
 impel_status(impel_max_element)(size_t *position, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_max_element", options, TAKES(LESS));
-  OPEN_ANSWER(&c, position, 0);
-  return find_extremes(&c, NULL, position, in, 1);
+  return find_extremes(&c, NULL, open_count(&c, position, 0), in, 1);
 }
 
 impel_status(impel_minmax_element)(size_t *smallest, size_t *largest, const impel_range *in,
                                    const impel_options *options) {
   call c;
   call_begin(&c, "impel_minmax_element", options, TAKES(LESS));
-  OPEN_ANSWER(&c, smallest, 0);
-  OPEN_ANSWER(&c, largest, 1);
-  return find_extremes(&c, smallest, largest, in, 2);
+  view *low = open_count(&c, smallest, 0), *high = open_count(&c, largest, 1);
+  return find_extremes(&c, low, high, in, 2);
 }

@@ -6,13 +6,10 @@ impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_ra
   call_begin(&c, "impel_unique", options, TAKES(EQUAL));
   const runs found = open_runs(&c, open_input(&c, in, 2));
   view *room = view_as(&c, open_room(&c, out, 0, found.keys->length), found.keys->type, "the input");
-  OPEN_ANSWER(&c, count, 1);
+  view *total = open_count(&c, count, 1);
   allow_in_place(&c, 0, 2);
-  leave_answer_to_engine(&c, count, found.keys->length);
-  int64_t total = 0;
-  if (call_start(&c) && found.keys->length > 0) RUN(&c, reduce_runs, .out_keys = room, .count = &total, .runs = found);
-  if (call_is_ok(&c)) *count = (size_t)total;
-  check_room(&c, room, total);
+  if (call_start(&c)) RUN(&c, reduce_runs, .out_keys = room, .count = total, .runs = found);
+  check_room_for_count(&c, room, total, found.keys->length);
   return call_end(&c);
 }
 
@@ -25,21 +22,18 @@ impel_status(impel_run_length_encode)(const impel_range *out_values, const impel
   view *values = view_as(&c, open_room(&c, out_values, 0, length), found.keys->type, "the input");
   view *lengths = open_room(&c, out_lengths, 1, length);
   check_holds_count(&c, lengths, length);
-  OPEN_ANSWER(&c, count, 2);
+  view *total = open_count(&c, count, 2);
   allow_in_place(&c, 0, 3);
-  leave_answer_to_engine(&c, count, length);
-  int64_t total = 0;
-  if (call_start(&c) && length > 0) {
+  if (call_start(&c)) {
     const impel_type *counter = type_is_integer(lengths->type) ? lengths->type : INDEX_TYPE;
     view *counted = view_as(&c, lengths, counter, ""),
          *ones = view_as(&c, view_constant(&c, BOOL_TYPE, &(bool){true}, length), counter, "");
     const function *plus = builtin_function(&c, FUNCTION_PLUS, counter);
-    RUN(&c, reduce_runs, .out_keys = values, .out_values = counted, .count = &total, .runs = found, .values = ones,
+    RUN(&c, reduce_runs, .out_keys = values, .out_values = counted, .count = total, .runs = found, .values = ones,
         .op = plus);
   }
-  if (call_is_ok(&c)) *count = (size_t)total;
-  check_room(&c, values, total);
-  check_room(&c, lengths, total);
+  check_room_for_count(&c, values, total, found.keys->length);
+  check_room_for_count(&c, lengths, total, found.keys->length);
   return call_end(&c);
 }
 
@@ -50,10 +44,10 @@ impel_status(impel_run_length_decode)(const impel_range *out, size_t *count, con
   view *repeated = open_input(&c, values, 2);
   view *sizes = open_input_like(&c, lengths, 3, repeated);
   view *room = view_as(&c, open_room(&c, out, 0, INT64_MAX), repeated->type, "a value");
-  OPEN_ANSWER(&c, count, 1);
+  view *total = open_count(&c, count, 1);
   if (call_start(&c) && check_lengths(&c, sizes)) {
     const expansion copies = plan_expansion(&c, sizes);
-    if (call_is_ok(&c)) *count = (size_t)copies.total;
+    scalar_set_integer(&c, total, copies.total);
     if (check_room(&c, room, copies.total))
       assign(&c, room, view_permute(&c, repeated, expansion_sources(&c, &copies)));
   }

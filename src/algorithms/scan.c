@@ -1,6 +1,5 @@
 #include "algorithms/compare.h"
 #include "algorithms/segments.h"
-#include "algorithms/short_calls.h"
 #include "checking/collisions.h"
 #include "checking/preconditions/preconditions.h"
 
@@ -19,8 +18,7 @@ static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
 static impel_status scan(const char *name, bool exclusive, const impel_range *out, const impel_range *in,
                          const impel_options *options) {
   call c;
-  call_begin(&c, name, options, TAKES(OP) | TAKES(INIT) | TAKES(KEYS) | TAKES(EQUAL) | TAKES(SEGMENTS));
-  allow_limit(&c);
+  call_begin(&c, name, options, TAKES(OP) | TAKES(INIT) | TAKES(KEYS) | TAKES(EQUAL) | TAKES(SEGMENTS) | TAKES_LIMIT);
   if (CALL_HAS(&c, KEYS) && CALL_HAS(&c, SEGMENTS))
     REFUSE(&c, ARGUMENT, "`.keys` and `.segments` both cut the input into parts. Give one of them.");
   if (CALL_HAS(&c, EQUAL) && !CALL_HAS(&c, KEYS))
@@ -45,7 +43,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
     job.runs.keys = keys;
   }
   allow_in_place(&c, 0, 1);
-  if (!offsets && !job.runs.keys) allow_pieces(&c, source->length, 0);
+  if (!offsets && !job.runs.keys) allow_chunks(&c, source->length, 0);
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
   if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))
@@ -54,9 +52,9 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
 }
 
 impel_status(impel_inclusive_scan)(const impel_range *out, const impel_range *in, const impel_options *options) {
-  return try_short_scan(false, out, in, options) ? IMPEL_OK : scan("impel_inclusive_scan", false, out, in, options);
+  return scan("impel_inclusive_scan", false, out, in, options);
 }
 
 impel_status(impel_exclusive_scan)(const impel_range *out, const impel_range *in, const impel_options *options) {
-  return try_short_scan(true, out, in, options) ? IMPEL_OK : scan("impel_exclusive_scan", true, out, in, options);
+  return scan("impel_exclusive_scan", true, out, in, options);
 }

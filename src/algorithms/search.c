@@ -5,8 +5,7 @@ typedef enum question { LOWER_BOUND, UPPER_BOUND, IS_PRESENT } question;
 
 static view *write_bounds(call *c, view *out, view *sorted, view *queries, const function *less, bool upper) {
   view *positions = view_as(c, out, INDEX_TYPE, "a position");
-  if (queries->length > 0)
-    RUN(c, search, .out = positions, .sorted = sorted, .queries = queries, .less = less, .upper = upper);
+  RUN(c, search, .out = positions, .sorted = sorted, .queries = queries, .less = less, .upper = upper);
   return out;
 }
 
@@ -45,7 +44,7 @@ static impel_status search(const char *name, question asked, const impel_range *
     assign(&c, answers, presence(&c, table, wanted, less));
   else
     write_bounds(&c, answers, table, wanted, less, asked == UPPER_BOUND);
-  if (is_single) deliver_result(&c, out, fetch(&c, answers, 0), out->type);
+  if (is_single) scalar_set(&c, out, fetch(&c, answers, 0));
   return call_end(&c);
 }
 
@@ -78,7 +77,7 @@ impel_status(impel_join)(const impel_range *first_positions, const impel_range *
        *right_out = open_room(&c, second_positions, 1, INT64_MAX);
   check_holds_count(&c, left_out, left->length - 1);
   check_holds_count(&c, right_out, right->length - 1);
-  OPEN_ANSWER(&c, count, 2);
+  view *total = open_count(&c, count, 2);
   const function *less = open_less_between(&c, &left, &right);
   if (!call_start(&c) || !check_sorted(&c, left, less, "the first input") ||
       !check_sorted(&c, right, less, "the second input"))
@@ -86,7 +85,7 @@ impel_status(impel_join)(const impel_range *first_positions, const impel_range *
 
   view *lower = bounds(&c, right, left, less, false), *upper = bounds(&c, right, left, less, true);
   const expansion pairs = plan_expansion(&c, VIEW_OF(&c, LIBRARY_FUNCTION(&c, match_count), lower, upper));
-  if (call_is_ok(&c)) *count = (size_t)pairs.total;
+  scalar_set_integer(&c, total, pairs.total);
   if (check_room(&c, left_out, pairs.total) && check_room(&c, right_out, pairs.total)) {
     view *lefts = expansion_sources(&c, &pairs);
     view *rights = VIEW_OF(&c, LIBRARY_FUNCTION(&c, matched_position), view_sequence(&c, 0, 1, pairs.total),

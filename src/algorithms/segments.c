@@ -63,12 +63,12 @@ impel_status(impel_offsets)(const impel_range *out, const impel_range *lengths, 
   view *offsets = open_output(&c, out, 0, sizes->length + 1);
   check_holds_count(&c, offsets, 0);
   if (call_start(&c) && check_lengths(&c, sizes)) {
-    int64_t total = 0;
-    view *wide = view_as(&c, sizes, INDEX_TYPE, "");
-    const function *plus = builtin_function(&c, FUNCTION_PLUS, INDEX_TYPE);
-    if (!type_holds(offsets->type, INDEX_TYPE) && sizes->length > 0)
-      RUN(&c, reduce, .result = &total, .in = wide, .op = plus);
-    check_holds_count(&c, offsets, total);
+    if (!type_holds(offsets->type, INDEX_TYPE) && sizes->length > 0) {
+      const view *total = view_scalar(&c, INDEX_TYPE);
+      RUN(&c, reduce, .result = total, .in = view_as(&c, sizes, INDEX_TYPE, ""),
+          .op = builtin_function(&c, FUNCTION_PLUS, INDEX_TYPE));
+      check_holds_count(&c, offsets, fetch_scalar(&c, total));
+    }
     running_total(&c, view_slice(&c, offsets, 1, offsets->length), sizes);
     assign(&c, offsets, view_sequence(&c, 0, 0, 1));
   }

@@ -2,16 +2,13 @@
 
 bool assign(call *c, view *out, view *in) {
   if (in->length == 0 || !call_is_ok(c)) return call_is_ok(c);
-  if (out->type == in->type && view_is_contiguous(out) && view_is_contiguous(in) && !call_is_divided(c) &&
-      !call_has_limit(c))
-    return move_in_turn(c, out, c->place, in, c->place);
   if (type_is_number(in->type) && type_is_number(out->type)) in = view_as(c, in, out->type, "");
   out = view_as(c, out, in->type, "what is written there");
   return RUN(c, copy, .out = out, .in = in);
 }
 
 view *copy_of(call *c, view *range) {
-  view *copy = view_scratch(c, range->type, range->length);
+  view *copy = view_limited_as(view_scratch(c, range->type, range->length), range);
   copy->argument = range->argument;
   assign(c, copy, range);
   return copy;
@@ -23,8 +20,8 @@ const void *fetch(call *c, view *range, int64_t position) {
   view *one = view_slice(c, range, position, position + 1);
   if (one->kind != VIEW_STORED) one = copy_of(c, one);
   void *element = call_is_ok(c) ? call_memory(c, one->type->size) : NULL;
-  const impel_place place = call_is_divided(c) ? one->place : c->place;
-  return element && move_between(&c->work, element, impel_host(), one->data, place, one->type->size) ? element : NULL;
+  const impel_place place = call_is_chunked(c) ? one->place : c->place;
+  return element && call_move(c, element, impel_host(), one->data, place, one->type->size) ? element : NULL;
 }
 
 int64_t fetch_integer(call *c, view *range, int64_t position) {
@@ -37,18 +34,12 @@ int64_t fetch_integer(call *c, view *range, int64_t position) {
   return integer;
 }
 
-int64_t first_true(call *c, view *flags) {
-  int64_t position = flags->length;
-  if (flags->length > 0) RUN(c, find, .position = &position, .in = flags);
-  return position;
-}
-
 view *negation(call *c, view *flags) { return VIEW_OF(c, builtin_function(c, FUNCTION_NOT, BOOL_TYPE), flags); }
 
 bool running_total(call *c, view *out, view *in) {
   in = view_as(c, in, out->type, "their total");
   const function *plus = builtin_function(c, FUNCTION_PLUS, out->type);
-  return in->length == 0 ? call_is_ok(c) : RUN(c, scan, .out = out, .in = in, .op = plus);
+  return RUN(c, scan, .out = out, .in = in, .op = plus);
 }
 
 void check_holds_count(call *c, const view *out, int64_t largest) {

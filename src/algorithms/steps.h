@@ -2,8 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_STEPS_H
 #define IMPEL_ALGORITHMS_STEPS_H
 
-#include "call/arguments.h"
-#include "exec/chunked/plan.h"
+#include "call/entry/arguments.h"
 
 #include <impel.h>
 
@@ -22,9 +21,6 @@ view *contiguous(call *c, view *range);
 // One element, in host memory; null on failure.
 const void *fetch(call *c, view *range, int64_t position);
 int64_t fetch_integer(call *c, view *range, int64_t position);
-
-// The position of the first true flag, else their number.
-int64_t first_true(call *c, view *flags);
 
 view *negation(call *c, view *flags);
 

@@ -1,5 +1,4 @@
 #include "algorithms/compare.h"
-#include "algorithms/short_calls.h"
 
 // The function is the argument before the inputs.
 static view *open_mapped(call *c, const impel_function *given, const impel_range *inputs, size_t count,
@@ -19,11 +18,8 @@ static view *open_mapped(call *c, const impel_function *given, const impel_range
 
 impel_status(impel_transform)(const impel_range *out, const impel_function *mapped, const impel_range *inputs,
                               size_t input_count, const impel_options *options) {
-  impel_status status;
-  if (try_short_transform(&status, out, mapped, inputs, input_count, options)) return status;
   call c;
-  call_begin(&c, "impel_transform", options, 0);
-  allow_limit(&c);
+  call_begin(&c, "impel_transform", options, TAKES_LIMIT);
   view *results = open_mapped(&c, mapped, inputs, input_count, 2);
   if (!results->type) {
     REFUSE(&c, ARGUMENT, "%s returns nothing. Run an effect with impel_for_each.", argument_text(&c, 1));
@@ -32,7 +28,7 @@ impel_status(impel_transform)(const impel_range *out, const impel_function *mapp
   view *target = open_output(&c, out, 0, results->length);
   if (!type_converts(results->type, target->type)) view_as(&c, target, results->type, "what the function returns");
   for (int i = 0; i < results->child_count; i++) allow_in_place(&c, 0, 2 + i);
-  allow_pieces(&c, results->length, 0);
+  allow_chunks(&c, results->length, 0);
   if (call_start(&c)) assign(&c, target, results);
   return call_end(&c);
 }
@@ -40,21 +36,20 @@ impel_status(impel_transform)(const impel_range *out, const impel_function *mapp
 impel_status(impel_for_each)(const impel_function *mapped, const impel_range *inputs, size_t input_count,
                              const impel_options *options) {
   call c;
-  call_begin(&c, "impel_for_each", options, 0);
-  allow_limit(&c);
+  call_begin(&c, "impel_for_each", options, TAKES_LIMIT);
   view *effects = open_mapped(&c, mapped, inputs, input_count, 1);
   if (effects->type)
     REFUSE(&c, ARGUMENT,
            "%s returns a value, which would be lost. Use impel_transform, or define it with IMPEL_EFFECT.",
            argument_text(&c, 0));
-  allow_pieces(&c, effects->length, 0);
-  if (call_start(&c) && effects->length > 0) RUN(&c, copy, .in = effects);
+  allow_chunks(&c, effects->length, 0);
+  if (call_start(&c)) RUN(&c, copy, .in = effects);
   return call_end(&c);
 }
 
 static void fill_where(call *c, view *target, const void *element, view *flags) {
   view *filling = view_constant(c, target->type, element, target->length);
-  if (target->length > 0) RUN(c, copy, .out = target, .in = filling, .mask = flags);
+  RUN(c, copy, .out = target, .in = filling, .mask = flags);
 }
 
 impel_status(impel_replace)(const impel_range *range, const impel_value *old_value, const impel_value *new_value,

@@ -1,6 +1,6 @@
 // Allocating, freeing and resizing arrays.
 #include "algorithms/copy.h"
-#include "call/hazards.h"
+#include "exec/queued/hazards.h"
 #include "memory/shards.h"
 #include "range/range.h"
 
@@ -91,7 +91,7 @@ impel_range(impel_alloc_like)(const impel_range *model, size_t length, const imp
 }
 
 impel_range(impel_clone)(impel_place place, const impel_range *source, const impel_site *site) {
-  if (range_error(source) && !range_is_taken(source)) return *range_error(source);
+  if (!range_is_made(source)) return *range_error(source);
   const impel_range copy = impel_alloc_typed(place, impel_element_type(*source), impel_length(*source), site);
   if (range_error(&copy)) return copy;
   const impel_status status = copy_as("impel_clone", &copy, source, SITE_ONLY(site));
@@ -157,7 +157,7 @@ static impel_status change_length(call *c, impel_range *array, size_t length, co
     const bool has_spare =
         bytes > old.capacity && roomy > bytes && allocation_create(&now, place, bytes, roomy, c->site, &ignored);
     if (!has_spare && !allocation_create(&now, place, bytes, bytes, c->site, &c->why)) return call_end(c);
-    move_between(&c->work, now.extent.begin, place, old.extent.begin, place, kept);
+    call_move(c, now.extent.begin, place, old.extent.begin, place, kept);
   }
 
   impel_status status = call_end(c);

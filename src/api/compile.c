@@ -2,7 +2,7 @@
 #include "translator/units.h"
 
 static bool compile_one(const user_function *user, void *compute_capability, failure *why) {
-  return cuda_compile_function(user, *(const int *)compute_capability, why);
+  return gpu_devices.compile_function(user, *(const int *)compute_capability, why);
 }
 
 impel_status impel_compile_functions(int compute_capability) {

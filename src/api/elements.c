@@ -1,6 +1,6 @@
 // Host code's access to the elements of a range.
 #include "algorithms/steps.h"
-#include "call/hazards.h"
+#include "exec/queued/hazards.h"
 #include "range/range.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ impel_status(impel_validate)(const impel_range *range, const impel_site *site) {
 static size_t taken_length(const impel_range *range) {
   call c;
   call_begin(&c, "impel_length", NULL, 0);
-  const int64_t length = open_taken_length(&c, range, 0);
+  const int64_t length = open_take(&c, range, 0).length;
   return call_end(&c) == IMPEL_OK ? (size_t)length : 0;
 }
 
@@ -35,9 +35,9 @@ impel_status(impel_get)(const impel_range *result, const impel_range *range, siz
   call_begin(&c, "impel_get", SITE_ONLY(site), 0);
   view *target = open_result(&c, result, 0), *source = open_input(&c, range, 1);
   check_index(&c, source, index);
-  if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "the element");
-  allow_pieces(&c, 1, 0);
-  if (call_start(&c)) deliver_result(&c, target, fetch(&c, source, (int64_t)index), source->type);
+  target = view_as(&c, target, source->type, "the element");
+  allow_chunks(&c, 1, 0);
+  if (call_start(&c)) scalar_set(&c, target, fetch(&c, source, (int64_t)index));
   return call_end(&c);
 }
 
@@ -47,11 +47,11 @@ impel_status(impel_set)(const impel_range *range, size_t index, const impel_valu
   view *whole = open_room(&c, range, 0, INT64_MAX);
   check_index(&c, whole, index);
   const void *element = open_value(&c, value, 2, whole->type);
-  allow_pieces(&c, 1, 0);
+  allow_chunks(&c, 1, 0);
   if (!call_start(&c)) return call_end(&c);
   view *target = view_slice(&c, whole, (int64_t)index, (int64_t)index + 1);
   if (target->kind == VIEW_STORED)
-    deliver_result(&c, target, element, whole->type);
+    call_move(&c, target->data, place_seen_by_host(target->place), element, impel_host(), whole->type->size);
   else
     assign(&c, target, view_constant(&c, whole->type, element, 1));
   return call_end(&c);

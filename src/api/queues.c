@@ -1,6 +1,6 @@
 // Making, freeing and waiting for queues, and their events.
 #include "algorithms/steps.h"
-#include "call/hazards.h"
+#include "exec/queued/hazards.h"
 
 static impel_status make_queue(call *c, impel_queue **queue, impel_place place, void *const *stream) {
   check_host_pointer(c, queue, 0);
@@ -8,7 +8,7 @@ static impel_status make_queue(call *c, impel_queue **queue, impel_place place, 
   *queue = NULL;
   if (!place_check(place, &c->why)) return call_end(c);
   place = processor_of(place);
-  if (stream && backend_of(place) != &cuda_backend)
+  if (stream && !streams_of(place))
     REFUSE(c, PLACE, "a stream belongs to a GPU, and %s is not one. Use impel_queue_create.", impel_place_name(place));
   else
     *queue = queue_create(place, stream, &c->why);
@@ -30,7 +30,7 @@ impel_status(impel_queue_wrap)(impel_queue **queue, impel_place device, void *st
 void *impel_queue_stream(const impel_queue *queue) {
   impel_queue *found = queue_visit(queue);
   if (!found) return NULL;
-  void *stream = found->stream ? cuda_queue_stream(found->stream) : NULL;
+  void *stream = found->stream ? found->streams->handle(found->stream) : NULL;
   queue_leave(found);
   return stream;
 }
@@ -38,7 +38,7 @@ void *impel_queue_stream(const impel_queue *queue) {
 // These calls have no data to check.
 static void begin_on_queue(call *c, const impel_queue *queue) {
   c->work.checks_fully = false;
-  turn_begin(c, queue);
+  queued_call_begin(c, queue);
 }
 
 // The queue has worked on what the others left, so their failures are its concern too.
@@ -66,20 +66,20 @@ static bool finish(call *c, impel_queue *queue, bool is_last_use) {
 impel_status(impel_queue_wait)(impel_queue *queue, const impel_site *site) {
   call c;
   call_begin(&c, "impel_queue_wait", SITE_ONLY(site), 0);
-  impel_queue *held = queue ? take_turn(&c, queue) : NULL;
+  impel_queue *held = queue ? lock_queue(&c, queue) : NULL;
   if (!held) return call_end(&c);
   if (finish(&c, held, false) && !held->is_lost_to_fork) queue_refresh(held);
-  yield_turn(held);
+  unlock_queue(held);
   return call_end(&c);
 }
 
 impel_status(impel_queue_free)(impel_queue *queue, const impel_site *site) {
   call c;
   call_begin(&c, "impel_queue_free", SITE_ONLY(site), 0);
-  impel_queue *held = queue ? take_turn(&c, queue) : NULL;
+  impel_queue *held = queue ? lock_queue(&c, queue) : NULL;
   if (!held) return call_end(&c);
   if (held->is_lost_to_fork || finish(&c, held, true)) queue_retire(held);
-  yield_turn(held);
+  unlock_queue(held);
   return call_end(&c);
 }
 
@@ -89,9 +89,9 @@ impel_status(impel_event_record)(impel_event *event, impel_queue *queue, const i
   check_host_pointer(&c, event, 0);
   if (call_is_ok(&c)) *event = (impel_event){0};
   if (queue) begin_on_queue(&c, queue);
-  if (!c.turn) return call_end(&c);
+  if (!c.queued) return call_end(&c);
   const uint64_t position =
-      queue->stream ? cuda_queue_mark(queue->stream, c.work.deferral, &c.why) : runner_submitted(queue->thread);
+      queue->stream ? queue->streams->mark(queue->stream, c.queued->stream, &c.why) : runner_submitted(queue->thread);
   if (position > 0) *event = (impel_event){queue->number, position};
   return call_end(&c);
 }

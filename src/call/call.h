@@ -1,16 +1,12 @@
-// One call of an algorithm, from its arguments to its status:
+// The state of one call of an algorithm, and the memory that lasts as long. call/entry/entry.h begins and ends one.
 //
-//   call_begin, open and check the arguments (call/arguments.h), call_start, RUN engines, call_end.
-//
-// The first failure sticks. After it every function here does nothing, or returns a harmless empty view or function,
-// so an algorithm reads straight through with no error handling of its own.
-//
-// A call is ordinary for as long as it has only host memory, and nothing to move, wait for, log or check fully. Then
-// call_start need not list and place that memory. Whatever gives it more to do clears `is_ordinary`.
+// The first failure sticks. After it, every function of this layer does nothing, or returns a harmless empty view or
+// function. So an algorithm reads straight through, with no error handling of its own.
 #ifndef IMPEL_CALL_CALL_H
 #define IMPEL_CALL_CALL_H
 
-#include "core/places.h"
+#include "job.h"
+#include "memory/devices.h"
 
 #include <impel/options.h>
 
@@ -32,6 +28,10 @@ enum {
 
 #define TAKES(option) (1U << OPTION_##option)
 #define TAKES_ORDER (TAKES(LESS) | TAKES(DESCENDING))
+
+// Stands among the options that an algorithm takes, if its views may have limits. It then runs only engines that allow
+// a limit, each over the whole input. Any other algorithm reads the count of an impel_take before it begins.
+#define TAKES_LIMIT (1U << ARGUMENT_IDS)
 
 typedef enum access {
   READS = 1,
@@ -63,16 +63,34 @@ typedef struct unwritten_input {
   int argument;
 } unwritten_input;
 
-// Whether and how a call works piece by piece; see exec/chunked/plan.h.
-typedef struct division {
+// A result, count, position or truth that goes to the caller.
+typedef struct caller_scalar {
+  view view;     // what the algorithm writes: host memory of the call's own, unless `is_direct`
+  char *address; // the caller's
+  impel_place place;
+  bool is_direct; // the view is the caller's memory, so nothing is left to deliver
+  struct caller_scalar *next;
+} caller_scalar;
+
+// Whether and how a call works in chunks; see exec/chunked/plan.h.
+typedef struct chunking {
   bool may_stream, may_shard;
   bool spans_devices;
-  bool is_piece; // of another call
-  bool has_run_pieces;
+  bool has_run_chunks;
   int64_t length;
   size_t scratch_bytes;
-  const struct piece_plan *plan; // null unless it is divided
-} division;
+  const struct chunk_plan *plan; // null unless it works in chunks
+} chunking;
+
+// Wraps a back end, to run a call's jobs later or in chunks. It is the first member of the executor's own state.
+typedef struct executor {
+  bool (*run)(struct executor *self, const any_job *job);
+
+  // These are used only while the call `is_asynchronous`. call/run.h describes the first two.
+  bool (*wait)(struct executor *self, const char *reason);
+  void (*await_faults)(struct executor *self);
+  void *(*scratch)(struct executor *self, size_t bytes); // on the call's place; null if it has no scratch of its own
+} executor;
 
 typedef struct call {
   const char *name;
@@ -80,49 +98,59 @@ typedef struct call {
   const impel_options *options;
   uint32_t given; // the options present, as by TAKES
 
-  impel_place place; // where it runs; `.on` until call_start
-  bool is_ordinary;
+  impel_place place;   // where it runs; `.on` until call_start
+  bool is_ordinary;    // see call/entry/ordinary.h
   bool moves_data;     // memory that is out of reach is moved, not refused
   bool works_in_place; // an output is one of the inputs; known after call_start
+  bool takes_limit;
+  bool is_asynchronous;  // jobs return before their work is done
+  bool counts_are_known; // the scalars go to the caller even after a failure, to say how much room is needed
   const backend *backend;
-  work work;
+  executor *executor; // null if jobs go straight to the back end
+  struct work work;
 
   operand *operands, **last_operand;
   uint32_t may_be[MAX_IN_PLACE_OUTPUTS]; // the arguments that each may alias element for element, a bit each
   struct use *uses;                      // none in an ordinary call
   struct block *blocks;                  // what call_end frees
-  struct call_turn *turn;                // null without `.queue`
-  struct answer *answers;
+  struct queued_call *queued;            // null without `.queue`
+  caller_scalar *scalars;
+  const view *limit; // that some of its views have
   unwritten_input unwritten;
-  division division;
+  chunking chunking;
   size_t arena_used;
 
-  // call_begin clears only what lies above.
+  // call_init clears only what lies above.
   view nothing;
   function no_function;
   _Alignas(64) char arena[6144];
   failure why;
 } call;
 
-// `takes` lists the options that the algorithm accepts beside those that all calls take.
-void call_begin(call *c, const char *name, const impel_options *options, uint32_t takes);
-
-// Checks overlap and places, picks the back end and moves data in. It changes the addresses in stored views, so
-// slices are taken after it. Returns whether all is well.
-bool call_start(call *c);
-
-// The first part of call_start, for a call that only copies bytes from place to place.
-bool call_check_memory(call *c);
-
-// Moves data back, frees, and publishes any failure.
-impel_status call_end(call *c);
+// In parts, since GCC clears a longer block with a string instruction that takes ten nanoseconds to start.
+static inline void call_init(call *c, const char *name) {
+  enum { BYTES = offsetof(call, nothing), PART = 64 };
+#pragma GCC unroll 8
+  for (size_t done = 0; done < BYTES; done += PART)
+    memset((char *)c + done, 0, BYTES - done < PART ? BYTES - done : PART);
+  c->name = name;
+  c->last_operand = &c->operands;
+  c->work.why = &c->why;
+  c->why.status = IMPEL_OK;
+}
 
 static inline bool call_is_ok(const call *c) { return c->why.status == IMPEL_OK; }
 #define CALL_HAS(c, option) (((c)->given & TAKES(option)) != 0)
 
-// Runs an engine on a job with these members, unless the call has failed. Returns whether all is well.
-#define RUN(c, engine, ...) \
-  call_has_no_fault(c, call_is_ok(c) && (c)->backend->engine(&(c)->work, &(const engine##_job){__VA_ARGS__}))
+// Before call_start, this says that a call on `length` elements can work in chunks. `scratch_bytes` is the most scratch
+// that it takes, whole or summed over its chunks, beside a small fraction of the data. exec/chunked/engines.c has the
+// engines that it may then use.
+static inline void allow_chunks(call *c, int64_t length, size_t scratch_bytes) {
+  c->chunking = (chunking){.may_stream = true, .may_shard = true, .length = length, .scratch_bytes = scratch_bytes};
+}
+
+static inline bool call_is_chunked(const call *c) { return c->chunking.plan != NULL; }
+
 bool refuse_for_fault(call *c);
 static inline bool call_has_no_fault(call *c, bool engine_ran) {
   return engine_ran && (c->work.fault.kind == FAULT_NONE || refuse_for_fault(c));
@@ -150,6 +178,9 @@ char *call_memory_on(call *c, impel_place place, size_t bytes);
 
 void blocks_free(struct block *first);
 size_t blocks_bytes(const struct block *first); // of those from call_memory_on
+
+// A check of an output's room that runs later is a permute, whose `argument` has this added.
+enum { SHORT_OUTPUT = 1 << 16 };
 
 bool refuse_short_output(call *c, int argument, int64_t needed, int64_t room);
 

@@ -34,9 +34,6 @@ bool collect_uses(call *c);
 
 bool check_overlap(call *c);
 
-// Sets c->place to the host or a device, and refuses memory that it can neither reach nor move.
-bool choose_place(call *c);
-
 // A use in words: the argument, or the capture and its function.
 enum { USE_TEXT_BYTES = 400 };
 const char *use_text(call *c, const use *used, char buffer[USE_TEXT_BYTES]);

@@ -1,5 +1,5 @@
 // The words for a call's arguments and faults.
-#include "checking/unwritten.h"
+#include "call/unwritten.h"
 #include "translator/units.h"
 
 #include <stdio.h>
@@ -67,6 +67,11 @@ const char *argument_text(call *c, int argument) {
   return quote;
 }
 
+bool refuse_short_output(call *c, int argument, int64_t needed, int64_t room) {
+  return REFUSE(c, BOUNDS, "the output %s has too few elements: needs %lld, has %lld. Make it longer.",
+                argument_text(c, argument), (long long)needed, (long long)room);
+}
+
 static const char *element_text(char *buffer, size_t size, long long code) {
   const impel_type *number = number_of_kind(code & 0xff);
   if (number) return number->name;
@@ -105,6 +110,8 @@ static bool report_function_fault(call *c, const fault *found) {
 
 bool refuse_for_fault(call *c) {
   const fault *found = &c->work.fault;
+  if (found->kind == FAULT_INDEX && found->subject / SHORT_OUTPUT == 1)
+    return refuse_short_output(c, (int)found->subject - SHORT_OUTPUT, found->value, found->limit - 1);
   if (found->kind == FAULT_INDEX)
     return REFUSE(c, BOUNDS, "in %s, index [%lld] is %lld, but the range that it indexes has %lld elements.",
                   argument_text(c, (int)(found->subject % ARGUMENT_IDS)), found->position, found->value, found->limit);

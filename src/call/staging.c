@@ -1,7 +1,8 @@
 #include "call/staging.h"
 
 #include "call/footprint.h"
-#include "exec/chunked/plan.h"
+#include "call/run.h"
+#include "memory/shards.h"
 
 enum {
   KEPT_ALIGNMENT = 64,
@@ -68,12 +69,12 @@ static bool move_region_in(call *c, const use *first) {
     each->moved_to = copy + (each->begin - area.begin);
     redirect(each, &area, copy, c->place);
   }
-  return !is_needed || move_between(&c->work, copy, c->place, area.begin, area.place, bytes);
+  return !is_needed || call_move(c, copy, c->place, area.begin, area.place, bytes);
 }
 
 static bool must_move(const call *c, const use *used) {
   if (used->moved_to || used->is_raw_pointer || processor_reaches(c->place, used->place)) return false;
-  return !call_is_divided(c) || (!c->division.spans_devices && !use_can_be_cut(used));
+  return !call_is_chunked(c) || (!c->chunking.spans_devices && !use_can_be_cut(used));
 }
 
 bool move_in(call *c) {
@@ -83,12 +84,12 @@ bool move_in(call *c) {
 }
 
 void move_back(call *c) {
-  if (!call_is_ok(c)) explain_shortage(c);
+
   for (const use *each = c->uses; each && call_is_ok(c); each = each->next) {
     if (!each->moved_to || !(each->mode & WRITES)) continue;
     const size_t bytes = is_overwritten(each) ? (size_t)each->source->written * each->leaf->type->size
                                               : (size_t)(each->end - each->begin);
-    move_between(&c->work, each->begin, each->place, each->moved_to, c->place, bytes);
+    call_move(c, each->begin, each->place, each->moved_to, c->place, bytes);
   }
 }
 
@@ -98,15 +99,15 @@ static bool is_worth_prefetching(const call *c, const use *used) {
   if (used->place.kind != IMPEL_PLACE_MANAGED || bytes < SMALLEST_PREFETCH_BYTES) return false;
   for (const use *earlier = c->uses; earlier != used; earlier = earlier->next)
     if (earlier->begin == used->begin && earlier->end == used->end) return false;
-  return !c->division.may_stream || bytes / MIGRATION_BYTES <= c->division.length;
+  return !c->chunking.may_stream || bytes / MIGRATION_BYTES <= c->chunking.length;
 }
 
 bool prefetch_managed(call *c) {
-  for (const use *each = c->uses; each && !devices_are_simulated(); each = each->next) {
+  for (const use *each = c->uses; each && devices_in_use()->prefetch; each = each->next) {
     if (!is_worth_prefetching(c, each)) continue;
     const allocation_extent managed = {each->place, each->begin, (size_t)(each->end - each->begin)};
     log_line("prefetches %zu bytes to %s", managed.bytes, impel_place_name(c->place));
-    if (!cuda_prefetch(&c->work, c->place, &managed)) return false;
+    if (!devices_in_use()->prefetch(&c->work, c->place, &managed)) return false;
   }
   return true;
 }

@@ -4,10 +4,10 @@
 
 #include "call/call.h"
 
-// A divided call leaves to its pieces all that they can bring.
+// A chunked call leaves to its chunks all that they can bring.
 bool move_in(call *c);
 
-// After a failure it moves nothing, and explains a shortage of memory.
+// After a failure it moves nothing.
 void move_back(call *c);
 
 // Sends for the managed memory that the call uses.

@@ -1,16 +1,10 @@
 #include "call/views.h"
 
 #include "call/functions.h"
+#include "call/run.h"
 
 #include <stdio.h>
 #include <string.h>
-
-bool view_can_fault(const view *range) {
-  if (range->kind == VIEW_PERMUTE || (range->function && range->function->can_fault)) return true;
-  for (int i = 0; i < range->child_count; i++)
-    if (view_can_fault(range->children[i])) return true;
-  return false;
-}
 
 view *view_nothing(call *c) {
   c->nothing = (view){.kind = VIEW_SEQUENCE, .type = INDEX_TYPE};
@@ -23,6 +17,7 @@ static inline view *view_over(call *c, view_kind kind, const impel_type *type, v
   if (!call_is_ok(c)) return made;
   made->child_count = child_count;
   for (int i = 0; i < child_count; i++) made->children[i] = children[i];
+  for (int i = kind == VIEW_PERMUTE; i < child_count && !made->limit; i++) made->limit = children[i]->limit;
   return made;
 }
 
@@ -53,7 +48,7 @@ view *view_constant(call *c, const impel_type *type, const void *value, int64_t 
   if (type->size > IMPEL_MAX_CAPTURE_BYTES) {
     // Too large for a kernel's arguments, so it is stored once and read with a step of 0.
     view *stored = view_scratch(c, type, 1);
-    if (!call_is_ok(c) || !move_between(&c->work, stored->data, c->place, value, impel_host(), type->size))
+    if (!call_is_ok(c) || !call_move(c, stored->data, c->place, value, impel_host(), type->size))
       return view_nothing(c);
     stored->step = 0;
     stored->length = length;
@@ -108,7 +103,8 @@ view *view_map(call *c, const function *mapped, view *const *inputs, int input_c
   view *made = call_is_ok(c) && mapped->arity == input_count ? call_memory_in_arena(c, sizeof *made) : NULL;
   if (!made) return map_any_inputs(c, mapped, inputs, input_count);
   for (int i = 0; i < input_count; i++) {
-    if (inputs[i]->type != mapped->parameters[i]) return map_any_inputs(c, mapped, inputs, input_count);
+    if (inputs[i]->type != mapped->parameters[i] || inputs[i]->limit)
+      return map_any_inputs(c, mapped, inputs, input_count);
     made->children[i] = inputs[i];
   }
   view_begin(made, VIEW_MAP, mapped->result, inputs[input_count - 1]->length, inputs[0]->argument);

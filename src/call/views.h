@@ -16,6 +16,7 @@ static inline view *view_begin(view *made, view_kind kind, const impel_type *typ
   made->child_count = 0;
   made->type = type;
   made->length = length;
+  made->limit = NULL;
   made->data = NULL;
   made->first = made->step = 0;
   made->function = NULL;
@@ -30,6 +31,12 @@ static inline view *view_new(call *c, view_kind kind, const impel_type *type, in
   if (!made) return view_nothing(c);
   made->place = c->place;
   return view_begin(made, kind, type, length, argument);
+}
+
+// Gives a new view the limit of `model`, whose length it has.
+static inline view *view_limited_as(view *made, const view *model) {
+  made->limit = model->limit;
+  return made;
 }
 
 view *view_sequence(call *c, int64_t first, int64_t step, int64_t length);

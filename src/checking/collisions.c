@@ -3,7 +3,7 @@
 
 #include "call/functions.h"
 #include "call/operands.h"
-#include "call/views.h"
+#include "call/run.h"
 
 // A place outside the array is a fault of its own, which the work reports.
 IMPEL_MAP_WITH(bool, is_same_place, (int64_t length;), (int64_t first, int64_t second),
@@ -24,10 +24,11 @@ static void check_places(call *c, view *places, view *writers, int64_t array_len
   RUN(c, sort, .keys = places, .values = writers, .less = less);
   view *repeats = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, is_same_place, array_length), view_slice(c, places, 0, count - 1),
                           view_slice(c, places, 1, count));
-  int64_t at = 0, place, both[2];
-  if (!RUN(c, find, .position = &at, .in = repeats) || at == count - 1) return;
-  if (move_between(&c->work, &place, impel_host(), places->data + at * places->step, c->place, sizeof place) &&
-      move_between(&c->work, both, impel_host(), writers->data + at * writers->step, c->place, sizeof both))
+  const int64_t at = first_true(c, repeats);
+  int64_t place, both[2];
+  if (at == repeats->length) return;
+  if (call_move(c, &place, impel_host(), places->data + at * places->step, c->place, sizeof place) &&
+      call_move(c, both, impel_host(), writers->data + at * writers->step, c->place, sizeof both))
     REFUSE(c, COLLISION,
            "in %s, indices [%lld] and [%lld] are both %lld, so that element is written twice and either write may "
            "win. Make the indices differ, or combine the values with impel_reduce_by_unsorted_key.",
@@ -58,9 +59,7 @@ bool find_collision(call *c, view *out, view *mask) {
   view *writers = view_sequence(c, 0, 1, out->length);
   if (mask) {
     view *chosen = view_scratch(c, INDEX_TYPE, out->length);
-    int64_t count = 0;
-    RUN(c, select, .out = chosen, .count = &count, .in = writers, .keep = mask);
-    writers = view_slice(c, chosen, 0, count);
+    writers = view_slice(c, chosen, 0, select_and_count(c, chosen, writers, mask));
   }
   if (writers->length > 1 && call_is_ok(c)) follow_writes(c, out, writers, writers);
   return call_is_ok(c);

@@ -84,6 +84,10 @@ static inline bool type_is_float(const impel_type *type) { return type->number.i
 static inline bool type_is_integer(const impel_type *type) { return type_is_number(type) && !type_is_float(type); }
 static inline bool type_is_signed(const impel_type *type) { return type->number.is_signed; }
 
+static inline bool type_is_count(const impel_type *type) {
+  return type_is_integer(type) && type->size == sizeof(size_t);
+}
+
 bool nameless_type_fits(const impel_type *a, const impel_type *b);
 bool other_type_holds(const impel_type *wide, const impel_type *narrow);
 

@@ -1,8 +1,11 @@
 // Simulated devices: the CPU's engines, on memory that is limited and sealed as a GPU's is.
+#include "core/places.h"
 #include "cpu/runtime/sealed_memory.h"
-#include "engine.h"
+#include "device.h"
 #include "memory/allocators.h"
 #include "memory/limits.h"
+
+#include <pthread.h>
 
 static void *allocate(impel_place place, size_t bytes, failure *why) {
   if (place.kind != IMPEL_PLACE_DEVICE) return cpu_backend.allocate(place, bytes, why);
@@ -26,36 +29,60 @@ static void release(impel_place place, void *memory, size_t bytes) {
   }
 }
 
-static bool open_place(work *task, impel_place place) {
-  return place.kind != IMPEL_PLACE_DEVICE || sealed_open(place.device, task->why);
+static bool open_place(struct work *work, impel_place place) {
+  return place.kind != IMPEL_PLACE_DEVICE || sealed_open(place.device, work->why);
 }
 
 static void close_place(impel_place place) {
   if (place.kind == IMPEL_PLACE_DEVICE) sealed_close(place.device);
 }
 
-static bool move_bytes(work *task, void *to, impel_place to_place, const void *from, impel_place from_place,
+static bool move_bytes(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
                        size_t bytes) {
-  if (!open_place(task, to_place)) return false;
-  const bool are_open = open_place(task, from_place);
-  const bool moved = are_open && cpu_backend.move_bytes(task, to, to_place, from, from_place, bytes);
+  if (!open_place(work, to_place)) return false;
+  const bool are_open = open_place(work, from_place);
+  const bool moved = are_open && cpu_backend.move_bytes(work, to, to_place, from, from_place, bytes);
   if (are_open) close_place(from_place);
   close_place(to_place);
   return moved;
 }
 
-static bool closed_after(const work *task, bool ran) {
-  sealed_close(task->device);
+static bool closed_after(const struct work *work, bool ran) {
+  sealed_close(work->device);
   return ran;
 }
 
 #define DEFINE_ENGINE(engine)                                                                         \
-  static bool simulate_##engine(work *task, const engine##_job *job) {                                \
-    return sealed_open(task->device, task->why) && closed_after(task, cpu_backend.engine(task, job)); \
+  static bool simulate_##engine(struct work *work, const engine##_job *job) {                         \
+    return sealed_open(work->device, work->why) && closed_after(work, cpu_backend.engine(work, job)); \
   }
 EACH_ENGINE(DEFINE_ENGINE)
 
 #define LIST_ENGINE(engine) .engine = simulate_##engine,
 
-const backend simulated_backend = {
+static const backend engines = {
     .allocate = allocate, .release = release, .trim = sealed_trim, .move_bytes = move_bytes, EACH_ENGINE(LIST_ENGINE)};
+
+static bool is_forked;
+static void note_fork(void) { is_forked = true; }
+static void watch_for_fork(void) { pthread_atfork(NULL, NULL, note_fork); }
+
+// Like a GPU, a simulated device is lost to a child that was forked after its first use. The setting says how many of
+// them are used.
+static int count(failure *why) {
+  static pthread_once_t first_use = PTHREAD_ONCE_INIT;
+  pthread_once(&first_use, watch_for_fork);
+  if (!is_forked) return MAX_DEVICES;
+  return fail(
+      why, IMPEL_ERROR_NO_DEVICE,
+      "devices cannot be used after fork, since the parent had started them. Fork first, or exec in the child.");
+}
+
+static bool is_usable(int device IMPEL_UNUSED, failure *why IMPEL_UNUSED) { return true; }
+static bool reaches_pageable_memory(int device IMPEL_UNUSED) { return false; }
+
+const device_table simulated_devices = {.engines = &engines,
+                                        .count = count,
+                                        .is_usable = is_usable,
+                                        .reaches_pageable_memory = reaches_pageable_memory,
+                                        .spare_bytes = limit_room};

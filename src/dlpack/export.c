@@ -1,7 +1,7 @@
 // Ranges as tensors.
 #include "algorithms/steps.h"
-#include "call/hazards.h"
 #include "dlpack/codes.h"
+#include "exec/queued/hazards.h"
 #include "range/range.h"
 
 #include <impel/dlpack.h>
@@ -48,8 +48,7 @@ static void check_representable(call *c, const view *source) {
 static void check_handover(call *c, const impel_range *range, impel_handover handover) {
   if (handover != IMPEL_LEND && handover != IMPEL_GIVE)
     REFUSE(c, ARGUMENT, "%s is %d. Write IMPEL_LEND or IMPEL_GIVE.", argument_text(c, 2), (int)handover);
-  if (call_is_ok(c) && handover == IMPEL_GIVE &&
-      (range_is_taken(range) || !expression_in(range)->nodes->is_whole_array))
+  if (call_is_ok(c) && handover == IMPEL_GIVE && !expression_in(range)->nodes->is_whole_array)
     REFUSE(c, ARGUMENT, "%s is a view or borrowed memory, which cannot be given away. Write IMPEL_LEND.",
            argument_text(c, 1));
 }

@@ -1,13 +1,14 @@
 #include "checking/guards/shown.h"
 #include "gpu/engines/engines.h"
-#include "gpu/engines/sort/order.h"
 #include "gpu/jit/disk_cache.h"
 #include "gpu/runtime/graphs.h"
 #include "gpu/runtime/pool.h"
+#include "gpu/runtime/queue.h"
 #include "gpu/runtime/stream.h"
+#include "gpu/runtime/transfer.h"
 
 static void *allocate(impel_place place, size_t bytes, failure *why) {
-  if (cuda_device_count(why) == 0) return NULL;
+  if (gpu_device_count(why) == 0) return NULL;
   const gpu *device = gpu_enter(place.kind == IMPEL_PLACE_PINNED ? gpu_first_usable() : place.device, why);
   if (!device) return NULL;
   void *memory = pool_take(device, place.kind, bytes, why);
@@ -24,7 +25,7 @@ static void release(impel_place place, void *memory, size_t bytes) {
 static void trim(void) {
   if (!driver_is_loaded() || gpu_is_lost_to_fork()) return;
   graphs_trim();
-  lanes_trim();
+  streams_trim();
   pool_trim();
 }
 
@@ -33,7 +34,7 @@ static void describe(text *to) {
   disk_cache_describe(to);
 }
 
-size_t cuda_spare_bytes(int device) {
+static size_t spare_bytes(int device) {
   failure ignored;
   ignored.status = IMPEL_OK;
   const gpu *entered = gpu_enter(device, &ignored);
@@ -43,29 +44,30 @@ size_t cuda_spare_bytes(int device) {
   return spare;
 }
 
-bool cuda_find_allocation(const void *address, allocation_extent *found) {
+static bool find_allocation(const void *address, allocation_extent *found) {
   if (gpu_is_lost_to_fork() || !driver_is_in_process() || !driver_find_allocation(address, found)) return false;
   shown_add(found);
   return true;
 }
 
-const backend cuda_backend = {
-    .allocate = allocate,
-    .release = release,
-    .trim = trim,
-    .move_bytes = cuda_move_bytes,
-    .copy = cuda_copy,
-    .reduce = cuda_reduce,
-    .find = cuda_find,
-    .extreme = cuda_extreme,
-    .scan = cuda_scan,
-    .select = cuda_select,
-    .reduce_runs = cuda_reduce_runs,
-    .reduce_segments = cuda_reduce_segments,
-    .sort = cuda_sort,
-    .merge = cuda_merge,
-    .search = cuda_search,
-    .histogram = cuda_histogram,
-    .sorts_by_converted_offsets = true,
-    .describe = describe,
+#define LIST_ENGINE(engine) .engine = gpu_##engine,
+static const backend engines = {.allocate = allocate,
+                                .release = release,
+                                .trim = trim,
+                                .move_bytes = gpu_move_bytes,
+                                .sorts_by_converted_offsets = true,
+                                .describe = describe,
+                                EACH_ENGINE(LIST_ENGINE)};
+
+const device_table gpu_devices = {
+    .engines = &engines,
+    .streams = &gpu_streams,
+    .count = gpu_device_count,
+    .is_usable = gpu_device_is_usable,
+    .reaches_pageable_memory = gpu_reaches_pageable_memory,
+    .spare_bytes = spare_bytes,
+    .prefetch = gpu_prefetch,
+    .era = gpu_era,
+    .find_allocation = find_allocation,
+    .compile_function = gpu_compile_function,
 };

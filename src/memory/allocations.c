@@ -115,13 +115,13 @@ bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t
   char *memory = backend_of(place)->allocate(place, capacity, why);
   if (!memory) return false;
   *made = (allocation){.extent = {place, memory, bytes}, .capacity = capacity, .is_lent = allocator_has_lent(memory)};
-  const uint64_t era = backend_of(place) == &cuda_backend ? cuda_era(place) : 0;
+  const uint64_t era = backend_of(place) == gpu_devices.engines ? gpu_devices.era(place) : 0;
   take_lock();
   // After the application resets a device, its addresses are handed out again: the arrays that had them are gone.
   for (allocation **old; !made->is_lent && (old = tfind(made, &by_address, compare_addresses));) {
     const allocation lost = **old;
     forget(slot_of(lost.owner), LOST_IN_RESET, NULL);
-    cuda_backend.release(lost.extent.place, lost.extent.begin, lost.capacity);
+    gpu_devices.engines->release(lost.extent.place, lost.extent.begin, lost.capacity);
   }
   const bool entered = enter(made, era, site);
   drop_lock();
@@ -160,7 +160,7 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site) 
 bool allocation_is_live(ticket owner) {
   const slot *held = slot_of(owner);
   if (!is_current(owner)) return false;
-  if (held->era == 0 || held->era == cuda_era(held->array.extent.place)) return true;
+  if (held->era == 0 || held->era == gpu_devices.era(held->array.extent.place)) return true;
   allocation_destroy(owner, LOST_IN_RESET, NULL);
   return false;
 }
@@ -259,6 +259,6 @@ allocation allocation_at(const void *address) {
     drop_lock();
   }
   allocation_extent foreign;
-  if (!array.owner && cuda_find_allocation(address, &foreign)) array.extent = foreign;
+  if (!array.owner && gpu_devices.find_allocation(address, &foreign)) array.extent = foreign;
   return array;
 }

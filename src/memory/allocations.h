@@ -2,7 +2,7 @@
 #ifndef IMPEL_MEMORY_ALLOCATIONS_H
 #define IMPEL_MEMORY_ALLOCATIONS_H
 
-#include "core/places.h"
+#include "memory/devices.h"
 
 typedef uint64_t ticket; // 0 stands for borrowed memory
 

@@ -1,6 +1,6 @@
 #include "memory/allocators.h"
 
-#include "core/places.h"
+#include "memory/devices.h"
 
 #include <pthread.h>
 #include <search.h>

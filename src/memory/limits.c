@@ -1,6 +1,6 @@
 #include "memory/limits.h"
 
-#include "core/places.h"
+#include "memory/devices.h"
 
 #include <stdatomic.h>
 

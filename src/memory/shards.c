@@ -82,15 +82,15 @@ void positions_in_shard(const shard *part, const char *first, int64_t step, int6
   *end = steps_to(step > 0 ? high : low, first, step, length);
 }
 
-static bool move_shard_by_shard(work *task, void *to, impel_place to_place, const void *from, impel_place from_place,
-                                size_t bytes) {
+static bool move_shard_by_shard(struct work *work, void *to, impel_place to_place, const void *from,
+                                impel_place from_place, size_t bytes) {
   for (size_t done = 0; done < bytes;) {
     const allocation_extent target = memory_behind((char *)to + done, to_place);
     const allocation_extent source = memory_behind((const char *)from + done, from_place);
     size_t stretch = bytes - done;
     if (target.bytes < stretch) stretch = target.bytes;
     if (source.bytes < stretch) stretch = source.bytes;
-    if (!move_between(task, target.begin, target.place, source.begin, source.place, stretch)) return false;
+    if (!move_between(work, target.begin, target.place, source.begin, source.place, stretch)) return false;
     done += stretch;
   }
   return true;

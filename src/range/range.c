@@ -1,6 +1,7 @@
 // Ranges over memory, and what can be asked of any range.
 #include "range/range.h"
 
+#include <impel/queue.h>
 #include <impel/span.h>
 
 #include <stdarg.h>
@@ -136,14 +137,37 @@ impel_range impel_slice(impel_range range, size_t begin, size_t end) {
   return range;
 }
 
+impel_range impel_take(impel_range range, impel_range count) {
+  if (range_error(&range) || range_error(&count)) return *range_error(range_error(&range) ? &range : &count);
+  const node *number = expression_in(&count)->nodes;
+  if (number->kind != VIEW_STORED || number->place_kind == IMPEL_PLACE_SHARDED || expression_in(&count)->length == 0)
+    return range_failed(IMPEL_ERROR_ARGUMENT,
+                        "has a count that is lazy, sharded or empty. Give an array of one size_t.");
+  if (!type_is_count(type_at(number->type)))
+    return range_failed(IMPEL_ERROR_TYPE, "has a count of type %s. Give an array of one size_t.",
+                        type_at(number->type)->name);
+  if (range.node_count == MAX_NODES)
+    return range_failed(IMPEL_ERROR_LIMIT, "needs %d nodes, and a range holds %d. Store a part with impel_clone.",
+                        MAX_NODES + 1, MAX_NODES);
+  node *nodes = editable(&range)->nodes;
+  memmove(nodes + 1, nodes, range.node_count++ * sizeof *nodes);
+  nodes[0] = (node){.kind = NODE_TAKE,
+                    .child_count = 1,
+                    .place_kind = number->place_kind,
+                    .device = number->device,
+                    .type = nodes[1].type,
+                    .stored = number->stored};
+  return range;
+}
+
 const impel_type *impel_element_type(impel_range range) {
-  return range_error(&range) && !range_is_taken(&range) ? NULL : type_at(expression_in(&range)->nodes[0].type);
+  return !range_is_made(&range) ? NULL : type_at(expression_in(&range)->nodes[0].type);
 }
 
 impel_place impel_place_of(impel_range range) {
   const expression *whole = expression_in(&range);
-  if (range_is_taken(&range)) range.node_count -= TAKEN;
-  for (uint32_t i = 0; !range_error(&range) && i < whole->node_count; i++)
+
+  for (uint32_t i = 0; range_is_made(&range) && i < whole->node_count; i++)
     if (whole->nodes[i].kind == VIEW_STORED) return node_place(&whole->nodes[i]);
   return (impel_place){IMPEL_PLACE_NONE, 0};
 }

@@ -15,7 +15,7 @@ enum { MAX_NODES = 16 };
 
 // One step of a range's expression. Its children follow it, each with its own subtree.
 typedef struct __attribute__((may_alias)) node {
-  uint8_t kind; // a view_kind
+  uint8_t kind; // a view_kind, or NODE_TAKE
   uint8_t child_count;
   uint8_t place_kind, device;
   bool is_read_only;
@@ -67,24 +67,23 @@ static inline size_t padded_capture(size_t bytes) { return (bytes + 7) / 8 * 8; 
 // A range that carries an error. The text goes on from the range's name: "slices past the end. Use ...".
 PRINTF_LIKE(2) __attribute__((cold)) impel_range range_failed(impel_status status, const char *format, ...);
 
-// An impel_take has its count in the node behind its others, and this added to their number. So range_error refuses it,
-// and only code that asks for it by range_is_taken ever sees one.
-enum { TAKEN = 256 };
+// The root of an impel_take has this kind, which no view has. Its `stored` is the count, and its child is the range.
+enum { NODE_TAKE = UINT8_MAX };
 
-static inline bool range_is_taken(const impel_range *range) {
-  return range && range->node_count > TAKEN && range->node_count < TAKEN + MAX_NODES && range->status == IMPEL_OK;
+static inline bool range_is_made(const impel_range *range) {
+  return range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK;
 }
 
-static inline const node *count_of_taken(const impel_range *range) {
-  return &expression_in(range)->nodes[range->node_count - TAKEN];
+static inline bool range_is_taken(const impel_range *range) {
+  return range_is_made(range) && expression_in(range)->nodes->kind == NODE_TAKE;
 }
 
 __attribute__((returns_nonnull)) const impel_range *error_of_unmade(const impel_range *range);
 
-// Null if the range was made; else the failed range to hand on. Inputs that are all zeroes are turned into one.
+// Null if views can be made of the range; else the failed range to hand on. A range of all zeroes counts as failed,
+// and so does an impel_take.
 static inline const impel_range *range_error(const impel_range *range) {
-  const bool is_made = range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK;
-  return is_made ? NULL : error_of_unmade(range);
+  return range_is_made(range) && !range_is_taken(range) ? NULL : error_of_unmade(range);
 }
 
 // Null if elements of this type and number are within the limits; else what is wrong, as for range_failed.

@@ -26,12 +26,18 @@ typedef struct view {
   int child_count;
   const impel_type *type;
   int64_t length; // children have at least this length, except the source of a permute
+
+  // Null, or a stored uint64_t that is read only when the work runs. The view then has that many elements, perhaps 0,
+  // unless that is more than `length`. Only copy, reduce, scan, select and sort get a job with a limit, and then it has
+  // neither offsets nor `rejected`. The CPU's engines never get one.
+  const struct view *limit;
+
   char *data;
   int64_t first, step;
   const function *function;
   struct view *children[MAX_VIEW_CHILDREN];
 
-  // For the checks; engines have no use for these.
+  // For the checks.
   impel_place place; // stored only
   bool is_read_only; // stored only
   int argument;      // which argument of the call it came from
@@ -43,5 +49,19 @@ static inline bool view_is_contiguous(const view *range) {
 
 // Whether reading or writing it can raise a fault: it holds a permute, or a function that can fault.
 bool view_can_fault(const view *range);
+
+// The stored element behind a job's scalar.
+static inline const view *scalar_storage(const view *scalar) {
+  return scalar->kind == VIEW_CONVERT ? scalar->children[0] : scalar;
+}
+
+static inline bool scalar_is_on_host(const view *scalar) {
+  return scalar_storage(scalar)->place.kind == IMPEL_PLACE_HOST;
+}
+
+// Writes a scalar that this thread can reach.
+static inline void scalar_write(const view *scalar, const void *value) {
+  type_convert_one(scalar_storage(scalar)->data, scalar_storage(scalar)->type, value, scalar->type);
+}
 
 #endif

@@ -1,7 +1,7 @@
-// The sort of a divided call. Each piece is sorted into a run, and the last element of every block of a run is a
-// sample. The order of the samples bounds, in each run, the elements that can end up in a given piece. Those are
+// The sort of a chunked call. Each chunk is sorted into a run, and the last element of every block of a run is a
+// sample. The order of the samples bounds, in each run, the elements that can end up in a given chunk. Those are
 // gathered, run after run, and sorted again, which keeps equal elements in order. The middle of the result is that
-// piece.
+// chunk.
 #include "algorithms/sort/sort.h"
 
 #include "exec/chunked/chunks.h"
@@ -12,7 +12,7 @@ enum {
   KEYS,
   VALUES,
   COLUMNS,
-  BLOCKS_FOR_A_PIECE = 32, // in each run; a piece gathers about two blocks too many from each
+  BLOCKS_FOR_A_CHUNK = 32, // in each run; a chunk gathers about two blocks too many from each
   SHORTEST_BLOCK = 2,      // so that there are fewer samples than elements
   SHORT_WINDOW_BYTES = 1 << 20,
 };
@@ -28,7 +28,7 @@ typedef struct cursor {
   int64_t *blocks;
 } cursor;
 
-typedef struct divided_sort {
+typedef struct chunked_sort {
   view *columns[COLUMNS];
   int column_count;
   const function *less;
@@ -38,7 +38,7 @@ typedef struct divided_sort {
   view *samples[COLUMNS]; // keys, and the int32_t number of each one's run
   cursor low, high;
   atomic_bool has_written;
-} divided_sort;
+} chunked_sort;
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -51,15 +51,15 @@ static view *scratch_on(call *c, impel_place place, const impel_type *type, int6
   return made;
 }
 
-// The order, once its spans are on the piece's device.
-static const function *start_sorting(piece *self, const divided_sort *sort) {
-  const function *less = piece_function(self, sort->less);
-  piece_start(self);
+// The order, once its spans are on the chunk's device.
+static const function *start_sorting(chunk *self, const chunked_sort *sort) {
+  const function *less = chunk_function(self, sort->less);
+  chunk_start(self);
   return less;
 }
 
-static void sort_into_run(piece *self, void *context) {
-  const divided_sort *sort = context;
+static void sort_into_run(chunk *self, void *context) {
+  const chunked_sort *sort = context;
   call *c = &self->call;
   const function *less = start_sorting(self, sort);
   const sorted_run *run = &sort->runs[self->index];
@@ -68,19 +68,19 @@ static void sort_into_run(piece *self, void *context) {
   view *here[COLUMNS] = {NULL};
   for (int k = 0; k < sort->column_count; k++) {
     here[k] = run_is_here ? run->columns[k] : view_scratch(c, sort->columns[k]->type, length);
-    piece_load(self, here[k], sort->columns[k], self->share.begin);
+    chunk_load(self, here[k], sort->columns[k], self->share.begin);
   }
   sort_rows(c, (rows){here[KEYS], here[VALUES]}, NULL, less, NO_WORKSPACE);
-  for (int k = 0; k < sort->column_count && !run_is_here; k++) piece_store(self, run->columns[k], 0, here[k]);
+  for (int k = 0; k < sort->column_count && !run_is_here; k++) chunk_store(self, run->columns[k], 0, here[k]);
 
   if (length < block || sort->cuts.count == 1) return;
   view *samples = view_slice(c, here[KEYS], block - 1, block - 1 + length / block);
   samples->step *= block;
-  piece_store(self, sort->samples[KEYS], run->first_sample, samples);
+  chunk_store(self, sort->samples[KEYS], run->first_sample, samples);
 }
 
 // An inconsistent order may leave any numbers among the samples.
-static void advance(const divided_sort *sort, cursor *at, int64_t position) {
+static void advance(const chunked_sort *sort, cursor *at, int64_t position) {
   const view *owners = sort->samples[VALUES];
   for (; at->position < smaller(position, owners->length); at->position++) {
     const int32_t run = ((const int32_t *)(const void *)owners->data)[at->position];
@@ -89,8 +89,8 @@ static void advance(const divided_sort *sort, cursor *at, int64_t position) {
 }
 
 // The blocks of the first t samples hold t * block elements, and no element of theirs is preceded by more than
-// (t + runs) * block. So what lies before each window ends up before the piece, and what lies behind it, behind.
-static void choose_windows(divided_sort *sort, share own, share *windows) {
+// (t + runs) * block. So what lies before each window ends up before the chunk, and what lies behind it, behind.
+static void choose_windows(chunked_sort *sort, share own, share *windows) {
   const int64_t block = sort->block_length;
   advance(sort, &sort->low, own.begin / block - sort->cuts.count);
   advance(sort, &sort->high, (own.end - 1) / block + 1);
@@ -102,7 +102,7 @@ static void choose_windows(divided_sort *sort, share own, share *windows) {
 }
 
 // Short windows on the host are joined there, since each transfer has a fixed cost.
-static view *gather_windows(piece *self, const divided_sort *sort, const share *windows, int64_t total, int column) {
+static view *gather_windows(chunk *self, const chunked_sort *sort, const share *windows, int64_t total, int column) {
   call *c = &self->call;
   const impel_type *type = sort->columns[column]->type;
   const bool are_short =
@@ -111,22 +111,22 @@ static view *gather_windows(piece *self, const divided_sort *sort, const share *
        *joined = are_short ? scratch_on(c, impel_host(), type, total) : gathered;
   for (int64_t run = 0, filled = 0; run < sort->cuts.count; run++) {
     const int64_t length = windows[run].end - windows[run].begin;
-    piece_load(self, view_slice(c, joined, filled, filled + length), sort->runs[run].columns[column],
+    chunk_load(self, view_slice(c, joined, filled, filled + length), sort->runs[run].columns[column],
                windows[run].begin);
     filled += length;
   }
-  if (are_short) piece_load(self, gathered, joined, 0);
+  if (are_short) chunk_load(self, gathered, joined, 0);
   return gathered;
 }
 
-static void finish_piece(piece *self, void *context) {
-  divided_sort *sort = context;
+static void finish_chunk(chunk *self, void *context) {
+  chunked_sort *sort = context;
   call *c = &self->call;
   const function *less = start_sorting(self, sort);
   share *windows = call_memory(c, (size_t)sort->cuts.count * sizeof *windows);
-  if (!piece_take_turn(self)) return;
+  if (!chunk_take_turn(self)) return;
   choose_windows(sort, self->share, windows);
-  piece_pass_turn(self);
+  chunk_pass_turn(self);
 
   int64_t skipped = 0, total = 0;
   for (int64_t run = 0; run < sort->cuts.count; run++) {
@@ -141,23 +141,23 @@ static void finish_piece(piece *self, void *context) {
   sort->has_written = true;
   const int64_t begin = smaller(self->share.begin - skipped, total), end = smaller(self->share.end - skipped, total);
   for (int k = 0; k < sort->column_count; k++)
-    piece_store(self, sort->columns[k], self->share.begin, view_slice(c, here[k], begin, end));
+    chunk_store(self, sort->columns[k], self->share.begin, view_slice(c, here[k], begin, end));
 }
 
-static void put_run_back(piece *self, void *context) {
-  divided_sort *sort = context;
+static void put_run_back(chunk *self, void *context) {
+  chunked_sort *sort = context;
   sort->has_written = true;
   for (int k = 0; k < sort->column_count; k++)
-    piece_store(self, sort->columns[k], self->share.begin, sort->runs[self->index].columns[k]);
+    chunk_store(self, sort->columns[k], self->share.begin, sort->runs[self->index].columns[k]);
 }
 
-// A piece may gather half as much again as it holds.
-static void choose_block_length(call *c, divided_sort *sort) {
+// A chunk may gather half as much again as it holds.
+static void choose_block_length(call *c, chunked_sort *sort) {
   const cutting *cuts = &sort->cuts;
   const int64_t room = cuts->plan->longest_length, run_count = cuts->count;
-  sort->block_length = larger(cuts->length / run_count / run_count / BLOCKS_FOR_A_PIECE, SHORTEST_BLOCK);
+  sort->block_length = larger(cuts->length / run_count / run_count / BLOCKS_FOR_A_CHUNK, SHORTEST_BLOCK);
   const int64_t surplus = 2 * (run_count + 1) * sort->block_length;
-  if (!cuts->follows_shards && run_count > 1 && cuts->piece_length + surplus > room + room / 2)
+  if (!cuts->follows_shards && run_count > 1 && cuts->chunk_length + surplus > room + room / 2)
     REFUSE(c, MEMORY,
            "%s has room to sort %lld elements at a time, and that is too few to stream %lld. Free some ranges, raise "
            "the limit, or sort on the host.",
@@ -165,7 +165,7 @@ static void choose_block_length(call *c, divided_sort *sort) {
 }
 
 // The runs of shards stay on their devices, and those of streamed data wait on the host.
-static bool make_room(call *c, divided_sort *sort) {
+static bool make_room(call *c, chunked_sort *sort) {
   const int64_t run_count = sort->cuts.count;
   sort->runs = call_is_ok(c) ? call_memory(c, (size_t)run_count * sizeof *sort->runs) : NULL;
   int64_t *blocks = sort->runs ? call_memory(c, 2 * (size_t)run_count * sizeof *blocks) : NULL;
@@ -193,35 +193,35 @@ static bool make_room(call *c, divided_sort *sort) {
   return true;
 }
 
-static bool run_step(call *c, divided_sort *sort, piece_task *task) {
-  return call_has_no_fault(c, run_pieces(c, &sort->cuts, task, sort));
+static bool run_step(call *c, chunked_sort *sort, chunk_task *task) {
+  return call_has_no_fault(c, run_chunks(c, &sort->cuts, task, sort));
 }
 
-static bool sort_samples(call *c, const divided_sort *outer);
+static bool sort_samples(call *c, const chunked_sort *outer);
 
-static bool sort_columns(call *c, divided_sort *sort) {
+static bool sort_columns(call *c, chunked_sort *sort) {
   const view *keys = sort->columns[KEYS];
   if (keys->length <= 1) return call_is_ok(c);
   sort->column_count = sort->columns[VALUES] ? COLUMNS : 1;
-  cut_job(&sort->cuts, c, keys->length, c->division.plan->longest_length, (const view *const *)sort->columns, COLUMNS);
+  cut_job(&sort->cuts, c, keys->length, c->chunking.plan->longest_length, (const view *const *)sort->columns, COLUMNS);
   choose_block_length(c, sort);
   if (!make_room(c, sort) || !run_step(c, sort, sort_into_run)) return false;
   if (sort->cuts.count == 1) return run_step(c, sort, put_run_back);
-  return sort_samples(c, sort) && run_step(c, sort, finish_piece);
+  return sort_samples(c, sort) && run_step(c, sort, finish_chunk);
 }
 
 // They are few enough for one device, though they too may have to stream through it.
-static bool sort_samples(call *c, const divided_sort *outer) {
-  piece_plan on_one_device = *outer->cuts.plan;
+static bool sort_samples(call *c, const chunked_sort *outer) {
+  chunk_plan on_one_device = *outer->cuts.plan;
   on_one_device.device_count = 1;
-  c->division.plan = &on_one_device;
-  sort_columns(c, &(divided_sort){.columns = {outer->samples[KEYS], outer->samples[VALUES]}, .less = outer->less});
-  c->division.plan = outer->cuts.plan;
+  c->chunking.plan = &on_one_device;
+  sort_columns(c, &(chunked_sort){.columns = {outer->samples[KEYS], outer->samples[VALUES]}, .less = outer->less});
+  c->chunking.plan = outer->cuts.plan;
   return call_is_ok(c);
 }
 
-// Finished pieces have written over elements that only the runs still hold.
-static void rescue_elements(call *c, divided_sort *sort) {
+// Finished chunks have written over elements that only the runs still hold.
+static void rescue_elements(call *c, chunked_sort *sort) {
   const failure first = c->why;
   c->why.status = IMPEL_OK;
   c->work.fault.kind = FAULT_NONE;
@@ -230,8 +230,8 @@ static void rescue_elements(call *c, divided_sort *sort) {
   failure_add(&c->why, are_rescued ? " No element is lost, but their order has changed." : " Elements may be lost.");
 }
 
-void sort_divided(call *c, rows home, const function *less) {
-  divided_sort sort = {.columns = {home.keys, home.values}, .less = less};
+void sort_chunked(call *c, rows home, const function *less) {
+  chunked_sort sort = {.columns = {home.keys, home.values}, .less = less};
   if (!sort_columns(c, &sort) && sort.has_written) rescue_elements(c, &sort);
-  c->division.has_run_pieces = false; // a failure has said all there is to say about them
+  c->chunking.has_run_chunks = false; // a failure has said all there is to say about them
 }

@@ -72,8 +72,10 @@ static void keep_piece(call *c, progress *at, int64_t count) {
   at->done += count;
   if (at->what->op && count > 0) {
     const rows piece = slice_rows(c, at->room, 0, count);
-    RUN(c, reduce_runs, .out_keys = piece.keys, .out_values = piece.values, .count = &count,
+    const view *run_count = view_scalar(c, INDEX_TYPE);
+    RUN(c, reduce_runs, .out_keys = piece.keys, .out_values = piece.values, .count = run_count,
         .runs = {piece.keys, at->what->equal}, .values = piece.values, .op = at->what->op);
+    count = fetch_scalar(c, run_count);
   }
   at->filled += count;
   at->room = find_room(c, at);
@@ -109,9 +111,7 @@ static int64_t gather_between(call *c, const progress *at, rows part, bound low,
       c, passes_both, {low.key ? !low.is_after_ties : NEVER, high.key ? high.is_after_ties : NEVER});
   view *flags = VIEW_OF(c, passes, compare_with(c, less, keys, low.key ? low : high),
                         compare_with(c, less, keys, high.key ? high : low));
-  int64_t count = 0;
-  RUN(c, select, .out = out, .count = &count, .in = in, .keep = flags);
-  return count;
+  return select_and_count(c, out, in, flags);
 }
 
 // It has values, whatever they hold, if the pieces do, so that the same kernels sort it.
@@ -226,7 +226,7 @@ rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
   const int64_t length = what->source.keys->length;
   const size_t row_bytes = bytes_of_row(what->source);
   const int64_t capacity = workspace_capacity(*offered, row_bytes);
-  if (call_is_queued(c)) return (rows){0}; // each piece would wait for its count
+  if (c->is_asynchronous || what->source.keys->limit) return (rows){0}; // each piece would wait for its count
   if (length < (int64_t)(LEAST_CUT_BYTES / row_bytes) || capacity / 2 - SPARE_ALIGNMENT >= length) return (rows){0};
   if (capacity < length) *offered = workspace_new(c, length + length / SLACK_SHARE, row_bytes);
   if (!call_is_ok(c)) return (rows){0};

@@ -19,7 +19,8 @@ bool type_packs(const impel_type *type) {
 
 view *packed(call *c, view *structs) {
   const impel_type *type = structs->type;
-  view *numbers = view_constant(c, type_of_kind(IMPEL_KIND_UINT64), &(uint64_t){0}, structs->length);
+  view *numbers =
+      view_limited_as(view_constant(c, type_of_kind(IMPEL_KIND_UINT64), &(uint64_t){0}, structs->length), structs);
   for (const field *part = type->fields; part < type->fields + type->field_count; part++) {
     const function *append = LIBRARY_FUNCTION_WITH(c, with_field, mask_of(part), sign_of(part), bits_in(part));
     numbers = VIEW_OF(c, append, numbers, view_field(c, structs, part->type, (int64_t)part->offset));
@@ -28,7 +29,7 @@ view *packed(call *c, view *structs) {
 }
 
 view *unpacked(call *c, view *numbers, const impel_type *type) {
-  view *structs = view_new(c, VIEW_ZIP, type, numbers->length, numbers->argument);
+  view *structs = view_limited_as(view_new(c, VIEW_ZIP, type, numbers->length, numbers->argument), numbers);
   for (int k = type->field_count - 1, shift = 0; k >= 0 && call_is_ok(c); shift += bits_in(&type->fields[k--])) {
     const field *part = &type->fields[k];
     view *bits = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, field_of, mask_of(part), sign_of(part), shift), numbers);

@@ -38,12 +38,6 @@ static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, con
   return found;
 }
 
-static int64_t select_where(call *c, view *out, view *keys, view *flags) {
-  int64_t count = 0;
-  RUN(c, select, .out = out, .count = &count, .in = keys, .keep = flags);
-  return count;
-}
-
 impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_top_k", options, TAKES(LESS));
@@ -63,7 +57,7 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
   view *candidates = NULL, *beyond = fences_around(&c, keys, 0, wanted, less, NO_WORKSPACE).after;
   if (beyond) {
     view *room = view_scratch(&c, keys->type, 2 * wanted + keys->length / 16);
-    const int64_t count = select_where(&c, room, keys, negation(&c, beyond));
+    const int64_t count = select_and_count(&c, room, keys, negation(&c, beyond));
     if (count >= wanted && count <= room->length) candidates = view_slice(&c, room, 0, count);
   }
   if (candidates)
@@ -88,13 +82,13 @@ static void sort_ranks(call *c, view *keys, int64_t begin, int64_t end, const fu
       : !outside.after ? outside.before
                        : VIEW_OF(c, builtin_function(c, FUNCTION_LOGICAL_OR, BOOL_TYPE), outside.before, outside.after);
   view *parted = workspace_array(c, &(workspace){room.memory, room.bytes}, keys->type, length);
-  const int64_t low = outside.before ? select_where(c, parted, keys, outside.before) : 0;
-  const int64_t high = low + select_where(c, view_slice(c, parted, low, length), keys, negation(c, is_outside));
+  const int64_t low = outside.before ? select_and_count(c, parted, keys, outside.before) : 0;
+  const int64_t high = low + select_and_count(c, view_slice(c, parted, low, length), keys, negation(c, is_outside));
   const bool has_room = high - low <= (length - high) / 2 || high - low <= length / SHORT_MIDDLE_SHARE;
   if (low <= begin && high >= end && high <= length && has_room) {
     view *rest = view_slice(c, parted, high, length);
     sort_keys(c, view_slice(c, parted, low, high), less, workspace_of(rest));
-    if ((outside.after ? select_where(c, rest, keys, outside.after) : 0) == rest->length) {
+    if ((outside.after ? select_and_count(c, rest, keys, outside.after) : 0) == rest->length) {
       assign(c, keys, parted);
       return;
     }

@@ -2,7 +2,6 @@
 #include "algorithms/sort/sort.h"
 
 #include "algorithms/segments.h"
-#include "algorithms/short_calls.h"
 #include "algorithms/sort/packed_keys.h"
 #include "checking/preconditions/preconditions.h"
 
@@ -56,7 +55,7 @@ static rows sorted_small_rows(call *c, const sorting *what, workspace room) {
 
 // The positions of the keys in sorted order.
 static view *sorted_positions(call *c, view *keys, view *offsets, const function *less, workspace room) {
-  view *positions = view_sequence(c, 0, 1, keys->length);
+  view *positions = view_limited_as(view_sequence(c, 0, 1, keys->length), keys);
   keys = view_as(c, keys, less->parameters[0], "what the order compares");
   if (is_small(keys)) {
     positions = view_as(c, positions, type_of_positions(keys->length), "");
@@ -98,7 +97,7 @@ void sort_rows(call *c, rows home, view *offsets, const function *less, workspac
   }
   const rows sorted = sorted_copy(c, &(sorting){home, offsets, less, .drops_keys = false}, room);
   if (less->can_fault || view_can_fault(home.keys) || (home.values && view_can_fault(home.values)))
-    turn_await_faults(c);
+    call_await_faults(c);
   put_back(c, home, sorted);
 }
 
@@ -110,22 +109,20 @@ static size_t scratch_for(rows home, const function *less) {
 }
 
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
-  if (try_short_sort(keys, options)) return IMPEL_OK;
   call c;
-  call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS));
-  allow_limit(&c);
+  call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS) | TAKES_LIMIT);
   view *sorted = open_in_place(&c, keys, 0, NULL);
   view *values = CALL_HAS(&c, VALUES) ? open_in_place(&c, &options->values, OPTION_VALUES, sorted) : NULL;
   view *offsets = open_offsets(&c);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
   const rows home = {sorted, values};
-  if (!offsets) allow_pieces(&c, sorted->length, scratch_for(home, less));
+  if (!offsets) allow_chunks(&c, sorted->length, scratch_for(home, less));
   if (!call_start(&c) || (offsets && !check_offsets(&c, offsets, sorted, NULL)) ||
       !check_order(&c, sorted, less, (parts){.offsets = offsets}))
     return call_end(&c);
-  if (call_is_divided(&c))
-    sort_divided(&c, home, less);
+  if (call_is_chunked(&c))
+    sort_chunked(&c, home, less);
   else
     sort_rows(&c, home, offsets, less, NO_WORKSPACE);
   return call_end(&c);

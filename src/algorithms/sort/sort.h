@@ -11,7 +11,7 @@ void sort_rows(call *c, rows home, view *offsets, const function *less, workspac
 // The sorted rows, in scratch.
 rows sorted_copy(call *c, const sorting *what, workspace room);
 
-// Sorts in place, in a divided call. A failure loses no element, but a late one changes their order.
-void sort_divided(call *c, rows home, const function *less);
+// Sorts in place, in a chunked call. A failure loses no element, but a late one changes their order.
+void sort_chunked(call *c, rows home, const function *less);
 
 #endif

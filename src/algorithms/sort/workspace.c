@@ -28,7 +28,7 @@ view *workspace_array(call *c, workspace *from, const impel_type *type, int64_t 
 }
 
 view *workspace_copy(call *c, workspace *from, view *range) {
-  view *copy = workspace_array(c, from, range->type, range->length);
+  view *copy = view_limited_as(workspace_array(c, from, range->type, range->length), range);
   copy->argument = range->argument;
   assign(c, copy, range);
   return copy;

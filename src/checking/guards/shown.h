@@ -2,7 +2,7 @@
 #ifndef IMPEL_CHECKING_GUARDS_SHOWN_H
 #define IMPEL_CHECKING_GUARDS_SHOWN_H
 
-#include "engine.h"
+#include "device.h"
 
 // As cuda_find_allocation, but what it finds does not count as shown.
 bool driver_find_allocation(const void *address, allocation_extent *found);

@@ -1,6 +1,6 @@
 // Whether an operator is associative: (a op b) op c against a op (b op c), for some neighbours a, b and c. Elements
 // that are not neighbours, or lie in different parts, never meet in the work, so they do not meet here.
-#include "api/print.h"
+#include "algorithms/print.h"
 #include "checking/preconditions/samples.h"
 
 #include <math.h>
@@ -85,7 +85,7 @@ static const char *compute_columns(call *c, view *range, const function *op, con
   view *table = view_scratch(c, range->type, COLUMNS * count), *columns[COLUMNS];
   for (int k = 0; k < COLUMNS; k++) columns[k] = view_slice(c, table, k * count, (k + 1) * count);
   if (assign(c, view_slice(c, table, 0, 3 * count), elements_at(c, range, positions, 3 * count)) && has_init)
-    move_between(&c->work, table->data + (count - 1) * table->step, c->place, init, impel_host(), range->type->size);
+    call_move(c, table->data + (count - 1) * table->step, c->place, init, impel_host(), range->type->size);
   assign(c, columns[FIRST_TWO], VIEW_OF(c, op, columns[FIRST], columns[SECOND]));
   assign(c, columns[LAST_TWO], VIEW_OF(c, op, columns[SECOND], columns[THIRD]));
   assign(c, columns[FROM_LEFT], VIEW_OF(c, op, columns[FIRST_TWO], columns[THIRD]));

@@ -1,6 +1,6 @@
 // Whether a comparator is a strict weak order, and whether a range is sorted by it.
 #include "algorithms/compare.h"
-#include "api/print.h"
+#include "algorithms/print.h"
 #include "checking/preconditions/samples.h"
 
 enum {

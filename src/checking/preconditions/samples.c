@@ -17,10 +17,9 @@ static view *elements_one_by_one(call *c, view *range, const int64_t *positions,
 }
 
 view *elements_at(call *c, view *range, const int64_t *positions, int64_t count) {
-  if (call_is_divided(c) && count < range->length) return elements_one_by_one(c, range, positions, count);
+  if (call_is_chunked(c) && count < range->length) return elements_one_by_one(c, range, positions, count);
   view *there = view_scratch(c, INDEX_TYPE, count);
-  if (call_is_ok(c))
-    move_between(&c->work, there->data, c->place, positions, impel_host(), (size_t)count * sizeof *positions);
+  if (call_is_ok(c)) call_move(c, there->data, c->place, positions, impel_host(), (size_t)count * sizeof *positions);
   return view_permute(c, range, there);
 }
 
@@ -28,7 +27,7 @@ void *download(call *c, view *range) {
   range = contiguous(c, range);
   const size_t bytes = (size_t)range->length * range->type->size;
   void *here = call_memory_on(c, impel_host(), bytes);
-  return here && move_between(&c->work, here, impel_host(), range->data, c->place, bytes) ? here : NULL;
+  return here && call_move(c, here, impel_host(), range->data, c->place, bytes) ? here : NULL;
 }
 
 triples triples_of(call *c, const view *range, parts cut) {

@@ -79,10 +79,10 @@ static int64_t block_length_for(const team *crew, int64_t length, int64_t tile_l
   return tile_length * (tiles < MOST_BLOCK_TILES ? tiles : MOST_BLOCK_TILES);
 }
 
-LONG_WAY static bool copy_by_tiles(work *call, const copy_job *job) {
+LONG_WAY static bool copy_by_tiles(struct work *work, const copy_job *job) {
   const view *in = job->in;
   const size_t size = job->out ? in->type->size : sizeof(int64_t);
-  team crew = team_for(call, in->length,
+  team crew = team_for(work, in->length,
                        view_cost(in) + (job->out ? view_cost(job->out) : 0) + (job->mask ? view_cost(job->mask) : 0));
   copy_state state = {.job = job, .tile_length = elements_in(TILE_BYTES, size)};
   if (job->mask && state.tile_length > MOST_MASKED) state.tile_length = MOST_MASKED;
@@ -100,10 +100,10 @@ LONG_WAY static bool copy_by_tiles(work *call, const copy_job *job) {
   return team_run(&crew, copy_blocks, &state);
 }
 
-bool cpu_copy(work *call, const copy_job *job) {
+bool cpu_copy(struct work *work, const copy_job *job) {
   const view *in = job->in, *out = job->out;
-  if (job->mask || (out && !view_is_contiguous(out)) || !view_is_short(in)) return copy_by_tiles(call, job);
-  const void *elements = read_short_view(call, in, out ? out->data : NULL);
+  if (job->mask || (out && !view_is_contiguous(out)) || !view_is_short(in)) return copy_by_tiles(work, job);
+  const void *elements = read_short_view(work, in, out ? out->data : NULL);
   if (out && elements != out->data) memmove(out->data, elements, (size_t)in->length * in->type->size);
   return true;
 }
@@ -125,7 +125,7 @@ static void move_share(worker *self, void *context) {
   }
 }
 
-bool cpu_move_bytes(work *call, void *to, impel_place to_place, const void *from, impel_place from_place,
+bool cpu_move_bytes(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
                     size_t bytes) {
   (void)to_place;
   (void)from_place;
@@ -133,6 +133,6 @@ bool cpu_move_bytes(work *call, void *to, impel_place to_place, const void *from
     memcpy(to, from, bytes);
     return true;
   }
-  const team crew = team_for(call, (int64_t)bytes, 2);
+  const team crew = team_for(work, (int64_t)bytes, 2);
   return team_run(&crew, move_share, &(byte_move){to, from, bytes});
 }

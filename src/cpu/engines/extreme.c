@@ -22,15 +22,15 @@ static candidate best_of(const extreme_state *state, const worker *self, int ind
                      other_workers_buffer(self, index, state->best_tile)};
 }
 
-static bool is_more_extreme(work *call, const extreme_job *job, const void *a, const void *b) {
-  return job->largest ? test_pair(call, job->less, b, a) : test_pair(call, job->less, a, b);
+static bool is_more_extreme(struct work *work, const extreme_job *job, const void *a, const void *b) {
+  return job->largest ? test_pair(work, job->less, b, a) : test_pair(work, job->less, a, b);
 }
 
-static void consider(work *call, const extreme_job *job, candidate best, candidate other) {
+static void consider(struct work *work, const extreme_job *job, candidate best, candidate other) {
   if (*other.tile_first < 0) return;
   if (*best.tile_first >= 0) {
-    const bool wins = *other.tile_first < *best.tile_first ? !is_more_extreme(call, job, best.element, other.element)
-                                                           : is_more_extreme(call, job, other.element, best.element);
+    const bool wins = *other.tile_first < *best.tile_first ? !is_more_extreme(work, job, best.element, other.element)
+                                                           : is_more_extreme(work, job, other.element, best.element);
     if (!wins) return;
   }
   copy_element(best.element, other.element, job->in->type->size);
@@ -41,7 +41,8 @@ static void locate_in_tile(const extreme_state *state, const worker *self, int64
   const extreme_job *job = state->job;
   tile at = tile_of(self, first, part_length(first, job->in->length, state->tile_length));
   const void *elements = tile_read(&at, job->in, worker_buffer(self, state->spare));
-  *job->position = first + (int64_t)extreme_position(self->work, job->less, job->largest, elements, at.count);
+  scalar_write(job->position,
+               &(int64_t){first + (int64_t)extreme_position(self->work, job->less, job->largest, elements, at.count)});
 }
 
 static void search_only_tile(worker *self, void *context) { locate_in_tile(context, self, 0); }
@@ -68,9 +69,9 @@ static void search_blocks(worker *self, void *context) {
   locate_in_tile(state, self, *best.tile_first >= 0 ? *best.tile_first : 0);
 }
 
-LONG_WAY static bool search_by_tiles(work *call, const extreme_job *job) {
+LONG_WAY static bool search_by_tiles(struct work *work, const extreme_job *job) {
   const size_t size = job->in->type->size;
-  team crew = team_for(call, job->in->length, view_cost(job->in) + function_cost(job->less));
+  team crew = team_for(work, job->in->length, view_cost(job->in) + function_cost(job->less));
   extreme_state state = {.job = job, .tile_length = read_tile_length(job->in)};
   state.block_length = elements_in(LONG_TILE_BYTES, size);
   state.spare = team_reserve_spare(&crew, job->in, state.tile_length);
@@ -84,10 +85,11 @@ LONG_WAY static bool search_by_tiles(work *call, const extreme_job *job) {
   return team_run(&crew, search_blocks, &state);
 }
 
-bool cpu_extreme(work *call, const extreme_job *job) {
-  if (!view_is_short(job->in)) return search_by_tiles(call, job);
+bool cpu_extreme(struct work *work, const extreme_job *job) {
+  if (!view_is_short(job->in)) return search_by_tiles(work, job);
   short_buffer spare;
-  const void *elements = read_short_view(call, job->in, &spare);
-  *job->position = (int64_t)extreme_position(call, job->less, job->largest, elements, (size_t)job->in->length);
+  const void *elements = read_short_view(work, job->in, &spare);
+  scalar_write(job->position,
+               &(int64_t){(int64_t)extreme_position(work, job->less, job->largest, elements, (size_t)job->in->length)});
   return true;
 }

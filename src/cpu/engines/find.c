@@ -52,30 +52,33 @@ static void search_blocks(worker *self, void *context) {
   }
 }
 
-static bool search(team crew, const find_job *job, interval searched) {
+static bool search(team crew, const find_job *job, interval searched, int64_t *found) {
   find_state state = {.in = job->in, .searched = searched, .found = job->in->length};
   state.spare = team_reserve_spare(&crew, job->in, LONGEST_TILE);
   if (!team_run(&crew, search_blocks, &state)) return false;
-  *job->position = state.found;
+  *found = state.found;
   return true;
 }
 
-LONG_WAY static bool find_by_blocks(work *call, const find_job *job) {
+LONG_WAY static bool find_by_blocks(struct work *work, const find_job *job, int64_t *found) {
   const int64_t length = job->in->length;
   const size_t cost = view_cost(job->in);
-  const team crew = team_for(call, length, cost);
-  if (crew.size == 1) return search(crew, job, (interval){0, length});
+  const team crew = team_for(work, length, cost);
+  if (crew.size == 1) return search(crew, job, (interval){0, length}, found);
 
   // A hit near the front wakes no threads.
   const int64_t front = elements_in(BYTES_FOR_A_THREAD, cost);
-  if (!search((team){.work = call, .size = 1}, job, (interval){0, front})) return false;
-  return *job->position < length || search(crew, job, (interval){front, length});
+  if (!search((team){.work = work, .size = 1}, job, (interval){0, front}, found)) return false;
+  return *found < length || search(crew, job, (interval){front, length}, found);
 }
 
-bool cpu_find(work *call, const find_job *job) {
-  if (!view_is_short(job->in)) return find_by_blocks(call, job);
+bool cpu_find(struct work *work, const find_job *job) {
+  int64_t found = 0;
   bool spare[SHORT_LENGTH];
-  const void *flags = read_short_view(call, job->in, spare);
-  *job->position = (int64_t)find_element(flags, &(bool){true}, 1, (size_t)job->in->length);
+  if (view_is_short(job->in))
+    found = (int64_t)find_element(read_short_view(work, job->in, spare), &(bool){true}, 1, (size_t)job->in->length);
+  else if (!find_by_blocks(work, job, &found))
+    return false;
+  scalar_write(job->position, &found);
   return true;
 }

@@ -77,9 +77,9 @@ static void count_and_add_up(worker *self, void *context) {
   }
 }
 
-LONG_WAY static bool count_by_team(work *call, const histogram_job *job) {
+LONG_WAY static bool count_by_team(struct work *work, const histogram_job *job) {
   histogram_state state = {.job = job, .bin_count = job->counts->length};
-  team crew = team_for(call, job->bins->length, view_cost(job->bins) + COUNTING_COST);
+  team crew = team_for(work, job->bins->length, view_cost(job->bins) + COUNTING_COST);
   const int64_t affordable_tables = job->bins->length / ELEMENTS_FOR_A_COUNTER / state.bin_count;
   if (crew.size > affordable_tables) crew.size = affordable_tables > 1 ? (int)affordable_tables : 1;
   if (state.bin_count <= MOST_BINS_FOR_TABLES && affordable_tables >= (int64_t)TABLES * crew.size)
@@ -91,11 +91,11 @@ LONG_WAY static bool count_by_team(work *call, const histogram_job *job) {
   return team_run(&crew, count_and_add_up, &state);
 }
 
-bool cpu_histogram(work *call, const histogram_job *job) {
+bool cpu_histogram(struct work *work, const histogram_job *job) {
   if (job->counts->length == 0) return true;
-  if (!view_is_short(job->bins)) return count_by_team(call, job);
+  if (!view_is_short(job->bins)) return count_by_team(work, job);
   uint32_t spare[SHORT_LENGTH];
-  const uint32_t *bins = read_short_view(call, job->bins, spare);
+  const uint32_t *bins = read_short_view(work, job->bins, spare);
   uint64_t *counts = memset(job->counts->data, 0, (size_t)job->counts->length * sizeof *counts);
   count_tile(counts, 1, bin_limit(job), bins, (size_t)job->bins->length);
   return true;

@@ -1,5 +1,5 @@
 // Merges and set operations. Binary searches cut both inputs into blocks that can be worked on apart.
-#include "cpu/sort/order.h"
+#include "cpu/engines/engines.h"
 
 #include "cpu/runtime/chain.h"
 #include "cpu/runtime/faults.h"
@@ -180,19 +180,19 @@ static const unsigned kept_by_rule[] = {
     [MERGE_SYMMETRIC_DIFFERENCE] = IMPEL_KEEP_FIRST | IMPEL_KEEP_SECOND,
 };
 
-LONG_WAY static bool merge_by_blocks(work *call, const merge_job *job) {
+LONG_WAY static bool merge_by_blocks(struct work *work, const merge_job *job) {
   const bool keeps_all = job->rule == MERGE_ALL;
   const int64_t total = job->first->length + job->second->length;
   int64_t count = keeps_all ? total : 0;
   key_layout layout;
   merger merge = {.job = job,
                   .kept = &count,
-                  .order = ordering_of(call, job->less, &layout),
+                  .order = ordering_of(work, job->less, &layout),
                   .keep = kept_by_rule[job->rule],
                   .length = keeps_all ? least(total, job->out->length) : total};
   const int64_t size = (int64_t)merge.order.size;
 
-  team crew = team_for(call, merge.length, view_cost(job->first) + view_cost(job->out) + STEP_COST);
+  team crew = team_for(work, merge.length, view_cost(job->first) + view_cost(job->out) + STEP_COST);
   const bool writes_in_place = keeps_all && view_is_contiguous(job->out);
   const bool is_buffered = !writes_in_place || !view_is_contiguous(job->first) || !view_is_contiguous(job->second);
   const int64_t share = crew.size == 1 ? merge.length : merge.length / crew.size / BLOCKS_FOR_A_WORKER;
@@ -205,24 +205,24 @@ LONG_WAY static bool merge_by_blocks(work *call, const merge_job *job) {
   merge.left = team_reserve(&crew, is_buffered ? (size_t)size : 0);
   merge.right = team_reserve(&crew, is_buffered ? (size_t)size : 0);
   const bool ran = keeps_all ? team_run(&crew, merge_task, &merge) : match_blocks(&crew, &merge);
-  if (ran) *job->count = count;
+  if (ran && job->count) scalar_write(job->count, &count);
   return ran;
 }
 
-bool cpu_merge(work *call, const merge_job *job) {
+bool cpu_merge(struct work *work, const merge_job *job) {
   if (!view_is_short(job->first) || !view_is_short(job->second) || !is_short_output(job->out))
-    return merge_by_blocks(call, job);
+    return merge_by_blocks(work, job);
   key_layout layout;
-  const ordering order = ordering_of(call, job->less, &layout);
+  const ordering order = ordering_of(work, job->less, &layout);
   short_buffer spares[2], merged[2];
-  const items first = {read_short_view(call, job->first, &spares[0]), (size_t)job->first->length};
-  const items second = {read_short_view(call, job->second, &spares[1]), (size_t)job->second->length};
+  const items first = {read_short_view(work, job->first, &spares[0]), (size_t)job->first->length};
+  const items second = {read_short_view(work, job->second, &spares[1]), (size_t)job->second->length};
   size_t count = first.count + second.count;
   if (job->rule == MERGE_ALL)
     ordering_merge(&order, (char *)merged, first, second);
   else
     count = ordering_match(&order, (char *)merged, first, second, kept_by_rule[job->rule]);
-  if (!has_faulted(call)) write_short_view(job->out, merged, count);
-  *job->count = (int64_t)count;
+  if (!has_faulted(work)) write_short_view(job->out, merged, count);
+  if (job->count) scalar_write(job->count, &(int64_t){(int64_t)count});
   return true;
 }

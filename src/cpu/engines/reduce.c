@@ -13,11 +13,9 @@ typedef struct reduce_state {
   shared_buffer totals;
 } reduce_state;
 
-static void deliver(const operation *with, const reduce_job *job, const void *total) {
-  if (job->init)
-    combine(with, job->result, job->init, total);
-  else
-    copy_element(job->result, total, with->size);
+static void deliver(const operation *with, const reduce_job *job, void *total) {
+  if (job->init) combine(with, total, job->init, total);
+  scalar_write(job->result, total);
 }
 
 static void reduce_blocks(worker *self, void *context) {
@@ -32,10 +30,10 @@ static void reduce_blocks(worker *self, void *context) {
   deliver(with, state->job, totals);
 }
 
-LONG_WAY static bool reduce_by_blocks(work *call, const reduce_job *job) {
+LONG_WAY static bool reduce_by_blocks(struct work *work, const reduce_job *job) {
   const view *in = job->in;
   const size_t size = in->type->size;
-  team crew = team_for(call, in->length, view_cost(in) + function_cost(job->op));
+  team crew = team_for(work, in->length, view_cost(in) + function_cost(job->op));
   reduce_state state = {.job = job, .plan = range_fold_plan(&crew, job->op, in)};
   state.block_length = state.plan.tile_length;
   while (state.block_length * (int64_t)size < SMALLEST_BLOCK_BYTES || state.block_length < FEWEST_BLOCK_ELEMENTS ||
@@ -46,13 +44,13 @@ LONG_WAY static bool reduce_by_blocks(work *call, const reduce_job *job) {
   return team_run(&crew, reduce_blocks, &state);
 }
 
-bool cpu_reduce(work *call, const reduce_job *job) {
+bool cpu_reduce(struct work *work, const reduce_job *job) {
   const view *in = job->in;
   const bool is_stored_tile = view_is_contiguous(in) && in->step <= SHORT_BYTES && in->length * in->step <= TILE_BYTES;
-  if (!is_stored_tile && !view_is_short(in)) return reduce_by_blocks(call, job);
+  if (!is_stored_tile && !view_is_short(in)) return reduce_by_blocks(work, job);
   short_buffer spare;
-  const operation with = operation_of(call, job->op);
-  fold(&with, &spare, read_short_view(call, in, &spare), (size_t)in->length);
-  if (!has_faulted(call)) deliver(&with, job, &spare);
+  const operation with = operation_of(work, job->op);
+  fold(&with, &spare, read_short_view(work, in, &spare), (size_t)in->length);
+  if (!has_faulted(work)) deliver(&with, job, &spare);
   return true;
 }

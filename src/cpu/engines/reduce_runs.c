@@ -18,6 +18,7 @@ typedef struct runs_state {
   buffer key_spare, sums, heads, last_key, summary;
   buffer keys, values; // of the chunk's runs; `values` begins with a place for the run before them
   shared_buffer open_key, open_value;
+  int64_t *count; // of the chunks so far
 } runs_state;
 
 typedef struct summary {
@@ -25,8 +26,8 @@ typedef struct summary {
   bool continues; // its first run began earlier
 } summary;
 
-static bool keys_are_equal(work *call, runs cut, const void *before, const void *key) {
-  return cut.equal ? test_pair(call, cut.equal, before, key) : !*(const unsigned char *)key;
+static bool keys_are_equal(struct work *work, runs cut, const void *before, const void *key) {
+  return cut.equal ? test_pair(work, cut.equal, before, key) : !*(const unsigned char *)key;
 }
 
 // Appends the tile's runs to the `count` that `values` has. heads[at->count] is true.
@@ -79,8 +80,8 @@ static void join_runs(const worker *owner, int64_t index, const void *context) {
   summary *own = worker_buffer(owner, state->summary);
   void *open_key = worker_shared(owner, state->open_key);
   own->continues = index > 0 && keys_are_equal(owner->work, job->runs, open_key, worker_buffer(owner, state->keys));
-  own->runs_before = index > 0 ? *job->count : 0;
-  *job->count = own->runs_before + own->run_count - own->continues;
+  own->runs_before = *state->count;
+  *state->count = own->runs_before + own->run_count - own->continues;
   copy_element(open_key, worker_buffer(owner, state->last_key), state->key_size);
   if (!job->values) return;
 
@@ -127,36 +128,39 @@ static void reserve_buffers(runs_state *state, team *crew) {
   state->open_value = team_reserve_shared(crew, state->with.size);
 }
 
-LONG_WAY static bool reduce_by_chunks(work *call, const reduce_runs_job *job) {
+LONG_WAY static bool reduce_by_chunks(struct work *work, const reduce_runs_job *job) {
   const view *keys = job->runs.keys;
-  runs_state state = {.job = job, .key_size = keys->type->size};
-  if (job->values) state.with = operation_of(call, job->op);
+  int64_t count = 0;
+  runs_state state = {.job = job, .count = &count, .key_size = keys->type->size};
+  if (job->values) state.with = operation_of(work, job->op);
   state.tile_length = elements_in(TILE_BYTES, state.key_size > state.with.size ? state.key_size : state.with.size);
   state.chunk_length = TILES_IN_A_CHUNK * state.tile_length;
-  team crew = team_for(call, keys->length,
+  team crew = team_for(work, keys->length,
                        2 * view_cost(keys) + (job->values ? view_cost(job->values) + function_cost(job->op) : 0));
   reserve_buffers(&state, &crew);
-  return chain_run(
-      &crew, &(chain){parts_needed(keys->length, state.chunk_length), gather_runs, join_runs, write_runs, &state});
+  const chain chunks = {parts_needed(keys->length, state.chunk_length), gather_runs, join_runs, write_runs, &state};
+  if (!chain_run(&crew, &chunks)) return false;
+  scalar_write(job->count, &count);
+  return true;
 }
 
-bool cpu_reduce_runs(work *call, const reduce_runs_job *job) {
+bool cpu_reduce_runs(struct work *work, const reduce_runs_job *job) {
   const view *keys = job->runs.keys, *values = job->values;
   if (!view_is_short(keys) || !is_short_output(job->out_keys) ||
       (values && (!view_is_short(values) || !is_short_output(job->out_values))))
-    return reduce_by_chunks(call, job);
+    return reduce_by_chunks(work, job);
   const size_t length = (size_t)keys->length;
   unsigned char heads[SHORT_LENGTH + 1];
   short_buffer firsts, sums;
   const size_t count =
-      compact(&firsts, mark_short_runs(call, job->runs, heads, &firsts), heads, false, keys->type->size, length);
+      compact(&firsts, mark_short_runs(work, job->runs, heads, &firsts), heads, false, keys->type->size, length);
   if (values) {
-    const operation with = operation_of(call, job->op);
-    scan_pieces(&with, &sums, read_short_view(call, values, &sums), heads, length, length);
+    const operation with = operation_of(work, job->op);
+    scan_pieces(&with, &sums, read_short_view(work, values, &sums), heads, length, length);
     compact(&sums, &sums, heads + 1, false, with.size, length);
     write_short_view(job->out_values, &sums, count);
   }
   write_short_view(job->out_keys, &firsts, count);
-  *job->count = (int64_t)count;
+  scalar_write(job->count, &(int64_t){(int64_t)count});
   return true;
 }

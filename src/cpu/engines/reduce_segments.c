@@ -168,11 +168,11 @@ static void close_first_segment(const worker *self, int64_t index, const void *c
   if (own->closes) write_what_fits(self, state->job->out, own->first_segment, 1, worker_buffer(self, state->front));
 }
 
-LONG_WAY static bool reduce_by_chunks(work *call, const reduce_segments_job *job) {
+LONG_WAY static bool reduce_by_chunks(struct work *work, const reduce_segments_job *job) {
   const size_t size = job->in->type->size;
   segments_state state = {.job = job, .segment_count = job->offsets->length - 1};
   state.step_count = job->in->length + state.segment_count;
-  team crew = team_for(call, state.step_count, view_cost(job->in) + function_cost(job->op));
+  team crew = team_for(work, state.step_count, view_cost(job->in) + function_cost(job->op));
   state.plan = range_fold_plan(&crew, job->op, job->in);
   state.tile_length = elements_in(TILE_BYTES, size);
   state.chunk_length = TILES_IN_A_CHUNK * state.tile_length;
@@ -192,12 +192,12 @@ LONG_WAY static bool reduce_by_chunks(work *call, const reduce_segments_job *job
                                    close_first_segment, &state});
 }
 
-static void reduce_each_segment(work *call, const reduce_segments_job *job) {
-  const operation with = operation_of(call, job->op);
+static void reduce_each_segment(struct work *work, const reduce_segments_job *job) {
+  const operation with = operation_of(work, job->op);
   short_buffer spare_offsets, spare, total;
-  const int64_t *offsets = read_short_view(call, job->offsets, &spare_offsets);
-  const void *elements = read_short_view(call, job->in, &spare);
-  for (int64_t s = 0; s + 1 < job->offsets->length && !has_faulted(call); s++) {
+  const int64_t *offsets = read_short_view(work, job->offsets, &spare_offsets);
+  const void *elements = read_short_view(work, job->in, &spare);
+  for (int64_t s = 0; s + 1 < job->offsets->length && !has_faulted(work); s++) {
     void *result = element_at(job->out->data, s, with.size);
     if (offsets[s + 1] == offsets[s]) {
       copy_element(result, job->empty, with.size);
@@ -208,12 +208,12 @@ static void reduce_each_segment(work *call, const reduce_segments_job *job) {
   }
 }
 
-bool cpu_reduce_segments(work *call, const reduce_segments_job *job) {
+bool cpu_reduce_segments(struct work *work, const reduce_segments_job *job) {
   const int64_t segment_count = job->offsets->length - 1;
   if (segment_count <= 0) return true;
   if (segment_count > FEW_SEGMENTS || !view_is_short(job->offsets) || !view_is_short(job->in) ||
       !view_is_contiguous(job->out))
-    return reduce_by_chunks(call, job);
-  reduce_each_segment(call, job);
+    return reduce_by_chunks(work, job);
+  reduce_each_segment(work, job);
   return true;
 }

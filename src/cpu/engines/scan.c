@@ -166,10 +166,10 @@ static void reserve_buffers(scan_state *state, team *crew, size_t piece_count) {
   state->heads = team_reserve(crew, longest);
 }
 
-LONG_WAY static bool scan_by_chunks(work *call, const scan_job *job) {
+LONG_WAY static bool scan_by_chunks(struct work *work, const scan_job *job) {
   const int64_t length = job->in->length;
-  const operation with = operation_of(call, job->op);
-  team crew = team_for(call, length,
+  const operation with = operation_of(work, job->op);
+  team crew = team_for(work, length,
                        view_cost(job->in) + view_cost(job->out) + function_cost(job->op) +
                            (job->runs.keys ? view_cost(job->runs.keys) : 0));
   const size_t piece_count =
@@ -190,15 +190,15 @@ static bool is_short_scan(const scan_job *job) {
   return (!job->init && view_is_contiguous(in) && in->length * in->step <= PIECE_BYTES) || view_is_short(in);
 }
 
-bool cpu_scan(work *call, const scan_job *job) {
-  if (!is_short_scan(job)) return scan_by_chunks(call, job);
-  const operation with = operation_of(call, job->op);
+bool cpu_scan(struct work *work, const scan_job *job) {
+  if (!is_short_scan(job)) return scan_by_chunks(work, job);
+  const operation with = operation_of(work, job->op);
   const size_t length = (size_t)job->in->length;
   char *out = job->out->data;
   unsigned char heads[SHORT_LENGTH + 1];
   short_buffer spare;
-  if (job->runs.keys) mark_short_runs(call, job->runs, heads, &spare);
-  scan_pieces(&with, job->init ? spare.bytes : out, read_short_view(call, job->in, &spare),
+  if (job->runs.keys) mark_short_runs(work, job->runs, heads, &spare);
+  scan_pieces(&with, job->init ? spare.bytes : out, read_short_view(work, job->in, &spare),
               job->runs.keys ? heads : NULL, length, length);
   if (job->init) prepend(&with, out + job->exclusive * with.size, job->init, &spare, length - job->exclusive);
   if (job->exclusive) copy_element(out, job->init, with.size);

@@ -1,8 +1,8 @@
 // Binary searches. A tile of queries goes down one level at a time, so that their cache misses overlap.
-#include "cpu/sort/order.h"
+#include "cpu/engines/engines.h"
 
-#include "cpu/engines/search_index.h"
-#include "cpu/engines/short_search.h"
+#include "cpu/engines/parts/search_index.h"
+#include "cpu/engines/parts/short_search.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/runtime/memory.h"
 #include "cpu/sort/integers.h"
@@ -76,15 +76,15 @@ static void search_task(worker *self, void *context) {
       search_tile(search, self, first, (size_t)least(tile_length, end - first));
 }
 
-LONG_WAY static bool search_by_tiles(work *call, const search_job *job) {
+LONG_WAY static bool search_by_tiles(struct work *work, const search_job *job) {
   key_layout layout;
   search_index index;
-  searcher search = {.job = job, .index = &index, .order = ordering_of(call, job->less, &layout)};
+  searcher search = {.job = job, .index = &index, .order = ordering_of(work, job->less, &layout)};
   const size_t size = search.order.size;
   const int64_t length = job->sorted->length, query_count = job->queries->length;
   search.tile_length = (size_t)least(least(elements_in(TILE_BYTES, size), MOST_QUERIES), query_count);
 
-  team crew = team_for(call, query_count, view_cost(job->queries) + LEVEL_COST * (size_t)bit_width((uint64_t)length));
+  team crew = team_for(work, query_count, view_cost(job->queries) + LEVEL_COST * (size_t)bit_width((uint64_t)length));
   team_will_use(&crew, job->out);
   team_will_use(&crew, job->sorted);
   team_will_use(&crew, job->queries);
@@ -108,15 +108,15 @@ LONG_WAY static bool search_by_tiles(work *call, const search_job *job) {
   return ran;
 }
 
-bool cpu_search(work *call, const search_job *job) {
+bool cpu_search(struct work *work, const search_job *job) {
   if (!view_is_contiguous(job->sorted) || !view_is_short(job->queries) || !is_short_output(job->out))
-    return search_by_tiles(call, job);
+    return search_by_tiles(work, job);
   key_layout layout;
-  const ordering order = ordering_of(call, job->less, &layout);
+  const ordering order = ordering_of(work, job->less, &layout);
   short_buffer spare;
   int64_t positions[SHORT_LENGTH];
   const items sorted = {job->sorted->data, (size_t)job->sorted->length};
-  const items queries = {read_short_view(call, job->queries, &spare), (size_t)job->queries->length};
+  const items queries = {read_short_view(work, job->queries, &spare), (size_t)job->queries->length};
   if (!try_short_search(&order, positions, sorted, queries, job->upper))
     ordering_search(&order, positions, sorted, queries, job->upper);
   write_short_view(job->out, positions, queries.count);

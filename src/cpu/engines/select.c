@@ -14,6 +14,7 @@ typedef struct select_state {
   size_t size;
   int64_t tile_length, chunk_length;
   buffer spare, flags, kept, rejected, tally;
+  int64_t *count; // of the chunks so far
 } select_state;
 
 typedef struct tally {
@@ -61,11 +62,11 @@ static void pack_chunk(const worker *self, int64_t index, const void *context) {
   ((tally *)worker_buffer(self, state->tally))->kept = kept;
 }
 
-static void count_chunk(const worker *owner, int64_t index, const void *context) {
+static void count_chunk(const worker *owner, int64_t index IMPEL_UNUSED, const void *context) {
   const select_state *state = context;
   tally *own = worker_buffer(owner, state->tally);
-  own->kept_before = index > 0 ? *state->job->count : 0;
-  *state->job->count = own->kept_before + own->kept;
+  own->kept_before = *state->count;
+  *state->count = own->kept_before + own->kept;
 }
 
 static void write_chunk(const worker *self, int64_t index, const void *context) {
@@ -94,15 +95,19 @@ static void select_directly(worker *self, void *context) {
     if (!is_direct) write_what_fits(self, out, kept, count, packed);
     kept += count;
   }
-  *state->job->count = kept;
+  *state->count = kept;
 }
 
-LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
+LONG_WAY static bool select_by_chunks(struct work *work, const select_job *job) {
   const int64_t length = job->in->length;
   const size_t size = job->in->type->size;
-  team crew = team_for(call, length, view_cost(job->keep) + view_cost(job->in));
-  select_state state = {
-      .job = job, .fused = fused_loop_for(job), .size = size, .tile_length = elements_in(TILE_BYTES, size)};
+  team crew = team_for(work, length, view_cost(job->keep) + view_cost(job->in));
+  int64_t count = 0;
+  select_state state = {.job = job,
+                        .count = &count,
+                        .fused = fused_loop_for(job),
+                        .size = size,
+                        .tile_length = elements_in(TILE_BYTES, size)};
   state.chunk_length = elements_in(chunk_bytes_for(&crew, length, size), size);
 
   const size_t buffer_bytes = part_length(0, length, state.chunk_length) * size;
@@ -111,29 +116,32 @@ LONG_WAY static bool select_by_chunks(work *call, const select_job *job) {
   state.tally = team_reserve(&crew, sizeof(tally));
   state.kept = team_reserve(&crew, buffer_bytes);
   team_will_use(&crew, job->out);
-  if (state.fused && crew.size == 1 && view_is_contiguous(job->out)) return team_run(&crew, select_directly, &state);
+
   if (job->rejected) {
     state.rejected = team_reserve(&crew, buffer_bytes);
     team_will_use(&crew, job->rejected);
   }
-  return chain_run(&crew,
-                   &(chain){parts_needed(length, state.chunk_length), pack_chunk, count_chunk, write_chunk, &state});
+  const chain chunks = {parts_needed(length, state.chunk_length), pack_chunk, count_chunk, write_chunk, &state};
+  const bool is_direct = state.fused && crew.size == 1 && view_is_contiguous(job->out);
+  if (!(is_direct ? team_run(&crew, select_directly, &state) : chain_run(&crew, &chunks))) return false;
+  scalar_write(job->count, &count);
+  return true;
 }
 
-bool cpu_select(work *call, const select_job *job) {
+bool cpu_select(struct work *work, const select_job *job) {
   const view *in = job->in;
   if (!view_is_short(in) || !view_is_short(job->keep) || !is_short_output(job->out) ||
       (job->rejected && !is_short_output(job->rejected)))
-    return select_by_chunks(call, job);
+    return select_by_chunks(work, job);
   const size_t length = (size_t)in->length;
   unsigned char spare_flags[SHORT_LENGTH];
   short_buffer kept, rejected;
-  const unsigned char *flags = read_short_view(call, job->keep, spare_flags);
-  const void *elements = read_short_view(call, in, &kept);
+  const unsigned char *flags = read_short_view(work, job->keep, spare_flags);
+  const void *elements = read_short_view(work, in, &kept);
   if (job->rejected) compact(&rejected, elements, flags, true, in->type->size, length);
   const size_t count = compact(&kept, elements, flags, false, in->type->size, length);
   write_short_view(job->out, &kept, count);
   if (job->rejected) write_short_view(job->rejected, &rejected, length - count);
-  *job->count = (int64_t)count;
+  scalar_write(job->count, &(int64_t){(int64_t)count});
   return true;
 }

@@ -1,5 +1,5 @@
 // The sort engine: it sizes the buffers, sorts the short segments as pieces, and leaves the long ones to the backlog.
-#include "cpu/sort/order.h"
+#include "cpu/engines/engines.h"
 
 #include "cpu/sort/backlog.h"
 #include "cpu/sort/integers.h"
@@ -109,7 +109,7 @@ static bool try_in_place(const sorter *sort, team crew, int64_t length, bool *is
   return true;
 }
 
-__attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *job) {
+__attribute__((noinline)) static bool sort_by_team(struct work *work, const sort_job *job) {
   const int64_t whole[] = {0, job->keys->length};
   sort_run run; // not cleared, since the layout is large and a small sort is short
   run.offsets = job->offsets ? (const int64_t *)job->offsets->data : whole;
@@ -125,10 +125,10 @@ __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *j
   sort->spares[0] = job->spares[0];
   sort->spares[1] = job->spares[1];
   sort->column_count = job->values ? 2 : 1;
-  if (!choose_radix_sort(sort, job)) choose_comparison_sort(sort, call, job);
+  if (!choose_radix_sort(sort, job)) choose_comparison_sort(sort, work, job);
 
   const int64_t length = run.offsets[run.segment_count] - run.offsets[0];
-  team crew = team_for(call, length, ELEMENT_COST);
+  team crew = team_for(work, length, ELEMENT_COST);
   sort->capacity = longest <= SURELY_A_PIECE ? longest : least(longest, capacity_for(sort, length, crew.size));
   const bool has_longer = longest > sort->capacity;
   if (!has_longer && run.segment_count == 1) crew.size = 1;
@@ -141,7 +141,7 @@ __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *j
     bool is_sorted = false;
     if (!job->offsets && !try_in_place(sort, crew, length, &is_sorted)) return false;
     if (is_sorted) return true;
-    run.longer = backlog_make(sort, length, longest, crew.size, call->why);
+    run.longer = backlog_make(sort, length, longest, crew.size, work->why);
     if (!run.longer) return false;
   }
   const bool ran = team_run(&crew, sort_task, &run);
@@ -150,12 +150,12 @@ __attribute__((noinline)) static bool sort_by_team(work *call, const sort_job *j
 }
 
 // A few numbers need no team and no plan.
-bool cpu_sort(work *call, const sort_job *job) {
+bool cpu_sort(struct work *work, const sort_job *job) {
   const view *keys = job->keys;
   key_layout layout;
   if (keys->length > FEW_KEYS || job->offsets || job->table || job->less->kind == FUNCTION_USER ||
       !type_is_number(keys->type) || !key_layout_of(&layout, keys->type, job->less->descending))
-    return sort_by_team(call, job);
+    return sort_by_team(work, job);
   uint32_t origins[FEW_KEYS];
   _Alignas(CACHE_LINE) char spare[FEW_KEYS * MAX_SORTED_BYTES];
   ranks_order_few(layout.parts, keys->data, (size_t)keys->length, origins);

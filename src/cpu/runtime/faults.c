@@ -12,7 +12,7 @@
 
 // The user's function that this thread is running. One that calls Impel makes a stack of these.
 typedef struct guard {
-  work *call;
+  struct work *work;
   const function *running;
   jmp_buf way_out; // any function may need it, since it can make a span of a local array
 } guard;
@@ -22,30 +22,30 @@ static _Thread_local uint64_t last_index;
 
 uint64_t impel_last_index(void) { return last_index; }
 
-void raise_fault(work *call, fault raised) {
+void raise_fault(struct work *work, fault raised) {
   unsigned none = FAULT_NONE;
-  if (!__atomic_compare_exchange_n(&call->fault.kind, &none, raised.kind, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+  if (!__atomic_compare_exchange_n(&work->fault.kind, &none, raised.kind, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     return;
-  call->fault.subject = raised.subject;
-  call->fault.position = raised.position;
-  call->fault.value = raised.value;
-  call->fault.limit = raised.limit;
-  call->fault.site = raised.site;
+  work->fault.subject = raised.subject;
+  work->fault.position = raised.position;
+  work->fault.value = raised.value;
+  work->fault.limit = raised.limit;
+  work->fault.site = raised.site;
 }
 
 static void run_with_way_out(guard *own, void (*code)(void *argument), void *argument) {
   if (_setjmp(own->way_out) == 0) code(argument);
 }
 
-bool run_guarded(work *call, const function *running, void (*code)(void *argument), void *argument) {
-  if (has_faulted(call)) return false;
+bool run_guarded(struct work *work, const function *running, void (*code)(void *argument), void *argument) {
+  if (has_faulted(work)) return false;
   guard own, *outer = innermost; // an initialiser would clear the large jump buffer
-  own.call = call;
+  own.work = work;
   own.running = running;
   innermost = &own;
   run_with_way_out(&own, code, argument);
   innermost = outer;
-  return !has_faulted(call);
+  return !has_faulted(work);
 }
 
 typedef struct loop_run {
@@ -58,7 +58,7 @@ static void start_loop(void *argument) {
   run->loop(run->tile);
 }
 
-bool run_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile) {
+bool run_loop(struct work *work, const function *running, impel_loop *loop, impel_tile *tile) {
   static const char no_captures;
   if (running->kind != FUNCTION_USER) {
     tile->captures = &no_captures;
@@ -66,13 +66,13 @@ bool run_loop(work *call, const function *running, impel_loop *loop, impel_tile 
     return true;
   }
   tile->captures = running->captures;
-  return run_guarded(call, running, start_loop, &(loop_run){loop, tile});
+  return run_guarded(work, running, start_loop, &(loop_run){loop, tile});
 }
 
-bool run_index_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile) {
+bool run_index_loop(struct work *work, const function *running, impel_loop *loop, impel_tile *tile) {
   const uint64_t outer = last_index;
   last_index = *(const uint64_t *)tile->in[0] + tile->count - 1;
-  const bool ran = run_loop(call, running, loop, tile);
+  const bool ran = run_loop(work, running, loop, tile);
   last_index = outer;
   return ran;
 }
@@ -119,7 +119,7 @@ _Noreturn static void leave_function(guard *own, fault raised, uint64_t here) {
   const char *file = (const char *)(uintptr_t)here, *colon = file ? strrchr(file, ':') : NULL;
   if (colon) raised.site = site_of(own, file, (size_t)(colon - file), strtol(colon + 1, NULL, 10));
   raised.subject = own->running->user ? own->running->user->id : 0;
-  raise_fault(own->call, raised);
+  raise_fault(own->work, raised);
   _longjmp(own->way_out, 1);
 }
 

@@ -6,20 +6,20 @@
 #include "engine.h"
 
 // Keeps the first fault of a call. Any worker may raise one.
-__attribute__((cold)) void raise_fault(work *call, fault raised);
+__attribute__((cold)) void raise_fault(struct work *work, fault raised);
 
-static inline bool has_faulted(const work *call) {
-  return __atomic_load_n(&call->fault.kind, __ATOMIC_RELAXED) != FAULT_NONE;
+static inline bool has_faulted(const struct work *work) {
+  return __atomic_load_n(&work->fault.kind, __ATOMIC_RELAXED) != FAULT_NONE;
 }
 
 // Runs code that calls the user's function `running`. False if that code was left early or, after an earlier fault,
 // never started: its outputs are then partly written at best. It costs a few nanoseconds.
-bool run_guarded(work *call, const function *running, void (*code)(void *argument), void *argument);
+bool run_guarded(struct work *work, const function *running, void (*code)(void *argument), void *argument);
 
 // The same for one of the function's tile loops. It sets the tile's captures.
-bool run_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile);
+bool run_loop(struct work *work, const function *running, impel_loop *loop, impel_tile *tile);
 
 // The same for its `index` loop, on two or more indices that are not negative.
-bool run_index_loop(work *call, const function *running, impel_loop *loop, impel_tile *tile);
+bool run_index_loop(struct work *work, const function *running, impel_loop *loop, impel_tile *tile);
 
 #endif

@@ -3,8 +3,8 @@
 // comes from the C library, and the tool does the sealing, since it then says where the block was allocated.
 #include "cpu/runtime/sealed_memory.h"
 
-#include "core/places.h"
 #include "cpu/runtime/memory.h"
+#include "memory/devices.h"
 #include "memory/watchers.h"
 
 #include <pthread.h>

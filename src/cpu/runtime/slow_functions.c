@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct application {
-  work *call;
+  struct work *work;
   const function *applied;
   void *out;
   const void *const *in;
@@ -25,7 +25,7 @@ static void apply_between(const application *job, interval own) {
   const function *applied = job->applied;
   const void *in[IMPEL_MAX_INPUTS];
   for (int k = 0; k < applied->arity; k++) in[k] = element_at(job->in[k], own.begin, applied->parameters[k]->size);
-  apply_function(job->call, applied, job->out ? element_at(job->out, own.begin, applied->result->size) : NULL, in,
+  apply_function(job->work, applied, job->out ? element_at(job->out, own.begin, applied->result->size) : NULL, in,
                  (size_t)(own.end - own.begin));
 }
 
@@ -42,16 +42,16 @@ static bool part_is_slow(const application *job, int64_t part) {
   return taken >= SLOW_PART_NANOSECONDS && taken * job->count >= SLOW_TILE_NANOSECONDS * job->part;
 }
 
-bool apply_with_help(work *call, const function *applied, void *out, const void *const *in, size_t count) {
-  application job = {call, applied, out, in, (int64_t)count, parts_needed((int64_t)count, PARTS), TIMED_PARTS};
+bool apply_with_help(struct work *work, const function *applied, void *out, const void *const *in, size_t count) {
+  application job = {work, applied, out, in, (int64_t)count, parts_needed((int64_t)count, PARTS), TIMED_PARTS};
   int64_t timed = 0;
   bool is_slow = true;
   while (is_slow && timed < TIMED_PARTS) is_slow = part_is_slow(&job, timed++);
   if (is_slow) {
     // Outputs are already written, so a lack of memory must not fail the call.
-    work helpers_work = {.why = &(failure){.status = IMPEL_OK}};
+    struct work helpers_work = {.why = &(failure){.status = IMPEL_OK}};
     const int64_t parts_left = parts_needed(job.count, job.part) - TIMED_PARTS;
-    const team helpers = {.work = &helpers_work, .size = (int)part_length(0, team_limit(call), parts_left)};
+    const team helpers = {.work = &helpers_work, .size = (int)part_length(0, team_limit(work), parts_left)};
     if (team_run(&helpers, apply_parts, &job)) return true;
   }
   apply_between(&job, (interval){timed * job.part, job.count});

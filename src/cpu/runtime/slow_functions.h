@@ -13,6 +13,6 @@ static inline bool is_worth_timing(const function *applied, size_t count) {
 
 // As apply_function, but it times the first elements, and wakes threads for the rest if those were slow.
 // Returns whether they were.
-bool apply_with_help(work *call, const function *applied, void *out, const void *const *in, size_t count);
+bool apply_with_help(struct work *work, const function *applied, void *out, const void *const *in, size_t count);
 
 #endif

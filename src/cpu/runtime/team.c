@@ -22,14 +22,14 @@ typedef struct counters {
   worker_notes notes;
 } counters;
 
-int team_limit(const work *call) {
-  const int offered = call->threads == 1 ? 1 : threads_offered();
-  return call->threads > 0 && call->threads < offered ? call->threads : offered;
+int team_limit(const struct work *work) {
+  const int offered = work->threads == 1 ? 1 : threads_offered();
+  return work->threads > 0 && work->threads < offered ? work->threads : offered;
 }
 
-int team_size(const work *call, uint64_t wanted) {
-  const int limit = team_limit(call);
-  const bool may_run_alone = limit > 1 && call->threads == 0 && wanted <= SHORT_CALL_BYTES / BYTES_FOR_A_THREAD;
+int team_size(const struct work *work, uint64_t wanted) {
+  const int limit = team_limit(work);
+  const bool may_run_alone = limit > 1 && work->threads == 0 && wanted <= SHORT_CALL_BYTES / BYTES_FOR_A_THREAD;
   if (may_run_alone && cores_are_crowded(nanoseconds_now())) return 1;
   return wanted < (uint64_t)limit ? (int)wanted : limit;
 }

@@ -11,7 +11,7 @@
 #include "engine.h"
 
 typedef struct team {
-  work *work;
+  struct work *work;
   int size;            // the most workers that a run has; an engine may lower it
   size_t buffer_bytes; // what each worker gets for the engine
   size_t room_bytes;   // and for the interpreter
@@ -27,7 +27,7 @@ typedef struct worker_notes {
 } worker_notes;
 
 typedef struct worker {
-  work *work;
+  struct work *work;
   int index, count; // OpenMP may grant fewer than the team's size
   char *buffers;
   char *room;
@@ -58,15 +58,15 @@ typedef void team_task(worker *self, void *context);
 enum { BYTES_FOR_A_THREAD = 256 << 10 };
 
 // The most threads that a call may use here and now: 1 after a fork, or where OpenMP would not nest.
-int team_limit(const work *call);
+int team_limit(const struct work *work);
 
 // How many threads a call gets whose work is worth `wanted`, which is at least 2.
-int team_size(const work *call, uint64_t wanted);
+int team_size(const struct work *work, uint64_t wanted);
 
 // A team for `count` items that each cost about as much as streaming `item_bytes`, which is below 2^32.
-static inline team team_for(work *call, int64_t count, size_t item_bytes) {
+static inline team team_for(struct work *work, int64_t count, size_t item_bytes) {
   const uint64_t wanted = (count < INT32_MAX ? (uint64_t)count : INT32_MAX) * item_bytes / BYTES_FOR_A_THREAD;
-  return (team){.work = call, .size = wanted < 2 ? 1 : team_size(call, wanted)};
+  return (team){.work = work, .size = wanted < 2 ? 1 : team_size(work, wanted)};
 }
 
 static inline size_t whole_lines(size_t bytes) { return (bytes + CACHE_LINE - 1) & ~(size_t)(CACHE_LINE - 1); }

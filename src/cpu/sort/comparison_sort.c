@@ -130,12 +130,12 @@ static void classify(const sorter *sort, const plan *cuts, stretch keys, uint16_
   for (size_t i = 0; i < count; i++) buckets[i] = (uint16_t)lower[i];
 }
 
-void choose_comparison_sort(sorter *sort, work *call, const sort_job *job) {
+void choose_comparison_sort(sorter *sort, struct work *work, const sort_job *job) {
   static const sort_method comparison = {sort_piece, sort_batch, survey,
                                          make_plan,  classify,   .may_be_inconsistent = true};
   sort->method = &comparison;
   sort->table = job->table;
-  sort->order = ordering_of(call, job->less, &sort->layout);
+  sort->order = ordering_of(work, job->less, &sort->layout);
   if (job->table) sort->order = ordering_by_handle(sort->order);
   sort->part_count = 1;
   sort->split = NULL;

@@ -11,8 +11,8 @@ enum { TESTED_RUN = 64 };
 // A search in more goes level by level through all its queries, which overlaps more cache misses.
 enum { CACHED_BYTES = 128 << 10 };
 
-ordering ordering_of(work *call, const function *less, key_layout *layout) {
-  ordering order = {.work = call, .less = less, .size = less->parameters[0]->size};
+ordering ordering_of(struct work *work, const function *less, key_layout *layout) {
+  ordering order = {.work = work, .less = less, .size = less->parameters[0]->size};
   if (less->kind == FUNCTION_USER) {
     order.loops = less->user->declaration->loops->order;
     order.swapped = less->descending;

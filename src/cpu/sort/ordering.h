@@ -5,7 +5,7 @@
 #include "cpu/sort/radix/ranks.h"
 
 typedef struct ordering {
-  work *work;
+  struct work *work;
   const function *less;
   const impel_order_loops *loops;
   const key_layout *layout; // of a struct in the built-in order, if it has ranks
@@ -19,7 +19,7 @@ typedef struct items {
 } items;
 
 // `layout` is room that lives as long as the ordering.
-ordering ordering_of(work *call, const function *less, key_layout *layout);
+ordering ordering_of(struct work *work, const function *less, key_layout *layout);
 
 // The same order on handles of the elements.
 static inline ordering ordering_by_handle(ordering order) {

@@ -80,7 +80,7 @@ struct sorter {
 
 // Each sets the method and what it needs, given the columns. The first returns false for keys that have no ranks.
 bool choose_radix_sort(sorter *sort, const sort_job *job);
-void choose_comparison_sort(sorter *sort, work *call, const sort_job *job);
+void choose_comparison_sort(sorter *sort, struct work *work, const sort_job *job);
 
 static inline char *key_at(const sorter *sort, int64_t position) { return column_at(sort->columns[0], position); }
 

@@ -36,7 +36,7 @@ static void apply_by_fields(const function *applied, char *out, const char *a, c
   }
 }
 
-void apply_function(work *call, const function *applied, void *out, const void *const *in, size_t count) {
+void apply_function(struct work *work, const function *applied, void *out, const void *const *in, size_t count) {
   if (count == 0) return;
   const impel_loops *loops = loops_of(applied);
   if (!loops) {
@@ -51,10 +51,10 @@ void apply_function(work *call, const function *applied, void *out, const void *
     elements.in[0] = in[1];
     elements.in[1] = in[0];
   }
-  if (!run_loop(call, applied, best_loop(loops->map), &elements) && out) memset(out, 0, count * applied->result->size);
+  if (!run_loop(work, applied, best_loop(loops->map), &elements) && out) memset(out, 0, count * applied->result->size);
 }
 
-void apply_to_stored(work *call, const view *map, void *out) {
+void apply_to_stored(struct work *work, const view *map, void *out) {
   const function *applied = map->function;
   impel_tile elements;
   elements.out = out;
@@ -62,13 +62,13 @@ void apply_to_stored(work *call, const view *map, void *out) {
   elements.in[0] = map->children[0]->data;
   for (int k = 1; k < map->child_count; k++) elements.in[k] = map->children[k]->data;
   if (applied->kind != FUNCTION_USER || applied->descending || elements.count == 0)
-    apply_function(call, applied, out, elements.in, elements.count);
-  else if (!run_loop(call, applied, best_loop(loops_of(applied)->map), &elements) && out)
+    apply_function(work, applied, out, elements.in, elements.count);
+  else if (!run_loop(work, applied, best_loop(loops_of(applied)->map), &elements) && out)
     memset(out, 0, elements.count * applied->result->size);
 }
 
-void mark_changes(work *call, const function *equal, unsigned char *changes, const void *keys, size_t count) {
+void mark_changes(struct work *work, const function *equal, unsigned char *changes, const void *keys, size_t count) {
   if (count == 0) return;
-  apply_function(call, equal, changes, (const void *[]){keys, element_at(keys, 1, equal->parameters[0]->size)}, count);
+  apply_function(work, equal, changes, (const void *[]){keys, element_at(keys, 1, equal->parameters[0]->size)}, count);
   flip_flags(changes, count);
 }

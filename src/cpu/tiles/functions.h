@@ -17,20 +17,20 @@ static inline impel_loop *best_loop(const impel_levels variants) {
 
 // out[i] = applied(in[0][i], in[1][i], ...), with `descending` honoured. `out` may be one of the inputs, element for
 // element, and is null for an effect. After a fault it holds zeroes.
-void apply_function(work *call, const function *applied, void *out, const void *const *in, size_t count);
+void apply_function(struct work *work, const function *applied, void *out, const void *const *in, size_t count);
 
 // The same for all of a map whose inputs are contiguous.
-void apply_to_stored(work *call, const view *map, void *out);
+void apply_to_stored(struct work *work, const view *map, void *out);
 
 // The same for one pair of elements and an order or an equality.
-static inline bool test_pair(work *call, const function *test, const void *a, const void *b) {
+static inline bool test_pair(struct work *work, const function *test, const void *a, const void *b) {
   bool result;
-  apply_function(call, test, &result, (const void *[]){a, b}, 1);
+  apply_function(work, test, &result, (const void *[]){a, b}, 1);
   return result;
 }
 
 // changes[i] = !equal(keys[i], keys[i + 1]) for each i below `count`
-void mark_changes(work *call, const function *equal, unsigned char *changes, const void *keys, size_t count);
+void mark_changes(struct work *work, const function *equal, unsigned char *changes, const void *keys, size_t count);
 
 // About how many bytes of streaming one call of a function costs, for team_for.
 static inline size_t function_cost(const function *applied) {

@@ -3,14 +3,14 @@
 #include "cpu/runtime/faults.h"
 #include "cpu/tiles/fields.h"
 
-static bool run(work *call, const function *running, const impel_levels variants, void *out, const void *in,
+static bool run(struct work *work, const function *running, const impel_levels variants, void *out, const void *in,
                 const void *second, size_t count) {
   impel_tile elements;
   elements.out = out;
   elements.in[0] = in;
   elements.in[1] = second;
   elements.count = count;
-  return run_loop(call, running, best_loop(variants), &elements);
+  return run_loop(work, running, best_loop(variants), &elements);
 }
 
 // Compares a window of elements with the best so far. The window doubles while none wins, so the time is linear.
@@ -44,35 +44,35 @@ static bool has_extreme_operator(const function *less) {
          !(less->descending && type_is_float(type));
 }
 
-static size_t extreme_by_user(work *call, const function *less, bool largest, const char *in, size_t count) {
+static size_t extreme_by_user(struct work *work, const function *less, bool largest, const char *in, size_t count) {
   const impel_loops *loops = loops_of(less);
   const size_t size = less->parameters[0]->size;
   size_t best = 0;
   if (loops->smallest[IMPEL_SIMD_PORTABLE]) {
-    run(call, less, largest != less->descending ? loops->largest : loops->smallest, &best, in, NULL, count);
+    run(work, less, largest != less->descending ? loops->largest : loops->smallest, &best, in, NULL, count);
     return best;
   }
   for (size_t i = 1; i < count; i++)
-    if (test_pair(call, less, in + (largest ? best : i) * size, in + (largest ? i : best) * size)) best = i;
+    if (test_pair(work, less, in + (largest ? best : i) * size, in + (largest ? i : best) * size)) best = i;
   return best;
 }
 
-size_t extreme_position(work *call, const function *less, bool largest, const void *in, size_t count) {
+size_t extreme_position(struct work *work, const function *less, bool largest, const void *in, size_t count) {
   const impel_type *type = less->parameters[0];
-  if (less->kind == FUNCTION_USER) return extreme_by_user(call, less, largest, in, count);
+  if (less->kind == FUNCTION_USER) return extreme_by_user(work, less, largest, in, count);
   if (!has_extreme_operator(less)) return extreme_by_fields(type, less->descending, largest, in, count);
   uint64_t value;
-  extreme_element(call, less, largest, &value, in, count);
+  extreme_element(work, less, largest, &value, in, count);
   return find_element(in, &value, type->size, count - 1);
 }
 
-void extreme_element(work *call, const function *less, bool largest, void *out, const void *in, size_t count) {
+void extreme_element(struct work *work, const function *less, bool largest, void *out, const void *in, size_t count) {
   const impel_type *type = less->parameters[0];
   if (has_extreme_operator(less)) {
     const function choose = {.kind = largest != less->descending ? FUNCTION_MAX : FUNCTION_MIN, .parameters = {type}};
-    run(call, &choose, loops_of(&choose)->reduce, out, in, NULL, count);
+    run(work, &choose, loops_of(&choose)->reduce, out, in, NULL, count);
   } else {
-    copy_element(out, element_at(in, (int64_t)extreme_position(call, less, largest, in, count), type->size),
+    copy_element(out, element_at(in, (int64_t)extreme_position(work, less, largest, in, count), type->size),
                  type->size);
   }
 }
@@ -80,7 +80,7 @@ void extreme_element(work *call, const function *less, bool largest, void *out, 
 void fold(const operation *with, void *out, const void *in, size_t count) {
   const function *op = with->op;
   if (with->loops) {
-    run(with->call, op, with->loops->reduce, out, in, NULL, count);
+    run(with->work, op, with->loops->reduce, out, in, NULL, count);
   } else if (op->kind != FUNCTION_USER) {
     const size_t best = extreme_by_fields(op->result, false, op->kind == FUNCTION_MAX, in, count);
     copy_element(out, element_at(in, (int64_t)best, with->size), with->size);
@@ -95,7 +95,7 @@ void prepend(const operation *with, void *out, const void *first, const void *in
   if (!first) {
     if (out != in) memcpy(out, in, count * with->size);
   } else if (with->loops) {
-    run(with->call, with->op, with->loops->prepend, out, in, first, count);
+    run(with->work, with->op, with->loops->prepend, out, in, first, count);
   } else {
     for (size_t at = 0; at < count * with->size; at += with->size)
       combine(with, (char *)out + at, first, (const char *)in + at);
@@ -104,7 +104,7 @@ void prepend(const operation *with, void *out, const void *first, const void *in
 
 static void scan_piece(const operation *with, char *out, const char *in, const unsigned char *heads, size_t count) {
   if (with->loops) {
-    run(with->call, with->op, heads ? with->loops->scan_runs : with->loops->scan, out, in, heads, count);
+    run(with->work, with->op, heads ? with->loops->scan_runs : with->loops->scan, out, in, heads, count);
     return;
   }
   for (size_t i = 0, at = 0; i < count; i++, at += with->size) {
@@ -122,7 +122,7 @@ void scan_pieces(const operation *with, void *out, const void *in, const unsigne
     char *to = element_at(out, (int64_t)done, with->size);
     const char *from = element_at(in, (int64_t)done, with->size);
     if (has_chains && count - done >= IMPEL_CHAINS * piece) {
-      run(with->call, with->op, with->loops->scan_chains, to, from, NULL, piece);
+      run(with->work, with->op, with->loops->scan_chains, to, from, NULL, piece);
       done += IMPEL_CHAINS * piece;
     } else {
       scan_piece(with, to, from, heads ? heads + done : NULL, count - done < piece ? count - done : piece);

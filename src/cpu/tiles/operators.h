@@ -7,20 +7,20 @@
 
 // An operator, ready to run. Any worker may use it.
 typedef struct operation {
-  work *call;
+  struct work *work;
   const function *op;
   const impel_loops *loops; // null if it can only be applied pair by pair
   size_t size;
 } operation;
 
-static inline operation operation_of(work *call, const function *op) {
+static inline operation operation_of(struct work *work, const function *op) {
   const impel_loops *loops = loops_of(op);
-  return (operation){call, op, loops && loops->reduce[IMPEL_SIMD_PORTABLE] ? loops : NULL, op->result->size};
+  return (operation){work, op, loops && loops->reduce[IMPEL_SIMD_PORTABLE] ? loops : NULL, op->result->size};
 }
 
 // *out = *a op *b. `out` may be either.
 static inline void combine(const operation *with, void *out, const void *a, const void *b) {
-  apply_function(with->call, with->op, out, (const void *[]){a, b}, 1);
+  apply_function(with->work, with->op, out, (const void *[]){a, b}, 1);
 }
 
 // *out = in[0] op ... op in[count - 1], for a count of at least 1. `out` is `in`, or outside it.
@@ -35,9 +35,9 @@ void scan_pieces(const operation *with, void *out, const void *in, const unsigne
                  size_t piece);
 
 // The position of the first smallest, or first largest, of at least one element.
-size_t extreme_position(work *call, const function *less, bool largest, const void *in, size_t count);
+size_t extreme_position(struct work *work, const function *less, bool largest, const void *in, size_t count);
 
 // That element itself, which is often faster to find.
-void extreme_element(work *call, const function *less, bool largest, void *out, const void *in, size_t count);
+void extreme_element(struct work *work, const function *less, bool largest, void *out, const void *in, size_t count);
 
 #endif

@@ -22,18 +22,18 @@ static int count_steps(const view *part, size_t count) {
 
 bool has_few_quick_steps(const view *in) { return count_steps(in, (size_t)in->length) <= MOST_STEPS; }
 
-static void compute(work *call, const view *part, size_t count, void *to, short_buffer *spares) {
+static void compute(struct work *work, const view *part, size_t count, void *to, short_buffer *spares) {
   const void *inputs[IMPEL_MAX_INPUTS];
   inputs[0] = part->data;
   for (int k = 0; k < part->child_count; k++) {
     const view *child = part->children[k];
     inputs[k] = view_is_contiguous(child) ? child->data : spares->bytes;
     if (view_is_contiguous(child)) continue;
-    compute(call, child, count, spares->bytes, spares + 1);
+    compute(work, child, count, spares->bytes, spares + 1);
     spares++;
   }
   switch (part->kind) {
-  case VIEW_MAP: apply_function(call, part->function, to, inputs, count); break;
+  case VIEW_MAP: apply_function(work, part->function, to, inputs, count); break;
   case VIEW_CONVERT: convert_numbers(to, part->type->kind, inputs[0], part->children[0]->type->kind, count); break;
   case VIEW_SEQUENCE: write_sequence(to, part->first, part->step, count); break;
   default: // a constant has a step of 0
@@ -41,9 +41,9 @@ static void compute(work *call, const view *part, size_t count, void *to, short_
   }
 }
 
-void compute_in_steps(work *call, const view *in, void *to) {
+void compute_in_steps(struct work *work, const view *in, void *to) {
   short_buffer spares[MOST_STEPS];
-  if (in->length > 0) compute(call, in, (size_t)in->length, to, spares);
+  if (in->length > 0) compute(work, in, (size_t)in->length, to, spares);
 }
 
 void write_short_view(const view *out, const void *elements, size_t count) {
@@ -54,11 +54,11 @@ void write_short_view(const view *out, const void *elements, size_t count) {
     memmove(out->data, elements, count * out->type->size);
 }
 
-const void *mark_short_runs(work *call, runs cut, unsigned char heads[SHORT_LENGTH + 1], short_buffer *spare) {
+const void *mark_short_runs(struct work *work, runs cut, unsigned char heads[SHORT_LENGTH + 1], short_buffer *spare) {
   const size_t length = (size_t)cut.keys->length;
-  const void *keys = read_short_view(call, cut.keys, spare);
+  const void *keys = read_short_view(work, cut.keys, spare);
   if (cut.equal)
-    mark_changes(call, cut.equal, heads + 1, keys, length - 1);
+    mark_changes(work, cut.equal, heads + 1, keys, length - 1);
   else
     memcpy(heads, keys, length);
   heads[0] = heads[length] = true;

@@ -32,7 +32,7 @@ static inline bool is_map_of_arrays(const view *in) {
 }
 
 bool has_few_quick_steps(const view *in);
-void compute_in_steps(work *call, const view *in, void *to);
+void compute_in_steps(struct work *work, const view *in, void *to);
 
 IMPEL_INLINE bool view_is_short(const view *in) {
   const size_t count = (size_t)in->length;
@@ -42,9 +42,9 @@ IMPEL_INLINE bool view_is_short(const view *in) {
 }
 
 // The elements of a short view: where they are stored, else in `spare`.
-IMPEL_INLINE const void *read_short_view(work *call, const view *in, void *spare) {
+IMPEL_INLINE const void *read_short_view(struct work *work, const view *in, void *spare) {
   if (view_is_contiguous(in)) return in->data;
-  (is_map_of_arrays(in) ? apply_to_stored : compute_in_steps)(call, in, spare);
+  (is_map_of_arrays(in) ? apply_to_stored : compute_in_steps)(work, in, spare);
   return spare;
 }
 
@@ -57,6 +57,6 @@ static inline bool is_short_output(const view *out) {
 void write_short_view(const view *out, const void *elements, size_t count);
 
 // For runs of short keys, sets heads[i] to whether one starts at i, and is true at their end too. Returns the keys.
-const void *mark_short_runs(work *call, runs cut, unsigned char heads[SHORT_LENGTH + 1], short_buffer *spare);
+const void *mark_short_runs(struct work *work, runs cut, unsigned char heads[SHORT_LENGTH + 1], short_buffer *spare);
 
 #endif

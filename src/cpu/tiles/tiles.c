@@ -197,7 +197,7 @@ static bool count_through(const tile *at, const view *map, void *to) {
   if (sequence->kind != VIEW_SEQUENCE || sequence->step != 1 || map->function->kind != FUNCTION_USER || at->positions ||
       at->worker->notes->timings_left > 0)
     return false;
-  work *call = at->worker->work;
+  struct work *work = at->worker->work;
   const int64_t first = sequence_element(sequence, at->first);
   impel_tile positions;
   positions.out = to;
@@ -205,11 +205,11 @@ static bool count_through(const tile *at, const view *map, void *to) {
   positions.count = at->count;
   impel_loop *loop = index_loop_for(at, map, sequence);
   if (loop) {
-    if (!run_index_loop(call, map->function, loop, &positions) && to) memset(to, 0, at->count * map->type->size);
+    if (!run_index_loop(work, map->function, loop, &positions) && to) memset(to, 0, at->count * map->type->size);
     return true;
   }
   loop = best_loop(loops_of(map->function)->count);
-  if (loop) run_loop(call, map->function, loop, &positions);
+  if (loop) run_loop(work, map->function, loop, &positions);
   return loop != NULL;
 }
 

@@ -1,12 +1,13 @@
-// The pieces of a divided call. Each is a small call on one device, which moves its own data in and back:
+// The chunks of a chunked call. Each is a small call on one device, which moves its own data in and back:
 //
-//   view *in = piece_view(self, job->in, READS);
-//   if (piece_start(self)) RUN(&self->call, reduce, ...);
+//   view *in = chunk_view(self, job->in, READS);
+//   if (chunk_start(self)) RUN(&self->call, reduce, ...);
 //
-// Pieces run at the same time. What one carries over to the next, it reads and writes during its turn.
+// Chunks run at the same time. What one carries over to the next, it reads and writes during its turn.
 #ifndef IMPEL_EXEC_CHUNKED_CHUNKS_H
 #define IMPEL_EXEC_CHUNKED_CHUNKS_H
 
+#include "call/run.h"
 #include "exec/chunked/plan.h"
 
 // The elements from `begin` to `end`, of which there is at least one, and the device that works on them.
@@ -20,17 +21,17 @@ typedef struct cutting {
   int64_t count;
   bool follows_shards;
   share shards[MAX_SHARDS];
-  const piece_plan *plan;
-  int64_t length, piece_length;
+  const chunk_plan *plan;
+  int64_t length, chunk_length;
 } cutting;
 
 // Cuts `length` elements along the first sharded array in `views`, some of which may be null, if the call spans devices
-// and there is one. Else pieces have at most `piece_length` elements.
-void cut_job(cutting *cuts, const call *c, int64_t length, int64_t piece_length, const view *const *views, int count);
+// and there is one. Else chunks have at most `chunk_length` elements.
+void cut_job(cutting *cuts, const call *c, int64_t length, int64_t chunk_length, const view *const *views, int count);
 
 share share_at(const cutting *cuts, int64_t index);
 
-typedef struct piece {
+typedef struct chunk {
   int64_t index;
   share share;
   call call;
@@ -39,32 +40,32 @@ typedef struct piece {
   call *whole;
   struct relay *relay;
   struct cut_view *cut_views;
-} piece;
+} chunk;
 
-typedef void piece_task(piece *self, void *context);
+typedef void chunk_task(chunk *self, void *context);
 
-// Runs the task on each piece, and reports as an engine does, with a fault's position counted in the whole.
-// After a failure or a fault no piece starts.
-bool run_pieces(call *c, const cutting *cuts, piece_task *task, void *context);
+// Runs the task on each chunk, and reports as an engine does, with a fault's position counted in the whole.
+// After a failure or a fault no chunk starts.
+bool run_chunks(call *c, const cutting *cuts, chunk_task *task, void *context);
 
-// The piece's part of a view of the whole call, and its own copy of a function. Null gives null.
-view *piece_view(piece *self, const view *whole, access mode);
-const function *piece_function(piece *self, const function *whole);
+// The chunk's part of a view of the whole call, and its own copy of a function. Null gives null.
+view *chunk_view(chunk *self, const view *whole, access mode);
+const function *chunk_function(chunk *self, const function *whole);
 
 // Brings those to the device. Returns whether all is well.
-bool piece_start(piece *self);
+bool chunk_start(chunk *self);
 
-// In place of piece_start, runs a copy job on such views. Plain bytes go straight to their place.
-bool piece_copy(piece *self, const view *out, const view *in, const view *mask);
+// In place of chunk_start, runs a copy job on such views. Plain bytes go straight to their place.
+bool chunk_copy(chunk *self, const view *out, const view *in, const view *mask);
 
 // Copies all of a view to or from the elements of another from `begin` on, at once and wherever the two are.
-bool piece_store(piece *self, const view *to, int64_t begin, const view *from);
-bool piece_load(piece *self, const view *to, const view *from, int64_t begin);
+bool chunk_store(chunk *self, const view *to, int64_t begin, const view *from);
+bool chunk_load(chunk *self, const view *to, const view *from, int64_t begin);
 
-// Waits until the earlier pieces have passed their turns. False if this piece or another has failed.
-bool piece_take_turn(piece *self);
+// Waits until the earlier chunks have passed their turns. False if this chunk or another has failed.
+bool chunk_take_turn(chunk *self);
 
-// Lets the next piece have its turn, if all is well, which it returns.
-bool piece_pass_turn(piece *self);
+// Lets the next chunk have its turn, if all is well, which it returns.
+bool chunk_pass_turn(chunk *self);
 
 #endif

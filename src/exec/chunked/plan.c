@@ -1,6 +1,7 @@
 #include "exec/chunked/plan.h"
 
 #include "call/footprint.h"
+#include "exec/chunked/engines.h"
 #include "memory/limits.h"
 
 #include <stdlib.h>
@@ -10,21 +11,21 @@ enum {
   SURELY_FREE_BYTES = 16 << 20,
   ENGINE_BYTES = 128 << 10, // an engine's own needs: so much,
   ENGINE_SHARE = 8,         // and this fraction of the data
-  PIECES_SHARE = 2,         // pieces get this fraction of what is spare, since they need more at times
+  CHUNKS_SHARE = 2,         // chunks get this fraction of what is spare, since they need more at times
   SMALLEST_SLOT_BYTES = 4 << 10,
-  // Several pieces at once keep the link busy both ways, each with a thread to fill its pinned buffers.
+  // Several chunks at once keep the link busy both ways, each with a thread to fill its pinned buffers.
   FEW_SLOTS = 2,
   FEW_SLOTS_FROM_BYTES = 3 * ENGINE_BYTES,
   MOST_SLOTS = 12,
-  ROOMY_SLOT_BYTES = 16 << 20, // further slots are no smaller, since each piece has a fixed cost
-  USUAL_PIECE_BYTES = 16 << 20,
+  ROOMY_SLOT_BYTES = 16 << 20, // further slots are no smaller, since each chunk has a fixed cost
+  USUAL_CHUNK_BYTES = 16 << 20,
 };
 
 static const int64_t ANY_LENGTH = INT64_MAX / 2;
 
 // What a call takes from elsewhere than its device, in bytes.
 typedef struct demand {
-  double cut;    // of ranges that can be cut in pieces
+  double cut;    // of ranges that can be cut in chunks
   double copied; // the part of that which the device cannot reach
   double tables; // what cannot be cut, and is out of reach
 } demand;
@@ -55,7 +56,7 @@ static demand demand_of(const call *c) {
   return all;
 }
 
-// An output travels with its gaps, and those may hold what another piece writes.
+// An output travels with its gaps, and those may hold what another chunk writes.
 static bool outputs_are_entangled(const call *c) {
   for (const use *first = c->uses; first; first = first->next)
     for (const use *second = first->next; second; second = second->next)
@@ -89,70 +90,70 @@ static int64_t steady_length_below(int64_t length) {
 
 // False if not even one element has room. The lengths never depend on the number of threads, and the usual one stays
 // while the free memory changes a little, so that floats are grouped alike.
-static bool size_pieces(const call *c, piece_plan *made, demand wanted, double spare) {
-  const double length = (double)c->division.length, scratch = (double)c->division.scratch_bytes;
+static bool size_chunks(const call *c, chunk_plan *made, demand wanted, double spare) {
+  const double length = (double)c->chunking.length, scratch = (double)c->chunking.scratch_bytes;
   spare -= wanted.tables;
   made->slots = slots_within(spare);
-  const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / PIECES_SHARE;
+  const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / CHUNKS_SHARE;
   if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
 
   const double element_bytes = (wanted.cut > scratch ? wanted.cut : scratch) / length;
   made->longest_length = length_within(slot_bytes, element_bytes + scratch / length);
   if (made->longest_length == 0) return false;
-  const int64_t enough = length_within(USUAL_PIECE_BYTES, element_bytes) + 1;
+  const int64_t enough = length_within(USUAL_CHUNK_BYTES, element_bytes) + 1;
   const int64_t steady = steady_length_below(made->longest_length);
   made->usual_length = enough < steady ? enough : steady;
   return true;
 }
 
-static bool plan_streaming(const call *c, piece_plan *made) {
+static bool plan_streaming(const call *c, chunk_plan *made) {
   const demand wanted = demand_of(c);
-  const double data = wanted.copied + wanted.tables + (double)c->division.scratch_bytes;
+  const double data = wanted.copied + wanted.tables + (double)c->chunking.scratch_bytes;
   const double needed = data + data / ENGINE_SHARE + ENGINE_BYTES;
   if (wanted.cut == 0 || (needed < SURELY_FREE_BYTES && needed <= (double)limit_room(c->place.device))) return false;
-  const double spare = (double)device_spare_bytes(c->place.device);
-  return needed > spare && size_pieces(c, made, wanted, spare);
+  const double spare = (double)devices_in_use()->spare_bytes(c->place.device);
+  return needed > spare && size_chunks(c, made, wanted, spare);
 }
 
-// Where there is too little room for any piece, they are left long, and the first says what is lacking.
-static void plan_sharing(call *c, piece_plan *made) {
-  if (c->division.length == 0 || is_led_by_shards(c)) return;
+// Where there is too little room for any chunk, they are left long, and the first says what is lacking.
+static void plan_sharing(call *c, chunk_plan *made) {
+  if (c->chunking.length == 0 || is_led_by_shards(c)) return;
   made->device_count = usable_devices(made->devices, &c->why);
   size_t spare = SIZE_MAX;
   for (int i = 0; i < made->device_count; i++) {
-    const size_t own = device_spare_bytes(made->devices[i]);
+    const size_t own = devices_in_use()->spare_bytes(made->devices[i]);
     if (own < spare) spare = own;
   }
-  if (!size_pieces(c, made, demand_of(c), (double)spare)) made->longest_length = ANY_LENGTH;
+  if (!size_chunks(c, made, demand_of(c), (double)spare)) made->longest_length = ANY_LENGTH;
 }
 
-void divide_if_needed(call *c) {
-  if (!c->division.may_stream || c->place.kind != IMPEL_PLACE_DEVICE) return;
-  piece_plan made; // its list of devices is too long to clear on every call
+void chunk_if_needed(call *c) {
+  if (!c->chunking.may_stream || c->place.kind != IMPEL_PLACE_DEVICE) return;
+  chunk_plan made; // its list of devices is too long to clear on every call
   made.device_count = made.slots = 1;
   made.devices[0] = c->place.device;
   made.usual_length = made.longest_length = ANY_LENGTH;
-  if (c->division.spans_devices)
+  if (c->chunking.spans_devices)
     plan_sharing(c, &made);
-  else if (c->division.length <= 1 || !plan_streaming(c, &made))
+  else if (c->chunking.length <= 1 || !plan_streaming(c, &made))
     return;
   made.is_sequential = outputs_are_entangled(c);
-  piece_plan *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;
+  chunk_plan *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;
   if (!kept) return;
   *kept = made;
-  c->division.plan = kept;
-  c->backend = &piecewise_backend;
+  c->chunking.plan = kept;
+  c->executor = chunked_executor(c);
 }
 
-// Across devices it is the pieces that move a table, and they may as well have failed on something else.
+// Across devices it is the chunks that move a table, and they may as well have failed on something else.
 static bool is_table_without_room(const call *c, const use *used) {
   if (use_can_be_cut(used) || used->moved_to) return false;
-  return !c->division.spans_devices ||
-         (size_t)(used->end - used->begin) > device_spare_bytes(c->place.device) / PIECES_SHARE;
+  return !c->chunking.spans_devices ||
+         (size_t)(used->end - used->begin) > devices_in_use()->spare_bytes(c->place.device) / CHUNKS_SHARE;
 }
 
 void explain_shortage(call *c) {
-  if (c->why.status != IMPEL_ERROR_MEMORY || c->place.kind != IMPEL_PLACE_DEVICE || c->division.is_piece) return;
+  if (c->why.status != IMPEL_ERROR_MEMORY || c->place.kind != IMPEL_PLACE_DEVICE) return;
   const use *table = NULL;
   bool has_moved_data = false, has_outputs = false;
   for (const use *each = c->uses; each; each = each->next) {
@@ -162,15 +163,14 @@ void explain_shortage(call *c) {
     if (!table && is_table_without_room(c, each)) table = each;
   }
   char name[USE_TEXT_BYTES];
-  if (has_moved_data && !c->division.may_stream)
+  if (has_moved_data && !c->chunking.may_stream)
     failure_add(
         &c->why,
-        " This call cannot stream, so all its data must fit the device at once. Those that can are " DIVISIBLE_CALLS
-        ".");
+        " This call cannot stream, so all its data must fit the device at once. Those that can are " CHUNKED_CALLS ".");
   else if (table)
     failure_add(&c->why,
                 " The call can reach any element of %s, so that cannot stream and must fit the device at once.",
                 use_text(c, table, name));
-  else if (c->division.has_run_pieces && has_outputs)
-    failure_add(&c->why, " The call works in pieces, and earlier pieces may have written their outputs.");
+  else if (c->chunking.has_run_chunks && has_outputs)
+    failure_add(&c->why, " The call works in chunks, and earlier chunks may have written their outputs.");
 }

@@ -3,9 +3,9 @@
 #include "exec/chunked/plan.h"
 
 bool check_takes_shards(call *c, const use *sharded) {
-  if (c->division.may_shard) return true;
+  if (c->chunking.may_shard) return true;
   return REFUSE(c, PLACE,
-                "%s is sharded, and this call cannot work across shards. Those that can are " DIVISIBLE_CALLS
+                "%s is sharded, and this call cannot work across shards. Those that can are " CHUNKED_CALLS
                 ". Call it on each impel_shard, or on one device with `.on`.",
                 argument_text(c, sharded ? sharded->source->argument : OPTION_ON));
 }
@@ -67,6 +67,6 @@ bool place_on_shards(call *c) {
   int devices[MAX_DEVICES];
   if (usable_devices(devices, &c->why) == 0) return false;
   c->place = first ? memory_behind(first->begin, first->place).place : impel_device(devices[0]);
-  c->moves_data = c->division.spans_devices = true;
+  c->moves_data = c->chunking.spans_devices = true;
   return true;
 }

@@ -1,6 +1,6 @@
 #include "exec/queued/queue.h"
 
-#include "core/places.h"
+#include "memory/devices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +18,11 @@ static uint64_t latest_number;
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void drop_lock(void) { pthread_mutex_unlock(&lock); }
 
-// A child has neither the threads nor the streams, and any turn may have been taken.
+// A child has neither the threads nor the streams, and any call_lock may be held.
 static void lose_queues(void) {
   for (impel_queue *each = queues; each; each = each->next) {
     each->is_lost_to_fork = true;
-    each->turn = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    each->call_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   }
   drop_lock();
 }
@@ -36,9 +36,10 @@ impel_queue *queue_create(impel_place place, void *const *stream, failure *why) 
     return NULL;
   }
   *made = (impel_queue){
-      .place = place, .is_wrapped = stream, .turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .visitors = 1};
-  if (backend_of(place) == &cuda_backend)
-    made->stream = cuda_queue_open(place.device, stream, why);
+      .place = place, .is_wrapped = stream, .call_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .visitors = 1};
+  made->streams = streams_of(place);
+  if (made->streams)
+    made->stream = made->streams->open(place.device, stream, why);
   else
     made->thread = runner_start(why);
   if (!made->stream && !made->thread) {
@@ -67,7 +68,7 @@ impel_queue *queue_visit(const impel_queue *handle) { return visit(handle, 0); }
 impel_queue *queue_visit_number(uint64_t number) { return visit(NULL, number); }
 
 static void destroy(impel_queue *queue) {
-  if (queue->stream) cuda_queue_close(queue->stream);
+  if (queue->stream) queue->streams->close(queue->stream);
   if (queue->thread) runner_stop(queue->thread);
   for (int bucket = 0; bucket < ORIGIN_BUCKETS; bucket++) {
     for (kept_origin *each = queue->origins[bucket], *next; each; each = next) {
@@ -128,7 +129,7 @@ bool queue_await(impel_queue *queue, uint64_t position, late_failure *late) {
            "a queue had not finished this work at the fork, and never will in this process. Wait for it before the "
            "fork.");
   } else if (queue->stream) {
-    if (!cuda_queue_await(queue->stream, position, late)) return false;
+    if (!queue->streams->await(queue->stream, position, late)) return false;
   } else if (runner_is_this_thread(queue->thread)) {
     return fail(&late->why, IMPEL_ERROR_ARGUMENT,
                 "a function would wait for the very queue that runs it. Make this call outside the function.");
@@ -145,7 +146,7 @@ bool queue_await(impel_queue *queue, uint64_t position, late_failure *late) {
 
 void queue_refresh(impel_queue *queue) {
   if (queue->stream)
-    cuda_queue_refresh(queue->stream);
+    queue->streams->refresh(queue->stream);
   else
     runner_forget_failure(queue->thread);
   queue->followed_count = 0;
@@ -185,15 +186,16 @@ static impel_event *followed_in(impel_queue *queue, uint64_t number) {
   return added;
 }
 
-bool queue_follow(impel_queue *queue, const deferral *call, impel_queue *other, uint64_t position, failure *why) {
+bool queue_follow(impel_queue *queue, struct queued_stream *call, bool is_captured, impel_queue *other,
+                  uint64_t position, failure *why) {
   if (other == queue) return true;
   if (other->is_lost_to_fork || (queue->stream && !other->stream)) return false;
   impel_event *followed = followed_in(queue, other->number);
-  if (followed->position >= position && !call->is_captured) return true;
+  if (followed->position >= position && !is_captured) return true;
   if (queue->stream) {
-    if (!cuda_queue_follow(call, other->stream, position, why)) return false;
-    if (call->is_captured) return true;
-  } else if ((other->stream && !cuda_queue_keep_mark(other->stream, position, why)) ||
+    if (!queue->streams->follow(call, other->stream, position, why)) return false;
+    if (is_captured) return true;
+  } else if ((other->stream && !other->streams->keep_mark(other->stream, position, why)) ||
              !submit_standstill(queue->thread, (impel_event){other->number, position})) {
     return false;
   }
@@ -201,9 +203,9 @@ bool queue_follow(impel_queue *queue, const deferral *call, impel_queue *other, 
   return true;
 }
 
-void queue_note_busy(impel_queue *queue, const footprint *used, uint64_t position) {
+void queue_note_busy(impel_queue *queue, footprint used, uint64_t position) {
   take_lock();
-  busy_add(&queue->busy, used, position);
+  busy_add(&queue->busy, &used, position);
   drop_lock();
 }
 

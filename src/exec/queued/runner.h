@@ -2,7 +2,7 @@
 #ifndef IMPEL_EXEC_QUEUED_RUNNER_H
 #define IMPEL_EXEC_QUEUED_RUNNER_H
 
-#include "deferral.h"
+#include "device.h"
 
 typedef struct runner runner;
 

@@ -1,6 +1,6 @@
 #include "gpu/cuda/gpu.h"
 
-#include "engine.h"
+#include "device.h"
 
 #include "gpu/cuda/nvrtc.h"
 
@@ -64,7 +64,7 @@ static bool start_driver(failure *why) {
   return true;
 }
 
-int cuda_device_count(failure *why) {
+int gpu_device_count(failure *why) {
   if (is_forked_child) {
     fail(why, IMPEL_ERROR_NO_DEVICE,
          "This process is a fork of one that had started CUDA, and a GPU cannot be used after a fork. Fork before "
@@ -78,8 +78,8 @@ int cuda_device_count(failure *why) {
   return gpu_count;
 }
 
-bool cuda_device_is_usable(int device, failure *why) {
-  const int count = cuda_device_count(why);
+bool gpu_device_is_usable(int device, failure *why) {
+  const int count = gpu_device_count(why);
   if (device < 0 || device >= count)
     return fail(why, IMPEL_ERROR_NO_DEVICE, "There is no device %d; the devices are 0 to %d.", device, count - 1);
   const int capability = gpus[device].compute_capability;
@@ -91,7 +91,7 @@ bool cuda_device_is_usable(int device, failure *why) {
               OLDEST_COMPUTE_CAPABILITY % 10);
 }
 
-bool cuda_reaches_pageable_memory(int device) { return gpus[device].reaches_pageable_memory; }
+bool gpu_reaches_pageable_memory(int device) { return gpus[device].reaches_pageable_memory; }
 
 int gpu_first_usable(void) {
   for (int index = 0; index < gpu_count; index++)
@@ -115,7 +115,7 @@ static bool open_context(gpu *device, failure *why) {
 static _Thread_local struct { int depth, callers_capture_mode; } entries;
 
 gpu *gpu_enter(int device, failure *why) {
-  if (!cuda_device_is_usable(device, why)) return NULL;
+  if (!gpu_device_is_usable(device, why)) return NULL;
   gpu *entered = &gpus[device];
   cuda_context context = entered->context;
   unsigned long long id = 0;
@@ -129,7 +129,7 @@ gpu *gpu_enter(int device, failure *why) {
   return entered;
 }
 
-uint64_t cuda_era(impel_place place) {
+uint64_t gpu_era(impel_place place) {
   const gpu *device = &gpus[place.kind == IMPEL_PLACE_PINNED ? gpu_first_usable() : place.device];
   unsigned long long id = 0;
   const cuda_result result = is_forked_child ? CUDA_ERROR_NOT_INITIALIZED : driver.cuCtxGetId(device->context, &id);
@@ -145,7 +145,7 @@ void gpu_leave(void) {
 
 void gpus_describe(text *to) {
   failure why = {.status = IMPEL_OK};
-  const int count = cuda_device_count(&why);
+  const int count = gpu_device_count(&why);
   if (count == 0) text_add(to, "GPUs: none usable. %s\n", why.message);
   if (driver.version) text_add(to, "Driver: CUDA %d.%d\n", cuda_major(driver.version), cuda_minor(driver.version));
   why.status = IMPEL_OK;
@@ -160,6 +160,6 @@ void gpus_describe(text *to) {
              device->compute_capability / 10, device->compute_capability % 10, device->multiprocessors,
              device->memory_bytes >> 20);
     why.status = IMPEL_OK;
-    if (!cuda_device_is_usable(index, &why)) text_add(to, "  Not usable. %s\n", why.message);
+    if (!gpu_device_is_usable(index, &why)) text_add(to, "  Not usable. %s\n", why.message);
   }
 }

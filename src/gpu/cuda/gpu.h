@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "gpu/cuda/driver.h"
 
+#include <impel/place.h>
+
 #include <stdatomic.h>
 
 enum { MAX_GPUS = 64, OLDEST_COMPUTE_CAPABILITY = 75 };
@@ -25,6 +27,12 @@ typedef struct gpu {
   _Atomic(cuda_context) context;
   atomic_ullong context_id;
 } gpu;
+
+// device.h describes these.
+int gpu_device_count(failure *why);
+bool gpu_device_is_usable(int device, failure *why);
+bool gpu_reaches_pageable_memory(int device);
+uint64_t gpu_era(impel_place place);
 
 // Makes a device's primary context current, on top of the caller's. Null if that fails.
 gpu *gpu_enter(int device, failure *why);

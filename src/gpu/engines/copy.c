@@ -1,19 +1,19 @@
 #include "gpu/engines/engines.h"
-#include "gpu/engines/tiling.h"
+#include "gpu/engines/parts/tiling.h"
 #include "gpu/jit/compile.h"
 
 #include <stdlib.h>
 
 static const kernel_file file = {"copy.cu", {"impel_copy"}};
 
-static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability, bool has_limit) {
+static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability) {
   const tuning shape = tuning_for(compute_capability, FAMILY_COPY, job->out ? job->in->type->size : 1);
   program_begin(kernels, &file);
   bind_view(kernels, "Out", job->out);
   bind_view(kernels, "In", job->in);
   bind_view(kernels, "Mask", job->mask);
   bind_constant(kernels, "THREADS", shape.threads);
-  bind_constant(kernels, "HAS_LIMIT", has_limit);
+  bind_view(kernels, "Limit", job->in->limit);
   return shape;
 }
 
@@ -27,11 +27,11 @@ static int items_for(const launcher *run, tuning shape, const copy_job *job) {
   return items;
 }
 
-bool cuda_copy(work *task, const copy_job *job) {
+bool gpu_copy(struct work *work, const copy_job *job) {
   launcher run;
-  if (!launcher_begin(&run, task)) return false;
+  if (!launcher_begin(&run, work)) return false;
   program kernels;
-  const tuning shape = bind_copy(&kernels, job, run.gpu->compute_capability, launcher_has_limit(&run));
+  const tuning shape = bind_copy(&kernels, job, run.gpu->compute_capability);
   const tiled_parameters parameters = {.length = job->in->length, .items = items_for(&run, shape, job)};
   const launch_shape grid = {divide_up(parameters.length, (int64_t)shape.threads * parameters.items), shape.threads,
                              .signals = true};
@@ -43,7 +43,7 @@ static view stored_view(const impel_type *type) {
 }
 
 // The function is compiled as a transform would compile it.
-bool cuda_compile_function(const user_function *user, int compute_capability, failure *why) {
+bool gpu_compile_function(const user_function *user, int compute_capability, failure *why) {
   if (compute_capability < OLDEST_COMPUTE_CAPABILITY)
     return fail(why, IMPEL_ERROR_ARGUMENT,
                 "The compute capability is %d, but Impel needs %d or later. An H100's is 90.", compute_capability,
@@ -59,7 +59,7 @@ bool cuda_compile_function(const user_function *user, int compute_capability, fa
     map.children[k] = &inputs[k];
   }
   program kernels;
-  bind_copy(&kernels, &(copy_job){.out = user->result ? &out : NULL, .in = &map}, compute_capability, false);
+  bind_copy(&kernels, &(copy_job){.out = user->result ? &out : NULL, .in = &map}, compute_capability);
   module facts;
   const image code = compile_program(&kernels, compute_capability, TRUST_CACHE, &facts, why);
   const bool ok = code.bytes != NULL;

@@ -1,5 +1,5 @@
 // Cuts two ranges into tiles that can be merged apart, and merges those.
-#include "gpu/engines/sort/order.h"
+#include "gpu/engines/engines.h"
 
 #include "gpu/engines/sort/tuning.h"
 #include "gpu/kernels/sort/jobs.h"
@@ -27,6 +27,7 @@ static bool merge(launcher *run, const merge_job *job) {
   bind_view(&kernels, "First", job->first);
   bind_view(&kernels, "Second", job->second);
   bind_function(&kernels, "Less", job->less);
+  bind_result(run, &kernels, job->count);
   bind_shape(&kernels, shape);
   bind_constant(&kernels, "CUT_THREADS", cut_threads);
   bind_constant(&kernels, "KEEPS", KEPT_BY_RULE[job->rule]);
@@ -48,12 +49,11 @@ static bool merge(launcher *run, const merge_job *job) {
   }
 
   const launch_shape merging = {tiles, shape.threads, (size_t)((shape.threads + 1) * shape.items) * key_bytes, true};
-  *job->count = length;
-  return launch(run, &kernels, MERGE_TILES, merging, &parameters) &&
-         (!matches || launcher_result(run, job->count, sizeof *job->count));
+
+  return launch(run, &kernels, MERGE_TILES, merging, &parameters);
 }
 
-bool cuda_merge(work *task, const merge_job *job) {
+bool gpu_merge(struct work *work, const merge_job *job) {
   launcher run;
-  return launcher_begin(&run, task) && launcher_end(&run, merge(&run, job));
+  return launcher_begin(&run, work) && launcher_end(&run, merge(&run, job));
 }

@@ -1,5 +1,5 @@
 // Searches by bisection, or where the queries are many enough to repay it, through an index.
-#include "gpu/engines/sort/order.h"
+#include "gpu/engines/engines.h"
 
 #include "gpu/engines/sort/tuning.h"
 #include "gpu/kernels/sort/jobs.h"
@@ -74,9 +74,9 @@ static bool search_by_index(launcher *run, const search_job *job, const order_li
          launch(run, &kernels, SEARCH_INDEXED, searching, &index);
 }
 
-bool cuda_search(work *task, const search_job *job) {
+bool gpu_search(struct work *work, const search_job *job) {
   launcher run;
-  if (!launcher_begin(&run, task)) return false;
+  if (!launcher_begin(&run, work)) return false;
   const order_limits *limits = order_limits_of(run.gpu);
   const int64_t leaves = job->sorted->length >> limits->leaf_bits, queries = job->queries->length;
   const bool index_pays = leaves > 0 && queries >= leaves && queries >= limits->least_indexed_queries &&

@@ -1,5 +1,5 @@
 // Chooses how to sort. Short segments go many to a block; long ones, or everything, go to the radix or the merge sort.
-#include "gpu/engines/sort/order.h"
+#include "gpu/engines/engines.h"
 
 #include "gpu/engines/sort/merge_sort.h"
 #include "gpu/engines/sort/radix_sort.h"
@@ -57,14 +57,30 @@ static bool sort_segments(sorter *sort) {
          whole_sort_run(&whole, sort);
 }
 
-bool cuda_sort(work *task, const sort_job *job) {
+static bool sort_keys(struct work *work, const sort_job *job) {
   sorter sort = {.job = job,
                  .length = job->keys->length,
                  .scope.length = job->keys->length,
                  .key_bytes = job->keys->type->size,
                  .value_bytes = job->values ? job->values->type->size : 0,
                  .arrays = {.keys = job->keys->data, .values = job->values ? job->values->data : NULL}};
-  if (!launcher_begin(&sort.run, task)) return false;
+  if (!launcher_begin(&sort.run, work)) return false;
   sort.limits = order_limits_of(sort.run.gpu);
   return launcher_end(&sort.run, job->offsets ? sort_segments(&sort) : sort_everything(&sort));
+}
+
+// A sort up to a limit is a sort of one segment, whose offsets are min(i * length, limit) for i = 0 and 1.
+static bool sort_within_limit(struct work *work, sort_job job) {
+  const impel_type *index = type_of_kind(IMPEL_KIND_INT64), *count = job.keys->limit->type;
+  const function least = {.kind = FUNCTION_MIN, .arity = 2, .result = count, .parameters = {count, count}};
+  view limit = *job.keys->limit, ends = {.kind = VIEW_SEQUENCE, .type = index, .length = 2, .step = job.keys->length};
+  limit.step = 0;
+  view wide_ends = {VIEW_CONVERT, 1, count, .length = 2, .children = {&ends}};
+  view cut_ends = {VIEW_MAP, 2, count, .length = 2, .function = &least, .children = {&wide_ends, &limit}};
+  job.offsets = &(view){VIEW_CONVERT, 1, index, .length = 2, .children = {&cut_ends}};
+  return sort_keys(work, &job);
+}
+
+bool gpu_sort(struct work *work, const sort_job *job) {
+  return job->keys->limit ? sort_within_limit(work, *job) : sort_keys(work, job);
 }

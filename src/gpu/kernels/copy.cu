@@ -39,8 +39,8 @@ template <class To, class From, class Where> INLINE void copy_share(Context cont
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_copy(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
   const Context context = begin_kernel(bindings);
-  const tiled_parameters job = within_limit<HAS_LIMIT>(context, whole);
-  if (HAS_LIMIT && i64(blockIdx.x) * (THREADS * job.items) >= job.length) return;
+  const tiled_parameters job = within_limit<Limit>(context, whole);
+  if (is_present<Limit> && i64(blockIdx.x) * (THREADS * job.items) >= job.length) return;
   const Share share(blockIdx.x, job);
   copy_share<Either<is_present<Out>, Out, Discard<T>>, In, Mask>(context, share.warp_begin, share.warp_count);
   end_kernel(context);

@@ -39,5 +39,5 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     return better(C(is_in_order ? a : b), C(is_in_order ? b : a));
   };
   fold_view<Candidates<In>, true>(context, job, better, better_in_any_order,
-                                  [&](const C &best) { context.post_result(best.position); });
+                                  [&](const C &best) { post_result<Result>(context, best.position); });
 }

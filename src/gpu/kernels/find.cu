@@ -31,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   __syncthreads();
   if (threadIdx.x > 0 || !count_finished_block(context)) return;
   fence_device();
-  context.post_result(job.length - i64(load_relaxed(best)));
+  post_result<Result>(context, job.length - i64(load_relaxed(best)));
   store_relaxed(best, 0);
   signal_host(context);
 }

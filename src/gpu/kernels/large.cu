@@ -56,7 +56,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     if (job.run_counts[chunk] == 0) combine_into(context, totals[chunk], totals[chunk - 1], totals[chunk]);
     job.run_counts[chunk] += job.run_counts[chunk - 1];
   }
-  context.post_result(job.run_counts[job.chunks - 1]);
+  post_result<Result>(context, job.run_counts[job.chunks - 1]);
 }
 
 template <class From, class To> INLINE void finish_chunk(Context context, const large_parameters &job, i64 chunk) {

@@ -142,7 +142,7 @@ INLINE Results match_tile(Inputs inputs, const merge_parameters &job, Key *keys)
   if (warp_index() == 0) {
     const Prefix<i64> before = look_back(inputs.context, ticket, i64(count), Add());
     if (lane_index() == 0) placed = {before.exists ? before.value : 0, count};
-    if (lane_index() == 0 && ticket.is_last()) inputs.context.post_result(placed.position + count);
+    if (lane_index() == 0 && ticket.is_last()) post_result<Result>(inputs.context, placed.position + count);
   }
 #pragma unroll
   for (int k = 0; k < ITEMS; k++)

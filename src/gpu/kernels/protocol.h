@@ -21,17 +21,17 @@ typedef struct kernel_name {
   const void *origin, *module;
 } kernel_name;
 
-// Device memory that a lane keeps between kernels. It starts as zeroes.
-typedef struct lane_state {
+// Device memory that a stream keeps between kernels. It starts as zeroes.
+typedef struct stream_state {
   unsigned long long ticket;   // the next tile in the low half, and the generation in the high half
   unsigned long long finished; // how many blocks are done; the last one zeroes it
   unsigned long long best;     // a kernel's own, which it leaves zero
   phase_state phases;
   fault first_fault;
   kernel_name suspect; // the latest one that began before there was a fault
-} lane_state;
+} stream_state;
 
-// Pinned memory through which a lane's kernels answer the host.
+// Pinned memory through which a stream's kernels answer the host.
 typedef struct mailbox {
   unsigned long long result[MAILBOX_RESULT_WORDS];
   fault first_fault;
@@ -40,13 +40,11 @@ typedef struct mailbox {
 
 // The start of every kernel's first parameter. The words of its views and functions follow.
 typedef struct launch_header {
-  lane_state *state;
+  stream_state *state;
   mailbox *mail;
-  unsigned long long *board;       // for look-back
-  unsigned long long signal;       // what the last block posts when all is written, or 0 if the host does not poll
-  void *result;                    // in the mailbox, unless it stays on the device
-  const unsigned long long *limit; // on the length, for a kernel with HAS_LIMIT
-  kernel_name name;                // all null if the host waits
+  unsigned long long *board; // for look-back
+  unsigned long long signal; // what the last block posts when all is written, or 0 if the host does not poll
+  kernel_name name;          // all null if the host waits
 } launch_header;
 
 // Look-back folds tiles in groups of a warp. Each tile and each group has a slot, with a word for each 4 bytes of

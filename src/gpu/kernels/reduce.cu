@@ -12,8 +12,9 @@ template <class Otherwise> INLINE T result_of(Context context, const streamed_pa
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_reduce(const __grid_constant__ Bindings bindings, const streamed_parameters whole) {
   const Context context = begin_kernel(bindings);
-  const streamed_parameters job = within_limit<is_present<Empty>>(context, whole);
+  const streamed_parameters job = within_limit<Limit>(context, whole);
   const auto combine = combine_by<Op>(context);
-  fold_view<In, Op::commutes>(context, job, combine, combine,
-                              [&](const T &total) { context.post_result(result_of<Empty>(context, job, total)); });
+  fold_view<In, Op::commutes>(context, job, combine, combine, [&](const T &total) {
+    post_result<Result>(context, result_of<Empty>(context, job, total));
+  });
 }

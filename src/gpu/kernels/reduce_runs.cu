@@ -73,7 +73,7 @@ template <class V, class Folds> INLINE void reduce_tile(Context context, const t
     const Carry all = prefix.then(own, join).value;
     if constexpr (is_present<V>)
       if (all.heads <= job.room) Folds::write(context, all.heads - 1, all.value);
-    context.post_result(i64(all.heads));
+    post_result<Result>(context, i64(all.heads));
   }
 
   const i64 first_run = shuffle(prefix.exists ? prefix.value.heads : 0, 0);

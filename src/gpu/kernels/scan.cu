@@ -74,9 +74,9 @@ INLINE u64 park_and_find_heads(Context context, const Share &share, SharedArrays
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_scan(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
   const Context context = begin_kernel(bindings);
-  const tiled_parameters job = within_limit<HAS_LIMIT>(context, whole);
+  const tiled_parameters job = within_limit<Limit>(context, whole);
   const Ticket ticket = draw_ticket(context);
-  if (HAS_LIMIT && i64(ticket.tile) * (THREADS * job.items) >= job.length) return;
+  if (is_present<Limit> && i64(ticket.tile) * (THREADS * job.items) >= job.length) return;
   const Share share(ticket.tile, job);
   prefetch_ahead<In>(context, share, job);
   prefetch_ahead<Keys>(context, share, job);

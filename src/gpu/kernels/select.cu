@@ -86,11 +86,11 @@ template <class V> struct Selector {
 template <class V> INLINE void select_tile(Context context, const tiled_parameters &job) {
   const Ticket ticket = draw_ticket(context);
   const i64 tile_begin = i64(ticket.tile) * (THREADS * job.items);
-  if (HAS_LIMIT && tile_begin >= job.length) {
-    if (ticket.tile == 0 && threadIdx.x == 0) context.post_result(i64(0));
+  if (is_present<Limit> && tile_begin >= job.length) {
+    if (ticket.tile == 0 && threadIdx.x == 0) post_result<Result>(context, i64(0));
     return;
   }
-  const bool is_last = HAS_LIMIT ? tile_begin + THREADS * job.items >= job.length : ticket.is_last();
+  const bool is_last = is_present<Limit> ? tile_begin + THREADS * job.items >= job.length : ticket.is_last();
   const Share share(ticket.tile, job);
   prefetch_ahead<In>(context, share, job);
   SharedArrays shared;
@@ -106,7 +106,7 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
   const auto look = [&](Count total) {
     const Prefix<Count> prefix = look_back(context, ticket, total, Add());
     const Count before = prefix.exists ? prefix.value : 0;
-    if (is_last && threadIdx.x == 0) context.post_result(i64(before + total));
+    if (is_last && threadIdx.x == 0) post_result<Result>(context, i64(before + total));
     return Prefix<Count>{before, true};
   };
   const i64 position = scan_warps<THREADS / WARP>(Count(kept), THREADS / WARP, Add(), look).value;
@@ -120,6 +120,6 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_select(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
   const Context context = begin_kernel(bindings);
-  select_tile<In>(context, within_limit<HAS_LIMIT>(context, job));
+  select_tile<In>(context, within_limit<Limit>(context, job));
   end_kernel(context);
 }

@@ -14,7 +14,7 @@ typedef struct used_address {
 } used_address;
 
 typedef struct graph_record {
-  track track;
+  queued_stream queued;
   const gpu_queue *queue; // which tells of its faults, or null
   uint64_t id;
   used_address *addresses;
@@ -49,18 +49,19 @@ static graph_record *find_record(const gpu_queue *queue, uint64_t id) {
   return found;
 }
 
-track *graph_track(const gpu_queue *queue, const track *queues_own, cuda_graph graph, uint64_t id, failure *why) {
+queued_stream *graph_stream(const gpu_queue *queue, const queued_stream *queues_own, cuda_graph graph, uint64_t id,
+                            failure *why) {
   graph_record *record = find_record(queue, id);
-  if (record) return &record->track;
+  if (record) return &record->queued;
   graphs_trim();
   record = calloc(1, sizeof *record);
   if (!record) fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the record of a graph.");
-  if (!record || !track_open(&record->track, queues_own->device, &queues_own->lane->stream, why)) {
+  if (!record || !queued_open(&record->queued, queues_own->device, &queues_own->stream->handle, why)) {
     free(record);
     return NULL;
   }
-  record->track.is_captured = true;
-  lane_start_over(record->track.lane); // each replay then clears the board, so its generations never wrap
+  record->queued.is_captured = true;
+  stream_start_over(record->queued.stream); // each replay then clears the board, so its generations never wrap
 
   const bool is_tied = tie_to_graph(record, graph, why);
   record->queue = is_tied ? queue : NULL;
@@ -69,40 +70,40 @@ track *graph_track(const gpu_queue *queue, const track *queues_own, cuda_graph g
   record->next = graphs;
   graphs = record;
   pthread_mutex_unlock(&lock);
-  return is_tied ? &record->track : NULL;
+  return is_tied ? &record->queued : NULL;
 }
 
-bool cuda_queue_capture_address(const deferral *call, const void *address, failure *why) {
-  graph_record *record = (graph_record *)call->track;
+bool graph_keep_address(queued_stream *call, uintptr_t address, failure *why) {
+  graph_record *record = (graph_record *)call;
   for (const used_address *each = record->addresses; each; each = each->next)
-    if (each->address == (uintptr_t)address) return true;
+    if (each->address == address) return true;
   used_address *added = malloc(sizeof *added);
   if (!added) return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the record of a graph.");
   pthread_mutex_lock(&lock);
-  *added = (used_address){.address = (uintptr_t)address, .next = record->addresses};
+  *added = (used_address){.address = address, .next = record->addresses};
   record->addresses = added;
   pthread_mutex_unlock(&lock);
   return true;
 }
 
-bool graphs_find_fault(const gpu_queue *queue, const lane *side, blamed_fault *found, failure *why) {
+bool graphs_find_fault(const gpu_queue *queue, const gpu_stream *side, blamed_fault *found, failure *why) {
   if (!graphs) return true;
   bool ok = true;
   pthread_mutex_lock(&lock);
   for (graph_record *each = graphs; ok && each; each = each->next) {
     if (each->queue != queue) continue;
     const bool is_destroyed = each->is_destroyed;
-    ok = track_find_fault(&each->track, side, found, why);
+    ok = queued_find_fault(&each->queued, side, found, why);
     if (ok && is_destroyed) each->queue = NULL;
   }
   pthread_mutex_unlock(&lock);
   return ok;
 }
 
-void graphs_forget_faults(const gpu_queue *queue, const lane *side) {
+void graphs_forget_faults(const gpu_queue *queue, const gpu_stream *side) {
   pthread_mutex_lock(&lock);
   for (graph_record *each = graphs; each; each = each->next)
-    if (each->queue == queue && each->track.can_fault) track_forget_fault(&each->track, side);
+    if (each->queue == queue && each->queued.can_fault) queued_forget_fault(&each->queued, side);
   pthread_mutex_unlock(&lock);
 }
 
@@ -136,7 +137,7 @@ bool graphs_keep_block(void *memory, size_t bytes) {
 static graph_record *take_gone_record(void) {
   pthread_mutex_lock(&lock);
   graph_record *before = NULL, *gone = graphs;
-  for (; gone && !(gone->is_destroyed && (!gone->queue || !gone->track.can_fault)); gone = gone->next) before = gone;
+  for (; gone && !(gone->is_destroyed && (!gone->queue || !gone->queued.can_fault)); gone = gone->next) before = gone;
   if (gone && before) before->next = gone->next;
   if (gone && !before) graphs = gone->next;
   pthread_mutex_unlock(&lock);
@@ -150,7 +151,7 @@ void graphs_trim(void) {
       if (each->freed && !graphs_keep_block(each->freed, each->freed_bytes)) pool_retire(each->freed);
       free(each);
     }
-    track_close(&gone->track);
+    queued_close(&gone->queued);
     free(gone);
   }
 }

@@ -4,7 +4,7 @@
 #include "gpu/jit/compile.h"
 #include "gpu/jit/modules.h"
 #include "gpu/runtime/pool.h"
-#include "gpu/runtime/track.h"
+#include "gpu/runtime/queued_stream.h"
 
 #include <string.h>
 
@@ -15,18 +15,19 @@ enum {
   MAX_POLLS = 1 << 18,
 };
 
-bool launcher_begin(launcher *run, work *task) {
-  run->work = task;
-  run->track = task->deferral ? task->deferral->track : NULL;
-  run->gpu = run->track ? run->track->device : gpu_enter(task->device, task->why);
+bool launcher_begin(launcher *run, struct work *work) {
+  run->work = work;
+  run->queued = work->queued;
+  run->gpu = run->queued ? run->queued->device : gpu_enter(work->device, work->why);
   if (!run->gpu) return false;
-  run->lane = run->track ? run->track->lane : lane_take(run->gpu, task->why);
-  if (!run->lane) gpu_leave();
+  run->stream = run->queued ? run->queued->stream : stream_take(run->gpu, work->why);
+  if (!run->stream) gpu_leave();
   run->is_busy = false;
   run->signal = 0;
   run->guards = NULL;
+  run->scalar = NULL;
   run->scratch_count = run->module_count = 0;
-  return run->lane != NULL;
+  return run->stream != NULL;
 }
 
 static bool refuse_count(launcher *run, const char *things) {
@@ -35,7 +36,7 @@ static bool refuse_count(launcher *run, const char *things) {
 }
 
 void *launcher_scratch(launcher *run, size_t bytes) {
-  if (run->track) return track_scratch(run->track, bytes > 0 ? bytes : 1, run->work->why);
+  if (run->queued) return queued_scratch(run->queued, bytes > 0 ? bytes : 1, run->work->why);
   if (run->scratch_count == MAX_SCRATCH_BLOCKS) {
     refuse_count(run, "blocks of scratch memory");
     return NULL;
@@ -56,19 +57,19 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
   if (tiles > INT32_MAX) return refuse_count(run, "tiles");
   if (tiles == 1) return true;
   const size_t slots = (size_t)(tiles + tiles / WARP);
-  const size_t bytes = slots * SLOT_WORDS(carry_bytes) * sizeof *run->lane->header.board;
+  const size_t bytes = slots * SLOT_WORDS(carry_bytes) * sizeof *run->stream->header.board;
   // A board that grows goes back to the pool, and earlier kernels may still use it.
-  if (bytes > run->lane->board_bytes &&
-      !(run->track ? track_keep_board(run->track, run->work->why) : launcher_wait(run)))
+  if (bytes > run->stream->board_bytes &&
+      !(run->queued ? queued_keep_board(run->queued, run->work->why) : launcher_wait(run)))
     return false;
   run->is_busy = true;
   run->signal = 0;
-  return lane_reserve_board(run->gpu, run->lane, bytes, run->work->why);
+  return stream_reserve_board(run->gpu, run->stream, bytes, run->work->why);
 }
 
 bool launcher_load(launcher *run, program *kernels) {
   kernels->checks_fully = run->work->checks_fully;
-  kernels->is_captured = run->track && run->track->is_captured;
+  kernels->is_captured = run->queued && run->queued->is_captured;
   kernels->module = module_for(run->gpu, kernels, run->work->why);
   if (!kernels->module || (kernels->module->is_guarded && !guard_arm(run, kernels))) return false;
   for (int k = 0; k < run->module_count; k++)
@@ -93,26 +94,23 @@ static void report_local_shortage(const launcher *run, const module *loaded) {
 }
 
 static void fill_for_queue(const launcher *run, const module *loaded, launch_header *header) {
-  const deferral *call = run->work->deferral;
   header->signal = 0;
-  header->limit = (const unsigned long long *)call->limit;
-  header->name = (kernel_name){call->origin, loaded};
-  if (call->result) header->result = call->result;
-  if (loaded->can_fault) run->track->can_fault = true;
+  header->name = (kernel_name){run->queued->origin, loaded};
+  if (loaded->can_fault) run->queued->can_fault = true;
 }
 
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters) {
   if (shape.blocks > INT32_MAX) return refuse_count(run, "tiles");
   launch_header *header = &kernels->arguments.header;
-  *header = run->lane->header;
-  if (run->track)
+  *header = run->stream->header;
+  if (run->queued)
     fill_for_queue(run, kernels->module, header);
   else
-    header->signal = may_signal(run, kernels->module, shape) ? ++run->lane->header.signal : 0;
+    header->signal = may_signal(run, kernels->module, shape) ? ++run->stream->header.signal : 0;
   void *arguments[] = {&kernels->arguments, (void *)parameters};
   const cuda_result result =
       driver.cuLaunchKernel(kernels->module->kernels[kernel], (unsigned)shape.blocks, 1, 1, (unsigned)shape.threads, 1,
-                            1, (unsigned)shape.shared_bytes, run->lane->stream, arguments, NULL);
+                            1, (unsigned)shape.shared_bytes, run->stream->handle, arguments, NULL);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) report_local_shortage(run, kernels->module);
   if (!enqueued(run, result, "launch a kernel")) return false;
   run->signal = header->signal;
@@ -120,21 +118,22 @@ bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, con
 }
 
 bool launcher_zero(launcher *run, void *memory, size_t bytes) {
-  return enqueued(run, driver.cuMemsetD8Async(memory, 0, bytes, run->lane->stream), "clear memory");
+  return enqueued(run, driver.cuMemsetD8Async(memory, 0, bytes, run->stream->handle), "clear memory");
 }
 
 bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes) {
-  return enqueued(run, driver.cuMemcpyAsync(to, from, bytes, run->lane->stream), "copy memory");
+  return enqueued(run, driver.cuMemcpyAsync(to, from, bytes, run->stream->handle), "copy memory");
 }
 
 bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target) {
-  if (run->track && run->track->is_captured) return true; // a graph cannot hold this, and does without
-  return enqueued(run, driver.cuMemPrefetchAsync(memory, bytes, target, run->lane->stream), "prefetch managed memory");
+  if (run->queued && run->queued->is_captured) return true; // a graph cannot hold this, and does without
+  return enqueued(run, driver.cuMemPrefetchAsync(memory, bytes, target, run->stream->handle),
+                  "prefetch managed memory");
 }
 
 static bool poll_mailbox(const launcher *run) {
   for (int polls = 0; polls < MAX_POLLS; polls++)
-    if (__atomic_load_n(&run->lane->header.mail->signal, __ATOMIC_ACQUIRE) == run->signal) return true;
+    if (__atomic_load_n(&run->stream->header.mail->signal, __ATOMIC_ACQUIRE) == run->signal) return true;
   return false;
 }
 
@@ -163,19 +162,26 @@ static bool report_bad_address(const launcher *run, cuda_result result) {
 
 bool launcher_wait(launcher *run) {
   if (!run->is_busy) return true;
-  if (run->track) return track_wait(run->track, run->work->why);
+  if (run->queued) return queued_wait(run->queued, run->work->why);
   const bool has_signalled = run->signal != 0 && poll_mailbox(run);
-  const cuda_result result = has_signalled ? CUDA_SUCCESS : driver.cuStreamSynchronize(run->lane->stream);
+  const cuda_result result = has_signalled ? CUDA_SUCCESS : driver.cuStreamSynchronize(run->stream->handle);
   run->is_busy = false;
   if (is_bad_address(result) && run->module_count > 0) return report_bad_address(run, result);
   return driver_check(result, "finish the work", run->work->why);
 }
 
-bool launcher_result(launcher *run, void *result, size_t bytes) {
-  if (run->track && run->work->deferral->result) return true;
-  if (!launcher_wait(run)) return false;
-  memcpy(result, run->lane->header.mail->result, bytes);
-  return true;
+// A kernel cannot reach ordinary host memory, so such a scalar passes through the mailbox.
+void bind_result(launcher *run, program *kernels, const view *scalar) {
+  if (scalar && scalar_is_on_host(scalar)) {
+    run->scalar = scalar;
+    run->mailed_scalar = (view){.kind = VIEW_STORED,
+                                .type = scalar->type,
+                                .length = 1,
+                                .data = (char *)run->stream->header.mail->result,
+                                .step = (int64_t)scalar->type->size};
+    scalar = &run->mailed_scalar;
+  }
+  bind_view(kernels, "Result", scalar);
 }
 
 static unsigned function_id_of(const launcher *run, unsigned subject) {
@@ -185,20 +191,21 @@ static unsigned function_id_of(const launcher *run, unsigned subject) {
 }
 
 bool launcher_end(launcher *run, bool ok) {
-  if (run->track) {
-    run->track->has_new_work |= run->is_busy;
+  if (run->queued) {
+    run->queued->has_new_work |= run->is_busy;
     return ok;
   }
   ok = launcher_wait(run) && ok;
-  fault raised = run->lane->header.mail->first_fault;
+  if (ok && run->scalar) scalar_write(run->scalar, run->mailed_scalar.data);
+  fault raised = run->stream->header.mail->first_fault;
   if (run->guards) ok = guards_collect(run, ok, &raised);
   if (raised.kind != FAULT_NONE && run->work->fault.kind == FAULT_NONE) {
     if (raised.kind != FAULT_INDEX) raised.subject = function_id_of(run, raised.subject);
     run->work->fault = raised;
   }
-  if (!ok || raised.kind != FAULT_NONE) run->lane->is_clean = false;
+  if (!ok || raised.kind != FAULT_NONE) run->stream->is_clean = false;
   for (int k = 0; k < run->scratch_count; k++) pool_give_back(run->scratch[k]);
-  lane_give_back(run->gpu, run->lane);
+  stream_give_back(run->gpu, run->stream);
   gpu_leave();
   return ok;
 }

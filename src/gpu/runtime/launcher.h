@@ -5,11 +5,11 @@
 //   return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, KERNEL, shape, &parameters));
 //
 // All steps go in order on one stream. A step that fails returns false or null, with the work's `why` set.
-// With a deferral that is the queue's stream, and neither launcher_end nor a result that it has a place for waits.
+// If the work is queued, that is the queue's stream, and launcher_end does not wait.
 #ifndef IMPEL_GPU_RUNTIME_LAUNCHER_H
 #define IMPEL_GPU_RUNTIME_LAUNCHER_H
 
-#include "deferral.h"
+#include "device.h"
 #include "gpu/cuda/gpu.h"
 #include "gpu/jit/program.h"
 #include "gpu/runtime/stream.h"
@@ -17,15 +17,17 @@
 enum { MAX_SCRATCH_BLOCKS = 16, MAX_PROGRAMS = 16 };
 
 typedef struct launcher {
-  work *work;
+  struct work *work;
   const gpu *gpu;
 
   // The rest is private.
-  lane *lane;
-  struct track *track; // with a deferral, or null
-  bool is_busy;        // the stream has work that nobody waited for
-  uint64_t signal;     // what the latest step posts when it is done, or 0
+  gpu_stream *stream;
+  struct queued_stream *queued; // or null
+  bool is_busy;                 // the stream has work that nobody waited for
+  uint64_t signal;              // what the latest step posts when it is done, or 0
   struct guard *guards;
+  const view *scalar; // the job's, if it is in host memory
+  view mailed_scalar; // where the kernel writes that
   int scratch_count, module_count;
   void *scratch[MAX_SCRATCH_BLOCKS];
   const module *modules[MAX_PROGRAMS];
@@ -38,10 +40,10 @@ typedef struct launch_shape {
   bool signals;        // the host waits right after this kernel, which ends with end_kernel or signal_host
 } launch_shape;
 
-bool launcher_begin(launcher *run, work *task);
+bool launcher_begin(launcher *run, struct work *work);
 
-// Whether the kernels must take their length through within_limit.
-static inline bool launcher_has_limit(const launcher *run) { return run->track && run->work->deferral->limit; }
+// Binds the job's scalar, which may be null, as `Result`. One in host memory is complete after launcher_end.
+void bind_result(launcher *run, program *kernels, const view *scalar);
 
 // Waits, hands any fault to the work, and gives all back. It returns `ok`, unless the wait fails.
 bool launcher_end(launcher *run, bool ok);
@@ -68,9 +70,6 @@ bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int targ
 
 // Waits for all steps so far.
 bool launcher_wait(launcher *run);
-
-// Waits, and copies what a kernel gave to Context::post_result.
-bool launcher_result(launcher *run, void *result, size_t bytes);
 
 static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 

@@ -27,7 +27,7 @@ void pool_retire(void *memory);
 typedef enum pool_state { POOL_FOREIGN, POOL_IN_USE, POOL_FREED } pool_state;
 pool_state pool_state_of(const void *allocation);
 
-// As cuda_spare_bytes. Needs the GPU's context to be current.
+// As spare_bytes in device.h. Needs the GPU's context to be current.
 size_t pool_spare_bytes(const gpu *device);
 
 // Hands all idle and retired blocks to the driver, and returns whether there were any.

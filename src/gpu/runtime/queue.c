@@ -1,4 +1,6 @@
-// A queue on a CUDA stream. The host and other streams wait for it at marks, which are CUDA events.
+// The host and other streams wait for a queue at marks, which are CUDA events.
+#include "gpu/runtime/queue.h"
+
 #include "gpu/jit/modules.h"
 #include "gpu/runtime/graphs.h"
 
@@ -8,8 +10,6 @@
 // A mark that has made way for a newer one is replaced by the next, which is a safe point to wait for too.
 enum { MARK_COUNT = 32 };
 
-_Static_assert((int)MAX_DEFERRED_BYTES == (int)MAX_SMALL_BYTES, "only the kernels for small elements post results");
-
 typedef struct mark {
   cuda_event event;
   uint64_t position;
@@ -17,14 +17,14 @@ typedef struct mark {
 } mark;
 
 struct gpu_queue {
-  track track;
+  queued_stream queued;
   unsigned long long context_id;
   // The application may destroy or capture its stream, so each call on that leaves a mark to wait for.
   bool is_borrowed;
   pthread_t latest_thread;
 
   pthread_mutex_t side_lock; // for these two
-  lane *side;
+  gpu_stream *side;
   blamed_fault fault;
 
   pthread_mutex_t lock; // for the rest
@@ -34,7 +34,7 @@ struct gpu_queue {
 };
 
 static bool enter(const gpu_queue *queue, failure *why) {
-  const gpu *device = gpu_enter(queue->track.device->index, why);
+  const gpu *device = gpu_enter(queue->queued.device->index, why);
   if (!device) return false;
   if (device->context_id == queue->context_id) return true;
   gpu_leave();
@@ -42,7 +42,7 @@ static bool enter(const gpu_queue *queue, failure *why) {
               device->index);
 }
 
-static cuda_stream stream_of(const gpu_queue *queue) { return queue->track.lane->stream; }
+static cuda_stream stream_of(const gpu_queue *queue) { return queue->queued.stream->handle; }
 
 // `*id` is 0 unless the stream is being captured. `graph` may be null.
 static bool read_capture(cuda_stream stream, uint64_t *id, cuda_graph *graph, failure *why) {
@@ -64,7 +64,7 @@ static bool check_owner(const gpu *device, cuda_stream stream, failure *why) {
               device->index);
 }
 
-gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
+static gpu_queue *open_queue(int device, void *const *stream, failure *why) {
   const gpu *entered = gpu_enter(device, why);
   if (!entered) return NULL;
   gpu_queue *made = malloc(sizeof *made);
@@ -76,9 +76,9 @@ gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
   else
     fail(why, IMPEL_ERROR_MEMORY, "the host has no room for another queue.");
   cuda_stream borrowed = stream && *stream ? *stream : (cuda_stream)LEGACY_STREAM;
-  if (made && (!stream || check_owner(entered, borrowed, why))) made->side = lane_take(entered, why);
-  const bool ok = made && made->side && track_open(&made->track, entered, stream ? &borrowed : NULL, why);
-  if (!ok && made && made->side) lane_give_back(entered, made->side);
+  if (made && (!stream || check_owner(entered, borrowed, why))) made->side = stream_take(entered, why);
+  const bool ok = made && made->side && queued_open(&made->queued, entered, stream ? &borrowed : NULL, why);
+  if (!ok && made && made->side) stream_give_back(entered, made->side);
   gpu_leave();
   if (ok) return made;
   free(made);
@@ -86,7 +86,7 @@ gpu_queue *cuda_queue_open(int device, void *const *stream, failure *why) {
 }
 
 // A reset, or the driver's end at exit, has taken the events along.
-void cuda_queue_close(gpu_queue *queue) {
+static void close_queue(gpu_queue *queue) {
   failure ignored;
   ignored.status = IMPEL_OK;
   const bool has_context = enter(queue, &ignored);
@@ -94,13 +94,13 @@ void cuda_queue_close(gpu_queue *queue) {
     if (queue->marks[k].event) driver.cuEventDestroy_v2(queue->marks[k].event);
   graphs_disown(queue);
   graphs_trim();
-  track_close(&queue->track);
-  lane_give_back(queue->track.device, queue->side);
+  queued_close(&queue->queued);
+  stream_give_back(queue->queued.device, queue->side);
   if (has_context) gpu_leave();
   free(queue);
 }
 
-void *cuda_queue_stream(const gpu_queue *queue) { return stream_of(queue); }
+static void *handle_of(const gpu_queue *queue) { return stream_of(queue); }
 
 // ---- Marks. These hold the queue's lock.
 
@@ -165,7 +165,7 @@ static void report_bad_address(gpu_queue *queue, late_failure *late) {
   fail(&late->why, IMPEL_ERROR_DEVICE,
        "Device %d met an illegal address, in this call or in other work. It is the queue's latest call%s; "
        "IMPEL_CHECK=full finds the very access. The CUDA context is lost, so restart the process to use the GPU again.",
-       queue->track.device->index, has_suspect ? " with a raw pointer" : "");
+       queue->queued.device->index, has_suspect ? " with a raw pointer" : "");
 }
 
 static bool wait_for(gpu_queue *queue, uint64_t position, late_failure *late) {
@@ -193,7 +193,7 @@ static bool has_fault(gpu_queue *queue, bool looks_anew, failure *why) {
   pthread_mutex_lock(&queue->side_lock);
   blamed_fault found = {0};
   const bool must_look = looks_anew || queue->fault.fault.kind == FAULT_NONE;
-  if (must_look && track_find_fault(&queue->track, queue->side, &found, why) &&
+  if (must_look && queued_find_fault(&queue->queued, queue->side, &found, why) &&
       graphs_find_fault(queue, queue->side, &found, why) && found.fault.kind != FAULT_NONE)
     queue->fault = found;
   const bool has_one = queue->fault.fault.kind != FAULT_NONE;
@@ -218,7 +218,7 @@ static void report_fault(gpu_queue *queue, uint64_t position, late_failure *late
   if (found.fault.kind != FAULT_INDEX) late->fault.subject = module_function_id(found.module, found.fault.subject);
 }
 
-bool cuda_queue_await(gpu_queue *queue, uint64_t position, late_failure *late) {
+static bool await(gpu_queue *queue, uint64_t position, late_failure *late) {
   if (!enter(queue, &late->why)) return true;
   const bool is_over = position == 0 || wait_for(queue, position, late);
   if (late_is_ok(late)) report_fault(queue, position, late);
@@ -226,7 +226,13 @@ bool cuda_queue_await(gpu_queue *queue, uint64_t position, late_failure *late) {
   return is_over;
 }
 
-void cuda_queue_refresh(gpu_queue *queue) {
+static void suspect_call(gpu_queue *queue, const call_origin *call) {
+  pthread_mutex_lock(&queue->lock);
+  queue->suspect = call;
+  pthread_mutex_unlock(&queue->lock);
+}
+
+static void refresh(gpu_queue *queue) {
   failure ignored;
   ignored.status = IMPEL_OK;
   if (!enter(queue, &ignored)) return;
@@ -234,33 +240,36 @@ void cuda_queue_refresh(gpu_queue *queue) {
   const bool had_fault = queue->fault.fault.kind != FAULT_NONE;
   queue->fault.fault.kind = FAULT_NONE;
   if (had_fault) graphs_forget_faults(queue, queue->side);
-  if (!had_fault || track_forget_fault(&queue->track, queue->side)) queue->track.can_fault = false;
+  if (!had_fault || queued_forget_fault(&queue->queued, queue->side)) queue->queued.can_fault = false;
   pthread_mutex_unlock(&queue->side_lock);
-  cuda_queue_suspect(queue, NULL);
-  track_trim(&queue->track);
+  suspect_call(queue, NULL);
+  queued_trim(&queue->queued);
   graphs_trim();
   gpu_leave();
 }
 
 // ---- Calls
 
-bool cuda_queue_begin(gpu_queue *queue, deferral *call, failure *why) {
-  if (!enter(queue, why)) return false;
+static queued_stream *begin_call(gpu_queue *queue, const call_origin *call, bool *is_captured, failure *why) {
+  if (!enter(queue, why)) return NULL;
   uint64_t capture = 0;
   cuda_graph graph = NULL;
-  call->track = NULL;
+  queued_stream *used = NULL;
   if (read_capture(stream_of(queue), &capture, &graph, why))
-    call->track = capture                     ? graph_track(queue, &queue->track, graph, capture, why)
-                  : change_thread(queue, why) ? &queue->track
-                                              : NULL;
-  call->is_captured = capture != 0;
-  if (!call->track) gpu_leave();
-  return call->track != NULL;
+    used = capture                     ? graph_stream(queue, &queue->queued, graph, capture, why)
+           : change_thread(queue, why) ? &queue->queued
+                                       : NULL;
+  *is_captured = capture != 0;
+  if (used)
+    used->origin = call;
+  else
+    gpu_leave();
+  return used;
 }
 
-uint64_t cuda_queue_end(gpu_queue *queue, deferral *call, failure *why) {
+static uint64_t end_call(gpu_queue *queue, queued_stream *call, failure *why) {
   uint64_t position = 0;
-  if (call->track->has_new_work && !call->is_captured) {
+  if (call->has_new_work && !call->is_captured) {
     pthread_mutex_lock(&queue->lock);
     queue->latest_call = call->origin;
     if (!queue->is_borrowed)
@@ -271,28 +280,22 @@ uint64_t cuda_queue_end(gpu_queue *queue, deferral *call, failure *why) {
       driver.cuStreamSynchronize(stream_of(queue)); // nobody could wait for it later
     pthread_mutex_unlock(&queue->lock);
   }
-  track_end_call(call->track);
+  queued_end_call(call);
   gpu_leave();
   return position;
 }
 
-void *cuda_queue_scratch(const deferral *call, size_t bytes, failure *why) {
-  return track_scratch(call->track, bytes, why);
+// The kernels for large elements take their values from pageable memory, and know no limit.
+static bool can_enqueue(const any_job *job) {
+  const function *op = job->kind == ENGINE_reduce            ? job->reduce.op
+                       : job->kind == ENGINE_scan            ? job->scan.op
+                       : job->kind == ENGINE_reduce_runs     ? job->reduce_runs.op
+                       : job->kind == ENGINE_reduce_segments ? job->reduce_segments.op
+                                                             : NULL;
+  return !op || op->result->size <= MAX_SMALL_BYTES;
 }
 
-void cuda_queue_suspect(gpu_queue *queue, const call_origin *call) {
-  pthread_mutex_lock(&queue->lock);
-  queue->suspect = call;
-  pthread_mutex_unlock(&queue->lock);
-}
-
-bool cuda_queue_copy(work *task, void *to, const void *from, size_t bytes) {
-  track *own = task->deferral->track;
-  own->has_new_work = true;
-  return driver_check(driver.cuMemcpyAsync(to, from, bytes, own->lane->stream), "copy memory", task->why);
-}
-
-uint64_t cuda_queue_mark(gpu_queue *queue, const deferral *call, failure *why) {
+static uint64_t mark_end(gpu_queue *queue, const queued_stream *call, failure *why) {
   uint64_t capture = 0;
   if (call->is_captured && !read_capture(stream_of(queue), &capture, NULL, why)) return 0;
   pthread_mutex_lock(&queue->lock);
@@ -301,7 +304,7 @@ uint64_t cuda_queue_mark(gpu_queue *queue, const deferral *call, failure *why) {
   return position;
 }
 
-bool cuda_queue_keep_mark(gpu_queue *queue, uint64_t position, failure *why) {
+static bool keep_mark(gpu_queue *queue, uint64_t position, failure *why) {
   if (!enter(queue, why)) return false;
   mark kept;
   const bool ok = mark_for(queue, position, &kept, why) && (!kept.capture || refuse_captured_wait(why));
@@ -310,7 +313,7 @@ bool cuda_queue_keep_mark(gpu_queue *queue, uint64_t position, failure *why) {
 }
 
 // A captured event draws the stream that follows it into its capture, for as long as that is open.
-bool cuda_queue_follow(const deferral *call, gpu_queue *other, uint64_t position, failure *why) {
+static bool follow(queued_stream *call, gpu_queue *other, uint64_t position, failure *why) {
   if (!enter(other, why)) return false;
   mark awaited;
   uint64_t open_capture = 0;
@@ -323,6 +326,21 @@ bool cuda_queue_follow(const deferral *call, gpu_queue *other, uint64_t position
     return fail(why, IMPEL_ERROR_ARGUMENT,
                 "work in the capture of a graph and work outside it cannot wait for each other. Wait for the earlier "
                 "queue before the capture begins.");
-  call->track->has_new_work = true;
-  return driver_check(driver.cuStreamWaitEvent(call->track->lane->stream, awaited.event, 0), "order two streams", why);
+  call->has_new_work = true;
+  return driver_check(driver.cuStreamWaitEvent(call->stream->handle, awaited.event, 0), "order two streams", why);
 }
+
+const stream_table gpu_streams = {.open = open_queue,
+                                  .close = close_queue,
+                                  .handle = handle_of,
+                                  .begin = begin_call,
+                                  .end = end_call,
+                                  .can_enqueue = can_enqueue,
+                                  .scratch = queued_scratch,
+                                  .keep_for_graph = graph_keep_address,
+                                  .suspect = suspect_call,
+                                  .mark = mark_end,
+                                  .keep_mark = keep_mark,
+                                  .follow = follow,
+                                  .await = await,
+                                  .refresh = refresh};

@@ -11,9 +11,9 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static lane *idle_lanes[MAX_GPUS];
+static gpu_stream *idle_streams[MAX_GPUS];
 
-static void release_memory(lane *own) {
+static void release_memory(gpu_stream *own) {
   pool_give_back(own->header.state);
   pool_give_back(own->header.mail);
   pool_give_back(own->header.board);
@@ -22,37 +22,36 @@ static void release_memory(lane *own) {
   own->is_clean = false;
 }
 
-// Makes whatever the lane lacks, being new, trimmed, or left behind by a failure or a reset.
-static bool equip(const gpu *device, lane *own, failure *why) {
+// Makes whatever the stream lacks, being new, trimmed, or left behind by a failure or a reset.
+static bool equip(const gpu *device, gpu_stream *own, failure *why) {
   if (own->context_id != device->context_id) {
     release_memory(own);
-    own->stream = NULL;
+    own->handle = NULL;
     own->context_id = device->context_id;
   }
   if (own->is_clean) return true;
 
   launch_header *header = &own->header;
-  if (!own->stream && !driver_check(driver.cuStreamCreate(&own->stream, CU_STREAM_DEFAULT), "create a stream", why))
+  if (!own->handle && !driver_check(driver.cuStreamCreate(&own->handle, CU_STREAM_DEFAULT), "create a stream", why))
     return false;
   if (!header->state) header->state = pool_take(device, IMPEL_PLACE_DEVICE, sizeof *header->state, why);
   if (!header->state) return false;
   if (!header->mail) header->mail = pool_take(device, IMPEL_PLACE_PINNED, sizeof *header->mail, why);
   if (!header->mail) return false;
   *header->mail = (mailbox){0};
-  header->result = header->mail->result;
 
   // The generations start over, so the board's old tags must go. The wait lets the memory be given back at any time.
   own->board_uses = MAX_BOARD_USES;
   own->is_clean =
-      driver_check(driver.cuMemsetD8Async(header->state, 0, sizeof *header->state, own->stream), "clear memory", why) &&
-      driver_check(driver.cuStreamSynchronize(own->stream), "clear memory", why);
+      driver_check(driver.cuMemsetD8Async(header->state, 0, sizeof *header->state, own->handle), "clear memory", why) &&
+      driver_check(driver.cuStreamSynchronize(own->handle), "clear memory", why);
   return own->is_clean;
 }
 
-lane *lane_take(const gpu *device, failure *why) {
+gpu_stream *stream_take(const gpu *device, failure *why) {
   pthread_mutex_lock(&lock);
-  lane *own = idle_lanes[device->index];
-  if (own) idle_lanes[device->index] = own->next;
+  gpu_stream *own = idle_streams[device->index];
+  if (own) idle_streams[device->index] = own->next;
   pthread_mutex_unlock(&lock);
 
   if (!own) own = calloc(1, sizeof *own);
@@ -61,18 +60,18 @@ lane *lane_take(const gpu *device, failure *why) {
     return NULL;
   }
   if (equip(device, own, why)) return own;
-  lane_give_back(device, own);
+  stream_give_back(device, own);
   return NULL;
 }
 
-void lane_give_back(const gpu *device, lane *done) {
+void stream_give_back(const gpu *device, gpu_stream *done) {
   pthread_mutex_lock(&lock);
-  done->next = idle_lanes[device->index];
-  idle_lanes[device->index] = done;
+  done->next = idle_streams[device->index];
+  idle_streams[device->index] = done;
   pthread_mutex_unlock(&lock);
 }
 
-bool lane_reserve_board(const gpu *device, lane *own, size_t bytes, failure *why) {
+bool stream_reserve_board(const gpu *device, gpu_stream *own, size_t bytes, failure *why) {
   launch_header *header = &own->header;
   if (bytes > own->board_bytes) {
     size_t room = SMALLEST_BOARD_BYTES;
@@ -85,8 +84,8 @@ bool lane_reserve_board(const gpu *device, lane *own, size_t bytes, failure *why
     own->board_uses = MAX_BOARD_USES;
   }
   if (own->board_uses == MAX_BOARD_USES) {
-    if (!driver_check(driver.cuMemsetD8Async(header->board, 0, own->board_bytes, own->stream), "clear memory", why) ||
-        !driver_check(driver.cuMemsetD8Async(&header->state->ticket, 0, sizeof header->state->ticket, own->stream),
+    if (!driver_check(driver.cuMemsetD8Async(header->board, 0, own->board_bytes, own->handle), "clear memory", why) ||
+        !driver_check(driver.cuMemsetD8Async(&header->state->ticket, 0, sizeof header->state->ticket, own->handle),
                       "clear memory", why))
       return false;
     own->board_uses = 0;
@@ -95,11 +94,11 @@ bool lane_reserve_board(const gpu *device, lane *own, size_t bytes, failure *why
   return true;
 }
 
-void lane_start_over(lane *own) { own->board_uses = MAX_BOARD_USES; }
+void stream_start_over(gpu_stream *own) { own->board_uses = MAX_BOARD_USES; }
 
-void lanes_trim(void) {
+void streams_trim(void) {
   pthread_mutex_lock(&lock);
   for (int device = 0; device < MAX_GPUS; device++)
-    for (lane *own = idle_lanes[device]; own; own = own->next) release_memory(own);
+    for (gpu_stream *own = idle_streams[device]; own; own = own->next) release_memory(own);
   pthread_mutex_unlock(&lock);
 }

@@ -1,8 +1,9 @@
 // The driver copies pageable memory through a pinned buffer on one thread, at a fraction of the link's speed.
 // So a large copy goes through buffers of Impel's own, on several threads, each of which fills or empties one
 // buffer while its other is on the link.
+#include "gpu/runtime/transfer.h"
 #include "gpu/cuda/peers.h"
-#include "gpu/engines/engines.h"
+
 #include "gpu/runtime/launcher.h"
 #include "gpu/runtime/pool.h"
 
@@ -22,7 +23,7 @@ enum {
 };
 
 typedef struct transfer {
-  work *task;
+  struct work *work;
   char *to;
   const char *from;
   size_t bytes;
@@ -84,23 +85,23 @@ static bool download_parts(transfer *job, launcher *run) {
 
 // The first failure is the call's.
 static void report(transfer *job, const failure *why) {
-  if (!atomic_exchange(&job->has_failed, true)) fail(job->task->why, why->status, "%s", why->message);
+  if (!atomic_exchange(&job->has_failed, true)) fail(job->work->why, why->status, "%s", why->message);
 }
 
 static void move_parts(transfer *job) {
   failure why = {.status = IMPEL_OK};
-  work own = {.device = job->task->device, .why = &why};
+  struct work own = {.device = job->work->device, .why = &why};
   launcher run;
   const bool has_begun = launcher_begin(&run, &own);
   if (!has_begun) report(job, &why);
-#pragma omp barrier // nothing is written unless every thread has its lane
+#pragma omp barrier // nothing is written unless every thread has its stream
   if (has_begun && !launcher_end(&run, (job->is_upload ? upload_parts : download_parts)(job, &run))) report(job, &why);
 }
 
 static int threads_for(const transfer *job) {
   if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
   int threads = omp_get_max_threads() < MAX_THREADS ? omp_get_max_threads() : MAX_THREADS;
-  if (job->task->threads > 0 && job->task->threads < threads) threads = job->task->threads;
+  if (job->work->threads > 0 && job->work->threads < threads) threads = job->work->threads;
   const size_t parts = (job->bytes - 1) / PART_BYTES + 1;
   return parts < (size_t)threads ? (int)parts : threads;
 }
@@ -113,9 +114,9 @@ static bool is_worth_own_buffers(const transfer *job) {
 
 static bool move_in_parts(transfer *job) {
   const int threads = threads_for(job);
-  const gpu *device = gpu_enter(job->task->device, job->task->why);
+  const gpu *device = gpu_enter(job->work->device, job->work->why);
   if (!device) return false;
-  job->buffers = pool_take(device, IMPEL_PLACE_PINNED, (size_t)threads * THREAD_BUFFERS * PART_BYTES, job->task->why);
+  job->buffers = pool_take(device, IMPEL_PLACE_PINNED, (size_t)threads * THREAD_BUFFERS * PART_BYTES, job->work->why);
   gpu_leave();
   if (!job->buffers) return false;
 #pragma omp parallel num_threads(threads)
@@ -129,24 +130,24 @@ static int device_for(impel_place to, impel_place from) {
   return to.kind == IMPEL_PLACE_DEVICE || to.kind == IMPEL_PLACE_MANAGED ? to.device : gpu_first_usable();
 }
 
-bool cuda_move_bytes(work *task, void *to, impel_place to_place, const void *from, impel_place from_place,
-                     size_t bytes) {
-  work moving = {.device = device_for(to_place, from_place), .threads = task->threads, .why = task->why};
+bool gpu_move_bytes(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
+                    size_t bytes) {
+  struct work moving = {
+      .device = device_for(to_place, from_place), .threads = work->threads, .why = work->why, .queued = work->queued};
   const bool is_upload = from_place.kind == IMPEL_PLACE_HOST && to_place.kind == IMPEL_PLACE_DEVICE;
   const bool is_download = from_place.kind == IMPEL_PLACE_DEVICE && to_place.kind == IMPEL_PLACE_HOST;
   transfer pageable = {&moving, to, from, bytes, .is_upload = is_upload};
   if ((is_upload || is_download) && is_worth_own_buffers(&pageable)) return move_in_parts(&pageable);
   const bool is_between_devices = from_place.kind == IMPEL_PLACE_DEVICE && to_place.kind == IMPEL_PLACE_DEVICE &&
                                   from_place.device != to_place.device;
-  if (is_between_devices && !peers_connect(from_place.device, to_place.device, task->why)) return false;
+  if (is_between_devices && !peers_connect(from_place.device, to_place.device, work->why)) return false;
   launcher run;
   return launcher_begin(&run, &moving) && launcher_end(&run, launcher_copy(&run, to, from, bytes));
 }
 
 // Without the prefetch, each page comes when it is first touched, at a fraction of the link's speed.
-bool cuda_prefetch(work *task, impel_place processor, const allocation_extent *managed) {
-  if (task->deferral && task->deferral->is_captured) return true; // the driver cannot capture a prefetch
-  work moving = *task;
+bool gpu_prefetch(struct work *work, impel_place processor, const allocation_extent *managed) {
+  struct work moving = *work;
   moving.device = device_for(managed->place, processor);
   launcher run;
   if (!launcher_begin(&run, &moving)) return false;

@@ -87,7 +87,7 @@ static void test_operator(function op, numbers *in) {
   for (int64_t i = 0; i < LENGTH; i++) {
     running = i == 0 ? get(in, i) : expected(op.kind, in->type, running, get(in, i));
     elements.length = i + 1;
-    RUN(reduce, 1, .result = total.bytes, .in = &elements, .op = &op);
+    RUN(reduce, 1, .result = SCALAR(elements.type, total.bytes), .in = &elements, .op = &op);
     EXPECT(same(get(&out, i), running) && same(get(&total, 0), running));
   }
 }
@@ -101,9 +101,9 @@ static void test_order(function less, numbers *in) {
     if (goes_before(sign * get(in, i), sign * get(in, smallest))) smallest = i;
     if (goes_before(sign * get(in, largest), sign * get(in, i))) largest = i;
   }
-  RUN(extreme, 1, .position = &found, .in = &elements, .less = &less);
+  RUN(extreme, 1, .position = COUNT(found), .in = &elements, .less = &less);
   EXPECT(found == smallest);
-  RUN(extreme, 1, .position = &found, .in = &elements, .less = &less, .largest = true);
+  RUN(extreme, 1, .position = COUNT(found), .in = &elements, .less = &less, .largest = true);
   EXPECT(found == largest);
 }
 

@@ -58,7 +58,7 @@ static void test_runs(const sample *data, int64_t room) {
   const view keys = copy_of(data->keys), values = copy_of(data->in);
   const view out_keys = stored(keys.type, keys.data, room), out_values = stored(values.type, values.data, room);
   int64_t count;
-  RUN(reduce_runs, data->threads, &out_keys, &out_values, &count, {&keys, &equal}, &values, &data->op);
+  RUN(reduce_runs, data->threads, &out_keys, &out_values, COUNT(count), {&keys, &equal}, &values, &data->op);
   EXPECT(count == data->run_count);
   for (int64_t run = 0; run < count && run < room; run++) {
     EXPECT(((int32_t *)keys.data)[run] == run);
@@ -101,7 +101,7 @@ static void test_operator(function op, int64_t length, uint32_t mean_run, int th
   data.offsets[data.run_count] = length;
 
   wide_affine total;
-  RUN(reduce, threads, .result = &total, .in = &data.in, .op = &op, .init = &init);
+  RUN(reduce, threads, .result = SCALAR(data.in.type, &total), .in = &data.in, .op = &op, .init = &init);
   EXPECT(holds(stored(op.result, &total, 1), 0, folded(&data, &init, 0, length)));
   for (int by_key = 0; by_key < 2; by_key++) {
     test_scan(&data, NULL, false, by_key);
@@ -127,7 +127,7 @@ static void test_select(size_t size, int64_t length, uint32_t kept_in_eight, int
   for (int64_t i = 0; i < length; i++) kept += flags[i] = random_word() % 8 < kept_in_eight;
   const view out = copy_of(in), keep = stored(impel_type_of(bool), flags, length);
   const view rejected = stored(&type, new_array(length - kept, size), length - kept);
-  RUN(select, threads, &out, &rejected, &count, &out, &keep);
+  RUN(select, threads, &out, &rejected, COUNT(count), &out, &keep);
   EXPECT(count == kept);
   const char *next[] = {rejected.data, out.data};
   for (int64_t i = 0; i < length; next[flags[i++]] += size) EXPECT(memcmp(next[flags[i]], at(in, i), size) == 0);
@@ -148,7 +148,7 @@ static void test_fused_select(int64_t length, int threads) {
     view in = copy_of(before);
     const view out = stored(in.type, in.data, room), keep = mapped(&wanted, &in, NULL);
     int64_t count, kept = 0;
-    RUN(select, threads, &out, NULL, &count, &in, &keep);
+    RUN(select, threads, &out, NULL, COUNT(count), &in, &keep);
     for (int64_t i = 0; i < length; i++)
       if (records[i].kind % 3 == 0 && kept++ < room) EXPECT(memcmp(at(in, kept - 1), &records[i], sizeof(record)) == 0);
     EXPECT(count == kept);

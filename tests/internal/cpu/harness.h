@@ -18,7 +18,7 @@
 // Runs an engine on `threads` threads, and expects neither a failure nor a fault.
 #define RUN(engine, threads, ...)                                          \
   do {                                                                     \
-    work call = work_on(threads);                                          \
+    struct work call = work_on(threads);                                   \
     EXPECT(cpu_backend.engine(&call, &(const engine##_job){__VA_ARGS__})); \
     EXPECT(call.fault.kind == FAULT_NONE);                                 \
   } while (0)
@@ -39,9 +39,9 @@ static inline bool next_level_exists(void) {
   return false;
 }
 
-static inline work work_on(int threads) {
+static inline struct work work_on(int threads) {
   static _Thread_local failure why;
-  return (work){.threads = threads, .why = &why};
+  return (struct work){.threads = threads, .why = &why};
 }
 
 static inline uint32_t random_word(void) {
@@ -56,6 +56,12 @@ static inline void *new_array(int64_t length, size_t size) {
   EXPECT(array != NULL);
   return array;
 }
+
+// A job's scalar, in a variable.
+#define SCALAR(type_, address) \
+  (&(const view){              \
+      .kind = VIEW_STORED, .type = (type_), .length = 1, .data = (char *)(address), .place = {IMPEL_PLACE_HOST, 0}})
+#define COUNT(variable) SCALAR(type_of_kind(IMPEL_KIND_INT64), &(variable))
 
 static inline view stored(const impel_type *type, void *data, int64_t length) {
   return (view){.kind = VIEW_STORED, .type = type, .length = length, .data = data, .step = (int64_t)type->size};

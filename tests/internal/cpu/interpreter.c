@@ -42,7 +42,7 @@ static void test_view_that_stands_twice(void) {
   view positions = iota(LENGTH), in = mapped(&count_calls, &positions, NULL), keep = mapped(&odd, &in, NULL);
   const view out = stored_numbers(numbers), doubled = mapped(&plus, &in, &in);
   int64_t count;
-  RUN(select, THREADS, .out = &out, .count = &count, .in = &in, .keep = &keep);
+  RUN(select, THREADS, .out = &out, .count = COUNT(count), .in = &in, .keep = &keep);
   EXPECT(calls == LENGTH && count == LENGTH / 2 && numbers[count - 1] == LENGTH - 2);
   RUN(copy, THREADS, .out = &out, .in = &doubled);
   EXPECT(calls == 2 * (int64_t)LENGTH && numbers[LENGTH - 1] == 2 * (int64_t)(LENGTH - 1));
@@ -58,7 +58,7 @@ static void test_field_of_huge_elements(void) {
   const view ids = over(VIEW_FIELD, picks.type, &picked, NULL);
   const function plus = builtin(FUNCTION_PLUS, ids.type);
   int64_t total;
-  RUN(reduce, THREADS, .result = &total, .in = &ids, .op = &plus);
+  RUN(reduce, THREADS, .result = SCALAR(ids.type, &total), .in = &ids, .op = &plus);
   EXPECT(total == 78);
   free(records);
 }
@@ -78,8 +78,8 @@ static void test_structs_by_fields(void) {
   pairs[777] = pairs[150000] = (pair){LENGTH - 1, 0};
   int64_t position;
   pair largest;
-  RUN(extreme, THREADS, .position = &position, .in = &whole, .less = &less, .largest = true);
-  RUN(reduce, THREADS, .result = &largest, .in = &whole, .op = &max);
+  RUN(extreme, THREADS, .position = COUNT(position), .in = &whole, .less = &less, .largest = true);
+  RUN(reduce, THREADS, .result = SCALAR(whole.type, &largest), .in = &whole, .op = &max);
   EXPECT(position == 777 && largest.x == LENGTH - 1 && largest.y == 0);
 
   const function equal = builtin(FUNCTION_EQUAL, whole.type);
@@ -87,7 +87,7 @@ static void test_structs_by_fields(void) {
   pairs[3] = (pair){pairs[2].x, 9};
   pairs[5] = (pair){9, pairs[4].y};
   int64_t run_count;
-  RUN(reduce_runs, THREADS, .out_keys = &whole, .count = &run_count, .runs = {&whole, &equal});
+  RUN(reduce_runs, THREADS, .out_keys = &whole, .count = COUNT(run_count), .runs = {&whole, &equal});
   EXPECT(run_count == LENGTH - 1 && pairs[1].x == 2);
 }
 
@@ -110,15 +110,16 @@ static fault fault_in_every_engine(view *in) {
   view quotients = mapped(&divide, in, NULL);
   const view out = stored_numbers(results), keep = mapped(&odd, &quotients, NULL), cuts = iota(LENGTH + 1);
   int64_t result;
-  work runs_of[7];
+  struct work runs_of[7];
   for (size_t k = 0; k < LENGTH_OF(runs_of); k++) runs_of[k] = work_on(THREADS);
   EXPECT(cpu_backend.copy(&runs_of[0], &(copy_job){.out = &out, .in = &quotients}));
-  EXPECT(cpu_backend.reduce(&runs_of[1], &(reduce_job){.result = &result, .in = &quotients, .op = &plus}));
-  EXPECT(cpu_backend.extreme(&runs_of[2], &(extreme_job){.position = &result, .in = &quotients, .less = &less}));
+  EXPECT(cpu_backend.reduce(&runs_of[1],
+                            &(reduce_job){.result = SCALAR(quotients.type, &result), .in = &quotients, .op = &plus}));
+  EXPECT(cpu_backend.extreme(&runs_of[2], &(extreme_job){.position = COUNT(result), .in = &quotients, .less = &less}));
   EXPECT(cpu_backend.scan(&runs_of[3], &(scan_job){.out = &out, .in = &quotients, .op = &plus}));
-  EXPECT(cpu_backend.select(&runs_of[4], &(select_job){.out = &out, .count = &result, .in = in, .keep = &keep}));
-  EXPECT(
-      cpu_backend.reduce_runs(&runs_of[5], &(reduce_runs_job){&out, NULL, &result, {&quotients, &equal}, NULL, NULL}));
+  EXPECT(cpu_backend.select(&runs_of[4], &(select_job){.out = &out, .count = COUNT(result), .in = in, .keep = &keep}));
+  EXPECT(cpu_backend.reduce_runs(&runs_of[5],
+                                 &(reduce_runs_job){&out, NULL, COUNT(result), {&quotients, &equal}, NULL, NULL}));
   EXPECT(cpu_backend.reduce_segments(&runs_of[6], &(reduce_segments_job){&out, &quotients, &cuts, &plus, NULL, NULL}));
   for (size_t k = 1; k < LENGTH_OF(runs_of); k++)
     EXPECT(memcmp(&runs_of[k].fault, &runs_of[0].fault, sizeof(fault)) == 0);
@@ -171,7 +172,7 @@ static void test_find_and_histogram(void) {
   static bool flags[10 * LENGTH];
   const view in = stored(impel_type_of(bool), flags, LENGTH_OF(flags));
   for (int64_t hit = LENGTH_OF(flags), found; hit > 0; flags[hit /= 3] = true) {
-    RUN(find, THREADS, .position = &found, .in = &in);
+    RUN(find, THREADS, .position = COUNT(found), .in = &in);
     EXPECT(found == hit);
   }
 

@@ -25,9 +25,9 @@ static void compute_all(char *results, const view *in, const function *op, int t
   int64_t count;
   RUN(scan, threads, .out = &out[0], .in = in, .op = op);
   RUN(scan, threads, .out = &out[1], .in = in, .op = op, .runs = {&key_view, &equal});
-  RUN(reduce_runs, threads, &no_keys, &out[2], &count, {&key_view, &equal}, in, op);
+  RUN(reduce_runs, threads, &no_keys, &out[2], COUNT(count), {&key_view, &equal}, in, op);
   RUN(reduce_segments, threads, .out = &out[3], .in = in, .offsets = &cuts, .op = op);
-  RUN(reduce, threads, .result = out[4].data, .in = in, .op = op);
+  RUN(reduce, threads, .result = SCALAR(in->type, out[4].data), .in = in, .op = op);
 }
 
 static void expect_ascending(const char *sums, const impel_type *type) {
@@ -68,11 +68,11 @@ static void test(function op) {
 static void expect_repeatable_sum(const view *in, double expected) {
   const function plus = builtin(FUNCTION_PLUS, in->type);
   double first = 0, again = 0, sum;
-  RUN(reduce, 1, .result = &first, .in = in, .op = &plus);
+  RUN(reduce, 1, .result = SCALAR(in->type, &first), .in = in, .op = &plus);
   type_convert_one(&sum, impel_type_of(double), &first, in->type);
   EXPECT(fabs(sum - expected) < 1e-6 * expected);
   EACH_SIMD_LEVEL {
-    RUN(reduce, 5, .result = &again, .in = in, .op = &plus);
+    RUN(reduce, 5, .result = SCALAR(in->type, &again), .in = in, .op = &plus);
     EXPECT(memcmp(&first, &again, in->type->size) == 0);
   }
 }
@@ -95,7 +95,7 @@ static void test_long_tiles(function multiply) {
   expect_repeatable_sum(&left, sum);
   expect_repeatable_sum(&products, dot);
   const function less = builtin(FUNCTION_LESS, type);
-  RUN(extreme, 5, .position = &position, .in = &left, .less = &less, .largest = true);
+  RUN(extreme, 5, .position = COUNT(position), .in = &left, .less = &less, .largest = true);
   EXPECT(position == expected_position);
   free(numbers);
 }

@@ -38,14 +38,14 @@ static void test_call_inside_function(void) {
   EXPECT(results[0] == 4 && results[1] == 5);
 
   in.length = positions.length = 3;
-  work call = work_on(0);
+  struct work call = work_on(0);
   EXPECT(cpu_backend.copy(&call, &(copy_job){.out = &out, .in = &in}));
   EXPECT(call.fault.kind == FAULT_SPAN_INDEX && call.fault.value == 2);
 }
 
 static void test_team_sizes(void) {
   omp_set_num_threads(7);
-  work unlimited = work_on(0), limited = work_on(3);
+  struct work unlimited = work_on(0), limited = work_on(3);
   EXPECT(team_for(&unlimited, 4096, 8).size == 1);
   EXPECT(team_for(&unlimited, INT64_MAX, 8).size == 7);
   EXPECT(team_for(&limited, INT64_MAX, 8).size == 3);
@@ -63,7 +63,7 @@ static void test_crowded_cores(void) {
   note_region((region_times){busy.end, busy.end + 4 * millisecond, 0, 2});
   EXPECT(cores_are_crowded(busy.end + 50 * millisecond) && !cores_are_crowded(busy.end + 1000 * millisecond));
 
-  work unlimited = work_on(0), limited = work_on(3);
+  struct work unlimited = work_on(0), limited = work_on(3);
   EXPECT(team_for(&unlimited, 1 << 20, 8).size == 1);
   EXPECT(team_for(&limited, 1 << 20, 8).size == 3);
   EXPECT(team_for(&unlimited, 1 << 24, 8).size == 7);
@@ -95,7 +95,7 @@ static void test_streamed_output(void) {
   const view in = {.kind = VIEW_SEQUENCE, .type = impel_type_of(int64_t), .length = length, .first = 1, .step = 1};
   const view out = stored(in.type, numbers + 1, length);
   const function plus = builtin(FUNCTION_PLUS, in.type);
-  work mover = work_on(0);
+  struct work mover = work_on(0);
   RUN(copy, 0, .out = &out, .in = &in);
   EXPECT(cpu_backend.move_bytes(&mover, moved, impel_host(), out.data, impel_host(), (size_t)length * sizeof *moved));
   RUN(scan, 0, .out = &out, .in = &in, .op = &plus);

@@ -23,9 +23,6 @@ struct Context {
   INLINE impel_fault_sink fault_sink() const { return {&header().state->first_fault, &header().mail->first_fault}; }
   template <class T> INLINE Context with_given(const T &element) const { return {bindings, &element}; }
   INLINE Context at(i64 i) const { return {bindings, given, i}; }
-
-  // Where the host finds the kernel's result after launcher_wait, or the next kernel does.
-  template <class T> INLINE void post_result(const T &result) const { *(T *)header().result = result; }
 };
 
 // Whichever thread raises the first fault has seen none here, and no thread of a later kernel does. The loads are
@@ -45,9 +42,14 @@ INLINE Context begin_kernel(const Bindings &bindings) {
 }
 
 // The grid suits the whole length, so under a limit some blocks have nothing to do, and the length may be 0.
-template <bool has_limit, class Job> INLINE Job within_limit(Context context, Job job) {
-  if constexpr (has_limit) job.length = least<u64>(job.length, *context.header().limit);
+template <class Limit, class Job> INLINE Job within_limit(Context context, Job job) {
+  if constexpr (is_present<Limit>) job.length = least<u64>(job.length, Limit::read(context, 0));
   return job;
+}
+
+// Writes the job's scalar, if it has one.
+template <class Scalar, class T> INLINE void post_result(Context context, const T &result) {
+  if constexpr (is_present<Scalar>) Scalar::write(context, 0, result);
 }
 
 // Counts this block as done, and tells whether it is the last. If so, it sees after a fence what the others wrote.

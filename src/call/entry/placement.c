@@ -1,0 +1,55 @@
+#include "call/entry/placement.h"
+
+#include "call/footprint.h"
+
+#include "call/staging.h"
+#include "exec/chunked/sharding.h"
+#include "memory/allocations.h"
+
+static bool refuse_pointer(call *c, const use *pointer) {
+  char name[USE_TEXT_BYTES];
+  const bool is_host = pointer->place.kind == IMPEL_PLACE_HOST;
+  const char *target = !is_host                           ? impel_place_name(pointer->place)
+                       : is_on_this_stack(pointer->begin) ? "the stack"
+                                                          : "ordinary host memory";
+  return REFUSE(c, PLACE,
+                "%s points into %s (%p), which %s cannot reach. Capture the value itself, or a span of the array.",
+                use_text(c, pointer, name), target, (void *)pointer->begin, impel_place_name(c->place));
+}
+
+static bool refuse_mixture(call *c, const use *first, const use *second) {
+  char first_name[USE_TEXT_BYTES], second_name[USE_TEXT_BYTES];
+  return REFUSE(
+      c, PLACE,
+      "%s is on %s, but %s is on %s. Bring them together with impel_copy, or say where to run with `.on = %s`.",
+      use_text(c, first, first_name), impel_place_name(first->place), use_text(c, second, second_name),
+      impel_place_name(second->place), first->place.kind == IMPEL_PLACE_SHARDED ? "impel_sharded()" : "place");
+}
+
+// Shards spread a call over their devices, device memory ties it to its device, and managed memory draws it there.
+static const use *deciding_use(const call *c) {
+  const use *decider = NULL;
+  for (const use *each = c->uses; each; each = each->next) {
+    const impel_place_kind kind = each->place.kind;
+    if (kind == IMPEL_PLACE_SHARDED) return each;
+    if (kind == IMPEL_PLACE_DEVICE && (!decider || decider->place.kind == IMPEL_PLACE_MANAGED)) decider = each;
+    if (kind == IMPEL_PLACE_MANAGED && !decider) decider = each;
+  }
+  return decider;
+}
+
+bool choose_place(call *c) {
+  const use *decider = c->place.kind == IMPEL_PLACE_NONE ? deciding_use(c) : NULL;
+  c->place = processor_of(decider ? decider->place : c->place);
+  if (c->place.kind == IMPEL_PLACE_SHARDED && !check_takes_shards(c, decider)) return false;
+  bool has_managed = false;
+  for (const use *each = c->uses; each; each = each->next) {
+    has_managed |= each->place.kind == IMPEL_PLACE_MANAGED;
+    if (processor_reaches(c->place, each->place)) continue;
+    if (each->is_raw_pointer && !processor_follows_pointers(c->place, each->place)) return refuse_pointer(c, each);
+    if (!each->is_raw_pointer && !c->moves_data) return refuse_mixture(c, decider, each);
+    if (each->place.kind == IMPEL_PLACE_SHARDED && !check_shards_of(c, each)) return false;
+  }
+  if (c->place.kind == IMPEL_PLACE_SHARDED) return place_on_shards(c);
+  return place_check(c->place, &c->why) && (!has_managed || prefetch_managed(c));
+}

@@ -1,0 +1,123 @@
+// All that the upper layers need of a kind of device, beyond the engines of its back end.
+#ifndef IMPEL_DEVICE_H
+#define IMPEL_DEVICE_H
+
+#include "engine.h"
+
+// Which call it was. It lasts as long as the call's queue.
+typedef struct call_origin {
+  const char *name;
+  impel_site site;
+} call_origin;
+
+// What came to light in a wait for a queue: a fault, or else `why`. Start it with late_begin.
+typedef struct late_failure {
+  const call_origin *culprit; // null if the wait itself failed
+  fault fault;
+  failure why;
+} late_failure;
+
+static inline void late_begin(late_failure *late) {
+  late->culprit = NULL;
+  late->fault.kind = FAULT_NONE;
+  late->why.status = IMPEL_OK;
+}
+
+static inline bool late_is_ok(const late_failure *late) {
+  return late->fault.kind == FAULT_NONE && late->why.status == IMPEL_OK;
+}
+
+// A queue on a device's stream. A position counts the queue's calls and marks, from 1.
+typedef struct gpu_queue gpu_queue;
+
+// The position of everything on the stream, the application's own work included.
+#define WHOLE_STREAM UINT64_MAX
+
+// One thread at a time uses a queue. The exceptions are `await`, `keep_mark`, and `follow` for its `other`.
+typedef struct stream_table {
+  // `handle` points to the application's stream, or is null for a new one.
+  gpu_queue *(*open)(int device, void *const *handle, failure *why);
+  void (*close)(gpu_queue *queue);
+  void *(*handle)(const gpu_queue *queue);
+
+  // A call lies between these two. The first gives the stream for its `work`, and says whether a graph captures it.
+  // The second gives the call's position, or 0 if it left nothing on the stream to run.
+  struct queued_stream *(*begin)(gpu_queue *queue, const call_origin *call, bool *is_captured, failure *why);
+  uint64_t (*end)(gpu_queue *queue, struct queued_stream *call, failure *why);
+
+  // Whether the job can run with no help from the host.
+  bool (*can_enqueue)(const any_job *job);
+
+  // Device memory that lasts until the call's work is done.
+  void *(*scratch)(struct queued_stream *call, size_t bytes, failure *why);
+
+  // Keeps the array at this address for as long as the graph that captures the call.
+  bool (*keep_for_graph)(struct queued_stream *call, uintptr_t address, failure *why);
+
+  // Names a call that follows raw pointers. It is blamed if the device meets a bad address.
+  void (*suspect)(gpu_queue *queue, const call_origin *call);
+
+  // Gives the position of the stream's end, or 0 on failure.
+  uint64_t (*mark)(gpu_queue *queue, const struct queued_stream *call, failure *why);
+
+  // Marks a position now, so that a later wait for it leaves out the work that is still to come.
+  bool (*keep_mark)(gpu_queue *queue, uint64_t position, failure *why);
+
+  // Puts the call's stream behind a position of another queue.
+  bool (*follow)(struct queued_stream *call, gpu_queue *other, uint64_t position, failure *why);
+
+  // Waits for a position, and finds any failure so far. Returns whether the work is over; only a capture prevents that.
+  bool (*await)(gpu_queue *queue, uint64_t position, late_failure *late);
+
+  // After a wait for all the queue's calls, this forgets the failure and hands scratch back.
+  void (*refresh)(gpu_queue *queue);
+} stream_table;
+
+// What a driver knows about an address.
+typedef struct allocation_extent {
+  impel_place place;
+  char *begin;
+  size_t bytes;
+} allocation_extent;
+
+typedef struct device_table {
+  // The back end for device, pinned and managed memory.
+  const backend *engines;
+
+  // Null if the devices have no streams. A queue on one of them is then a thread.
+  const stream_table *streams;
+
+  // Starts the driver. Returns 0 with `why` set if no device can be used.
+  int (*count)(failure *why);
+
+  // Whether Impel can run on a device below `count`.
+  bool (*is_usable)(int device, failure *why);
+
+  // Whether a usable device's kernels can follow pointers into ordinary host memory.
+  bool (*reaches_pageable_memory)(int device);
+
+  // How much a usable device could still allocate, blocks kept for reuse included. SIZE_MAX if that is unknown.
+  size_t (*spare_bytes)(int device);
+
+  // Brings managed memory to the host or to a device, ahead of the work on it. Null if such memory never moves.
+  bool (*prefetch)(struct work *work, impel_place processor, const allocation_extent *managed);
+
+  // The rest is for real GPUs only, and is asked of them whatever devices are in use.
+
+  // Names the life of the context that holds a place's memory. A reset of the device destroys that memory, and begins
+  // a new era. It is never 0, and it stays the same if the driver cannot tell.
+  uint64_t (*era)(impel_place place);
+
+  // Finds the allocation that holds `address`. It never starts the driver, and without one it takes nanoseconds.
+  bool (*find_allocation)(const void *address, allocation_extent *found);
+
+  // Compiles a function for a compute capability. It needs no driver.
+  bool (*compile_function)(const user_function *function, int compute_capability, failure *why);
+} device_table;
+
+extern const device_table gpu_devices;
+
+// These run the CPU's engines, on memory that is limited and sealed as a GPU's is.
+extern const device_table simulated_devices;
+
+#endif

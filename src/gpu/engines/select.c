@@ -1,0 +1,29 @@
+#include "gpu/engines/engines.h"
+#include "gpu/engines/parts/large.h"
+#include "gpu/engines/parts/tiling.h"
+
+static bool select_elements(launcher *run, const select_job *job) {
+  static const kernel_file file = {"select.cu", {"impel_select"}};
+  const view *in = job->in;
+  view copy;
+  if (is_large(in) && !set_aside_if_overwritten(run, &in, &copy, job->out, job->rejected)) return false;
+  program kernels;
+  program_begin(&kernels, &file);
+  bind_view(&kernels, "Out", job->out);
+  bind_view(&kernels, "Rejected", job->rejected);
+  bind_view(&kernels, "In", in);
+  bind_view_given(&kernels, "Keep", job->keep, is_large(in) ? NULL : in);
+  bind_result(run, &kernels, job->count);
+  bind_type(&kernels, "Count", count_type_for(in));
+  bind_view(&kernels, "Limit", job->in->limit);
+  const tile_needs needs = {
+      FAMILY_SELECT, {in}, .has_bit = job->rejected || is_large(in), .carry_bytes = count_type_for(in)->size};
+  const tiled_parameters parameters = {
+      .length = in->length, .room = job->out->length, .rejected_room = job->rejected ? job->rejected->length : 0};
+  return launch_tiles(run, &kernels, &needs, parameters);
+}
+
+bool gpu_select(struct work *work, const select_job *job) {
+  launcher run;
+  return launcher_begin(&run, work) && launcher_end(&run, select_elements(&run, job));
+}

@@ -1,0 +1,31 @@
+// Which places exist, and which back end serves each.
+#ifndef IMPEL_MEMORY_DEVICES_H
+#define IMPEL_MEMORY_DEVICES_H
+
+#include "core/places.h"
+#include "device.h"
+
+// Whether one place exists and can be used. For any place but the host this may start the driver.
+bool place_check(impel_place place, failure *why);
+
+// Lists the devices that can be used, and returns their number; or 0 with `why` set.
+int usable_devices(int devices[MAX_DEVICES], failure *why);
+
+// Real GPUs, or simulated devices if IMPEL_DEVICES asks for those.
+const device_table *devices_in_use(void);
+
+const backend *backend_of(impel_place place);
+
+// Null unless a queue on this processor is a stream.
+static inline const stream_table *streams_of(impel_place processor) {
+  return processor.kind == IMPEL_PLACE_HOST ? NULL : devices_in_use()->streams;
+}
+
+// Whether functions that run there can follow a raw pointer into this place. Some devices reach all host memory.
+bool processor_follows_pointers(impel_place processor, impel_place memory);
+
+// Copies bytes between any two places.
+bool move_between(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
+                  size_t bytes);
+
+#endif
