@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 EXIT_SKIPPED = 77
-sys.path.append(str(Path(__file__).parents[2] / "examples" / "interop"))
+sys.path.append(str(Path(__file__).parents[3] / "examples" / "interop"))
 example = import_module("sort_arrays")
 impel = example.Impel(sys.argv[1])
 impel.declare("impel_address", ctypes.c_void_p, example.Range)
