@@ -7,7 +7,7 @@
 
 #include <impel.h>
 
-enum { MAX_MODULES = 6, MAX_PEERS = MAX_MODULES * MODULE_PEERS };
+enum { MAX_MODULES = 12, MAX_PEERS = MAX_MODULES * MODULE_PEERS };
 
 typedef struct arena {
   int backend;

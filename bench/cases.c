@@ -6,10 +6,13 @@
 
 enum { KEEP_1_PERCENT = 3, KEEP_HALF = 128, KEEP_99_PERCENT = 253 };
 
+// The other peers take many times as long on these keys.
+#define BESIDE_IPS4O .only_peer = {"IPS4o"}
+
 static const bench_case targets[] = {
     {"transform_f64", TRANSFORM, F64, RANDOM, .sizes = {AT(28), AT(24)}},
     {"reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(28), AT(24) | AT(12)}},
-    {"reduce_f32_to_host", REDUCE, F32, RANDOM, .sizes = {AT(20) | AT(12)}, .only_peer = {"Thrust"}},
+    {"reduce_f32_to_host", REDUCE, F32, RANDOM, .sizes = {AT(20) | AT(12)}, .only_peer = {"plain Thrust"}},
     {"dot_f32", DOT, F32, RANDOM, .sizes = {AT(28), AT(24)}},
     {"argmax_f32", ARGMAX, F32, RANDOM, .sizes = {AT(28), AT(24)}},
     {"scan_i32", SCAN, I32, RANDOM, .sizes = {AT(28) | AT(20) | AT(12), AT(24) | AT(12)}},
@@ -30,7 +33,15 @@ static const bench_case targets[] = {
     {"sort_f32_normal", SORT, F32, NORMAL, .sizes = {AT(28), AT(24)}},
     {"sort_u64", SORT, U64, RANDOM, .sizes = {AT(28) | AT(12), AT(24)}},
     {"sort_u64_narrow", SORT, U64, NARROW, .sizes = {AT(28)}},
+    {"sort_u64", SORT, U64, RANDOM, .sizes = {[CPU] = AT(27)}, BESIDE_IPS4O},
+    {"sort_u64_exponential", SORT, U64, EXPONENTIAL, .sizes = {[CPU] = AT(24)}, BESIDE_IPS4O},
+    {"sort_u64_nearly_sorted", SORT, U64, NEARLY_SORTED, .sizes = {[CPU] = AT(24)}, BESIDE_IPS4O},
+    {"sort_f64_normal", SORT, F64, NORMAL, .sizes = {[CPU] = AT(24)}, BESIDE_IPS4O},
+    {"sort_u64_edges", SORT, U64, GRAPH_EDGES, .sizes = {AT(28)}, 32 + 24},
     {"sort_pairs_u32", SORT_PAIRS, U32, RANDOM, .sizes = {AT(28), AT(24)}},
+    {"sort_pairs_cells16", SORT_PAIRS, U32, CELLS, .sizes = {AT(28)}, 16},
+    {"sort_pairs_cells21", SORT_PAIRS, U32, CELLS, .sizes = {AT(28)}, 21},
+    {"argsort_f32", ARGSORT, F32, RANDOM, .sizes = {AT(28)}},
     {"sort_struct16", SORT, RECORD16, TIED, .sizes = {AT(28), AT(24)}},
     {"top_k_1000", TOP_K, F32, RANDOM, .sizes = {AT(28)}, 1000},
     {"merge_u32", MERGE, U32, RANDOM, .sizes = {AT(28), AT(24)}},
@@ -106,6 +117,11 @@ static const bench_case sweep[] = {
     {"sort_f32_exponential", SORT, F32, EXPONENTIAL, SORT_SIZES},
     {"sort_u64_random", SORT, U64, RANDOM, SORT_SIZES},
     {"sort_u64_prefixed", SORT, U64, PREFIXED, SORT_SIZES},
+    {"sort_u64_log_uniform", SORT, U64, LOG_UNIFORM, SORT_SIZES},
+    {"sort_u64_almost_sorted", SORT, U64, NEARLY_SORTED, SORT_SIZES},
+    {"sort_u32_almost_sorted", SORT, U32, NEARLY_SORTED, SORT_SIZES},
+    {"sort_u32_cells16", SORT, U32, CELLS, SORT_SIZES, 16},
+    {"sort_pairs_cells8", SORT_PAIRS, U32, CELLS, SORT_SIZES, 8},
     {"sort_pairs_random", SORT_PAIRS, U32, RANDOM, SORT_SIZES},
     {"sort_pairs_zipf", SORT_PAIRS, U32, ZIPF, SORT_SIZES},
     {"sort_pairs_skewed", SORT_PAIRS, U32, SKEWED, SORT_SIZES},

@@ -14,7 +14,7 @@ typedef struct bench_case {
   element_type type;
   distribution shape;
   uint32_t sizes[BACKEND_COUNT]; // Bit k stands for 2^k elements.
-  int64_t parameter;             // Bins, a segment's length, the k of top k, or how many elements in 256 are kept.
+  int64_t parameter;             // Bins, a segment's length, the k of top k, a key's bits, or the kept share of 256.
   int misalignment;              // The arrays start this many elements into their allocations.
   const char *only_peer[MOST_NAMED_PEERS]; // If any is given, only the peers whose name holds one of these are timed.
   bool is_streamed;                        // See streamed.h. No peer is timed.

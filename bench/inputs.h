@@ -21,9 +21,13 @@ typedef enum distribution {
   CONSTANT,
   ASCENDING,
   DESCENDING,
-  RUNS,        // Runs of equal keys; a new one starts with probability 1/8.
-  INDEX,       // 0, 1, 2, ...
-  PERMUTATION, // Each index once, scattered.
+  NEARLY_SORTED, // Ascending, and then about sqrt(n) random pairs are swapped.
+  LOG_UNIFORM,   // Each number of leading zeros is equally likely.
+  CELLS,         // Random numbers of as many bits as the case's parameter.
+  GRAPH_EDGES,   // R-MAT edges between 2^24 vertices, with the source in the upper half.
+  RUNS,          // Runs of equal keys; a new one starts with probability 1/8.
+  INDEX,         // 0, 1, 2, ...
+  PERMUTATION,   // Each index once, scattered.
   EVEN_OFFSETS,
   POWER_LAW_OFFSETS,
 } distribution;
@@ -33,6 +37,7 @@ typedef struct recipe {
   distribution shape;
   int64_t length;
   uint64_t seed;
+  int64_t parameter; // The case's.
 } recipe;
 
 static inline ON_BOTH size_t element_size(element_type type) {
@@ -77,6 +82,27 @@ static inline ON_BOTH uint64_t zipf_rank(uint64_t bits) {
   return (uint64_t)(exp(unit_interval(bits) * (log_of_values + euler) - euler) + 0.5);
 }
 
+// The partners of two positions differ at random unless their low bits agree.
+static inline ON_BOTH uint64_t swapped_position(const recipe *how, uint64_t i) {
+  const uint64_t length = (uint64_t)how->length;
+  uint64_t root = 1;
+  while (root * root < length) root *= 2;
+  const uint64_t partner = i ^ scramble(how->seed ^ i % root) % root * root;
+  const uint64_t draw = scramble(~how->seed + (i < partner ? i : partner));
+  return partner < length && draw % root < 2 ? partner : i;
+}
+
+// Each level picks a quadrant of the adjacency matrix, with the probabilities of the Graph 500 benchmark.
+static inline ON_BOTH uint64_t graph_edge(uint64_t bits) {
+  uint64_t edge = 0;
+  for (int level = 0; level < 24; level++) {
+    bits = scramble(bits);
+    const uint64_t percent = bits % 100, source = percent >= 76, target = percent >= (source ? 95 : 57);
+    edge = edge << 1 | source << 32 | target;
+  }
+  return edge;
+}
+
 static inline ON_BOTH uint64_t integer_at(const recipe *how, int64_t i) {
   const uint64_t bits = random_bits(how->seed, i), length = (uint64_t)how->length, large_prime = 2654435761U;
   const int width = element_size(how->type) < 8 ? 8 * (int)element_size(how->type) : 64;
@@ -91,6 +117,14 @@ static inline ON_BOTH uint64_t integer_at(const recipe *how, int64_t i) {
   case CONSTANT: return how->seed;
   case ASCENDING: return (uint64_t)i * (largest / length);
   case DESCENDING: return largest - (uint64_t)i * (largest / length);
+  case NEARLY_SORTED: {
+    const uint64_t position = swapped_position(how, (uint64_t)i), step = largest / length;
+    return position * step + random_bits(how->seed, (int64_t)position) % (step > 0 ? step : 1);
+  }
+  case EXPONENTIAL: return (uint64_t)(real_at(how, i) * (double)(largest >> 6));
+  case LOG_UNIFORM: return (bits & largest) >> scramble(bits) % (uint64_t)width;
+  case CELLS: return bits >> (64 - how->parameter);
+  case GRAPH_EDGES: return graph_edge(bits);
   case RUNS:
     while (i > 0 && random_bits(how->seed, i) % 8 != 0) i--;
     return (uint64_t)i;

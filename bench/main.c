@@ -92,9 +92,10 @@ static request read_request(int count, char **words) {
   return self;
 }
 
-// The CPU's peers sort pairs by integer keys only.
+// The CPU's peers sort pairs and positions by integer keys only.
 static bool needs_a_gpu(const bench_case *what) {
-  return what->kind == UPLOAD || what->is_streamed || (what->kind == SORT_PAIRS && what->type == F32);
+  const bool sorts_values = what->kind == SORT_PAIRS || what->kind == ARGSORT;
+  return what->kind == UPLOAD || what->is_streamed || (sorts_values && what->type == F32);
 }
 
 static bool is_asked_for(const request *self, const bench_case *what, int backend, int log2n) {

@@ -213,7 +213,7 @@ const operation_shape operations[OPERATION_COUNT] = {
                                 .tolerance = SCAN_TOLERANCE, .scratch = ONE_COPY},
     [SET_INTERSECTION] = {set_intersection, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}, .defined = UP_TO_COUNT},
     [SET_DIFFERENCE] = {set_difference, .in = {SORTED_HALF, SORTED_HALF}, .out = {DATA}, .defined = UP_TO_COUNT},
-    [ARGSORT] = {argsort, .in = {DATA}, .out = {DATA}, .scratch = ONE_COPY},
+    [ARGSORT] = {argsort, .in = {DATA}, .out = {POSITIONS(INDEX)}, .scratch = ONE_COPY},
     [PARTIAL_SORT] = {partial_sort, .in = {DATA}, .out = {DATA}, .is_in_place = true, .defined = UP_TO_PARAMETER},
     [NTH_ELEMENT] = {nth_element, .in = {DATA}, .out = {DATA}, .is_in_place = true, .defined = THE_MIDDLE},
     [FOR_EACH] = {for_each, .in = {DATA}, .out = {DATA}, .is_in_place = true},

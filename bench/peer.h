@@ -14,7 +14,7 @@
 
 // Raise it with any change to this file, so that the runner refuses modules that were built before. A new last
 // operation needs none: an older module just lacks it.
-enum { PEER_INTERFACE = 1 };
+enum { PEER_INTERFACE = 2 };
 
 // Peers treat I32 as U32: it is used only where the sign makes no difference, and their sums must wrap too.
 typedef enum element_type { NO_ELEMENT, U8, U16, I32, U32, U64, F32, F64, AFFINE, RECORD16, RECORD32 } element_type;
@@ -39,7 +39,7 @@ typedef enum operation {
   SET_UNION,
   LOWER_BOUND,
   UPLOAD,
-  // The remaining families, all on U32.
+  // The remaining families. All have a row on U32.
   FILL,
   SEQUENCE,
   GATHER,

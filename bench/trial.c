@@ -137,7 +137,8 @@ bool trial_generate(trial *self, int variant) {
     const job_array array = self->in[k].view;
     const int draw = self->what->kind == INCLUDES ? 0 : k; // The shorter input is then a part of the longer.
     const recipe how = {self->in[k].type, shape->shape == AS_THE_CASE_SAYS ? self->what->shape : shape->shape,
-                        array.length, random_bits(self->seed, (int64_t)variant * JOB_ARRAYS + draw)};
+                        array.length, random_bits(self->seed, (int64_t)variant * JOB_ARRAYS + draw),
+                        self->what->parameter};
     (array.data == self->pageable ? &host_workbench : self->where->tools)->generate(array.data, &how);
     if (how.shape == SORTED_RANDOM && !sort_by_a_peer(self, array)) return false;
   }

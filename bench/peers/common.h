@@ -19,6 +19,7 @@ template <> inline constexpr element_type element_of<uint16_t> = U16;
 template <> inline constexpr element_type element_of<uint32_t> = U32;
 template <> inline constexpr element_type element_of<uint64_t> = U64;
 template <> inline constexpr element_type element_of<float> = F32;
+template <> inline constexpr element_type element_of<double> = F64;
 template <> inline constexpr element_type element_of<affine> = AFFINE;
 template <> inline constexpr element_type element_of<record<16>> = RECORD16;
 template <> inline constexpr element_type element_of<record<32>> = RECORD32;

@@ -2,9 +2,13 @@
 #include "common.h"
 
 #include <cub/cub.cuh>
+#include <cub/device/device_topk.cuh>
+#include <cuda/execution>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace {
@@ -60,8 +64,8 @@ template <class T> cub::DoubleBuffer<T> with_spare(typed_array<T> array, buffer 
 }
 
 struct product {
-  __host__ __device__ float operator()(thrust::tuple<float, float> pair) const {
-    return thrust::get<0>(pair) * thrust::get<1>(pair);
+  __host__ __device__ float operator()(cuda::std::tuple<float, float> pair) const {
+    return cuda::std::get<0>(pair) * cuda::std::get<1>(pair);
   }
 };
 
@@ -78,9 +82,14 @@ template <class T> void copy_if(peer_job &job, arrays<T> a) {
   job.count = answer->count;
 }
 
+// A sort's parameter is the number of low bits in which its keys can differ, where a user would know that.
+template <class Key> int end_bit(const peer_job &job) {
+  return static_cast<int>(job.parameter > 0 ? job.parameter : 8 * sizeof(Key));
+}
+
 template <class T> void radix_sort(peer_job &job, arrays<T> a) {
   auto keys = with_spare(a.out, spare_keys);
-  COMPLETE(DeviceRadixSort::SortKeys, keys, a.out.length);
+  COMPLETE(DeviceRadixSort::SortKeys, keys, a.out.length, 0, end_bit<T>(job));
   job.out[0].data = keys.Current();
 }
 
@@ -88,9 +97,35 @@ template <class Key> void sort_pairs(peer_job &job) {
   const arrays<Key, uint32_t> a(job);
   auto keys = with_spare(a.out, spare_keys);
   auto values = with_spare(a.out2, spare_values);
-  COMPLETE(DeviceRadixSort::SortPairs, keys, values, a.out.length);
+  COMPLETE(DeviceRadixSort::SortPairs, keys, values, a.out.length, 0, end_bit<Key>(job));
   job.out[0].data = keys.Current();
   job.out[1].data = values.Current();
+}
+
+// The positions start in the spare values. The keys stay as they are.
+template <class Key> void argsort(peer_job &job) {
+  const typed_array<Key> keys = job.in[0];
+  Key *const sorted = spare_keys.hold<Key>(keys.length);
+  uint32_t *const positions = spare_values.hold<uint32_t>(keys.length);
+  check(cub::DeviceTransform::Transform(thrust::counting_iterator<uint32_t>(0), positions, keys.length,
+                                        cuda::std::identity{}));
+  COMPLETE(DeviceRadixSort::SortPairs, keys.begin, sorted, positions, arrays<uint32_t>(job).out.begin, keys.length);
+}
+
+// DeviceTopK leaves its few results unsorted, so a sort of those follows with no wait between.
+void top_k(peer_job &job) {
+  namespace execution = cuda::execution;
+  const arrays<float> f(job);
+  const auto any_order =
+      execution::require(execution::determinism::not_guaranteed, execution::output_ordering::unsorted);
+  float *const largest = spare_keys.hold<float>(f.out.length);
+  complete(job, [&](void *storage, size_t &bytes) {
+    size_t sort_bytes = bytes;
+    check(cub::DeviceTopK::MaxKeys(storage, bytes, f.in.begin, largest, f.in.length, f.out.length, any_order));
+    check(cub::DeviceRadixSort::SortKeysDescending(storage, sort_bytes, largest, f.out.begin, f.out.length));
+    bytes = std::max(bytes, sort_bytes);
+    return cudaSuccess;
+  });
 }
 
 template <class T> void merge_sort(peer_job &job, arrays<T> a) {
@@ -155,12 +190,11 @@ bool run(peer_job &job) {
     return with_numbers(job, [&](auto a) { radix_sort(job, a); }) ||
            with_records(job, [&](auto a) { merge_sort(job, a); });
   case SORT_PAIRS: job.type == F32 ? sort_pairs<float>(job) : sort_pairs<uint32_t>(job); return true;
-  case TOP_K: {
-    float *sorted = spare_keys.hold<float>(n);
-    COMPLETE(DeviceRadixSort::SortKeysDescending, f.in.begin, sorted, n);
-    job.out[0].data = sorted;
+  case ARGSORT: job.type == F32 ? argsort<float>(job) : argsort<uint32_t>(job); return true;
+  case TOP_K: top_k(job); return true;
+  case LOWER_BOUND:
+    COMPLETE(DeviceFind::LowerBound, u.in.begin, n, u.in2.begin, u.in2.length, u.out.begin, cuda::std::less<>{});
     return true;
-  }
   case MERGE: COMPLETE(DeviceMerge::MergeKeys, u.in.begin, n, u.in2.begin, u.in2.length, u.out.begin); return true;
   default: return false;
   }

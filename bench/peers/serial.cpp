@@ -106,9 +106,11 @@ bool run(peer_job &job) {
     for (int k = 1; k < offsets.length; k++)
       std::sort(u.out.begin + offsets.begin[k - 1], u.out.begin + offsets.begin[k]);
     break;
-  case SORT:
-    return with_numbers(job, [](auto a) { std::sort(a.out.begin, a.out.end); }) ||
+  case SORT: {
+    const auto sort = [](auto a) { std::sort(a.out.begin, a.out.end); };
+    return with_numbers(job, sort) || with_arrays<double>(job, sort) ||
            with_records(job, [](auto a) { std::stable_sort(a.out.begin, a.out.end, by_key{}); });
+  }
   case SORT_PAIRS: sort_pairs<library>(u); break;
   case TOP_K: std::partial_sort_copy(f.in.begin, f.in.end, f.out.begin, f.out.end, std::greater<float>{}); break;
   case MERGE: merge(u); break;

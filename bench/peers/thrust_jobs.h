@@ -35,9 +35,13 @@
 #include <thrust/transform.h>
 #include <thrust/unique.h>
 
+#ifndef THRUST_POLICY
+#define THRUST_POLICY thrust::device
+#endif
+
 namespace {
 
-using thrust::device;
+const auto device = THRUST_POLICY;
 
 // Working memory, which is kept from run to run.
 template <class T, int Slot = 0> T *scratch(int length) {
@@ -160,6 +164,7 @@ bool run_family(peer_job &job) {
     break;
   case SET_DIFFERENCE: job.count = thrust::set_difference(device, in, end, u.in2.begin, u.in2.end, out) - out; break;
   case ARGSORT: {
+    if (job.type != U32) return false;
     uint32_t *const keys = copy_of(u.in);
     thrust::sequence(device, out, u.out.end);
     thrust::stable_sort_by_key(device, keys, keys + n, out);

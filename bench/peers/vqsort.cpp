@@ -27,7 +27,7 @@ void sort_pairs(arrays<uint32_t> a) {
 bool run(peer_job &job) {
   if (job.kind == SORT_PAIRS) return with_arrays<uint32_t>(job, sort_pairs);
   return job.kind == SORT &&
-         with_arrays<uint16_t, uint32_t, uint64_t, float>(job, [](auto a) { sort(a.out.begin, a.out.length); });
+         with_arrays<uint16_t, uint32_t, uint64_t, float, double>(job, [](auto a) { sort(a.out.begin, a.out.length); });
 }
 
 } // namespace
