@@ -3,8 +3,8 @@
 
 #include "cpu/sort/backlog.h"
 #include "cpu/sort/integers.h"
+#include "cpu/sort/nearly_sorted.h"
 #include "cpu/sort/radix/counting_sort.h"
-#include "cpu/sort/radix/tally_sort.h"
 #include "cpu/sort/vector/team_split.h"
 #include "cpu/sort/vector/words.h"
 
@@ -15,7 +15,9 @@ enum {
   LONGEST_BATCHED = 48,    // a longer segment is sorted as fast on its own
   MOST_CAPACITY = 1 << 19, // a position and a digit must fit in a word
   SEGMENT_GROUPS = 1024,   // that are measured to bound the longest segment
-  CLAIM_WEIGHT = 8192,     // elements and segments together
+  RADIX_PIECE_BYTES = 16 << 10,
+  COMPARED_PIECE_BYTES = 64 << 10,
+  CLAIM_WEIGHT = 8192, // elements and segments together
 };
 
 typedef struct sort_run {
@@ -47,7 +49,7 @@ static void sort_segment(const sort_run *run, const worker *self, const int64_t 
   if (keys.count > run->sort.capacity)
     backlog_add(run->longer, keys);
   else
-    run->sort.method->sort_piece(&run->sort, self, keys);
+    method_for(&run->sort, 0)->sort_piece(&run->sort, self, keys);
 }
 
 static void sort_segments(const sort_run *run, const worker *self, interval segments) {
@@ -57,7 +59,7 @@ static void sort_segments(const sort_run *run, const worker *self, interval segm
            offsets[batch + 1] - offsets[0] <= BATCH_LENGTH)
       batch++;
     if (batch > 1)
-      run->sort.method->sort_batch(&run->sort, self, offsets, batch);
+      method_for(&run->sort, 0)->sort_batch(&run->sort, self, offsets, batch);
     else
       sort_segment(run, self, offsets);
     offsets += most(batch, 1);
@@ -98,15 +100,37 @@ static int64_t capacity_for(const sorter *sort, int64_t length, int workers) {
 
 static column column_of(const view *range) { return range ? (column){range->data, range->type->size} : (column){0}; }
 
-// The sorts of one long stretch that need no copy of it, each for the keys that suit it. Few distinct keys are tallied
-// faster by a team, and split faster by a lone worker.
-static bool try_in_place(const sorter *sort, team crew, int64_t length, bool *is_sorted) {
-  bool (*const attempts[])(const sorter *, team, int64_t, bool *) = {try_counting_sort,
-                                                                     crew.size > 1 ? try_tally_sort : try_team_split,
-                                                                     crew.size > 1 ? try_team_split : try_tally_sort};
-  for (size_t k = 0; k < sizeof attempts / sizeof attempts[0] && !*is_sorted; k++)
-    if (!attempts[k](sort, crew, length, is_sorted)) return false;
-  return true;
+static void describe_keys(sorter *sort, struct work *work, const sort_job *job) {
+  sort->columns[0] = column_of(job->keys);
+  sort->columns[1] = column_of(job->values);
+  sort->spares[0] = job->spares[0];
+  sort->spares[1] = job->spares[1];
+  sort->column_count = job->values ? 2 : 1;
+  sort->table = job->table;
+  key_layout_of(&sort->layout, job->less, job->table);
+  const bool compares = !sort->layout.is_whole;
+  if (compares) sort->order = ordering_of(work, job->less, &sort->element_layout);
+  if (compares && job->table) sort->order = ordering_by_handle(sort->order);
+
+  const impel_type *type = job->less->parameters[0];
+  sort->part_count = sort->layout.count + compares;
+  sort->is_users_order = job->less->kind == FUNCTION_USER;
+  sort->keys_are_numbers = !compares && !job->values && !job->table && type_is_number(type);
+  sort->keys_are_ranks = sort->keys_are_numbers && type_is_integer(type);
+  sort->split = sort->keys_are_numbers && type->size == sizeof(uint32_t) ? best_splitter() : NULL;
+
+  const bool has_ranks = sort->layout.count > 0;
+  sort->front_bytes = compares && needs_handles(sort) ? sizeof(impel_handle) : has_ranks ? sizeof(uint32_t) : 0;
+  sort->back_bytes = (size_t)most((int64_t)sort->front_bytes, (int64_t)widest_column(sort));
+  sort->best_piece_bytes = has_ranks ? RADIX_PIECE_BYTES : COMPARED_PIECE_BYTES;
+}
+
+static attempt_outcome try_special_sorts(const sorter *sort, team crew, int64_t length) {
+  sort_attempt *const attempts[] = {try_counting_sort, try_nearly_sorted, try_team_split};
+  attempt_outcome outcome = KEYS_UNSUITED;
+  for (size_t k = 0; k < sizeof attempts / sizeof *attempts && outcome == KEYS_UNSUITED; k++)
+    outcome = attempts[k](sort, crew, length);
+  return outcome;
 }
 
 __attribute__((noinline)) static bool sort_by_team(struct work *work, const sort_job *job) {
@@ -120,12 +144,7 @@ __attribute__((noinline)) static bool sort_by_team(struct work *work, const sort
   if (longest < 2) return true;
 
   sorter *sort = &run.sort;
-  sort->columns[0] = column_of(job->keys);
-  sort->columns[1] = column_of(job->values);
-  sort->spares[0] = job->spares[0];
-  sort->spares[1] = job->spares[1];
-  sort->column_count = job->values ? 2 : 1;
-  if (!choose_radix_sort(sort, job)) choose_comparison_sort(sort, work, job);
+  describe_keys(sort, work, job);
 
   const int64_t length = run.offsets[run.segment_count] - run.offsets[0];
   team crew = team_for(work, length, ELEMENT_COST);
@@ -138,9 +157,8 @@ __attribute__((noinline)) static bool sort_by_team(struct work *work, const sort
   sort->back = team_reserve(&crew, (size_t)most(least_bytes, (int64_t)(room * sort->back_bytes)));
 
   if (has_longer) {
-    bool is_sorted = false;
-    if (!job->offsets && !try_in_place(sort, crew, length, &is_sorted)) return false;
-    if (is_sorted) return true;
+    const attempt_outcome outcome = job->offsets ? KEYS_UNSUITED : try_special_sorts(sort, crew, length);
+    if (outcome != KEYS_UNSUITED) return outcome == KEYS_SORTED;
     run.longer = backlog_make(sort, length, longest, crew.size, work->why);
     if (!run.longer) return false;
   }
@@ -153,9 +171,9 @@ __attribute__((noinline)) static bool sort_by_team(struct work *work, const sort
 bool cpu_sort(struct work *work, const sort_job *job) {
   const view *keys = job->keys;
   key_layout layout;
-  if (keys->length > FEW_KEYS || job->offsets || job->table || job->less->kind == FUNCTION_USER ||
-      !type_is_number(keys->type) || !key_layout_of(&layout, keys->type, job->less->descending))
-    return sort_by_team(work, job);
+  if (keys->length > FEW_KEYS || job->offsets || job->table) return sort_by_team(work, job);
+  key_layout_of(&layout, job->less, NULL);
+  if (layout.count != 1 || !layout.is_whole) return sort_by_team(work, job);
   uint32_t origins[FEW_KEYS];
   _Alignas(CACHE_LINE) char spare[FEW_KEYS * MAX_SORTED_BYTES];
   ranks_order_few(layout.parts, keys->data, (size_t)keys->length, origins);

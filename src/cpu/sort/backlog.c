@@ -95,7 +95,7 @@ void backlog_add(backlog *all, stretch keys) {
 static void add_remainders(backlog *all, agenda *list) {
   for (int b = 0; b < list->pass.cuts.bucket_count; b++) {
     const stretch keys = partition_remainder(&list->pass, b);
-    if (keys.count == 0 || (list->pass.sort->method->may_be_inconsistent && keys.setbacks > MOST_SETBACKS)) continue;
+    if (keys.count == 0 || (list->pass.sort->is_users_order && keys.setbacks > MOST_SETBACKS)) continue;
     if (list == &all->together)
       backlog_add(all, keys);
     else
@@ -107,7 +107,7 @@ static unsigned survey_from(const agenda *list, int64_t first) {
   stretch keys = list->current;
   keys.begin += first;
   keys.count = least(SURVEY_LENGTH, keys.count - 1 - first);
-  return list->pass.sort->method->survey(list->pass.sort, keys);
+  return method_for(list->pass.sort, keys.part)->survey(list->pass.sort, keys);
 }
 
 // Most stretches show at once that they are neither sorted nor reversed.

@@ -6,10 +6,7 @@
 
 #include <string.h>
 
-enum {
-  BEST_PIECE_BYTES = 64 << 10,
-  COMPARED_TILE = 256,
-};
+enum { COMPARED_TILE = 256 };
 
 static impel_handle handle_at(const sorter *sort, int64_t position, size_t origin) {
   const char *key = key_at(sort, position);
@@ -31,8 +28,6 @@ static const impel_handle *sort_handles(const sorter *sort, impel_handle *handle
   const ordering order = ordering_by_handle(sort->order);
   return (const impel_handle *)ordering_sort(&order, (char *)handles, spare, count);
 }
-
-static bool needs_handles(const sorter *sort) { return sort->table || sort->column_count > 1; }
 
 static void sort_piece(const sorter *sort, const worker *self, stretch piece) {
   if (piece.count < 2) return;
@@ -130,17 +125,4 @@ static void classify(const sorter *sort, const plan *cuts, stretch keys, uint16_
   for (size_t i = 0; i < count; i++) buckets[i] = (uint16_t)lower[i];
 }
 
-void choose_comparison_sort(sorter *sort, struct work *work, const sort_job *job) {
-  static const sort_method comparison = {sort_piece, sort_batch, survey,
-                                         make_plan,  classify,   .may_be_inconsistent = true};
-  sort->method = &comparison;
-  sort->table = job->table;
-  sort->order = ordering_of(work, job->less, &sort->layout);
-  if (job->table) sort->order = ordering_by_handle(sort->order);
-  sort->part_count = 1;
-  sort->split = NULL;
-  sort->keys_are_numbers = sort->keys_are_ranks = false;
-  sort->front_bytes = needs_handles(sort) ? sizeof(impel_handle) : 0;
-  sort->back_bytes = (size_t)most((int64_t)sort->front_bytes, (int64_t)widest_column(sort));
-  sort->best_piece_bytes = BEST_PIECE_BYTES;
-}
+const sort_method comparison_method = {sort_piece, sort_batch, survey, make_plan, classify};

@@ -18,8 +18,8 @@ ordering ordering_of(struct work *work, const function *less, key_layout *layout
     order.swapped = less->descending;
   } else {
     order.loops = builtin_order_loops(less, &order.swapped);
-    const impel_type *type = less->parameters[0];
-    if (!type_is_number(type) && key_layout_of(layout, type, less->descending)) order.layout = layout;
+    if (!type_is_number(less->parameters[0])) key_layout_of(layout, less, NULL);
+    order.layout = layout;
   }
   return order;
 }

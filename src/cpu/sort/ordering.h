@@ -8,7 +8,7 @@ typedef struct ordering {
   struct work *work;
   const function *less;
   const impel_order_loops *loops;
-  const key_layout *layout; // of a struct in the built-in order, if it has ranks
+  const key_layout *layout; // of a struct in the built-in order
   size_t size;              // of an item in the arrays
   bool swapped, by_handle;
 } ordering;

@@ -53,7 +53,7 @@ void partition_plan(partition *pass, const worker *self, stretch whole) {
   const size_t sample_count = (size_t)clamp(wanted * SAMPLES_FOR_A_BUCKET, LEAST_SAMPLES, MOST_SAMPLES);
   draw_samples(worker_buffer(self, sort->front), sample_count, whole);
   pass->cuts.pairs_buckets = false;
-  sort->method->make_plan(sort, self, &pass->cuts, whole.part, sample_count, (int)wanted);
+  method_for(sort, whole.part)->make_plan(sort, self, &pass->cuts, whole.part, sample_count, (int)wanted);
 
   pass->whole = whole;
   pass->chunk_length = clamp(wanted * pass->run_length, LEAST_CHUNK, MOST_CHUNK - CACHE_LINE);
@@ -71,7 +71,7 @@ static void count_chunk(const partition *pass, stretch keys, uint16_t *buckets, 
   const column scratch = {pass->scratch[0], sort->columns[0].size};
   for (int64_t done = 0; done < keys.count; done += CLASSIFIED_LENGTH) {
     const stretch tile = {keys.begin + done, least(CLASSIFIED_LENGTH, keys.count - done), keys.part, 0};
-    sort->method->classify(sort, &pass->cuts, tile, buckets + done);
+    method_for(sort, keys.part)->classify(sort, &pass->cuts, tile, buckets + done);
     count_buckets(
         counts, buckets + done, (size_t)tile.count,
         (upcoming){key_at(sort, tile.begin), column_at(scratch, tile.begin - pass->whole.begin), scratch.size});
@@ -179,7 +179,8 @@ static void collect_and_sort_buckets(partition *pass, const worker *self) {
       const stretch bucket = bucket_at(pass, b);
       if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
       collect_runs(pass, b, (interval){0, pass->chunk_count}, bucket.begin);
-      if (bucket.count <= sort->capacity && needs_sorting(pass, b)) sort->method->sort_piece(sort, self, bucket);
+      if (bucket.count <= sort->capacity && needs_sorting(pass, b))
+        method_for(sort, bucket.part)->sort_piece(sort, self, bucket);
     }
 }
 

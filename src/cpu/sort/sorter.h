@@ -1,6 +1,6 @@
 // What the parts of the sort share. A stretch that fits in a worker's buffers is a piece, and is sorted there. A longer
-// one goes to the backlog, and is partitioned into buckets. What depends on the keys is the method's business:
-// radix_sort.c has the one for built-in keys, and comparison_sort.c the one for all others.
+// one goes to the backlog, and is partitioned into buckets. Keys are sorted one part after another, each by
+// a method: radix_sort.c takes the parts that have ranks, and comparison_sort.c takes the rest of the key as one part.
 #ifndef IMPEL_CPU_SORT_SORTER_H
 #define IMPEL_CPU_SORT_SORTER_H
 
@@ -55,15 +55,16 @@ typedef struct sort_method {
   void (*make_plan)(const sorter *sort, const worker *self, plan *cuts, int part, size_t sample_count, int wanted);
   // Writes the bucket of each of at most CLASSIFIED_LENGTH keys.
   void (*classify)(const sorter *sort, const plan *cuts, stretch keys, uint16_t *buckets);
-  bool may_be_inconsistent;
 } sort_method;
 
+extern const sort_method radix_method, comparison_method;
+
 struct sorter {
-  const sort_method *method;
   column columns[2]; // the keys, and the values if there are any
   char *spares[2];   // the job's scratch for each column, or null
   int column_count;
   int part_count;
+  bool is_users_order;   // so it may contradict itself
   bool keys_are_numbers; // in the built-in order, and without values
   bool keys_are_ranks;   // equal keys have the same bytes and no values, so their order does not show
   splitter *split;       // only for numbers of 32 bits; see quick_sort.h
@@ -73,14 +74,31 @@ struct sorter {
   size_t front_bytes, back_bytes; // what a piece needs for each element
   buffer front, back;
 
-  ordering order;    // comparison only
-  const view *table; // comparison only
-  key_layout layout;
+  const view *table;
+  key_layout layout;         // of the parts that have ranks
+  ordering order;            // unless the layout is whole
+  key_layout element_layout; // for the order
 };
 
-// Each sets the method and what it needs, given the columns. The first returns false for keys that have no ranks.
-bool choose_radix_sort(sorter *sort, const sort_job *job);
-void choose_comparison_sort(sorter *sort, struct work *work, const sort_job *job);
+static inline const sort_method *method_for(const sorter *sort, int part) {
+  return part < sort->layout.count ? &radix_method : &comparison_method;
+}
+
+// A faster sort of one long stretch, for keys of a special kind. Unless it sorts them, it leaves them as they are.
+typedef enum attempt_outcome { KEYS_UNSUITED, KEYS_SORTED, OUT_OF_MEMORY } attempt_outcome;
+typedef attempt_outcome sort_attempt(const sorter *sort, team crew, int64_t length);
+
+// All workers call this with the bounds of their own keys. It has a barrier.
+static inline rank_bounds join_workers_bounds(const worker *self, buffer room, rank_bounds bounds) {
+  *(rank_bounds *)worker_buffer(self, room) = bounds;
+  worker_barrier(self);
+  for (int w = 0; w < self->count; w++)
+    bounds = join_bounds(bounds, *(rank_bounds *)other_workers_buffer(self, w, room));
+  return bounds;
+}
+
+// Whether comparisons work on handles rather than on the keys.
+static inline bool needs_handles(const sorter *sort) { return sort->table || sort->column_count > 1; }
 
 static inline char *key_at(const sorter *sort, int64_t position) { return column_at(sort->columns[0], position); }
 

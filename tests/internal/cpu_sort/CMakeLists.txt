@@ -1,5 +1,5 @@
 # The paths that the CPU's sort, merge and search choose by size, distribution and SIMD level.
-foreach(name network quick_sort radix_sort comparison_sort merge_search scratch)
+foreach(name network quick_sort radix_sort comparison_sort wide_keys merge_search scratch)
   add_executable(cpu_order_${name} ${name}.c support.c)
   target_link_libraries(cpu_order_${name} PRIVATE impel_objects)
   add_command_test(cpu_order_${name} COMMAND cpu_order_${name} LABELS cpu ENVIRONMENT OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive)

@@ -42,7 +42,7 @@ static void test_after_setbacks(void) {
   number *keys = allocate(COUNT, sizeof *keys);
   for (size_t i = 0; i < COUNT; i++) keys[i].bits = (uint32_t)shaped_bits(SHAPE_SPARSE_BITS, i, COUNT);
   sorter sort = {.columns = {{(char *)keys, sizeof *keys}}, .split = best_splitter()};
-  EXPECT(key_layout_of(&sort.layout, impel_type_of(uint32_t), false));
+  key_layout_of(&sort.layout, &(function){FUNCTION_LESS, .parameters = {impel_type_of(uint32_t)}}, NULL);
   bounded lower = {{.count = COUNT, .setbacks = MANY_SETBACKS}, {0, UINT32_MAX, false}}, upper;
   for (uint32_t high = UINT32_MAX / 2; high > UINT32_MAX >> 8; high /= 2) {
     EXPECT(try_split(&sort, &lower, &upper) && lower.ranks.high == high);

@@ -177,6 +177,9 @@ int main(void) {
   simd_chosen_level = simd_best_level();
   test_keys((key_kind)KEY_KIND(uint32_t), SHAPE_SPARSE_BITS, 3000000, false);
   test_keys((key_kind)KEY_KIND(int64_t), SHAPE_ANY_MAGNITUDE, 1000000, true);
+  for (int k = 0; k < (int)COUNT_OF(kinds); k++)
+    for (shape form = SHAPE_RISING_WITH_STRAYS; form <= SHAPE_RISING_WITH_STRAY_STRETCHES; form++)
+      test_keys(kinds[k], form, 200003, false);
   TEST_VALUES_OF(1);
   TEST_VALUES_OF(3);
   TEST_VALUES_OF(7);

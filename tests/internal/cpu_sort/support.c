@@ -32,6 +32,9 @@ uint64_t shaped_bits(shape form, size_t position, size_t length) {
   case SHAPE_FALLING: return length - position;
   case SHAPE_FALLING_WITH_TIES: return (length - position) / 3;
   case SHAPE_LAST_OUT_OF_PLACE: return (position + 1) % length;
+  case SHAPE_RISING_WITH_STRAYS: return (more % 2500 ? position : bits % length) / 3;
+  case SHAPE_RISING_WITH_STRAY_STRETCHES:
+    return (position % (length / 2 + 1) < 9 || length - position < 9 ? bits % length : position) / 7;
   default: return bits;
   }
 }

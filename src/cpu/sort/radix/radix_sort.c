@@ -10,7 +10,6 @@
 
 enum {
   WINDOW_BITS = 32,
-  BEST_PIECE_BYTES = 16 << 10,
   CROWDED_COUNT = 512,     // fewer keys leave few ties anyway
   CROWDED_BITS = 60,       // a range of over a hundred exponents, or both signs
   MANY_TIES = 8,           // in a tile
@@ -109,7 +108,7 @@ static void move_by_words(const sorter *sort, const worker *self, stretch piece,
 
 // Skips the parts in which the keys are equal. False if none is left.
 static bool find_varying_part(const sorter *sort, stretch *piece, rank_bounds *bounds) {
-  for (; piece->part < sort->part_count; piece->part++) {
+  for (; piece->part < sort->layout.count; piece->part++) {
     *bounds = ranks_bound(&sort->layout.parts[piece->part], key_at(sort, piece->begin), (size_t)piece->count);
     if (bounds->low != bounds->high) return true;
   }
@@ -120,8 +119,7 @@ static bool find_varying_part(const sorter *sort, stretch *piece, rank_bounds *b
 static bool try_sorting_ranks(const sorter *sort, const worker *self, stretch piece, rank_bounds bounds) {
   const key_part *part = &sort->layout.parts[piece.part];
   const int bits = bit_width(bounds.high - bounds.low);
-  if (sort->column_count > 1 || part_size(part) != part->key_size || bounds.is_lossy || bits > WINDOW_BITS)
-    return false;
+  if (sort->column_count > 1 || !is_whole_key(part) || bounds.is_lossy || bits > WINDOW_BITS) return false;
   quick_sort(sort, self, (bounded){piece, bounds});
   return true;
 }
@@ -174,17 +172,24 @@ static void sort_by_leading_bits(const sorter *sort, const worker *self, stretch
 static void sort_piece(const sorter *sort, const worker *self, stretch piece) {
   rank_bounds bounds;
   if (piece.count < 2) return;
-  if (piece.count <= FEW_KEYS)
+  if (piece.count <= FEW_KEYS && piece.part < sort->layout.count) {
     sort_few(sort, self, piece);
-  else if (find_varying_part(sort, &piece, &bounds) && !try_sorting_ranks(sort, self, piece, bounds))
+  } else if (!find_varying_part(sort, &piece, &bounds)) {
+    if (!sort->layout.is_whole) comparison_method.sort_piece(sort, self, piece);
+  } else if (!try_sorting_ranks(sort, self, piece, bounds)) {
     sort_by_leading_bits(sort, self, piece, bounds, NULL);
+  }
 }
 
 // Short segments are sorted as one piece, with the number of the segment as the top of the key.
 static void sort_batch(const sorter *sort, const worker *self, const int64_t *offsets, int segment_count) {
   stretch piece = {.begin = offsets[0], .count = offsets[segment_count] - offsets[0]};
   rank_bounds bounds;
-  if (piece.count < 2 || !find_varying_part(sort, &piece, &bounds)) return;
+  if (piece.count < 2) return;
+  if (!find_varying_part(sort, &piece, &bounds)) {
+    if (!sort->layout.is_whole) comparison_method.sort_batch(sort, self, offsets, segment_count);
+    return;
+  }
   uint8_t starts[BATCH_LENGTH + 1] = {0};
   for (int s = 1; s < segment_count; s++) starts[offsets[s] - piece.begin] = 1;
   uint32_t groups[BATCH_LENGTH], group = groups[0] = 0;
@@ -192,19 +197,4 @@ static void sort_batch(const sorter *sort, const worker *self, const int64_t *of
   sort_by_leading_bits(sort, self, piece, bounds, groups);
 }
 
-bool choose_radix_sort(sorter *sort, const sort_job *job) {
-  static const sort_method radix = {sort_piece,    sort_batch,        survey,
-                                    plan_by_ranks, classify_by_ranks, .may_be_inconsistent = false};
-  const impel_type *type = job->keys->type;
-  if (job->table || job->less->kind == FUNCTION_USER || !key_layout_of(&sort->layout, type, job->less->descending))
-    return false;
-  sort->method = &radix;
-  sort->part_count = sort->layout.count;
-  sort->keys_are_numbers = !job->values && type_is_number(type);
-  sort->keys_are_ranks = sort->keys_are_numbers && type_is_integer(type);
-  sort->split = sort->keys_are_numbers && type->size == sizeof(uint32_t) ? best_splitter() : NULL;
-  sort->front_bytes = sizeof(uint32_t);
-  sort->back_bytes = (size_t)most(sizeof(uint32_t), (int64_t)widest_column(sort));
-  sort->best_piece_bytes = BEST_PIECE_BYTES;
-  return true;
-}
+const sort_method radix_method = {sort_piece, sort_batch, survey, plan_by_ranks, classify_by_ranks};

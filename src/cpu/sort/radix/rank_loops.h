@@ -9,30 +9,28 @@ IMPEL_INLINE WORD NAMED(is_minus_zero)(part_form form, const char *number) {
   return (form == FORM_FLOAT ? *(const loose32 *)number : (WORD) * (const loose64 *)number) == NAMED(sign);
 }
 
-IMPEL_INLINE void NAMED(bound)(rank_task *task, part_form form, size_t stride, WORD flip) {
-  const char *numbers = task->numbers;
+IMPEL_INLINE void NAMED(bound)(rank_task *task, numbers in, WORD flip) {
   const size_t count = task->count;
   WORD low = ~(WORD)0, high = 0, minus_zeros = 0;
 #pragma omp simd reduction(min : low) reduction(max : high) reduction(| : minus_zeros)
   for (size_t i = 0; i < count; i++) {
-    const WORD rank = NAMED(rank)(form, numbers + i * stride, flip);
+    const WORD rank = NAMED(rank)(in.form, number_at(in, i), flip);
     low = rank < low ? rank : low;
     high = rank > high ? rank : high;
-    minus_zeros |= NAMED(is_minus_zero)(form, numbers + i * stride);
+    minus_zeros |= NAMED(is_minus_zero)(in.form, number_at(in, i));
   }
   task->window.low = low;
   task->window.high = high;
-  task->is_lossy = NAMED(is_float)(form) && (minus_zeros || high == ~(WORD)0);
+  task->is_lossy = NAMED(is_float)(in.form) && (minus_zeros || high == ~(WORD)0);
 }
 
-IMPEL_INLINE void NAMED(to_windows)(const rank_task *task, part_form form, size_t stride, WORD flip) {
-  const char *numbers = task->numbers;
+IMPEL_INLINE void NAMED(to_windows)(const rank_task *task, numbers in, WORD flip) {
   const size_t count = task->count;
   const WORD low = (WORD)task->window.low, high = (WORD)task->window.high, shift = (WORD)task->window.shift;
   uint32_t *windows = task->words;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) {
-    WORD rank = NAMED(rank)(form, numbers + i * stride, flip);
+    WORD rank = NAMED(rank)(in.form, number_at(in, i), flip);
     rank = rank < low ? low : rank;
     rank = rank > high ? high : rank;
     windows[i] = (uint32_t)((rank - low) >> shift);
@@ -53,23 +51,21 @@ IMPEL_INLINE void NAMED(store)(part_form form, char *number, WORD rank, WORD fli
   }
 }
 
-IMPEL_INLINE void NAMED(to_keys)(const rank_task *task, part_form form, size_t stride, WORD flip) {
-  char *numbers = task->numbers;
+IMPEL_INLINE void NAMED(to_keys)(const rank_task *task, numbers in, WORD flip) {
   const size_t count = task->count;
   const WORD low = (WORD)task->window.low;
   const uint32_t *windows = task->words;
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) NAMED(store)(form, numbers + i * stride, low + windows[i], flip);
+  for (size_t i = 0; i < count; i++) NAMED(store)(in.form, number_at(in, i), low + windows[i], flip);
 }
 
-IMPEL_INLINE void NAMED(survey)(rank_task *task, part_form form, size_t stride, WORD flip) {
-  const char *numbers = task->numbers;
+IMPEL_INLINE void NAMED(survey)(rank_task *task, numbers in, WORD flip) {
   const size_t count = task->count;
   WORD rises = 0, falls = 0;
 #pragma omp simd reduction(+ : rises, falls)
   for (size_t i = 0; i < count; i++) {
-    const WORD rank = NAMED(rank)(form, numbers + i * stride, flip);
-    const WORD next = NAMED(rank)(form, numbers + (i + 1) * stride, flip);
+    const WORD rank = NAMED(rank)(in.form, number_at(in, i), flip);
+    const WORD next = NAMED(rank)(in.form, number_at(in, i + 1), flip);
     rises += rank < next;
     falls += rank > next;
   }
@@ -77,14 +73,14 @@ IMPEL_INLINE void NAMED(survey)(rank_task *task, part_form form, size_t stride, 
 }
 
 // Each key's place is the number of keys that go before it. A vector of them is compared with one key at a time.
-IMPEL_INLINE void NAMED(order_few)(const rank_task *task, part_form form, size_t stride, WORD flip) {
+IMPEL_INLINE void NAMED(order_few)(const rank_task *task, numbers in, WORD flip) {
   enum { LANES = 32 / sizeof(WORD) };
   const SIGNED_WORD count = (SIGNED_WORD)task->count;
   SIGNED_WORD ranks[FEW_KEYS];
   for (SIGNED_WORD i = 0; i < FEW_KEYS; i += LANES) memset(ranks + i, 0, LANES * sizeof *ranks);
 #pragma omp simd
   for (SIGNED_WORD i = 0; i < count; i++)
-    ranks[i] = (SIGNED_WORD)(NAMED(rank)(form, task->numbers + (size_t)i * stride, flip) ^ NAMED(sign));
+    ranks[i] = (SIGNED_WORD)(NAMED(rank)(in.form, number_at(in, (size_t)i), flip) ^ NAMED(sign));
   for (SIGNED_WORD first = 0; first < count; first += LANES) {
     SIGNED_WORD places[LANES] = {0};
     for (SIGNED_WORD other = 0; other < count; other++) {
@@ -97,13 +93,13 @@ IMPEL_INLINE void NAMED(order_few)(const rank_task *task, part_form form, size_t
   }
 }
 
-IMPEL_INLINE void NAMED(run)(rank_task *task, part_form form, size_t stride, WORD flip) {
+IMPEL_INLINE void NAMED(run)(rank_task *task, numbers in, WORD flip) {
   switch (task->kind) {
-  case TASK_BOUND: NAMED(bound)(task, form, stride, flip); break;
-  case TASK_WINDOWS: NAMED(to_windows)(task, form, stride, flip); break;
-  case TASK_KEYS: NAMED(to_keys)(task, form, stride, flip); break;
-  case TASK_ORDER: NAMED(order_few)(task, form, stride, flip); break;
-  case TASK_SURVEY: NAMED(survey)(task, form, stride, flip); break;
+  case TASK_BOUND: NAMED(bound)(task, in, flip); break;
+  case TASK_WINDOWS: NAMED(to_windows)(task, in, flip); break;
+  case TASK_KEYS: NAMED(to_keys)(task, in, flip); break;
+  case TASK_ORDER: NAMED(order_few)(task, in, flip); break;
+  case TASK_SURVEY: NAMED(survey)(task, in, flip); break;
   }
 }
 

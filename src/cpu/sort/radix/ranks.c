@@ -17,32 +17,35 @@ IMPEL_INLINE size_t form_size(part_form form) {
 
 size_t part_size(const key_part *part) { return form_size(part->form); }
 
-static bool add_parts(key_layout *layout, const impel_type *type, size_t offset, size_t key_size, bool descending) {
+// Adds the numbers in one field. False if the layout ends there.
+static bool add_parts(key_layout *layout, const impel_type *type, size_t offset, key_part model, bool descending) {
   if (!type_is_number(type)) {
     for (const field *member = type->fields; member < type->fields + type->field_count; member++)
       for (size_t item = 0; item < member->count; item++)
-        if (!add_parts(layout, member->type, offset + member->offset + item * member->type->size, key_size, descending))
+        if (!add_parts(layout, member->type, offset + member->offset + item * member->type->size, model, descending))
           return false;
     return true;
   }
-  if (type->kind == IMPEL_KIND_LONG_DOUBLE) return false;
+  if (type->kind == IMPEL_KIND_LONG_DOUBLE || layout->count == MOST_PARTS || offset > UINT16_MAX) return false;
   static const part_form integers[] = {[1] = FORM_8_BITS, [2] = FORM_16_BITS, [4] = FORM_32_BITS, [8] = FORM_64_BITS};
   const uint64_t sign = UINT64_C(1) << (type->size * CHAR_BIT - 1);
-  key_part *part = &layout->parts[layout->count++];
-  *part = (key_part){.offset = (uint16_t)offset, .key_size = (uint16_t)key_size};
+  model.offset = (uint16_t)offset;
   if (type_is_float(type)) {
-    part->form = type->kind == IMPEL_KIND_FLOAT ? FORM_FLOAT : FORM_DOUBLE;
-    part->flip = descending ? sign : 0;
+    model.form = type->kind == IMPEL_KIND_FLOAT ? FORM_FLOAT : FORM_DOUBLE;
+    model.flip = descending ? sign : 0;
   } else {
-    part->form = integers[type->size];
-    part->flip = (type_is_signed(type) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
+    model.form = integers[type->size];
+    model.flip = (type_is_signed(type) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
   }
+  layout->parts[layout->count++] = model;
   return true;
 }
 
-bool key_layout_of(key_layout *layout, const impel_type *type, bool descending) {
+void key_layout_of(key_layout *layout, const function *less, const view *table) {
+  const impel_type *type = less->parameters[0];
+  const key_part model = {.key_size = (uint16_t)(table ? sizeof(int64_t) : type->size), .table = table};
   layout->count = 0;
-  return type->size <= MAX_SORTED_BYTES && add_parts(layout, type, 0, type->size, descending) && layout->count > 0;
+  layout->is_whole = less->kind != FUNCTION_USER && add_parts(layout, type, 0, model, less->descending);
 }
 
 // A float's rank is the middle plus or minus its magnitude, so both zeros get the same one.
@@ -63,27 +66,41 @@ IMPEL_INLINE uint64_t wide_rank(part_form form, const char *number, uint64_t fli
   return (DOUBLE_SIGN + (magnitude ^ negative) - negative) | -((DOUBLE_INFINITY - magnitude) >> 63);
 }
 
-IMPEL_INLINE uint64_t any_rank(const key_part *part, const char *key) {
-  const char *number = key + part->offset;
+IMPEL_INLINE uint64_t any_rank(const key_part *part, const char *number) {
   return part->form <= FORM_FLOAT ? narrow_rank(part->form, number, (uint32_t)part->flip)
                                   : wide_rank(part->form, number, part->flip);
 }
 
-uint64_t rank_of(const key_part *part, const char *key) { return any_rank(part, key); }
+// Where one part of each key lies. A loop is compiled for those members that are constant.
+typedef struct numbers {
+  part_form form;
+  char *keys;
+  size_t stride, offset;
+  const view *table;
+} numbers;
 
-bool key_is_before(const key_layout *layout, const char *a, const char *b) {
+IMPEL_INLINE char *number_at(numbers in, size_t i) {
+  char *key = in.keys + i * in.stride;
+  return (in.table ? in.table->data + *(const int64_t *)key * in.table->step : key) + in.offset;
+}
+
+uint64_t rank_of(const key_part *part, const char *key) {
+  return any_rank(part, number_at((numbers){.keys = (char *)key, .offset = part->offset, .table = part->table}, 0));
+}
+
+int compare_parts(const key_layout *layout, const char *a, const char *b) {
   for (const key_part *part = layout->parts; part < layout->parts + layout->count; part++) {
-    const uint64_t left = any_rank(part, a), right = any_rank(part, b);
-    if (left != right) return left < right;
+    const uint64_t left = any_rank(part, a + part->offset), right = any_rank(part, b + part->offset);
+    if (left != right) return left < right ? -1 : 1;
   }
-  return false;
+  return 0;
 }
 
 // What one run of a loop works on.
 typedef struct rank_task {
   enum { TASK_BOUND, TASK_WINDOWS, TASK_KEYS, TASK_ORDER, TASK_SURVEY } kind;
   size_t count;
-  char *numbers;
+  char *keys;
   uint32_t *words; // windows, or origins
   rank_window window;
   bool is_lossy;
@@ -100,37 +117,43 @@ typedef struct rank_task {
 #define NAMED(name) wide_##name
 #include "cpu/sort/radix/rank_loops.h"
 
-IMPEL_INLINE void run_form(rank_task *task, const key_part *part, part_form form, bool is_packed) {
-  const size_t stride = is_packed ? form_size(form) : part->key_size;
+typedef enum key_shape { WHOLE_KEYS, FIELDS_OF_KEYS, FIELDS_IN_TABLE } key_shape;
+
+IMPEL_INLINE void run_form(rank_task *task, const key_part *part, part_form form, key_shape shape) {
+  numbers in = {form, task->keys, part->key_size, part->offset, shape == FIELDS_IN_TABLE ? part->table : NULL};
+  if (shape == WHOLE_KEYS) in.stride = form_size(form), in.offset = 0;
   if (form <= FORM_FLOAT)
-    narrow_run(task, form, stride, (uint32_t)part->flip);
+    narrow_run(task, in, (uint32_t)part->flip);
   else
-    wide_run(task, form, stride, part->flip);
+    wide_run(task, in, part->flip);
 }
 
-IMPEL_INLINE void run_any_form(rank_task *task, const key_part *part, bool is_packed) {
+IMPEL_INLINE void run_shape(rank_task *task, const key_part *part, key_shape shape) {
   switch (part->form) {
-  case FORM_8_BITS: run_form(task, part, FORM_8_BITS, is_packed); break;
-  case FORM_16_BITS: run_form(task, part, FORM_16_BITS, is_packed); break;
-  case FORM_32_BITS: run_form(task, part, FORM_32_BITS, is_packed); break;
-  case FORM_FLOAT: run_form(task, part, FORM_FLOAT, is_packed); break;
-  case FORM_64_BITS: run_form(task, part, FORM_64_BITS, is_packed); break;
-  case FORM_DOUBLE: run_form(task, part, FORM_DOUBLE, is_packed); break;
+  case FORM_8_BITS: run_form(task, part, FORM_8_BITS, shape); break;
+  case FORM_16_BITS: run_form(task, part, FORM_16_BITS, shape); break;
+  case FORM_32_BITS: run_form(task, part, FORM_32_BITS, shape); break;
+  case FORM_FLOAT: run_form(task, part, FORM_FLOAT, shape); break;
+  case FORM_64_BITS: run_form(task, part, FORM_64_BITS, shape); break;
+  case FORM_DOUBLE: run_form(task, part, FORM_DOUBLE, shape); break;
   }
 }
 
-static void run_on_fields(rank_task *task, const key_part *part) { run_any_form(task, part, false); }
-static void run_portable(rank_task *task, const key_part *part) { run_any_form(task, part, true); }
+static void run_in_table(rank_task *task, const key_part *part) { run_shape(task, part, FIELDS_IN_TABLE); }
+static void run_on_fields(rank_task *task, const key_part *part) { run_shape(task, part, FIELDS_OF_KEYS); }
+static void run_portable(rank_task *task, const key_part *part) { run_shape(task, part, WHOLE_KEYS); }
 #ifdef __x86_64__
-IMPEL_TARGET_avx2 static void run_avx2(rank_task *task, const key_part *part) { run_any_form(task, part, true); }
-IMPEL_TARGET_avx512 static void run_avx512(rank_task *task, const key_part *part) { run_any_form(task, part, true); }
+IMPEL_TARGET_avx2 static void run_avx2(rank_task *task, const key_part *part) { run_shape(task, part, WHOLE_KEYS); }
+IMPEL_TARGET_avx512 static void run_avx512(rank_task *task, const key_part *part) { run_shape(task, part, WHOLE_KEYS); }
 #endif
+
+bool is_whole_key(const key_part *part) { return part->key_size == form_size(part->form) && !part->table; }
 
 static void run(rank_task *task, const key_part *part, const char *keys, size_t count) {
   static void (*const levels[])(rank_task *, const key_part *) = {run_portable, IMPEL_ON_X86(run_avx2, run_avx512)};
-  task->numbers = (char *)keys + part->offset;
+  task->keys = (char *)keys;
   task->count = count;
-  (part->key_size == form_size(part->form) ? levels[simd_level()] : run_on_fields)(task, part);
+  (is_whole_key(part) ? levels[simd_level()] : part->table ? run_in_table : run_on_fields)(task, part);
 }
 
 rank_bounds ranks_bound(const key_part *part, const char *keys, size_t count) {

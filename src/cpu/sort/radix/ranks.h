@@ -1,5 +1,5 @@
-// Built-in keys as unsigned integers. A key has one part for each number in it, and a part's rank rises with its place
-// in the order. Sorts look at a 32-bit window of the ranks at a time.
+// Built-in keys as unsigned integers. Each number in a key is a part, and a part's rank is an integer that sorts as the
+// number does. Sorts look at a 32-bit window of the ranks at a time.
 #ifndef IMPEL_CPU_SORT_RADIX_RANKS_H
 #define IMPEL_CPU_SORT_RADIX_RANKS_H
 
@@ -12,11 +12,16 @@ typedef struct key_part {
   uint64_t flip; // the bits to invert for the sign and the direction
   part_form form;
   uint16_t offset, key_size;
+  const view *table; // if not null, a key is the int64_t position of the element that holds the number
 } key_part;
 
+enum { MOST_PARTS = 64 };
+
+// The leading numbers of a key. It ends early in a key with more than MOST_PARTS, and at a number that has no rank.
 typedef struct key_layout {
   int count;
-  key_part parts[MAX_SORTED_BYTES];
+  bool is_whole;
+  key_part parts[MOST_PARTS];
 } key_layout;
 
 typedef struct rank_bounds {
@@ -48,13 +53,15 @@ enum { SEEN_RISE = 1, SEEN_FALL = 2, SEEN_TIE = 4 };
 
 static inline bool is_mixed(unsigned seen) { return (seen & SEEN_RISE) && (seen & SEEN_FALL); }
 
-// False if the type has no ranks: it is too large, or holds a long double.
-bool key_layout_of(key_layout *layout, const impel_type *type, bool descending);
+// The layout for a built-in order. `table` is null, or as in a sort_job.
+void key_layout_of(key_layout *layout, const function *less, const view *table);
 
 size_t part_size(const key_part *part);
+bool is_whole_key(const key_part *part);
 uint64_t rank_of(const key_part *part, const char *key);
 
-bool key_is_before(const key_layout *layout, const char *a, const char *b);
+// Compares the parts of two elements, as qsort's function does.
+int compare_parts(const key_layout *layout, const char *a, const char *b);
 
 rank_bounds ranks_bound(const key_part *part, const char *keys, size_t count);
 void ranks_to_windows(const key_part *part, const char *keys, size_t count, rank_window window, uint32_t *windows);

@@ -101,12 +101,8 @@ static rank_bounds bound_together(const team_split *job, const worker *self) {
   const sorter *sort = job->sort;
   if (sort->keys_are_ranks) return (rank_bounds){0, UINT32_MAX, false};
   const interval share = worker_share(self, job->length);
-  rank_bounds all = *(rank_bounds *)worker_buffer(self, job->bounds) =
-      ranks_bound(sort->layout.parts, key_at(sort, share.begin), (size_t)(share.end - share.begin));
-  worker_barrier(self);
-  for (int w = 0; w < self->count; w++)
-    all = join_bounds(all, *(rank_bounds *)other_workers_buffer(self, w, job->bounds));
-  return all;
+  return join_workers_bounds(
+      self, job->bounds, ranks_bound(sort->layout.parts, key_at(sort, share.begin), (size_t)(share.end - share.begin)));
 }
 
 static void split_task(worker *self, void *context) {
@@ -125,16 +121,13 @@ static void split_task(worker *self, void *context) {
     quick_sort(job->sort, self, lots[lot]);
 }
 
-bool try_team_split(const sorter *sort, team crew, int64_t length, bool *is_sorted) {
+attempt_outcome try_team_split(const sorter *sort, team crew, int64_t length) {
   team_split job = {.sort = sort, .length = length};
-  *is_sorted = false;
-  if (!sort->split || (crew.size > LARGEST_SMALL_TEAM && length > LONGEST_FOR_ANY)) return true;
+  if (!sort->split || (crew.size > LARGEST_SMALL_TEAM && length > LONGEST_FOR_ANY)) return KEYS_UNSUITED;
   // Keys that start in order may all be so, which the backlog finds out in one pass.
-  if (!is_mixed(sort->method->survey(sort, (stretch){.count = SURVEY_LENGTH}))) return true;
+  if (!is_mixed(radix_method.survey(sort, (stretch){.count = SURVEY_LENGTH}))) return KEYS_UNSUITED;
   job.bounds = team_reserve(&crew, sizeof(rank_bounds));
   job.lower_count = team_reserve(&crew, sizeof(int64_t));
   job.lots = team_reserve_shared(&crew, (size_t)crew.size * LOTS_FOR_A_WORKER * sizeof(bounded));
-  const bool ran = team_run(&crew, split_task, &job);
-  *is_sorted = job.is_sorted;
-  return ran;
+  return !team_run(&crew, split_task, &job) ? OUT_OF_MEMORY : job.is_sorted ? KEYS_SORTED : KEYS_UNSUITED;
 }

@@ -4,7 +4,7 @@
 
 #include "cpu/sort/sorter.h"
 
-// Sets `is_sorted` if the keys suit it. The team has the sorter's buffers. False if there is not enough memory.
-bool try_team_split(const sorter *sort, team crew, int64_t length, bool *is_sorted);
+// The team has the sorter's buffers.
+sort_attempt try_team_split;
 
 #endif
