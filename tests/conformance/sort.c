@@ -267,6 +267,21 @@ TEST(a_broken_order_loses_nothing) {
   }
 }
 
+// It gives the wrong answer now and then, so two threads can disagree on one pair.
+IMPEL_LESS_WITH(is_fickle, (uint32_t * calls; uint32_t period;), (uint32_t a, uint32_t b),
+                { return (a * 7919 % 1009 < b * 7919 % 1009) != (impel_atomic_add(env.calls, 1) % env.period == 0); });
+
+TEST(an_order_that_changes_its_answers_loses_nothing) {
+  EACH_LENGTH(n, 64) {
+    uint32_t *in = HOST(uint32_t, n);
+    for (size_t i = 0; i < n; i++) in[i] = (uint32_t)i;
+    const impel_range keys = PUT(uint32_t, in, n), values = PUT(uint32_t, in, n);
+    const impel_function order = impel_bind(is_fickle, impel_address(LIST(uint32_t, 0)), turn % 2 ? 3 : 1001);
+    OK(unless_reported(impel_sort(keys, .values = values, .less = order)));
+    expect_each_once(keys, values, n);
+  }
+}
+
 TEST(a_broken_order_stays_inside_the_range) {
   EACH_LENGTH(n, 8) {
     const uint32_t *in = random_elements(kit_of_size(4), n);

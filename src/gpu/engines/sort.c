@@ -32,7 +32,7 @@ static bool sort_everything(sorter *sort) {
 
 static bool sort_segments(sorter *sort) {
   sort_program blocks;
-  block_sort_begin(&blocks, sort, &SHORT_SEGMENTS_FILE, SHORT_SEGMENTS);
+  block_sort_begin(&blocks, sort, &SHORT_SEGMENTS_FILE, SHORT_SEGMENTS, 0);
   bind_view(&blocks.kernels, "Offsets", sort->job->offsets);
   if (!launcher_load(&sort->run, &blocks.kernels)) return false;
   const int tile = block_sort_tile(blocks.shape);

@@ -2,8 +2,9 @@
 #include "exercises.h"
 #include "harness.h"
 
-// On one multiprocessor, a sort of this many pairs launches its rounds one by one.
-enum { LONG_SORT_LENGTH = 1 << 18 };
+// On one multiprocessor, a sort of this many pairs launches its rounds one by one, and a sort by a function has a
+// round of the sample sort. A short sort by a function merges by rank.
+enum { LONG_SORT_LENGTH = 1 << 18, SHORT_SORT_LENGTH = 2000 };
 
 // A GPU builds an index only for many queries.
 static void search_often(void) {
@@ -22,5 +23,7 @@ int main(void) {
     if (next->has_own_kernel) require_exercise(next, impel_device(0), DEVICE_LENGTH);
   search_often();
   require_exercise(exercise_named("sort_pairs"), impel_device(0), LONG_SORT_LENGTH);
+  require_exercise(exercise_named("sort_by_function"), impel_device(0), LONG_SORT_LENGTH);
+  require_exercise(exercise_named("sort_by_function"), impel_device(0), SHORT_SORT_LENGTH);
   return 0;
 }

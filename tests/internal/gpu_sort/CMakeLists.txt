@@ -12,8 +12,10 @@ endforeach()
 add_emulated_test(cuda_order.turing COMMAND cuda_order_test widths small
                   ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=75 IMPEL_EMULATOR_MULTIPROCESSORS=40)
 
-add_emulated_test(cuda_order.long COMMAND cuda_order_test long small ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
-add_command_test(cuda_order.long.gpu COMMAND cuda_order_test long large LABELS gpu)
+foreach(group long sampled moods)
+  add_emulated_test(cuda_order.${group} COMMAND cuda_order_test ${group} small ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
+  add_command_test(cuda_order.${group}.gpu COMMAND cuda_order_test ${group} large LABELS gpu)
+endforeach()
 
 # No cache may keep the changed kernels.
 add_emulated_test(cuda_order.late_rounds COMMAND cuda_order_test late_rounds small

@@ -17,6 +17,9 @@ IMPEL_LESS(by_large_key, (large a, large b), { return a.key < b.key; });
 IMPEL_LESS(by_high_bits, (uint32_t a, uint32_t b), { return a >> 4 < b >> 4; });
 IMPEL_LESS(by_chance, (uint32_t a, uint32_t b), { return (a * 2654435761u + b) * 2246822519u >> 31; });
 
+IMPEL_LESS_WITH(by_mood, (uint32_t * calls;), (uint32_t a, uint32_t b),
+                { return (a < b) != (impel_atomic_add(env.calls, 1) % 1009 == 0); });
+
 enum { SKIPPED = 77 };
 
 // One tile, a few, and enough for a second pass or round. A real GPU also takes the rest.
@@ -230,6 +233,20 @@ static void test_disorder(void) {
   for (size_t k = 0; k < COUNT_OF(arrays); k++) IMPEL_CHECK(impel_free(arrays[k]));
 }
 
+// A rare wrong answer can make two warps disagree on a cut, while each finds its own cuts in order.
+static void test_changing_answers(void) {
+  const size_t length = longest_length() + 140000;
+  name_case("changing answers", impel_type_of(uint32_t), UNIFORM, length);
+  const twins keys = make_twins(impel_type_of(uint32_t), length, UNIFORM);
+  const impel_range calls = impel_clone(impel_best(), impel_constant(0u, 1));
+  IMPEL_CHECK(impel_sort(keys.at[ON_GPU], .less = impel_bind(by_mood, impel_address(calls))));
+  IMPEL_CHECK(impel_sort(keys.at[ON_GPU], .less = impel_bind(by_mood, impel_address(calls)), .descending = true,
+                         .segments = impel_sequence(0, length, 2)));
+  for (int place = 0; place < PLACES; place++) IMPEL_CHECK(impel_sort(keys.at[place]));
+  expect_alike_and_free(&keys, "elements");
+  IMPEL_CHECK(impel_free(calls));
+}
+
 IMPEL_STRUCT(bytes12, { uint32_t words[3]; });
 IMPEL_STRUCT(bytes28, { uint32_t words[7]; });
 
@@ -257,6 +274,19 @@ static void test_long(void) {
     for (size_t k = 0; k < COUNT_OF(kinds); k++) check_sort(&cases[c], kinds[k], is_large_run ? 35000011 : 130003);
 }
 
+// Long enough for a round of the sample sort, and on a real GPU for two. Few values make splitters repeat.
+static void test_sampled(void) {
+  const sort_case cases[] = {{.keys = impel_type_of(record), .less = by_key},
+                             {.keys = impel_type_of(wide), .values = impel_type_of(wide), .descending = true},
+                             {.keys = impel_type_of(uint32_t), .values = impel_type_of(odd), .less = by_high_bits},
+                             {.keys = impel_type_of(large), .less = by_large_key}};
+  const size_t small_lengths[] = {70001, 20001}, large_lengths[] = {20000003, 3000001, 5000011, 3000001};
+  const distribution kinds[] = {UNIFORM, FEW_VALUES, DESCENDING, REPEATED};
+  for (size_t c = 0; c < (is_large_run ? COUNT_OF(cases) : COUNT_OF(small_lengths)); c++)
+    for (size_t k = c % 2; k < COUNT_OF(kinds); k += c == 0 && is_large_run ? 1 : 2)
+      check_sort(&cases[c], kinds[k], (is_large_run ? large_lengths : small_lengths)[c]);
+}
+
 // The emulator runs this with no trust in the samples, as the late rounds of a sort do.
 static void test_late_rounds(void) {
   const sort_case doubles = {.keys = impel_type_of(double)};
@@ -270,8 +300,9 @@ int main(int argc, char **argv) {
   } groups[] = {{"keys", test_keys},         {"pairs", test_pairs},
                 {"orders", test_orders},     {"segments", test_segments},
                 {"merges", test_merges},     {"searches", test_searches},
-                {"disorder", test_disorder}, {"widths", test_widths},
-                {"long", test_long},         {"late_rounds", test_late_rounds}};
+                {"disorder", test_disorder}, {"moods", test_changing_answers},
+                {"widths", test_widths},     {"long", test_long},
+                {"sampled", test_sampled},   {"late_rounds", test_late_rounds}};
   for (size_t k = 0; argc == 3 && k < COUNT_OF(groups); k++) {
     if (strcmp(argv[1], groups[k].name) != 0) continue;
     is_large_run = strcmp(argv[2], "large") == 0;

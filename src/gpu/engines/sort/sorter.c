@@ -36,8 +36,10 @@ void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_fi
   bind_constant(kernels, "SHARED_BYTES", (int)begun->shared_bytes);
 }
 
-void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel) {
-  sort_program_begin(begun, sort, file, sorter_shape(sort, kernel), 0);
+void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
+                      size_t scatter_bytes) {
+  sort_program_begin(begun, sort, file, sorter_shape(sort, kernel), scatter_bytes);
+  begun->shared_bytes -= scatter_bytes;
   bind_constant(&begun->kernels, "KEY_ALIGNMENT", unit_of(sort->job->keys));
   bind_function(&begun->kernels, "Less", sort->job->less);
   bind_view(&begun->kernels, "Table", sort->job->table);

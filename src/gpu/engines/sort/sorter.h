@@ -25,15 +25,16 @@ typedef struct sort_program {
 
 block_shape sorter_shape(const sorter *sort, order_kernel kernel);
 
-// The shared memory that a tile takes in kernels/order/stage.cuh.
+// The shared memory that a tile takes in kernels/sort/stage.cuh.
 size_t stage_bytes(const sorter *sort, block_shape shape);
 
-// Starts a program that uses kernels/order/stage.cuh, with `extra_bytes` of shared memory beside the stage.
+// Starts a program that uses kernels/sort/stage.cuh, with `extra_bytes` of shared memory beside the stage.
 void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_file *file, block_shape shape,
                         size_t extra_bytes);
 
-// The same for kernels/order/block_sort.cuh.
-void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel);
+// The same for kernels/sort/block_sort.cuh. Only the scatter of a sample sort is launched with `scatter_bytes` more.
+void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
+                      size_t scatter_bytes);
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 

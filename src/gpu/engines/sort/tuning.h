@@ -52,6 +52,10 @@ typedef struct order_limits {
   int most_lone_length;  // that one block sorts sooner
   int most_ranked_share; // for each multiprocessor
 
+  // It starts with rounds of a sample sort from this length on.
+  int least_sampled_share;  // for each multiprocessor
+  int bucket_tiles_percent; // the least mean length of their last buckets
+
   int window_percent; // of a tile, in which a block's short segments start
 
   // Searching.

@@ -35,6 +35,12 @@ INLINE void store_all(const KeyStage &stage, Elements<Key> to, int count) {
   for (int slot = threadIdx.x; slot < count; slot += THREADS) stage.store(to, slot, stage.keys[slot], slot);
 }
 
+INLINE u64 scrambled(u64 number) {
+  constexpr u64 ODD = 0x9e3779b97f4a7c15; // 2^64 over the golden ratio
+  for (int round = 0; round < 2; round++) number *= ODD, number ^= number >> 32;
+  return number;
+}
+
 struct SlotRange {
   int begin, end;
 };

@@ -130,20 +130,43 @@ typedef struct radix_parameters {
 
 enum { MERGE_WAYS = 4 };
 
-// How many elements of each run go before a tile.
-enum { CUTS_IN_A_WARP = 7 }; // it finds an eighth, only to compare it with the seventh
+enum { CUTS_IN_A_WARP = 7 }; // it also finds the next warp's first cut, to compare that with its own last
 
+// How many elements of each run go before a tile.
 typedef struct run_cut {
-  long long taken[MERGE_WAYS];
+  unsigned long long taken[MERGE_WAYS];
 } run_cut;
+
+// A tile, and the segment that it is part of.
+typedef struct placed_tile {
+  long long segment_begin, segment_length;
+  unsigned index;   // in the segment
+  unsigned segment; // in the list
+} placed_tile;
 
 typedef struct merge_sort_parameters {
   sort_arrays arrays;
   sort_scope scope;
+  placed_tile *tiles; // only under a list
+  int *most_passes;   // that a listed segment needs, or null
   run_cut *cuts;
   int *have_crossed; // at each segment's first tile: whether its cuts have, in this pass or an earlier one
   int pass;
+  int first_side; // where the elements lie before the tiles are sorted
 } merge_sort_parameters;
+
+// A round of the sample sort. Each table has a row with an entry for each bucket.
+typedef struct sample_parameters {
+  merge_sort_parameters sort;
+  sort_scope next; // the buckets, as segments
+  int bucket_bits, tiles_per_chunk, chunk_count;
+
+  void *splitters; // a row for each segment, as in the next two
+  unsigned char *repeats;
+  long long *bucket_offsets; // where the bucket starts, less the counts of earlier segments
+  unsigned *tile_counts;
+  unsigned long long *chunk_counts;
+} sample_parameters;
 
 typedef struct rank_merge_parameters {
   sort_arrays arrays;

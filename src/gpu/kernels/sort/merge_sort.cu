@@ -1,25 +1,18 @@
 // A stable merge sort. Blocks sort tiles, and then each pass over memory merges four runs into one.
-#include "rank_merge.cuh"
+#include "block_sort.cuh"
 
 INLINE i64 tiles_in(const sort_scope &scope) {
   return scope.listed ? i64(*scope.segments_and_tiles >> 32) : divide_up(scope.length, i64(TILE));
 }
 
-// A tile, and the segment that it is part of.
-struct PlacedTile {
-  i64 segment_begin, segment_length;
-  i64 index; // in the segment
-
-  static INLINE PlacedTile at(const sort_scope &scope, i64 tile) {
-    if (!scope.listed) return {0, scope.length, tile};
-    const i64 after =
-        partition_point(1ll, i64(segments_in(scope)), [&](i64 k) { return scope.listed[k].first_tile <= tile; });
-    const long_segment segment = scope.listed[after - 1];
-    return {segment.begin, segment.length, tile - segment.first_tile};
+struct PlacedTile : placed_tile {
+  static INLINE PlacedTile at(const merge_sort_parameters &job, u32 tile) {
+    // NVRTC 13.0 crashes if a conditional expression initialises the base.
+    return bits_as<PlacedTile>(job.scope.listed ? job.tiles[tile] : placed_tile{0, job.scope.length, tile, 0});
   }
 
-  INLINE i64 begin() const { return segment_begin + index * TILE; }
-  INLINE int length() const { return least(segment_length - index * TILE, i64(TILE)); }
+  INLINE i64 begin() const { return segment_begin + i64(index) * TILE; }
+  INLINE int length() const { return least(segment_length - i64(index) * TILE, i64(TILE)); }
 
   // Each segment takes only the passes that it needs, and starts on the side from which these end at home.
   INLINE int passes() const { return (32 - __clz(u32((segment_length - 1) / TILE)) + 1) / 2; }
@@ -45,13 +38,26 @@ struct Runs {
   INLINE bool is_at_last_tile() const { return rank + TILE >= length; }
 };
 
+// Finds the segment of each tile of a list, with a thread for each.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_place_tiles(const __grid_constant__ Bindings, const merge_sort_parameters job) {
+  const u32 tile = blockIdx.x * THREADS + threadIdx.x;
+  if (tile >= tiles_in(job.scope)) return;
+  const long_segment *list = job.scope.listed;
+  const u32 own = partition_point(1u, segments_in(job.scope), [&](u32 k) { return list[k].first_tile <= tile; }) - 1;
+  const PlacedTile placed = {{list[own].begin, list[own].length, u32(tile - list[own].first_tile), own}};
+  job.tiles[tile] = placed;
+  if (job.most_passes && placed.index == 0) atomicMax(job.most_passes, placed.passes());
+}
+
+INLINE bool is_idle_pass(const merge_sort_parameters &job) { return job.most_passes && job.pass >= *job.most_passes; }
+
 // Only the GPU knows how many tiles a list of segments has, so there a block may take several, or none.
-template <class Work> INLINE void each_own_tile(const sort_scope &scope, Work work) {
-  const u32 tiles = tiles_in(scope);
+template <class Work> INLINE void each_own_tile(const merge_sort_parameters &job, u32 tiles, Work work) {
 #pragma unroll 1
   for (u32 index = blockIdx.x; index < tiles; index += gridDim.x) {
     if (index != blockIdx.x) __syncthreads();
-    work(PlacedTile::at(scope, index), index);
+    work(PlacedTile::at(job, index), index);
   }
 }
 
@@ -59,10 +65,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_sort_tiles(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const Context context = begin_kernel(bindings);
   auto &stage = shared_memory<KeyStage>();
-  each_own_tile(job.scope, [&](const PlacedTile &tile, u32 index) {
-    if (job.have_crossed && threadIdx.x == 0) job.have_crossed[index] = false;
+  each_own_tile(job, tiles_in(job.scope), [&](const PlacedTile &tile, u32 index) {
+    if (job.have_crossed && threadIdx.x == 0) job.have_crossed[index] = false, job.cuts[index] = {};
     const int count = tile.length();
-    start_loading(stage, 0, Elements<Key>(job.arrays, HOME, tile.begin()), count);
+    start_loading(stage, 0, Elements<Key>(job.arrays, job.first_side, tile.begin()), count);
     await_copies();
     __syncthreads();
 
@@ -90,6 +96,9 @@ template <class IsLess> INLINE bool has_least(const Key &key, bool has_key, IsLe
   return first_lane(winners ? winners : entrants) == own;
 }
 
+constexpr int CUT_BITS = 58; // the number of the pass lies above these
+constexpr i64 CUT_MASK = (1ll << CUT_BITS) - 1;
+
 // Four lanes find how many elements of each run go before a tile. Each looks a stride ahead in its run. Fewer than a
 // stride of any run go before the least of these keys, so while enough are missing, that whole stride can be taken.
 extern "C" __global__ void __launch_bounds__(CUT_THREADS)
@@ -97,8 +106,8 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
   const auto is_less = key_order(begin_kernel(bindings));
   const int cut_in_warp = lane_index() / MERGE_WAYS;
   const i64 index = (i64(blockIdx.x) * (CUT_THREADS / WARP) + warp_index()) * CUTS_IN_A_WARP + cut_in_warp;
-  if (segments_in(job.scope) == 0) return;
-  const PlacedTile tile = PlacedTile::at(job.scope, index);
+  if (is_idle_pass(job)) return;
+  const PlacedTile tile = PlacedTile::at(job, least(index, tiles_in(job.scope) - 1));
   const bool is_needed = index < tiles_in(job.scope) && job.pass < tile.passes();
   const Runs runs(tile, job.pass);
   const int run = threadIdx.x % MERGE_WAYS;
@@ -127,9 +136,13 @@ extern "C" __global__ void __launch_bounds__(CUT_THREADS)
     taken += strides_taken * stride, missing -= steps * stride;
   }
   const i64 next_taken = shuffle_down(taken, MERGE_WAYS);
-  if (!is_needed || cut_in_warp == CUTS_IN_A_WARP) return;
-  job.cuts[index].taken[run] = taken;
-  if (!runs.is_at_last_tile() && next_taken < taken) job.have_crossed[index - tile.index] = true;
+  if (!is_needed) return;
+
+  // Two warps find the cut at their border. They can disagree if the order changes its answers.
+  const u64 mark = u64(job.pass + 1) << CUT_BITS, earlier = atomicExch(&job.cuts[index].taken[run], mark | taken);
+  const bool disagrees = earlier >= mark && earlier != (mark | taken);
+  const bool crosses = cut_in_warp < CUTS_IN_A_WARP && !runs.is_at_last_tile() && next_taken < taken;
+  if (disagrees || crosses) job.have_crossed[index - tile.index] = true;
 }
 
 // Loads each run's part of a tile, and notes the slots at which the parts end.
@@ -142,9 +155,11 @@ INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const 
   int slot = 0;
 #pragma unroll
   for (int run = 0; run < MERGE_WAYS; run++) {
-    const i64 first = have_crossed ? runs.part_of(run, runs.rank) : from.taken[run];
-    const i64 end = is_last ? runs.length_of(run) : have_crossed ? runs.part_of(run, runs.rank + TILE) : to.taken[run];
-    const int count = most(0ll, least(end - first, i64(tile.length() - slot))); // an impure order may do anything
+    const i64 first = have_crossed ? runs.part_of(run, runs.rank) : from.taken[run] & CUT_MASK;
+    const i64 end = is_last        ? runs.length_of(run)
+                    : have_crossed ? runs.part_of(run, runs.rank + TILE)
+                                   : to.taken[run] & CUT_MASK;
+    const int count = end - first;
     const i64 begin = runs.begin + run * runs.run_length + first;
     start_loading(stage, slot, Elements<Key>(job.arrays, tile.side_before(job.pass), begin), count);
     ends[run] = slot += count;
@@ -158,7 +173,7 @@ INLINE void load_parts(KeyStage &stage, const merge_sort_parameters &job, const 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_merge_runs(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
   const Context context = begin_kernel(bindings);
-  each_own_tile(job.scope, [&](const PlacedTile &tile, u32 index) {
+  each_own_tile(job, is_idle_pass(job) ? 0 : tiles_in(job.scope), [&](const PlacedTile &tile, u32 index) {
     if (job.pass >= tile.passes()) return;
     auto &stage = shared_memory<KeyStage>();
     int ends[MERGE_WAYS];

@@ -228,12 +228,13 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const BinMap &spr
   const CodeRange range = spread.range;
   const u32 affordable = COMPARISONS_PER_DIGIT * divide_up(significant_bits(range.width()), int(DIGIT_BITS)) * length;
   const bool is_short = MOST_MERGED > 0 && length <= MOST_MERGED, is_alone = gridDim.x == 1;
+  const bool has_one_digit = HAS_VALUES && range.width() < MAX_BUCKETS; // which sorts sooner than any bins do
   int sorted_bits = 0;
 
   // Keys without values get a second turn, in which the bins sort them by their lowest bits.
   // That saves work, but takes too long for a block that runs alone.
 #pragma unroll 1
-  for (BinMap map = spread; !has_twins; map = {{range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}}) {
+  for (BinMap map = spread; !has_twins && !has_one_digit; map = {{range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}}) {
     const u32 crowding = count_bins(shared.bins, held, map);
     if ((HAS_VALUES || is_short || is_alone) && crowding > affordable) break;
     fill_bins(shared, held, map);
@@ -246,7 +247,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const BinMap &spr
     __syncthreads();
     sorted_bits = LOW_BITS;
   }
-  if (is_short) {
+  if (is_short && !has_one_digit) {
     held.place_in_order(shared.stage);
     return Placed::AS_LOADED;
   }

@@ -2,6 +2,7 @@
 // The program binds THREADS and ITEMS.
 #pragma once
 #include "radix_keys.cuh"
+#include "stable_ranks.cuh"
 
 constexpr int WARPS = THREADS / WARP;
 constexpr int ROW_GROUP = 4; // rows that go together, with no branch between them
@@ -172,13 +173,6 @@ template <int count, class T, int length> INLINE void drop_first(T (&entries)[le
   for (int k = count; k < length; k++) entries[k - count] = entries[k];
 }
 
-INLINE LaneMask lanes_with_same(int digit) {
-  LaneMask peers = ALL_LANES;
-#pragma unroll
-  for (int bit = 0; bit < DIGIT_BITS; bit++) peers &= lanes_that_agree(digit, 1 << bit);
-  return peers;
-}
-
 // Ranks keys so that those with one digit keep their order: count, barrier, start_at, barrier, place.
 struct StableRanks {
   u32 cursors[WARPS + 1][MAX_BUCKETS]; // the last row is for lanes without a key
@@ -205,25 +199,10 @@ struct StableRanks {
     return sum;
   }
 
-  INLINE void start_at(int digit, u32 slot) {
-#pragma unroll
-    for (int warp = 0; warp < WARPS; warp++) {
-      const u32 count = cursors[warp][digit];
-      cursors[warp][digit] = slot;
-      slot += count;
-    }
-  }
+  INLINE void start_at(int digit, u32 slot) { start_cursors(cursors, digit, slot); }
 
-  // Takes the slots of a row. Lanes without a key come after all that have one, so theirs are nobody's.
-  INLINE u32 take_slot(int digit) {
-    u32 &cursor = cursors[warp_index()][digit];
-    const LaneMask peers = lanes_with_same(digit);
-    const u32 slot = cursor + count_lanes(peers & lanes_below());
-    __syncwarp();
-    if (peers >> lane_index() == 1) cursor = slot + 1;
-    __syncwarp();
-    return slot;
-  }
+  // Lanes without a key come after all that have one, so the slots that they take are nobody's.
+  INLINE u32 take_slot(int digit) { return ::take_slot(cursors[warp_index()], digit); }
 
   // For keys that are held as they were loaded.
   template <class DigitAt, class S> INLINE void place(const HeldKeys &held, DigitAt digit_at, S &stage) {

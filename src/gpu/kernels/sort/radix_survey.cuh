@@ -20,6 +20,10 @@ INLINE Code draw_sample(const Bits *keys, i64 length, int index) {
 // crowding the outer buckets, or from joining a lone value.
 INLINE CodeRange widened(CodeRange range, Code buckets) {
   constexpr int MARGIN_SHIFT = 7;
+  // Two rounds can give each of 2^16 values a bucket of its own, but only if the first has no margin.
+  constexpr Code LOW_BITS = MAX_BUCKETS * MAX_BUCKETS - 1;
+  if ((range.lowest ^ range.highest) <= LOW_BITS && range.width() > LOW_BITS - LOW_BITS / 16)
+    return {range.lowest & ~LOW_BITS, range.highest | LOW_BITS};
   const Code margin = range.width() >= buckets ? (range.width() >> MARGIN_SHIFT) + 1 : range.width() + 2 < buckets;
   return {range.lowest - least(margin, range.lowest), range.highest + least(margin, LAST_CODE - range.highest)};
 }

@@ -1,6 +1,5 @@
 // Merges short inputs with a thread for each element, which searches the other runs for its place.
 // That takes more comparisons than cutting the runs, but few steps in a row.
-#pragma once
 #include "block_sort.cuh"
 
 // Where `key`, which is keys[own], goes when each MERGE_WAYS runs become one. `run_length` is a power of two.
@@ -55,12 +54,6 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     __syncthreads();
   }
   if (own < count) stage.store(Elements<Key>(job.arrays, side_before(job, 0), begin), own, stage.keys[own], own);
-}
-
-INLINE u64 scrambled(u64 position) {
-  constexpr u64 ODD = 0x9e3779b97f4a7c15; // 2^64 over the golden ratio
-  for (int round = 0; round < 2; round++) position *= ODD, position ^= position >> 32;
-  return position;
 }
 
 // A pass's drift is the change in the sum of the scrambled positions. It is zero unless two elements took one position.
