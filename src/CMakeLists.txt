@@ -8,7 +8,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/nvtx.cmake)
 add_library(impel_objects OBJECT ${sources} ${dlpack_sources} ${embedded_kernels})
 set_target_properties(impel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(impel_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(impel_objects PUBLIC _GNU_SOURCE)
+target_compile_definitions(impel_objects PUBLIC _GNU_SOURCE PRIVATE IMPEL_BUILDING_LIBRARY)
 target_compile_options(impel_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 # objcopy cannot hide the names in objects for link-time optimisation, so the library does without it.
 set_target_properties(impel_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)

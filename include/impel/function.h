@@ -68,8 +68,8 @@ typedef struct impel_function {
 #define IMPEL_SHARED(...) IMPEL_SHARED_AS(IMPEL_JOIN(impel_shared_, __COUNTER__), __VA_ARGS__)
 // clang-format off
 #define IMPEL_SHARED_AS(object, ...) \
+  IMPEL_BEGIN_DECLARATION IMPEL_DECLARE(object, .form = IMPEL_FORM_SHARED, .text = #__VA_ARGS__) \
   IMPEL_BEGIN_SHARED_CODE __VA_ARGS__ IMPEL_END_SHARED_CODE \
-  IMPEL_DECLARE(object, .form = IMPEL_FORM_SHARED, .text = #__VA_ARGS__) \
   IMPEL_END_DECLARATION
 // clang-format on
 

@@ -22,7 +22,7 @@ IMPEL_API size_t impel_type_size(const impel_type *type);
 ///
 ///     IMPEL_STRUCT(point, { int32_t x, y; });
 #define IMPEL_STRUCT(name_, ...)                                                                                  \
-  typedef struct name_ name_;                                                                                     \
+  IMPEL_BEGIN_DECLARATION typedef struct name_ name_;                                                             \
   struct name_ __VA_ARGS__;                                                                                       \
   IMPEL_DECLARE(name_##_impel_struct, .form = IMPEL_FORM_STRUCT, .name = #name_, .text = IMPEL_TEXT(__VA_ARGS__), \
                 .type = IMPEL_SPELLING(#name_, name_))                                                            \

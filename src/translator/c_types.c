@@ -65,16 +65,21 @@ const char *parameter_code(arena *memory, const c_type *type) {
   return is_passed_by_reference(type) ? arena_format(memory, "const %s &", type->code) : type->code;
 }
 
+const char *result_code(arena *memory, const c_type *type) {
+  return is_copied_by_loop(type) ? arena_format(memory, "impel_result<%s>", type->code) : type->code;
+}
+
 c_type *function_type(arena *memory, c_type *result, c_member *parameters, size_t count, bool takes_anything) {
   buffer list = {0};
   for (size_t i = 0; i < count; i++) buffer_add(memory, &list, ", %s", parameter_code(memory, parameters[i].type));
   c_type *type = ARENA_NEW(memory, c_type);
-  *type = (c_type){.shape = SHAPE_FUNCTION,
-                   .code = arena_format(memory, "impel_signature<%s%s>", result->code, buffer_text(&list)),
-                   .target = result,
-                   .members = parameters,
-                   .member_count = count,
-                   .takes_anything = takes_anything};
+  *type =
+      (c_type){.shape = SHAPE_FUNCTION,
+               .code = arena_format(memory, "impel_signature<%s%s>", result_code(memory, result), buffer_text(&list)),
+               .target = result,
+               .members = parameters,
+               .member_count = count,
+               .takes_anything = takes_anything};
   return type;
 }
 
@@ -82,35 +87,54 @@ c_type *promoted_type(c_type *type) {
   return type->shape == SHAPE_INTEGER && type->size < sizeof(int) ? int_type() : type;
 }
 
+static size_t width_of(const c_type *type) { return type->bits ? (size_t)type->bits : type->size * CHAR_BIT; }
+
 c_type *common_type(c_type *a, c_type *b) {
   a = promoted_type(a);
   b = promoted_type(b);
   if (a->shape != b->shape) return a->shape == SHAPE_FLOAT ? a : b;
-  if (a->size != b->size) return a->size > b->size ? a : b;
+  if (width_of(a) != width_of(b)) return width_of(a) > width_of(b) ? a : b;
   return a->is_unsigned ? a : b;
 }
 
 static size_t round_up(size_t number, size_t step) { return (number + step - 1) / step * step; }
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
+static size_t capped(size_t alignment, size_t pack) { return pack > 0 && pack < alignment ? pack : alignment; }
+
+// What a member asks of its record's alignment. On a bit-field the pragma overrides the attribute, and neither touches
+// one of no bits.
+static size_t alignment_of(const c_member *member, size_t pack) {
+  if (member->is_bit_field && member->bits == 0) return larger(member->alignment, member->type->alignment);
+  const bool is_packed = member->is_packed && !(member->is_bit_field && pack > 0);
+  return capped(larger(member->alignment, is_packed ? 1 : member->type->alignment), pack);
+}
+
 // A bit-field starts a new unit of its type only if it would not fit in the current one.
-static size_t first_bit_of(const c_member *member, size_t free_bit, size_t alignment) {
-  if (!member->is_bit_field) return round_up(free_bit, alignment * CHAR_BIT);
+static size_t first_bit_of(const c_member *member, size_t free_bit, size_t pack) {
+  if (!member->is_bit_field || member->bits == 0) return round_up(free_bit, alignment_of(member, pack) * CHAR_BIT);
+  if (member->alignment) free_bit = round_up(free_bit, capped(member->alignment, pack) * CHAR_BIT);
   const size_t unit = member->type->size * CHAR_BIT;
-  const bool fits = member->bits > 0 && (member->is_packed || free_bit % unit + (size_t)member->bits <= unit);
+  const bool fits = member->is_packed || pack > 0 || free_bit % unit + (size_t)member->bits <= unit;
   return fits ? free_bit : round_up(free_bit, unit);
 }
 
-void lay_out(c_type *record) {
+size_t alignment_at(const c_type *record, size_t offset) {
+  const size_t both = offset | record->alignment;
+  return both & -both;
+}
+
+void lay_out(c_type *record, size_t pack, bool padding_aligns) {
   size_t end_bit = 0;
   record->alignment = larger(record->alignment, 1);
   for (size_t i = 0; i < record->member_count; i++) {
     c_member *member = &record->members[i];
-    const size_t alignment = larger(member->alignment, member->is_packed ? 1 : member->type->alignment);
-    const size_t bit = record->is_union ? 0 : first_bit_of(member, end_bit, alignment);
+    const size_t bit = record->is_union ? 0 : first_bit_of(member, end_bit, pack);
+    member->first_bit = (int)(bit % CHAR_BIT);
     member->offset = bit / CHAR_BIT;
     end_bit = larger(end_bit, bit + (member->is_bit_field ? (size_t)member->bits : member->type->size * CHAR_BIT));
-    if (member->name || !member->is_bit_field) record->alignment = larger(record->alignment, alignment);
+    if (member->name || !member->is_bit_field || padding_aligns)
+      record->alignment = larger(record->alignment, alignment_of(member, pack));
     if (member->type->depth >= record->depth) record->depth = member->type->depth + 1;
   }
   record->size = round_up(end_bit, record->alignment * CHAR_BIT) / CHAR_BIT;

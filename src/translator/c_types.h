@@ -7,8 +7,11 @@
 
 #include <impel/type.h>
 
-// A larger parameter is passed by reference, since NVRTC takes seconds to compile its copy.
-enum { MAX_PASSED_BYTES = 64 };
+// NVRTC unrolls every copy, and takes seconds over a long one.
+enum {
+  MAX_PASSED_BYTES = 64,    // a larger parameter is passed by reference
+  MAX_UNROLLED_BYTES = 256, // a larger object is copied and zeroed by a loop
+};
 
 typedef enum shape {
   SHAPE_VOID,
@@ -27,8 +30,8 @@ typedef struct c_member {
   const char *name; // null if it has none
   c_type *type;
   size_t offset;
-  size_t alignment; // what was asked for, or 0
-  int bits;
+  size_t alignment;    // what was asked for, or 0
+  int first_bit, bits; // of a bit-field, from its offset
   bool is_bit_field, is_packed, is_volatile;
 } c_member;
 
@@ -40,6 +43,8 @@ struct c_type {
   size_t size, alignment;
   int depth;        // of arrays and records within each other
   const char *code; // its name in C++, which can stand before any declarator
+  int bits;         // the width in which GCC computes with a bit-field that is wider than int; else 0
+  c_type *natural;  // the same type with its own alignment, if a typedef or packing changed that; see alignment.c
 
   c_type *target; // what it points to, holds or returns
   bool target_is_const, target_is_volatile;
@@ -59,6 +64,7 @@ struct c_type {
   const impel_type *description;     // this and the next are remembered by describe.c
   bool holds_span;
   c_type *next_named, *next_complete;
+  c_type *next_twin; // the same record with a lower alignment
 };
 
 c_type *void_type(void);
@@ -81,13 +87,29 @@ static inline bool is_aggregate(const c_type *type) {
   return type->shape == SHAPE_ARRAY || type->shape == SHAPE_RECORD;
 }
 static inline bool is_passed_by_reference(const c_type *type) { return type->size > MAX_PASSED_BYTES; }
+static inline bool is_copied_by_loop(const c_type *type) { return type->size > MAX_UNROLLED_BYTES; }
+static inline c_type *natural_type(c_type *type) { return type->natural ? type->natural : type; }
+static inline bool is_under_aligned(const c_type *type) {
+  return type->natural && type->alignment < type->natural->alignment;
+}
+
+// The type in which a variable, a parameter or a result is kept. A struct stays as it is, since a kernel hands over its
+// elements where they lie.
+static inline c_type *natural_unless_record(c_type *type) { return is_aggregate(type) ? type : natural_type(type); }
+
+// How a function's result of this type is declared in C++.
+const char *result_code(arena *memory, const c_type *type);
 
 // C's integer promotions and usual arithmetic conversions.
 c_type *promoted_type(c_type *type);
 c_type *common_type(c_type *a, c_type *b);
 
-// Places the members of a record, whose `alignment` is what was asked for, or 0.
-void lay_out(c_type *record);
+// Places the members of a record, whose `alignment` is what was asked for, or 0. `pack` is the largest alignment that
+// a pragma leaves to a member, or 0.
+void lay_out(c_type *record, size_t pack, bool padding_aligns);
+
+// The alignment that an offset in a record is sure to have.
+size_t alignment_at(const c_type *record, size_t offset);
 
 // The member called `name`, or the anonymous one that holds it; else null.
 const c_member *member_holding(const c_type *record, const char *name);

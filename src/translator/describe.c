@@ -58,7 +58,7 @@ static void add_fields(parser *p, field_list *to, const c_type *record, size_t s
 }
 
 static bool holds_span(parser *p, c_type *type) {
-  type = innermost_item(type);
+  type = natural_type(innermost_item(type));
   if (type->shape != SHAPE_RECORD) return false;
   describe_item(p, type);
   return type->holds_span;
@@ -81,6 +81,7 @@ static const impel_type *describe_record(parser *p, c_type *record) {
 }
 
 static const impel_type *describe_item(parser *p, c_type *type) {
+  type = natural_type(type);
   if (type->kind != IMPEL_KIND_OTHER) return type_of_kind(type->kind);
   if (type->shape == SHAPE_POINTER) return type_of_pointer();
   if (type->shape != SHAPE_RECORD) {
@@ -104,6 +105,21 @@ static void read_type(void *context) {
   if (type->size != job->spelling->size || type->alignment != job->spelling->alignment)
     refuse(p, "has a layout that a pragma, an attribute or a compiler option changed.");
   job->result = describe_item(p, type);
+  if (type->shape != SHAPE_RECORD || !type->natural) return;
+  impel_type model = *job->result;
+  model.alignment = type->alignment;
+  job->result = interned(p, &model);
+}
+
+// A parameter's spelling holds its name, and the words of a complex type come in any order.
+static const char *complex_type_name(const token *spelling) {
+  bool is_complex = false, is_float = false, is_long = false;
+  for (const token *at = spelling; at->kind != TOKEN_END; at++) {
+    is_complex |= token_is(at, "_Complex");
+    is_float |= token_is(at, "float");
+    is_long |= token_is(at, "long");
+  }
+  return !is_complex ? NULL : is_float ? "float complex" : is_long ? "long double complex" : "double complex";
 }
 
 static void make_opaque(void *context) {
@@ -111,10 +127,13 @@ static void make_opaque(void *context) {
   parser *p = &job->parser;
   const token *name = simple_type_name(tokenize(&p->memory, job->spelling->text));
   if (job->must_see_spans && name && catalog_leads_to_span(&p->memory, p->file.catalog, name->text)) return;
+  const char *complex_name = complex_type_name(tokenize(&p->memory, job->spelling->text));
   const impel_type model = {.class = TYPE_OPAQUE,
                             .size = job->spelling->size,
                             .alignment = job->spelling->alignment,
-                            .name = name ? name->text : job->spelling->text,
+                            .name = name           ? name->text
+                                    : complex_name ? complex_name
+                                                   : job->spelling->text,
                             .definition = ""};
   job->result = interned(p, &model);
 }

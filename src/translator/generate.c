@@ -1,11 +1,13 @@
 #include "translator/generate.h"
 
 #include "translator/parser/access.h"
+#include "translator/record_definitions.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { CAPTURE_ALIGNMENT = 8, MAX_INLINED_LOOPS = 4 };
+enum { CAPTURE_ALIGNMENT = 8, MAX_INLINED_LOOPS = 4, MAX_INLINED_COPY_BYTES = 256 };
 
 typedef struct generation {
   parser parser;
@@ -15,34 +17,11 @@ typedef struct generation {
 
 #define WRITE(job, ...) buffer_add(&(job)->parser.memory, &(job)->code, __VA_ARGS__)
 
-static void write_member(generation *job, const c_type *record, const c_member *member) {
-  const bool is_padding = member->is_bit_field && !member->name;
-  WRITE(job, "%s %s", member->type->code, is_padding ? "" : member_code(&job->parser, record, member));
-  if (member->is_bit_field) WRITE(job, " : %d", member->bits);
-  if (member->is_packed) WRITE(job, " __attribute__((packed))");
-  if (member->alignment) WRITE(job, " __attribute__((aligned(%zu)))", member->alignment);
-  WRITE(job, "; ");
-}
-
-static const char *keyword_of(const c_type *record) { return record->is_union ? "union" : "struct"; }
-
-static void write_records(generation *job) {
-  for (const c_type *record = job->parser.named_records; record; record = record->next_named)
-    WRITE(job, "%s %s;\n", keyword_of(record), record->code);
-  for (const c_type *record = job->parser.complete_records; record; record = record->next_complete) {
-    WRITE(job, "%s alignas(%zu) %s { ", keyword_of(record), record->alignment, record->code);
-    if (record->is_opaque) WRITE(job, "char bytes[%zu]; ", record->size);
-    for (size_t i = 0; i < record->member_count; i++) write_member(job, record, &record->members[i]);
-    WRITE(job, "};\nstatic_assert(sizeof(%s) == %zu, \"the device lays this out unlike the host\");\n", record->code,
-          record->size);
-  }
-}
-
 static void check_layout(parser *p, const c_type *type, const impel_spelling *measured) {
-  if (type->size != measured->size || type->alignment != measured->alignment)
+  if (type->size != measured->size || (is_aggregate(type) && type->alignment != measured->alignment))
     refuse(p,
            "has `%.200s`, whose declaration gives %zu bytes aligned to %zu, though the C compiler found %zu aligned to "
-           "%u. Use __attribute__((packed)) or _Alignas in the struct, not a pragma or a compiler option.",
+           "%u. Use __attribute__((packed)) or _Alignas in the struct, not a compiler option; or rebuild the program.",
            measured->text, type->size, type->alignment, measured->size, measured->alignment);
 }
 
@@ -57,14 +36,22 @@ static void check_signature(parser *p, const c_type *body) {
     check_layout(p, body->members[first + (size_t)i].type, &function->members[i].type);
 }
 
-// Runs the body with a fresh thread. Kernels inline a function many times over, which for one with many loops costs
-// seconds to compile and gains nothing.
+// Kernels inline a function many times over, and more often the smaller its elements are. With many loops or long
+// copies, that costs seconds to compile and gains nothing.
+static bool is_worth_inlining(const parser *p, const c_type *body) {
+  bool has_large_element = is_passed_by_reference(body->target);
+  for (size_t i = p->subject->captures.text != NULL; i < body->member_count; i++)
+    has_large_element |= is_passed_by_reference(body->members[i].type);
+  return p->loops_read <= MAX_INLINED_LOOPS && (has_large_element || p->copied_bytes <= MAX_INLINED_COPY_BYTES);
+}
+
+// Runs the body with a fresh thread.
 static void write_entry(generation *job, const expression *body) {
   parser *p = &job->parser;
   if (p->largest_span_element > 0)
     WRITE(job, "alignas(%zu) __device__ char nowhere[%zu];\n", p->span_alignment, p->largest_span_element);
-  WRITE(job, "static %s %s enter(%s", p->loops_read > MAX_INLINED_LOOPS ? "__noinline__" : "__forceinline__",
-        body->type->target->code, p->guards ? "const impel_guard guard, " : "");
+  WRITE(job, "static %s %s enter(%s", is_worth_inlining(p, body->type) ? "__forceinline__" : "__noinline__",
+        result_code(&p->memory, body->type->target), p->guards ? "const impel_guard guard, " : "");
   for (size_t i = 0; i < body->type->member_count; i++)
     WRITE(job, "%s%s a%zu", i > 0 ? ", " : "", parameter_code(&p->memory, body->type->members[i].type), i);
   const char *nowhere = p->largest_span_element > 0 ? "nowhere" : "";
@@ -101,8 +88,8 @@ static void write_call(generation *job, const c_type *body) {
   if (body->target->shape == SHAPE_VOID)
     WRITE(job, "    enter(%s);\n", buffer_text(&arguments));
   else
-    WRITE(job, "    R result;\n    new (&result) (%s)(enter(%s));\n    return result;\n", body->target->code,
-          buffer_text(&arguments));
+    WRITE(job, "    R result;\n    new (&result) (%s)(enter(%s));\n    return result;\n",
+          result_code(&p->memory, body->target), buffer_text(&arguments));
   WRITE(job, "  }\n};\n");
 }
 
@@ -139,9 +126,11 @@ static void write_translation(void *context) {
   const expression body = parse_primary(p);
   check_signature(p, body.type);
   parse_pending_functions(p);
+  if (p->hides_misalignment && !p->distrusts_alignment) return;
   const bool recurses = may_recurse(p, body.within);
 
-  write_records(job);
+  WRITE(job, "%s", record_definitions(p));
+  WRITE(job, "[[maybe_unused]] constexpr bool writes_through_pointer = %d;\n", p->writes_through_pointer);
   if (p->steps_aside) WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
   if (p->guards) WRITE(job, "static __forceinline__ bool is_function(const void *code);\n");
   WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.has_stopped()) return result;" : "");
@@ -154,13 +143,21 @@ static void write_translation(void *context) {
   job->result->may_recurse = recurses;
 }
 
+// Constants are worked out as a compiler does it, whatever rounding and flushing the caller has set.
 translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
                       failure *why) {
+  fenv_t callers;
+  fegetenv(&callers);
+  fesetenv(FE_DFL_ENV);
   generation job = {0};
-  parser_start(&job.parser, file, library);
-  job.parser.subject = function;
-  job.parser.guards = guards;
-  arena_run(&job.parser.memory, why, write_translation, &job);
-  arena_free(&job.parser.memory);
+  for (bool goes_on = true; goes_on && !job.result; arena_free(&job.parser.memory)) {
+    const bool distrusts_alignment = job.parser.hides_misalignment;
+    parser_start(&job.parser, file, library);
+    job.parser.subject = function;
+    job.parser.guards = guards;
+    job.parser.distrusts_alignment = distrusts_alignment;
+    goes_on = arena_run(&job.parser.memory, why, write_translation, &job);
+  }
+  fesetenv(&callers);
   return job.result;
 }

@@ -113,6 +113,77 @@ static const char *const c_functions[] = {
       char *strchr(const char *string, int wanted) { return memchr(string, wanted, strlen(string) + 1); }
       char *strcpy(char *to, const char *from) { return memcpy(to, from, strlen(from) + 1); }
     ),
+    IMPEL_TEXT(
+      size_t strnlen(const char *string, size_t most) {
+        size_t length = 0;
+        while (length < most && string[length]) length++;
+        return length;
+      }
+      char *strncpy(char *to, const char *from, size_t count) {
+        const size_t length = strnlen(from, count);
+        memset(to + length, 0, count - length);
+        return memcpy(to, from, length);
+      }
+      char *strcat(char *to, const char *from) {
+        strcpy(to + strlen(to), from);
+        return to;
+      }
+      char *strrchr(const char *string, int wanted) {
+        for (size_t i = strlen(string) + 1; i > 0; i--)
+          if (string[i - 1] == (char)wanted) return (char *)string + i - 1;
+        return 0;
+      }
+      char *strstr(const char *string, const char *wanted) {
+        for (const size_t length = strlen(wanted); strncmp(string, wanted, length) != 0; string++)
+          if (!*string) return 0;
+        return (char *)string;
+      }
+      size_t strspn(const char *string, const char *letters) {
+        size_t length = 0;
+        while (string[length] && strchr(letters, string[length])) length++;
+        return length;
+      }
+      size_t strcspn(const char *string, const char *letters) {
+        size_t length = 0;
+        while (!strchr(letters, string[length])) length++;
+        return length;
+      }
+      char *strpbrk(const char *string, const char *letters) {
+        string += strcspn(string, letters);
+        return *string ? (char *)string : 0;
+      }
+    ),
+    // <ctype.h> in the "C" locale. The bits are those of the GNU C library; see its tables in parser/primaries.c.
+    IMPEL_TEXT(
+      enum {
+        _ISblank = 1, _IScntrl = 2, _ISpunct = 4, _ISalnum = 8, _ISupper = 0x100, _ISlower = 0x200, _ISalpha = 0x400,
+        _ISdigit = 0x800, _ISxdigit = 0x1000, _ISspace = 0x2000, _ISprint = 0x4000, _ISgraph = 0x8000,
+        impel_sign = _ISprint | _ISgraph, impel_letter = impel_sign | _ISalnum | _ISalpha
+      };
+      int impel_classes_of(int c) {
+        const unsigned letter = (c | ' ') - 'a';
+        if (letter < 26) return impel_letter | (c & ' ' ? _ISlower : _ISupper) | (letter < 6 ? _ISxdigit : 0);
+        if (c >= '0' && c <= '9') return impel_sign | _ISalnum | _ISdigit | _ISxdigit;
+        if (c > ' ' && c <= '~') return impel_sign | _ISpunct;
+        const int space = c == ' ' || c == '\t' ? _ISspace | _ISblank : c >= '\n' && c <= '\r' ? _ISspace : 0;
+        return space | (c == ' ' ? _ISprint : c >= 0 && c < 128 ? _IScntrl : 0);
+      }
+      int isalnum(int c) { return impel_classes_of(c) & _ISalnum; }
+      int isalpha(int c) { return impel_classes_of(c) & _ISalpha; }
+      int isblank(int c) { return impel_classes_of(c) & _ISblank; }
+      int iscntrl(int c) { return impel_classes_of(c) & _IScntrl; }
+      int isdigit(int c) { return impel_classes_of(c) & _ISdigit; }
+      int isgraph(int c) { return impel_classes_of(c) & _ISgraph; }
+      int islower(int c) { return impel_classes_of(c) & _ISlower; }
+      int isprint(int c) { return impel_classes_of(c) & _ISprint; }
+      int ispunct(int c) { return impel_classes_of(c) & _ISpunct; }
+      int isspace(int c) { return impel_classes_of(c) & _ISspace; }
+      int isupper(int c) { return impel_classes_of(c) & _ISupper; }
+      int isxdigit(int c) { return impel_classes_of(c) & _ISxdigit; }
+      int impel_as_letter(int c) { return c >= -128 && c < -1 ? c + 256 : c; }
+      int tolower(int c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : impel_as_letter(c); }
+      int toupper(int c) { return c >= 'a' && c <= 'z' ? c - ('a' - 'A') : impel_as_letter(c); }
+    ),
 };
 
 static const char *const impel_functions[] = {

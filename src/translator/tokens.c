@@ -1,5 +1,7 @@
 #include "translator/tokens.h"
 
+#include "translator/pragmas.h"
+
 #include <stdio.h>
 
 enum { LONGEST_KEYWORD = 20 };
@@ -22,6 +24,7 @@ static const char *const synonyms[][2] = {
     {"__const", "const"},
     {"__volatile", "volatile"},
     {"__volatile__", "volatile"},
+    {"__signed", "signed"},
     {"__signed__", "signed"},
     {"__thread", "_Thread_local"},
     {"__complex__", "_Complex"},
@@ -101,18 +104,21 @@ const token *tokenize(arena *memory, const char *source) {
   token *tokens = NULL;
   size_t count = 0, capacity = 0;
   int line = 0;
+  pack_stack packs = {0};
   for (const char *at = source;;) {
     const size_t spaces = strspn(at, " \t\n\r\f\v");
     for (size_t i = 0; i < spaces; i++) line += *at++ == '\n';
     tokens = arena_reserve(memory, tokens, &capacity, count + 1, sizeof *tokens);
     if (!*at) break;
-    token next = {.follows_space = spaces > 0, .line = line};
+    token next = {.follows_space = spaces > 0, .pack = packs.current, .line = line};
     const char *end = token_end(at, &next.kind);
     next.text = arena_copy(memory, at, (size_t)(end - at));
     at = end;
     if (next.kind == TOKEN_NAME && is_listed(ignored_words, next.text)) continue;
     tokens[count++] = classified(next);
-    if (count >= PRAGMA_TOKENS && token_is(&tokens[count - PRAGMA_TOKENS], "_Pragma")) count -= PRAGMA_TOKENS;
+    if (count < PRAGMA_TOKENS || !token_is(&tokens[count - PRAGMA_TOKENS], "_Pragma")) continue;
+    follow_pragma(&packs, tokens[count - 2].text);
+    count -= PRAGMA_TOKENS;
   }
   tokens[count] = (token){.kind = TOKEN_END, .text = ""};
   return tokens;

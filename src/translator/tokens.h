@@ -22,8 +22,12 @@ typedef struct token {
   token_kind kind;
   const char *text;
   bool follows_space;
-  int line; // how many line breaks come before it
+  uint8_t pack; // what the text's own #pragma pack has set at this point; see translator/pragmas.h
+  int line;     // how many line breaks come before it
 } token;
+
+// The start of the name that stands for a macro whose meaning the preprocessor does not know.
+#define UNLISTED_MACRO "impel_unlisted_macro_"
 
 // Takes any text. The result ends with TOKEN_END. Each keyword gets one spelling, and pragmas and the words that
 // change nothing on a device (inline, restrict, ...) are dropped.

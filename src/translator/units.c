@@ -257,20 +257,29 @@ const user_function *user_function_at(uint32_t id) {
   return known ? &known->function : NULL;
 }
 
-bool each_user_function(bool (*visit)(const user_function *user, void *context, failure *why), void *context,
-                        failure *why) {
+static bool is_built_in(const impel_declaration *declaration) { return declaration->char_kind & IMPEL_FACT_BUILT_IN; }
+
+static bool each_function(bool built_in, function_visitor *visit, void *context, failure *why) {
   bool ok = true;
   take_lock();
   for (const impel_unit *unit = loaded_units; unit; unit = unit->next)
     for (impel_declaration *one = unit->declarations; one && ok; one = one->next)
-      if (one->form >= IMPEL_FORM_MAP) ok = known_function_of(one, why);
+      if (one->form >= IMPEL_FORM_MAP && is_built_in(one) == built_in) ok = known_function_of(one, why);
   const uint32_t count = function_count;
   drop_lock();
   for (uint32_t id = 1; id <= count && ok; id++) {
     const user_function *user = user_function_at(id);
-    if (user) ok = visit(user, context, why);
+    if (user && is_built_in(user->declaration) == built_in) ok = visit(user, context, why);
   }
   return ok;
+}
+
+bool each_user_function(function_visitor *visit, void *context, failure *why) {
+  return each_function(false, visit, context, why);
+}
+
+bool each_built_in_function(function_visitor *visit, void *context, failure *why) {
+  return each_function(true, visit, context, why);
 }
 
 static const translation *translation_of(const user_function *user, bool guards, failure *why) {

@@ -18,8 +18,9 @@ static inline const user_function *user_function_of(impel_declaration *declarati
 // The function with this id, or null.
 const user_function *user_function_at(uint32_t id);
 
-// Calls `visit` for each function in the loaded program, until it returns false.
-bool each_user_function(bool (*visit)(const user_function *function, void *context, failure *why), void *context,
-                        failure *why);
+// These call `visit` for each function that the loaded program defines, or that Impel does, until it returns false.
+typedef bool function_visitor(const user_function *function, void *context, failure *why);
+bool each_user_function(function_visitor *visit, void *context, failure *why);
+bool each_built_in_function(function_visitor *visit, void *context, failure *why);
 
 #endif

@@ -5,7 +5,7 @@
 #include <impel/detail/declare.h>
 
 #define IMPEL_ADOPT_AS(twin, T, ...)                                                                                  \
-  typedef T IMPEL_JOIN(twin, _original);                                                                              \
+  IMPEL_BEGIN_DECLARATION typedef T IMPEL_JOIN(twin, _original);                                                      \
   struct twin {                                                                                                       \
     IMPEL_EACH(IMPEL_TWIN_FIELD, twin, __VA_ARGS__)                                                                   \
   };                                                                                                                  \

@@ -2,12 +2,14 @@
 #ifndef IMPEL_DETAIL_DECLARE_H
 #define IMPEL_DETAIL_DECLARE_H
 
-#include <impel/detail/preprocess.h>
+#include <impel/detail/facts.h>
 
 #include <limits.h>
 
-// Ends a macro that stands at file scope, so that the user's semicolon belongs to something.
-#define IMPEL_END_DECLARATION _Static_assert(1, "")
+// These start and end a macro that stands at file scope. A compiler that misses a semicolon skips one declaration and
+// shows the line where it stopped, so the first is there to be skipped, and both lines say what to do.
+#define IMPEL_BEGIN_DECLARATION _Static_assert(1, ""); // an error here: put a ; after the declaration above yours
+#define IMPEL_END_DECLARATION _Static_assert(1, "")    // an error here: put a ; after the macro's last parenthesis
 
 // Code that every function may call, on any back end. The library keeps its text, so no user's file has to.
 #ifdef IMPEL_KEEP_LIBRARY_TEXT
@@ -96,7 +98,7 @@ typedef struct impel_shared_file {
 // One use of IMPEL_SHARED, IMPEL_BEGIN_SHARED, IMPEL_STRUCT, IMPEL_ADOPT or a function macro.
 typedef struct impel_declaration {
   impel_form form;
-  impel_kind char_kind; // a compiler option can change the sign of char
+  impel_kind char_kind; // in its lowest byte, and above that the bits of <impel/detail/facts.h>
   const char *file;
   int32_t line;
   int32_t member_count;
@@ -106,7 +108,7 @@ typedef struct impel_declaration {
   impel_spelling type;     // the struct itself, or the function's result
   impel_spelling captures; // its text is the list of fields; all zero without captures
   const struct impel_loops *loops;
-  const impel_shared_file *shared_file; // in place of `text`
+  const impel_shared_file *shared_file; // then `text` is IMPEL_LIBRARY_MACROS, or null
   impel_unit *unit;
   struct impel_declaration *next; // this and `state` are the library's
   void *state;
@@ -118,10 +120,13 @@ IMPEL_API void impel_unit_remove(impel_declaration *declaration);
 static impel_unit impel_this_unit IMPEL_UNUSED;
 
 // Defines the declaration `object` and keeps it known to the library while this code is loaded.
-#define IMPEL_DECLARE(object, ...)                                                                              \
-  __extension__ static impel_declaration object = {                                                             \
-      .char_kind = IMPEL_CHAR_KIND, .file = __FILE__, .line = __LINE__, .unit = &impel_this_unit, __VA_ARGS__}; \
-  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) { impel_unit_add(&object); }     \
+#define IMPEL_DECLARE(object, ...)                                                                               \
+  __extension__ static impel_declaration object = {                                                              \
+      .char_kind = IMPEL_FACTS_HERE, .file = __FILE__, .line = __LINE__, .unit = &impel_this_unit, __VA_ARGS__}; \
+  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) {                                 \
+    object.char_kind |= IMPEL_FACTS_OF_FILE;                                                                     \
+    impel_unit_add(&object);                                                                                     \
+  }                                                                                                              \
   __attribute__((destructor(101))) static void IMPEL_JOIN(object, _remove)(void) { impel_unit_remove(&object); }
 
 // Between these two, a * b + c is never contracted, so that CPU and GPU round alike.

@@ -11,9 +11,11 @@
 #include <impel/detail/loops.h>
 
 // `with` is WITH or WITHOUT. Lists without their parentheses get one message instead of a page of them.
-#define IMPEL_DEFINE(form, with, R, name, captures, parameters, ...)                                 \
-  IMPEL_JOIN(IMPEL_DEFINE_IF_, IMPEL_JOIN(IMPEL_IS_WRAPPED(captures), IMPEL_IS_WRAPPED(parameters))) \
-  (form, with, R, name, captures, parameters, __VA_ARGS__)
+#define IMPEL_DEFINE(form, with, R, name, captures, parameters, ...)                                        \
+  IMPEL_BEGIN_DECLARATION IMPEL_JOIN(IMPEL_DEFINE_IF_,                                                      \
+                                     IMPEL_JOIN(IMPEL_IS_WRAPPED(captures), IMPEL_IS_WRAPPED(parameters)))( \
+      form, with, R, name, captures, parameters, __VA_ARGS__);                                              \
+  IMPEL_END_DECLARATION
 #define IMPEL_DEFINE_IF_10(...) \
   _Static_assert(0, "Put the parameters in parentheses after the name: f, (int a, int b), { ... }")
 #define IMPEL_DEFINE_IF_01(...) \

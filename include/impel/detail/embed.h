@@ -3,6 +3,7 @@
 #define IMPEL_DETAIL_EMBED_H
 
 #include <impel/detail/declare.h>
+#include <impel/detail/library_macros.h>
 
 // The linker marks the ends of a section whose name is an identifier. So a copy needs no symbol of its own, which
 // link-time optimisation could rename, drop or define twice.
@@ -38,9 +39,10 @@ extern const char impel_records_end[] __asm__("__stop_impel_shared_files") __att
   {__BASE_FILE__, names, IMPEL_TEXT(__VA_ARGS__), impel_records, impel_records_end}
 
 #define IMPEL_BEGIN_SHARED_AS(object, names, ...) \
-  IMPEL_EMBED_THIS_FILE \
+  IMPEL_BEGIN_DECLARATION IMPEL_EMBED_THIS_FILE \
   __extension__ static const impel_shared_file IMPEL_JOIN(object, _file) = IMPEL_WITH_USUAL_MACROS(names, __VA_ARGS__); \
-  IMPEL_DECLARE(object, .form = IMPEL_FORM_SHARED, .shared_file = &IMPEL_JOIN(object, _file)) \
+  IMPEL_DECLARE(object, .form = IMPEL_FORM_SHARED, .shared_file = &IMPEL_JOIN(object, _file), \
+                .text = IMPEL_LIBRARY_MACROS) \
   IMPEL_BEGIN_SHARED_CODE IMPEL_END_DECLARATION
 // clang-format on
 

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-static bool is_negative(const expression *integer) { return !integer->type->is_unsigned && integer->integer >> 63; }
-
 expression integer_constant(parser *p, c_type *type, uint64_t value) {
   const uint64_t top_bit = (uint64_t)1 << (type->size * CHAR_BIT - 1), mask = 2 * top_bit - 1;
   value = !type->is_unsigned && value & top_bit ? value | ~mask : value & mask;
@@ -46,7 +44,7 @@ static long double exact_value(const expression *constant) {
 }
 
 bool fold_conversion(parser *p, const expression *from, c_type *type, expression *result) {
-  if (!from->is_constant || type->kind == IMPEL_KIND_OTHER) return false;
+  if (!from->is_constant || type->kind == IMPEL_KIND_OTHER || type->bits) return false;
   const long double value = exact_value(from);
   if (type->shape == SHAPE_FLOAT)
     *result = real_constant(p, type, value);

@@ -32,7 +32,8 @@ const char *new_variable(parser *p, const char *name, const char *type_code, siz
 static void define_constant(parser *p, expression *object, size_t alignment) {
   function_state *function = p->at.function;
   p->at.function = NULL;
-  const char *value = parse_initializer(p, &object->type);
+  const struct filling *filling = parse_initializer(p, &object->type);
+  const char *value = filling_code(p, filling, object->type);
   p->at.function = function;
   buffer_add(&p->memory, &p->constants, "%s__device__ %s %s %s%s = %s;\n", line_directive(p), object->type->code,
              is_number(object->type) ? "constexpr" : "const", object->code, alignment_code(p, alignment), value);
@@ -45,17 +46,14 @@ static const char *define_variable(parser *p, expression *object, const char *na
   name = unique_name(p, name);
   const char *code = variable_code(p, name);
   object->code = is_boxed ? CODE(p, "%s.value", code) : code;
-  const char *value = parse_initializer(p, &object->type);
+  const struct filling *filling = parse_initializer(p, &object->type);
   add_variable(p, name, is_boxed ? CODE(p, "impel_box<%s>", object->type->code) : object->type->code, alignment);
-  if (is_boxed) value = CODE(p, "{%s}", value);
-  // An assignment would build a second copy first, and a thread's memory is scarce.
-  if (is_passed_by_reference(object->type) && value[0] == '{')
-    return CODE(p, "new (&%s) decltype(%s)%s", code, code, value);
-  return CODE(p, "%s = %s", code, value);
+  note_copy(p, object->type);
+  return filling_assignment(p, filling, object->type, code);
 }
 
 expression parse_compound_literal(parser *p, c_type *type) {
-  expression object = {.type = type};
+  expression object = {.type = natural_unless_record(type)};
   if (p->at.function) {
     const char *assignment = define_variable(p, &object, "literal", 0);
     object.within = unnamed_object(p, object, false);
@@ -85,6 +83,7 @@ static void declare_local(parser *p, declared one) {
   const char *assignment = NULL;
   if (!take(p, "=")) {
     const char *code = new_variable(p, one.name, complete(p, one.type)->code, one.alignment);
+    if (is_copied_by_loop(one.type)) note_copy(p, one.type);
     declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code})->is_volatile = one.is_volatile;
     return;
   }
@@ -111,10 +110,13 @@ static void define_function(parser *p, declared one, const token *body) {
                                  .item = p->at.item,
                                  .home = p->at.scope};
   p->pending = function;
-  complete(p, one.type->target);
   buffer_add(&p->memory, &p->forward_declarations, "%s %s %s;\n", function->linkage, one.type->code,
              function->code_name);
-  function->symbol = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = function->code_name});
+  function->symbol = declare(p, one.name, SYMBOL_VALUE,
+                             (expression){.type = one.type,
+                                          .code = function->code_name,
+                                          .is_in_library = p->at.scope == &p->library,
+                                          .is_device_function = !body});
 }
 
 // In the library, `int __builtin_isnan();` stands for the prelude's template impel_isnan.
@@ -125,14 +127,24 @@ static void declare_intrinsic(parser *p, declared one) {
   }
   const char *name = without_builtin_prefix(one.name);
   const char *code = strncmp(name, "impel_", strlen("impel_")) == 0 ? name : CODE(p, "impel_%s", name);
-  declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code, .takes_anything = true});
+  declare(p, one.name, SYMBOL_VALUE,
+          (expression){.type = one.type, .code = code, .takes_anything = true, .is_in_library = true});
 }
 
+// On a typedef, an alignment may also be lower than the type's own.
 static void declare_type(parser *p, declared one) {
   if (one.type->shape == SHAPE_RECORD && !one.type->name) one.type->name = one.name;
+  if (one.alignment) one.type = realigned(p, one.type, one.alignment);
   symbol *name = declare(p, one.name, SYMBOL_TYPE, (expression){.type = one.type});
   name->is_const = one.is_const;
   name->is_volatile = one.is_volatile;
+  name->says_signed = one.says_signed;
+  name->is_enum = one.is_enum;
+}
+
+// C++ is told of no alignment that a typedef raised.
+static bool has_raised_alignment(const c_type *type) {
+  return type->natural || (type->shape == SHAPE_ARRAY && has_raised_alignment(type->target));
 }
 
 // A user's prototypes and extern declarations add nothing: a name is looked up where it is defined.
@@ -142,6 +154,8 @@ static void declare_one(parser *p, declared one) {
   } else if (one.type->shape == SHAPE_FUNCTION) {
     if (p->at.scope == &p->library) declare_intrinsic(p, one);
   } else if (!one.is_extern || next_is(p, "=")) {
+    if (one.type->alignment > one.alignment && has_raised_alignment(one.type)) one.alignment = one.type->alignment;
+    one.type = natural_unless_record(one.type);
     (one.is_static || !p->at.function ? declare_static : declare_local)(p, one);
   }
 }

@@ -19,17 +19,19 @@ c_type *checked_array_type(parser *p, c_type *item, uint64_t length) {
 static void make_pointer(parser *p, declared *one, c_type *target) {
   one->type = pointer_type(&p->memory, target, one->is_const);
   one->type->target_is_volatile = one->is_volatile;
-  one->is_const = one->is_volatile = false;
+  one->is_const = one->is_volatile = one->is_enum = false;
 }
 
 static c_member parse_parameter(parser *p) {
   declared one = parse_any_declarator(p, parse_specifiers(p), true);
   if (one.type->shape == SHAPE_ARRAY) make_pointer(p, &one, one.type->target);
   if (one.type->shape == SHAPE_FUNCTION) make_pointer(p, &one, one.type);
-  return (c_member){.name = one.name, .type = complete(p, one.type), .is_volatile = one.is_volatile};
+  return (c_member){
+      .name = one.name, .type = natural_unless_record(complete(p, one.type)), .is_volatile = one.is_volatile};
 }
 
 static c_type *parse_parameters(parser *p, c_type *result) {
+  complete(p, result);
   c_member *parameters = NULL;
   size_t count = 0, capacity = 0;
   bool takes_anything = next_is(p, ")");
@@ -41,7 +43,7 @@ static c_type *parse_parameters(parser *p, c_type *result) {
     parameters = arena_reserve(&p->memory, parameters, &capacity, count + 1, sizeof parameter);
     parameters[count++] = parameter;
   }
-  return function_type(&p->memory, result, parameters, count, takes_anything);
+  return function_type(&p->memory, natural_unless_record(result), parameters, count, takes_anything);
 }
 
 // A parameter's first length means nothing, and may name another parameter.

@@ -4,70 +4,11 @@
 
 static expression parse_unary(parser *p);
 
-// A large argument is passed by reference, so it is copied if the callee could change it through a pointer.
-static bool takes_writable_pointer(const c_type *function) {
-  for (size_t i = 0; i < function->member_count; i++) {
-    const c_type *type = function->members[i].type;
-    if (type->shape == SHAPE_POINTER && !type->target_is_const) return true;
-  }
-  return false;
-}
-
-static const char *parse_argument(parser *p, const c_type *function, size_t index) {
-  if (index >= function->member_count) refuse(p, "calls a function that has no prototype. List its parameters.");
-  const expression argument = converted(p, parse_assignment(p), function->members[index].type);
-  if (!is_passed_by_reference(argument.type) || !takes_writable_pointer(function)) return argument.code;
-  const char *assignment;
-  stored(p, argument, &assignment);
-  return assignment;
-}
-
-static bool calls(const expression *callee, const char *prefix) {
-  return callee->within && callee->within->name && strncmp(callee->within->name, prefix, strlen(prefix)) == 0;
-}
-
-// The types of these arguments pick a template's instance, so they must be C's exactly. Each template writes through
-// the typed pointers that it gets, but for printf, which alone knows what it reads.
-static const char *parse_any_argument(parser *p, const expression *callee, size_t index) {
-  expression argument = value_of(p, parse_assignment(p));
-  check_device_has(p, argument.type);
-  if (argument.type->shape == SHAPE_POINTER && argument.type->target != void_type() && !calls(callee, "printf"))
-    argument.code =
-        handed_pointer(p, argument, NULL, index == 0 && calls(callee, "impel_device_") ? USE_ATOMIC : USE_WRITE);
-  return CODE(p, "(%s)(%s)", argument.type->code, argument.code);
-}
-
-static const char *callee_code(parser *p, const expression *callee) {
-  if (!p->guards || !callee->takes_anything || !calls(callee, "printf")) return called_code(p, callee);
-  p->can_fault = true;
-  return "impel_guarded_printf";
-}
-
-// Every function takes the state of its thread first, but of the prelude's only printf.
-static expression parse_call(parser *p, expression callee) {
-  const c_type *function = callee.type->shape == SHAPE_POINTER ? callee.type->target : callee.type;
-  if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
-  const char *name = callee_code(p, &callee);
-  note_call(p, &callee);
-  buffer arguments = {0};
-  if (!callee.takes_anything || calls(&callee, "printf")) buffer_add(&p->memory, &arguments, "self");
-  for (size_t i = 0; !take(p, ")"); i++) {
-    if (i > 0) expect(p, ",");
-    const char *argument = callee.takes_anything ? parse_any_argument(p, &callee, i) : parse_argument(p, function, i);
-    buffer_add(&p->memory, &arguments, "%s%s", arguments.length > 0 ? ", " : "", argument);
-  }
-  if (p->at.function) p->at.function->may_have_stopped = true;
-  expression result = computed(p, complete(p, function->target), CODE(p, "%s(%s)", name, buffer_text(&arguments)));
-  result.is_span_element = calls(&callee, "impel_span_element");
-  return result;
-}
-
 static expression parse_subscript(parser *p, expression array) {
-  expression index = parse_expression(p);
+  expression index = value_of(p, parse_expression(p));
   expect(p, "]");
-  expression address = binary_operation(p, &(token){.kind = TOKEN_PUNCTUATOR, .text = "+"}, array, &index);
-  address.code = CODE(p, "%s + (%s)", array.code, index.code);
-  return dereferenced(p, address);
+  index.code = CODE(p, "(%s)", index.code);
+  return dereferenced(p, binary_operation(p, &(token){.kind = TOKEN_PUNCTUATOR, .text = "+"}, array, index));
 }
 
 static bool starts_increment(const parser *p) { return next_is(p, "++") || next_is(p, "--"); }
@@ -75,7 +16,7 @@ static bool starts_increment(const parser *p) { return next_is(p, "++") || next_
 static expression parse_postfix(parser *p, expression operand) {
   for (;;) {
     if (take(p, "("))
-      operand = parse_call(p, operand);
+      operand = parse_call(p, operand, ")");
     else if (take(p, "["))
       operand = parse_subscript(p, operand);
     else if (take(p, "."))
@@ -140,25 +81,44 @@ static int precedence_of(const token *sign) {
   return 0;
 }
 
+static bool commutes(const token *sign) {
+  return precedence_of(sign) > precedence_of(&(token){.text = "&&"}) && !strchr("-/%", sign->text[0]) &&
+         !token_is(sign, "<<") && !token_is(sign, ">>");
+}
+
+// In `x + f(&x)`, compilers read x first. But where the operands commute, GCC puts a variable last if it needs no
+// conversion.
+static expression in_host_order(parser *p, const token *sign, expression left, expression right) {
+  const bool is_variable = left.within && left.code == left.within->value.code;
+  left = value_of(p, left);
+  right = value_of(p, right);
+  const bool swaps = is_variable && commutes(sign) && has_fact(p, IMPEL_FACT_CALL_BEFORE_VARIABLE) &&
+                     operation_type(sign, left.type, right.type) == left.type;
+  const char *assignment;
+  expression *first = swaps ? &right : &left;
+  *first = stored(p, *first, &assignment);
+  expression result = binary_operation(p, sign, left, right);
+  result.code = CODE(p, "(%s, %s)", assignment, result.code);
+  return result;
+}
+
 // Reads the operators that bind more tightly than `floor`.
 static expression parse_binary(parser *p, int floor) {
-  expression left = parse_unary(p);
-  buffer chain = {0};
+  chain left = {.value = parse_unary(p)};
   while (precedence_of(p->at.token) > floor) {
     const token *sign = advance(p);
+    const int effects_before = p->effects_read;
     descend(p);
-    expression right = parse_binary(p, precedence_of(sign));
+    const expression right = parse_binary(p, precedence_of(sign));
     ascend(p);
-    if (chain.length == 0) buffer_add(&p->memory, &chain, "%s", left.code);
-    left = binary_operation(p, sign, left, &right);
-    if (left.is_constant) {
-      chain.length = 0;
-    } else {
-      buffer_add(&p->memory, &chain, " %s %s", sign->text, right.code);
-      left.code = chain.data;
-    }
+    const bool is_number_in_memory =
+        (left.value.within || left.value.route) && !left.value.is_constant && is_number(left.value.type);
+    if (is_number_in_memory && p->effects_read != effects_before && operation_type(sign, left.value.type, right.type))
+      left = (chain){.value = in_host_order(p, sign, left.value, right)};
+    else
+      extend_chain(p, &left, sign, right);
   }
-  return left;
+  return end_chain(p, &left);
 }
 
 expression parse_conditional(parser *p) {
@@ -201,7 +161,9 @@ expression parse_expression(parser *p) {
     last = parse_assignment(p);
   }
   last = value_of(p, last);
-  return computed(p, last.type, CODE(p, "%s%s", list.data, last.code));
+  expression result = computed(p, last.type, CODE(p, "%s%s", list.data, last.code));
+  result.bit_field_type = last.bit_field_type;
+  return result;
 }
 
 expression parse_constant(parser *p, const char *role) {

@@ -1,12 +1,5 @@
 // C's initialisers may skip about and leave out braces; those of C++ may not. So each is read into a tree first.
-#include "translator/parser/operators.h"
-
-// What an object gets: a value, or parts, or with neither, zeroes.
-typedef struct filling {
-  const char *value;
-  struct filling *parts;
-  size_t count, capacity;
-} filling;
+#include "translator/parser/fillings.h"
 
 // The part of an aggregate that is next in turn.
 typedef struct cursor {
@@ -16,17 +9,16 @@ typedef struct cursor {
   size_t index;
 } cursor;
 
-static void parse_braces(parser *p, filling *into, c_type *type);
+typedef struct remembered_value {
+  given_value given;
+  const token *end;
+} remembered_value;
 
-static bool is_padding(const c_member *member) { return member->is_bit_field && !member->name; }
+static void parse_braces(parser *p, filling *into, c_type *type);
 
 static bool is_past_end(const cursor *at) {
   if (at->type->shape == SHAPE_RECORD) return at->index >= at->type->member_count;
   return at->type->is_complete && at->index >= at->type->length;
-}
-
-static c_type *type_of_part(const c_type *aggregate, size_t index) {
-  return aggregate->shape == SHAPE_ARRAY ? aggregate->target : aggregate->members[index].type;
 }
 
 static void move_to(cursor *at, size_t index) {
@@ -40,8 +32,12 @@ static filling *part_at(parser *p, const cursor *at) {
   filling *whole = at->filling;
   if (is_past_end(at)) refuse(p, "has an initialiser with more values than its object has room for. Remove them.");
   check_object(p, at->index, 0);
+  if (type_of_part(at->type, at->index)->size == 0)
+    refuse(p, "initialises a flexible array member. Give the array a length.");
   // A union keeps only the member that was set last.
-  if (whole->value || (at->type->is_union && whole->count != at->index + 1)) *whole = (filling){0};
+  if (at->type->is_union && whole->count != at->index + 1) *whole = (filling){0};
+  if (whole->given)
+    refuse(p, "initialises a struct and then a part of it, which compilers read differently. Assign the part after.");
   whole->parts = arena_reserve(&p->memory, whole->parts, &whole->capacity, at->index + 1, sizeof *whole->parts);
   if (at->index >= whole->count) whole->count = at->index + 1;
   return &whole->parts[at->index];
@@ -71,22 +67,23 @@ static cursor *designate_member(parser *p, cursor *at) {
 
 static bool starts_designator(const parser *p) { return next_is(p, ".") || next_is(p, "["); }
 
-// Sets `*repeats` for GNU's `[first ... last]`.
-static cursor *parse_designators(parser *p, cursor *at, uint64_t *repeats) {
-  for (;; at = enter_part(p, at)) {
-    if (take(p, ".")) {
-      at = designate_member(p, at);
-    } else {
-      if (at->type->shape != SHAPE_ARRAY) refuse_syntax(p);
-      expect(p, "[");
-      at->index = parse_constant(p, "a designator").integer;
-      if (take(p, "...")) *repeats = parse_constant(p, "a designator").integer - at->index;
-      expect(p, "]");
-    }
-    if (!starts_designator(p) || *repeats > 0) break;
+// A range of designators reads its value once for each index, and gets the same each time.
+static given_value *parse_given_value(parser *p) {
+  const char *key = p->repeated_values ? CODE(p, "%p", (const void *)p->at.token) : NULL;
+  remembered_value *known = key ? dictionary_get(p->repeated_values, key) : NULL;
+  if (known) {
+    known->given.is_repeated = true;
+    p->at.token = known->end;
+    return &known->given;
   }
-  expect(p, "=");
-  return at;
+  dictionary *outer = p->repeated_values;
+  p->repeated_values = NULL;
+  known = ARENA_NEW(&p->memory, remembered_value);
+  known->given.value = value_of(p, parse_assignment(p));
+  known->end = p->at.token;
+  p->repeated_values = outer;
+  if (key) dictionary_set(&p->memory, outer, key, known);
+  return &known->given;
 }
 
 static bool is_text(const c_type *type) {
@@ -96,15 +93,17 @@ static bool is_text(const c_type *type) {
 static bool starts_whole_string(const parser *p) {
   const token *after = p->at.token;
   while (after->kind == TOKEN_STRING) after++;
-  return after > p->at.token && !token_is(after, "[");
+  return after > p->at.token && (token_is(after, ",") || token_is(after, "}") || token_is(after, ";"));
 }
 
 // The final zero is dropped if only it has no room.
 static void parse_text(parser *p, filling *into, c_type *type) {
   const buffer bytes = parse_string_bytes(p);
   *into = (filling){0};
-  for (cursor at = {.filling = into, .type = type}; at.index <= bytes.length && !is_past_end(&at); at.index++)
-    part_at(p, &at)->value = integer_constant(p, type->target, (unsigned char)bytes.data[at.index]).code;
+  for (cursor at = {.filling = into, .type = type}; at.index <= bytes.length && !is_past_end(&at); at.index++) {
+    given_value *letter = part_at(p, &at)->given = ARENA_NEW(&p->memory, given_value);
+    letter->value = integer_constant(p, type->target, (unsigned char)bytes.data[at.index]);
+  }
 }
 
 // Reads one value. Where braces were left out it goes to the first part that can take it, whose cursor is returned.
@@ -116,8 +115,8 @@ static cursor *parse_part(parser *p, cursor *at) {
     return at;
   }
   const bool is_string = starts_whole_string(p);
-  const expression value = is_string ? (expression){0} : parse_assignment(p);
-  while (is_aggregate(type) && (is_string ? !is_text(type) : type != value.type)) {
+  given_value *given = is_string ? NULL : parse_given_value(p);
+  while (is_aggregate(type) && (is_string ? !is_text(type) : natural_type(type) != given->value.type)) {
     at = enter_part(p, at);
     part = part_at(p, at);
     type = type_of_part(at->type, at->index);
@@ -125,17 +124,44 @@ static cursor *parse_part(parser *p, cursor *at) {
   if (is_string && is_text(type))
     parse_text(p, part, type);
   else
-    *part = (filling){.value = converted(p, is_string ? parse_assignment(p) : value, type).code};
+    *part = (filling){.given = is_string ? parse_given_value(p) : given};
   return at;
+}
+
+static cursor *parse_designated(parser *p, cursor *at);
+
+static cursor *parse_after_designator(parser *p, cursor *at) {
+  if (starts_designator(p)) return parse_designated(p, enter_part(p, at));
+  expect(p, "=");
+  return parse_part(p, at);
+}
+
+// GNU's `[first ... last]`.
+static cursor *parse_range(parser *p, cursor *at, uint64_t last) {
+  dictionary *outer = p->repeated_values;
+  if (!outer) p->repeated_values = ARENA_NEW(&p->memory, dictionary);
+  for (const token *rest = p->at.token; at->index < last; at->index++, p->at.token = rest)
+    parse_after_designator(p, at);
+  at = parse_after_designator(p, at);
+  p->repeated_values = outer;
+  return at;
+}
+
+// Reads designators and their value, and returns the cursor of the part that was filled last.
+static cursor *parse_designated(parser *p, cursor *at) {
+  if (take(p, ".")) return parse_after_designator(p, designate_member(p, at));
+  if (at->type->shape != SHAPE_ARRAY) refuse_syntax(p);
+  expect(p, "[");
+  at->index = parse_constant(p, "a designator").integer;
+  const uint64_t last = take(p, "...") ? parse_constant(p, "a designator").integer : at->index;
+  expect(p, "]");
+  return last > at->index ? parse_range(p, at, last) : parse_after_designator(p, at);
 }
 
 static void parse_parts(parser *p, cursor *whole) {
   for (cursor *at = whole; !next_is(p, "}"); move_on(at)) {
-    uint64_t repeats = 0;
-    if (starts_designator(p)) at = parse_designators(p, whole, &repeats);
     while (at->outer && is_past_end(at)) move_on(at = at->outer);
-    for (const token *value = p->at.token; repeats > 0; repeats--, at->index++, p->at.token = value) parse_part(p, at);
-    at = parse_part(p, at);
+    at = starts_designator(p) ? parse_designated(p, whole) : parse_part(p, at);
     if (!next_is(p, "}")) expect(p, ",");
   }
 }
@@ -146,7 +172,7 @@ static void parse_filling(parser *p, filling *into, c_type *type) {
   else if (is_text(type) && starts_whole_string(p))
     parse_text(p, into, type);
   else
-    *into = (filling){.value = converted(p, parse_assignment(p), type).code};
+    *into = (filling){.given = parse_given_value(p)};
 }
 
 static bool starts_zeroes(const parser *p) { return next_is(p, "0") && token_is(p->at.token + 1, "}"); }
@@ -167,24 +193,10 @@ static void parse_braces(parser *p, filling *into, c_type *type) {
   ascend(p);
 }
 
-static void write_filling(parser *p, buffer *to, const filling *from, const c_type *type) {
-  buffer_add(&p->memory, to, "%s", from->value ? from->value : "{");
-  if (from->value) return;
-  for (size_t i = type->is_union && from->count > 0 ? from->count - 1 : 0; i < from->count; i++) {
-    if (type->shape == SHAPE_RECORD && is_padding(&type->members[i])) continue;
-    if (type->is_union) buffer_add(&p->memory, to, ".%s = ", member_code(p, type, &type->members[i]));
-    write_filling(p, to, &from->parts[i], type_of_part(type, i));
-    if (i + 1 < from->count) buffer_add(&p->memory, to, ", ");
-  }
-  buffer_add(&p->memory, to, "}");
-}
-
-const char *parse_initializer(parser *p, c_type **type) {
+const filling *parse_initializer(parser *p, c_type **type) {
   c_type *given = (*type)->shape == SHAPE_ARRAY ? *type : complete(p, *type);
-  filling whole = {0};
-  parse_filling(p, &whole, given);
-  if (!given->is_complete) *type = complete(p, checked_array_type(p, given->target, whole.count));
-  buffer code = {0};
-  write_filling(p, &code, &whole, *type);
-  return code.data;
+  filling *whole = ARENA_NEW(&p->memory, filling);
+  parse_filling(p, whole, given);
+  if (!given->is_complete) *type = complete(p, checked_array_type(p, given->target, whole->count));
+  return whole;
 }

@@ -30,9 +30,10 @@ _Noreturn static void refuse_number(parser *p, const char *number) {
 
 static expression read_real(parser *p, const char *number) {
   const char last = number[strlen(number) - 1];
-  const impel_kind kind = strchr("fF", last)   ? IMPEL_KIND_FLOAT
-                          : strchr("lL", last) ? IMPEL_KIND_LONG_DOUBLE
-                                               : IMPEL_KIND_DOUBLE;
+  const bool has_suffix = strchr("fFlL", last);
+  const impel_kind kind = strchr("lL", last)                                      ? IMPEL_KIND_LONG_DOUBLE
+                          : has_suffix || has_fact(p, IMPEL_FACT_FLOAT_CONSTANTS) ? IMPEL_KIND_FLOAT
+                                                                                  : IMPEL_KIND_DOUBLE;
   locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
   if (!plain) arena_out_of_memory(&p->memory);
   char *end;
@@ -40,7 +41,7 @@ static expression read_real(parser *p, const char *number) {
                             : kind == IMPEL_KIND_DOUBLE ? strtod_l(number, &end, plain)
                                                         : strtold_l(number, &end, plain);
   freelocale(plain);
-  if (strlen(end) != (kind != IMPEL_KIND_DOUBLE)) refuse_number(p, number);
+  if (strlen(end) != has_suffix) refuse_number(p, number);
   return real_constant(p, number_type(kind), value);
 }
 
@@ -54,6 +55,8 @@ static expression read_integer(parser *p, const char *number) {
   const uint64_t value = read_digits(&suffix, base, INT_MAX);
   if (suffix[strspn(suffix, "uUlL")]) refuse_number(p, number);
   const bool is_unsigned = strpbrk(suffix, "uU");
+  if (base == DECIMAL && !is_unsigned && value > LONG_MAX)
+    refuse(p, "has the number `%.100s`, to which compilers give different types. Add a U.", number);
   const bool is_long = strpbrk(suffix, "lL") || value > (is_unsigned || base != DECIMAL ? UINT_MAX : INT_MAX);
   return integer_constant(
       p, integer_type(is_long ? sizeof(long) : sizeof(int), is_unsigned || value > (is_long ? LONG_MAX : INT_MAX)),

@@ -5,11 +5,17 @@
 // A constant of type long double is fine while it stays a constant: GCC spells DBL_MAX with one.
 void check_device_has(parser *p, const c_type *type) {
   if (type->kind == IMPEL_KIND_LONG_DOUBLE) refuse(p, "computes in `long double`, which a GPU lacks. Use double.");
+  if (type->shape == SHAPE_FLOAT && has_fact(p, IMPEL_FACT_EXCESS_PRECISION))
+    refuse(p, "was compiled to keep floats in excess precision, which a GPU lacks. Drop -mfpmath=387.");
 }
 
 expression computed(parser *p, c_type *type, const char *code) {
   check_device_has(p, type);
   return (expression){.type = type, .code = code};
+}
+
+void note_copy(parser *p, const c_type *type) {
+  if (is_passed_by_reference(type)) p->copied_bytes += type->size;
 }
 
 static expression pointer_to(parser *p, const expression *object, c_type *target, const char *code) {
@@ -23,23 +29,39 @@ expression value_of(parser *p, expression operand) {
   if (operand.type->shape == SHAPE_ARRAY) return pointer_to(p, &operand, operand.type->target, operand.code);
   if (operand.type->shape == SHAPE_FUNCTION) return pointer_to(p, &operand, operand.type, operand.code);
   if (!operand.is_constant) check_device_has(p, operand.type);
+  if (operand.holder && operand.bit_field_type) // C++ has its own rules for promoting one
+    operand.code = CODE(p, "((%s)%s)", operand.type->code, operand.code);
+  if (operand.type->shape == SHAPE_RECORD && is_under_aligned(operand.type))
+    operand.code = CODE(p, "impel_as<%s>(%s)", operand.type->natural->code, operand.code);
+  operand.type = natural_type(operand.type);
   operand.within = NULL;
   operand.route = NULL;
+  operand.holder = NULL;
   operand.is_volatile = false;
   return operand;
 }
 
+static expression converted_record(parser *p, expression value, c_type *type) {
+  if (natural_type(complete(p, type)) != value.type) refuse_syntax(p);
+  return is_under_aligned(type) ? computed(p, type, CODE(p, "impel_as<%s>((%s))", type->code, value.code)) : value;
+}
+
 expression converted(parser *p, expression operand, c_type *type) {
   operand = value_of(p, operand);
+  if (is_aggregate(type)) return converted_record(p, operand, type);
+  type = natural_type(type);
   const bool is_pointer = type->shape == SHAPE_POINTER;
-  if (is_aggregate(type) && complete(p, type) != operand.type) refuse_syntax(p);
-  // All else is cast even to its own type, since C++ may see a pointer to a constant, or a bit-field.
-  if (is_aggregate(type) || (operand.is_constant && operand.type == type)) return operand;
+  // All else is cast even to its own type, since C++ may see a pointer to a constant.
+  if (operand.is_constant && operand.type == type) return operand;
   expression result;
   if (fold_conversion(p, &operand, type, &result)) return result;
-  const bool is_address = operand.type->shape == SHAPE_POINTER && type->shape == SHAPE_INTEGER;
+  const bool is_address =
+      operand.type->shape == SHAPE_POINTER && type->shape == SHAPE_INTEGER && type->kind != IMPEL_KIND_BOOL;
   result =
       computed(p, type, CODE(p, "((%s)%s(%s))", type->code, is_address ? "(unsigned long long)" : "", operand.code));
+  if (type->bits) result.code = CODE(p, "impel_narrowed<%d>%s", type->bits, result.code);
+  if (is_pointer) note_pointer_conversion(p, operand.type, type);
+  result.is_null = is_pointer && operand.is_constant && operand.integer == 0;
   result.is_span_element = operand.is_span_element;
   if (operand.points_into && is_pointer && type->target_is_const)
     operand.points_into->exposures--;
@@ -49,6 +71,7 @@ expression converted(parser *p, expression operand, c_type *type) {
 }
 
 expression stored(parser *p, expression value, const char **assignment) {
+  note_copy(p, value.type);
   const expression variable = computed(p, value.type, new_variable(p, "value", value.type->code, 0));
   *assignment = CODE(p, "%s = (%s)", variable.code, converted(p, value, value.type).code);
   return variable;
@@ -58,8 +81,20 @@ expression address_of(parser *p, expression operand) {
   expression pointer = pointer_to(p, &operand, operand.type, NULL);
   pointer.is_span_element = is_in_span_element(&operand);
   const bool decays = operand.type->shape == SHAPE_ARRAY;
-  pointer.code = CODE(p, "((%s)%s%s)", pointer.type->code, decays ? "" : "&", untouched_code(p, &operand));
+  const char *object = untouched_code(p, operand.holder ? operand.holder : &operand);
+  pointer.code = CODE(p, "((%s)%s%s)", pointer.type->code, decays ? "" : "&", object);
   return pointer;
+}
+
+// Steps into the impel_unaligned around an under-aligned number or pointer.
+static expression unwrapped(parser *p, expression object) {
+  if (is_aggregate(object.type) || !is_under_aligned(object.type)) return object;
+  expression *holder = ARENA_NEW(&p->memory, expression);
+  *holder = object;
+  object = narrowed(p, object, object.type, object.type->members);
+  object.holder = holder;
+  object.member = object.type->members;
+  return object;
 }
 
 expression dereferenced(parser *p, expression pointer) {
@@ -70,7 +105,8 @@ expression dereferenced(parser *p, expression pointer) {
     pointer.points_into->addresses--;
   }
   if (pointer.type->target->shape == SHAPE_RECORD) complete(p, pointer.type->target);
-  return pointed_to(p, pointer);
+  if (p->distrusts_alignment) pointer = without_trust_in_alignment(p, pointer);
+  return unwrapped(p, pointed_to(p, pointer));
 }
 
 c_type *with_fields(parser *p, c_type *record) {
@@ -98,106 +134,61 @@ static expression kept_in_variable(parser *p, expression record) {
   return variable;
 }
 
+// A bit-field that fits in an int acts as one. GCC computes with a wider one in its own width, and Clang in its type's.
+static c_type *promoted_bit_field(parser *p, const c_member *member) {
+  const int int_bits = sizeof(int) * CHAR_BIT, long_bits = sizeof(long) * CHAR_BIT;
+  if (member->bits <= int_bits) return integer_type(sizeof(int), member->bits == int_bits && member->type->is_unsigned);
+  if (!has_fact(p, IMPEL_FACT_BIT_FIELD_TYPES)) return member->type;
+  c_type *whole = integer_type(member->bits <= long_bits ? sizeof(long) : 2 * sizeof(long), member->type->is_unsigned);
+  if (member->bits % long_bits == 0) return whole;
+  c_type *narrow = ARENA_NEW(&p->memory, c_type);
+  *narrow = *whole;
+  narrow->bits = member->bits;
+  return narrow;
+}
+
+static expression bit_field_of(parser *p, expression record, const c_member *member) {
+  expression *holder = ARENA_NEW(&p->memory, expression);
+  *holder = record;
+  record.type = promoted_bit_field(p, member);
+  expression field = narrowed(p, record, holder->type, member);
+  field.holder = holder;
+  field.member = member;
+  field.bit_field_type = member->type;
+  return field;
+}
+
 expression member_of(parser *p, expression record, const char *name) {
+  record.call = NULL;
   for (;;) {
     const c_member *member = find_member(p, record.type, name);
     const c_type *whole = record.type;
+    if (member->is_bit_field) return bit_field_of(p, record, member);
     if (p->guards && p->at.function && member->type->shape == SHAPE_ARRAY && !record.within && !record.route)
       record = kept_in_variable(p, record);
-    const bool acts_as_int =
-        member->is_bit_field && member->bits < (int)sizeof(int) * CHAR_BIT && member->type->size >= sizeof(int);
-    record.type = acts_as_int ? int_type() : member->type;
+    record.type = member->type;
     record = narrowed(p, record, whole, member);
-    if (member->name) return record;
+    if (member->name) return unwrapped(p, record);
   }
 }
 
-expression unary_operation(parser *p, const token *sign, expression operand) {
-  operand = value_of(p, operand);
-  if (operand.is_constant) operand = converted(p, operand, promoted_type(operand.type));
-  expression result;
-  if (fold_unary(p, sign, &operand, &result)) return result;
-  c_type *type = token_is(sign, "!") ? int_type() : promoted_type(operand.type);
-  return computed(p, type, CODE(p, "(%s %s)", sign->text, operand.code));
-}
-
-static void check_steps(parser *p, const c_type *type) {
-  if (type->shape == SHAPE_POINTER) complete(p, type->target);
-}
-
-static void note_write(const expression *target) {
-  if (target->within) target->within->exposures++;
-}
-
-expression incremented(parser *p, const token *sign, expression operand, bool is_postfix) {
-  note_write(&operand);
-  check_steps(p, operand.type);
-  const char *target = written_code(p, &operand);
-  const char *code = is_postfix ? CODE(p, "(%s%s)", target, sign->text) : CODE(p, "(%s%s)", sign->text, target);
-  if (operand.type->kind == IMPEL_KIND_BOOL) // C++ has no ++ for it
-    code = CODE(p, is_postfix ? "impel_step_after(%s, %c1)" : "(%s %c= 1)", target, sign->text[0]);
-  return computed(p, operand.type, code);
-}
-
-expression assigned(parser *p, const token *sign, expression target, expression value) {
-  note_write(&target);
-  if (token_is(sign, "=")) {
-    value = converted(p, value, target.type);
-  } else {
-    check_steps(p, target.type);
-    check_device_has(p, value.type);
-  }
-  return computed(p, target.type, CODE(p, "%s %s %s", written_code(p, &target), sign->text, value.code));
-}
-
-static c_type *type_of_choice(c_type *a, c_type *b) {
-  if (is_number(a) && is_number(b)) return common_type(a, b);
-  if (a->shape == SHAPE_VOID || b->shape == SHAPE_VOID) return void_type();
-  // A pointer to void or a zero beside another pointer is most often NULL.
-  const bool a_gives_way = a->shape != SHAPE_POINTER || a->target->shape == SHAPE_VOID;
-  return a_gives_way && b->shape == SHAPE_POINTER ? b : a;
+// A null pointer constant takes the type of the other pointer, and any other pointer to void prevails.
+static c_type *type_of_choice(const expression *a, const expression *b) {
+  if (is_number(a->type) && is_number(b->type)) return common_type(a->type, b->type);
+  if (a->type->shape == SHAPE_VOID || b->type->shape == SHAPE_VOID) return void_type();
+  if (a->type->shape != SHAPE_POINTER || b->type->shape != SHAPE_POINTER)
+    return b->type->shape == SHAPE_POINTER ? b->type : a->type;
+  const bool a_is_untyped = a->type->target->shape == SHAPE_VOID, b_is_untyped = b->type->target->shape == SHAPE_VOID;
+  return (a_is_untyped && a->is_null) || (b_is_untyped && !b->is_null) ? b->type : a->type;
 }
 
 expression chosen(parser *p, expression condition, expression yes, expression no) {
   yes = value_of(p, yes);
   no = value_of(p, no);
-  c_type *type = type_of_choice(yes.type, no.type);
+  c_type *type = type_of_choice(&yes, &no);
   yes = converted(p, yes, type);
   no = converted(p, no, type);
   if (condition.is_constant && (constant_is_true(&condition) ? yes : no).is_constant)
     return constant_is_true(&condition) ? yes : no;
   return computed(p, type, CODE(p, "%s ? %s : %s", value_of(p, condition).code, yes.code, no.code));
-}
-
-static bool is_logical(const token *sign) { return token_is(sign, "&&") || token_is(sign, "||"); }
-static bool is_shift(const token *sign) { return token_is(sign, "<<") || token_is(sign, ">>"); }
-static bool is_comparison(const token *sign) { return strchr("<>=!", sign->text[0]) && !is_shift(sign); }
-
-static expression pointer_operation(parser *p, const token *sign, expression left, expression *right) {
-  if (is_logical(sign)) return computed(p, int_type(), NULL);
-  if (is_comparison(sign)) {
-    if (left.type->shape == SHAPE_POINTER) *right = converted(p, *right, left.type);
-    return computed(p, int_type(), NULL);
-  }
-  check_steps(p, left.type);
-  check_steps(p, right->type);
-  if (left.type->shape == right->type->shape) return computed(p, number_type(IMPEL_KIND_INT64), NULL);
-  const expression *pointer = left.type->shape == SHAPE_POINTER ? &left : right;
-  return (expression){.type = pointer->type, .points_into = pointer->points_into};
-}
-
-expression binary_operation(parser *p, const token *sign, expression left, expression *right) {
-  left = value_of(p, left);
-  *right = value_of(p, *right);
-  if (!is_number(left.type) || !is_number(right->type)) return pointer_operation(p, sign, left, right);
-  if (is_logical(sign) && left.is_constant && constant_is_true(&left) == token_is(sign, "||"))
-    return integer_constant(p, int_type(), constant_is_true(&left));
-  c_type *type = is_shift(sign) ? promoted_type(left.type) : common_type(left.type, right->type);
-  if (left.is_constant && right->is_constant) {
-    const expression a = converted(p, left, type), b = is_shift(sign) ? *right : converted(p, *right, type);
-    expression result;
-    if (fold_binary(p, sign, &a, &b, &result)) return result;
-  }
-  check_device_has(p, type);
-  return computed(p, is_logical(sign) || is_comparison(sign) ? int_type() : type, NULL);
 }

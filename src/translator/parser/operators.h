@@ -9,6 +9,9 @@
 // The value is first converted to the type.
 expression integer_constant(parser *p, c_type *type, uint64_t value);
 expression real_constant(parser *p, c_type *type, long double value);
+static inline bool is_negative(const expression *integer) {
+  return !integer->type->is_unsigned && integer->integer >> 63;
+}
 bool constant_is_true(const expression *constant);
 
 // These return false if the result is not a constant, or not a defined one. Operands are promoted constants, and
@@ -25,7 +28,7 @@ void check_device_has(parser *p, const c_type *type);
 // An expression that the device computes.
 expression computed(parser *p, c_type *type, const char *code);
 
-// Turns an array or a function into a pointer.
+// Turns an array or a function into a pointer, and gives any other value its natural type.
 expression value_of(parser *p, expression operand);
 
 // As by a cast, or an assignment.
@@ -37,17 +40,48 @@ expression stored(parser *p, expression value, const char **assignment);
 expression address_of(parser *p, expression operand);
 expression dereferenced(parser *p, expression pointer);
 expression member_of(parser *p, expression record, const char *name);
-expression unary_operation(parser *p, const token *sign, expression operand);
-expression incremented(parser *p, const token *sign, expression operand, bool is_postfix);
-expression assigned(parser *p, const token *sign, expression target, expression value);
 expression chosen(parser *p, expression condition, expression yes, expression no);
 
-// Unless the result is a constant, it has no code, so that the caller can join a long chain in linear time.
-// The code of `*right` may change.
-expression binary_operation(parser *p, const token *sign, expression left, expression *right);
+// Counts an object that is copied or zeroed, by which a function is judged too heavy to inline.
+void note_copy(parser *p, const c_type *type);
 
 // These refuse a record that is not shared.
 c_type *with_fields(parser *p, c_type *record);
 const c_member *find_member(parser *p, c_type *record, const char *name);
+
+// ---- arithmetic.c
+
+expression unary_operation(parser *p, const token *sign, expression operand);
+
+// Operands that are joined from left to right, as in a + b - c. A long chain takes linear time, and stays flat in C++.
+// Starts as {.value = the first operand}.
+typedef struct chain {
+  expression value; // so far; its code is out of date
+  buffer code;
+  bool is_unwrapped; // the code computes without a sign, and has yet to be brought back to the value's type
+} chain;
+
+void extend_chain(parser *p, chain *to, const token *sign, expression right);
+expression end_chain(parser *p, chain *from);
+expression binary_operation(parser *p, const token *sign, expression left, expression right);
+
+// The type in which an operator computes, or null if it takes no two numbers.
+c_type *operation_type(const token *sign, c_type *left, c_type *right);
+
+// Whether C++ must compute without a sign, to overflow as the host does.
+bool wraps_around(const parser *p, const token *sign, const c_type *type);
+
+// ---- assignments.c
+
+expression incremented(parser *p, const token *sign, expression operand, bool is_postfix);
+expression assigned(parser *p, const token *sign, expression target, expression value);
+
+// ---- calls.c
+
+// The code of a call is `(arguments invocation)`.
+typedef struct call_parts {
+  const char *arguments; // assignments, each with a comma, that evaluate the arguments in the host's order
+  const char *invocation;
+} call_parts;
 
 #endif

@@ -12,7 +12,16 @@ void parser_start(parser *p, const catalog *file, const catalog *library) {
 
 static const impel_declaration *origin_of(const parser *p) { return p->at.item ? p->at.item->origin : NULL; }
 
-c_type *char_type(const parser *p) { return number_type(origin_of(p) ? origin_of(p)->char_kind : IMPEL_CHAR_KIND); }
+// The library's code was compiled with the function that reaches it. For a program that was built with 0.1.0, the best
+// guess is the compiler of this library.
+uint32_t facts_of(const parser *p) {
+  const impel_declaration *origin = origin_of(p) ? origin_of(p) : p->subject;
+  const uint32_t reported = origin ? origin->char_kind : IMPEL_CHAR_KIND;
+  return reported & IMPEL_FACT_PROBED ? reported
+                                      : reported | IMPEL_FACTS_OF_FILE | (uint32_t)IMPEL_UNPACKED << IMPEL_PACK_SHIFT;
+}
+
+c_type *char_type(const parser *p) { return number_type(origin_of(p) ? facts_of(p) & UINT8_MAX : IMPEL_CHAR_KIND); }
 
 int line_of(const parser *p, const token *one) { return origin_of(p)->line + (one ? one->line : 0); }
 
@@ -52,6 +61,14 @@ void refuse_syntax(parser *p) {
   while (end->kind != TOKEN_END && end - first < TOKENS_SHOWN) end++;
   refuse(p, "has a construct that Impel cannot read, before `%.200s`. Write it in standard C11.",
          first == end ? "the end" : tokens_text(&p->memory, first, end));
+}
+
+void refuse_if_unlisted_macro(parser *p, const char *name) {
+  if (strncmp(name, UNLISTED_MACRO, strlen(UNLISTED_MACRO)) != 0) return;
+  refuse(p,
+         "uses `%s`, a macro from outside the shared code, which is not shared. Name it in the parentheses of "
+         "IMPEL_BEGIN_SHARED, with its parameters if it has some.",
+         name + strlen(UNLISTED_MACRO));
 }
 
 const token *advance(parser *p) {
@@ -96,9 +113,9 @@ const char *numbered_name(parser *p, const char *name, size_t number) {
 
 const char *unique_name(parser *p, const char *name) { return numbered_name(p, name, (size_t)++p->names_made); }
 
-// The suffix keeps a member apart from the name of any type.
+// The suffix keeps a member apart from the name of any type. C++ has no flexible arrays, so a method gives the address.
 const char *member_code(parser *p, const c_type *record, const c_member *member) {
-  return CODE(p, "%sm",
+  return CODE(p, member->type->size == 0 ? "%sm()" : "%sm",
               numbered_name(p, member->name ? member->name : "anonymous", (size_t)(member - record->members)));
 }
 

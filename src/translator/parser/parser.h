@@ -17,12 +17,19 @@ typedef struct expression {
   bool is_constant; // then one of the next two is its value
   uint64_t integer; // sign-extended
   long double real;
-  bool takes_anything;        // it names a template of the prelude
-  struct symbol *within;      // the variable that this lvalue is a part of
-  struct symbol *points_into; // the variable that this pointer was just taken from
-  const struct route *route;  // how this lvalue is reached, if by a pointer; see access.c
-  bool is_volatile;           // of an lvalue
-  bool is_span_element;       // this pointer comes straight from impel_at's check
+  bool takes_anything;             // it names a template of the prelude
+  bool is_in_library;              // it names a function of the library
+  bool is_device_function;         // and one that has no body there
+  struct symbol *within;           // the variable that this lvalue is a part of
+  struct symbol *points_into;      // the variable that this pointer was just taken from
+  const struct route *route;       // how this lvalue is reached, if by a pointer; see access.c
+  bool is_volatile;                // of an lvalue
+  bool is_null;                    // a null pointer constant
+  const struct expression *holder; // the record or impel_unaligned around an lvalue that C++ has no reference to
+  const c_member *member;          // this lvalue within `holder`
+  c_type *bit_field_type;          // as declared, if this is the value of a bit-field; `type` is the promoted one
+  const struct call_parts *call;   // if this is the result of a call that has effects
+  bool is_span_element;            // this pointer comes straight from impel_at's check
 } expression;
 
 typedef enum symbol_kind { SYMBOL_TYPE, SYMBOL_VALUE, SYMBOL_MUTABLE_STATIC } symbol_kind;
@@ -32,8 +39,9 @@ typedef struct symbol {
   expression value; // of a type's name, only `type`
   const char *name; // null for a literal
   bool is_const, is_volatile, is_static;
-  int exposures; // writes to it, and pointers to it that are not known to be used for reading only
-  int addresses; // pointers to it that are not followed at once
+  bool says_signed, is_enum; // of a type's name; see `declared`
+  int exposures;             // writes to it, and pointers to it that are not known to be used for reading only
+  int addresses;             // pointers to it that are not followed at once
   bool is_listed;
   struct symbol *next_listed;
   struct call_link *calls; // of a function; see recursion.c
@@ -66,6 +74,7 @@ typedef struct function_state {
   const pending_function *function;
   buffer variables, statements;
   c_type *switch_type;
+  buffer *case_ranges; // of the innermost switch; see statements.c
   int loops;
   bool in_statement_expression;
   bool may_have_stopped; // a fault may have been raised since the last IMPEL_STOP
@@ -90,6 +99,14 @@ typedef struct parser {
   symbol *local_objects, *static_objects; // those whose address was taken
   int depth, tokens_read, loops_read, names_made, call_count;
   bool calls_through_pointer;
+  dictionary *repeated_values; // under a range of designators; see initializers.c
+  int effects_read;            // assignments, and calls that may change something
+  size_t copied_bytes;         // in the copies and variables of large objects that were read
+
+  bool writes_through_pointer; // so a large parameter cannot stay the caller's object
+
+  // If a first pass finds that a plain pointer may be misaligned, a second takes none to be aligned.
+  bool hides_misalignment, distrusts_alignment;
 
   // The output so far.
   c_type *named_records;
@@ -108,6 +125,7 @@ void parser_start(parser *p, const catalog *file, const catalog *library);
 // Gives up. The text continues a sentence whose subject is the code being read: "uses ...".
 PRINTF_LIKE(2) _Noreturn void refuse(parser *p, const char *format, ...);
 _Noreturn void refuse_syntax(parser *p);
+void refuse_if_unlisted_macro(parser *p, const char *name);
 
 static inline bool next_is(const parser *p, const char *text) { return token_is(p->at.token, text); }
 const token *advance(parser *p);
@@ -115,6 +133,10 @@ bool take(parser *p, const char *text);
 void expect(parser *p, const char *text);
 const char *expect_name(parser *p);
 void skip_brackets(parser *p);
+
+// What the C compiler reported about the item being read; see <impel/detail/facts.h>.
+uint32_t facts_of(const parser *p);
+static inline bool has_fact(const parser *p, uint32_t fact) { return facts_of(p) & fact; }
 
 // Plain char, as the item being read has it.
 c_type *char_type(const parser *p);
@@ -158,13 +180,24 @@ void add_complete_record(parser *p, c_type *record);
 // Reads a record's definition if need be, and refuses a type whose size is unknown.
 c_type *complete(parser *p, c_type *type);
 
-// ---- specifiers.c and declarators.c
+// ---- alignment.c
+
+c_type *realigned(parser *p, c_type *type, size_t alignment);
+
+// Lowers the alignment of each member's type to what its offset promises.
+void fit_members(parser *p, c_type *record);
+
+void note_pointer_conversion(parser *p, const c_type *from, const c_type *to);
+expression without_trust_in_alignment(parser *p, expression pointer);
+
+// ---- specifiers.c, records.c and declarators.c
 
 // What specifiers, and then a declarator, say about a name.
 typedef struct declared {
   c_type *type;
   const char *name;
   size_t alignment;
+  bool says_signed, is_enum; // these types are no others to the parser, but differ in a bit-field and in _Generic
   bool is_const, is_volatile, is_packed, is_typedef, is_static, is_extern, is_always_inline;
   bool takes_type_of_value; // __auto_type
 } declared;
@@ -172,6 +205,7 @@ typedef struct declared {
 bool starts_declaration(parser *p, const token *first);
 declared parse_specifiers(parser *p);
 void parse_attributes(parser *p, declared *of);
+c_type *parse_tagged_type(parser *p);
 declared parse_declarator(parser *p, declared specifiers);
 declared parse_type_name(parser *p);
 
@@ -190,10 +224,21 @@ const char *new_variable(parser *p, const char *name, const char *type_code, siz
 // The object that `(type){...}` makes.
 expression parse_compound_literal(parser *p, c_type *type);
 
-// ---- initializers.c
+// ---- initializers.c and fillings.c
 
-// Returns C++ with every designator resolved and every brace in place. Gives an array of unknown length its length.
-const char *parse_initializer(parser *p, c_type **type);
+// Resolves every designator and every missing brace. Gives an array of unknown length its length.
+const struct filling *parse_initializer(parser *p, c_type **type);
+
+// The initialiser of a constant, in C++.
+const char *filling_code(parser *p, const struct filling *from, c_type *type);
+
+// An expression that initialises a variable. An array's variable is a box around it.
+const char *filling_assignment(parser *p, const struct filling *from, c_type *type, const char *variable);
+
+// ---- calls.c
+
+// Reads the arguments and the bracket that ends them.
+expression parse_call(parser *p, expression callee, const char *end);
 
 // ---- expressions.c and primaries.c
 

@@ -57,11 +57,39 @@ static expression parse_float_infinity(parser *p) { return parse_special_real(p,
 static expression parse_nan(parser *p) { return parse_special_real(p, IMPEL_KIND_DOUBLE, NAN); }
 static expression parse_float_nan(parser *p) { return parse_special_real(p, IMPEL_KIND_FLOAT, NAN); }
 
+static void skip_argument(parser *p) {
+  while (!next_is(p, ",") && !next_is(p, ")") && p->at.token->kind != TOKEN_END) skip_brackets(p);
+}
+
+// The C library's macros ask this to pick the quicker of two equal ways, and 0 is always a true answer.
+static expression parse_constant_test(parser *p) {
+  expect(p, "(");
+  const bool is_constant = parse_assignment(p).is_constant;
+  expect(p, ")");
+  return integer_constant(p, int_type(), is_constant);
+}
+
+static expression parse_choice(parser *p) {
+  const token *end = token_skip(p->at.token);
+  expect(p, "(");
+  if (!parse_constant(p, "a condition of __builtin_choose_expr").integer) {
+    expect(p, ",");
+    skip_argument(p);
+  }
+  expect(p, ",");
+  expression selected = parse_assignment(p);
+  if (!selected.is_constant) selected.code = CODE(p, "(%s)", selected.code);
+  p->at.token = end;
+  return selected;
+}
+
 static const struct {
   const char *name;
   expression (*parse)(parser *p);
 } special_forms[] = {
     {"__builtin_offsetof", parse_offsetof},
+    {"__builtin_constant_p", parse_constant_test},
+    {"__builtin_choose_expr", parse_choice},
     {"__builtin_inf", parse_infinity},
     {"__builtin_huge_val", parse_infinity},
     {"__builtin_inff", parse_float_infinity},
@@ -89,6 +117,7 @@ static symbol *find_builtin(parser *p, const char *name) {
 }
 
 _Noreturn static void refuse_unshared(parser *p, const char *name) {
+  refuse_if_unlisted_macro(p, name);
   if (strcmp(name, "__builtin_tgmath") == 0) refuse(p, "uses <tgmath.h>. Call sqrt or sqrtf from <math.h>.");
   if (next_is(p, "("))
     refuse(p,
@@ -99,6 +128,22 @@ _Noreturn static void refuse_unshared(parser *p, const char *name) {
          "uses `%s`, which is not shared. Declare a type, an enum or a constant inside IMPEL_SHARED, and pass a "
          "variable as a capture.",
          name);
+}
+
+// The GNU C library's macros look a letter up as in `(*__ctype_b_loc())[c]`. A GPU does better to compute the entry.
+static const char *function_for_table(const token *at) {
+  static const char *const tables[][2] = {
+      {"__ctype_b_loc", "impel_classes_of"}, {"__ctype_tolower_loc", "tolower"}, {"__ctype_toupper_loc", "toupper"}};
+  for (size_t i = 0; token_is(at, "(") && token_is(at + 1, "*") && i < sizeof tables / sizeof *tables; i++)
+    if (token_is(at + 2, tables[i][0])) return tables[i][1];
+  return NULL;
+}
+
+static expression parse_letter_table(parser *p) {
+  const char *function = CODE(p, "__builtin_%s", function_for_table(p->at.token));
+  skip_brackets(p);
+  expect(p, "[");
+  return parse_call(p, named(p, find_builtin(p, function)), "]");
 }
 
 static expression parse_name(parser *p) {
@@ -114,13 +159,11 @@ static expression parse_name(parser *p) {
   return named(p, found);
 }
 
-static void skip_association(parser *p) {
-  while (!next_is(p, ",") && !next_is(p, ")") && p->at.token->kind != TOKEN_END) skip_brackets(p);
-}
-
-// The parser takes char for signed or unsigned char, and long for long long, and it forgets qualifiers.
-static bool is_told_apart(const parser *p, const c_type *type) {
-  return type->shape != SHAPE_POINTER && type != char_type(p) &&
+// The parser takes char for signed or unsigned char, long for long long, and an enum for its integer type. It also
+// forgets most qualifiers.
+static bool is_told_apart(const parser *p, const declared *listed) {
+  const c_type *type = listed->type;
+  return type->shape != SHAPE_POINTER && type != char_type(p) && !listed->is_enum &&
          !(type->shape == SHAPE_INTEGER && type->size == sizeof(long));
 }
 
@@ -128,26 +171,38 @@ static bool is_told_apart(const parser *p, const c_type *type) {
 static const token *select_association(parser *p, const c_type *type) {
   const token *match = NULL, *fallback = NULL;
   int candidates = 0;
-  for (; take(p, ","); skip_association(p)) {
+  bool is_sure = true;
+  for (; take(p, ","); skip_argument(p)) {
     const bool is_default = take(p, "default");
-    const c_type *listed = is_default ? NULL : complete(p, parse_type_name(p).type);
+    const declared listed = is_default ? (declared){0} : parse_type_name(p);
     expect(p, ":");
     if (is_default) {
       fallback = p->at.token;
-    } else if (listed == type || (listed->shape == SHAPE_POINTER && type->shape == SHAPE_POINTER)) {
+    } else if (!listed.is_const && !listed.is_volatile &&
+               (natural_type(complete(p, listed.type)) == type ||
+                (listed.type->shape == SHAPE_POINTER && type->shape == SHAPE_POINTER))) {
       match = p->at.token;
       candidates++;
+      is_sure &= is_told_apart(p, &listed);
     }
   }
-  if (match && !is_told_apart(p, type) && (candidates > 1 || fallback))
-    refuse(p, "uses `_Generic` on a pointer, a char or a 64-bit integer. Name the function or value for the type.");
+  if (candidates > 1 || (!is_sure && fallback))
+    refuse(p, "uses `_Generic` on a pointer, a char, an enum or a 64-bit integer. Name the function or value for the "
+              "type.");
   if (!match && !fallback) refuse_syntax(p);
   return match ? match : fallback;
 }
 
+static const c_type *parse_selector(parser *p) {
+  const expression value = value_of(p, parse_assignment(p));
+  if (value.bit_field_type && has_fact(p, IMPEL_FACT_BIT_FIELD_TYPES))
+    refuse(p, "uses `_Generic` on a bit-field, which has no standard type in GCC. Cast it first.");
+  return value.bit_field_type ? value.bit_field_type : value.type;
+}
+
 // IMPEL_NATIVE_ELSE is `_Generic((impel_unit *)0, impel_unit *: native, default: device)`.
 static const token *select_device_branch(parser *p) {
-  for (; !take(p, "default"); expect(p, ",")) skip_association(p);
+  for (; !take(p, "default"); expect(p, ",")) skip_argument(p);
   expect(p, ":");
   return p->at.token;
 }
@@ -156,7 +211,7 @@ static expression parse_generic(parser *p) {
   const token *end = token_skip(p->at.token);
   expect(p, "(");
   const bool is_native_else = next_is(p, "(") && token_is(p->at.token + 1, "impel_unit");
-  p->at.token = is_native_else ? select_device_branch(p) : select_association(p, value_of(p, parse_assignment(p)).type);
+  p->at.token = is_native_else ? select_device_branch(p) : select_association(p, parse_selector(p));
   const expression selected = parse_assignment(p);
   p->at.token = end - 1;
   return selected;
@@ -173,6 +228,7 @@ expression parse_primary(parser *p) {
   }
   default: break;
   }
+  if (function_for_table(p->at.token)) return parse_letter_table(p);
   expression inner;
   if (take(p, "_Generic")) {
     inner = parse_generic(p);
@@ -181,6 +237,7 @@ expression parse_primary(parser *p) {
     inner = next_is(p, "{") ? parse_statement_expression(p) : parse_expression(p);
   }
   expect(p, ")");
-  if (!inner.is_constant && !inner.takes_anything) inner.code = CODE(p, "(%s)", inner.code);
+  const bool is_bare_variable = inner.within && inner.code == inner.within->value.code;
+  if (!inner.is_constant && !inner.takes_anything && !is_bare_variable) inner.code = CODE(p, "(%s)", inner.code);
   return inner;
 }

@@ -86,7 +86,7 @@ void add_complete_record(parser *p, c_type *record) {
   if (measured && (measured->size != record->size || measured->alignment != record->alignment))
     refuse(p,
            "uses `%s`, whose fields take %zu bytes aligned to %zu, though the C compiler gave it %zu aligned to %u. "
-           "Use __attribute__((packed)) or _Alignas in the struct, not a pragma or a compiler option.",
+           "Use __attribute__((packed)) or _Alignas in the struct, not a compiler option; or rebuild the program.",
            record->name, record->size, record->alignment, measured->size, measured->alignment);
   *p->complete_records_end = record;
   p->complete_records_end = &record->next_complete;

@@ -1,4 +1,4 @@
-// The first half of a declaration: its base type, with the definitions of structs, unions and enums.
+// The first half of a declaration: its base type, qualifiers and attributes.
 #include "translator/parser/operators.h"
 
 enum { LARGEST_ALIGNMENT = 1 << 16, DEFAULT_ALIGNMENT = 16 };
@@ -23,8 +23,11 @@ static bool is_attribute(parser *p, const token *word, const char *name) {
 // Most attributes are hints. Those that change a layout are followed, and those that change a meaning are refused.
 static void parse_attribute(parser *p, declared *of) {
   const token *word = advance(p);
-  if (is_attribute(p, word, "vector_size") || is_attribute(p, word, "mode") || is_attribute(p, word, "cleanup"))
-    refuse(p, "uses the attribute `%s`. Write it in standard C11.", word->text);
+  static const char *const refused[] = {
+      "vector_size", "ext_vector_type",      "mode",         "cleanup", "transparent_union",
+      "ms_struct",   "scalar_storage_order", "overloadable", "alias",   "copy"};
+  for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
+    if (is_attribute(p, word, refused[i])) refuse(p, "uses the attribute `%s`. Write it in standard C11.", word->text);
   of->is_packed |= is_attribute(p, word, "packed");
   of->is_always_inline |= is_attribute(p, word, "always_inline");
   if (!is_attribute(p, word, "aligned")) {
@@ -46,99 +49,10 @@ void parse_attributes(parser *p, declared *of) {
   }
 }
 
-static c_member parse_member(parser *p, declared specifiers) {
-  declared one = parse_declarator(p, specifiers);
-  c_member member = {.name = one.name, .type = one.type, .is_bit_field = take(p, ":")};
-  if (one.type->shape != SHAPE_ARRAY) complete(p, one.type);
-  if (member.is_bit_field) {
-    const uint64_t bits = parse_constant(p, "the width of a bit-field").integer;
-    if (one.type->shape != SHAPE_INTEGER || bits > one.type->size * CHAR_BIT) refuse_syntax(p);
-    member.bits = (int)bits;
-    parse_attributes(p, &one);
-  }
-  member.alignment = one.alignment;
-  member.is_packed = one.is_packed;
-  member.is_volatile = one.is_volatile;
-  return member;
-}
-
-static void parse_members(parser *p, c_type *record) {
-  size_t capacity = 0;
-  while (!take(p, "}")) {
-    if (take(p, ";") || skip_static_assertion(p)) continue;
-    const declared specifiers = parse_specifiers(p);
-    const bool is_anonymous_record = specifiers.type->shape == SHAPE_RECORD && !specifiers.type->name;
-    if (!is_anonymous_record && take(p, ";")) continue;
-    do {
-      const c_member member = parse_member(p, specifiers);
-      if (!member.name && !member.is_bit_field && member.type->shape != SHAPE_RECORD) refuse_syntax(p);
-      record->members = arena_reserve(&p->memory, record->members, &capacity, record->member_count + 1, sizeof member);
-      record->members[record->member_count++] = member;
-    } while (take(p, ","));
-    if (!next_is(p, "}")) expect(p, ";");
-  }
-}
-
-static c_type *define_record(parser *p, const char *tag, bool is_union, declared attributes) {
-  c_type *record = tag ? dictionary_get(&p->at.scope->tags, tag) : NULL;
-  if (!record || record->is_complete || record->body) record = new_record(p, p->at.scope, tag);
-  record->is_union = is_union;
-  record->body = advance(p);
-  parse_members(p, record);
-  parse_attributes(p, &attributes);
-  for (size_t i = 0; i < record->member_count; i++) record->members[i].is_packed |= attributes.is_packed;
-  record->alignment = attributes.alignment;
-  lay_out(record);
-  if (record->size == 0) refuse(p, "has a struct with no fields, which C++ gives another size. Add a field.");
-  check_object(p, record->size, record->depth);
-  add_complete_record(p, record);
-  return record;
-}
-
-// As in GCC and Clang, an enum is unsigned unless it has a negative value.
-static c_type *enum_type(int64_t lowest, int64_t highest, bool is_packed) {
-  size_t size = is_packed ? 1 : sizeof(int);
-  while (size < sizeof(int64_t)) {
-    const int64_t limit = (int64_t)1 << (size * CHAR_BIT - (lowest < 0));
-    if (lowest >= -limit && highest < limit) break;
-    size *= 2;
-  }
-  return integer_type(size, lowest >= 0);
-}
-
-static c_type *define_enum(parser *p, const char *tag, declared attributes) {
-  int64_t lowest = 0, highest = 0;
-  expect(p, "{");
-  for (uint64_t next = 0; !take(p, "}"); next++) {
-    const char *name = expect_name(p);
-    parse_attributes(p, &(declared){0});
-    if (take(p, "=")) next = parse_constant(p, "an enum's value").integer;
-    const int64_t value = (int64_t)next;
-    c_type *type = value >= INT_MIN && value <= INT_MAX ? int_type() : enum_type(value, value, false);
-    declare(p, name, SYMBOL_VALUE, integer_constant(p, type, next));
-    if (value < lowest) lowest = value;
-    if (value > highest) highest = value;
-    if (!next_is(p, "}")) expect(p, ",");
-  }
-  parse_attributes(p, &attributes);
-  c_type *type = enum_type(lowest, highest, attributes.is_packed);
-  if (tag) dictionary_set(&p->memory, &p->at.scope->tags, tag, type);
-  return type;
-}
-
-static c_type *parse_tagged_type(parser *p) {
-  const token *keyword = advance(p);
-  declared attributes = {0};
-  parse_attributes(p, &attributes);
-  const char *tag = next_is(p, "{") ? NULL : expect_name(p);
-  const bool is_enum = token_is(keyword, "enum"), is_union = token_is(keyword, "union");
-  if (next_is(p, "{")) return is_enum ? define_enum(p, tag, attributes) : define_record(p, tag, is_union, attributes);
-  c_type *type = find_tag(p, tag, is_enum);
-  return type ? type : new_record(p, p->at.scope, tag);
-}
-
+// A member of a packed struct has the type that it was declared with.
 static declared declared_like(expression value) {
-  return (declared){.type = value.type, .is_volatile = value.is_volatile};
+  return (declared){.type = is_under_aligned(value.type) ? value.type->natural : value.type,
+                    .is_volatile = value.is_volatile};
 }
 
 static void parse_typeof(parser *p, declared *into) {
@@ -147,6 +61,7 @@ static void parse_typeof(parser *p, declared *into) {
   into->type = inner.type;
   into->is_const |= inner.is_const;
   into->is_volatile |= inner.is_volatile;
+  into->is_enum = inner.is_enum;
   expect(p, ")");
 }
 
@@ -157,18 +72,21 @@ static void parse_typedef_name(parser *p, declared *into) {
   if (found && found->kind != SYMBOL_TYPE) refuse_syntax(p);
   into->is_const |= found && found->is_const;
   into->is_volatile |= found && found->is_volatile;
+  into->says_signed |= found && found->says_signed;
+  into->is_enum = found && found->is_enum;
+  if (!found) refuse_if_unlisted_macro(p, name);
   into->type = found ? found->value.type : find_tag(p, name, false);
   if (!into->type) into->type = new_record(p, &p->file, name);
 }
 
 // The keywords of a basic type come in any order.
 typedef struct basic_words {
-  bool any, is_void, is_bool, is_char, is_short, is_long, is_huge, is_float, is_double, is_signed, is_unsigned;
+  bool any, is_void, is_bool, is_char, is_short, is_long, is_huge, is_float, is_double, is_complex, is_signed,
+      is_unsigned;
 } basic_words;
 
 static void note_basic_word(parser *p, basic_words *words) {
   const token *word = advance(p);
-  if (token_is(word, "_Complex")) refuse(p, "uses `_Complex`. Use a struct of two numbers.");
   if (token_is(word, "_Atomic")) refuse(p, "uses `_Atomic`. Use a plain number with impel_atomic_add and its kin.");
   words->any = true;
   words->is_void |= token_is(word, "void");
@@ -179,11 +97,13 @@ static void note_basic_word(parser *p, basic_words *words) {
   words->is_huge |= token_is(word, "__int128");
   words->is_float |= token_is(word, "float");
   words->is_double |= token_is(word, "double");
+  words->is_complex |= token_is(word, "_Complex");
   words->is_signed |= token_is(word, "signed");
   words->is_unsigned |= token_is(word, "unsigned");
 }
 
-static c_type *basic_type(const parser *p, basic_words words) {
+static c_type *basic_type(parser *p, basic_words words) {
+  if (words.is_complex) refuse(p, "uses `_Complex`. Use a struct of two numbers.");
   if (words.is_void) return void_type();
   if (words.is_bool) return number_type(IMPEL_KIND_BOOL);
   if (words.is_float) return number_type(IMPEL_KIND_FLOAT);
@@ -217,6 +137,7 @@ declared parse_specifiers(parser *p) {
     if (next->kind == TOKEN_MODIFIER) {
       parse_modifier(p, &result);
     } else if (token_starts_tag(next)) {
+      result.is_enum = token_is(next, "enum");
       result.type = parse_tagged_type(p);
     } else if (take(p, "__typeof__")) {
       parse_typeof(p, &result);
@@ -232,6 +153,7 @@ declared parse_specifiers(parser *p) {
   ascend(p);
   if (!result.type && !words.any) refuse_syntax(p);
   if (!result.type) result.type = basic_type(p, words);
+  result.says_signed |= words.is_signed;
   return result;
 }
 

@@ -103,27 +103,46 @@ static void parse_for(parser *p) {
   close_scope(p);
 }
 
+static bool may_have_case_ranges(const parser *p) {
+  if (!next_is(p, "{")) return true;
+  for (const token *at = p->at.token, *end = token_skip(at); at < end; at++)
+    if (token_is(at, "...")) return true;
+  return false;
+}
+
+// GNU's `case 1 ... 5` becomes `case 1`, and a function maps each value of the range to its first.
 static void parse_switch(parser *p) {
   function_state *state = p->at.function;
   const expression value = parse_in_parentheses(p);
-  c_type *outer = state->switch_type;
-  state->switch_type = promoted_type(value.type);
-  const char *code = converted(p, value, state->switch_type).code;
-  EMIT(p, "switch (%s) ", code);
+  c_type *outer_type = state->switch_type, *type = state->switch_type = promoted_type(value.type);
+  buffer *outer_ranges = state->case_ranges, *ranges = state->case_ranges = ARENA_NEW(&p->memory, buffer);
+  const char *code = converted(p, value, type).code;
+  const char *mapping = may_have_case_ranges(p) ? unique_name(p, "first_case") : "";
+  EMIT(p, "switch (%s(%s)) ", mapping, code);
   parse_inner_statement(p);
-  state->switch_type = outer;
+  if (*mapping)
+    buffer_add(&p->memory, &p->forward_declarations, "static inline %s %s(%s value) { %sreturn value; }\n", type->code,
+               mapping, type->code, buffer_text(ranges));
+  state->switch_type = outer_type;
+  state->case_ranges = outer_ranges;
 }
 
-// GNU's `case 1 ... 5` becomes five labels.
-static void parse_case(parser *p) {
-  enum { LONGEST_RANGE = 1 << 16 };
-  c_type *type = p->at.function->switch_type;
+static expression parse_case_value(parser *p) {
+  const c_type *type = p->at.function->switch_type;
   if (!type || type->shape != SHAPE_INTEGER) refuse_syntax(p);
-  const expression first = parse_constant(p, "a case label");
-  const uint64_t more = take(p, "...") ? parse_constant(p, "a case label").integer - first.integer : 0;
-  if (more >= LONGEST_RANGE) refuse(p, "has a case range of more than %d values. Test it with `if`.", LONGEST_RANGE);
-  for (uint64_t i = 0; i <= more; i++)
-    EMIT(p, "case %s: ", converted(p, integer_constant(p, first.type, first.integer + i), type).code);
+  return converted(p, parse_constant(p, "a case label"), integer_type(type->size, type->is_unsigned));
+}
+
+static void parse_case(parser *p) {
+  const expression first = parse_case_value(p);
+  if (take(p, "...")) {
+    const expression last = parse_case_value(p);
+    const expression is_empty = binary_operation(p, &(token){.kind = TOKEN_PUNCTUATOR, .text = "<"}, last, first);
+    if (is_empty.is_constant && constant_is_true(&is_empty)) return;
+    buffer_add(&p->memory, p->at.function->case_ranges, "if (value >= %s && value <= %s) return %s; ", first.code,
+               last.code, first.code);
+  }
+  EMIT(p, "case %s: ", first.code);
 }
 
 static void check_jump(parser *p, const char *keyword, bool stays_inside) {
@@ -248,8 +267,10 @@ expression parse_statement_expression(parser *p) {
   open_scope(p);
   while (!take(p, "}")) {
     if (parse_all_but_expression(p)) continue;
-    const expression value = value_of(p, parse_expression(p));
+    expression value = value_of(p, parse_expression(p));
     expect(p, ";");
+    if (value.bit_field_type && !has_fact(p, IMPEL_FACT_BIT_FIELD_TYPES))
+      value = converted(p, value, value.bit_field_type);
     const char *code = value.code;
     if (next_is(p, "}") && value.type->shape != SHAPE_VOID) result = stored(p, value, &code);
     EMIT(p, "%s; ", code);
@@ -263,13 +284,15 @@ expression parse_statement_expression(parser *p) {
   return result;
 }
 
-// A large parameter is the caller's own object, unless the body may write to it.
+// A large parameter stays the caller's own object if nothing can change either: not the body, and no write through a
+// pointer anywhere in the translation, which is known only at the end. Captures are constant.
 static void bind_large_parameter(parser *p, buffer *to, const symbol *parameter) {
+  const bool is_captures = strcmp(parameter->name, "env") == 0 && strstr(p->at.function->function->name, "_impel_body");
   const char *type = parameter->value.type->code, *name = parameter->value.code;
-  if (parameter->exposures > 0)
-    buffer_add(&p->memory, to, "%s %s = %s_given; ", type, name, name);
-  else
-    buffer_add(&p->memory, to, "%s &%s = (%s &)%s_given; ", type, name, type, name);
+  const char *copies = parameter->exposures > 0 ? "true" : is_captures ? "false" : "writes_through_pointer";
+  if (parameter->exposures > 0) note_copy(p, parameter->value.type);
+  buffer_add(&p->memory, to, "impel_parameter<%s, %s> %s_kept(%s_given); %s &%s = %s_kept.value; ", type, copies, name,
+             name, type, name, name);
 }
 
 // A pointer to void is one of memcpy's or memset's, whose last parameter is the size.
@@ -291,7 +314,8 @@ static void guard_device_pointers(parser *p, symbol *const *parameters) {
 static void call_device_function(parser *p, symbol *const *parameters) {
   const pending_function *function = p->at.function->function;
   guard_device_pointers(p, parameters);
-  EMIT(p, "return (%s)::%s(", function->type->target->code, function->name);
+  const bool moves_bytes = strncmp(function->name, "mem", strlen("mem")) == 0;
+  EMIT(p, "return (%s)::%s%s(", function->type->target->code, moves_bytes ? "impel_" : "", function->name);
   for (size_t i = 0; i < function->type->member_count; i++)
     EMIT(p, "%s%s", i > 0 ? ", " : "", parameters[i]->value.code);
   EMIT(p, "); ");
@@ -326,8 +350,8 @@ static void parse_function(parser *p, const pending_function *function) {
     if (is_passed_by_reference(type->members[i].type)) bind_large_parameter(p, &state->variables, parameters[i]);
   buffer_add(&p->memory, &state->variables, "%s", enter_local_objects(p));
   buffer_add(&p->memory, &p->definitions, "%s%s %s %s(impel_thread &self%s) { %s%s}\n", first_line, function->linkage,
-             type->target->code, function->code_name, buffer_text(&head), buffer_text(&state->variables),
-             buffer_text(&state->statements));
+             result_code(&p->memory, type->target), function->code_name, buffer_text(&head),
+             buffer_text(&state->variables), buffer_text(&state->statements));
 }
 
 void parse_pending_functions(parser *p) {

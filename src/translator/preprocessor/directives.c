@@ -110,6 +110,20 @@ static bool obey_conditional(preprocessor *pp, const word *name) {
   return true;
 }
 
+// The parser follows the pragmas that change a layout, so they go on to it as _Pragma.
+static void pass_pragma_on(preprocessor *pp, const word *pragma) {
+  if (word_is(pragma, "push_macro") || word_is(pragma, "pop_macro"))
+    refuse_line(pp, "uses `#pragma %s`. Use #undef and #define.", pragma->text);
+  if (!word_is(pragma, "pack") && !word_is(pragma, "ms_struct") && !word_is(pragma, "scalar_storage_order")) return;
+  buffer text = {0};
+  for (const word *at = pragma; at; at = at->next) buffer_add(&pp->memory, &text, "%s ", at->text);
+  const word passed = {
+      .kind = TOKEN_STRING, .text = arena_format(&pp->memory, " _Pragma(\"%s\") ", text.data), .line = pp->line};
+  word *added = append_word(&pp->memory, &(word_list){0}, &passed);
+  added->next = (word *)pp->source;
+  pp->source = added;
+}
+
 // What a function may use from a standard header is known without it, so that #include does nothing.
 static void obey(preprocessor *pp, const word *name) {
   if (obey_conditional(pp, name) || is_skipping(pp)) return;
@@ -121,6 +135,8 @@ static void obey(preprocessor *pp, const word *name) {
     refuse_line(pp, "includes a file that is not a standard header. Include it before IMPEL_BEGIN_SHARED.");
   else if (word_is(name, "include") && word_is(name->next->next, "tgmath"))
     refuse_type_generic_math(pp);
+  else if (word_is(name, "pragma"))
+    pass_pragma_on(pp, name->next);
   else if (word_is(name, "error"))
     refuse_line(pp,
                 "is an #error that the compiler skipped. Name the macros that it depends on in IMPEL_BEGIN_SHARED.");

@@ -94,7 +94,15 @@ static bool words_equal(const word *a, const word *b) {
   return !a && !b;
 }
 
-// A name that expands to itself was no macro. One with arguments, as in MIN(a, b), expands to its own definition.
+// A use with arguments, as in MIN(a, b), expands to the macro's own definition.
+static void define_as_expanded(preprocessor *pp, word_list use, word *expansion) {
+  if (use.first->next) use.first->next->follows_space = false;
+  if (expansion) expansion->follows_space = true;
+  use.last->next = expansion;
+  define_macro(pp, use.first);
+}
+
+// A name that expands to itself was no macro.
 bool define_listed_macros(preprocessor *pp, const char *names, const char *values) {
   const word *next_name = words_of(pp, names), *next_value = words_of(pp, values);
   for (bool has_more = true; has_more;) {
@@ -102,16 +110,29 @@ bool define_listed_macros(preprocessor *pp, const char *names, const char *value
     has_more = take_item(pp, &next_name, &name);
     if (take_item(pp, &next_value, &value) != has_more) return false;
     if (!name.first) continue;
-    if (words_equal(name.first, value.first)) {
+    if (words_equal(name.first, value.first))
       undefine_macro(pp, name.first->text);
-      continue;
-    }
-    if (name.first->next) name.first->next->follows_space = false;
-    if (value.first) value.first->follows_space = true;
-    name.last->next = value.first;
-    define_macro(pp, name.first);
+    else
+      define_as_expanded(pp, name, value.first);
   }
   return true;
+}
+
+static word_list take_line(preprocessor *pp, const char **text) {
+  const size_t length = strcspn(*text, "\n");
+  word_list line = {0};
+  for (const word *at = split_into_words(&pp->memory, *text, length); at; at = at->next)
+    append_word(&pp->memory, &line, at);
+  *text += length + ((*text)[length] != '\0');
+  return line;
+}
+
+// A name that was no macro may still become one, by a standard header that the shared code includes.
+void define_library_macros(preprocessor *pp, const char *answers) {
+  while (*answers) {
+    const word_list use = take_line(pp, &answers), expansion = take_line(pp, &answers);
+    if (use.first && !words_equal(use.first, expansion.first)) define_as_expanded(pp, use, expansion.first);
+  }
 }
 
 void define_known_macros(preprocessor *pp) {

@@ -23,7 +23,8 @@ typedef struct word_list {
 
 typedef struct macro {
   bool is_defined;
-  bool is_assumed; // it is from a header that the file may not have included, so no #ifdef can be answered
+  bool is_assumed;  // it is from a header that the file may not have included, so no #ifdef can be answered
+  bool is_unlisted; // the file defines it above the shared code, but does not name it in IMPEL_BEGIN_SHARED
   bool has_parameters, is_variadic;
   int parameter_count;
   const char **parameters;
@@ -85,6 +86,9 @@ void define_known_macros(preprocessor *pp);
 
 // Those that the compiler was asked about: a list of names, and the same list expanded. False if the two do not match.
 bool define_listed_macros(preprocessor *pp, const char *names, const char *values);
+
+// Those that the compiler had under the names of the C library; see <impel/detail/library_macros.h>.
+void define_library_macros(preprocessor *pp, const char *answers);
 
 // Defines assert by NDEBUG, and refuses <tgmath.h>.
 void heed_listed_macros(preprocessor *pp);

@@ -44,17 +44,59 @@ static const word *after_beginning(preprocessor *pp, const word *words) {
               "not through a macro or behind a #line, and rebuild.");
 }
 
+static const word *directive_at(const word *at) { return at->starts_line && word_is(at, "#") ? at->next : NULL; }
+static bool opens_group(const word *directive) { return strncmp(directive->text, "if", strlen("if")) == 0; }
+
+// The #elif, #else or #endif that ends the branch which `at` starts, or null.
+static const word *end_of_branch(const word *at) {
+  for (int depth = 0; (at = at->next);) {
+    const word *directive = directive_at(at);
+    if (!directive) continue;
+    const bool closes = word_is(directive, "endif");
+    if (depth == 0 && (closes || strncmp(directive->text, "el", strlen("el")) == 0)) return directive;
+    depth += opens_group(directive) - closes;
+  }
+  return NULL;
+}
+
+// A macro that the file defines above its shared code may hide a shared name, and a header may have changed it since.
+// So unless the compiler is asked about it, it becomes a name that the parser refuses. Of the branches of #if, only
+// those around the shared code are known to have been taken.
+static void mark_earlier_macros(preprocessor *pp, const word *words) {
+  for (const word *at = words; at && at->line < pp->line; at = at->next) {
+    const word *directive = directive_at(at), *name = directive ? directive->next : NULL;
+    if (!name) continue;
+    const macro *known = dictionary_get(&pp->macros, name->text);
+    if (word_is(directive, "define") && !known) {
+      const word marked = {.kind = TOKEN_NAME, .text = arena_format(&pp->memory, UNLISTED_MACRO "%s", name->text)};
+      macro *defined = define_macro(pp, name);
+      defined->is_assumed = defined->is_unlisted = true;
+      defined->body = append_word(&pp->memory, &(word_list){0}, &marked);
+    } else if (word_is(directive, "undef") && known && known->is_unlisted) {
+      dictionary_set(&pp->memory, &pp->macros, name->text, NULL);
+    } else if (opens_group(directive)) {
+      for (const word *end = end_of_branch(directive); end && end->line < pp->line; end = end_of_branch(at))
+        if (word_is(at = end, "endif")) break;
+    }
+  }
+}
+
 static void read_file(void *context) {
   reading *job = context;
   preprocessor *pp = &job->pp;
   const impel_shared_file *file = job->declaration->shared_file;
   define_known_macros(pp);
   pp->line = job->declaration->line;
+  const word *words = words_of_file(pp, file);
+  if (job->declaration->text) {
+    mark_earlier_macros(pp, words);
+    define_library_macros(pp, job->declaration->text);
+  }
   if (!define_listed_macros(pp, file->macro_names, file->macro_values))
     refuse_line(
         pp, "names a macro whose value has a comma outside all brackets. Define that one after IMPEL_BEGIN_SHARED.");
   heed_listed_macros(pp);
-  pp->source = after_beginning(pp, words_of_file(pp, file));
+  pp->source = after_beginning(pp, words);
 
   bool has_end;
   const word *code = expand_source(pp, "IMPEL_END_SHARED", &has_end);

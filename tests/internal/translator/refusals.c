@@ -26,8 +26,8 @@ IMPEL_SHARED(
   static inline int reached(int x) { return x; }
 );
 #pragma pack(push, 1)
-IMPEL_SHARED(typedef struct { char a; int b; } squeezed;);
-#pragma pack(pop)
+IMPEL_SHARED(_Pragma("pack(pop)") typedef struct { char a; int b; } squeezed;);
+
 
 IMPEL_MAP(int, calls, (int x), { return helper(x); });
 IMPEL_MAP(int, calls_indirectly, (int x), { return indirect(x); });
@@ -99,6 +99,8 @@ int main(void) {
   EXPECT(plain && plain == translated(shadows) && !plain->can_fault);
   EXPECT(strstr(plain->code, "reached") && !strstr(plain->code, "unreached") && !strstr(plain->code, "counter"));
   // A large parameter is copied only if the function could change it.
-  EXPECT(strstr(translated(reads_large)->code, "&)l_") && !strstr(translated(writes_large)->code, "&)l_"));
+  EXPECT(strstr(translated(reads_large)->code, "writes_through_pointer = 0") &&
+         strstr(translated(reads_large)->code, "writes_through_pointer> l_"));
+  EXPECT(strstr(translated(writes_large)->code, "true> l_"));
   EXPECT(strstr(translated(oddly_placed)->code, "#line 7 \"a \\042folder\\042\\134with\\012news.c\"\n") != NULL);
 }

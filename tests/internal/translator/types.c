@@ -62,9 +62,8 @@ static void test_spellings(void) {
   EXPECT(IMPEL_NAMELESS_TYPE((point){0})->class == TYPE_NAMELESS);
   EXPECT(impel_type_of(foreign) == impel_type_of(const struct foreign));
 
-  const impel_type *const opaque[] = {impel_type_of(foreign),     impel_type_of(union number),
-                                      impel_type_of(struct bits), impel_type_of(struct unreadable),
-                                      impel_type_of(squeezed),    impel_type_of(vector)};
+  const impel_type *const opaque[] = {impel_type_of(foreign), impel_type_of(union number), impel_type_of(struct bits),
+                                      impel_type_of(struct unreadable), impel_type_of(vector)};
   for (size_t i = 0; i < COUNT_OF(opaque); i++) EXPECT(opaque[i]->class == TYPE_OPAQUE);
   EXPECT(impel_type_of(squeezed)->size == sizeof(squeezed));
   {
@@ -87,6 +86,7 @@ static void test_fields(void) {
   CHECK_FIELD(struct nested, 2, part, struct part, 1);
   EXPECT(impel_type_of(struct nested)->fields[3].type->class == TYPE_OPAQUE);
   CHECK_FIELD(struct part, 0, values, impel_span, 1);
+  CHECK_FIELD(squeezed, 1, b, int, 1);
   CHECK_FIELD(particle, 0, mass, float, 1);
   CHECK_FIELD(particle, 1, name, char, 6);
   CHECK_FIELD(particle, 2, hidden, foreign, 1);

@@ -101,7 +101,7 @@ __forceinline__ auto impel_follow_function(const impel_thread &self, R (*functio
 // ---- C's types, with names that can stand before any declarator
 
 template <class T, unsigned long long length> using impel_array = T[length];
-template <class T> using impel_open_array = T[];
+template <class T> using impel_open_array = T[1]; // only its address is ever taken
 template <class R, class... A> using impel_signature = R(impel_thread &, A...);
 template <class T> struct impel_box { T value; };
 
@@ -118,18 +118,90 @@ template <class T> __forceinline__ T impel_load(const void *from) {
 
 template <class To, class From> __forceinline__ To impel_as(const From &from) { return impel_load<To>(&from); }
 
-template <class Bool> bool impel_step_after(Bool &value, int step) {
-  const bool before = value;
-  value = before + step;
-  return before;
+// A number or a pointer that may be misaligned. The member has the name that the translator gives to a first one.
+template <class T, int alignment> struct __attribute__((packed, aligned(alignment))) impel_unaligned { T value_0m; };
+
+// GCC computes with a wide bit-field in its own width.
+template <int bits, class T> __forceinline__ constexpr T impel_narrowed(T value) {
+  return (T)(value << (8 * sizeof(T) - bits)) >> (8 * sizeof(T) - bits);
 }
 
-// A volatile struct, which goes by the widest words that its alignment allows.
+// ---- Copies. NVRTC unrolls each one of a known length, and takes seconds over a long one, so those are loops.
+
+constexpr unsigned long long impel_max_unrolled_bytes = 256;
+
+// The widest word that an alignment allows.
 template <int alignment> struct impel_unit_of { using type = unsigned long long; };
 template <> struct impel_unit_of<1> { using type = unsigned char; };
 template <> struct impel_unit_of<2> { using type = unsigned short; };
 template <> struct impel_unit_of<4> { using type = unsigned; };
 
+template <class Unit> __forceinline__ void impel_copy_units(void *to, const void *from, unsigned long long bytes) {
+#pragma unroll 4
+  for (unsigned long long i = 0; i < bytes / sizeof(Unit); i++) ((Unit *)to)[i] = ((const Unit *)from)[i];
+}
+
+template <class Unit> __forceinline__ void impel_set_units(void *to, Unit value, unsigned long long bytes) {
+#pragma unroll 4
+  for (unsigned long long i = 0; i < bytes / sizeof(Unit); i++) ((Unit *)to)[i] = value;
+}
+
+template <class T> __forceinline__ T &impel_copy_object(T &to, const T &from) {
+  impel_copy_units<typename impel_unit_of<alignof(T)>::type>(&to, &from, sizeof to);
+  return to;
+}
+
+template <class T> __forceinline__ void impel_zero_object(T &object) {
+  if constexpr (sizeof object <= impel_max_unrolled_bytes)
+    memset(&object, 0, sizeof object);
+  else
+    impel_set_units<typename impel_unit_of<alignof(T)>::type>(&object, 0, sizeof object);
+}
+
+// Gives the value of an array's item to those that follow it, `count` in all.
+template <unsigned long long count, class T> __forceinline__ void impel_repeat(T *first) {
+#pragma unroll 4
+  for (unsigned long long i = 1; i < count; i++) impel_copy_object(first[i], *first);
+}
+
+__forceinline__ void *impel_memcpy(void *to, const void *from, unsigned long long bytes) {
+  if (bytes <= impel_max_unrolled_bytes) return memcpy(to, from, bytes);
+  if (((unsigned long long)to | (unsigned long long)from | bytes) % sizeof(unsigned) == 0)
+    impel_copy_units<unsigned>(to, from, bytes);
+  else
+    impel_copy_units<unsigned char>(to, from, bytes);
+  return to;
+}
+
+__forceinline__ void *impel_memset(void *to, int byte, unsigned long long bytes) {
+  if (bytes <= impel_max_unrolled_bytes) return memset(to, byte, bytes);
+  if (((unsigned long long)to | bytes) % sizeof(unsigned) == 0)
+    impel_set_units<unsigned>(to, (unsigned char)byte * 0x01010101u, bytes);
+  else
+    impel_set_units<unsigned char>(to, byte, bytes);
+  return to;
+}
+
+// A large result. It has a copy constructor, so it is built in the caller's memory.
+template <class T> struct impel_result {
+  T value;
+  __forceinline__ impel_result() { impel_zero_object(value); }
+  __forceinline__ impel_result(const T &from) { impel_copy_object(value, from); }
+  __forceinline__ impel_result(const impel_result &from) { impel_copy_object(value, from.value); }
+  __forceinline__ T &get() { return value; }
+};
+
+// A large parameter: a copy, or the caller's own object.
+template <class T, bool is_copy> struct impel_parameter {
+  T value;
+  __forceinline__ impel_parameter(const T &given) { value = given; }
+};
+template <class T> struct impel_parameter<T, false> {
+  T &value;
+  __forceinline__ impel_parameter(const T &given) : value((T &)given) {}
+};
+
+// A volatile struct, which goes by the widest words that its alignment allows.
 template <class T> struct impel_volatile {
   using Unit = typename impel_unit_of<alignof(T)>::type;
   const T *object;
@@ -219,8 +291,21 @@ template <class T> __forceinline__ T impel_replace_private(T *pointer, T value) 
   return before;
 }
 
+template <class T, class V> __forceinline__ bool impel_device_compare_exchange(T *pointer, T *expected, V desired);
+
+// The instruction for floats takes subnormal numbers for zero. That changes no sum with a term of 2^-100 or more.
+template <class T> __noinline__ T impel_add_tiny(T *pointer, T value) {
+  T before = *(volatile T *)pointer;
+  while (impel_as<unsigned>(before + value) != impel_as<unsigned>(before) &&
+         !impel_device_compare_exchange(pointer, &before, before + value))
+    continue;
+  return before;
+}
+
 template <class T, class V> __forceinline__ T impel_device_add(T *pointer, V value) {
   using Word = impel_word_for<T>;
+  if constexpr (impel_is_real<T> && sizeof(T) == sizeof(float))
+    if (fabs((T)value) < 0x1p-100f) return impel_add_tiny(pointer, (T)value);
   if constexpr (impel_is_real<T>)
     return impel_is_private(pointer) ? impel_replace_private(pointer, *pointer + (T)value)
                                      : atomicAdd(pointer, (T)value);

@@ -1,0 +1,129 @@
+// Calls. C leaves the order of their arguments to the compiler, so where it can matter, the host's is spelled out.
+#include "translator/parser/access.h"
+#include "translator/parser/operators.h"
+
+typedef struct argument {
+  expression value;
+  bool has_effects;
+} argument;
+
+typedef struct argument_list {
+  argument *items;
+  size_t count, capacity;
+  bool has_effects;
+} argument_list;
+
+static bool calls(const expression *callee, const char *prefix) {
+  return callee->within && callee->within->name && strncmp(callee->within->name, prefix, strlen(prefix)) == 0;
+}
+
+static argument_list parse_arguments(parser *p, const char *end) {
+  argument_list list = {0};
+  while (!take(p, end)) {
+    if (list.count > 0) expect(p, ",");
+    const int effects_before = p->effects_read;
+    expression value = parse_assignment(p);
+    if (value.type->shape != SHAPE_RECORD) value = value_of(p, value);
+    list.items = arena_reserve(&p->memory, list.items, &list.capacity, list.count + 1, sizeof *list.items);
+    list.items[list.count++] = (argument){value, p->effects_read != effects_before};
+    list.has_effects |= p->effects_read != effects_before;
+  }
+  return list;
+}
+
+// Evaluates a value into a variable, and keeps what is known about it.
+static expression evaluated(parser *p, expression value, buffer *assignments) {
+  const char *assignment;
+  value.code = stored(p, computed(p, value.type, value.code), &assignment).code;
+  buffer_add(&p->memory, assignments, "%s, ", assignment);
+  return value;
+}
+
+// Compilers find a struct in its turn, but copy it only when all arguments are known.
+static const char *evaluate_in_order(parser *p, argument_list *list) {
+  buffer assignments = {0};
+  for (size_t k = 0; k < list->count && list->has_effects && p->at.function; k++) {
+    argument *one = &list->items[has_fact(p, IMPEL_FACT_LAST_ARGUMENT_FIRST) ? list->count - 1 - k : k];
+    const bool is_record = one->value.type->shape == SHAPE_RECORD;
+    if (is_record && one->value.route)
+      one->value = dereferenced(p, evaluated(p, address_of(p, one->value), &assignments));
+    else if (is_record ? one->has_effects : !one->value.is_constant)
+      one->value = evaluated(p, value_of(p, one->value), &assignments);
+  }
+  return buffer_text(&assignments);
+}
+
+static bool is_writable_pointer(const c_type *type) { return type->shape == SHAPE_POINTER && !type->target_is_const; }
+
+static const char *argument_code(parser *p, const expression *callee, expression value, c_type *type) {
+  value = converted(p, value, type);
+  if (callee->is_device_function && is_writable_pointer(type) && !value.points_into) p->writes_through_pointer = true;
+  return value.code;
+}
+
+// The types of these arguments pick a template's instance, so they must be C's exactly. Each template writes through
+// the typed pointers that it gets, but for printf, which alone knows what it reads.
+static const char *template_argument_code(parser *p, const expression *callee, expression value, size_t index) {
+  value = value_of(p, value);
+  check_device_has(p, value.type);
+  if (value.type->shape == SHAPE_RECORD) refuse(p, "passes a struct to `%s`. Pass its fields.", callee->within->name);
+  if (value.type->shape != SHAPE_POINTER || value.type->target == void_type() || calls(callee, "printf"))
+    return CODE(p, "(%s)(%s)", value.type->code, value.code);
+  if (is_under_aligned(value.type->target) && !p->distrusts_alignment)
+    refuse(p, "hands an atomic or a built-in function a pointer that may be misaligned. Use an aligned number.");
+  value.type = pointer_type(&p->memory, natural_type(value.type->target), false);
+  p->writes_through_pointer |= !value.points_into;
+  return CODE(p, "(%s)(%s)", value.type->code,
+              handed_pointer(p, value, NULL, index == 0 && calls(callee, "impel_device_") ? USE_ATOMIC : USE_WRITE));
+}
+
+static const char *callee_code(parser *p, const expression *callee) {
+  if (!p->guards || !callee->takes_anything || !calls(callee, "printf")) return called_code(p, callee);
+  p->can_fault = true;
+  return "impel_guarded_printf";
+}
+
+// The library changes nothing but through the pointers that it is given.
+static bool may_have_effects(const expression *callee, const c_type *function) {
+  if (!callee->is_in_library) return true;
+  if (callee->takes_anything) return !calls(callee, "__builtin_is");
+  for (size_t i = 0; i < function->member_count; i++)
+    if (is_writable_pointer(function->members[i].type)) return true;
+  return false;
+}
+
+// Every function takes the state of its thread first, but of the prelude's only printf.
+expression parse_call(parser *p, expression callee, const char *end) {
+  const c_type *function = callee.type->shape == SHAPE_POINTER ? callee.type->target : callee.type;
+  if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
+  if (!p->at.function && p->at.item) refuse(p, "calls a function in the initialiser of a static. Write its value.");
+  const char *name = callee_code(p, &callee);
+  note_call(p, &callee);
+  p->writes_through_pointer |= !names_function(&callee);
+  argument_list list = parse_arguments(p, end);
+  if (!callee.takes_anything && list.count != function->member_count)
+    refuse(p, "calls a function with other arguments than its shared declaration lists. Give it a prototype.");
+
+  call_parts *parts = ARENA_NEW(&p->memory, call_parts);
+  parts->arguments = list.count > 1 || !callee.is_in_library ? evaluate_in_order(p, &list) : "";
+  buffer arguments = {0};
+  if (!callee.takes_anything || calls(&callee, "printf")) buffer_add(&p->memory, &arguments, "self");
+  for (size_t i = 0; i < list.count; i++) {
+    const expression value = list.items[i].value;
+    const char *code = callee.takes_anything ? template_argument_code(p, &callee, value, i)
+                                             : argument_code(p, &callee, value, function->members[i].type);
+    buffer_add(&p->memory, &arguments, "%s%s", arguments.length > 0 ? ", " : "", code);
+  }
+  parts->invocation =
+      CODE(p, "%s(%s)%s", name, buffer_text(&arguments), is_copied_by_loop(function->target) ? ".get()" : "");
+
+  if (p->at.function) p->at.function->may_have_stopped = true;
+  expression result = computed(p, function->target, parts->invocation);
+  if (*parts->arguments) result.code = CODE(p, "(%s%s)", parts->arguments, parts->invocation);
+  result.is_span_element = calls(&callee, "impel_span_element");
+  if (may_have_effects(&callee, function)) {
+    p->effects_read++;
+    result.call = parts;
+  }
+  return result;
+}
