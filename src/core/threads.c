@@ -14,13 +14,13 @@ __attribute__((constructor(101))) static void watch_for_fork(void) { pthread_atf
 
 thread_settings thread_settings_now(void) {
   thread_settings settings = {.openmp_threads = omp_get_max_threads()};
-  fegetmode(&settings.float_modes);
+  fegetenv(&settings.float_modes);
   return settings;
 }
 
 void thread_settings_adopt(const thread_settings *settings) {
   omp_set_num_threads(settings->openmp_threads);
-  fesetmode(&settings->float_modes);
+  fesetenv(&settings->float_modes);
 }
 
 // What OpenMP offers if the user names no number: one thread for each core. It is 0 if the environment names one.
@@ -39,16 +39,21 @@ int threads_offered(void) {
   return offered == default_threads && offered > cgroup_cores() ? cgroup_cores() : offered;
 }
 
+// The user's own regions run on these threads too, so each gets its modes back.
+static void run_under(const fenv_t *modes, void (*body)(void *context), void *context) {
+  fenv_t own;
+  fegetenv(&own);
+  fesetenv(modes);
+  body(context);
+  fesetenv(&own);
+}
+
 void run_in_parallel(int threads, void (*body)(void *context), void *context) {
-  femode_t callers;
-  fegetmode(&callers);
+  fenv_t callers;
+  fegetenv(&callers);
 #pragma omp parallel num_threads(was_forked ? 1 : threads)
-  {
-    // The user's own regions run on these threads too, so each gets its modes back.
-    femode_t own;
-    fegetmode(&own);
-    fesetmode(&callers);
+  if (omp_get_thread_num() == 0)
     body(context);
-    fesetmode(&own);
-  }
+  else
+    run_under(&callers, body, context);
 }

@@ -6,7 +6,7 @@
 
 typedef struct thread_settings {
   int openmp_threads;
-  femode_t float_modes; // rounding, flush-to-zero and traps
+  fenv_t float_modes; // rounding, flush-to-zero and traps
 } thread_settings;
 
 thread_settings thread_settings_now(void);

@@ -7,7 +7,7 @@ endfunction()
 add_api_test(refusals portable simulated gpu)
 add_api_test(everyday portable simulated emulated gpu)
 add_api_test(threads portable simulated emulated gpu)
-add_label(tsan threads.portable threads.simulated)
+add_label(tsan threads.portable threads.simulated threads.emulated)
 # All of it would take a minute under a sanitizer. These two cases take every way of cutting a sort into pieces.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize")
   add_api_test(scratch)

@@ -12,3 +12,6 @@ endforeach()
 add_emulated_test(sort.queued_emulated COMMAND conformance_sort a_faulting_order LABELS conformance queued
                   ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_TEST_KILOBYTES=150 IMPEL_TEST_QUEUE=1)
 add_label(tsan scan.portable select.portable sort.portable)
+add_label(platform reduce.portable scan.portable scan.avx2 sort.portable sort.avx2)
+# The GPU's host code.
+add_label(asan places.emulated reduce.emulated select.emulated sort.emulated)

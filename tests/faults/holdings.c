@@ -13,7 +13,7 @@
 
 static void *emulator(void) {
   static void *library;
-  if (!library && getenv("IMPEL_EMULATOR_KERNELS")) EXPECT((library = dlopen("libcuda.so.1", RTLD_NOW)));
+  if (!library && getenv("IMPEL_IS_EMULATED")) EXPECT((library = dlopen("libcuda.so.1", RTLD_NOW)));
   return library;
 }
 

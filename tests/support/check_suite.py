@@ -14,7 +14,7 @@ def main() -> None:
     faulty = []
     for test in tests:
         properties = {each["name"]: each["value"] for each in test.get("properties", [])}
-        if not properties.get("TIMEOUT") or not set(properties.get("LABELS", [])) - {"asan", "tsan"}:
+        if not properties.get("TIMEOUT") or not set(properties.get("LABELS", [])) - {"asan", "tsan", "platform"}:
             faulty.append(test["name"])
     if faulty or not tests:
         sys.exit(f"Add these tests with the functions of tests/support/tests.cmake, and label them: {faulty}")

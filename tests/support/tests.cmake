@@ -10,6 +10,9 @@ set(IMPEL_EMULATE ${PROJECT_BINARY_DIR}/emulate CACHE INTERNAL "The script that 
 function(add_command_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
+  string(REGEX MATCHALL "^[^;]+|TARGET_FILE:[^>]+" programs "${test_COMMAND}")
+  string(REPLACE TARGET_FILE: "" programs "${programs}")
+  set_property(GLOBAL PROPERTY IMPEL_PROGRAMS_OF_${name} ${programs})
   # Tests of these kinds are too slow under AddressSanitizer, or run no code that it could watch.
   if(NOT ";${test_LABELS};" MATCHES ";(emulated|gpu|sequential|huge|install|scenarios|examples|pin|manual|nvrtc|interop);")
     list(APPEND test_LABELS asan)
@@ -18,12 +21,24 @@ function(add_command_test name)
                                           SKIP_RETURN_CODE 77)
 endfunction()
 
-# add_label(LABEL TEST...) and remove_label(LABEL TEST...) pass over a test that add_skipped_test stands in for.
+# add_label(LABEL TEST...) also has the target LABEL_programs build what the tests run.
+# It and remove_label(LABEL TEST...) pass over a test that add_skipped_test stands in for.
 function(add_label label)
+  if(NOT TARGET ${label}_programs)
+    add_custom_target(${label}_programs)
+  endif()
   foreach(test ${ARGN})
     if(TEST ${test})
       set_property(TEST ${test} APPEND PROPERTY LABELS ${label})
     endif()
+    get_property(programs GLOBAL PROPERTY IMPEL_PROGRAMS_OF_${test})
+    foreach(program ${programs})
+      if(program STREQUAL IMPEL_EMULATE)
+        add_dependencies(${label}_programs emulator)
+      elseif(TARGET ${program})
+        add_dependencies(${label}_programs ${program})
+      endif()
+    endforeach()
   endforeach()
 endfunction()
 

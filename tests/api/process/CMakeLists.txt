@@ -3,6 +3,7 @@
 add_executable(process_modes modes.c)
 target_link_libraries(process_modes PRIVATE test_support OpenMP::OpenMP_C)
 add_test_on(float_modes process_modes api portable simulated)
+add_label(platform float_modes.portable)
 
 add_executable(process_pools pools.c)
 target_include_directories(process_pools PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/emulator ${PROJECT_SOURCE_DIR}/src)

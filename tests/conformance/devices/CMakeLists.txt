@@ -19,3 +19,5 @@ endif()
 set(transfers IMPEL_DEVICES= IMPEL_EMULATOR_DEVICES=4 IMPEL_EMULATOR_PAGEABLE=1 IMPEL_EMULATOR_MEGABYTES=20
               IMPEL_TEST_NEEDS=device OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive)
 add_emulated_test(transfers.emulated COMMAND devices_transfers ENVIRONMENT ${transfers} LABELS devices)
+add_label(asan transfers.emulated)
+add_label(tsan transfers.emulated)

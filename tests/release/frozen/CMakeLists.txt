@@ -4,6 +4,7 @@ function(add_frozen_program name release)
   add_executable(${name} ${ARGN})
   # BEFORE puts the frozen headers ahead of today's, which come with the library's target.
   target_include_directories(${name} BEFORE PRIVATE ${release}/include)
+  target_compile_options(${name} PRIVATE -w) # later compilers find new things to warn of
   target_link_libraries(${name} PRIVATE impel::impel)
 endfunction()
 
@@ -26,6 +27,7 @@ add_executable(release_0_1_functions release_0_1_functions.c)
 target_compile_options(release_0_1_functions PRIVATE -O0)
 target_link_libraries(release_0_1_functions PRIVATE impel::impel)
 add_emulated_test(pin.release_0_1_functions COMMAND release_0_1_functions device LABELS pin ENVIRONMENT IMPEL_DEVICES=)
+add_label(platform pin.release_0_1_functions)
 
 add_command_test(frozen.unchanged COMMAND ${CMAKE_COMMAND} -E chdir ${PROJECT_SOURCE_DIR}/tests/release
                                           sha256sum --check --quiet frozen/0.1.0/checksums LABELS pin)

@@ -4,6 +4,7 @@ add_executable(release_0_1 release_0_1.c)
 target_compile_options(release_0_1 PRIVATE -O0)
 target_link_libraries(release_0_1 PRIVATE impel::impel)
 add_command_test(pin.release_0_1 COMMAND release_0_1 LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
+add_label(platform pin.release_0_1)
 
 find_program(IMPEL_TOOL_clang clang)
 find_program(IMPEL_TOOL_python3 python3)

@@ -97,7 +97,8 @@ TARGET IMPEL_INLINE void sort_groups(lanes *rows, size_t count, int stages) {
 }
 
 TARGET IMPEL_INLINE lanes merge_within_row(lanes row, int span) {
-  UNROLLED for (int bit = LANES / 2; bit >= 1; bit /= 2) {
+  UNROLLED for (int stage = __builtin_ctz(LANES) - 1; stage >= 0; stage--) {
+    const int bit = 1 << stage;
     if (bit >= span) continue;
     lanes other = partners(row, bit);
     exchange(&row, &other);
