@@ -52,9 +52,28 @@ static bool closed_after(const struct work *work, bool ran) {
   return ran;
 }
 
-#define DEFINE_ENGINE(engine)                                                                         \
-  static bool simulate_##engine(struct work *work, const engine##_job *job) {                         \
-    return sealed_open(work->device, work->why) && closed_after(work, cpu_backend.engine(work, job)); \
+// A GPU sorts in place only what one block holds, and bytes without values. Otherwise it needs a copy of each array
+// that has no spare, even where the CPU does not.
+static size_t scratch_of_sort(const sort_job *job) {
+  enum { BLOCK_BYTES = 32 << 10 };
+  const size_t length = (size_t)job->keys->length, key_bytes = job->keys->type->size;
+  const size_t value_bytes = job->values ? job->values->type->size : 0;
+  if (length * (key_bytes + value_bytes) <= BLOCK_BYTES) return 0;
+  if (key_bytes + value_bytes == 1 && job->less->kind == FUNCTION_LESS && !job->offsets) return 0;
+  return length * ((job->spares[0] ? 0 : key_bytes) + (job->spares[1] ? 0 : value_bytes));
+}
+
+// Scratch is claimed as a GPU would claim it, and left unused. The other engines need only a small part of their data.
+#define SCRATCH_OF(job) _Generic(job, const sort_job * : scratch_of_sort((const void *)job), default : 0)
+
+#define DEFINE_ENGINE(engine)                                                                  \
+  static bool simulate_##engine(struct work *work, const engine##_job *job) {                  \
+    const size_t bytes = SCRATCH_OF(job);                                                      \
+    void *scratch = bytes > 0 ? allocate(impel_device(work->device), bytes, work->why) : NULL; \
+    const bool ran = (scratch || bytes == 0) && sealed_open(work->device, work->why) &&        \
+                     closed_after(work, cpu_backend.engine(work, job));                        \
+    if (scratch) release(impel_device(work->device), scratch, bytes);                          \
+    return ran;                                                                                \
   }
 EACH_ENGINE(DEFINE_ENGINE)
 

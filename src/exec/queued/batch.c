@@ -1,8 +1,7 @@
 #include "exec/queued/batch.h"
 
+#include "core/threads.h"
 #include "exec/queued/limit.h"
-
-#include <omp.h>
 
 typedef struct kept_job {
   any_job job;
@@ -14,7 +13,8 @@ struct batch {
   impel_queue *queue;
   const call_origin *origin;
   kept_job *first, **last;
-  int threads, offered_threads;
+  int threads;
+  thread_settings callers;
   struct block *blocks;
   atomic_int owners; // of the blocks, which hold this struct too
 };
@@ -43,7 +43,7 @@ static void run_jobs(errand *self, late_failure *late) {
   batch *jobs = (batch *)self;
   const impel_place place = jobs->queue->place;
   struct work work = {.device = place.device, .threads = jobs->threads, .why = &late->why};
-  omp_set_num_threads(jobs->offered_threads);
+  thread_settings_adopt(&jobs->callers);
   for (const kept_job *each = jobs->first; each && late_is_ok(late); each = each->next) {
     job_run_within_limit(backend_of(place), &work, &each->job);
     late->fault = work.fault;
@@ -56,7 +56,7 @@ uint64_t batch_submit(batch *jobs, call *c) {
   if (!jobs->first || !call_is_ok(c)) return 0;
   jobs->errand = (errand){.run = run_jobs, .held_bytes = blocks_bytes(c->blocks)};
   jobs->threads = c->work.threads;
-  jobs->offered_threads = omp_get_max_threads();
+  jobs->callers = thread_settings_now();
   jobs->owners++;
   return runner_submit(jobs->queue->thread, &jobs->errand);
 }

@@ -54,6 +54,13 @@ static void expect_modes_taken(impel_place where, impel_queue *queue) {
 
 TEST(workers_take_the_modes) { expect_modes_taken(place, NULL); }
 
+TEST(a_queue_takes_the_modes) {
+  impel_queue *queue;
+  OK(impel_queue_create(&queue, place));
+  expect_modes_taken(place, queue);
+  OK(impel_queue_free(queue));
+}
+
 TEST(shards_take_the_modes) { expect_modes_taken(impel_device_count() > 0 ? impel_sharded() : place, NULL); }
 
 TEST(the_users_threads_get_their_own_modes_back) {

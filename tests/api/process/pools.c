@@ -76,6 +76,24 @@ TEST(random_sizes_stay_near_the_peak) {
   for (int k = 0; k < ARRAYS; k++) impel_free(arrays[k]);
 }
 
+TEST(scratch_counts_against_a_devices_limit) {
+  SKIP_IF(place.kind == IMPEL_PLACE_HOST, "only a device has a limit");
+  enum { LENGTH = 100000, BYTES = 4 * LENGTH };
+  impel_release_scratch();
+  const impel_range keys = owned(impel_clone(place, impel_cast(int32_t, impel_reversed(impel_iota(LENGTH)))));
+  int32_t first;
+  OK(impel_set_memory_limit(place, BYTES + BYTES / 4));
+  const impel_status status = impel_sort(keys);
+  OK(impel_set_memory_limit(place, SIZE_MAX));
+  REFUSED(status, MEMORY, "impel_set_memory_limit");
+  OK(impel_get(&first, keys, 0));
+  EXPECT_EQ(first, LENGTH - 1);
+  OK(impel_set_memory_limit(place, (size_t)3 * BYTES));
+  OK(impel_sort(keys));
+  OK(impel_set_memory_limit(place, SIZE_MAX));
+  EXPECT_LIST(int32_t, keys, 0, 1, 2);
+}
+
 // A new block of the host is all zeroes, and one of the emulator has its own pattern.
 TEST(alternating_sizes_reuse_their_memory) {
   const size_t sizes[] = {LARGEST, (size_t)LARGEST / 3 * 2, LARGEST / 3};

@@ -110,7 +110,7 @@ static void test_order(function less, numbers *in) {
 static void test_functions(numbers *in) {
   for (function_kind kind = FUNCTION_PLUS; kind <= FUNCTION_EQUAL; kind++) {
     if (type_is_float(in->type) && kind >= FUNCTION_BIT_AND && kind <= FUNCTION_BIT_XOR) continue;
-    snprintf(situation, sizeof situation, "Function %d of %s.", (int)kind, in->type->name);
+    note_case("Function %d of %s., at SIMD level %d", (int)kind, in->type->name, (int)simd_level());
     function applied = builtin(kind, in->type);
     test_map(applied, in);
     if (kind <= FUNCTION_LOGICAL_OR) test_operator(applied, in);
@@ -140,11 +140,11 @@ int main(void) {
   EACH_SIMD_LEVEL {
     for (impel_kind kind = IMPEL_KIND_BOOL; kind <= IMPEL_KIND_LONG_DOUBLE; kind++) {
       numbers in = {.type = type_of_kind(kind)};
-      for (size_t pool = 0; pool < LENGTH_OF(pools); pool++) {
-        fill_at_random(&in, pools[pool], LENGTH_OF(pools[pool]));
+      for (size_t pool = 0; pool < COUNT_OF(pools); pool++) {
+        fill_at_random(&in, pools[pool], COUNT_OF(pools[pool]));
         test_functions(&in);
       }
-      fill_at_random(&in, fractions, LENGTH_OF(fractions));
+      fill_at_random(&in, fractions, COUNT_OF(fractions));
       test_conversions(&in);
       if (!type_is_float(in.type)) continue;
 

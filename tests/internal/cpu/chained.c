@@ -87,8 +87,8 @@ static void test_segments(const sample *data, const wide_affine *first) {
 }
 
 static void test_operator(function op, int64_t length, uint32_t mean_run, int threads) {
-  snprintf(situation, sizeof situation, "%d %s in runs of %u, %d threads.", (int)length, op.result->name, mean_run,
-           threads);
+  note_case("%d %s in runs of %u, %d threads., at SIMD level %d", (int)length, op.result->name, mean_run, threads,
+            (int)simd_level());
   int32_t *keys = new_array(length, sizeof *keys);
   sample data = {.op = op, .threads = threads, .length = length, .offsets = new_array(length + 1, sizeof(int64_t))};
   data.in = stored(op.result, new_array(length, op.result->size), length);
@@ -118,7 +118,7 @@ static void test_operator(function op, int64_t length, uint32_t mean_run, int th
 }
 
 static void test_select(size_t size, int64_t length, uint32_t kept_in_eight, int threads) {
-  snprintf(situation, sizeof situation, "%d elements of %zu bytes, %d threads.", (int)length, size, threads);
+  note_case("%d elements of %zu bytes, %d threads., at SIMD level %d", (int)length, size, threads, (int)simd_level());
   const impel_type type = {.class = TYPE_OPAQUE, .size = size, .alignment = 1};
   const view in = stored(&type, new_array(length, size), length);
   bool *flags = new_array(length, 1);
@@ -139,7 +139,7 @@ static void test_select(size_t size, int64_t length, uint32_t kept_in_eight, int
 
 // A predicate of structs has a loop of its own. It must leave the rest of the output alone, be that short or the input.
 static void test_fused_select(int64_t length, int threads) {
-  snprintf(situation, sizeof situation, "%d records, %d threads.", (int)length, threads);
+  note_case("%d records, %d threads., at SIMD level %d", (int)length, threads, (int)simd_level());
   record *records = new_array(length, sizeof *records);
   for (int64_t i = 0; i < length; i++) records[i] = (record){(uint32_t)i, random_word(), {[3] = random_word()}};
   const view before = stored(impel_type_of(record), records, length);
@@ -163,15 +163,15 @@ int main(void) {
   static const uint32_t mean_runs[] = {1, 5, 300, 70000};
   static const size_t sizes[] = {1, 2, 3, 4, 6, 8, 12, 16, 31, 200};
   for (int threads = 1; threads <= 7; threads += 6) {
-    for (size_t i = 0; i < LENGTH_OF(lengths); i++) {
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
       test_fused_select(lengths[i], threads);
-      for (size_t run = 0; run < LENGTH_OF(mean_runs); run++) {
+      for (size_t run = 0; run < COUNT_OF(mean_runs); run++) {
         test_operator(users(then, NULL), lengths[i], mean_runs[run], threads);
         test_operator(users(wide_then, NULL), lengths[i] / 36 + 1, mean_runs[run], threads);
       }
     }
     EACH_SIMD_LEVEL {
-      for (size_t i = 0; i < LENGTH_OF(sizes); i++)
+      for (size_t i = 0; i < COUNT_OF(sizes); i++)
         for (uint32_t kept = 0; kept <= 8; kept += 4) test_select(sizes[i], 1100003 / (int64_t)sizes[i], kept, threads);
     }
   }

@@ -4,16 +4,8 @@
 
 #include "cpu/runtime/simd.h"
 #include "engine.h"
+#include "expect.h"
 #include "translator/units.h"
-
-#include <impel.h>
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define LENGTH_OF(array) (sizeof(array) / sizeof(array)[0])
-#define EXPECT(...) expect(__VA_ARGS__, #__VA_ARGS__, __FILE__, __LINE__)
 
 // Runs an engine on `threads` threads, and expects neither a failure nor a fault.
 #define RUN(engine, threads, ...)                                          \
@@ -24,14 +16,6 @@
   } while (0)
 
 #define EACH_SIMD_LEVEL for (simd_chosen_level = 0; next_level_exists(); simd_chosen_level++)
-
-static char situation[128]; // what a failed expectation prints beside its text
-
-static inline void expect(bool holds, const char *condition, const char *file, int line) {
-  if (holds) return;
-  fprintf(stderr, "%s:%d: %s is false at SIMD level %d. %s\n", file, line, condition, (int)simd_level(), situation);
-  exit(EXIT_FAILURE);
-}
 
 static inline bool next_level_exists(void) {
   if (simd_chosen_level <= simd_best_level()) return true;

@@ -111,7 +111,7 @@ static fault fault_in_every_engine(view *in) {
   const view out = stored_numbers(results), keep = mapped(&odd, &quotients, NULL), cuts = iota(LENGTH + 1);
   int64_t result;
   struct work runs_of[7];
-  for (size_t k = 0; k < LENGTH_OF(runs_of); k++) runs_of[k] = work_on(THREADS);
+  for (size_t k = 0; k < COUNT_OF(runs_of); k++) runs_of[k] = work_on(THREADS);
   EXPECT(cpu_backend.copy(&runs_of[0], &(copy_job){.out = &out, .in = &quotients}));
   EXPECT(cpu_backend.reduce(&runs_of[1],
                             &(reduce_job){.result = SCALAR(quotients.type, &result), .in = &quotients, .op = &plus}));
@@ -121,7 +121,7 @@ static fault fault_in_every_engine(view *in) {
   EXPECT(cpu_backend.reduce_runs(&runs_of[5],
                                  &(reduce_runs_job){&out, NULL, COUNT(result), {&quotients, &equal}, NULL, NULL}));
   EXPECT(cpu_backend.reduce_segments(&runs_of[6], &(reduce_segments_job){&out, &quotients, &cuts, &plus, NULL, NULL}));
-  for (size_t k = 1; k < LENGTH_OF(runs_of); k++)
+  for (size_t k = 1; k < COUNT_OF(runs_of); k++)
     EXPECT(memcmp(&runs_of[k].fault, &runs_of[0].fault, sizeof(fault)) == 0);
   return runs_of[0].fault;
 }
@@ -170,8 +170,8 @@ static void test_spans_by_index(void) {
 
 static void test_find_and_histogram(void) {
   static bool flags[10 * LENGTH];
-  const view in = stored(impel_type_of(bool), flags, LENGTH_OF(flags));
-  for (int64_t hit = LENGTH_OF(flags), found; hit > 0; flags[hit /= 3] = true) {
+  const view in = stored(impel_type_of(bool), flags, COUNT_OF(flags));
+  for (int64_t hit = COUNT_OF(flags), found; hit > 0; flags[hit /= 3] = true) {
     RUN(find, THREADS, .position = COUNT(found), .in = &in);
     EXPECT(found == hit);
   }
