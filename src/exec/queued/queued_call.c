@@ -73,6 +73,7 @@ void queued_call_begin(call *c, const impel_queue *handle) {
     unlock_queue(queue);
     return;
   }
+  c->is_ordinary = false; // or call_end would leave the queue locked
   c->executor = &c->queued->executor;
   c->is_asynchronous = true;
   c->work.queued = c->queued->stream;

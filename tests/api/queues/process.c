@@ -35,6 +35,21 @@ static void *run_share(void *argument) {
   return NULL;
 }
 
+static void *wait_for(void *queue) { return impel_queue_wait(queue) == IMPEL_OK ? queue : NULL; }
+
+TEST(events_leave_their_queues_free_for_other_threads) {
+  impel_queue *const queues[] = {test_queue(FIRST), test_queue(SECOND)};
+  impel_event event;
+  OK(impel_event_record(&event, queues[0]));
+  OK(impel_queue_follow(queues[1], event));
+  for (int k = 0; k < 2; k++) {
+    pthread_t other;
+    void *result;
+    EXPECT(pthread_create(&other, NULL, wait_for, queues[k]) == 0);
+    EXPECT(pthread_timedjoin_np(other, &result, &(struct timespec){.tv_sec = time(NULL) + 60}) == 0 && result);
+  }
+}
+
 TEST(threads_share_a_queue) {
   const impel_range counter = LIST(int32_t, 0, 0);
   impel_queue *common = test_queue(FIRST);
