@@ -30,5 +30,5 @@ endif()
 
 # The peers check the results, so the test needs them.
 if(IMPEL_BUILD_TESTS AND NOT IMPEL_BENCH_PEERS STREQUAL "NONE")
-  add_test(NAME bench COMMAND impel-bench cpu targets families sweep --log2n 11 --runs 1)
+  add_command_test(bench COMMAND impel-bench cpu targets families sweep --log2n 11 --runs 1 LABELS bench)
 endif()

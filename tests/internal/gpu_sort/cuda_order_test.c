@@ -1,11 +1,10 @@
 // Runs each call on the CPU and on a GPU, and compares the bytes. Usage: cuda_order_test GROUP small|large
+#include "expect.h"
 #include "inputs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 IMPEL_STRUCT(odd, { uint8_t bytes[3]; });
 IMPEL_STRUCT(record, { uint64_t key, payload; });
@@ -20,27 +19,17 @@ IMPEL_LESS(by_chance, (uint32_t a, uint32_t b), { return (a * 2654435761u + b) *
 IMPEL_LESS_WITH(by_mood, (uint32_t * calls;), (uint32_t a, uint32_t b),
                 { return (a < b) != (impel_atomic_add(env.calls, 1) % 1009 == 0); });
 
-enum { SKIPPED = 77 };
-
 // One tile, a few, and enough for a second pass or round. A real GPU also takes the rest.
 static const size_t LENGTHS[] = {700, 9000, 41000, 300007, 2500001};
 enum { SMALL_LENGTHS = 3 };
 
 static bool is_large_run;
-static int failure_count;
-static char case_name[200];
 
 static size_t length_count(void) { return is_large_run ? COUNT_OF(LENGTHS) : SMALL_LENGTHS; }
 static size_t longest_length(void) { return LENGTHS[length_count() - 1]; }
 
-static void name_case(const char *call, const impel_type *type, distribution kind, size_t length) {
-  snprintf(case_name, sizeof case_name, "%s of %zu %s in distribution %d", call, length, impel_type_name(type), kind);
-}
-
-static void expect(bool holds, const char *what) {
-  if (holds) return;
-  fprintf(stderr, "%s: wrong %s\n", case_name, what);
-  failure_count++;
+static void note_call(const char *call, const impel_type *type, distribution kind, size_t length) {
+  note_case("%s of %zu %s in distribution %d", call, length, impel_type_name(type), kind);
 }
 
 // An array on the host and its copy on the GPU.
@@ -63,7 +52,8 @@ static void expect_alike_and_free(const twins *result, const char *what) {
   const impel_range fetched = impel_clone(impel_host(), result->at[ON_GPU]);
   IMPEL_CHECK(impel_validate(fetched));
   const size_t bytes = impel_length(fetched) * impel_type_size(impel_element_type(fetched));
-  expect(memcmp(impel_address(fetched), impel_address(result->at[ON_HOST]), bytes) == 0, what);
+  if (memcmp(impel_address(fetched), impel_address(result->at[ON_HOST]), bytes) != 0)
+    test_failed(__FILE__, __LINE__, "wrong %s", what);
   IMPEL_CHECK(impel_free(fetched));
   free_twins(result);
 }
@@ -77,7 +67,7 @@ typedef struct sort_case {
 
 // The first element is left out, so that the others are aligned to no more than their size.
 static void check_sort(const sort_case *tried, distribution kind, size_t length) {
-  name_case(tried->longest_segment ? "segmented sort" : "sort", tried->keys, kind, length);
+  note_call(tried->longest_segment ? "segmented sort" : "sort", tried->keys, kind, length);
   const twins keys = make_twins(tried->keys, length + 1, kind);
   twins values = {0}, offsets = {0};
   if (tried->values) values = make_twins(tried->values, length + 1, UNIFORM);
@@ -156,7 +146,7 @@ static impel_status apply_rule(int rule, impel_range out, size_t *count, impel_r
 }
 
 static void check_merge(const sort_case *order, int rule, distribution kind, size_t length) {
-  name_case(rule == MERGE ? "merge" : "set operation", order->keys, kind, length);
+  note_call(rule == MERGE ? "merge" : "set operation", order->keys, kind, length);
   const size_t first_length = length / 4 + random_bits() % (length / 2);
   const twins first = make_sorted_twins(order, first_length, kind);
   const twins second = make_sorted_twins(order, length - first_length, kind);
@@ -164,7 +154,7 @@ static void check_merge(const sort_case *order, int rule, distribution kind, siz
   size_t counts[PLACES] = {0};
   for (int place = 0; place < PLACES; place++)
     IMPEL_CHECK(apply_rule(rule, out.at[place], &counts[place], first.at[place], second.at[place], order->less));
-  expect(counts[ON_GPU] == counts[ON_HOST], "count");
+  EXPECT(counts[ON_GPU] == counts[ON_HOST]);
   expect_alike_and_free(&out, "output");
   free_twins(&first);
   free_twins(&second);
@@ -185,7 +175,7 @@ static void test_merges(void) {
 enum { MANY_QUERIES = 1 << 18 };
 
 static void check_search(const sort_case *order, bool upper, distribution kind, size_t length) {
-  name_case("search", order->keys, kind, length);
+  note_call("search", order->keys, kind, length);
   const twins sorted = make_sorted_twins(order, length, kind), queries = make_twins(order->keys, MANY_QUERIES, kind);
   const twins bounds = make_twins(impel_type_of(int64_t), MANY_QUERIES, UNIFORM);
   for (int place = 0; place < PLACES; place++) {
@@ -210,7 +200,7 @@ static void test_searches(void) {
 static void test_disorder(void) {
   const size_t length = longest_length();
   const impel_type *type = impel_type_of(uint32_t);
-  name_case("disorder", type, UNIFORM, length);
+  note_call("disorder", type, UNIFORM, length);
   const impel_range evens = make_elements(type, 2 * length, UNIFORM);
   uint32_t *numbers = impel_address(evens);
   for (size_t i = 0; i < 2 * length; i++) numbers[i] &= ~1u;
@@ -227,8 +217,8 @@ static void test_disorder(void) {
   uint32_t all_bits = 0, highest_bound = 0;
   IMPEL_CHECK(impel_reduce(&all_bits, out, .op = impel_bit_or));
   IMPEL_CHECK(impel_reduce(&highest_bound, bounds, .op = impel_max));
-  expect(all_bits % 2 == 0, "elements");
-  expect(highest_bound <= length, "bounds");
+  EXPECT(all_bits % 2 == 0);
+  EXPECT(highest_bound <= length);
   const impel_range arrays[] = {evens, keys, out, bounds};
   for (size_t k = 0; k < COUNT_OF(arrays); k++) IMPEL_CHECK(impel_free(arrays[k]));
 }
@@ -236,7 +226,7 @@ static void test_disorder(void) {
 // A rare wrong answer can make two warps disagree on a cut, while each finds its own cuts in order.
 static void test_changing_answers(void) {
   const size_t length = longest_length() + 140000;
-  name_case("changing answers", impel_type_of(uint32_t), UNIFORM, length);
+  note_call("changing answers", impel_type_of(uint32_t), UNIFORM, length);
   const twins keys = make_twins(impel_type_of(uint32_t), length, UNIFORM);
   const impel_range calls = impel_clone(impel_best(), impel_constant(0u, 1));
   IMPEL_CHECK(impel_sort(keys.at[ON_GPU], .less = impel_bind(by_mood, impel_address(calls))));
@@ -308,10 +298,10 @@ int main(int argc, char **argv) {
     is_large_run = strcmp(argv[2], "large") == 0;
     if (impel_best().kind != IMPEL_PLACE_DEVICE) {
       puts("There is no GPU here.");
-      return is_large_run ? SKIPPED : EXIT_FAILURE;
+      return is_large_run ? TEST_SKIPPED : TEST_FAILED;
     }
     groups[k].run();
-    return failure_count == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return EXIT_SUCCESS;
   }
   fputs("Usage: cuda_order_test GROUP small|large\n", stderr);
   return EXIT_FAILURE;

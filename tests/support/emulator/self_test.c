@@ -46,8 +46,7 @@ static char *compile_kernels(void) {
     CALL(nvrtcGetProgramLogSize(program, &bytes));
     char *log = malloc(bytes);
     CALL(nvrtcGetProgramLog(program, log));
-    puts(log);
-    exit(1);
+    test_failed(__FILE__, __LINE__, "%s", log);
   }
   size_t bytes;
   CALL(nvrtcGetCUBINSize(program, &bytes));
