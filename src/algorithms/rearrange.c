@@ -1,5 +1,6 @@
 #include "algorithms/rearrange.h"
 
+#include "algorithms/stored.h"
 #include "checking/collisions.h"
 
 impel_status(impel_gather)(const impel_range *out, const impel_range *source, const impel_range *indices,
@@ -44,7 +45,12 @@ impel_status(impel_swap)(const impel_range *first, const impel_range *second, co
   if (type_is_number(one->type) && type_is_number(other->type) && one->type != other->type)
     REFUSE(&c, TYPE, "%s holds %s and %s holds %s. Swapping needs one type.", argument_text(&c, 0), one->type->name,
            argument_text(&c, 1), other->type->name);
-  other = view_as(&c, other, one->type, "the first range");
+  other = as_stored(&c, view_as(&c, other, one->type, "the first range"));
+  one = as_stored(&c, one);
+  if (one->type != other->type)
+    REFUSE(&c, TYPE,
+           "%s and %s are stored in different types, so a swap could change their values. Swapping needs one type.",
+           argument_text(&c, 0), argument_text(&c, 1));
   if (call_start(&c)) swap_views(&c, one, other);
   return call_end(&c);
 }
@@ -52,7 +58,7 @@ impel_status(impel_swap)(const impel_range *first, const impel_range *second, co
 impel_status(impel_reverse)(const impel_range *range, const impel_options *options) {
   call c;
   call_begin(&c, "impel_reverse", options, 0);
-  view *whole = open_in_place(&c, range, 0, NULL);
+  view *whole = as_stored(&c, open_in_place(&c, range, 0, NULL));
   const int64_t half = whole->length / 2;
   if (call_start(&c)) swap_views(&c, view_slice(&c, whole, 0, half), view_slice(&c, view_reversed(&c, whole), 0, half));
   return call_end(&c);
@@ -61,7 +67,7 @@ impel_status(impel_reverse)(const impel_range *range, const impel_options *optio
 impel_status(impel_rotate)(const impel_range *range, size_t middle, const impel_options *options) {
   call c;
   call_begin(&c, "impel_rotate", options, 0);
-  view *whole = open_in_place(&c, range, 0, NULL);
+  view *whole = as_stored(&c, open_in_place(&c, range, 0, NULL));
   const int64_t length = whole->length, front = (int64_t)middle;
   if (middle > (size_t)length)
     REFUSE(&c, BOUNDS, "the middle is %lld, but %s has %lld elements.", (long long)front, argument_text(&c, 0),
@@ -117,6 +123,7 @@ impel_status(impel_shuffle)(const impel_range *out, const impel_range *in, uint6
   view *source = open_input(&c, in, 1);
   view *target = view_as(&c, open_output(&c, out, 0, source->length), source->type, "the input");
   allow_in_place(&c, 0, 1);
+  move_as_stored(&c, &target, &source);
   if (call_start(&c)) assign(&c, target, shuffled(&c, c.works_in_place ? copy_of(&c, source) : source, seed));
   return call_end(&c);
 }

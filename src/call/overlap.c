@@ -1,6 +1,7 @@
 // An output may share memory with another argument only element for element, and only where the algorithm says so.
 #include "call/footprint.h"
 #include "call/operands.h"
+#include "call/views.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@ static bool functions_equal(const function *a, const function *b) {
   return !a->user || !a->user->captures || memcmp(a->captures, b->captures, a->user->captures->size) == 0;
 }
 
-static bool views_equal(const view *a, const view *b) {
+bool views_equal(const view *a, const view *b) {
   if (a->kind != b->kind || a->type != b->type || a->first != b->first || a->step != b->step ||
       !functions_equal(a->function, b->function))
     return false;

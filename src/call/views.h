@@ -63,6 +63,9 @@ view *view_field(call *c, view *range, const impel_type *type, int64_t offset);
 // Two views as one of structs with the fields `first` and `second`.
 view *view_pair(call *c, view *first, view *second);
 
+// Whether they give the same elements, as far as both go.
+bool views_equal(const view *a, const view *b);
+
 // These two copy addresses, so they come after call_start.
 view *view_slice(call *c, const view *range, int64_t begin, int64_t end);
 view *view_reversed(call *c, const view *range);

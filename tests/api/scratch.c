@@ -173,8 +173,17 @@ TEST(an_argsort) {
   enum { N = DATA_BYTES / (2 * sizeof(uint32_t)) };
   const uint32_t *in = make_keys(N, SCATTERED);
   const impel_range keys = STORED(uint32_t, in, N);
+  const impel_range positions = ROOM(uint32_t, N);
+  WITHIN(ONE_COPY, DATA_BYTES, impel_argsort(positions, keys));
   WITHIN(ONE_COPY, DATA_BYTES, impel_argsort(keys, keys));
-  EXPECT_ELEMENTS(keys, order_of(in, N), N);
+  const uint32_t *expected = order_of(in, N);
+  EXPECT_ELEMENTS(positions, expected, N);
+  EXPECT_ELEMENTS(keys, expected, N);
+
+  OK(impel_fill(impel_slice(keys, 1, N), 0)); // more ties than any piece holds
+  OK(impel_set(keys, 0, 1));
+  WITHIN(ONE_COPY, DATA_BYTES, impel_argsort(positions, keys));
+  EXPECT_ELEMENTS(impel_slice(positions, 0, N - 1), fetched(impel_cast(uint32_t, impel_sequence(1, 1, N - 1))), N - 1);
 }
 
 TEST(a_reduction_by_unsorted_key) {

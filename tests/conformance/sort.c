@@ -282,6 +282,37 @@ TEST(an_order_that_changes_its_answers_loses_nothing) {
   }
 }
 
+// Keys are compared through the cast, so those with one whole part keep their order.
+TEST(keys_and_values_keep_what_a_cast_drops) {
+  EACH_LENGTH(n, 32) {
+    double *in = HOST(double, n), *expected = HOST(double, n);
+    ranked *order = HOST(ranked, n);
+    for (size_t i = 0; i < n; i++) {
+      in[i] = (double)random_below(4000) / 16;
+      order[i] = (ranked){(int)in[i], (uint32_t)i};
+    }
+    qsort(order, n, sizeof *order, compare_ranked);
+    for (size_t i = 0; i < n; i++) expected[i] = in[order[i].position];
+    const impel_range keys = PUT(double, in, n), values = PUT(double, in, n), part = PUT(double, in, n);
+    OK(impel_sort(impel_cast(int, keys), .values = impel_cast(int8_t, values)));
+    EXPECT_ELEMENTS(keys, expected, n);
+    EXPECT_ELEMENTS(values, expected, n);
+    OK(impel_partial_sort(impel_cast(int, part), n / 9));
+    EXPECT_ELEMENTS(impel_slice(part, 0, n / 9), expected, n / 9);
+  }
+}
+
+TEST(conversions_inside_views_drop_nothing) {
+  const impel_range days = LIST(int32_t, 70001, 65536, 3), scores = LIST(double, 0.1, 0.2, 0.3);
+  OK(impel_sort(impel_zip(record, LIST(int16_t, 0, 0, 0), days, scores)));
+  EXPECT_LIST(int32_t, days, 65536, 3, 70001);
+  EXPECT_LIST(double, scores, 0.2, 0.3, 0.1);
+  const impel_range numbers = LIST(double, 2.5, 9.5, 1.25, 0.5);
+  OK(impel_sort(impel_cast(double, impel_permute(impel_cast(int, numbers), LIST(int, 0, 2, 3))),
+                .segments = LIST(int, 0, 2, 3)));
+  EXPECT_LIST(double, numbers, 1.25, 9.5, 2.5, 0.5);
+}
+
 TEST(a_broken_order_stays_inside_the_range) {
   EACH_LENGTH(n, 8) {
     const uint32_t *in = random_elements(kit_of_size(4), n);

@@ -1,7 +1,11 @@
-// The sort of a chunked call. Each chunk is sorted into a run, and the last element of every block of a run is a
-// sample. The order of the samples bounds, in each run, the elements that can end up in a given chunk. Those are
-// gathered, run after run, and sorted again, which keeps equal elements in order. The middle of the result is that
-// chunk.
+// The sort of a chunked call, in three steps.
+//
+// 1. Each chunk is sorted into a run. The last key of every block of a run is a sample, and the samples are sorted too.
+// 2. For each border between two chunks, it finds how many elements of each run go before it. The samples narrow that
+//    down to a short window of each run, and a sort of those windows decides the rest.
+// 3. Each chunk gathers what lies between its two borders, run after run, and sorts it. That keeps equal keys in order.
+//
+// The borders cut every run into disjoint parts, so no element is lost, whatever the order answers.
 #include "algorithms/sort/sort.h"
 
 #include "exec/chunked/chunks.h"
@@ -12,7 +16,7 @@ enum {
   KEYS,
   VALUES,
   COLUMNS,
-  BLOCKS_FOR_A_CHUNK = 32, // in each run; a chunk gathers about two blocks too many from each
+  BLOCKS_FOR_A_CHUNK = 64, // in each run; the window of a border holds about two
   SHORTEST_BLOCK = 2,      // so that there are fewer samples than elements
   SHORT_WINDOW_BYTES = 1 << 20,
 };
@@ -31,17 +35,21 @@ typedef struct cursor {
 typedef struct chunked_sort {
   view *columns[COLUMNS];
   int column_count;
+  int first_written; // of the columns
   const function *less;
   cutting cuts;
   sorted_run *runs;
   int64_t block_length;
   view *samples[COLUMNS]; // keys, and the int32_t number of each one's run
   cursor low, high;
+  int64_t *borders; // a row for the start of each chunk and one for the end, with a position in each run
   atomic_bool has_written;
 } chunked_sort;
 
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+#define OWNER_TYPE type_of_kind(IMPEL_KIND_INT32)
+
+static int32_t *owners_in(const view *on_host) { return (int32_t *)(void *)on_host->data; }
+static int64_t *border_at(const chunked_sort *sort, int64_t index) { return sort->borders + index * sort->cuts.count; }
 
 static view *scratch_on(call *c, impel_place place, const impel_type *type, int64_t length) {
   const impel_place own = c->place;
@@ -70,7 +78,7 @@ static void sort_into_run(chunk *self, void *context) {
     here[k] = run_is_here ? run->columns[k] : view_scratch(c, sort->columns[k]->type, length);
     chunk_load(self, here[k], sort->columns[k], self->share.begin);
   }
-  sort_rows(c, (rows){here[KEYS], here[VALUES]}, NULL, less, NO_WORKSPACE);
+  sort_rows(c, &(sorting){{here[KEYS], here[VALUES]}, .less = less}, NO_WORKSPACE);
   for (int k = 0; k < sort->column_count && !run_is_here; k++) chunk_store(self, run->columns[k], 0, here[k]);
 
   if (length < block || sort->cuts.count == 1) return;
@@ -79,85 +87,115 @@ static void sort_into_run(chunk *self, void *context) {
   chunk_store(self, sort->samples[KEYS], run->first_sample, samples);
 }
 
-// An inconsistent order may leave any numbers among the samples.
 static void advance(const chunked_sort *sort, cursor *at, int64_t position) {
-  const view *owners = sort->samples[VALUES];
-  for (; at->position < smaller(position, owners->length); at->position++) {
-    const int32_t run = ((const int32_t *)(const void *)owners->data)[at->position];
-    if (run >= 0 && run < sort->cuts.count) at->blocks[run]++;
+  for (; at->position < smaller(position, sort->samples[VALUES]->length); at->position++)
+    at->blocks[owners_in(sort->samples[VALUES])[at->position]]++;
+}
+
+// The blocks of the first t samples hold t * block elements, and at most (t + runs) * block go before any of those.
+// So what lies before each window goes before the border, and what lies behind it goes behind.
+static void choose_windows(chunked_sort *sort, int64_t border, int64_t *begins, int64_t *ends) {
+  const int64_t block = sort->block_length;
+  advance(sort, &sort->low, border / block - sort->cuts.count);
+  advance(sort, &sort->high, (border - 1) / block + 1);
+  for (int64_t run = 0; run < sort->cuts.count; run++) {
+    begins[run] = sort->low.blocks[run] * block;
+    ends[run] = smaller((sort->high.blocks[run] + 1) * block, sort->runs[run].columns[KEYS]->length);
   }
 }
 
-// The blocks of the first t samples hold t * block elements, and no element of theirs is preceded by more than
-// (t + runs) * block. So what lies before each window ends up before the chunk, and what lies behind it, behind.
-static void choose_windows(chunked_sort *sort, share own, share *windows) {
-  const int64_t block = sort->block_length;
-  advance(sort, &sort->low, own.begin / block - sort->cuts.count);
-  advance(sort, &sort->high, (own.end - 1) / block + 1);
-  for (int64_t run = 0; run < sort->cuts.count; run++) {
-    const int64_t length = sort->runs[run].columns[KEYS]->length;
-    windows[run] = (share){.begin = smaller(sort->low.blocks[run] * block, length),
-                           .end = smaller((sort->high.blocks[run] + 1) * block, length)};
-  }
+static int64_t sum_over_runs(const chunked_sort *sort, const int64_t *positions) {
+  int64_t sum = 0;
+  for (int64_t run = 0; run < sort->cuts.count; run++) sum += positions[run];
+  return sum;
 }
 
 // Short windows on the host are joined there, since each transfer has a fixed cost.
-static view *gather_windows(chunk *self, const chunked_sort *sort, const share *windows, int64_t total, int column) {
+static view *gather_windows(chunk *self, const chunked_sort *sort, const int64_t *begins, const int64_t *ends,
+                            int column) {
   call *c = &self->call;
   const impel_type *type = sort->columns[column]->type;
+  const int64_t total = sum_over_runs(sort, ends) - sum_over_runs(sort, begins);
   const bool are_short =
       !sort->cuts.follows_shards && (size_t)(total / sort->cuts.count) * type->size < SHORT_WINDOW_BYTES;
   view *gathered = view_scratch(c, type, total),
        *joined = are_short ? scratch_on(c, impel_host(), type, total) : gathered;
   for (int64_t run = 0, filled = 0; run < sort->cuts.count; run++) {
-    const int64_t length = windows[run].end - windows[run].begin;
-    chunk_load(self, view_slice(c, joined, filled, filled + length), sort->runs[run].columns[column],
-               windows[run].begin);
+    const int64_t length = ends[run] - begins[run];
+    chunk_load(self, view_slice(c, joined, filled, filled + length), sort->runs[run].columns[column], begins[run]);
     filled += length;
   }
   if (are_short) chunk_load(self, gathered, joined, 0);
   return gathered;
 }
 
-static void finish_chunk(chunk *self, void *context) {
+// Finds the border at the chunk's start. Each key of the windows is sorted with the number of its run.
+static void find_border(chunk *self, void *context) {
   chunked_sort *sort = context;
   call *c = &self->call;
   const function *less = start_sorting(self, sort);
-  share *windows = call_memory(c, (size_t)sort->cuts.count * sizeof *windows);
+  int64_t *border = border_at(sort, self->index), *ends = call_memory(c, (size_t)sort->cuts.count * sizeof *ends);
   if (!chunk_take_turn(self)) return;
-  choose_windows(sort, self->share, windows);
+  choose_windows(sort, self->share.begin, border, ends);
   chunk_pass_turn(self);
+  const int64_t missing = self->share.begin - sum_over_runs(sort, border);
+  if (missing == 0) return;
 
-  int64_t skipped = 0, total = 0;
-  for (int64_t run = 0; run < sort->cuts.count; run++) {
-    skipped += windows[run].begin;
-    total += windows[run].end - windows[run].begin;
-  }
-  view *here[COLUMNS] = {NULL};
-  for (int k = 0; k < sort->column_count; k++) here[k] = gather_windows(self, sort, windows, total, k);
-  sort_rows(c, (rows){here[KEYS], here[VALUES]}, NULL, less, NO_WORKSPACE);
+  view *keys = gather_windows(self, sort, border, ends, KEYS);
+  view *owners = view_scratch(c, OWNER_TYPE, keys->length),
+       *on_host = scratch_on(c, impel_host(), OWNER_TYPE, keys->length);
   if (!call_is_ok(c)) return;
+  for (int64_t run = 0, filled = 0; run < sort->cuts.count; run++)
+    for (int64_t position = border[run]; position < ends[run]; position++) owners_in(on_host)[filled++] = (int32_t)run;
+  chunk_load(self, owners, on_host, 0);
+  sort_rows(c, &(sorting){{keys, owners}, .less = less}, NO_WORKSPACE);
+  if (!chunk_store(self, on_host, 0, view_slice(c, owners, 0, missing))) return;
+  for (int64_t k = 0; k < missing; k++) border[owners_in(on_host)[k]]++;
+}
 
-  sort->has_written = true;
-  const int64_t begin = smaller(self->share.begin - skipped, total), end = smaller(self->share.end - skipped, total);
+// Under a broken order, a border can lie before the previous one in some run. It then moves up to that, and back by as
+// much in other runs.
+static void untangle_borders(const chunked_sort *sort) {
+  for (int64_t next = 1; next < sort->cuts.count; next++) {
+    int64_t *border = border_at(sort, next), surplus = 0;
+    const int64_t *previous = border_at(sort, next - 1);
+    for (int64_t run = 0; run < sort->cuts.count; run++) surplus += larger(previous[run] - border[run], 0);
+    for (int64_t run = 0; run < sort->cuts.count; run++) {
+      const int64_t back = smaller(surplus, larger(border[run] - previous[run], 0));
+      border[run] = larger(border[run], previous[run]) - back;
+      surplus -= back;
+    }
+  }
+}
+
+static void put_home(chunk *self, chunked_sort *sort, view *const *columns) {
+  if (call_is_ok(&self->call)) sort->has_written = true;
+  for (int k = sort->first_written; k < sort->column_count; k++)
+    chunk_store(self, sort->columns[k], self->share.begin, columns[k]);
+}
+
+static void finish_chunk(chunk *self, void *context) {
+  chunked_sort *sort = context;
+  const function *less = start_sorting(self, sort);
+  view *here[COLUMNS] = {NULL};
   for (int k = 0; k < sort->column_count; k++)
-    chunk_store(self, sort->columns[k], self->share.begin, view_slice(c, here[k], begin, end));
+    here[k] = gather_windows(self, sort, border_at(sort, self->index), border_at(sort, self->index + 1), k);
+  sort_rows(&self->call, &(sorting){{here[KEYS], here[VALUES]}, .less = less}, NO_WORKSPACE);
+  put_home(self, sort, here);
 }
 
 static void put_run_back(chunk *self, void *context) {
   chunked_sort *sort = context;
-  sort->has_written = true;
-  for (int k = 0; k < sort->column_count; k++)
-    chunk_store(self, sort->columns[k], self->share.begin, sort->runs[self->index].columns[k]);
+  put_home(self, sort, sort->runs[self->index].columns);
 }
 
-// A chunk may gather half as much again as it holds.
+// The windows of a border must fit in the room of a chunk, with the number of each key's run.
 static void choose_block_length(call *c, chunked_sort *sort) {
   const cutting *cuts = &sort->cuts;
   const int64_t room = cuts->plan->longest_length, run_count = cuts->count;
   sort->block_length = larger(cuts->length / run_count / run_count / BLOCKS_FOR_A_CHUNK, SHORTEST_BLOCK);
-  const int64_t surplus = 2 * (run_count + 1) * sort->block_length;
-  if (!cuts->follows_shards && run_count > 1 && cuts->chunk_length + surplus > room + room / 2)
+  const int64_t windows_length = 2 * (run_count + 1) * sort->block_length;
+  if (!cuts->follows_shards && run_count > 1 && cuts->chunk_length + windows_length > room + room / 2)
     REFUSE(c, MEMORY,
            "%s has room to sort %lld elements at a time, and that is too few to stream %lld. Free some ranges, raise "
            "the limit, or sort on the host.",
@@ -168,26 +206,28 @@ static void choose_block_length(call *c, chunked_sort *sort) {
 static bool make_room(call *c, chunked_sort *sort) {
   const int64_t run_count = sort->cuts.count;
   sort->runs = call_is_ok(c) ? call_memory(c, (size_t)run_count * sizeof *sort->runs) : NULL;
-  int64_t *blocks = sort->runs ? call_memory(c, 2 * (size_t)run_count * sizeof *blocks) : NULL;
+  int64_t *blocks = sort->runs ? call_memory(c, (size_t)((run_count + 3) * run_count) * sizeof *blocks) : NULL;
   if (!blocks) return false;
   sort->low.blocks = blocks;
   sort->high.blocks = blocks + run_count;
+  sort->borders = blocks + 2 * run_count;
 
   int64_t sample_count = 0;
   for (int64_t run = 0; run < run_count; run++) {
     const share own = share_at(&sort->cuts, run);
     const impel_place place = sort->cuts.follows_shards ? impel_device(own.device) : impel_host();
     sort->low.blocks[run] = sort->high.blocks[run] = 0;
+    border_at(sort, run_count)[run] = own.end - own.begin;
     sort->runs[run].first_sample = sample_count;
     for (int k = 0; k < sort->column_count; k++)
       sort->runs[run].columns[k] = scratch_on(c, place, sort->columns[k]->type, own.end - own.begin);
     if (run_count > 1) sample_count += (own.end - own.begin) / sort->block_length;
   }
   sort->samples[KEYS] = scratch_on(c, impel_host(), sort->columns[KEYS]->type, sample_count);
-  sort->samples[VALUES] = scratch_on(c, impel_host(), type_of_kind(IMPEL_KIND_INT32), sample_count);
+  sort->samples[VALUES] = scratch_on(c, impel_host(), OWNER_TYPE, sample_count);
   if (!call_is_ok(c)) return false;
 
-  int32_t *owners = (int32_t *)(void *)sort->samples[VALUES]->data;
+  int32_t *owners = owners_in(sort->samples[VALUES]);
   for (int64_t run = run_count - 1; run >= 0; run--)
     while (sample_count > sort->runs[run].first_sample) owners[--sample_count] = (int32_t)run;
   return true;
@@ -207,7 +247,9 @@ static bool sort_columns(call *c, chunked_sort *sort) {
   choose_block_length(c, sort);
   if (!make_room(c, sort) || !run_step(c, sort, sort_into_run)) return false;
   if (sort->cuts.count == 1) return run_step(c, sort, put_run_back);
-  return sort_samples(c, sort) && run_step(c, sort, finish_chunk);
+  if (!sort_samples(c, sort) || !run_step(c, sort, find_border)) return false;
+  untangle_borders(sort);
+  return run_step(c, sort, finish_chunk);
 }
 
 // They are few enough for one device, though they too may have to stream through it.
@@ -230,8 +272,10 @@ static void rescue_elements(call *c, chunked_sort *sort) {
   failure_add(&c->why, are_rescued ? " No element is lost, but their order has changed." : " Elements may be lost.");
 }
 
-void sort_chunked(call *c, rows home, const function *less) {
-  chunked_sort sort = {.columns = {home.keys, home.values}, .less = less};
+void sort_chunked(call *c, const sorting *what) {
+  chunked_sort sort = {.columns = {what->source.keys, what->source.values},
+                       .first_written = what->drops_keys ? VALUES : KEYS,
+                       .less = what->less};
   if (!sort_columns(c, &sort) && sort.has_written) rescue_elements(c, &sort);
   c->chunking.has_run_chunks = false; // a failure has said all there is to say about them
 }

@@ -1,6 +1,9 @@
 // The sort engine needs as much spare memory as it sorts. So the copy fills from the left, a piece at a time, and each
-// piece borrows what is still empty: a half, a quarter, an eighth and so on. A piece is some whole segments, or else
-// the rows between two keys of a sorted sample. The source is only read, so a failure or a fault leaves it as it was.
+// piece borrows what is still empty: a half, a quarter, an eighth and so on. Keys that are dropped need no copy, so the
+// pieces take turns in the memory that those would take.
+//
+// A piece is some whole segments, or else the rows between two keys of a sorted sample. The source is only read, so a
+// failure or a fault leaves it as it was.
 #include "algorithms/sort/low_memory_sort.h"
 
 #include "algorithms/compare.h"
@@ -21,7 +24,7 @@ enum {
 
 typedef struct progress {
   const sorting *what;
-  rows copy;           // without keys if they are dropped
+  rows copy;           // if the keys are dropped, theirs is the memory for one piece and its spares
   int64_t done;        // rows of the source
   int64_t filled;      // rows of the copy
   rows room;           // where the next piece goes
@@ -40,31 +43,37 @@ static rows slice_rows(call *c, rows whole, int64_t begin, int64_t end) {
 
 static view *joined(call *c, rows each) { return each.values ? view_pair(c, each.keys, each.values) : each.keys; }
 
-// Keys that will be dropped lie behind the values, in what those have not reached.
 static rows find_room(call *c, const progress *at) {
-  if (at->copy.keys) return slice_rows(c, at->copy, at->filled, at->copy.keys->length);
-  view *rest = view_slice(c, at->copy.values, at->filled, at->copy.values->length);
-  const int64_t length = workspace_capacity(workspace_of(rest), bytes_of_row(at->what->source));
-  workspace behind = workspace_of(view_slice(c, rest, length, rest->length));
-  return (rows){workspace_array(c, &behind, at->what->source.keys->type, length), view_slice(c, rest, 0, length)};
+  view *keys = at->copy.keys, *values = at->copy.values;
+  return (rows){.keys = at->what->drops_keys ? keys : view_slice(c, keys, at->filled, keys->length),
+                .values = values ? view_slice(c, values, at->filled, values->length) : NULL};
 }
 
 static int64_t longest_piece(const progress *at) {
-  const int64_t half = at->room.keys->length / 2 - SPARE_ALIGNMENT;
-  return half > at->short_piece ? half : at->short_piece;
+  const rows room = at->room;
+  const int64_t rest = (room.values ? room.values : room.keys)->length;
+  int64_t longest = smaller(room.keys->length, rest) / 2 - SPARE_ALIGNMENT;
+  if (at->what->drops_keys) // both spares may lie behind the keys
+    longest = larger(longest, workspace_capacity(workspace_of(room.keys), room.keys->type->size + bytes_of_row(room)));
+  return smaller(larger(longest, at->short_piece), rest);
 }
 
-static char *spare_behind(call *c, const view *room, int64_t count) {
-  if (!room) return NULL;
-  workspace rest = workspace_of(view_slice(c, room, count, room->length));
-  return workspace_take(&rest, room->type, count);
+static workspace room_behind(call *c, const view *room, int64_t count) {
+  return workspace_of(view_slice(c, room, count, room->length));
 }
 
 static void sort_piece(call *c, rows room, int64_t count, view *offsets, const function *less) {
+  if (count < 2) return;
   const rows piece = slice_rows(c, room, 0, count);
-  if (count > 1)
-    RUN(c, sort, .keys = piece.keys, .values = piece.values, .offsets = offsets, .less = less,
-        .spares = {spare_behind(c, room.keys, count), spare_behind(c, room.values, count)});
+  workspace behind_keys = room_behind(c, room.keys, count);
+  char *spare_keys = workspace_take(&behind_keys, room.keys->type, count), *spare_values = NULL;
+  if (room.values) {
+    workspace behind_values = room_behind(c, room.values, count);
+    spare_values = workspace_take(&behind_values, room.values->type, count);
+    if (!spare_values) spare_values = workspace_take(&behind_keys, room.values->type, count);
+  }
+  RUN(c, sort, .keys = piece.keys, .values = piece.values, .offsets = offsets, .less = less,
+      .spares = {spare_keys, spare_values});
 }
 
 // Takes the first `count` rows of the room into the copy.
@@ -117,7 +126,7 @@ static int64_t gather_between(call *c, const progress *at, rows part, bound low,
 // It has values, whatever they hold, if the pieces do, so that the same kernels sort it.
 static view *sorted_sample(call *c, const progress *at, rows part) {
   const int64_t wanted = at->what->source.keys->length / ROWS_PER_SAMPLE;
-  const int64_t length = wanted < LARGEST_SAMPLE ? wanted : LARGEST_SAMPLE;
+  const int64_t length = smaller(wanted, LARGEST_SAMPLE);
   assign(c, at->room.keys, view_slice(c, shuffled(c, part.keys, SAMPLE_SEED), 0, length));
   sort_piece(c, at->room, length, NULL, at->what->less);
   return copy_of(c, view_slice(c, at->room.keys, 0, length));
@@ -216,10 +225,12 @@ static bool sort_segments(call *c, progress *at, view *offsets) {
 
 static rows lay_out_copy(call *c, const sorting *what, workspace memory) {
   const rows source = what->source;
-  const int64_t length =
-      workspace_capacity(memory, what->drops_keys ? source.values->type->size : bytes_of_row(source));
-  view *keys = what->drops_keys ? NULL : workspace_array(c, &memory, source.keys->type, length);
-  return (rows){keys, source.values ? workspace_array(c, &memory, source.values->type, length) : NULL};
+  rows copy = {.values = what->sorted_values};
+  int64_t length = what->drops_keys ? source.keys->length : workspace_capacity(memory, bytes_of_row(source));
+  if (source.values && !copy.values) copy.values = workspace_array(c, &memory, source.values->type, length);
+  if (what->drops_keys) length = (int64_t)((memory.bytes - 2 * SPARE_ALIGNMENT) / source.keys->type->size);
+  copy.keys = workspace_array(c, &memory, source.keys->type, length);
+  return copy;
 }
 
 rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
@@ -234,6 +245,5 @@ rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
   progress at = {what, lay_out_copy(c, what, *offered), .short_piece = length / SHORT_PIECE_SHARE};
   at.room = find_room(c, &at);
   if (!(what->offsets ? sort_segments(c, &at, what->offsets) : sort_stretch(c, &at, length))) return (rows){0};
-  if (what->drops_keys) return (rows){view_nothing(c), view_slice(c, at.copy.values, 0, at.filled)};
   return slice_rows(c, at.copy, 0, at.filled);
 }

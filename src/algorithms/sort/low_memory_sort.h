@@ -17,15 +17,16 @@ typedef struct sorting {
   rows source;
   view *offsets; // checked, or null
   const function *less;
-  bool drops_keys; // only the values are wanted
+  bool drops_keys;     // they only decide the order, and are not written anywhere
+  view *sorted_values; // null, or a contiguous array for the values of dropped keys
 
   // Set if the caller will fold each run of equal keys. The copy may then have some folded already, and be shorter.
   const function *equal, *op;
 } sorting;
 
-// The sorted rows, in `offered` if that holds them. They are small, and the keys have the type that the order takes.
-// Null keys tell that the data is too short to be worth cutting, or that the order contradicts itself. `offered` then
-// is the best memory to try again in.
+// Returns the sorted rows, in `offered` if that holds them. The rows are small, and the keys have the type that the
+// order takes. The result has null keys if the data is too short to be worth cutting, or if the order contradicts
+// itself. `offered` is then the best memory for a plain sort.
 rows sort_by_pieces(call *c, const sorting *what, workspace *offered);
 
 #endif

@@ -3,6 +3,7 @@
 #include "algorithms/compare.h"
 #include "algorithms/rearrange.h"
 #include "algorithms/sort/sort.h"
+#include "algorithms/stored.h"
 #include "checking/collisions.h"
 #include "checking/preconditions/preconditions.h"
 
@@ -12,7 +13,8 @@ enum { SAMPLE_SEED = 1, SHORTEST_SAMPLED = 1 << 14, ELEMENTS_PER_SAMPLE = 32, LA
 enum { SHORT_MIDDLE_SHARE = 24 }; // two copies of this fraction of the data fit in the spare tenth
 
 static void sort_keys(call *c, view *keys, const function *less, workspace room) {
-  sort_rows(c, (rows){keys, NULL}, NULL, less, room);
+  const sorting what = sorting_in_place(c, keys, NULL, less);
+  sort_rows(c, &what, room);
 }
 
 // Flags for the elements that surely lie before and after some ranks. Either may be null.
@@ -25,7 +27,7 @@ static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, con
   fences found = {NULL, NULL};
   if (length < SHORTEST_SAMPLED || end - begin > length / 4) return found;
 
-  const int64_t samples = length / ELEMENTS_PER_SAMPLE < LARGEST_SAMPLE ? length / ELEMENTS_PER_SAMPLE : LARGEST_SAMPLE;
+  const int64_t samples = smaller(length / ELEMENTS_PER_SAMPLE, LARGEST_SAMPLE);
   view *sample = workspace_copy(c, &room, view_slice(c, shuffled(c, keys, SAMPLE_SEED), 0, samples));
   sort_keys(c, sample, less, room);
 
@@ -70,6 +72,10 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
 
 // Puts the elements of the ranks from `begin` to `end` in their places, and the others on their side of them.
 static void sort_ranks(call *c, view *keys, int64_t begin, int64_t end, const function *less) {
+  if (loses_values(keys)) {
+    sort_keys(c, keys, less, NO_WORKSPACE);
+    return;
+  }
   const int64_t length = keys->length;
   const workspace room = length < SHORTEST_SAMPLED ? NO_WORKSPACE : workspace_new(c, length, keys->type->size);
   const fences outside = fences_around(c, keys, begin, end, less, room);

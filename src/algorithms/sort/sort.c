@@ -3,6 +3,7 @@
 
 #include "algorithms/segments.h"
 #include "algorithms/sort/packed_keys.h"
+#include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
 
 enum { SHORTEST_PACKED = 1024 };
@@ -28,15 +29,16 @@ static void run_sort(call *c, rows arrays, view *offsets, view *table, const fun
   RUN(c, sort, arrays.keys, arrays.values, offsets, table, less, {spare_keys, spare_values});
 }
 
-static rows copy_rows(call *c, workspace *room, rows source) {
-  view *keys = workspace_copy(c, room, source.keys);
-  return (rows){keys, source.values ? workspace_copy(c, room, source.values) : NULL};
-}
-
 static rows sorted_as_they_are(call *c, const sorting *what, workspace room) {
   rows sorted = sort_by_pieces(c, what, &room);
   if (sorted.keys) return sorted;
-  sorted = copy_rows(c, &room, what->source);
+  const rows source = what->source;
+  sorted.keys = workspace_copy(c, &room, source.keys);
+  sorted.values = what->sorted_values;
+  if (sorted.values)
+    assign(c, sorted.values, source.values);
+  else if (source.values)
+    sorted.values = workspace_copy(c, &room, source.values);
   run_sort(c, sorted, what->offsets, NULL, what->less, room);
   return sorted;
 }
@@ -49,56 +51,77 @@ static rows sorted_small_rows(call *c, const sorting *what, workspace room) {
   by_number.source.keys = packed(c, keys);
   by_number.less = open_less(c, by_number.source.keys->type);
   if (what->equal) by_number.equal = open_equal(c, by_number.source.keys->type);
-  const rows sorted = sorted_as_they_are(c, &by_number, room);
-  return (rows){what->drops_keys ? sorted.keys : unpacked(c, sorted.keys, keys->type), sorted.values};
+  rows sorted = sorted_as_they_are(c, &by_number, room);
+  if (!what->drops_keys) sorted.keys = unpacked(c, sorted.keys, keys->type);
+  return sorted;
 }
 
-// The positions of the keys in sorted order.
-static view *sorted_positions(call *c, view *keys, view *offsets, const function *less, workspace room) {
+// The positions of the keys in sorted order. They are sorted in `target`, which may be null, if that suits them.
+static view *sorted_positions(call *c, view *target, view *keys, view *offsets, const function *less, workspace room) {
   view *positions = view_limited_as(view_sequence(c, 0, 1, keys->length), keys);
   keys = view_as(c, keys, less->parameters[0], "what the order compares");
   if (is_small(keys)) {
-    positions = view_as(c, positions, type_of_positions(keys->length), "");
-    return sorted_small_rows(c, &(sorting){{keys, positions}, offsets, less, .drops_keys = true}, room).values;
+    const impel_type *type = type_of_positions(keys->length);
+    if (target && !(is_plain(target) && type_is_integer(target->type) && target->type->size == type->size))
+      target = NULL;
+    positions = view_as(c, positions, target ? target->type : type, "");
+    return sorted_small_rows(
+               c, &(sorting){{keys, positions}, offsets, less, .drops_keys = true, .sorted_values = target}, room)
+        .values;
   }
   view *table = keys->kind == VIEW_STORED ? keys : workspace_copy(c, &room, keys);
   positions = workspace_copy(c, &room, positions);
-  run_sort(c, (rows){positions, NULL}, offsets, table, less, room);
+  run_sort(c, (rows){.keys = positions}, offsets, table, less, room);
   return positions;
 }
 
 rows sorted_copy(call *c, const sorting *what, workspace room) {
-  const rows source = what->source;
-  if (rows_can_move(source, what->less)) return sorted_small_rows(c, what, room);
+  rows moved = what->source;
+  if (rows_can_move(moved, what->less)) return sorted_small_rows(c, what, room);
 
   // The positions are sorted in the memory that the rows will take afterwards.
-  const int64_t length = source.keys->length;
-  if (workspace_capacity(room, bytes_of_row(source)) < length) room = workspace_new(c, length, bytes_of_row(source));
-  view *positions = sorted_positions(c, source.keys, what->offsets, what->less, room);
+  const int64_t length = moved.keys->length;
+  if (workspace_capacity(room, bytes_of_row(moved)) < length) room = workspace_new(c, length, bytes_of_row(moved));
+  view *positions = sorted_positions(c, NULL, moved.keys, what->offsets, what->less, room);
   view *order = copy_of(c, view_as(c, positions, type_of_positions(length), ""));
-  view *values = source.values ? view_permute(c, source.values, order) : NULL;
-  return copy_rows(c, &room, (rows){view_permute(c, source.keys, order), values});
+  if (!what->drops_keys) moved.keys = workspace_copy(c, &room, view_permute(c, moved.keys, order));
+  if (moved.values) moved.values = workspace_copy(c, &room, view_permute(c, moved.values, order));
+  return moved;
 }
 
-// Where a step could still fail, keys and values go back in one, so that they cannot part.
-static void put_back(call *c, rows home, rows sorted) {
-  if (home.values && !(is_plain(home.keys) && is_plain(home.values)) && is_small(home.keys) && is_small(home.values)) {
-    assign(c, view_pair(c, home.keys, home.values), view_pair(c, sorted.keys, sorted.values));
-    return;
-  }
-  assign(c, home.keys, sorted.keys);
-  if (home.values) assign(c, home.values, sorted.values);
+static void put_back(call *c, view *home, view *sorted, bool may_have_faulted) {
+  if (may_have_faulted) call_await_faults(c);
+  assign(c, home, sorted);
 }
 
-void sort_rows(call *c, rows home, view *offsets, const function *less, workspace room) {
-  if (is_plain(home.keys) && is_plain(home.values) && rows_can_move(home, less) && !less->can_fault) {
-    run_sort(c, home, offsets, NULL, less, room);
+void sort_rows(call *c, const sorting *what, workspace room) {
+  const rows home = what->source;
+  const function *less = what->less;
+  const bool are_plain = is_plain(home.keys) && is_plain(home.values);
+  if (are_plain && rows_can_move(home, less) && !less->can_fault) {
+    run_sort(c, home, what->offsets, NULL, less, room);
     return;
   }
-  const rows sorted = sorted_copy(c, &(sorting){home, offsets, less, .drops_keys = false}, room);
-  if (less->can_fault || view_can_fault(home.keys) || (home.values && view_can_fault(home.values)))
-    call_await_faults(c);
-  put_back(c, home, sorted);
+  const rows sorted = sorted_copy(c, what, room);
+  const bool can_fault = less->can_fault || view_can_fault(home.keys) || (home.values && view_can_fault(home.values));
+  if (!home.values) {
+    put_back(c, home.keys, sorted.keys, can_fault);
+  } else if (what->drops_keys) {
+    put_back(c, home.values, sorted.values, can_fault);
+  } else if (!are_plain && is_small(home.keys) && is_small(home.values)) { // in one step, so that no failure parts them
+    put_back(c, view_pair(c, home.keys, home.values), view_pair(c, sorted.keys, sorted.values), can_fault);
+  } else {
+    put_back(c, home.keys, sorted.keys, can_fault);
+    put_back(c, home.values, sorted.values, can_fault);
+  }
+}
+
+// Keys that lose values are compared as they are read, and their stored form moves with the values.
+sorting sorting_in_place(call *c, view *keys, view *values, const function *less) {
+  if (values) values = as_stored(c, values);
+  if (!loses_values(keys)) return (sorting){{keys, values}, .less = less};
+  view *stored = as_stored(c, keys);
+  return (sorting){{keys, values ? view_pair(c, stored, values) : stored}, .less = less, .drops_keys = true};
 }
 
 // A copy of the rows. Those that cannot move are sorted by their positions, with the keys if these are small.
@@ -116,16 +139,22 @@ impel_status(impel_sort)(const impel_range *keys, const impel_options *options) 
   view *offsets = open_offsets(&c);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
-  const rows home = {sorted, values};
-  if (!offsets) allow_chunks(&c, sorted->length, scratch_for(home, less));
+  sorting what = sorting_in_place(&c, sorted, values, less);
+  what.offsets = offsets;
+  if (!offsets) allow_chunks(&c, sorted->length, scratch_for(what.source, less));
   if (!call_start(&c) || (offsets && !check_offsets(&c, offsets, sorted, NULL)) ||
       !check_order(&c, sorted, less, (parts){.offsets = offsets}))
     return call_end(&c);
   if (call_is_chunked(&c))
-    sort_chunked(&c, home, less);
+    sort_chunked(&c, &what);
   else
-    sort_rows(&c, home, offsets, less, NO_WORKSPACE);
+    sort_rows(&c, &what, NO_WORKSPACE);
   return call_end(&c);
+}
+
+static void argsort(call *c, view *target, view *keys, view *offsets, const function *less) {
+  view *positions = sorted_positions(c, c->works_in_place ? NULL : target, keys, offsets, less, NO_WORKSPACE);
+  if (!views_equal(positions, target)) assign(c, target, positions);
 }
 
 impel_status(impel_argsort)(const impel_range *positions, const impel_range *keys, const impel_options *options) {
@@ -139,6 +168,6 @@ impel_status(impel_argsort)(const impel_range *positions, const impel_range *key
   allow_in_place(&c, 0, 1);
   if (call_start(&c) && (!offsets || check_offsets(&c, offsets, source, NULL)) &&
       check_order(&c, source, less, (parts){.offsets = offsets}))
-    assign(&c, target, sorted_positions(&c, source, offsets, less, NO_WORKSPACE));
+    argsort(&c, target, source, offsets, less);
   return call_end(&c);
 }

@@ -202,6 +202,41 @@ TEST(broken_functions_are_found_by_full_checking_and_else_stay_in_bounds) {
   }
 }
 
+// Each key is its position. The orders are `<` with some NaNs, `<=` with many ties, and one that answers at random.
+IMPEL_LESS_WITH(is_broken, (int how;), (uint32_t a, uint32_t b), {
+  if (env.how == 0) return a % 999 != 5 && b % 999 != 5 && a * 2654435761U < b * 2654435761U;
+  return env.how == 1 ? a * 7919 % 5 <= b * 7919 % 5 : (a * 2654435761U + b) * 2246822519U >> 31;
+});
+
+TEST(a_broken_order_loses_no_element) {
+  for (int how = 0; how < (kernels_are_slow() ? 1 : 3); how++) EACH_WAY {
+      const size_t n = streamed_length(8);
+      uint32_t *in = HOST(uint32_t, n);
+      for (size_t i = 0; i < n; i++) in[i] = (uint32_t)i;
+      const impel_range keys = SPREAD(uint32_t, in, n), values = SPREAD(uint32_t, in, n);
+      OK(impel_sort(keys, .values = values, .less = impel_bind(is_broken, how), .on = way_on,
+                    .check = IMPEL_CHECK_DEFAULT));
+      const uint32_t *sorted = fetched(keys);
+      bool *is_seen = HOST(bool, n);
+      for (size_t i = 0; i < n; i++) {
+        EXPECT(sorted[i] < n && !is_seen[sorted[i]]);
+        is_seen[sorted[i]] = true;
+      }
+      EXPECT_ELEMENTS(values, sorted, n);
+    }
+}
+
+TEST(a_sort_keeps_what_a_cast_drops) {
+  EACH_WAY {
+    const size_t n = streamed_length(8) | 1;
+    double *in = HOST(double, n), *expected = HOST(double, n);
+    for (size_t i = 0; i < n; i++) in[2 * i % n] = expected[i] = (double)i + 0.25;
+    const impel_range keys = SPREAD(double, in, n);
+    OK(impel_sort(impel_cast(int, keys), .on = way_on));
+    EXPECT_ELEMENTS(keys, expected, n);
+  }
+}
+
 // An allocator that carves blocks out of one array, and fails once when it is told to.
 typedef struct carver {
   char *memory;

@@ -125,6 +125,11 @@ TEST(a_broken_order_loses_no_element) {
   impel_range sorted;
   OK(impel_mpi_sort(&sorted, in, WORLD, .less = at_random, .on = place));
   EXPECT_EQ(part_of(owned(sorted)).length, own.length);
+  impel_range again;
+  OK(impel_mpi_sort(&again, sorted, WORLD));
+  const part dealt = part_of(owned(again));
+  const int *numbers = fetched(again);
+  for (size_t i = dealt.begin; i < dealt.end; i++) EXPECT_EQ(numbers[i - dealt.begin], i);
 }
 
 TEST(full_checking_reaches_the_local_steps) {

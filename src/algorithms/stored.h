@@ -1,0 +1,20 @@
+// Elements that move in place must keep their values. So a call moves them as they are stored, and only tests or
+// compares them through their conversions, such as an impel_cast or a column of a zip whose field has another type.
+#ifndef IMPEL_ALGORITHMS_STORED_H
+#define IMPEL_ALGORITHMS_STORED_H
+
+#include "algorithms/steps.h"
+
+// Whether writing back what was read from a writable view can change the memory.
+bool loses_values(const view *range);
+
+// A view of the same memory with no conversions. It is `range` itself if that has none.
+view *as_stored(call *c, view *range);
+
+// If an output is its input and either loses values, this replaces both by their stored forms.
+void move_as_stored(call *c, view **out, view **in);
+
+// Refuses the same case, for a call that can move only what it has read.
+void refuse_lossy_move(call *c, view *out, const view *in);
+
+#endif
