@@ -8,7 +8,7 @@
 #define RUN(c, engine, ...) \
   call_run(c, call_is_ok(c) ? &(const any_job){ENGINE_##engine, .engine = {__VA_ARGS__}} : NULL)
 
-static inline bool call_run(call *c, const any_job *job) {
+IMPEL_INLINE bool call_run(call *c, const any_job *job) {
   return call_is_ok(c) &&
          call_has_no_fault(c, c->executor ? c->executor->run(c->executor, job) : job_run(c->backend, &c->work, job));
 }

@@ -61,7 +61,10 @@ static inline bool scalar_is_on_host(const view *scalar) {
 
 // Writes a scalar that this thread can reach.
 static inline void scalar_write(const view *scalar, const void *value) {
-  type_convert_one(scalar_storage(scalar)->data, scalar_storage(scalar)->type, value, scalar->type);
+  if (scalar->kind == VIEW_STORED)
+    __builtin_memcpy(scalar->data, value, scalar->type->size);
+  else
+    type_convert_one(scalar->children[0]->data, scalar->children[0]->type, value, scalar->type);
 }
 
 #endif

@@ -204,8 +204,8 @@ bool check_room(call *c, const view *room, int64_t needed) {
 
 // Without a wait, the count is used as an index into one element more than the room. It faults if it is larger.
 bool check_room_for_count(call *c, const view *room, view *count, int64_t most) {
+  if (room->length >= most && (c->is_ordinary || c->is_asynchronous)) return call_is_ok(c);
   if (!c->is_asynchronous) return check_room(c, room, fetch_scalar(c, count));
-  if (room->length >= most) return call_is_ok(c);
   view *lookup = view_permute(c, view_sequence(c, 0, 1, room->length + 1), count);
   lookup->argument = SHORT_OUTPUT + room->argument;
   return RUN(c, copy, .out = view_scratch(c, INDEX_TYPE, 1), .in = lookup);
