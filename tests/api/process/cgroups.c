@@ -12,13 +12,14 @@
 
 enum { MEGABYTE = 1 << 20 };
 
-#define V2_MOUNT "30 23 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
+static const char V2_MOUNT[] = "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+                               "30 23 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n";
 
 // Pairs of a path and its text, and then a null.
 static const char *const MACHINES[][20] = {
     // A container with a namespace of its own.
-    {"/proc/self/cgroup", "0::/\n", "/proc/self/mountinfo", "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n" V2_MOUNT,
-     "/sys/fs/cgroup/memory.max", "67108864\n", "/sys/fs/cgroup/cpu.max", "50000 100000\n"},
+    {"/proc/self/cgroup", "0::/\n", "/proc/self/mountinfo", V2_MOUNT, "/sys/fs/cgroup/memory.max", "67108864\n",
+     "/sys/fs/cgroup/cpu.max", "50000 100000\n"},
     // A batch job, whose limits lie above its own group.
     {"/proc/self/cgroup", "0::/slurm/job:7/step\n", "/proc/self/mountinfo", V2_MOUNT,
      "/sys/fs/cgroup/slurm/job:7/step/memory.max", "max\n", "/sys/fs/cgroup/slurm/job:7/step/cpu.max", "max 100000\n",
