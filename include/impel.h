@@ -33,6 +33,7 @@
 // These serve only the inside of functions, which are C.
 #ifndef __cplusplus
 #include <impel/atomic.h>
+#include <impel/for.h>
 #include <impel/local.h>
 #endif
 

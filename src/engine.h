@@ -183,10 +183,21 @@ typedef struct histogram_job {
 } histogram_job;
 #define histogram_OPERANDS(X, job) X(job, bins, ROLE_ELEMENTS) X(job, counts, ROLE_TABLE)
 
+// Runs a loop in place, and folds what its iterations return into `totals`, which is null if that is nothing.
+// A ragged loop has `ends`, the contiguous running totals (int64_t) of its lengths. Where the back end lends loops,
+// `team` has run the iterations already.
+typedef struct loop_job {
+  const view *totals, *ends;
+  const struct loop_plan *plan;
+  struct impel_for_team *team;
+} loop_job;
+#define loop_OPERANDS(X, job) X(job, ends, ROLE_TABLE) X(job, totals, ROLE_SCALAR)
+
 // Calls `X(name)` for each engine.
 #define EACH_ENGINE(X) \
   X(copy)              \
   X(reduce)            \
+  X(loop)              \
   X(find) X(extreme) X(scan) X(select) X(reduce_runs) X(reduce_segments) X(sort) X(merge) X(search) X(histogram)
 
 // A job for any engine.
@@ -213,6 +224,11 @@ typedef struct backend {
                      size_t bytes);
 
   EACH_ENGINE(ENGINE_ENTRY)
+
+  // Null on a GPU. On the CPU a loop's body is part of its caller. So the first of these makes a team that up to
+  // `*threads` of the caller's threads join, or null on failure. The engine runs after them, and then the second.
+  struct impel_for_team *(*lend_loop)(struct work *, const loop_job *, int32_t *threads);
+  void (*reclaim_loop)(struct work *, struct impel_for_team *);
 
   bool sorts_by_converted_offsets;
 

@@ -1,18 +1,7 @@
-// z = x + y, by a function that reaches the arrays through a struct. Usage: struct_of_arrays [LENGTH]
+// z = x + y, by a loop that reaches the arrays through a struct. Usage: struct_of_arrays [LENGTH]
 #include "scenario.h"
 
 IMPEL_STRUCT(vectors, { double *x, *y, *z; });
-IMPEL_STRUCT(vector_spans, {
-  impel_span x, y;
-  impel_writable_span z;
-});
-
-IMPEL_EFFECT_WITH(add_through_pointer, (const vectors *all;), (int64_t i),
-                  { env.all->z[i] = env.all->x[i] + env.all->y[i]; });
-IMPEL_EFFECT_WITH(add_by_value, (vectors all;), (int64_t i), { env.all.z[i] = env.all.x[i] + env.all.y[i]; });
-IMPEL_EFFECT_WITH(add_by_spans, (vector_spans all;), (int64_t i), {
-  impel_at(double, env.all.z, i) = impel_at(double, env.all.x, i) + impel_at(double, env.all.y, i);
-});
 
 static void fill(vectors all, size_t n) {
   for (size_t i = 0; i < n; i++) {
@@ -34,24 +23,24 @@ static void in_managed_memory(size_t n) {
   fill(all, n);
 
   // Mistake: the arrays are within the device's reach, but the struct is not.
-  show_refusal(impel_for_each(impel_bind(add_through_pointer, .all = &all), impel_iota(n), .on = impel_device(0)),
+  const vectors *p = &all;
+  show_refusal(impel_for(i, n, ((const vectors *, p)), (.on = impel_device(0)), { p->z[i] = p->x[i] + p->y[i]; }),
                IMPEL_ERROR_PLACE);
 
-  IMPEL_CHECK(impel_for_each(impel_bind(add_by_value, .all = all), impel_iota(n)));
+  IMPEL_CHECK(impel_for(i, n, ((vectors, all)), { all.z[i] = all.x[i] + all.y[i]; }));
   check(all, n);
   impel_free(memory);
 }
 
 static void in_malloc_memory(size_t n) {
-  double *start = malloc(3 * n * sizeof *start);
-  require(start != NULL, "there is enough memory");
-  const vectors all = {start, start + n, start + 2 * n};
-  fill(all, n);
-  const vector_spans spans = {impel_span_of(impel_wrap(double, all.x, n)), impel_span_of(impel_wrap(double, all.y, n)),
-                              impel_writable_span_of(impel_wrap(double, all.z, n))};
-  IMPEL_CHECK(impel_for_each(impel_bind(add_by_spans, .all = spans), impel_iota(n), .on = impel_device(0)));
-  check(all, n);
-  free(start);
+  double *x = malloc(3 * n * sizeof *x);
+  require(x != NULL, "there is enough memory");
+  double *y = x + n, *z = y + n;
+  fill((vectors){x, y, z}, n);
+  IMPEL_CHECK(impel_for(i, n, (impel_in(x, n), impel_in(y, n), impel_inout(z, n)), (.on = impel_device(0)),
+                        { z[i] = x[i] + y[i]; }));
+  check((vectors){x, y, z}, n);
+  free(x);
 }
 
 int main(int argc, char **argv) {

@@ -77,10 +77,27 @@ static size_t scratch_of_sort(const sort_job *job) {
   }
 EACH_ENGINE(DEFINE_ENGINE)
 
+static struct impel_for_team *lend_loop(struct work *work, const loop_job *job, int32_t *threads) {
+  if (!sealed_open(work->device, work->why)) return NULL;
+  struct impel_for_team *crew = cpu_backend.lend_loop(work, job, threads);
+  if (!crew) sealed_close(work->device);
+  return crew;
+}
+
+static void reclaim_loop(struct work *work, struct impel_for_team *crew) {
+  cpu_backend.reclaim_loop(work, crew);
+  sealed_close(work->device);
+}
+
 #define LIST_ENGINE(engine) .engine = simulate_##engine,
 
-static const backend engines = {
-    .allocate = allocate, .release = release, .trim = sealed_trim, .move_bytes = move_bytes, EACH_ENGINE(LIST_ENGINE)};
+static const backend engines = {.allocate = allocate,
+                                .release = release,
+                                .trim = sealed_trim,
+                                .move_bytes = move_bytes,
+                                .lend_loop = lend_loop,
+                                .reclaim_loop = reclaim_loop,
+                                EACH_ENGINE(LIST_ENGINE)};
 
 static bool is_forked;
 static void note_fork(void) { is_forked = true; }

@@ -269,7 +269,8 @@ static bool each_function(bool built_in, function_visitor *visit, void *context,
   drop_lock();
   for (uint32_t id = 1; id <= count && ok; id++) {
     const user_function *user = user_function_at(id);
-    if (user && is_built_in(user->declaration) == built_in) ok = visit(user, context, why);
+    // A loop in place has no loops of its own, and nothing says whether its file is still loaded.
+    if (user && user->declaration->loops && is_built_in(user->declaration) == built_in) ok = visit(user, context, why);
   }
   return ok;
 }

@@ -6,16 +6,8 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-
-// The user's function that this thread is running. One that calls Impel makes a stack of these.
-typedef struct guard {
-  struct work *work;
-  const function *running;
-  jmp_buf way_out; // any function may need it, since it can make a span of a local array
-} guard;
 
 static _Thread_local guard *innermost;
 static _Thread_local uint64_t last_index;
@@ -33,18 +25,25 @@ void raise_fault(struct work *work, fault raised) {
   work->fault.site = raised.site;
 }
 
+inline void guard_enter(guard *own, struct work *work, const function *running) {
+  own->work = work;
+  own->running = running;
+  own->outer = innermost;
+  innermost = own;
+}
+
+inline void guard_leave(const guard *own) { innermost = own->outer; }
+
 static void run_with_way_out(guard *own, void (*code)(void *argument), void *argument) {
   if (_setjmp(own->way_out) == 0) code(argument);
 }
 
 bool run_guarded(struct work *work, const function *running, void (*code)(void *argument), void *argument) {
   if (has_faulted(work)) return false;
-  guard own, *outer = innermost; // an initialiser would clear the large jump buffer
-  own.work = work;
-  own.running = running;
-  innermost = &own;
+  guard own; // an initialiser would clear the large jump buffer
+  guard_enter(&own, work, running);
   run_with_way_out(&own, code, argument);
-  innermost = outer;
+  guard_leave(&own);
   return !has_faulted(work);
 }
 

@@ -5,12 +5,26 @@
 
 #include "engine.h"
 
+#include <setjmp.h>
+
 // Keeps the first fault of a call. Any worker may raise one.
 __attribute__((cold)) void raise_fault(struct work *work, fault raised);
 
 static inline bool has_faulted(const struct work *work) {
   return __atomic_load_n(&work->fault.kind, __ATOMIC_RELAXED) != FAULT_NONE;
 }
+
+// The user's function that this thread is running. One that calls Impel makes a stack of these.
+typedef struct guard {
+  struct work *work;
+  const function *running;
+  struct guard *outer;
+  jmp_buf way_out; // any function may need it, since it can make a span of a local array
+} guard;
+
+// Between these two, a fault on this thread jumps to `way_out`, which the caller sets.
+void guard_enter(guard *own, struct work *work, const function *running);
+void guard_leave(const guard *own);
 
 // Runs code that calls the user's function `running`. False if that code was left early or, after an earlier fault,
 // never started: its outputs are then partly written at best. It costs a few nanoseconds.

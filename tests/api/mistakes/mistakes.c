@@ -70,6 +70,8 @@ impel_status mistake(impel_range r, int *array, float *floats, size_t *count, in
   impel_sort(r, .descending = true);
 #elif defined(OPTION_WITH_NO_VALUE)  // expected
   return impel_sort(r, .descending);
+#elif defined(LOOP_WITHOUT_OPENMP)   // with -fopenmp
+  return impel_for(i, 1, (floats), { floats[i] = 0; });
 #elif defined(MAP_OF_A_C_ARRAY)      // must_be_a_range
   return impel_copy(r, impel_map(twice, floats));
 #endif

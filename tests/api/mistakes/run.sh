@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# run.sh COMPILER INCLUDE_FOLDER: the file compiles cleanly at every level, and each of its mistakes states its fix.
+# run.sh COMPILER INCLUDE_FOLDER FILE [FLAG...]: the file compiles cleanly at every level, and each of its mistakes
+# states its fix.
 set -euo pipefail
-source=$(dirname "$0")/mistakes.c
-compile=("$1" -std=c11 -Wall -Wextra -pedantic "-I$2" -c -o /dev/null "$source")
+source=$(dirname "$0")/$3
+compile=("$1" -std=c11 -Wall -Wextra -pedantic "-I$2" -c -o /dev/null "$source" "${@:4}")
 for level in -O0 -Os -O2; do "${compile[@]}" -Werror -fno-math-errno $level; done
 
 status=0

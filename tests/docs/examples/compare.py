@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 import scipy.sparse
+import scipy.sparse.csgraph
 import scipy.spatial
 
 random = np.random.default_rng(20)
@@ -119,8 +120,48 @@ def spmv(build: Path, folder: Path, full: bool) -> Row:
     return Row(f"`spmv`, one product of {entries:,} entries", ours.own_seconds(), "SciPy's CSR product", seconds)
 
 
+def heat(build: Path, folder: Path, full: bool) -> Row:
+    side = 512 if full else 48
+    ours = run(build / "examples/heat", side, folder / "heat.pgm")
+    y, x = np.mgrid[:side, :side].astype(np.float32) / np.float32(side)
+    pipes = np.array([[0.3, 0.3, 0.08], [0.72, 0.45, 0.05], [0.42, 0.75, 0.03]], np.float32)
+    source = np.any([(x - a) ** 2 + (y - b) ** 2 < r * r for a, b, r in pipes], axis=0)[1:-1, 1:-1]
+    now, sweeps, change = np.zeros((side, side), np.float32), 0, 1.0
+    start = time.perf_counter()
+    while change > np.float32(1e-5):
+        inside = np.maximum(source, (now[1:-1, :-2] + now[1:-1, 2:] + now[:-2, 1:-1] + now[2:, 1:-1]) / 4)
+        change, sweeps = np.abs(inside - now[1:-1, 1:-1]).max(), sweeps + 1
+        now[1:-1, 1:-1] = inside
+    seconds = time.perf_counter() - start
+    assert ours.output == f"settled after {sweeps} sweeps\n", ours.output
+    pixels = np.frombuffer((folder / "heat.pgm").read_bytes().split(b"\n", 1)[1], np.uint8)
+    np.testing.assert_allclose(pixels, (30 + 225 * now - (16 * now).astype(int) % 2 * 30).ravel(), atol=1.001)
+    return Row(f"`heat`, {sweeps:,} sweeps of {side} by {side}", ours.own_seconds(), "NumPy", seconds)
+
+
+def graph(build: Path, folder: Path, full: bool) -> Row:
+    size = 1_000_000 if full else 5_000
+    ends = (size * random.random((2, 6 * size)) ** 3).astype(np.int32)
+    edges = (scipy.sparse.csr_array((np.ones(6 * size), tuple(ends)), shape=(size, size)) > 0).astype(float)
+    scipy.io.mmwrite(folder / "graph.mtx", edges)
+    ours = run(build / "examples/graph", folder / "graph.mtx")
+    start = time.perf_counter()
+    depths = scipy.sparse.csgraph.dijkstra(edges, unweighted=True, indices=0)
+    degrees, ranks, change = np.asarray(edges.sum(axis=1)), np.full(size, 1 / size), 1.0
+    while change > 1e-10:
+        flow = np.asarray(edges.T @ (ranks / np.maximum(degrees, 1))) + ranks[degrees == 0].sum() / size
+        change, ranks = np.abs(0.15 / size + 0.85 * flow - ranks).sum(), 0.15 / size + 0.85 * flow
+    seconds = time.perf_counter() - start
+    lines = [f"level {k}: {count}" for k, count in enumerate(np.bincount(depths[np.isfinite(depths)].astype(int)))]
+    lines += [f"vertex {v + 1}: {ranks[v]:.8f}" for v in np.argsort(-ranks)[:5]]
+    assert ours.output.splitlines() == lines, ours.output
+    return Row(f"`graph`, {edges.nnz:,} edges", ours.own_seconds(), "SciPy's search and products", seconds)
+
+
 def main() -> None:
-    jobs: dict[str, Callable[[Path, Path, bool], Row]] = {job.__name__: job for job in (wordfreq, align, particles, spmv)}
+    jobs: dict[str, Callable[[Path, Path, bool], Row]] = {
+        job.__name__: job for job in (wordfreq, align, particles, spmv, heat, graph)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--full", action="store_true", help="use the sizes of the manual's table")

@@ -4,7 +4,7 @@
 #include "from_thrust_definitions.inc"
 
 static impel_range a, b, keys, order, s, t, sp, tp, out, out2, outp, made;
-static int x, row_count;
+static int x, *p, *q, row_count;
 static size_t n, m;
 static bool yes;
 
@@ -19,6 +19,8 @@ static void start_row(const char *name) {
   sp = impel_zip(pair, s = LIST(int, 1, 2, 2, 4), LIST(int, 10, 20, 21, 40));
   tp = impel_zip(pair, t = LIST(int, 2, 3, 4), LIST(int, 22, 30, 41));
   outp = impel_zip(pair, out = PUT(int, HOST(int, 8), 8), out2 = PUT(int, HOST(int, 8), 8));
+  p = impel_address(out);
+  q = impel_address(a);
   x = -77;
   n = m = 77;
   yes = strstr(name, "yes = false") != NULL;

@@ -1,5 +1,9 @@
 # What released programs rely on. docs/compatibility.md says what may change.
 
+add_executable(release_0_2_loops release_0_2_loops.c)
+target_link_libraries(release_0_2_loops PRIVATE impel::impel OpenMP::OpenMP_C)
+add_command_test(pin.release_0_2_loops COMMAND release_0_2_loops LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
+
 add_executable(release_0_1 release_0_1.c)
 target_compile_options(release_0_1 PRIVATE -O0)
 target_link_libraries(release_0_1 PRIVATE impel::impel)

@@ -1,0 +1,146 @@
+// What a loop in place expands to: its text for a GPU, and an OpenMP region for the CPU.
+#ifndef IMPEL_DETAIL_FOR_LOOPS_H
+#define IMPEL_DETAIL_FOR_LOOPS_H
+
+#include <impel/atomic.h>
+#include <impel/detail/for_list.h>
+#include <impel/span.h>
+
+IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_status(impel_status status) { return status; }
+
+#define IMPEL_FOR_AXIS(begin, end) (int64_t)(begin), (int64_t)(end)
+
+#ifndef _OPENMP
+#define IMPEL_FOR(...)                                                                                        \
+  (IMPEL_REQUIRE(0, "impel_for runs on OpenMP's threads. Compile and link this file with -fopenmp, which in " \
+                    "CMake is OpenMP::OpenMP_C."),                                                            \
+   IMPEL_OK)
+#else
+#include <setjmp.h>
+
+int impel_thread_number(void) __asm__("omp_get_thread_num");
+
+// GCC calls the C library for fmin and fmax, which keeps a loop from vectorising. In a body the names mean these.
+// clang-format off
+static inline IMPEL_UNUSED double impel_fmin(double a, double b) { return ((a < b) | (b != b)) ? a : b; }
+static inline IMPEL_UNUSED double impel_fmax(double a, double b) { return ((a > b) | (b != b)) ? a : b; }
+static inline IMPEL_UNUSED float impel_fminf(float a, float b) { return ((a < b) | (b != b)) ? a : b; }
+static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b) | (b != b)) ? a : b; }
+
+// Clang vectorises without being asked, and would warn wherever it was asked in vain.
+#ifdef __clang__
+#define IMPEL_FOR_ARITHMETIC _Pragma("STDC FP_CONTRACT OFF")
+#define IMPEL_FOR_SILENCE
+#define IMPEL_FOR_VECTORISE
+#else
+#define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes)")
+#define IMPEL_FOR_ARITHMETIC \
+  IMPEL_UNUSED double (*const fmin)(double, double) = impel_fmin, (*const fmax)(double, double) = impel_fmax; \
+  IMPEL_UNUSED float (*const fminf)(float, float) = impel_fminf, (*const fmaxf)(float, float) = impel_fmaxf;
+#define IMPEL_FOR_SILENCE _Pragma("GCC diagnostic ignored \"-Wclobbered\"")
+#endif
+
+// `space` is (shape, (indices), (bounds), lengths, the text of the arguments).
+#define IMPEL_FOR(space, variables, ...) IMPEL_JOIN(IMPEL_FOR_IF_, IMPEL_IS_WRAPPED(variables))(space, variables, __VA_ARGS__)
+#define IMPEL_FOR_IF_0(...) \
+  (IMPEL_REQUIRE(0, "List the loop's variables in parentheses before its body: (x, y), { ... }"), IMPEL_OK)
+#define IMPEL_FOR_IF_1(space, variables, ...) IMPEL_FOR_PEELED(IMPEL_UNWRAP space, IMPEL_PEEL_ALL(variables, (), __VA_ARGS__))
+#define IMPEL_FOR_PEELED(...) IMPEL_FOR_LISTED(__VA_ARGS__)
+#define IMPEL_FOR_LISTED(shape, indices, bounds, lengths, text, list, options, ...) \
+  IMPEL_FOR_NOW(shape, indices, bounds, lengths, IMPEL_FOR_OPTIONS(IMPEL_UNWRAP options IMPEL_CALLED(text)), \
+                (IMPEL_EACH(IMPEL_ENTRY, ~, IMPEL_UNWRAP list)), __VA_ARGS__)
+#define IMPEL_FOR_OPTIONS(...) IMPEL_OPTIONS(__VA_ARGS__)
+#define IMPEL_INDEX_NAME(unused, k, index) #index,
+
+#define IMPEL_FOR_NOW(shape, indices_, bounds, lengths, options, entries, ...) \
+  impel_for_status(__extension__({ \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") IMPEL_FOR_SILENCE \
+    struct impel_for_captures { \
+      IMPEL_EACH_ENTRY(IMPEL_MEMBER_PART, entries) \
+    } impel_captured = {IMPEL_EACH_ENTRY(IMPEL_VALUE_PART, entries)}; \
+    enum { impel_lanes IMPEL_UNUSED = IMPEL_EACH_ENTRY(IMPEL_PUSHES_PART, entries) false ? 1 : 64 }; \
+    static const impel_listed impel_list[] = {IMPEL_EACH_ENTRY(IMPEL_DESCRIBE_PART, entries)}; \
+    static impel_for_source impel_source = { \
+        .text = #__VA_ARGS__, \
+        .indices = {IMPEL_EACH(IMPEL_INDEX_NAME, ~, IMPEL_UNWRAP indices_)}, .index_count = IMPEL_COUNT indices_, \
+        .listed = impel_list, .listed_count = sizeof impel_list / sizeof *impel_list, \
+        .captures = {0, sizeof impel_captured, __alignof__(struct impel_for_captures), IMPEL_KIND_OTHER}, \
+        .unit = &impel_this_unit}; \
+    impel_for_run impel_run; \
+    impel_for_begin(&impel_run, &impel_source, IMPEL_FACTS_HERE | IMPEL_FACTS_OF_FILE, &impel_captured, \
+                    (const int64_t[]){IMPEL_UNWRAP bounds}, lengths, options); \
+    if (impel_run.threads > 0) { \
+      _Pragma("omp parallel num_threads(impel_run.threads) if (impel_run.threads > 1)") { \
+        impel_for_tile *const impel_own = impel_for_join(impel_run.team, impel_thread_number()); \
+        if (setjmp(*(jmp_buf *)impel_own->way_out) == 0) { \
+          IMPEL_FOR_ARITHMETIC \
+          while (impel_for_next(impel_own)) { \
+            IMPEL_UNUSED const struct impel_for_captures *const impel_moved = impel_own->captures; \
+            IMPEL_EACH_ENTRY(IMPEL_COPY_PART, entries) \
+            IMPEL_UNUSED int64_t impel_done = 0; \
+            IMPEL_OUTER_LOOPS_##shape indices_ \
+              IMPEL_UNUSED const int64_t impel_shift = impel_done - impel_begin; \
+              impel_done += impel_end - impel_begin; \
+              IMPEL_FOR_VECTORISE \
+              for (int64_t impel_inner = impel_begin; impel_inner < impel_end; impel_inner++) { \
+                IMPEL_UNUSED const int64_t IMPEL_INNER_INDEX_##shape indices_ = impel_inner; \
+                IMPEL_EACH_ENTRY(IMPEL_START_PART, entries) \
+                do { __VA_ARGS__ } while (0); \
+                IMPEL_EACH_ENTRY(IMPEL_FINISH_PART, entries) \
+              } \
+            } \
+          } \
+        } \
+        impel_for_leave(impel_own); \
+      } \
+      impel_run.status = impel_for_end(&impel_run); \
+    } \
+    IMPEL_EACH_ENTRY(IMPEL_RESULT_PART, entries) \
+    _Pragma("GCC diagnostic pop") \
+    impel_run.status; \
+  }))
+
+// Each opens a block that is run for each row of a tile, and has the bounds of the innermost index.
+#define IMPEL_ALONG(axis) \
+  for (int64_t impel_at_##axis = impel_own->begin[axis], impel_stop_##axis = impel_own->end[axis]; \
+       impel_at_##axis < impel_stop_##axis; impel_at_##axis++)
+#define IMPEL_INNER_AXIS(axis) const int64_t impel_begin = impel_own->begin[axis], impel_end = impel_own->end[axis];
+#define IMPEL_OUTER_LOOPS_1(i) { IMPEL_INNER_AXIS(0)
+#define IMPEL_OUTER_LOOPS_2(i, j) IMPEL_ALONG(0) { IMPEL_UNUSED const int64_t i = impel_at_0; IMPEL_INNER_AXIS(1)
+#define IMPEL_OUTER_LOOPS_3(i, j, k) \
+  IMPEL_ALONG(0) IMPEL_ALONG(1) { IMPEL_UNUSED const int64_t i = impel_at_0, j = impel_at_1; IMPEL_INNER_AXIS(2)
+#define IMPEL_OUTER_LOOPS_ragged(i, k) \
+  const int64_t *const impel_ends = impel_own->ends, impel_first = impel_own->begin[0], impel_last = impel_own->end[0]; \
+  for (int64_t impel_position = impel_own->position, impel_origin = impel_position ? impel_ends[impel_position - 1] : 0; \
+       impel_origin < impel_last; impel_origin = impel_ends[impel_position++]) { \
+    IMPEL_UNUSED const int64_t i = impel_position; \
+    const int64_t impel_begin = impel_origin < impel_first ? impel_first - impel_origin : 0; \
+    const int64_t impel_end = (impel_ends[i] < impel_last ? impel_ends[i] : impel_last) - impel_origin;
+#define IMPEL_INNER_INDEX_1(i) i
+#define IMPEL_INNER_INDEX_2(i, j) j
+#define IMPEL_INNER_INDEX_3(i, j, k) k
+#define IMPEL_INNER_INDEX_ragged(i, k) k
+
+// A CPU thread gathers its elements, since one counter for all cores is slow. A GPU joins a warp's atomics by itself.
+#define IMPEL_PUSH(array, ...) \
+  ((void)__extension__({ \
+    const __typeof__(*array) impel_item = (__VA_ARGS__); \
+    IMPEL_NATIVE_ELSE( \
+        __builtin_memcpy(impel_room_to_push(array##_impel_pushed, sizeof impel_item), &impel_item, sizeof impel_item), \
+        __extension__({ \
+          const int64_t impel_target = impel_atomic_add(&impel_at(int64_t, array##_impel_counter, 0), 1); \
+          if (impel_target < array##_impel_room) array[impel_target] = impel_item; \
+          (void *)0; \
+        })); \
+  }))
+// clang-format on
+
+IMPEL_INLINE void *impel_room_to_push(impel_pushed *pushed, size_t size) {
+  if (pushed->next == pushed->end) impel_for_flush(pushed);
+  pushed->next += size;
+  return pushed->next - size;
+}
+
+#endif
+
+#endif

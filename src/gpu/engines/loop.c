@@ -1,0 +1,108 @@
+#include "core/loop_plan.h"
+#include "gpu/engines/engines.h"
+#include "gpu/kernels/loop_parameters.h"
+#include "gpu/runtime/launcher.h"
+
+enum {
+  THREAD_BITS = 8,
+  THREADS = 1 << THREAD_BITS,
+  RESIDENT_BLOCKS = 8,
+  USUAL_STEPS = 8,
+  UNROLLED_STEPS = 4,
+  RAGGED_WAVES = 4,
+  MOST_FOLDED_BLOCKS = 1 << 14,
+};
+
+// Up to `most` bits of threads for an inner axis. It takes fewer where many would be idle.
+static int thread_bits_for(int64_t extent, int most) {
+  int bits = 0;
+  while (bits < most && 1 << bits < extent) bits++;
+  while (1 << bits > WARP && divide_up(extent, 1 << bits) << bits > extent + extent / 8) bits--;
+  return bits;
+}
+
+// Returns the number of blocks.
+static int64_t cut_box(const launcher *run, const loop_plan *plan, loop_parameters *box) {
+  const int last = plan->axis_count - 1;
+  int bits_left = THREAD_BITS;
+  int64_t across = 1;
+  for (int k = last; k >= 0; k--) {
+    box->begin[k] = plan->begin[k];
+    box->extent[k] = plan->extent[k];
+    if (k == 0) break;
+    box->thread_bits[k] = thread_bits_for(plan->extent[k], bits_left);
+    box->lead[k] = k == last && plan->extent[k] >= THREADS ? (int)((uint64_t)plan->begin[k] % WARP) : 0;
+    const int64_t blocks = divide_up(plan->extent[k] + box->lead[k], 1 << box->thread_bits[k]);
+    box->blocks[k] = (unsigned)blocks;
+    bits_left -= box->thread_bits[k];
+    across *= blocks;
+  }
+  box->thread_bits[0] = bits_left;
+
+  // Until the GPU is full, each iteration gets a thread of its own, since a body may take long.
+  const int64_t layers = divide_up(plan->extent[0], 1 << bits_left);
+  const int64_t full = (int64_t)RESIDENT_BLOCKS * run->gpu->multiprocessors;
+  const int64_t most_blocks = plan->reduction_count > 0 ? MOST_FOLDED_BLOCKS : INT32_MAX;
+  int64_t steps = 1;
+  while (steps < layers && steps < 1 << 30 &&
+         across * divide_up(layers, steps) > (steps < USUAL_STEPS ? 4 * full : most_blocks))
+    steps *= 2;
+  box->steps = (int)steps;
+  return across * divide_up(layers, steps);
+}
+
+// Indices that fit 32 bits spare the body's arithmetic its upper halves.
+static const impel_type *index_type_for(const loop_plan *plan) {
+  bool fits = plan->axis_count > 0;
+  for (int k = 0; k < plan->axis_count; k++)
+    fits &= plan->begin[k] >= 0 && plan->extent[k] <= INT32_MAX - plan->begin[k];
+  return type_of_kind(fits ? IMPEL_KIND_INT32 : IMPEL_KIND_INT64);
+}
+
+static void bind_reductions(launcher *run, program *kernels, const loop_job *job) {
+  static const char *const ops[] = {"Op0", "Op1", "Op2", "Op3"};
+  static const char *const offsets[] = {"OFFSET0", "OFFSET1", "OFFSET2", "OFFSET3"};
+  const loop_plan *plan = job->plan;
+  const impel_type *type = plan->body->result;
+  for (int k = 0; k < IMPEL_MAX_REDUCTIONS; k++) {
+    bind_function(kernels, ops[k], plan->ops[k]);
+    bind_constant(kernels, offsets[k], plan->ops[k] ? (int)type->fields[k].offset : 0);
+  }
+  bind_value(kernels, "Init", type, plan->init);
+  bind_value(kernels, "Neutral", type, plan->neutral);
+  bind_result(run, kernels, job->totals);
+}
+
+static bool run_loop(launcher *run, const loop_job *job) {
+  static const kernel_file file = {"loop.cu", {"impel_loop"}};
+  const loop_plan *plan = job->plan;
+  loop_parameters parameters = {0};
+  launch_shape grid = {.threads = THREADS, .signals = true};
+  if (job->ends) {
+    parameters.ends = (const void *)job->ends->data;
+    parameters.extent[0] = job->ends->length;
+    grid.blocks = (int64_t)RAGGED_WAVES * RESIDENT_BLOCKS * run->gpu->multiprocessors;
+  } else {
+    grid.blocks = cut_box(run, plan, &parameters);
+  }
+  if (grid.blocks > INT32_MAX)
+    return fail(run->work->why, IMPEL_ERROR_LIMIT, "the inner axes of the loop have too many indices for a GPU.");
+
+  program kernels;
+  program_begin(&kernels, &file);
+  bind_function(&kernels, "Body", plan->body);
+  bind_type(&kernels, "Index", index_type_for(plan));
+  bind_constant(&kernels, "AXES", plan->body->arity);
+  bind_constant(&kernels, "IS_RAGGED", job->ends != NULL);
+  bind_constant(&kernels, "THREADS", THREADS);
+  bind_constant(&kernels, "UNROLLED", UNROLLED_STEPS);
+  bind_reductions(run, &kernels, job);
+  if (job->totals) parameters.results = launcher_scratch(run, (size_t)grid.blocks * job->totals->type->size);
+  return (!job->totals || parameters.results) && launcher_load(run, &kernels) &&
+         launch(run, &kernels, 0, grid, &parameters);
+}
+
+bool gpu_loop(struct work *work, const loop_job *job) {
+  launcher run;
+  return launcher_begin(&run, work) && launcher_end(&run, run_loop(&run, job));
+}

@@ -1,0 +1,116 @@
+// A loop on the host may use types and functions that are not shared, so this goes by tokens and does not parse.
+#include "translator/loops/loop_body.h"
+
+#include "translator/dictionary.h"
+#include "translator/tokens.h"
+
+typedef struct inspection {
+  arena memory;
+  const impel_for_source *source;
+  const token *first;
+} inspection;
+
+static bool is_one_of(const token *one, const char *const *texts) {
+  while (*texts && !token_is(one, *texts)) texts++;
+  return *texts != NULL;
+}
+#define IS_ONE_OF(one, ...) is_one_of(one, (const char *const[]){__VA_ARGS__, NULL})
+
+// The bracket that `closer` closes.
+static const token *opener_of(const inspection *job, const token *closer) {
+  for (int depth = 0; closer > job->first; closer--) {
+    depth += IS_ONE_OF(closer, ")", "]", "}") - IS_ONE_OF(closer, "(", "[", "{");
+    if (depth == 0) break;
+  }
+  return closer;
+}
+
+// Whether the statement that holds this comma starts with a type. In any doubt it does.
+static bool may_part_declarators(const inspection *job, const token *comma) {
+  const token *at = comma;
+  while (!IS_ONE_OF(at - 1, "(", "[", "{", ";"))
+    at = IS_ONE_OF(at - 1, ")", "]", "}") ? opener_of(job, at - 1) : at - 1;
+  return !IS_ONE_OF(at - 1, "(", "[") || token_is(at - 2, "for");
+}
+
+// Whether the first use of a name may declare it. The text starts with a brace, so each name has a token before it.
+static bool may_declare(const inspection *job, const token *name) {
+  const token *before = name - 1;
+  if (token_is(before, ",")) return may_part_declarators(job, before);
+  if (token_is(before, "(")) return (before - 1)->kind == TOKEN_TYPE_WORD;
+  if (token_is(before, ")")) return !IS_ONE_OF(opener_of(job, before) - 1, "if", "for", "while", "switch");
+  if (token_is(before, "}")) {
+    const token *brace = opener_of(job, before);
+    return token_starts_tag(brace - 1) || (brace - 1)->kind == TOKEN_NAME;
+  }
+  return token_is(before, "*") || before->kind == TOKEN_NAME || before->kind == TOKEN_TYPE_WORD ||
+         before->kind == TOKEN_MODIFIER;
+}
+
+// Whether the name itself, or a field of it, is the target of an assignment.
+static bool is_assigned(const token *name) {
+  const token *after = name + 1;
+  while (token_is(after, ".")) after += 2;
+  if (IS_ONE_OF(after, "++", "--")) return true;
+  if (token_is(name - 1, "*") || IS_ONE_OF(after, "[", "->", "(")) return false;
+  return IS_ONE_OF(name - 1, "++", "--") ||
+         IS_ONE_OF(after, "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=");
+}
+
+// The compiler itself keeps the body from assigning to a listed variable that is not reduced.
+static void check_assignments(inspection *job) {
+  static char is_own, is_foreign;
+  dictionary names = {0};
+  for (int k = 0; k < job->source->listed_count; k++)
+    dictionary_set(&job->memory, &names, job->source->listed[k].name, &is_own);
+  for (const token *at = job->first; at->kind != TOKEN_END; at++) {
+    if (at->kind != TOKEN_NAME || IS_ONE_OF(at - 1, ".", "->")) continue;
+    if (may_declare(job, at) && (!dictionary_get(&names, at->text) || !token_is(at - 1, "*")))
+      dictionary_set(&job->memory, &names, at->text, &is_own);
+    else if (!dictionary_get(&names, at->text))
+      dictionary_set(&job->memory, &names, at->text, &is_foreign);
+    if (dictionary_get(&names, at->text) == &is_own || !is_assigned(at)) continue;
+    fail(job->memory.why, IMPEL_ERROR_ARGUMENT,
+         "the body assigns to `%s`, which all iterations would share. Declare it inside the body, or reduce it with "
+         "impel_sum_of(%s), impel_min_of or impel_max_of.",
+         at->text, at->text);
+    arena_abandon(&job->memory);
+  }
+}
+
+static const token *after_statement(const token *at) {
+  if (token_is(at, "{")) return token_skip(at);
+  if (IS_ONE_OF(at, "for", "while", "switch")) return after_statement(token_skip(at + 1));
+  if (token_is(at, "do")) return after_statement(after_statement(at + 1));
+  if (token_is(at, "if")) {
+    at = after_statement(token_skip(at + 1));
+    return token_is(at, "else") ? after_statement(at + 1) : at;
+  }
+  while (at->kind != TOKEN_END && !token_is(at, ";")) at = token_skip(at);
+  return token_skip(at);
+}
+
+static void check_breaks(inspection *job) {
+  const token *at = job->first;
+  while (at->kind != TOKEN_END && !token_is(at, "break"))
+    at = IS_ONE_OF(at, "for", "while", "switch", "do") ? after_statement(at) : at + 1;
+  if (at->kind == TOKEN_END) return;
+  fail(job->memory.why, IMPEL_ERROR_ARGUMENT,
+       "the body has a `break`, but iterations run in any order and none can stop the others. End one with `continue`, "
+       "or search with impel_find_if.");
+  arena_abandon(&job->memory);
+}
+
+static void inspect(void *context) {
+  inspection *job = context;
+  job->first = tokenize(&job->memory, arena_format(&job->memory, ";{%s}", job->source->text));
+  check_assignments(job);
+  check_breaks(job);
+}
+
+bool check_loop_body(const impel_for_source *source, failure *why) {
+  inspection job = {.source = source};
+  const bool is_sound = arena_run(&job.memory, why, inspect, &job);
+  arena_free(&job.memory);
+  return is_sound;
+}

@@ -1,0 +1,12 @@
+// Finds the mistakes in a loop's body that the C compiler accepts, and that would give a wrong result on the CPU.
+#ifndef IMPEL_TRANSLATOR_LOOPS_LOOP_BODY_H
+#define IMPEL_TRANSLATOR_LOOPS_LOOP_BODY_H
+
+#include "core/failure.h"
+
+#include <impel/detail/for_protocol.h>
+
+// Refuses a body that assigns to a variable from outside, or that breaks out of the loop. It takes any C.
+bool check_loop_body(const impel_for_source *source, failure *why);
+
+#endif
