@@ -2,6 +2,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(OpenMP COMPONENTS C)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/impel-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/impel-bundle.cmake)
 
 # find_package(impel COMPONENTS mpi) adds impel::mpi. Only then is MPI looked for.
 if("mpi" IN_LIST impel_FIND_COMPONENTS)

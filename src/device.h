@@ -80,6 +80,9 @@ typedef struct allocation_extent {
   size_t bytes;
 } allocation_extent;
 
+// Stands for memory in a rehearsal, where nothing is read or written.
+#define PRETENDED_MEMORY ((char *)(uintptr_t)SPARE_ALIGNMENT) // NOLINT(performance-no-int-to-ptr)
+
 typedef struct device_table {
   // The back end for device, pinned and managed memory.
   const backend *engines;
@@ -102,6 +105,24 @@ typedef struct device_table {
   // Brings managed memory to the host or to a device, ahead of the work on it. Null if such memory never moves.
   bool (*prefetch)(struct work *work, impel_place processor, const allocation_extent *managed);
 
+  // The next three are null if the host and the devices share pinned and managed memory with no conditions.
+
+  // Comes before the host touches such memory. It waits for the application's default stream, as work on a device does.
+  bool (*await_host_access)(impel_place memory, failure *why);
+
+  // Whether the host may touch managed memory while a kernel runs.
+  bool (*shares_managed_memory)(int device);
+
+  // The address by which a usable device reaches pinned memory. Null on failure.
+  char *(*address_of_pinned)(int device, char *address, failure *why);
+
+  // These three are null if the devices compile nothing. `rehearse` finds a job's kernels without running it. It
+  // records them if the process `is_recording`. Otherwise it lists them in the work, and `load_rehearsed` loads them
+  // side by side.
+  bool (*is_recording)(void);
+  bool (*rehearse)(struct work *work, const any_job *job, failure *why);
+  void (*load_rehearsed)(struct work *work);
+
   // The rest is for real GPUs only, and is asked of them whatever devices are in use.
 
   // Names the life of the context that holds a place's memory. A reset of the device destroys that memory, and begins
@@ -110,6 +131,10 @@ typedef struct device_table {
 
   // Finds the allocation that holds `address`. It never starts the driver, and without one it takes nanoseconds.
   bool (*find_allocation)(const void *address, allocation_extent *found);
+
+  // Corrects an allocation that was found, for a range of `bytes` at `address`. The driver's allocation may be a
+  // reservation of addresses that is only partly mapped, or the registered part of a larger buffer on the host.
+  void (*fit_allocation)(const char *address, size_t bytes, allocation_extent *found);
 
   // Compiles a function for a compute capability. It needs no driver.
   bool (*compile_function)(const user_function *function, int compute_capability, failure *why);

@@ -34,6 +34,11 @@ struct work {
 
   // If this is set, a GPU's launcher puts the job on that stream and does not wait. Engines never look at it.
   struct queued_stream *queued;
+
+  // These serve a GPU's launcher, to find a job's programs ahead of their use. Engines never look at them.
+  const struct any_job *job; // while an engine runs it
+  struct rehearsal *rehearsal;
+  struct load_order *orders;
 };
 
 // Each job lists its views as NAME_OPERANDS, each with its role. Any of them may be null.

@@ -59,6 +59,12 @@ typedef struct impel_allocator {
 /// A block always goes back to the allocator that it came from. Kept scratch is released.
 IMPEL_API IMPEL_MUST_USE impel_status impel_set_allocator(impel_place place, const impel_allocator *allocator);
 
+/// Adds the [GPU kernels that were built ahead of time](startup.md) in a bundle, from a file or from memory. Calls that
+/// find their kernels there need no NVRTC. The bytes are copied. A bundle that is damaged, or that another release
+/// built, is refused with `IMPEL_ERROR_ARGUMENT`.
+IMPEL_API IMPEL_MUST_USE impel_status impel_load_bundle(const char *path);
+IMPEL_API IMPEL_MUST_USE impel_status impel_add_bundle(const void *bytes, size_t size);
+
 /// Writes what `impel-info` prints into `buffer`, as `snprintf` would, and returns its full length.
 IMPEL_API size_t impel_describe(char *buffer, size_t size);
 

@@ -65,7 +65,8 @@ impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, 
     REFUSE(&c, ARGUMENT, "the bins run from %g to %g. Give finite ends, the lower first.", low, high);
   view *binned = even_bins(&c, source, low, high, bins);
   allow_chunks(&c, source->length, scratch_for(totals));
-  if (call_start(&c) && check_written_once(&c, totals, NULL)) count_bins(&c, totals, binned);
+  if (call_start(&c) && check_written_once(&c, totals, NULL))
+    WITH_REHEARSALS (&c, binned) count_bins(&c, totals, binned);
   return call_end(&c);
 }
 

@@ -31,9 +31,12 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
   out = view_as(c, out, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
   const void *empty = init ? init : identity_of(c, op);
-  if (call_start(c) && out->length > 0 && check_offsets(c, offsets, in, empty ? NULL : NEEDS_INIT) &&
-      check_operator(c, in, op, init, (parts){.offsets = offsets}))
-    RUN(c, reduce_segments, .out = out, .in = in, .offsets = offsets, .op = op, .init = init, .empty = empty);
+  if (!call_start(c) || out->length == 0) return;
+  WITH_REHEARSALS (c, in) {
+    if (check_offsets(c, offsets, in, empty ? NULL : NEEDS_INIT) &&
+        check_operator(c, in, op, init, (parts){.offsets = offsets}))
+      RUN(c, reduce_segments, .out = out, .in = in, .offsets = offsets, .op = op, .init = init, .empty = empty);
+  }
 }
 
 impel_status(impel_reduce)(const impel_range *result, const impel_range *in, const impel_options *options) {
@@ -60,17 +63,17 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   allow_in_place(c, 0, 3);
   allow_in_place(c, 1, 4);
 
-  if (call_start(c) && less && check_order(c, labels, less, WHOLE_RANGE)) {
-    const rows sorted =
-        sorted_copy(c, &(sorting){{labels, data}, .less = less, .equal = equal, .op = op}, NO_WORKSPACE);
-    labels = sorted.keys;
-    data = sorted.values;
+  if (!call_start(c) || (less && !check_order(c, labels, less, WHOLE_RANGE))) return call_end(c);
+  WITH_REHEARSALS (c, labels, data) {
+    rows sorted = {labels, data};
+    if (less) sorted = sorted_copy(c, &(sorting){sorted, .less = less, .equal = equal, .op = op}, NO_WORKSPACE);
+    const runs found = {sorted.keys, equal};
+    if (sorted.keys->length == 0 || check_operator(c, sorted.values, op, NULL, (parts){.runs = found}))
+      RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = run_count, .runs = found,
+          .values = sorted.values, .op = op);
+    check_room_for_count(c, label_room, run_count, sorted.keys->length);
+    check_room_for_count(c, total_room, run_count, sorted.keys->length);
   }
-  if (labels->length == 0 || check_operator(c, data, op, NULL, (parts){.runs = {labels, equal}}))
-    RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = run_count, .runs = {labels, equal},
-        .values = data, .op = op);
-  check_room_for_count(c, label_room, run_count, labels->length);
-  check_room_for_count(c, total_room, run_count, labels->length);
   return call_end(c);
 }
 
@@ -93,9 +96,11 @@ impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys, const im
 
 static void count_true(call *c, view *count, view *flags) {
   static const uint64_t none = 0;
-  const impel_type *counter = type_of_positions(flags->length);
-  RUN(c, reduce, .result = view_as(c, count, counter, ""), .in = view_as(c, flags, counter, ""),
-      .op = builtin_function(c, FUNCTION_PLUS, counter), .empty = &none);
+  WITH_REHEARSALS (c, flags) {
+    const impel_type *counter = type_of_positions(flags->length);
+    RUN(c, reduce, .result = view_as(c, count, counter, ""), .in = view_as(c, flags, counter, ""),
+        .op = builtin_function(c, FUNCTION_PLUS, counter), .empty = &none);
+  }
 }
 
 impel_status(impel_count)(size_t *count, const impel_range *in, const impel_value *value,
@@ -125,7 +130,8 @@ impel_status(impel_count_if)(size_t *count, const impel_range *in, const impel_f
 static impel_status find_extremes(call *c, view *smallest, view *largest, const impel_range *in, int argument) {
   view *source = open_input(c, in, argument);
   const function *less = open_less_between(c, &source, &source);
-  if (call_start(c) && check_order(c, source, less, WHOLE_RANGE)) {
+  if (!call_start(c) || !check_order(c, source, less, WHOLE_RANGE)) return call_end(c);
+  WITH_REHEARSALS (c, source) {
     if (smallest) RUN(c, extreme, .position = smallest, .in = source, .less = less);
     if (largest) RUN(c, extreme, .position = largest, .in = source, .less = less, .largest = true);
   }

@@ -45,7 +45,9 @@ impel_status(impel_run_length_decode)(const impel_range *out, size_t *count, con
   view *sizes = open_input_like(&c, lengths, 3, repeated);
   view *room = view_as(&c, open_room(&c, out, 0, INT64_MAX), repeated->type, "a value");
   view *total = open_count(&c, count, 1);
-  if (call_start(&c) && check_lengths(&c, sizes)) {
+  if (!call_start(&c)) return call_end(&c);
+  WITH_REHEARSALS (&c, repeated, sizes, room) {
+    if (!check_lengths(&c, sizes)) continue;
     const expansion copies = plan_expansion(&c, sizes);
     scalar_set_integer(&c, total, copies.total);
     if (check_room(&c, room, copies.total))

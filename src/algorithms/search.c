@@ -35,16 +35,16 @@ static impel_status search(const char *name, question asked, const impel_range *
   check_holds_count(&c, out, asked == IS_PRESENT ? 1 : table->length);
   const function *less = open_less_between(&c, &table, &wanted);
   allow_in_place(&c, 0, 2);
-  if (!call_start(&c) || !check_sorted(&c, table, less, "the searched input") ||
-      !check_order(&c, wanted, less, WHOLE_RANGE))
-    return call_end(&c);
-
-  view *answers = is_single ? view_scratch(&c, out->type, 1) : out;
-  if (asked == IS_PRESENT)
-    assign(&c, answers, presence(&c, table, wanted, less));
-  else
-    write_bounds(&c, answers, table, wanted, less, asked == UPPER_BOUND);
-  if (is_single) scalar_set(&c, out, fetch(&c, answers, 0));
+  if (!call_start(&c)) return call_end(&c);
+  WITH_REHEARSALS (&c, table) {
+    if (!check_sorted(&c, table, less, "the searched input") || !check_order(&c, wanted, less, WHOLE_RANGE)) continue;
+    view *answers = is_single ? view_scratch(&c, out->type, 1) : out;
+    if (asked == IS_PRESENT)
+      assign(&c, answers, presence(&c, table, wanted, less));
+    else
+      write_bounds(&c, answers, table, wanted, less, asked == UPPER_BOUND);
+    if (is_single) scalar_set(&c, out, fetch(&c, answers, 0));
+  }
   return call_end(&c);
 }
 
@@ -68,6 +68,20 @@ IMPEL_MAP(int64_t, match_count, (int64_t lower, int64_t upper), { return upper >
 IMPEL_MAP(int64_t, matched_position, (int64_t pair, int64_t end_of_pairs, int64_t upper),
           { return upper - (end_of_pairs - pair); });
 
+static void join(call *c, view *left_out, view *right_out, view *total, view *left, view *right, const function *less) {
+  view *lower = bounds(c, right, left, less, false), *upper = bounds(c, right, left, less, true);
+  const expansion pairs = plan_expansion(c, VIEW_OF(c, LIBRARY_FUNCTION(c, match_count), lower, upper));
+  scalar_set_integer(c, total, pairs.total);
+  if (check_room(c, left_out, pairs.total) && check_room(c, right_out, pairs.total)) {
+    view *lefts = expansion_sources(c, &pairs);
+    view *rights = VIEW_OF(c, LIBRARY_FUNCTION(c, matched_position), view_sequence(c, 0, 1, pairs.total),
+                           view_permute(c, pairs.ends, lefts), view_permute(c, upper, lefts));
+    view *both = view_pair(c, view_as(c, view_slice(c, left_out, 0, pairs.total), INDEX_TYPE, ""),
+                           view_as(c, view_slice(c, right_out, 0, pairs.total), INDEX_TYPE, ""));
+    assign(c, both, view_pair(c, lefts, rights));
+  }
+}
+
 impel_status(impel_join)(const impel_range *first_positions, const impel_range *second_positions, size_t *count,
                          const impel_range *first, const impel_range *second, const impel_options *options) {
   call c;
@@ -79,20 +93,10 @@ impel_status(impel_join)(const impel_range *first_positions, const impel_range *
   check_holds_count(&c, right_out, right->length - 1);
   view *total = open_count(&c, count, 2);
   const function *less = open_less_between(&c, &left, &right);
-  if (!call_start(&c) || !check_sorted(&c, left, less, "the first input") ||
-      !check_sorted(&c, right, less, "the second input"))
-    return call_end(&c);
-
-  view *lower = bounds(&c, right, left, less, false), *upper = bounds(&c, right, left, less, true);
-  const expansion pairs = plan_expansion(&c, VIEW_OF(&c, LIBRARY_FUNCTION(&c, match_count), lower, upper));
-  scalar_set_integer(&c, total, pairs.total);
-  if (check_room(&c, left_out, pairs.total) && check_room(&c, right_out, pairs.total)) {
-    view *lefts = expansion_sources(&c, &pairs);
-    view *rights = VIEW_OF(&c, LIBRARY_FUNCTION(&c, matched_position), view_sequence(&c, 0, 1, pairs.total),
-                           view_permute(&c, pairs.ends, lefts), view_permute(&c, upper, lefts));
-    view *both = view_pair(&c, view_as(&c, view_slice(&c, left_out, 0, pairs.total), INDEX_TYPE, ""),
-                           view_as(&c, view_slice(&c, right_out, 0, pairs.total), INDEX_TYPE, ""));
-    assign(&c, both, view_pair(&c, lefts, rights));
+  if (!call_start(&c)) return call_end(&c);
+  WITH_REHEARSALS (&c, left, right, left_out, right_out) {
+    if (check_sorted(&c, left, less, "the first input") && check_sorted(&c, right, less, "the second input"))
+      join(&c, left_out, right_out, total, left, right, less);
   }
   return call_end(&c);
 }

@@ -77,7 +77,8 @@ impel_status(impel_partition)(const impel_range *out, size_t *count, const impel
   view *total = open_count(&c, count, 1);
   view *room = open_selection(&c, out, source);
   view *flags = open_test(&c, source, predicate, 3);
-  if (check_room(&c, room, source->length) && call_start(&c)) partition(&c, room, total, source, flags);
+  if (check_room(&c, room, source->length) && call_start(&c))
+    WITH_REHEARSALS (&c, source, room, flags) partition(&c, room, total, source, flags);
   return call_end(&c);
 }
 

@@ -3,6 +3,7 @@
 #define IMPEL_ALGORITHMS_STEPS_H
 
 #include "call/entry/arguments.h"
+#include "call/rehearsals.h"
 
 #include <impel.h>
 

@@ -51,7 +51,7 @@ impel_status(impel_set)(const impel_range *range, size_t index, const impel_valu
   if (!call_start(&c)) return call_end(&c);
   view *target = view_slice(&c, whole, (int64_t)index, (int64_t)index + 1);
   if (target->kind == VIEW_STORED)
-    call_move(&c, target->data, place_seen_by_host(target->place), element, impel_host(), whole->type->size);
+    call_move(&c, target->data, target->place, element, impel_host(), whole->type->size);
   else
     assign(&c, target, view_constant(&c, whole->type, element, 1));
   return call_end(&c);
@@ -74,7 +74,8 @@ impel_status(impel_host_pointer)(void *pointer, const impel_type *type, bool rea
     REFUSE(&c, TYPE, "the elements of %s are %s, but %s is for %s.", argument_text(&c, 1), stored->type->name,
            argument_text(&c, 0), impel_type_name(type));
   if (call_is_ok(&c) &&
-      follow_users_of(&c, stored->data, (size_t)stored->length * stored->type->size, read_only ? READS : UPDATES))
+      follow_users_of(&c, stored->data, (size_t)stored->length * stored->type->size, read_only ? READS : UPDATES) &&
+      await_host_access(stored->place, &c.why))
     memcpy(pointer, &(void *){impel_address(*range)}, sizeof(void *));
   return call_end(&c);
 }

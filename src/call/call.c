@@ -1,5 +1,6 @@
 #include "call/call.h"
 
+#include "call/rehearsals.h"
 #include "memory/watchers.h"
 
 #include <stdlib.h>
@@ -44,6 +45,7 @@ char *call_memory_on(call *c, impel_place place, size_t bytes) {
   if (bytes == 0 || !call_is_ok(c)) return NULL;
   if (c->is_ordinary && place.kind == IMPEL_PLACE_HOST && bytes <= MOST_SCRATCH_IN_ARENA && !memory_is_watched)
     return call_memory(c, (bytes + 63) / 64 * 64);
+  if (c->is_rehearsal) return make_up_memory(c, bytes);
   if (c->is_asynchronous && c->executor->scratch && places_equal(place, c->place))
     return c->executor->scratch(c->executor, bytes);
   block *more = call_memory(c, sizeof *more);

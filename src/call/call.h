@@ -103,6 +103,7 @@ typedef struct call {
   bool moves_data;     // memory that is out of reach is moved, not refused
   bool works_in_place; // an output is one of the inputs; known after call_start
   bool takes_limit;
+  bool is_rehearsal;     // see call/rehearsals.h
   bool is_asynchronous;  // jobs return before their work is done
   bool counts_are_known; // the scalars go to the caller even after a failure, to say how much room is needed
   const backend *backend;

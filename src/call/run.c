@@ -1,9 +1,13 @@
 #include "call/run.h"
 
+#include "call/rehearsals.h"
+
 bool call_move(call *c, void *to, impel_place to_place, const void *from, impel_place from_place, size_t bytes) {
   if (bytes == 0 || to == from) return call_is_ok(c);
-  return call_wait(c, "it moves data between the host and the device") &&
-         move_between(&c->work, to, to_place, from, from_place, bytes);
+  if (!call_wait(c, "it moves data between the host and the device")) return false;
+  if (!c->is_rehearsal) return move_between(&c->work, to, to_place, from, from_place, bytes);
+  if (to_place.kind == IMPEL_PLACE_HOST) make_up_bytes(c, to, bytes);
+  return true;
 }
 
 view *view_scalar(call *c, const impel_type *type) {

@@ -21,10 +21,4 @@ static inline bool processor_reaches(impel_place processor, impel_place memory) 
   return memory.kind == IMPEL_PLACE_PINNED || memory.kind == IMPEL_PLACE_MANAGED || places_equal(processor, memory);
 }
 
-// The host, if the host reaches this memory. A few bytes are then copied with no help from a device.
-static inline impel_place place_seen_by_host(impel_place memory) {
-  const impel_place host = {IMPEL_PLACE_HOST, 0};
-  return processor_reaches(host, memory) ? host : memory;
-}
-
 #endif

@@ -74,8 +74,9 @@ static parcel *pack(call *c, const view *source, const impel_range *range, impel
   packed->length = source->length;
   packed->stride = source->step / (int64_t)source->type->size;
   packed->is_read_only = source->is_read_only;
+  const int device_id = source->place.kind == IMPEL_PLACE_DEVICE ? source->place.device : 0; // as DLPack demands
   packed->contents = (DLTensor){.data = source->length > 0 ? source->data : NULL,
-                                .device = {device_types[source->place.kind], source->place.device},
+                                .device = {device_types[source->place.kind], device_id},
                                 .ndim = 1,
                                 .dtype = data_types[source->type->kind],
                                 .shape = &packed->length,

@@ -117,7 +117,9 @@ static impel_range borrow(const DLTensor *tensor, bool read_only) {
   why.status = IMPEL_OK;
   line flat = {0, 1};
   if (!flatten(tensor, &flat, &why)) return range_failed(why.status, "%s", why.message);
-  if (claimed.kind != IMPEL_PLACE_PINNED && !place_check(claimed, &why))
+  // A managed tensor does not name its device, so only the presence of devices is checked.
+  const impel_place checked = claimed.kind == IMPEL_PLACE_MANAGED ? impel_pinned() : claimed;
+  if (claimed.kind != IMPEL_PLACE_PINNED && !place_check(checked, &why))
     return range_failed(why.status, "is a tensor on %s, but %s", impel_place_name(claimed), why.message);
   if (flat.length == 0) return impel_slice(range_of_memory(type, NULL, 0, claimed, 0), 0, 0);
 

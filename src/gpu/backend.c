@@ -1,15 +1,39 @@
 #include "checking/guards/shown.h"
 #include "gpu/engines/engines.h"
-#include "gpu/jit/disk_cache.h"
+#include "gpu/jit/supply.h"
+#include "gpu/runtime/foreign_memory.h"
 #include "gpu/runtime/graphs.h"
+#include "gpu/runtime/host_memory.h"
 #include "gpu/runtime/pool.h"
 #include "gpu/runtime/queue.h"
+#include "gpu/runtime/recording.h"
+#include "gpu/runtime/rehearsal.h"
 #include "gpu/runtime/stream.h"
 #include "gpu/runtime/transfer.h"
 
+// The driver is not started unless there are kernels to run.
+static int count_devices(failure *why) {
+  static atomic_bool has_supply;
+  if (!has_supply && !gpu_is_lost_to_fork()) {
+    if (!driver_load(why) || !supply_covers(ANY_COMPUTE_CAPABILITY, why)) return 0;
+    has_supply = true;
+  }
+  return gpu_device_count(why);
+}
+
+static bool has_kernels(int device, failure *why) {
+  static atomic_bool is_covered[MAX_GPUS];
+  if (!gpu_device_is_usable(device, why)) return false;
+  if (!is_covered[device] && supply_covers(gpu_at(device)->compute_capability, why)) is_covered[device] = true;
+  return is_covered[device];
+}
+
+static bool is_usable(int device, failure *why) { return has_kernels(device, why) && gpu_claim(device, why); }
+
 static void *allocate(impel_place place, size_t bytes, failure *why) {
-  if (gpu_device_count(why) == 0) return NULL;
-  const gpu *device = gpu_enter(place.kind == IMPEL_PLACE_PINNED ? gpu_first_usable() : place.device, why);
+  if (count_devices(why) == 0) return NULL;
+  const int index = place.kind == IMPEL_PLACE_PINNED ? gpu_for_pinning() : place.device;
+  const gpu *device = gpu_device_is_usable(index, why) ? gpu_enter(index, why) : NULL;
   if (!device) return NULL;
   void *memory = pool_take(device, place.kind, bytes, why);
   gpu_leave();
@@ -30,8 +54,20 @@ static void trim(void) {
 }
 
 static void describe(text *to) {
-  gpus_describe(to);
-  disk_cache_describe(to);
+  failure why = {.status = IMPEL_OK};
+  const int count = count_devices(&why);
+  if (count == 0) text_add(to, "GPUs: none usable. %s\n", why.message);
+  if (driver.version) text_add(to, "Driver: CUDA %d.%d\n", cuda_major(driver.version), cuda_minor(driver.version));
+  supply_describe(to);
+  for (int index = 0; index < count; index++) {
+    const gpu *device = gpu_at(index);
+    text_add(to, "Device %d: %s, compute capability %d.%d, %d multiprocessors, %zu MiB%s\n", index, device->name,
+             device->compute_capability / 10, device->compute_capability % 10, device->multiprocessors,
+             device->memory_bytes >> 20,
+             device->compute_mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS ? ", for one process at a time" : "");
+    why.status = IMPEL_OK;
+    if (!has_kernels(index, &why)) text_add(to, "  Not usable. %s\n", why.message);
+  }
 }
 
 static size_t spare_bytes(int device) {
@@ -50,7 +86,17 @@ static bool find_allocation(const void *address, allocation_extent *found) {
   return true;
 }
 
-#define LIST_ENGINE(engine) .engine = gpu_##engine,
+// The launcher rehearses the job, to find the engine's programs ahead of their use.
+#define DEFINE_ENGINE(engine)                                            \
+  static bool run_##engine(struct work *work, const engine##_job *job) { \
+    work->job = &(any_job){ENGINE_##engine, .engine = *job};             \
+    const bool ok = gpu_##engine(work, job);                             \
+    work->job = NULL;                                                    \
+    return ok;                                                           \
+  }
+EACH_ENGINE(DEFINE_ENGINE)
+
+#define LIST_ENGINE(engine) .engine = run_##engine,
 static const backend engines = {.allocate = allocate,
                                 .release = release,
                                 .trim = trim,
@@ -62,12 +108,19 @@ static const backend engines = {.allocate = allocate,
 const device_table gpu_devices = {
     .engines = &engines,
     .streams = &gpu_streams,
-    .count = gpu_device_count,
-    .is_usable = gpu_device_is_usable,
+    .count = count_devices,
+    .is_usable = is_usable,
     .reaches_pageable_memory = gpu_reaches_pageable_memory,
     .spare_bytes = spare_bytes,
     .prefetch = gpu_prefetch,
+    .await_host_access = gpu_await_host_access,
+    .shares_managed_memory = gpu_shares_managed_memory,
+    .address_of_pinned = gpu_address_of_pinned,
+    .is_recording = gpu_is_recording,
+    .rehearse = gpu_rehearse,
+    .load_rehearsed = gpu_load_rehearsed,
     .era = gpu_era,
     .find_allocation = find_allocation,
+    .fit_allocation = gpu_fit_allocation,
     .compile_function = gpu_compile_function,
 };

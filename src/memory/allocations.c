@@ -262,3 +262,9 @@ allocation allocation_at(const void *address) {
   if (!array.owner && gpu_devices.find_allocation(address, &foreign)) array.extent = foreign;
   return array;
 }
+
+allocation allocation_for(const void *address, size_t bytes) {
+  allocation array = allocation_at(address);
+  if (!array.owner && array.extent.begin) gpu_devices.fit_allocation(address, bytes, &array.extent);
+  return array;
+}

@@ -63,4 +63,7 @@ bool is_on_this_stack(const void *address);
 // What Impel or a started driver knows about an address. Otherwise it is taken for the host's, and `begin` is null.
 allocation allocation_at(const void *address);
 
+// The same for a range that the program wraps. Its extent ends early if the memory does.
+allocation allocation_for(const void *address, size_t bytes);
+
 #endif

@@ -5,6 +5,7 @@
 #include <impel.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,11 @@ bool processor_follows_pointers(impel_place processor, impel_place memory) {
   return true;
 }
 
+bool await_host_access(impel_place memory, failure *why) {
+  const bool is_shared = memory.kind == IMPEL_PLACE_PINNED || memory.kind == IMPEL_PLACE_MANAGED;
+  return !is_shared || !devices_in_use()->await_host_access || devices_in_use()->await_host_access(memory, why);
+}
+
 GENERAL_CASE static bool move_anywhere(struct work *work, void *to, impel_place to_place, const void *from,
                                        impel_place from_place, size_t bytes) {
 
@@ -109,6 +115,7 @@ GENERAL_CASE static bool move_anywhere(struct work *work, void *to, impel_place 
   const bool to_host = processor_of(to_place).kind == IMPEL_PLACE_HOST;
   const impel_place mover = processor_of(to_host ? from_place : to_place);
   if (!place_check(mover, work->why)) return false;
+  if (mover.kind == IMPEL_PLACE_HOST && !await_host_access(impel_pinned(), work->why)) return false;
   if (!places_equal(to_place, from_place))
     log_line("moves %zu bytes from %s to %s", bytes, impel_place_name(from_place), impel_place_name(to_place));
   struct work moving = {.device = mover.device, .threads = work->threads, .why = work->why};
@@ -138,8 +145,11 @@ impel_place impel_best(void) {
   if (current_mode() == DEVICES_MISSPELLED) return impel_device(0);
   failure ignored;
   ignored.status = IMPEL_OK;
-  int devices[MAX_DEVICES];
-  return usable_devices(devices, &ignored) > 0 ? impel_device(devices[0]) : impel_host();
+  // The search starts where it last ended, since a device that another process had may be free by now.
+  static atomic_int best;
+  for (int index = best, count = count_devices(&ignored); index < count; index++)
+    if (place_check(impel_device(index), &ignored)) return impel_device(best = index);
+  return impel_host();
 }
 
 const char *impel_place_name(impel_place place) {

@@ -28,4 +28,7 @@ bool processor_follows_pointers(impel_place processor, impel_place memory);
 bool move_between(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
                   size_t bytes);
 
+// Comes before the host touches memory on a place. It waits only if a GPU may be using that memory.
+bool await_host_access(impel_place memory, failure *why);
+
 #endif

@@ -76,7 +76,7 @@ GENERAL_CASE static impel_range wrap_anywhere(const impel_type *type, void *poin
     return range_failed(IMPEL_ERROR_ARGUMENT, "starts at %p, but %s needs an address that is a multiple of %zu.",
                         pointer, type->name, type->alignment);
 
-  const allocation array = allocation_at(pointer);
+  const allocation array = allocation_for(pointer, length * type->size);
   if (array.extent.begin) {
     const size_t before = (size_t)((char *)pointer - array.extent.begin);
     const size_t room = before < array.extent.bytes ? (array.extent.bytes - before) / type->size : 0;

@@ -40,6 +40,21 @@ static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, con
   return found;
 }
 
+static void take_top(call *c, view *target, view *keys, const function *less) {
+  const int64_t wanted = target->length;
+  view *candidates = NULL, *beyond = fences_around(c, keys, 0, wanted, less, NO_WORKSPACE).after;
+  if (beyond) {
+    view *room = view_scratch(c, keys->type, 2 * wanted + keys->length / 16);
+    const int64_t count = select_and_count(c, room, keys, negation(c, beyond));
+    if (count >= wanted && count <= room->length) candidates = view_slice(c, room, 0, count);
+  }
+  if (candidates)
+    sort_keys(c, candidates, less, NO_WORKSPACE);
+  else
+    candidates = sorted_copy(c, &(sorting){.source.keys = keys, .less = less}, NO_WORKSPACE).keys;
+  assign(c, target, view_slice(c, candidates, 0, wanted));
+}
+
 impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_top_k", options, TAKES(LESS));
@@ -56,17 +71,7 @@ impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const i
       !check_written_once(&c, target, NULL))
     return call_end(&c);
 
-  view *candidates = NULL, *beyond = fences_around(&c, keys, 0, wanted, less, NO_WORKSPACE).after;
-  if (beyond) {
-    view *room = view_scratch(&c, keys->type, 2 * wanted + keys->length / 16);
-    const int64_t count = select_and_count(&c, room, keys, negation(&c, beyond));
-    if (count >= wanted && count <= room->length) candidates = view_slice(&c, room, 0, count);
-  }
-  if (candidates)
-    sort_keys(&c, candidates, less, NO_WORKSPACE);
-  else
-    candidates = sorted_copy(&c, &(sorting){.source.keys = keys, .less = less}, NO_WORKSPACE).keys;
-  assign(&c, target, view_slice(&c, candidates, 0, wanted));
+  WITH_REHEARSALS (&c, keys) take_top(&c, target, keys, less);
   return call_end(&c);
 }
 
@@ -112,8 +117,11 @@ static impel_status sort_part(const char *name, const impel_range *keys, size_t 
            argument_text(&c, 0), (long long)sorted->length);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
-  if (call_start(&c) && begin < end && check_order(&c, sorted, less, WHOLE_RANGE))
-    sort_ranks(&c, sorted, (int64_t)begin, (int64_t)end, less);
+  if (!call_start(&c) || begin == end || !check_order(&c, sorted, less, WHOLE_RANGE)) return call_end(&c);
+  WITH_REHEARSALS (&c, sorted) {
+    const int64_t first = varied(&c, (int64_t)begin, sorted->length);
+    sort_ranks(&c, sorted, first, first + (int64_t)(end - begin), less);
+  }
   return call_end(&c);
 }
 

@@ -148,7 +148,7 @@ impel_status(impel_sort)(const impel_range *keys, const impel_options *options) 
   if (call_is_chunked(&c))
     sort_chunked(&c, &what);
   else
-    sort_rows(&c, &what, NO_WORKSPACE);
+    WITH_REHEARSALS (&c, what.source.keys, what.source.values, sorted, values) sort_rows(&c, &what, NO_WORKSPACE);
   return call_end(&c);
 }
 
@@ -168,6 +168,6 @@ impel_status(impel_argsort)(const impel_range *positions, const impel_range *key
   allow_in_place(&c, 0, 1);
   if (call_start(&c) && (!offsets || check_offsets(&c, offsets, source, NULL)) &&
       check_order(&c, source, less, (parts){.offsets = offsets}))
-    argsort(&c, target, source, offsets, less);
+    WITH_REHEARSALS (&c, source, target) argsort(&c, target, source, offsets, less);
   return call_end(&c);
 }

@@ -129,7 +129,8 @@ GENERAL_CASE static bool start_any_call(call *c) {
              c->name, impel_place_name(c->chunking.spans_devices ? SHARDED_PLACE : c->place));
   if (c->moves_data) chunk_if_needed(c);
 
-  return call_is_ok(c) && (!c->moves_data || move_in(c)) && (!c->work.checks_fully || check_outputs_for_collisions(c));
+  return call_is_ok(c) && (!c->moves_data || move_in(c)) && use_device_addresses(c) &&
+         (!c->work.checks_fully || check_outputs_for_collisions(c));
 }
 
 bool call_start(call *c) {

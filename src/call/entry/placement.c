@@ -38,6 +38,34 @@ static const use *deciding_use(const call *c) {
   return decider;
 }
 
+// Where kernels keep the host from managed memory, it works on a copy, since another thread may start one at any time.
+static bool prepare_host(call *c) {
+  const device_table *devices = devices_in_use();
+  impel_place awaited = impel_host();
+  for (use *each = c->uses; each && devices->shares_managed_memory; each = each->next) {
+    const bool is_managed = each->place.kind == IMPEL_PLACE_MANAGED;
+    if (is_managed && !each->is_raw_pointer && !devices->shares_managed_memory(each->place.device)) {
+      each->place.kind = IMPEL_PLACE_DEVICE;
+      c->moves_data = true;
+    } else if (is_managed || (each->place.kind == IMPEL_PLACE_PINNED && awaited.kind == IMPEL_PLACE_HOST)) {
+      awaited = each->place;
+    }
+  }
+  return await_host_access(awaited, &c->why);
+}
+
+// Chunks are calls of their own, which find the addresses for their own devices.
+bool use_device_addresses(call *c) {
+  if (c->place.kind != IMPEL_PLACE_DEVICE || call_is_chunked(c) || !devices_in_use()->address_of_pinned) return true;
+  for (const use *each = c->uses; each; each = each->next) {
+    if (each->place.kind != IMPEL_PLACE_PINNED) continue;
+    char *mapped = devices_in_use()->address_of_pinned(c->place.device, *each->address, &c->why);
+    if (!mapped) return false;
+    *each->address = mapped;
+  }
+  return true;
+}
+
 bool choose_place(call *c) {
   const use *decider = c->place.kind == IMPEL_PLACE_NONE ? deciding_use(c) : NULL;
   c->place = processor_of(decider ? decider->place : c->place);
@@ -51,5 +79,6 @@ bool choose_place(call *c) {
     if (each->place.kind == IMPEL_PLACE_SHARDED && !check_shards_of(c, each)) return false;
   }
   if (c->place.kind == IMPEL_PLACE_SHARDED) return place_on_shards(c);
+  if (c->place.kind == IMPEL_PLACE_HOST && !prepare_host(c)) return false;
   return place_check(c->place, &c->why) && (!has_managed || prefetch_managed(c));
 }

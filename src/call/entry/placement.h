@@ -7,4 +7,7 @@
 // Sets c->place to the host or a device, and refuses memory that it can neither reach nor move.
 bool choose_place(call *c);
 
+// Points the call at pinned memory by the addresses that its device knows.
+bool use_device_addresses(call *c);
+
 #endif

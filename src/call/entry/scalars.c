@@ -84,8 +84,7 @@ view *open_truth(call *c, bool *truth, int argument) { return open_pointer(c, tr
 void deliver_scalars(call *c) {
   for (const caller_scalar *each = c->scalars; each && (call_is_ok(c) || c->counts_are_known); each = each->next)
     if (!each->is_direct)
-      move_between(&c->work, each->address, place_seen_by_host(each->place), each->view.data, impel_host(),
-                   each->view.type->size);
+      move_between(&c->work, each->address, each->place, each->view.data, impel_host(), each->view.type->size);
 }
 
 static const view *keep_limit(call *c, const node *count, int argument) {

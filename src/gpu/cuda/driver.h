@@ -17,45 +17,54 @@ typedef struct CUuserObject_st *cuda_user_object;
 typedef struct nvrtc_program_state *nvrtc_program;
 
 // Calls `X(name, value)` for each constant.
-#define EACH_CUDA_CONSTANT(X)                                  \
-  X(CUDA_SUCCESS, 0)                                           \
-  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
-  X(CUDA_ERROR_NOT_INITIALIZED, 3)                             \
-  X(CUDA_ERROR_NO_DEVICE, 100)                                 \
-  X(CUDA_ERROR_INVALID_IMAGE, 200)                             \
-  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                         \
-  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                           \
-  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                      \
-  X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                        \
-  X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                     \
-  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
-  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
-  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
-  X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88)            \
-  X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)         \
-  X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
-  X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
-  X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                     \
-  X(CU_LIMIT_STACK_SIZE, 0)                                    \
-  X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
-  X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                       \
-  X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                        \
-  X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                    \
-  X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                 \
-  X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                       \
-  X(CU_DEVICE_CPU, -1)                                         \
-  X(CU_MEMORYTYPE_HOST, 1)                                     \
-  X(CU_MEM_ATTACH_GLOBAL, 1)                                   \
-  X(CU_MEMHOSTALLOC_PORTABLE, 1)                               \
-  X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                              \
-  X(CU_STREAM_DEFAULT, 0)                                      \
-  X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                          \
-  X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                        \
-  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
-  X(CU_EVENT_DISABLE_TIMING, 2)                                \
-  X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                      \
-  X(CU_GRAPH_USER_OBJECT_MOVE, 1)                              \
-  X(NVRTC_SUCCESS, 0)                                          \
+#define EACH_CUDA_CONSTANT(X)                                        \
+  X(CUDA_SUCCESS, 0)                                                 \
+  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                     \
+  X(CUDA_ERROR_NOT_INITIALIZED, 3)                                   \
+  X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                               \
+  X(CUDA_ERROR_INVALID_DEVICE, 101)                                  \
+  X(CUDA_ERROR_NO_DEVICE, 100)                                       \
+  X(CUDA_ERROR_INVALID_IMAGE, 200)                                   \
+  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                               \
+  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                 \
+  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                            \
+  X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                              \
+  X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                           \
+  X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                    \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                \
+  X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88)                  \
+  X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)               \
+  X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)       \
+  X(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 91) \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                            \
+  X(CU_COMPUTEMODE_PROHIBITED, 2)                                    \
+  X(CU_COMPUTEMODE_EXCLUSIVE_PROCESS, 3)                             \
+  X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                          \
+  X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                           \
+  X(CU_LIMIT_STACK_SIZE, 0)                                          \
+  X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)              \
+  X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                             \
+  X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                          \
+  X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                              \
+  X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                          \
+  X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                       \
+  X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                             \
+  X(CU_POINTER_ATTRIBUTE_MAPPING_SIZE, 18)                           \
+  X(CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, 19)                      \
+  X(CU_DEVICE_CPU, -1)                                               \
+  X(CU_MEMORYTYPE_HOST, 1)                                           \
+  X(CU_MEM_ATTACH_GLOBAL, 1)                                         \
+  X(CU_MEMHOSTALLOC_PORTABLE, 1)                                     \
+  X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                    \
+  X(CU_STREAM_DEFAULT, 0)                                            \
+  X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                \
+  X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                              \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                               \
+  X(CU_EVENT_DISABLE_TIMING, 2)                                      \
+  X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                            \
+  X(CU_GRAPH_USER_OBJECT_MOVE, 1)                                    \
+  X(NVRTC_SUCCESS, 0)                                                \
   X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
 
 // Calls `X(symbol, parameters)` for each function of libcuda.so.1. All return a cuda_result.
@@ -73,9 +82,12 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(cuDeviceCanAccessPeer, (int *can_reach, int device, int peer)) \
   X(cuCtxEnablePeerAccess, (cuda_context peer, unsigned flags)) \
   X(cuDevicePrimaryCtxRetain, (cuda_context *context, int device)) \
+  X(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *is_active)) \
   X(cuCtxGetId, (cuda_context context, unsigned long long *id)) \
   X(cuCtxPushCurrent_v2, (cuda_context context)) \
   X(cuCtxPopCurrent_v2, (cuda_context *context)) \
+  X(cuCtxGetDevice, (int *device)) \
+  X(cuCtxSynchronize, (void)) \
   X(cuMemGetInfo_v2, (size_t *free_bytes, size_t *total_bytes)) \
   X(cuMemAlloc_v2, (void **memory, size_t bytes)) \
   X(cuMemAllocManaged, (void **memory, size_t bytes, unsigned flags)) \
@@ -83,6 +95,8 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags)) \
   X(cuMemFreeHost, (void *memory)) \
   X(cuPointerGetAttributes, (unsigned count, int *attributes, void **values, const void *address)) \
+  X(cuMemRetainAllocationHandle, (unsigned long long *handle, void *address)) \
+  X(cuMemRelease, (unsigned long long handle)) \
   X(cuMemcpyAsync, (void *to, const void *from, size_t bytes, cuda_stream stream)) \
   X(cuMemsetD8Async, (void *to, unsigned char value, size_t bytes, cuda_stream stream)) \
   X(cuStreamCreate, (cuda_stream *stream, unsigned flags)) \

@@ -2,8 +2,6 @@
 
 #include "device.h"
 
-#include "gpu/cuda/nvrtc.h"
-
 #include <pthread.h>
 
 static gpu gpus[MAX_GPUS];
@@ -27,6 +25,8 @@ static bool read_device(gpu *device, int index, failure *why) {
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &device->max_shared_bytes},
       {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &device->reaches_pageable_memory},
       {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &device->shares_managed_memory},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &device->shares_registered_addresses},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, &device->compute_mode},
   };
   if (!driver_check(driver.cuDeviceGet(&device->handle, index), action, why)) return false;
   for (size_t k = 0; k < sizeof questions / sizeof *questions; k++)
@@ -40,7 +40,7 @@ static bool read_device(gpu *device, int index, failure *why) {
 }
 
 static bool start_driver(failure *why) {
-  if (!driver_load(why) || !nvrtc_suits_driver(why)) return false;
+  if (!driver_load(why)) return false;
 
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_for_forks);
@@ -78,10 +78,18 @@ int gpu_device_count(failure *why) {
   return gpu_count;
 }
 
-bool gpu_device_is_usable(int device, failure *why) {
+static bool device_exists(int device, failure *why) {
   const int count = gpu_device_count(why);
-  if (device < 0 || device >= count)
-    return fail(why, IMPEL_ERROR_NO_DEVICE, "There is no device %d; the devices are 0 to %d.", device, count - 1);
+  return (device >= 0 && device < count) ||
+         fail(why, IMPEL_ERROR_NO_DEVICE, "There is no device %d; the devices are 0 to %d.", device, count - 1);
+}
+
+bool gpu_device_is_usable(int device, failure *why) {
+  if (!device_exists(device, why)) return false;
+  if (gpus[device].compute_mode == CU_COMPUTEMODE_PROHIBITED)
+    return fail(why, IMPEL_ERROR_NO_DEVICE,
+                "Device %d (%s) is in the compute mode Prohibited. Use another GPU, or the host.", device,
+                gpus[device].name);
   const int capability = gpus[device].compute_capability;
   return capability >= OLDEST_COMPUTE_CAPABILITY ||
          fail(why, IMPEL_ERROR_NO_DEVICE,
@@ -93,17 +101,19 @@ bool gpu_device_is_usable(int device, failure *why) {
 
 bool gpu_reaches_pageable_memory(int device) { return gpus[device].reaches_pageable_memory; }
 
-int gpu_first_usable(void) {
-  for (int index = 0; index < gpu_count; index++)
-    if (gpus[index].compute_capability >= OLDEST_COMPUTE_CAPABILITY) return index;
-  return 0;
-}
+const gpu *gpu_at(int device) { return &gpus[device]; }
 
 // Retains the primary context, for the first time or after a reset.
 static bool open_context(gpu *device, failure *why) {
   cuda_context context = NULL;
   unsigned long long id = 0;
-  if (!driver_check(driver.cuDevicePrimaryCtxRetain(&context, device->handle), "open a device", why) ||
+  const cuda_result opened = driver.cuDevicePrimaryCtxRetain(&context, device->handle);
+  if (device->compute_mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS &&
+      (opened == CUDA_ERROR_DEVICE_UNAVAILABLE || opened == CUDA_ERROR_INVALID_DEVICE))
+    return fail(why, IMPEL_ERROR_NO_DEVICE,
+                "Device %d (%s) serves one process at a time, and another has it. Use another GPU, or the host.",
+                device->index, device->name);
+  if (!driver_check(opened, "open a device", why) ||
       !driver_check(driver.cuCtxGetId(context, &id), "identify its context", why))
     return false;
   device->context_id = id;
@@ -111,11 +121,40 @@ static bool open_context(gpu *device, failure *why) {
   return true;
 }
 
+bool gpu_claim(int device, failure *why) {
+  gpu *wanted = &gpus[device];
+  return wanted->compute_mode != CU_COMPUTEMODE_EXCLUSIVE_PROCESS || wanted->context || open_context(wanted, why);
+}
+
+bool gpu_is_open(int device) {
+  unsigned flags = 0;
+  int is_active = 0;
+  return driver.cuDevicePrimaryCtxGetState(gpus[device].handle, &flags, &is_active) == CUDA_SUCCESS && is_active;
+}
+
+static int choose_for_pinning(void) {
+  failure ignored;
+  ignored.status = IMPEL_OK;
+  for (int index = 0; index < gpu_count; index++)
+    if (gpu_is_open(index) && gpu_device_is_usable(index, &ignored)) return index;
+  for (int index = 0; index < gpu_count; index++)
+    if (gpu_device_is_usable(index, &ignored) && gpu_claim(index, &ignored)) return index;
+  return -1;
+}
+
+// The choice lasts, since pinned memory lives and dies with that device's context.
+int gpu_for_pinning(void) {
+  static atomic_int chosen = -1;
+  int none = -1;
+  if (chosen < 0) atomic_compare_exchange_strong(&chosen, &none, choose_for_pinning());
+  return chosen < 0 ? 0 : chosen;
+}
+
 // While a stream is being captured, any wait or allocation spoils the capture, unless the thread says that it means it.
 static _Thread_local struct { int depth, callers_capture_mode; } entries;
 
 gpu *gpu_enter(int device, failure *why) {
-  if (!gpu_device_is_usable(device, why)) return NULL;
+  if (!device_exists(device, why)) return NULL;
   gpu *entered = &gpus[device];
   cuda_context context = entered->context;
   unsigned long long id = 0;
@@ -130,7 +169,7 @@ gpu *gpu_enter(int device, failure *why) {
 }
 
 uint64_t gpu_era(impel_place place) {
-  const gpu *device = &gpus[place.kind == IMPEL_PLACE_PINNED ? gpu_first_usable() : place.device];
+  const gpu *device = &gpus[place.kind == IMPEL_PLACE_PINNED ? gpu_for_pinning() : place.device];
   unsigned long long id = 0;
   const cuda_result result = is_forked_child ? CUDA_ERROR_NOT_INITIALIZED : driver.cuCtxGetId(device->context, &id);
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED) return UINT64_MAX;
@@ -141,25 +180,4 @@ void gpu_leave(void) {
   if (--entries.depth == 0) driver.cuThreadExchangeStreamCaptureMode(&entries.callers_capture_mode);
   cuda_context left = NULL;
   driver.cuCtxPopCurrent_v2(&left);
-}
-
-void gpus_describe(text *to) {
-  failure why = {.status = IMPEL_OK};
-  const int count = gpu_device_count(&why);
-  if (count == 0) text_add(to, "GPUs: none usable. %s\n", why.message);
-  if (driver.version) text_add(to, "Driver: CUDA %d.%d\n", cuda_major(driver.version), cuda_minor(driver.version));
-  why.status = IMPEL_OK;
-  if (nvrtc_load(INT_MAX, &why))
-    text_add(to, "NVRTC: %d.%d, %s\n", cuda_major(nvrtc.version), cuda_minor(nvrtc.version), nvrtc.path);
-  else
-    text_add(to, "NVRTC: none. %s\n", why.message);
-
-  for (int index = 0; index < count; index++) {
-    const gpu *device = &gpus[index];
-    text_add(to, "Device %d: %s, compute capability %d.%d, %d multiprocessors, %zu MiB\n", index, device->name,
-             device->compute_capability / 10, device->compute_capability % 10, device->multiprocessors,
-             device->memory_bytes >> 20);
-    why.status = IMPEL_OK;
-    if (!gpu_device_is_usable(index, &why)) text_add(to, "  Not usable. %s\n", why.message);
-  }
 }

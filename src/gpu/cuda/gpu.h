@@ -2,8 +2,9 @@
 #ifndef IMPEL_GPU_CUDA_GPU_H
 #define IMPEL_GPU_CUDA_GPU_H
 
-#include "core/text.h"
 #include "gpu/cuda/driver.h"
+
+#include <impel/place.h>
 
 #include <impel/place.h>
 
@@ -16,9 +17,11 @@ typedef struct gpu {
   int handle;             // the driver's
   int compute_capability; // 90 for an H100
   int multiprocessors;
-  int max_shared_bytes;      // of one block, static and dynamic together
-  int shares_managed_memory; // the host may touch managed memory while a kernel runs
+  int max_shared_bytes;            // of one block, static and dynamic together
+  int shares_managed_memory;       // the host may touch managed memory while a kernel runs
+  int shares_registered_addresses; // registered host memory has the same address here
   int reaches_pageable_memory;
+  int compute_mode;
   size_t memory_bytes;
   char name[128];
 
@@ -38,11 +41,17 @@ uint64_t gpu_era(impel_place place);
 gpu *gpu_enter(int device, failure *why);
 void gpu_leave(void);
 
-// The device whose context serves work that needs any one, such as pinning memory.
-int gpu_first_usable(void);
+// A device below gpu_device_count.
+const gpu *gpu_at(int device);
 
-// Adds lines about the driver, NVRTC and each device.
-void gpus_describe(text *to);
+// If only one process at a time may use a device, this takes it for this process or fails.
+bool gpu_claim(int device, failure *why);
+
+// Whether Impel or the application has opened a device's primary context.
+bool gpu_is_open(int device);
+
+// The device whose context pins memory. It is one that the process uses anyway, if there is one at the first call.
+int gpu_for_pinning(void);
 
 // Whether this is a child of a process that had started the driver.
 bool gpu_is_lost_to_fork(void);

@@ -81,7 +81,7 @@ static bool open_nvrtc(failure *why) {
   return true;
 }
 
-bool nvrtc_load(int newest_major IMPEL_UNUSED, failure *why) {
+bool nvrtc_load(failure *why) {
   if (has_nvrtc) return true;
   pthread_mutex_lock(&loading);
   if (!has_nvrtc) has_nvrtc = open_nvrtc(why);
@@ -90,7 +90,7 @@ bool nvrtc_load(int newest_major IMPEL_UNUSED, failure *why) {
 }
 
 bool nvrtc_suits_driver(failure *why) {
-  if (!nvrtc_load(INT_MAX, why)) return false;
+  if (!nvrtc_load(why)) return false;
   return cuda_major(nvrtc.version) <= cuda_major(driver.version) ||
          fail(why, IMPEL_ERROR_NO_DEVICE,
               "%s is NVRTC %d, but the NVIDIA driver only runs code from CUDA %d. Update the driver, or set "

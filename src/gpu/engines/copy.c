@@ -48,7 +48,7 @@ bool gpu_compile_function(const user_function *user, int compute_capability, fai
     return fail(why, IMPEL_ERROR_ARGUMENT,
                 "The compute capability is %d, but Impel needs %d or later. An H100's is 90.", compute_capability,
                 OLDEST_COMPUTE_CAPABILITY);
-  if (!nvrtc_load(driver.version ? cuda_major(driver.version) : INT_MAX, why)) return false;
+  if (!nvrtc_load(why)) return false;
 
   char captures[IMPEL_MAX_CAPTURE_BYTES] = {0};
   const function bound = {.kind = FUNCTION_USER, .result = user->result, .user = user, .captures = captures};

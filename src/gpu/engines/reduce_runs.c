@@ -23,7 +23,10 @@ static bool reduce_runs(launcher *run, const reduce_runs_job *job) {
                             {job->values, keys},
                             .list_bytes = sizeof(uint16_t),
                             .carry_bytes = size_with_count(value, count_type_for(keys)->size)};
-  const tiled_parameters parameters = {.length = keys->length, .room = room_for_runs(job)};
+  const tiled_parameters parameters = {.length = keys->length,
+                                       .room = room_for_runs(job),
+                                       .in_place = shares_memory(job->out_keys, keys) ||
+                                                   shares_memory(job->out_values, job->values)};
   return launch_tiles(run, &kernels, &needs, parameters);
 }
 

@@ -2,6 +2,10 @@
 #include "gpu/engines/parts/large.h"
 #include "gpu/engines/parts/tiling.h"
 
+static bool overwrites(const select_job *job, const view *input) {
+  return shares_memory(job->out, input) || shares_memory(job->rejected, input);
+}
+
 static bool select_elements(launcher *run, const select_job *job) {
   static const kernel_file file = {"select.cu", {"impel_select"}};
   const view *in = job->in;
@@ -18,8 +22,10 @@ static bool select_elements(launcher *run, const select_job *job) {
   bind_view(&kernels, "Limit", job->in->limit);
   const tile_needs needs = {
       FAMILY_SELECT, {in}, .has_bit = job->rejected || is_large(in), .carry_bytes = count_type_for(in)->size};
-  const tiled_parameters parameters = {
-      .length = in->length, .room = job->out->length, .rejected_room = job->rejected ? job->rejected->length : 0};
+  const tiled_parameters parameters = {.length = in->length,
+                                       .room = job->out->length,
+                                       .rejected_room = job->rejected ? job->rejected->length : 0,
+                                       .in_place = overwrites(job, in) || overwrites(job, job->keep)};
   return launch_tiles(run, &kernels, &needs, parameters);
 }
 

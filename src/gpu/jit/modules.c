@@ -2,13 +2,15 @@
 
 #include "gpu/jit/bindings.h"
 #include "gpu/jit/compile.h"
+#include "gpu/jit/supply.h"
 #include "translator/translate.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 10 };
+enum { BUCKET_BITS = 10, MAX_LOADERS = 16 };
 
 typedef struct entry {
   module module;
@@ -18,6 +20,17 @@ typedef struct entry {
   int token_count;
   uint64_t tokens[];
 } entry;
+
+// All that it takes to load a program, apart from the job that bound it.
+struct load_order {
+  const gpu *device;
+  signature key;
+  text recipe;
+  module facts;
+  bool is_captured;
+  atomic_bool is_taken; // by a thread that loads it
+  load_order *next;
+};
 
 // Entries are only ever added, so readers take no lock.
 static _Atomic(entry *) buckets[1 << BUCKET_BITS];
@@ -51,17 +64,8 @@ static bool prepare_kernel(const gpu *device, cuda_module loaded, const char *na
                       action, why);
 }
 
-// The driver grows each thread's stack to a kernel's own frame and no further, which leaves a user's recursion nothing.
-static bool leave_room_for_recursion(const module *facts, cuda_function kernel, bool is_captured, failure *why) {
-  enum { SMALL_FRAME_BYTES = 128, RECURSION_BYTES = 1024 }; // the default stack is enough above a small frame
-  enum { GUARDED_RECURSION_BYTES = 8 * RECURSION_BYTES };   // guards make each frame several times larger
+static bool grow_stacks(size_t needed, bool is_captured, failure *why) {
   static const char action[] = "make room on the stacks";
-  const bool has_guarded_recursion = facts->is_guarded && facts->may_recurse;
-  int frame_bytes = 0;
-  if (!driver_check(driver.cuFuncGetAttribute(&frame_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel), action, why))
-    return false;
-  if (frame_bytes <= SMALL_FRAME_BYTES && !has_guarded_recursion) return true;
-  const size_t needed = (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES : RECURSION_BYTES);
   size_t limit = 0;
   if (!driver_check(driver.cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE), action, why)) return false;
   if (limit >= needed) return true;
@@ -72,46 +76,51 @@ static bool leave_room_for_recursion(const module *facts, cuda_function kernel, 
   return driver_check(driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed), action, why);
 }
 
-// An entry of the cache can be whole and still no use to this driver.
-static bool load_code(const gpu *device, const char *recipe, const module *facts, cache_use use, cuda_module *loaded,
-                      failure *why) {
-  const image code = compile_module(recipe, facts, device->compute_capability, use, why);
-  if (!code.bytes) return false;
-  const cuda_result result = driver.cuModuleLoadData(loaded, code.bytes);
-  free(code.bytes);
-  if ((result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_NO_BINARY_FOR_GPU) && use == TRUST_CACHE)
-    return load_code(device, recipe, facts, RENEW_CACHE, loaded, why);
-  return driver_check(result, "load a kernel", why);
+// The driver grows each thread's stack to a kernel's own frame and no further, which leaves a user's recursion nothing.
+static bool leave_room_for_recursion(const module *facts, cuda_function kernel, bool is_captured, failure *why) {
+  enum { SMALL_FRAME_BYTES = 128, RECURSION_BYTES = 1024 }; // the default stack is enough above a small frame
+  enum { GUARDED_RECURSION_BYTES = 8 * RECURSION_BYTES };   // guards make each frame several times larger
+  const bool has_guarded_recursion = facts->is_guarded && facts->may_recurse;
+  int frame_bytes = 0;
+  if (!driver_check(driver.cuFuncGetAttribute(&frame_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel),
+                    "prepare a kernel", why))
+    return false;
+  if (frame_bytes <= SMALL_FRAME_BYTES && !has_guarded_recursion) return true;
+  const size_t needed = (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES : RECURSION_BYTES);
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // so that no thread lowers what another has raised
+  pthread_mutex_lock(&lock);
+  const bool ok = grow_stacks(needed, is_captured, why);
+  pthread_mutex_unlock(&lock);
+  return ok;
 }
 
-static bool load_module(const gpu *device, program *kernels, module *made, failure *why) {
-  cuda_module loaded = NULL;
-  text recipe = {0};
-  const bool has_code =
-      bindings_spell(kernels, &recipe, made, why) && load_code(device, recipe.data, made, TRUST_CACHE, &loaded, why);
-  text_free(&recipe);
-  if (!has_code) return false;
+static bool load_module(const load_order *order, module *made, failure *why) {
+  const gpu *device = order->device;
+  cuda_module loaded = supply_module(order->recipe.data, &order->facts, device->compute_capability, why);
+  if (!loaded) return false;
+  *made = order->facts;
   bool ok = true;
-  for (int k = 0; ok && k < MAX_KERNELS && kernels->file->kernels[k]; k++) {
+  for (int k = 0; ok && k < MAX_KERNELS && made->file->kernels[k]; k++) {
     char name[KERNEL_NAME_BYTES];
     name_kernel(made, k, name);
     ok = prepare_kernel(device, loaded, name, &made->kernels[k], why) &&
-         (made->function_count == 0 || leave_room_for_recursion(made, made->kernels[k], kernels->is_captured, why));
+         (made->function_count == 0 || leave_room_for_recursion(made, made->kernels[k], order->is_captured, why));
   }
   if (!ok) driver.cuModuleUnload(loaded);
   return ok;
 }
 
-static entry *add_entry(const gpu *device, program *kernels, const signature *key, failure *why) {
+static entry *add_entry(const load_order *order, failure *why) {
+  const signature *key = &order->key;
   const size_t token_bytes = (size_t)key->length * sizeof *key->tokens;
   entry *added = malloc(sizeof *added + token_bytes);
   if (!added) fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the record of a kernel.");
-  if (!added || !load_module(device, kernels, &added->module, why)) {
+  if (!added || !load_module(order, &added->module, why)) {
     free(added);
     return NULL;
   }
-  added->device = device;
-  atomic_init(&added->context_id, device->context_id);
+  added->device = order->device;
+  atomic_init(&added->context_id, order->device->context_id);
   added->token_count = key->length;
   memcpy(added->tokens, key->tokens, token_bytes);
   added->next = buckets[bucket_of(key)];
@@ -119,68 +128,89 @@ static entry *add_entry(const gpu *device, program *kernels, const signature *ke
   return added;
 }
 
+static const module *fill_order(const load_order *order, failure *why) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, make_locks);
+  pthread_mutex_lock(&locks[bucket_of(&order->key)]);
+  entry *found = find_entry(order->device, &order->key);
+  if (!found) {
+    found = add_entry(order, why);
+  } else if (found->context_id != order->device->context_id) { // a reset unloaded it
+    if (load_module(order, &found->module, why))
+      found->context_id = order->device->context_id;
+    else
+      found = NULL;
+  }
+  pthread_mutex_unlock(&locks[bucket_of(&order->key)]);
+  return found ? &found->module : NULL;
+}
+
 static const module *find_loaded(const gpu *device, const signature *key) {
   const entry *found = find_entry(device, key);
   return found && found->context_id == device->context_id ? &found->module : NULL;
 }
 
-const module *module_for(const gpu *device, program *kernels, failure *why) {
+bool module_find(const gpu *device, program *kernels, failure *why) {
   signature key;
-  if (!bindings_read(kernels, &key, why)) return NULL;
-  const module *loaded = find_loaded(device, &key);
-  if (loaded) return loaded;
-
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, make_locks);
-  pthread_mutex_lock(&locks[bucket_of(&key)]);
-  entry *found = find_entry(device, &key);
-  if (!found) {
-    found = add_entry(device, kernels, &key, why);
-  } else if (found->context_id != device->context_id) { // a reset unloaded it
-    if (load_module(device, kernels, &found->module, why))
-      found->context_id = device->context_id;
-    else
-      found = NULL;
-  }
-  pthread_mutex_unlock(&locks[bucket_of(&key)]);
-  return found ? &found->module : NULL;
+  if (!bindings_read(kernels, &key, why)) return false;
+  kernels->module = find_loaded(device, &key);
+  return true;
 }
 
-typedef struct loader {
-  const gpu *device;
-  program *kernels;
-  pthread_t thread;
-  failure why;
-} loader;
+const module *module_for(const gpu *device, program *kernels, failure *why) {
+  load_order order = {.device = device, .is_captured = kernels->is_captured};
+  if (!bindings_read(kernels, &order.key, why)) return NULL;
+  const module *loaded = find_loaded(device, &order.key);
+  if (!loaded && bindings_spell(kernels, &order.recipe, &order.facts, why)) loaded = fill_order(&order, why);
+  text_free(&order.recipe);
+  return loaded;
+}
 
-static void *run_loader(void *argument) {
-  loader *self = argument;
-  if (!gpu_enter(self->device->index, &self->why)) return NULL;
-  module_for(self->device, self->kernels, &self->why);
-  gpu_leave();
+static void free_order(load_order *done) {
+  if (done) text_free(&done->recipe);
+  free(done);
+}
+
+void modules_order(load_order **list, const gpu *device, program *kernels) {
+  failure ignored;
+  ignored.status = IMPEL_OK;
+  signature key;
+  if (!bindings_read(kernels, &key, &ignored) || find_loaded(device, &key)) return;
+  for (; *list; list = &(*list)->next)
+    if ((*list)->key.hash == key.hash) return;
+  load_order *order = malloc(sizeof *order);
+  if (order) *order = (load_order){.device = device, .key = key, .is_captured = kernels->is_captured};
+  if (order && bindings_spell(kernels, &order->recipe, &order->facts, &ignored))
+    *list = order;
+  else
+    free_order(order);
+}
+
+static void *fill_orders(void *list) {
+  failure ignored;
+  ignored.status = IMPEL_OK;
+  for (load_order *each = list; each; each = each->next) {
+    if (atomic_exchange(&each->is_taken, true) || !gpu_enter(each->device->index, &ignored)) continue;
+    fill_order(each, &ignored);
+    gpu_leave();
+  }
   return NULL;
 }
 
-static bool start_loader(loader *started, const gpu *device, program *kernels) {
-  *started = (loader){.device = device, .kernels = kernels, .why.status = IMPEL_OK};
-  return pthread_create(&started->thread, NULL, run_loader, started) == 0;
-}
-
-bool modules_load_together(const gpu *device, program *const *programs, int count, failure *why) {
-  loader loaders[MAX_LOADED_TOGETHER - 1];
-  int running = 0;
-  bool ok = true;
-  for (int k = 1; ok && k < count; k++) {
-    signature key;
-    ok = bindings_read(programs[k], &key, why);
-    if (ok && !find_loaded(device, &key)) running += start_loader(&loaders[running], device, programs[k]);
+// With one program or one core there is nothing to gain, and a program may turn out not to be needed.
+void modules_load_ordered(load_order *list) {
+  int wanted = 0, started = 0;
+  const int cores = list ? omp_get_num_procs() : 0;
+  for (const load_order *each = list; each && wanted < cores && wanted < MAX_LOADERS; each = each->next) wanted++;
+  if (wanted > 1) log_line("loads programs side by side, on %d threads", wanted);
+  pthread_t helpers[MAX_LOADERS];
+  while (started + 1 < wanted && pthread_create(&helpers[started], NULL, fill_orders, list) == 0) started++;
+  if (started > 0) fill_orders(list);
+  while (started > 0) pthread_join(helpers[--started], NULL);
+  for (load_order *next; list; list = next) {
+    next = list->next;
+    free_order(list);
   }
-  ok = ok && module_for(device, programs[0], why);
-  for (const loader *ended = loaders; ended < loaders + running; ended++) {
-    pthread_join(ended->thread, NULL);
-    if (ended->why.status != IMPEL_OK) ok = fail(why, ended->why.status, "%s", ended->why.message);
-  }
-  return ok;
 }
 
 unsigned module_function_id(const module *loaded, unsigned subject) {

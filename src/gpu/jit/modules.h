@@ -5,14 +5,16 @@
 #include "gpu/cuda/gpu.h"
 #include "gpu/jit/program.h"
 
+// Fills in a program's words, and sets its module, or null if that is not loaded yet.
+bool module_find(const gpu *device, program *kernels, failure *why);
+
 // Fills in a program's words, and returns its module, which it loads if it must. The GPU's context is current.
 const module *module_for(const gpu *device, program *kernels, failure *why);
 
-enum { MAX_LOADED_TOGETHER = 4 };
-
-// Loads those of some programs that are not loaded yet, so that they compile side by side: the first on this thread,
-// and each other on one of its own. If it gets none, it is left to module_for. None of them may have a user's function.
-bool modules_load_together(const gpu *device, program *const *programs, int count, failure *why);
+// A list of programs to load side by side. Failures are dropped, and left to module_for.
+typedef struct load_order load_order;
+void modules_order(load_order **list, const gpu *device, program *kernels);
+void modules_load_ordered(load_order *list); // and frees it
 
 // A kernel knows a function by its translation's subject, which is the same in every process, and not by its id.
 // This gives the id, or 0 if the module has no such function.

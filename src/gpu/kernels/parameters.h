@@ -17,7 +17,8 @@ typedef struct tiled_parameters {
   long long segments;
   segment_cut *cuts;
   int items;
-  int ahead; // how far past its own elements a block prefetches
+  int ahead;    // how far past its own elements a block prefetches
+  int in_place; // a tile may write where the tiles before it read
 } tiled_parameters;
 
 // For kernels whose warps take rounds of elements in turn.

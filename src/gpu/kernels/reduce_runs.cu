@@ -59,8 +59,9 @@ template <class V, class Folds> INLINE void reduce_tile(Context context, const t
   finish_parking();
   const Carry own = {Count(own_heads),
                      fold_own<V>(share, values, heads, head_offsets + heads_up_to_own - own_heads, combine)};
-  const Prefix<Carry> prefix = block_scan<THREADS>(
-      own, share.threads, join, [&](const Carry &total) { return look_back(context, ticket, total, join); });
+  const Prefix<Carry> prefix = block_scan<THREADS>(own, share.threads, join, [&](const Carry &total) {
+    return look_back(context, ticket, total, join, job.in_place);
+  });
 
   // The run that ends at a thread's first head began before the thread.
   if (is_present<V> && heads && prefix.exists) {

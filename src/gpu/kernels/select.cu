@@ -104,7 +104,7 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
   const int kept = selector.choose();
 
   const auto look = [&](Count total) {
-    const Prefix<Count> prefix = look_back(context, ticket, total, Add());
+    const Prefix<Count> prefix = look_back(context, ticket, total, Add(), job.in_place);
     const Count before = prefix.exists ? prefix.value : 0;
     if (is_last && threadIdx.x == 0) post_result<Result>(context, i64(before + total));
     return Prefix<Count>{before, true};

@@ -5,6 +5,8 @@
 #include "gpu/jit/modules.h"
 #include "gpu/runtime/pool.h"
 #include "gpu/runtime/queued_stream.h"
+#include "gpu/runtime/recording.h"
+#include "gpu/runtime/rehearsal.h"
 
 #include <string.h>
 
@@ -18,15 +20,22 @@ enum {
 bool launcher_begin(launcher *run, struct work *work) {
   run->work = work;
   run->queued = work->queued;
-  run->gpu = run->queued ? run->queued->device : gpu_enter(work->device, work->why);
-  if (!run->gpu) return false;
-  run->stream = run->queued ? run->queued->stream : stream_take(run->gpu, work->why);
-  if (!run->stream) gpu_leave();
+  run->rehearsal = work->rehearsal;
   run->is_busy = false;
   run->signal = 0;
   run->guards = NULL;
   run->scalar = NULL;
   run->scratch_count = run->module_count = 0;
+  if (run->rehearsal) {
+    run->gpu = run->rehearsal->model;
+    return true;
+  }
+  run->gpu = run->queued ? run->queued->device : gpu_enter(work->device, work->why);
+  if (!run->gpu) return false;
+  run->stream = NULL;
+  if (!work->job || !gpu_is_recording() || record_job(work, run->gpu, work->job, work->why))
+    run->stream = run->queued ? run->queued->stream : stream_take(run->gpu, work->why);
+  if (!run->stream && !run->queued) gpu_leave();
   return run->stream != NULL;
 }
 
@@ -36,6 +45,7 @@ static bool refuse_count(launcher *run, const char *things) {
 }
 
 void *launcher_scratch(launcher *run, size_t bytes) {
+  if (run->rehearsal) return PRETENDED_MEMORY;
   if (run->queued) return queued_scratch(run->queued, bytes > 0 ? bytes : 1, run->work->why);
   if (run->scratch_count == MAX_SCRATCH_BLOCKS) {
     refuse_count(run, "blocks of scratch memory");
@@ -55,7 +65,7 @@ static bool enqueued(launcher *run, cuda_result result, const char *action) {
 
 bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
   if (tiles > INT32_MAX) return refuse_count(run, "tiles");
-  if (tiles == 1) return true;
+  if (tiles == 1 || run->rehearsal) return true;
   const size_t slots = (size_t)(tiles + tiles / WARP);
   const size_t bytes = slots * SLOT_WORDS(carry_bytes) * sizeof *run->stream->header.board;
   // A board that grows goes back to the pool, and earlier kernels may still use it.
@@ -70,7 +80,15 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
 bool launcher_load(launcher *run, program *kernels) {
   kernels->checks_fully = run->work->checks_fully;
   kernels->is_captured = run->queued && run->queued->is_captured;
-  kernels->module = module_for(run->gpu, kernels, run->work->why);
+  if (run->rehearsal) {
+    run->rehearsal->note(run->rehearsal, kernels);
+    return true;
+  }
+  if (!module_find(run->gpu, kernels, run->work->why)) return false;
+  if (!kernels->module) {
+    load_job(run->work, run->gpu);
+    kernels->module = module_for(run->gpu, kernels, run->work->why);
+  }
   if (!kernels->module || (kernels->module->is_guarded && !guard_arm(run, kernels))) return false;
   for (int k = 0; k < run->module_count; k++)
     if (run->modules[k] == kernels->module) return true;
@@ -101,6 +119,7 @@ static void fill_for_queue(const launcher *run, const module *loaded, launch_hea
 
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters) {
   if (shape.blocks > INT32_MAX) return refuse_count(run, "tiles");
+  if (run->rehearsal) return true;
   launch_header *header = &kernels->arguments.header;
   *header = run->stream->header;
   if (run->queued)
@@ -118,11 +137,11 @@ bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, con
 }
 
 bool launcher_zero(launcher *run, void *memory, size_t bytes) {
-  return enqueued(run, driver.cuMemsetD8Async(memory, 0, bytes, run->stream->handle), "clear memory");
+  return run->rehearsal || enqueued(run, driver.cuMemsetD8Async(memory, 0, bytes, run->stream->handle), "clear memory");
 }
 
 bool launcher_copy(launcher *run, void *to, const void *from, size_t bytes) {
-  return enqueued(run, driver.cuMemcpyAsync(to, from, bytes, run->stream->handle), "copy memory");
+  return run->rehearsal || enqueued(run, driver.cuMemcpyAsync(to, from, bytes, run->stream->handle), "copy memory");
 }
 
 bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int target) {
@@ -177,7 +196,7 @@ void bind_result(launcher *run, program *kernels, const view *scalar) {
     run->mailed_scalar = (view){.kind = VIEW_STORED,
                                 .type = scalar->type,
                                 .length = 1,
-                                .data = (char *)run->stream->header.mail->result,
+                                .data = run->rehearsal ? PRETENDED_MEMORY : (char *)run->stream->header.mail->result,
                                 .step = (int64_t)scalar->type->size};
     scalar = &run->mailed_scalar;
   }
@@ -191,6 +210,7 @@ static unsigned function_id_of(const launcher *run, unsigned subject) {
 }
 
 bool launcher_end(launcher *run, bool ok) {
+  if (run->rehearsal) return ok;
   if (run->queued) {
     run->queued->has_new_work |= run->is_busy;
     return ok;

@@ -6,6 +6,9 @@
 //
 // All steps go in order on one stream. A step that fails returns false or null, with the work's `why` set.
 // If the work is queued, that is the queue's stream, and launcher_end does not wait.
+//
+// An engine is also run in rehearsals, at other lengths and for other GPUs, to learn which programs it loads. Its steps
+// then do nothing. So it acts only through the launcher, and loads every program that its data could call for.
 #ifndef IMPEL_GPU_RUNTIME_LAUNCHER_H
 #define IMPEL_GPU_RUNTIME_LAUNCHER_H
 
@@ -23,6 +26,7 @@ typedef struct launcher {
   // The rest is private.
   gpu_stream *stream;
   struct queued_stream *queued; // or null
+  struct rehearsal *rehearsal;  // or null
   bool is_busy;                 // the stream has work that nobody waited for
   uint64_t signal;              // what the latest step posts when it is done, or 0
   struct guard *guards;

@@ -58,9 +58,17 @@ static bool read_capture(cuda_stream stream, uint64_t *id, cuda_graph *graph, fa
 static bool check_owner(const gpu *device, cuda_stream stream, failure *why) {
   cuda_context owner = NULL;
   if (!driver_check(driver.cuStreamGetCtx(stream, &owner), "look at a stream", why)) return false;
-  return owner == device->context ||
-         fail(why, IMPEL_ERROR_PLACE,
-              "the stream does not belong to the primary context of device %d. Name the device that it was made on.",
+  if (owner == device->context) return true;
+  int owners_device = -1;
+  if (!driver_check(driver.cuCtxPushCurrent_v2(owner), "look at a stream", why)) return false;
+  driver.cuCtxGetDevice(&owners_device);
+  driver.cuCtxPopCurrent_v2(&owner);
+  if (owners_device != device->handle)
+    return fail(why, IMPEL_ERROR_PLACE, "the stream does not belong to device %d. Name the device that it was made on.",
+                device->index);
+  return fail(why, IMPEL_ERROR_PLACE,
+              "the stream belongs to a green context or another of the application's own, and Impel works only in the "
+              "primary context of device %d. Give a stream of that context, and order the two by events.",
               device->index);
 }
 

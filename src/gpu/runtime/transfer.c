@@ -125,19 +125,28 @@ static bool move_in_parts(transfer *job) {
   return !job->has_failed;
 }
 
+// The driver refuses a copy that starts in the registered part of a buffer and runs past it.
+static bool starts_registered(const void *address, impel_place place) {
+  allocation_extent registered;
+  return place.kind == IMPEL_PLACE_HOST && gpu_devices.find_allocation(address, &registered);
+}
+
 static int device_for(impel_place to, impel_place from) {
   if (from.kind == IMPEL_PLACE_DEVICE || from.kind == IMPEL_PLACE_MANAGED) return from.device;
-  return to.kind == IMPEL_PLACE_DEVICE || to.kind == IMPEL_PLACE_MANAGED ? to.device : gpu_first_usable();
+  return to.kind == IMPEL_PLACE_DEVICE || to.kind == IMPEL_PLACE_MANAGED ? to.device : gpu_for_pinning();
 }
 
 bool gpu_move_bytes(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
                     size_t bytes) {
+  if (work->rehearsal) return true;
   struct work moving = {
       .device = device_for(to_place, from_place), .threads = work->threads, .why = work->why, .queued = work->queued};
   const bool is_upload = from_place.kind == IMPEL_PLACE_HOST && to_place.kind == IMPEL_PLACE_DEVICE;
   const bool is_download = from_place.kind == IMPEL_PLACE_DEVICE && to_place.kind == IMPEL_PLACE_HOST;
-  transfer pageable = {&moving, to, from, bytes, .is_upload = is_upload};
-  if ((is_upload || is_download) && is_worth_own_buffers(&pageable)) return move_in_parts(&pageable);
+  transfer pageable = {&moving, to, from, bytes, .is_upload = from_place.kind == IMPEL_PLACE_HOST};
+  if (((is_upload || is_download) && is_worth_own_buffers(&pageable)) || starts_registered(from, from_place) ||
+      starts_registered(to, to_place))
+    return move_in_parts(&pageable);
   const bool is_between_devices = from_place.kind == IMPEL_PLACE_DEVICE && to_place.kind == IMPEL_PLACE_DEVICE &&
                                   from_place.device != to_place.device;
   if (is_between_devices && !peers_connect(from_place.device, to_place.device, work->why)) return false;

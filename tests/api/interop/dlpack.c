@@ -135,13 +135,14 @@ TEST(views_of_memory_are_lent) {
 
 TEST(pinned_and_managed_memory_keep_their_place) {
   const bool has_device = place.kind == IMPEL_PLACE_DEVICE;
-  const impel_place places[] = {impel_host(), impel_pinned(), impel_managed(0)};
+  const impel_place places[] = {impel_host(), impel_pinned(), impel_managed(impel_device_count() - 1)};
   const DLDeviceType codes[] = {kDLCPU, kDLCUDAHost, kDLCUDAManaged};
   for (int i = 0; i < (has_device ? 3 : 1); i++) {
     DLManagedTensorVersioned *tensor;
     OK(impel_to_dlpack(&tensor, impel_alloc(places[i], float, 3), IMPEL_GIVE));
-    EXPECT(tensor->dl_tensor.device.device_type == codes[i]);
-    EXPECT(impel_place_of(impel_from_dlpack(tensor)).kind == places[i].kind);
+    EXPECT(tensor->dl_tensor.device.device_type == codes[i] && tensor->dl_tensor.device.device_id == 0);
+    const impel_place found = impel_place_of(impel_from_dlpack(tensor));
+    EXPECT(found.kind == places[i].kind && found.device == places[i].device);
     tensor->deleter(tensor);
   }
 }

@@ -82,7 +82,7 @@ TEST(a_stream_of_another_device_is_refused) {
   cuda_stream stream = new_stream();
   impel_queue *queue;
   if (impel_device_count() > 1)
-    REFUSED(impel_queue_wrap(&queue, impel_device(1), stream), PLACE, "primary context of device 1");
+    REFUSED(impel_queue_wrap(&queue, impel_device(1), stream), PLACE, "not belong to device 1");
   else
     REFUSED(impel_queue_wrap(&queue, impel_device(1), stream), NO_DEVICE, "no device 1");
   CUDA(cuStreamDestroy_v2(stream));

@@ -21,6 +21,7 @@ target_link_libraries(warm_calls PRIVATE impel_objects)
 target_link_options(warm_calls PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
 add_test_on(warm_calls warm_calls api emulated gpu)
 
+add_subdirectory(bundles)
 add_subdirectory(platforms)
 
 add_executable(every_engine every_engine.c)

@@ -10,6 +10,10 @@ target_link_libraries(release_0_1 PRIVATE impel::impel)
 add_command_test(pin.release_0_1 COMMAND release_0_1 LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
 add_label(platform pin.release_0_1)
 
+add_executable(release_0_2_bundles release_0_2_bundles.c)
+target_link_libraries(release_0_2_bundles PRIVATE impel::impel)
+add_command_test(pin.release_0_2_bundles COMMAND release_0_2_bundles LABELS pin)
+
 find_program(IMPEL_TOOL_clang clang)
 find_program(IMPEL_TOOL_python3 python3)
 if(NOT IMPEL_TOOL_clang OR NOT IMPEL_TOOL_python3 OR NOT IMPEL_HAS_MPI)

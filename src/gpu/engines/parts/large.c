@@ -138,7 +138,7 @@ static bool leaves_overlap(const view *a, const view *b) {
   return begin[0] < end[1] && begin[1] < end[0];
 }
 
-static bool shares_memory(const view *a, const view *b) {
+bool shares_memory(const view *a, const view *b) {
   if (!a || !b) return false;
   if (a->kind == VIEW_STORED && b->kind == VIEW_STORED) return leaves_overlap(a, b);
   const view *parent = a->kind == VIEW_STORED ? b : a, *other = parent == a ? b : a;

@@ -1,7 +1,5 @@
 #include "gpu/engines/sort/radix_sort.h"
 
-#include "gpu/jit/modules.h"
-
 static const kernel_file SURVEY_FILE = {"sort/radix_round_survey.cu", {"impel_radix_survey"}};
 static const kernel_file ROUND_FILE = {"sort/radix_round.cu", {"impel_radix_count", "impel_radix_scatter"}};
 static const kernel_file PARTITION_FILE = {"sort/radix_partition.cu", {"impel_radix_partition"}};
@@ -168,19 +166,14 @@ static bool has_rounds(radix_way way) { return way != ONE_PIECE && way != BY_DIG
 static bool has_digits(radix_way way) { return way == BY_DIGITS || way == BY_ROUNDS_OR_DIGITS; }
 
 static bool load_programs(radix_sort *radix, sorter *sort, radix_way way) {
-  program *programs[MAX_LOADED_TOGETHER];
-  int count = 0;
-  if (has_rounds(way)) programs[count++] = bind_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION);
-  if (way == BY_LAUNCHED_ROUNDS) {
-    programs[count++] = bind_rounds(&radix->survey, sort, &SURVEY_FILE, RADIX_ROUND);
-    programs[count++] = bind_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND);
-  }
-  if (has_digits(way)) programs[count++] = bind_digits(radix, sort);
-  if (way != BY_DIGITS) programs[count++] = bind_finish(radix, sort);
-  if (count > 1 && !modules_load_together(sort->run.gpu, programs, count, sort->run.work->why)) return false;
-  for (int k = 0; k < count; k++)
-    if (!launcher_load(&sort->run, programs[k])) return false;
-  return true;
+  launcher *run = &sort->run;
+  return (!has_rounds(way) ||
+          launcher_load(run, bind_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION))) &&
+         (way != BY_LAUNCHED_ROUNDS ||
+          (launcher_load(run, bind_rounds(&radix->survey, sort, &SURVEY_FILE, RADIX_ROUND)) &&
+           launcher_load(run, bind_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND)))) &&
+         (!has_digits(way) || launcher_load(run, bind_digits(radix, sort))) &&
+         (way == BY_DIGITS || launcher_load(run, bind_finish(radix, sort)));
 }
 
 static bool prepare_rounds(radix_sort *radix, sorter *sort, bool launches_rounds) {

@@ -91,8 +91,11 @@ template <class T> struct EarlierGroups {
 };
 
 // Posts a tile's total, and returns its prefix. One whole warp calls it, with the same `total` in each lane.
+// If it `orders_memory`, what earlier tiles did before a barrier and this call comes before what this tile does after
+// the call and a barrier. Each post is then a release, and each wait an acquire.
 template <class T, class Combine>
-INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combine combine) {
+INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combine combine,
+                           bool orders_memory = false) {
   if (gridDim.x == 1) return {total, false};
   const int lane = lane_index(), group = ticket.tile / WARP, rank = ticket.tile % WARP;
   // Each group's slot follows those of its tiles, so that the slots most in demand lie in different lines.
@@ -100,6 +103,14 @@ INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combi
     return Slot<T>{context.header().board + (of_group * (WARP + 1) + index) * SLOT_WORDS(sizeof(T))};
   };
   const u32 own_total = 2 * ticket.generation, running_total = own_total + 1;
+  // Passes on what any lane has acquired, through the next post of one lane.
+  const auto pass_on = [&] {
+    if (!orders_memory || rank != WARP - 1) return;
+    fence_device();
+    __syncwarp();
+    fence_device();
+  };
+  if (orders_memory) fence_device();
   if (lane == 0) slot(group, rank).post(total, own_total);
 
   // Lane k waits for tile k of this group.
@@ -115,6 +126,7 @@ INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combi
   }
   const T scanned = warp_scan(tile_total, rank + 1, combine);
   const bool closes_group = rank == WARP - 1 && lane == rank;
+  pass_on();
   if (closes_group) slot(group, WARP).post(scanned, group == 0 ? running_total : own_total);
 
   while (!has_groups) {
@@ -125,7 +137,9 @@ INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combi
   Prefix<T> prefix = {total, false};
   if (group > 0) {
     prefix = {earlier.fold(combine), true};
+    pass_on();
     if (closes_group) slot(group, WARP).post(combine(prefix.value, scanned), running_total);
   }
+  if (orders_memory) fence_device();
   return rank > 0 ? prefix.then(shuffle(scanned, rank - 1), combine) : prefix;
 }

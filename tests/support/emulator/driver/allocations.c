@@ -3,7 +3,7 @@
 #include "driver/graphs.h"
 #include "machine/memory.h"
 
-enum { MEMORY_TYPE_DEVICE = 2, NO_DEVICE_ORDINAL = -2 };
+enum { MEMORY_TYPE_DEVICE = 2, NO_DEVICE_ORDINAL = -2, MAPPING_GRAIN = 2 << 20 };
 
 static size_t free_bytes_now(void) { return devices.memory_bytes - memory_in_use(current_context()->device); }
 
@@ -57,15 +57,26 @@ cuda_result cuMemFreeHost(void *memory) {
   return release(memory, true) ? RESULT_OF_RELEASE : RESULT_INVALID_VALUE;
 }
 
-static void describe(const allocation *block, int attribute, void *value) {
+static void describe(const allocation *block, const char *address, int attribute, void *value) {
   switch (attribute) {
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
     *(unsigned *)value = !block->begin ? 0 : block->kind == MEMORY_PINNED ? CU_MEMORYTYPE_HOST : MEMORY_TYPE_DEVICE;
     break;
   case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = block->kind == MEMORY_MANAGED; break;
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)value = block->device; break;
-  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(void **)value = block->begin; break;
-  case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = block->bytes; break;
+  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(void **)value = block->reserved ? block->reserved : block->begin; break;
+  case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    *(size_t *)value = block->reserved ? block->reserved_bytes : block->bytes;
+    break;
+  case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: *(void **)value = block->begin; break;
+  case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
+    *(size_t *)value = block->bytes + (block->is_borrowed ? 0 : -block->bytes % MAPPING_GRAIN);
+    break;
+  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+    *(const char **)value = !block->begin           ? NULL
+                            : block->device_address ? block->device_address + (address - block->begin)
+                                                    : address;
+    break;
   default: give_up("pointer attribute %d is not emulated. Add it to %s.", attribute, __FILE__);
   }
 }
@@ -75,6 +86,6 @@ cuda_result cuPointerGetAttributes(unsigned count, int *attributes, void **value
   BEGIN_CALL(NEEDS_INIT, RESULT_UNKNOWN);
   static const allocation unknown = {.device = NO_DEVICE_ORDINAL};
   const allocation *block = memory_find(address);
-  for (unsigned i = 0; i < count; i++) describe(block ? block : &unknown, attributes[i], values[i]);
+  for (unsigned i = 0; i < count; i++) describe(block ? block : &unknown, address, attributes[i], values[i]);
   return CUDA_SUCCESS;
 }

@@ -11,6 +11,9 @@ typedef struct device_model {
   int most_shared_bytes; // of a block that opts in
   size_t memory_bytes;
   bool reaches_pageable_memory;
+  bool is_like_wsl; // registered memory has another address, and the host must leave managed memory to running kernels
+  int compute_mode;
+  int taken_count; // so many of the first devices belong to other processes
 } device_model;
 
 extern device_model devices;

@@ -28,6 +28,7 @@ cuda_result cuEventRecord(cuda_event event, cuda_stream stream) {
   BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
   queue *line = queue_of(stream);
   if (!line || line->context != event->context) return RESULT_INVALID_HANDLE;
+  queue_follow_legacy(line);
   *event = (struct CUevent_st){event->context, line, line->added, capture_id(line)};
   return CUDA_SUCCESS;
 }
@@ -37,7 +38,7 @@ cuda_result cuEventSynchronize(cuda_event event) {
   BEGIN_SURE_CALL(NEEDS_CONTEXT);
   if (spoils_capture(event->capture ? event->line : NULL) || event->capture) return RESULT_CAPTURE_UNSUPPORTED;
   census.waits++;
-  if (event->line) queue_run(event->line, event->count);
+  if (event->line) queue_await(event->line, event->count);
   return call_is_doomed(__func__) ? RESULT_UNKNOWN : sticky_error;
 }
 

@@ -86,8 +86,16 @@ void queue_run(queue *line, uint64_t count) {
   }
 }
 
+void queue_await(queue *line, uint64_t count) {
+  queue_run(line, count);
+  if (count > line->awaited) line->awaited = count;
+  for (const queue *each = newest; each; each = each->older)
+    if (each->awaited < each->launched) return;
+  memory_withhold_managed(false);
+}
+
 void queue_finish(void) {
-  for (queue *each = newest; each; each = each->older) queue_run(each, each->added);
+  for (queue *each = newest; each; each = each->older) queue_await(each, each->added);
 }
 
 static void append(step_list *list, const step *model) {
@@ -110,17 +118,26 @@ void queue_follow(queue *line, queue *other, uint64_t count) {
   line->added++;
 }
 
+void queue_follow_legacy(queue *line) {
+  queue *legacy = legacy_queues[line->context->device];
+  if (legacy && line->blocks && !line->capture) queue_follow(line, legacy, legacy->added);
+}
+
 static void add_step(queue *line, const step *model) {
   if (line->capture) {
     append(graph_steps(line->capture), model);
     return;
   }
-  queue *legacy = legacy_queues[line->context->device];
-  if (legacy && line->blocks) queue_follow(line, legacy, legacy->added);
+  const queue *legacy = legacy_queues[line->context->device];
+  queue_follow_legacy(line);
   for (queue *each = newest; each && line == legacy; each = each->older)
     if (each->blocks && each->context == line->context) queue_follow(line, each, each->added);
   append(&line->pending, model);
   line->added++;
+  if (model->job.code && devices.is_like_wsl) {
+    line->launched = line->added;
+    memory_withhold_managed(true);
+  }
   if (!puts_off_all && random_below(ONE_DELAY_IN) != 0) queue_run(line, line->added);
 }
 

@@ -16,7 +16,8 @@ typedef struct queue {
   bool blocks; // it and the legacy stream wait for each other
   step_list pending;
   uint64_t added, done;
-  cuda_graph capture; // which gets its steps for now, or null
+  uint64_t launched, awaited; // the steps up to its latest kernel, and those that the host has waited for
+  cuda_graph capture;         // which gets its steps for now, or null
   struct queue *older;
 } queue;
 
@@ -34,11 +35,16 @@ void queue_copy(queue *line, void *to, const void *from, unsigned char value, si
 // Makes the later steps of `line` wait for the first `count` of `other`.
 void queue_follow(queue *line, queue *other, uint64_t count);
 
+void queue_follow_legacy(queue *line);
+
 void queue_replay(queue *line, const step_list *recorded);
 void steps_free(step_list *list);
 
 // Does the first `count` steps. A kernel that fails sets the sticky error, and the rest is dropped.
 void queue_run(queue *line, uint64_t count);
+
+// The same, as a wait of the host.
+void queue_await(queue *line, uint64_t count);
 
 // Does the work of all streams.
 void queue_finish(void);

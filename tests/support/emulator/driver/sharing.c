@@ -40,7 +40,7 @@ cuda_result cuMemPrefetchAsync(const void *memory, size_t bytes, int device, cud
   if (!block || block->kind != MEMORY_MANAGED || bytes == 0 ||
       bytes > (size_t)(block->begin + block->bytes - (const char *)memory))
     return RESULT_INVALID_VALUE;
-  if (device < CU_DEVICE_CPU || device >= devices.count) return RESULT_INVALID_DEVICE;
+  if (device < CU_DEVICE_CPU || device >= devices.count) return CUDA_ERROR_INVALID_DEVICE;
   census.prefetched_bytes += bytes;
   census.prefetch_target = device;
   return CUDA_SUCCESS;

@@ -36,14 +36,24 @@ cuda_result cuStreamSynchronize(cuda_stream stream) {
   if (!line) return RESULT_INVALID_HANDLE;
   if (spoils_capture(line)) return RESULT_CAPTURE_UNSUPPORTED;
   census.waits++;
-  queue_run(line, line->added);
+  queue_await(line, line->added);
   return call_is_doomed(__func__) ? RESULT_UNKNOWN : sticky_error;
 }
 
-// Whether the bytes start in one of the driver's allocations and run past its end.
+cuda_result cuCtxSynchronize(void) {
+  BEGIN_SURE_CALL(NEEDS_CONTEXT);
+  census.waits++;
+  queue_finish();
+  return call_is_doomed(__func__) ? RESULT_UNKNOWN : sticky_error;
+}
+
+// Whether the bytes start in one of the driver's allocations and run past its end. Mappings may follow each other.
 static bool overruns(const void *address, size_t bytes) {
   const allocation *block = memory_find(address);
-  return block && bytes > (size_t)(block->begin + block->bytes - (const char *)address);
+  if (!block) return false;
+  const char *end = block->begin + block->bytes;
+  const size_t room = (size_t)(end - (const char *)address);
+  return bytes > room && (!block->reserved || !memory_find(end) || overruns(end, bytes - room));
 }
 
 cuda_result cuMemcpyAsync(void *to, const void *from, size_t bytes, cuda_stream stream) {

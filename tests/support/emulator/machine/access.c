@@ -112,6 +112,8 @@ static extent find_global(const void *address, size_t bytes, access_kind kind) {
   if (below->kind == MEMORY_DEVICE && below->device != machine.job.device)
     thread_fail(OUTCOME_ILLEGAL_ADDRESS, "%s memory of device %d from device %d.", verb(kind), below->device,
                 machine.job.device);
+  if (below->device_address)
+    thread_fail(OUTCOME_ILLEGAL_ADDRESS, "%s registered memory at the host's address, %p.", verb(kind), address);
   memory_open(below);
   return found;
 }

@@ -9,21 +9,31 @@ enum { GAP_BYTES = 1 << 16 };
 static allocation *blocks; // in order of address
 static size_t block_count;
 
-char *memory_allocate(size_t bytes, memory_kind kind, int device, const void *owner) {
-  char *begin = map_memory(bytes + GAP_BYTES);
-  memset(begin, POISON, bytes);
-  if (kind == MEMORY_DEVICE) mprotect(begin, bytes + GAP_BYTES, PROT_NONE);
+static bool withholds_managed;
 
-  const allocation *below = memory_find_below(begin);
+static bool is_closable(const allocation *block) {
+  return !block->is_borrowed && (block->kind == MEMORY_DEVICE || (block->kind == MEMORY_MANAGED && withholds_managed));
+}
+
+void memory_add(allocation block) {
+  const allocation *below = memory_find_below(block.begin);
   const size_t position = below ? (size_t)(below - blocks) + 1 : 0;
   blocks = resize_array(blocks, block_count + 1, sizeof *blocks);
   memmove(blocks + position + 1, blocks + position, (block_count++ - position) * sizeof *blocks);
-  blocks[position] = (allocation){.begin = begin, .bytes = bytes, .kind = kind, .device = device, .owner = owner};
-  return begin;
+  blocks[position] = block;
+}
+
+char *memory_allocate(size_t bytes, memory_kind kind, int device, const void *owner) {
+  const allocation block = {
+      .begin = map_memory(bytes + GAP_BYTES), .bytes = bytes, .kind = kind, .device = device, .owner = owner};
+  memset(block.begin, POISON, bytes);
+  if (is_closable(&block)) mprotect(block.begin, bytes + GAP_BYTES, PROT_NONE);
+  memory_add(block);
+  return block.begin;
 }
 
 void memory_free(allocation *block) {
-  munmap(block->begin, block->bytes + GAP_BYTES);
+  if (!block->is_borrowed) munmap(block->begin, block->bytes + GAP_BYTES);
   block_count--;
   memmove(block, block + 1, (size_t)(blocks + block_count - block) * sizeof *blocks);
 }
@@ -51,7 +61,7 @@ allocation *memory_find(const void *address) {
 }
 
 static void set_open(allocation *block, bool is_open) {
-  if (block->kind != MEMORY_DEVICE || block->is_open == is_open) return;
+  if (!is_closable(block) || block->is_open == is_open) return;
   mprotect(block->begin, block->bytes + GAP_BYTES, is_open ? PROT_READ | PROT_WRITE : PROT_NONE);
   block->is_open = is_open;
 }
@@ -60,6 +70,13 @@ void memory_open(allocation *block) { set_open(block, true); }
 
 void memory_close_all(void) {
   for (size_t i = 0; i < block_count; i++) set_open(&blocks[i], false);
+}
+
+void memory_withhold_managed(bool withholds) {
+  for (size_t i = 0; i < block_count && withholds != withholds_managed; i++)
+    if (blocks[i].kind == MEMORY_MANAGED)
+      mprotect(blocks[i].begin, blocks[i].bytes, withholds ? PROT_NONE : PROT_READ | PROT_WRITE);
+  withholds_managed = withholds;
 }
 
 size_t memory_in_use(int device) {

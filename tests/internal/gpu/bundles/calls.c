@@ -1,0 +1,107 @@
+// calls LENGTH NAME...: makes the named calls on device 0, or all of them, and checks their results.
+// With BUNDLE in the environment, it first loads that file.
+#include <impel.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+IMPEL_STRUCT(cell, { uint16_t row, column; });
+
+// The numbers from 0 to length - 1, out of order. The factor is a prime above any length.
+IMPEL_MAP_WITH(uint32_t, scrambled, (uint64_t length;), (int64_t i),
+               { return (uint32_t)((uint64_t)i * 4294967291U % env.length); });
+IMPEL_MAP(cell, cell_at, (uint32_t number), { return (cell){(uint16_t)(number >> 16), (uint16_t)number}; });
+IMPEL_MAP(uint32_t, half, (uint32_t number), { return number / 2; });
+
+static size_t length;
+static impel_range numbers;
+
+static impel_range room(size_t count) { return impel_alloc(impel_device(0), uint32_t, count); }
+
+static uint32_t element(impel_range range, size_t index) {
+  uint32_t found;
+  IMPEL_CHECK(impel_get(&found, range, index));
+  return found;
+}
+
+static bool sum(void) {
+  int64_t total;
+  IMPEL_CHECK(impel_reduce(&total, impel_map(half, numbers)));
+  return (size_t)total == length / 2 * ((length - 1) / 2);
+}
+
+static bool sort(void) {
+  IMPEL_CHECK(impel_sort(numbers));
+  return element(numbers, length / 3) == length / 3;
+}
+
+static bool top_k(void) {
+  const impel_range top = room(3);
+  IMPEL_CHECK(impel_top_k(top, numbers));
+  return element(top, 2) == length - 3;
+}
+
+static bool nth_element(void) {
+  IMPEL_CHECK(impel_nth_element(numbers, length / 2));
+  return element(numbers, length / 2) == length / 2;
+}
+
+static bool argsort(void) {
+  const impel_range order = room(length);
+  IMPEL_CHECK(impel_argsort(order, impel_map(cell_at, numbers)));
+  return element(numbers, element(order, length / 3)) == length / 3;
+}
+
+static bool group(void) {
+  const impel_range keys = room(length), sums = room(length);
+  size_t count;
+  IMPEL_CHECK(impel_reduce_by_unsorted_key(keys, sums, &count, impel_map(half, numbers), numbers));
+  return count == (length + 1) / 2 && element(sums, 1) == 2 + 3;
+}
+
+static bool search(void) {
+  const impel_range bounds = room(length);
+  IMPEL_CHECK(impel_lower_bound(bounds, impel_iota(length), numbers));
+  return element(bounds, length / 3) == element(numbers, length / 3);
+}
+
+static bool join(void) {
+  const impel_range left = room(length), right = room(length);
+  size_t count;
+  IMPEL_CHECK(impel_join(left, right, &count, impel_iota(length), impel_sequence(0, 2, length)));
+  return count == (length + 1) / 2 && element(left, 1) == 2 && element(right, 1) == 1;
+}
+
+static bool histogram(void) {
+  const impel_range counts = room(length / 2);
+  IMPEL_CHECK(impel_histogram(counts, numbers, 0, (double)(length & ~(size_t)1)));
+  return element(counts, 1) == 2;
+}
+
+static bool is_named(const char *name, char **names) {
+  for (char **each = names; *each; each++)
+    if (strcmp(*each, name) == 0) return true;
+  return !*names;
+}
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *name;
+    bool (*is_right)(void);
+  } calls[] = {
+      {"sum", sum},     {"sort", sort},     {"top_k", top_k}, {"nth_element", nth_element}, {"argsort", argsort},
+      {"group", group}, {"search", search}, {"join", join},   {"histogram", histogram}};
+  if (argc < 2) return EXIT_FAILURE;
+  if (getenv("BUNDLE")) IMPEL_CHECK(impel_load_bundle(getenv("BUNDLE")));
+  length = strtoull(argv[1], NULL, 10);
+  numbers = room(length);
+  for (size_t k = 0; k < sizeof calls / sizeof *calls; k++) {
+    if (!is_named(calls[k].name, argv + 2)) continue;
+    IMPEL_CHECK(impel_transform(numbers, impel_bind(scrambled, length), impel_iota(length)));
+    if (calls[k].is_right()) continue;
+    fprintf(stderr, "%s gave a wrong result.\n", calls[k].name);
+    return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
+}

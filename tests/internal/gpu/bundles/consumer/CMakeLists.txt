@@ -1,0 +1,8 @@
+# A program that embeds its kernels. The test puts its source and its record here.
+cmake_minimum_required(VERSION 3.18)
+project(consumer LANGUAGES C)
+find_package(impel REQUIRED)
+
+add_executable(calls calls.c)
+target_link_libraries(calls PRIVATE impel::impel)
+impel_embed_kernels(calls RECORDS "my kernels.record" ARCHITECTURES 90)
