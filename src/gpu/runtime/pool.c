@@ -94,15 +94,18 @@ static void destroy_idle(int position) {
   free(doomed);
 }
 
-// How much may stay idle once `wanted` more bytes are in use. The unused ends of blocks in use count as kept too.
-static size_t most_idle_bytes(const gpu *device, impel_place_kind kind, size_t wanted) {
-  const account *own = &accounts[device->index][kind];
-  const size_t spare = usage_spare_bytes(own->in_use, wanted),
+static size_t most_idle_bytes(const block *freed) {
+  const size_t of_device = freed->device->memory_bytes / IDLE_SHARE,
+               of_host = cgroup_memory_bytes() / KEPT_SHARE_OF_HOST;
+  return freed->kind != IMPEL_PLACE_DEVICE && of_host < of_device ? of_host : of_device;
+}
+
+// How much may stay idle beside a new block. The unused ends of blocks in use count as kept too. Only a new block makes
+// the pool grow, so a program that repeats its calls never meets this limit.
+static size_t idle_room_beside(const account *own, size_t new_bytes) {
+  const size_t spare = usage_spare_bytes(own->in_use, new_bytes),
                wasted = own->held_bytes - own->idle_bytes - own->in_use.now;
-  size_t most = spare > wasted ? spare - wasted : 0;
-  if (most > device->memory_bytes / IDLE_SHARE) most = device->memory_bytes / IDLE_SHARE;
-  const size_t of_host = cgroup_memory_bytes() / KEPT_SHARE_OF_HOST;
-  return kind != IMPEL_PLACE_DEVICE && of_host < most ? of_host : most;
+  return spare > wasted ? spare - wasted : 0;
 }
 
 static void keep_idle_at_most(const account *own, size_t bytes) {
@@ -133,9 +136,9 @@ static void *reuse_or_make_room(const gpu *device, impel_place_kind kind, size_t
   void *memory = reuse(device, kind, bytes, bytes / WASTE_SHARE + GRAIN_BYTES);
   if (!memory && is_brief) memory = reuse(device, kind, bytes, bytes * (LOOSEST_FIT - 1));
   const account *own = &accounts[device->index][kind];
-  if (!memory && own->idle_bytes > most_idle_bytes(device, kind, bytes)) {
+  if (!memory && own->idle_bytes > idle_room_beside(own, bytes)) {
     memory = reuse(device, kind, bytes, bytes * (CROWDED_FIT - 1));
-    if (!memory) keep_idle_at_most(own, most_idle_bytes(device, kind, bytes));
+    if (!memory) keep_idle_at_most(own, idle_room_beside(own, bytes));
   }
   pthread_mutex_unlock(&lock);
   return memory;
@@ -240,7 +243,7 @@ static void make_idle(block *freed) {
   set_used_bytes(freed, 0);
   idle[idle_count++] = freed;
   own->idle_bytes += freed->bytes;
-  const size_t most_bytes = most_idle_bytes(freed->device, freed->kind, 0);
+  const size_t most_bytes = most_idle_bytes(freed);
   if (freed->bytes > most_bytes) destroy_idle(idle_count - 1);
   if (idle_count > MAX_IDLE_BLOCKS) destroy_idle(0);
   keep_idle_at_most(own, most_bytes);

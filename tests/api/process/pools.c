@@ -106,3 +106,16 @@ TEST(alternating_sizes_reuse_their_memory) {
     EXPECT_EQ(mark, 7);
   }
 }
+
+TEST(an_array_in_a_larger_block_does_not_push_out_scratch) {
+  impel_release_scratch();
+  impel_free(bytes_on(place, LARGEST));
+  owned(bytes_on(place, LARGEST / 3));
+  for (int round = 0; round < 3; round++) {
+    const impel_range scratch = bytes_on(place, LARGEST);
+    char mark = 7;
+    OK(round == 0 ? impel_set(scratch, 0, mark) : impel_get(&mark, scratch, 0));
+    impel_free(scratch);
+    EXPECT_EQ(mark, 7);
+  }
+}
