@@ -2,6 +2,7 @@
 // So a large copy goes through buffers of Impel's own, on several threads, each of which fills or empties one
 // buffer while its other is on the link.
 #include "gpu/runtime/transfer.h"
+#include "core/threads.h"
 #include "gpu/cuda/peers.h"
 
 #include "gpu/runtime/launcher.h"
@@ -88,7 +89,8 @@ static void report(transfer *job, const failure *why) {
   if (!atomic_exchange(&job->has_failed, true)) fail(job->work->why, why->status, "%s", why->message);
 }
 
-static void move_parts(transfer *job) {
+static void move_parts(void *argument) {
+  transfer *job = argument;
   failure why = {.status = IMPEL_OK};
   struct work own = {.device = job->work->device, .why = &why};
   launcher run;
@@ -99,8 +101,7 @@ static void move_parts(transfer *job) {
 }
 
 static int threads_for(const transfer *job) {
-  if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
-  int threads = omp_get_max_threads() < MAX_THREADS ? omp_get_max_threads() : MAX_THREADS;
+  int threads = threads_offered() < MAX_THREADS ? threads_offered() : MAX_THREADS;
   if (job->work->threads > 0 && job->work->threads < threads) threads = job->work->threads;
   const size_t parts = (job->bytes - 1) / PART_BYTES + 1;
   return parts < (size_t)threads ? (int)parts : threads;
@@ -119,8 +120,7 @@ static bool move_in_parts(transfer *job) {
   job->buffers = pool_take(device, IMPEL_PLACE_PINNED, (size_t)threads * THREAD_BUFFERS * PART_BYTES, job->work->why);
   gpu_leave();
   if (!job->buffers) return false;
-#pragma omp parallel num_threads(threads)
-  move_parts(job);
+  run_in_parallel(threads, move_parts, job);
   pool_give_back(job->buffers);
   return !job->has_failed;
 }
