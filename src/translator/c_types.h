@@ -44,6 +44,7 @@ struct c_type {
   int depth;        // of arrays and records within each other
   const char *code; // its name in C++, which can stand before any declarator
   int bits;         // the width in which GCC computes with a bit-field that is wider than int; else 0
+  c_type *declared; // what __typeof__ gives, if packing or a variable has changed the alignment since
   c_type *natural;  // the same type with its own alignment, if a typedef or packing changed that; see alignment.c
 
   c_type *target; // what it points to, holds or returns
@@ -93,7 +94,7 @@ static inline bool is_under_aligned(const c_type *type) {
   return type->natural && type->alignment < type->natural->alignment;
 }
 
-// The type in which a variable, a parameter or a result is kept. A struct stays as it is, since a kernel hands over its
+// The type in which a literal, a parameter or a result is kept. A struct stays as it is, since a kernel hands over its
 // elements where they lie.
 static inline c_type *natural_unless_record(c_type *type) { return is_aggregate(type) ? type : natural_type(type); }
 

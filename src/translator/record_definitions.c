@@ -45,6 +45,8 @@ static void write_flexible_array(writer *to, const c_type *record, const c_membe
 }
 
 static void write_members(writer *to, const c_type *record) {
+  // In a union these come first, so that empty braces zero it all.
+  if (record->is_union || record->is_opaque) WRITE(to, "unsigned char bytes[%zu]; ", record->size);
   to->end_bit = 0;
   for (const c_member *member = record->members; member < record->members + record->member_count; member++) {
     if (record->is_union) to->end_bit = 0;
@@ -55,9 +57,8 @@ static void write_members(writer *to, const c_type *record) {
     else if (member->name)
       write_bit_field(to, record, member);
   }
-  if (record->is_union || record->is_opaque)
-    WRITE(to, "unsigned char bytes[%zu]; ", record->size);
-  else if (round_up(to->end_bit, record->alignment * CHAR_BIT) != record->size * CHAR_BIT)
+  if (!record->is_union && !record->is_opaque &&
+      round_up(to->end_bit, record->alignment * CHAR_BIT) != record->size * CHAR_BIT)
     pad_to(to, record->size * CHAR_BIT);
 }
 

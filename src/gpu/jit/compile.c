@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_OPTIONS = 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_NVRTC_WITH_CACHE = 12090 };
+enum { MAX_OPTIONS = 9, FIRST_MINIMAL_NVRTC = 12040, FIRST_NVRTC_WITH_CACHE = 12090 };
 
 typedef struct compilation {
   const char *recipe, *subject;
@@ -39,7 +39,7 @@ static bool choose_options(compilation *job, failure *why) {
   const int architecture = nvrtc_architecture_for(job->compute_capability, why);
   job->makes_ptx = !architecture_serves(architecture, job->compute_capability);
   snprintf(job->target, sizeof job->target, "-arch=%s_%d", job->makes_ptx ? "compute" : "sm", architecture);
-  const char *const always[] = {job->target, "-std=c++20", "-default-device", "--fmad=false", "--device-int128"};
+  const char *const always[] = {job->target, "-std=c++20", "-default-device", "--fmad=false", "--device-int128", "-w"};
   for (size_t k = 0; k < sizeof always / sizeof *always; k++) job->options[job->option_count++] = always[k];
   // Kernels need neither textures nor the device's runtime, which cost time to read.
   if (nvrtc.version >= FIRST_MINIMAL_NVRTC) job->options[job->option_count++] = "--minimal";
@@ -68,10 +68,26 @@ void describe_module(const module *described, char phrase[MODULE_PHRASE_BYTES]) 
   }
 }
 
+// The other lines quote generated C++, which says nothing to a user.
+static void keep_error_lines(char *log) {
+  char *kept = log;
+  for (char *rest, *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    if (line[0] == ' ' || (!strstr(line, "error") && !strstr(line, "fatal"))) continue;
+    const size_t length = strlen(line);
+    if (kept > log) *kept++ = '\n';
+    kept = (char *)memmove(kept, line, length) + length;
+  }
+  if (kept > log) *kept = '\0';
+}
+
 static void report_refusal(const compilation *job, nvrtc_program unit, failure *why) {
   size_t size = 0;
   char *log = nvrtc.nvrtcGetProgramLogSize(unit, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
-  if (log) nvrtc.nvrtcGetProgramLog(unit, log);
+  if (log) {
+    nvrtc.nvrtcGetProgramLog(unit, log);
+    log_line("NVRTC says of %s:\n%s", job->subject, log);
+    keep_error_lines(log);
+  }
   fail(why, IMPEL_ERROR_COMPILE, "NVRTC %d.%d cannot compile %s for compute capability %d.%d:\n%s",
        cuda_major(nvrtc.version), cuda_minor(nvrtc.version), job->subject, job->compute_capability / 10,
        job->compute_capability % 10, log ? log : "It gave no reason.");

@@ -11,11 +11,24 @@ static c_type *copy_of(parser *p, c_type *natural, size_t alignment) {
   return copy;
 }
 
+static c_type *declared_as(parser *p, const c_type *type, c_type *written) {
+  c_type *copy = ARENA_NEW(&p->memory, c_type);
+  *copy = *type;
+  copy->natural = natural_type((c_type *)type);
+  copy->declared = written->declared ? written->declared : written;
+  if (type->shape == SHAPE_ARRAY) copy->target = declared_as(p, type->target, written->target);
+  return copy;
+}
+
+c_type *variable_type(parser *p, c_type *type) {
+  return !is_aggregate(type) && is_under_aligned(type) ? declared_as(p, type->natural, type) : type;
+}
+
 void fit_members(parser *p, c_type *record) {
   for (c_member *member = record->members; member < record->members + record->member_count; member++) {
     const size_t alignment = alignment_at(record, member->offset);
     if (!member->is_bit_field && alignment < member->type->alignment)
-      member->type = realigned(p, member->type, alignment);
+      member->type = declared_as(p, realigned(p, member->type, alignment), member->type);
   }
 }
 
@@ -63,7 +76,8 @@ void note_pointer_conversion(parser *p, const c_type *from, const c_type *to) {
 expression without_trust_in_alignment(parser *p, expression pointer) {
   c_type *target = pointer.type->target;
   if (target->alignment <= 1) return pointer;
-  c_type *loose = pointer_type(&p->memory, realigned(p, target, 1), pointer.type->target_is_const);
+  c_type *loose =
+      pointer_type(&p->memory, declared_as(p, realigned(p, target, 1), target), pointer.type->target_is_const);
   loose->target_is_volatile = pointer.type->target_is_volatile;
   pointer.type = loose;
   pointer.code = CODE(p, "((%s)(%s))", loose->code, pointer.code);

@@ -76,23 +76,35 @@ expression incremented(parser *p, const token *sign, expression operand, bool is
   return result_of(p, &operand, CODE(p, "(%s %s= %s)%s", target, plain.text, one, undo));
 }
 
-// C++ evaluates the right side first, as Clang does. GCC keeps a call whose result needs no conversion to the very end.
-static bool finds_target_before_call(const parser *p, const expression *target, const expression *value) {
-  return value->call && target->route && !target->holder && !target->is_volatile &&
-         has_fact(p, IMPEL_FACT_TARGET_BEFORE_CALL) &&
-         (value->type == target->type || (value->type->shape == SHAPE_POINTER && target->type->shape == SHAPE_POINTER));
+// Compilers evaluate the right side first, with two exceptions. GCC keeps a call whose result needs no conversion to
+// the very end, and Clang finds the target of a struct first.
+static bool finds_target_first(const parser *p, const expression *target, const expression *value) {
+  if (target->holder || target->is_volatile) return false;
+  if (!has_fact(p, IMPEL_FACT_TARGET_BEFORE_CALL)) return target->type->shape == SHAPE_RECORD;
+  const bool are_pointers = value->type->shape == SHAPE_POINTER && target->type->shape == SHAPE_POINTER;
+  return value->call && (value->type == natural_type(target->type) || are_pointers);
 }
 
-expression assigned(parser *p, const token *sign, expression target, expression value) {
+static expression assigned_to_found_target(parser *p, expression target, expression value) {
+  const call_parts *call = has_fact(p, IMPEL_FACT_TARGET_BEFORE_CALL) ? value.call : NULL;
+  if (call) value.code = call->invocation;
+  const char *pointer = new_variable(p, "target", CODE(p, "%s *", target.type->code), 0);
+  return result_of(p, &target,
+                   CODE(p, "%s%s = &%s, *%s = %s", call ? call->arguments : "", pointer, written_code(p, &target),
+                        pointer, converted(p, value, target.type).code));
+}
+
+expression assigned(parser *p, const token *sign, expression target, expression value, bool value_has_effects) {
   note_write(p, &target);
-  if (!token_is(sign, "=")) return compound_assigned(p, sign, target, value);
-  if (finds_target_before_call(p, &target, &value)) {
-    const char *pointer = new_variable(p, "target", CODE(p, "%s *", target.type->code), 0);
-    const expression result = converted(p, computed(p, value.type, value.call->invocation), target.type);
-    return result_of(p, &target,
-                     CODE(p, "%s%s = &%s, *%s = %s", value.call->arguments, pointer, written_code(p, &target), pointer,
-                          result.code));
-  }
-  value = converted(p, value, stored_type(&target));
-  return result_of(p, &target, CODE(p, "%s = %s", written_code(p, &target), value.code));
+  const bool is_plain = token_is(sign, "="), order_matters = value_has_effects && target.route;
+  if (order_matters && is_plain && finds_target_first(p, &target, &value))
+    return assigned_to_found_target(p, target, value);
+  const char *first = NULL;
+  if (order_matters) value = stored(p, value_of(p, value), &first);
+  expression result =
+      is_plain ? result_of(p, &target,
+                           CODE(p, "%s = %s", written_code(p, &target), converted(p, value, stored_type(&target)).code))
+               : compound_assigned(p, sign, target, value);
+  if (first) result.code = CODE(p, "(%s, %s)", first, result.code);
+  return result;
 }

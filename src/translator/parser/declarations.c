@@ -142,9 +142,11 @@ static void declare_type(parser *p, declared one) {
   name->is_enum = one.is_enum;
 }
 
-// C++ is told of no alignment that a typedef raised.
-static bool has_raised_alignment(const c_type *type) {
-  return type->natural || (type->shape == SHAPE_ARRAY && has_raised_alignment(type->target));
+// What a variable must ask for beyond the alignment of its type in C++, which knows of none that a typedef raised.
+static size_t raised_alignment(c_type *type, size_t asked) {
+  if (type->alignment > asked) asked = type->alignment;
+  while (type->shape == SHAPE_ARRAY) type = type->target;
+  return asked > natural_type(type)->alignment || asked > type->alignment ? asked : 0;
 }
 
 // A user's prototypes and extern declarations add nothing: a name is looked up where it is defined.
@@ -154,8 +156,8 @@ static void declare_one(parser *p, declared one) {
   } else if (one.type->shape == SHAPE_FUNCTION) {
     if (p->at.scope == &p->library) declare_intrinsic(p, one);
   } else if (!one.is_extern || next_is(p, "=")) {
-    if (one.type->alignment > one.alignment && has_raised_alignment(one.type)) one.alignment = one.type->alignment;
-    one.type = natural_unless_record(one.type);
+    one.type = variable_type(p, one.type);
+    one.alignment = raised_alignment(one.type, one.alignment);
     (one.is_static || !p->at.function ? declare_static : declare_local)(p, one);
   }
 }

@@ -147,9 +147,10 @@ expression parse_assignment(parser *p) {
   if (!is_assignment(p->at.token)) return target;
   const token *sign = advance(p);
   descend(p);
+  const int effects_before = p->effects_read;
   const expression value = parse_assignment(p);
   ascend(p);
-  return assigned(p, sign, target, value);
+  return assigned(p, sign, target, value, p->effects_read != effects_before);
 }
 
 expression parse_expression(parser *p) {

@@ -1,6 +1,6 @@
 // Writes an initialiser as C++: as a list in braces, or for a variable that is large or holds a union, as statements
-// that zero it and then assign its parts. NVRTC takes seconds over a long list, and C++ zeroes only a union's first
-// member.
+// that zero it and then assign its parts. NVRTC takes seconds over a long list, and C++ leaves the bytes behind a
+// union's member as they are.
 #include "translator/parser/fillings.h"
 
 // With more constants than this, a variable starts as a copy of a table.
@@ -26,6 +26,16 @@ static const char *value_code(parser *p, given_value *given, c_type *type) {
   return converted(p, value, type).code;
 }
 
+// NVRTC cannot initialise a bit-field of a union, so the union gets its bytes.
+static void write_bits(parser *p, buffer *to, const given_value *given, const c_member *member) {
+  const expression value = given ? converted(p, given->value, member->type) : (expression){0};
+  uint64_t bits = value.is_constant ? value.integer : 0;
+  if (member->bits > (int)sizeof bits * CHAR_BIT) refuse(p, "initialises a union's bit-field of more than 64 bits.");
+  bits &= UINT64_MAX >> ((int)sizeof bits * CHAR_BIT - member->bits);
+  for (buffer_add(&p->memory, to, "{"); bits != 0; bits >>= CHAR_BIT) buffer_add(&p->memory, to, "%d, ", (uint8_t)bits);
+  buffer_add(&p->memory, to, "}");
+}
+
 static void write_list(parser *p, buffer *to, const filling *from, c_type *type, bool only_constants) {
   if (from->given && (from->given->value.is_constant || !only_constants)) {
     buffer_add(&p->memory, to, is_wrapped(type) ? "{%s}" : "%s", value_code(p, from->given, type));
@@ -34,7 +44,12 @@ static void write_list(parser *p, buffer *to, const filling *from, c_type *type,
   buffer_add(&p->memory, to, "{");
   for (size_t i = first_part(from, type); i < from->count; i++) {
     if (is_left_out(type, i)) continue;
-    if (type->is_union) buffer_add(&p->memory, to, ".%s = ", member_code(p, type, &type->members[i]));
+    const c_member *alternative = type->is_union ? &type->members[i] : NULL;
+    if (alternative && alternative->is_bit_field) {
+      write_bits(p, to, from->parts[i].given, alternative);
+      continue;
+    }
+    if (alternative) buffer_add(&p->memory, to, ".%s = ", member_code(p, type, alternative));
     write_list(p, to, &from->parts[i], type_of_part(type, i), only_constants);
     if (i + 1 < from->count) buffer_add(&p->memory, to, ", ");
   }

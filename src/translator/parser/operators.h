@@ -74,7 +74,7 @@ bool wraps_around(const parser *p, const token *sign, const c_type *type);
 // ---- assignments.c
 
 expression incremented(parser *p, const token *sign, expression operand, bool is_postfix);
-expression assigned(parser *p, const token *sign, expression target, expression value);
+expression assigned(parser *p, const token *sign, expression target, expression value, bool value_has_effects);
 
 // ---- calls.c
 

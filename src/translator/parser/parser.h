@@ -184,6 +184,9 @@ c_type *complete(parser *p, c_type *type);
 
 c_type *realigned(parser *p, c_type *type, size_t alignment);
 
+// A number in a variable is aligned, whatever its typedef says.
+c_type *variable_type(parser *p, c_type *type);
+
 // Lowers the alignment of each member's type to what its offset promises.
 void fit_members(parser *p, c_type *record);
 

@@ -49,10 +49,8 @@ void parse_attributes(parser *p, declared *of) {
   }
 }
 
-// A member of a packed struct has the type that it was declared with.
 static declared declared_like(expression value) {
-  return (declared){.type = is_under_aligned(value.type) ? value.type->natural : value.type,
-                    .is_volatile = value.is_volatile};
+  return (declared){.type = value.type->declared ? value.type->declared : value.type, .is_volatile = value.is_volatile};
 }
 
 static void parse_typeof(parser *p, declared *into) {
