@@ -25,6 +25,24 @@ static c_type basic_types[] = {
     NUMBER(SHAPE_INTEGER, IMPEL_KIND_OTHER, true, 16, "unsigned __int128"),
 };
 
+#define COMPLEX(T, kind_, code_)                                                                \
+  {                                                                                             \
+    .shape = SHAPE_COMPLEX, .is_complete = true, .size = 2 * sizeof(T), .alignment = sizeof(T), \
+    .code = "impel_complex<" code_ ">", .name = #T " complex", .target = &basic_types[kind_],   \
+    .members = (c_member[]) {                                                                   \
+      {.name = "real", .type = &basic_types[kind_]}, {                                          \
+        .name = "imaginary", .type = &basic_types[kind_], .offset = sizeof(T)                   \
+      }                                                                                         \
+    }                                                                                           \
+  }
+
+static c_type complex_types[] = {
+    COMPLEX(float, IMPEL_KIND_FLOAT, "float"),
+    COMPLEX(double, IMPEL_KIND_DOUBLE, "double"),
+    COMPLEX(long double, IMPEL_KIND_LONG_DOUBLE, "impel_long_double"),
+};
+
+c_type *complex_type(const c_type *part) { return &complex_types[part->kind - IMPEL_KIND_FLOAT]; }
 c_type *void_type(void) { return &basic_types[IMPEL_KIND_OTHER]; }
 c_type *number_type(impel_kind kind) { return &basic_types[kind]; }
 

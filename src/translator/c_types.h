@@ -17,6 +17,7 @@ typedef enum shape {
   SHAPE_VOID,
   SHAPE_INTEGER, // enums too
   SHAPE_FLOAT,
+  SHAPE_COMPLEX, // its target is the type of its two members
   SHAPE_POINTER,
   SHAPE_ARRAY,
   SHAPE_RECORD, // a struct or a union
@@ -71,6 +72,7 @@ struct c_type {
 c_type *void_type(void);
 c_type *number_type(impel_kind kind);
 c_type *integer_type(size_t size, bool is_unsigned);
+c_type *complex_type(const c_type *part);
 static inline c_type *int_type(void) { return number_type(IMPEL_KIND_INT32); }
 
 c_type *pointer_type(arena *memory, c_type *target, bool target_is_const);
@@ -84,6 +86,7 @@ c_type *function_type(arena *memory, c_type *result, c_member *parameters, size_
 const char *parameter_code(arena *memory, const c_type *type);
 
 static inline bool is_number(const c_type *type) { return type->shape == SHAPE_INTEGER || type->shape == SHAPE_FLOAT; }
+static inline bool is_complex(const c_type *type) { return type->shape == SHAPE_COMPLEX; }
 static inline bool is_aggregate(const c_type *type) {
   return type->shape == SHAPE_ARRAY || type->shape == SHAPE_RECORD;
 }

@@ -85,8 +85,11 @@ static const impel_type *describe_item(parser *p, c_type *type) {
   if (type->kind != IMPEL_KIND_OTHER) return type_of_kind(type->kind);
   if (type->shape == SHAPE_POINTER) return type_of_pointer();
   if (type->shape != SHAPE_RECORD) {
-    const impel_type model = {
-        .class = TYPE_OPAQUE, .size = type->size, .alignment = type->alignment, .name = type->code, .definition = ""};
+    const impel_type model = {.class = TYPE_OPAQUE,
+                              .size = type->size,
+                              .alignment = type->alignment,
+                              .name = type->name ? type->name : type->code,
+                              .definition = ""};
     return interned(p, &model);
   }
   if (type->description) return type->description;
@@ -111,29 +114,15 @@ static void read_type(void *context) {
   job->result = interned(p, &model);
 }
 
-// A parameter's spelling holds its name, and the words of a complex type come in any order.
-static const char *complex_type_name(const token *spelling) {
-  bool is_complex = false, is_float = false, is_long = false;
-  for (const token *at = spelling; at->kind != TOKEN_END; at++) {
-    is_complex |= token_is(at, "_Complex");
-    is_float |= token_is(at, "float");
-    is_long |= token_is(at, "long");
-  }
-  return !is_complex ? NULL : is_float ? "float complex" : is_long ? "long double complex" : "double complex";
-}
-
 static void make_opaque(void *context) {
   description *job = context;
   parser *p = &job->parser;
   const token *name = simple_type_name(tokenize(&p->memory, job->spelling->text));
   if (job->must_see_spans && name && catalog_leads_to_span(&p->memory, p->file.catalog, name->text)) return;
-  const char *complex_name = complex_type_name(tokenize(&p->memory, job->spelling->text));
   const impel_type model = {.class = TYPE_OPAQUE,
                             .size = job->spelling->size,
                             .alignment = job->spelling->alignment,
-                            .name = name           ? name->text
-                                    : complex_name ? complex_name
-                                                   : job->spelling->text,
+                            .name = name ? name->text : job->spelling->text,
                             .definition = ""};
   job->result = interned(p, &model);
 }

@@ -186,6 +186,36 @@ static const char *const c_functions[] = {
     ),
 };
 
+static const char complex_functions[] = IMPEL_TEXT(
+    double creal(double _Complex z) { return __real__ z; }
+    double cimag(double _Complex z) { return __imag__ z; }
+    double cabs(double _Complex z) { return hypot(__real__ z, __imag__ z); }
+    double carg(double _Complex z) { return atan2(__imag__ z, __real__ z); }
+    double _Complex conj(double _Complex z) { return ~z; }
+    double _Complex clog(double _Complex z) {
+      const double x = fmax(fabs(__real__ z), fabs(__imag__ z)), y = fmin(fabs(__real__ z), fabs(__imag__ z));
+      return __builtin_complex(x > 0.5 && x < 2 ? log1p(fma(y, y, (x - 1) * (x + 1))) / 2 : log(cabs(z)), carg(z));
+    }
+    double _Complex cexp(double _Complex z) {
+      const double size = exp(__real__ z), angle = __imag__ z;
+      return __builtin_complex(size * cos(angle), angle == 0 ? angle : size * sin(angle));
+    }
+    double _Complex csqrt(double _Complex z) {
+      const double x = __real__ z, y = __imag__ z;
+      if (z == 0 || __builtin_isinf(y)) return __builtin_complex(fabs(y), y);
+      const double larger = sqrt(fabs(x) / 2 + cabs(z / 2)), smaller = fabs(y) / (2 * larger);
+      return __builtin_complex(x < 0 ? smaller : larger, copysign(x < 0 ? larger : smaller, y));
+    }
+    float crealf(float _Complex z) { return __real__ z; }
+    float cimagf(float _Complex z) { return __imag__ z; }
+    float cabsf(float _Complex z) { return hypotf(__real__ z, __imag__ z); }
+    float cargf(float _Complex z) { return atan2f(__imag__ z, __real__ z); }
+    float _Complex conjf(float _Complex z) { return ~z; }
+    float _Complex clogf(float _Complex z) { return clog(z); }
+    float _Complex cexpf(float _Complex z) { return cexp(z); }
+    float _Complex csqrtf(float _Complex z) { return csqrt(z); }
+);
+
 static const char *const impel_functions[] = {
     impel_kind_code, impel_span_code, impel_philox_code, impel_random_code, impel_number_order_code, impel_local_code,
     impel_local_sort_code,
@@ -244,6 +274,7 @@ void library_add_all(arena *memory, catalog *to) {
   add_texts(memory, to, type_names, sizeof type_names);
   add_texts(memory, to, c_functions, sizeof c_functions);
   add_texts(memory, to, impel_functions, sizeof impel_functions);
+  catalog_add_text(memory, to, complex_functions, NULL);
   add_fast_types(memory, to);
   add_math(memory, to, "double", "");
   add_math(memory, to, "float", "f");

@@ -13,7 +13,7 @@ static const char type_words[] = " void _Bool char short int long signed unsigne
                                  " enum __typeof__ __auto_type _Complex _Atomic ";
 static const char modifiers[] = " const volatile static extern typedef _Thread_local _Alignas __attribute__ ";
 static const char keywords[] = " if else while do for switch case default break continue return goto sizeof _Alignof"
-                               " _Generic _Static_assert _Pragma __asm__ ";
+                               " _Generic _Static_assert _Pragma __asm__ __real__ __imag__ ";
 
 static const char *const synonyms[][2] = {
     {"typeof", "__typeof__"},
@@ -29,6 +29,8 @@ static const char *const synonyms[][2] = {
     {"__thread", "_Thread_local"},
     {"__complex__", "_Complex"},
     {"__asm", "__asm__"},
+    {"__real", "__real__"},
+    {"__imag", "__imag__"},
     {"alignas", "_Alignas"},
     {"alignof", "_Alignof"},
     {"static_assert", "_Static_assert"},

@@ -82,6 +82,10 @@ void extend_chain(parser *p, chain *to, const token *sign, expression right) {
     *to = (chain){.value = result};
     return;
   }
+  if ((is_complex(to->value.type) || is_complex(right.type)) && !is_logical(sign)) {
+    *to = (chain){.value = complex_operation(p, sign, end_chain(p, to), right)};
+    return;
+  }
   c_type *type = operation_type(sign, to->value.type, right.type);
   const bool wraps = wraps_around(p, sign, type);
   const bool keeps_type = type && are_same_integers(type, to->value.type);

@@ -3,6 +3,7 @@
 #include "translator/parser/operators.h"
 
 static void note_write(parser *p, const expression *target) {
+  if (target->is_volatile && is_complex(target->type)) refuse(p, "writes a volatile complex number. Write its parts.");
   p->effects_read++;
   note_copy(p, target->type);
   if (target->within)
@@ -40,7 +41,8 @@ static expression updated(parser *p, const token *sign, expression target, expre
 }
 
 static bool is_updated_as_in_c(const expression *target) {
-  return !target->bit_field_type && !target->type->bits && target->type->kind != IMPEL_KIND_BOOL;
+  return !target->bit_field_type && !target->type->bits && target->type->kind != IMPEL_KIND_BOOL &&
+         !is_complex(target->type);
 }
 
 static token operator_of(parser *p, const token *sign) {
@@ -52,7 +54,8 @@ static expression compound_assigned(parser *p, const token *sign, expression tar
   value = value_of(p, value);
   check_device_has(p, value.type);
   if (target.type->shape == SHAPE_POINTER) complete(p, target.type->target);
-  if (!is_updated_as_in_c(&target) || value.type->bits) return updated(p, &plain, target, value, false);
+  if (!is_updated_as_in_c(&target) || value.type->bits || is_complex(value.type))
+    return updated(p, &plain, target, value, false);
   const c_type *type = operation_type(&plain, target.type, value.type);
   if (wraps_around(p, &plain, type)) value = converted(p, value, integer_type(type->size, true));
   return result_of(p, &target, CODE(p, "%s %s %s", written_code(p, &target), sign->text, value.code));

@@ -66,7 +66,8 @@ static const char *argument_code(parser *p, const expression *callee, expression
 static const char *template_argument_code(parser *p, const expression *callee, expression value, size_t index) {
   value = value_of(p, value);
   check_device_has(p, value.type);
-  if (value.type->shape == SHAPE_RECORD) refuse(p, "passes a struct to `%s`. Pass its fields.", callee->within->name);
+  if (value.type->shape == SHAPE_RECORD || is_complex(value.type))
+    refuse(p, "passes a struct or a complex number to `%s`. Pass its parts.", callee->within->name);
   if (value.type->shape != SHAPE_POINTER || value.type->target == void_type() || calls(callee, "printf"))
     return CODE(p, "(%s)(%s)", value.type->code, value.code);
   if (is_under_aligned(value.type->target) && !p->distrusts_alignment)

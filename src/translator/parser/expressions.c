@@ -52,6 +52,8 @@ static expression parse_measure(parser *p) {
 
 static expression parse_prefixed(parser *p) {
   if (next_is(p, "sizeof") || next_is(p, "_Alignof")) return parse_measure(p);
+  if (take(p, "__real__")) return complex_part(p, parse_unary(p), false);
+  if (take(p, "__imag__")) return complex_part(p, parse_unary(p), true);
   if (take(p, "&")) return address_of(p, parse_unary(p));
   if (take(p, "*")) return dereferenced(p, parse_unary(p));
   const token *sign = p->at.token;

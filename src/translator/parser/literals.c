@@ -65,7 +65,11 @@ static expression read_integer(parser *p, const char *number) {
 
 expression parse_number(parser *p) {
   const char *number = advance(p)->text;
-  return strpbrk(number, has_prefix(number, "xX") ? ".pP" : ".eE") ? read_real(p, number) : read_integer(p, number);
+  if (!strpbrk(number, has_prefix(number, "xX") ? ".pP" : ".eE")) return read_integer(p, number);
+  const char *unit = strpbrk(number, "iIjJ"); // GNU's imaginary numbers, of which <complex.h> makes I
+  if (!unit) return read_real(p, number);
+  const expression part = read_real(p, CODE(p, "%.*s%s", (int)(unit - number), number, unit + 1));
+  return complex_number(p, integer_constant(p, int_type(), 0), part);
 }
 
 // `at` is just after the backslash.

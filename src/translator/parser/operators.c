@@ -4,6 +4,7 @@
 
 // A constant of type long double is fine while it stays a constant: GCC spells DBL_MAX with one.
 void check_device_has(parser *p, const c_type *type) {
+  if (is_complex(type)) type = type->target;
   if (type->kind == IMPEL_KIND_LONG_DOUBLE) refuse(p, "computes in `long double`, which a GPU lacks. Use double.");
   if (type->shape == SHAPE_FLOAT && has_fact(p, IMPEL_FACT_EXCESS_PRECISION))
     refuse(p, "was compiled to keep floats in excess precision, which a GPU lacks. Drop -mfpmath=387.");
@@ -29,6 +30,7 @@ expression value_of(parser *p, expression operand) {
   if (operand.type->shape == SHAPE_ARRAY) return pointer_to(p, &operand, operand.type->target, operand.code);
   if (operand.type->shape == SHAPE_FUNCTION) return pointer_to(p, &operand, operand.type, operand.code);
   if (!operand.is_constant) check_device_has(p, operand.type);
+  if (operand.is_volatile && is_complex(operand.type)) refuse(p, "reads a volatile complex number. Read its parts.");
   if (operand.holder && operand.bit_field_type) // C++ has its own rules for promoting one
     operand.code = CODE(p, "((%s)%s)", operand.type->code, operand.code);
   if (operand.type->shape == SHAPE_RECORD && is_under_aligned(operand.type))
@@ -50,6 +52,7 @@ expression converted(parser *p, expression operand, c_type *type) {
   operand = value_of(p, operand);
   if (is_aggregate(type)) return converted_record(p, operand, type);
   type = natural_type(type);
+  if (is_complex(type) || is_complex(operand.type)) return complex_converted(p, operand, type);
   const bool is_pointer = type->shape == SHAPE_POINTER;
   // All else is cast even to its own type, since C++ may see a pointer to a constant.
   if (operand.is_constant && operand.type == type) return operand;
@@ -176,6 +179,7 @@ expression member_of(parser *p, expression record, const char *name) {
 static c_type *type_of_choice(const expression *a, const expression *b) {
   if (is_number(a->type) && is_number(b->type)) return common_type(a->type, b->type);
   if (a->type->shape == SHAPE_VOID || b->type->shape == SHAPE_VOID) return void_type();
+  if (is_complex(a->type) || is_complex(b->type)) return common_complex_type(a->type, b->type);
   if (a->type->shape != SHAPE_POINTER || b->type->shape != SHAPE_POINTER)
     return b->type->shape == SHAPE_POINTER ? b->type : a->type;
   const bool a_is_untyped = a->type->target->shape == SHAPE_VOID, b_is_untyped = b->type->target->shape == SHAPE_VOID;

@@ -71,6 +71,14 @@ c_type *operation_type(const token *sign, c_type *left, c_type *right);
 // Whether C++ must compute without a sign, to overflow as the host does.
 bool wraps_around(const parser *p, const token *sign, const c_type *type);
 
+// ---- complex.c. Of two operands, at least one is complex, and both are values.
+
+c_type *common_complex_type(c_type *a, c_type *b);
+expression complex_number(parser *p, expression real, expression imaginary);
+expression complex_part(parser *p, expression number, bool is_imaginary);
+expression complex_converted(parser *p, expression value, c_type *type);
+expression complex_operation(parser *p, const token *sign, expression left, expression right);
+
 // ---- assignments.c
 
 expression incremented(parser *p, const token *sign, expression operand, bool is_postfix);

@@ -83,6 +83,16 @@ static expression parse_choice(parser *p) {
   return selected;
 }
 
+static expression parse_complex_number(parser *p) {
+  expect(p, "(");
+  const expression real = parse_assignment(p);
+  expect(p, ",");
+  const expression imaginary = value_of(p, parse_assignment(p));
+  if (imaginary.type->shape != SHAPE_FLOAT) refuse_syntax(p);
+  expect(p, ")");
+  return complex_number(p, real, imaginary);
+}
+
 static const struct {
   const char *name;
   expression (*parse)(parser *p);
@@ -90,6 +100,7 @@ static const struct {
     {"__builtin_offsetof", parse_offsetof},
     {"__builtin_constant_p", parse_constant_test},
     {"__builtin_choose_expr", parse_choice},
+    {"__builtin_complex", parse_complex_number},
     {"__builtin_inf", parse_infinity},
     {"__builtin_huge_val", parse_infinity},
     {"__builtin_inff", parse_float_infinity},

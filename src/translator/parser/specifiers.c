@@ -101,7 +101,11 @@ static void note_basic_word(parser *p, basic_words *words) {
 }
 
 static c_type *basic_type(parser *p, basic_words words) {
-  if (words.is_complex) refuse(p, "uses `_Complex`. Use a struct of two numbers.");
+  if (words.is_complex) {
+    if (!words.is_float && !words.is_double) refuse(p, "uses a `_Complex` of neither float nor double.");
+    words.is_complex = false;
+    return complex_type(basic_type(p, words));
+  }
   if (words.is_void) return void_type();
   if (words.is_bool) return number_type(IMPEL_KIND_BOOL);
   if (words.is_float) return number_type(IMPEL_KIND_FLOAT);

@@ -135,6 +135,8 @@ static void obey(preprocessor *pp, const word *name) {
     refuse_line(pp, "includes a file that is not a standard header. Include it before IMPEL_BEGIN_SHARED.");
   else if (word_is(name, "include") && word_is(name->next->next, "tgmath"))
     refuse_type_generic_math(pp);
+  else if (word_is(name, "include") && word_is(name->next->next, "complex"))
+    define_complex_macros(pp);
   else if (word_is(name, "pragma"))
     pass_pragma_on(pp, name->next);
   else if (word_is(name, "error"))

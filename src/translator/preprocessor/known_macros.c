@@ -144,6 +144,12 @@ void define_known_macros(preprocessor *pp) {
   pp->reads_own_headers = false;
 }
 
+void define_complex_macros(preprocessor *pp) {
+  define_listed_macros(pp, "complex, _Complex_I, I, CMPLX(x, y), CMPLXF(x, y)",
+                       "_Complex, 1.0iF, 1.0iF, __builtin_complex((double)(x), (double)(y)),"
+                       "__builtin_complex((float)(x), (float)(y))");
+}
+
 static bool is_set(const preprocessor *pp, const char *name) {
   const macro *known = dictionary_get(&pp->macros, name);
   return known && known->is_defined;

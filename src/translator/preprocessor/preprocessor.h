@@ -90,6 +90,9 @@ bool define_listed_macros(preprocessor *pp, const char *names, const char *value
 // Those that the compiler had under the names of the C library; see <impel/detail/library_macros.h>.
 void define_library_macros(preprocessor *pp, const char *answers);
 
+// These are not known beforehand, since a program without <complex.h> may call anything I.
+void define_complex_macros(preprocessor *pp);
+
 // Defines assert by NDEBUG, and refuses <tgmath.h>.
 void heed_listed_macros(preprocessor *pp);
 

@@ -29,6 +29,9 @@ IMPEL_LESS(f, (point a, int b), { return a.x < b; });
 IMPEL_MAP(void, f, (int x), { (void)x; });
 #elif defined(MISSING_RETURN)        // return
 IMPEL_MAP(int, f, (int x), { x++; });
+#elif defined(MISSING_SEMICOLON)     // put a ; after
+IMPEL_MAP(int, f, (int x), { return x; })
+IMPEL_MAP(int, g, (int x), { return x; });
 #elif defined(LARGE_CAPTURES)        // capture a span of it
 IMPEL_MAP_WITH(int, f, (int table[1000];), (int i), { return env.table[i]; });
 #elif defined(ADOPTED_OUT_OF_ORDER)  // List every field, in order

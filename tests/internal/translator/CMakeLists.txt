@@ -9,7 +9,7 @@ function(add_source_test name)
   add_emulated_test(source_${name}_emulated COMMAND source_${name} LABELS source)
 endfunction()
 
-foreach(name atomic c_library declarations expressions faults large local random)
+foreach(name atomic c_library complex declarations expressions faults large local random)
   add_source_test(${name} ${name}.c)
 endforeach()
 add_source_test(two_files two_files.c two_files_other.c)
@@ -21,12 +21,33 @@ add_source_test(gnu_extensions gnu_extensions.c)
 set_target_properties(source_gnu_faults source_gnu_extensions PROPERTIES C_EXTENSIONS ON)
 target_compile_options(source_gnu_extensions PRIVATE -Wno-pedantic)
 
+add_source_test(layouts layouts.c)
+add_source_test(evaluation evaluation.c)
+add_source_test(compiler_options evaluation.c)
+foreach(name layouts evaluation compiler_options)
+  target_compile_options(source_${name} PRIVATE -Wno-pedantic -Wno-missing-field-initializers)
+endforeach()
+target_compile_options(source_compiler_options PRIVATE -DWRAPS -fwrapv
+                       $<$<C_COMPILER_ID:GNU>:-funsigned-bitfields -fsingle-precision-constant>)
+
+# One of its functions is refused, so it has no run with --compile.
+add_executable(source_outer_macros outer_macros.c)
+target_link_libraries(source_outer_macros PRIVATE impel::impel)
+add_command_test(source_outer_macros COMMAND source_outer_macros LABELS source gpu)
+add_emulated_test(source_outer_macros_emulated COMMAND source_outer_macros LABELS source)
+
+add_subdirectory(generated)
+
 # These look inside the library.
 foreach(name fuzz refusals types units)
   add_executable(source_${name} ${name}.c)
   target_link_libraries(source_${name} PRIVATE impel_objects)
   add_command_test(source_${name} COMMAND source_${name} LABELS source)
 endforeach()
+
+add_executable(source_built_in built_in.c)
+target_link_libraries(source_built_in PRIVATE impel_objects)
+add_command_test(source_built_in_nvrtc COMMAND source_built_in LABELS source nvrtc)
 
 add_library(source_plugin MODULE plugin.c)
 target_include_directories(source_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)

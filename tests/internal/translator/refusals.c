@@ -41,7 +41,7 @@ IMPEL_MAP(int, counts, (int x), { return x + counter++; });
 IMPEL_MAP(int, remembers, (int x), { static int calls_so_far; return x + calls_so_far++; });
 IMPEL_MAP(int, varies, (int x), { int room[x]; room[0] = 1; return room[0]; });
 IMPEL_MAP(int, extends, (int x), { return x * 2.5L; });
-IMPEL_MAP(int, imagines, (int x), { double _Complex z = x; return z; });
+IMPEL_MAP(int, imagines, (int x), { int _Complex z = x; return z; });
 IMPEL_MAP(int, selects, (long x), { return _Generic(x, long long: 1, default: 2); });
 IMPEL_MAP(int, escapes, (int x), { return ({ if (x) return 1; 2; }); });
 IMPEL_MAP(int, assembles, (int x), { __asm__(""); return x; });

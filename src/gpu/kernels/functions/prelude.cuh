@@ -229,6 +229,8 @@ constexpr double impel_infinity = __builtin_inf(), impel_nan = __builtin_nan("")
 [[maybe_unused]] constexpr double impel_infinity = 1.0 / 0.0, impel_nan = -(0.0 / 0.0);
 #endif
 
+#include "complex.cuh"
+
 template <class T> int impel_isnan(T x) { return x != x; }
 template <class T> int impel_isinf_sign(T x) { return (x == (T)impel_infinity) - (x == -(T)impel_infinity); }
 template <class T> int impel_isinf(T x) { return impel_isinf_sign(x) != 0; }

@@ -29,6 +29,10 @@ IMPEL_END_SHARED();
 static inline int count_wrong(impel_function group, int first_seed, int count) {
   enum { MOST = 1024 };
   uint64_t native[MOST], found[MOST];
+  if (impel_device_count() == 0) {
+    puts("There is no device to compare with.");
+    return count;
+  }
   const size_t length = (size_t)count * INPUTS;
   IMPEL_CHECK(impel_transform(impel_wrap(uint64_t, native, length), group, impel_iota(length)));
   IMPEL_CHECK(impel_transform(impel_wrap(uint64_t, found, length), group, impel_iota(length), .on = impel_best()));

@@ -1,0 +1,17 @@
+find_program(IMPEL_TOOL_python3 python3)
+find_program(IMPEL_TOOL_gcc gcc)
+find_program(IMPEL_TOOL_clang clang)
+
+function(add_generated_test name compiler first count)
+  if(NOT IMPEL_TOOL_python3 OR NOT IMPEL_TOOL_${compiler} OR CMAKE_CROSSCOMPILING)
+    add_skipped_test(generated.${name} "it needs Python and ${compiler}" source)
+    return()
+  endif()
+  set(command ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:impel> ${first} ${count} ${IMPEL_TOOL_${compiler}} ${ARGN})
+  add_emulated_test(generated.${name} COMMAND ${command} LABELS source)
+  add_gpu_test(generated.${name}.gpu source ${command})
+endfunction()
+
+add_generated_test(gcc gcc 1 20 -O1)
+add_generated_test(gcc_options gcc 21 10 -O0 -fwrapv -funsigned-bitfields -fsingle-precision-constant)
+add_generated_test(clang clang 31 15 -O0)
