@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { CAPTURE_ALIGNMENT = 8, MAX_INLINED_LOOPS = 4, MAX_INLINED_COPY_BYTES = 256 };
+enum { CAPTURE_ALIGNMENT = 8, MAX_INLINED_LOOPS = 4 };
 
 typedef struct generation {
   parser parser;
@@ -36,21 +36,13 @@ static void check_signature(parser *p, const c_type *body) {
     check_layout(p, body->members[first + (size_t)i].type, &function->members[i].type);
 }
 
-// Kernels inline a function many times over, and more often the smaller its elements are. With many loops or long
-// copies, that costs seconds to compile and gains nothing.
-static bool is_worth_inlining(const parser *p, const c_type *body) {
-  bool has_large_element = is_passed_by_reference(body->target);
-  for (size_t i = p->subject->captures.text != NULL; i < body->member_count; i++)
-    has_large_element |= is_passed_by_reference(body->members[i].type);
-  return p->loops_read <= MAX_INLINED_LOOPS && (has_large_element || p->copied_bytes <= MAX_INLINED_COPY_BYTES);
-}
-
-// Runs the body with a fresh thread.
+// Runs the body with a fresh thread. Kernels inline a function many times over, which for one with many loops costs
+// seconds to compile and gains nothing.
 static void write_entry(generation *job, const expression *body) {
   parser *p = &job->parser;
   if (p->largest_span_element > 0)
     WRITE(job, "alignas(%zu) __device__ char nowhere[%zu];\n", p->span_alignment, p->largest_span_element);
-  WRITE(job, "static %s %s enter(%s", is_worth_inlining(p, body->type) ? "__forceinline__" : "__noinline__",
+  WRITE(job, "static %s %s enter(%s", p->loops_read > MAX_INLINED_LOOPS ? "__noinline__" : "__forceinline__",
         result_code(&p->memory, body->type->target), p->guards ? "const impel_guard guard, " : "");
   for (size_t i = 0; i < body->type->member_count; i++)
     WRITE(job, "%s%s a%zu", i > 0 ? ", " : "", parameter_code(&p->memory, body->type->members[i].type), i);
@@ -130,7 +122,7 @@ static void write_translation(void *context) {
   const bool recurses = may_recurse(p, body.within);
 
   WRITE(job, "%s", record_definitions(p));
-  WRITE(job, "[[maybe_unused]] constexpr bool writes_through_pointer = %d;\n", p->writes_through_pointer);
+  if (p->asks_about_writes) WRITE(job, "constexpr bool writes_through_pointer = %d;\n", p->writes_through_pointer);
   if (p->steps_aside) WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
   if (p->guards) WRITE(job, "static __forceinline__ bool is_function(const void *code);\n");
   WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.has_stopped()) return result;" : "");
@@ -141,6 +133,7 @@ static void write_translation(void *context) {
   write_call(job, body.type);
   finish(job);
   job->result->may_recurse = recurses;
+  job->result->copied_bytes = p->copied_bytes;
 }
 
 // Constants are worked out as a compiler does it, whatever rounding and flushing the caller has set.

@@ -17,6 +17,7 @@ typedef struct translation {
   uint32_t subject; // what its faults carry in place of the function's id: a hash of `name`
   bool can_fault;   // it uses impel_at or assert, so the kernel must call impel_prepare_faults first
   bool may_recurse;
+  size_t copied_bytes; // in the structs and arrays that it copies or zeroes, which become much code
 } translation;
 
 // Made once for each function and never freed. A refusal is IMPEL_ERROR_COMPILE, and names the function, its file and

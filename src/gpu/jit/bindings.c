@@ -30,7 +30,7 @@ typedef struct walk {
 // Tokens beside the kinds of views.
 enum { TOKEN_ABSENT = 64, TOKEN_GIVEN, TOKEN_STRIDED, TOKEN_GUARDED };
 
-enum { LIGHT_WEIGHT = 2500, MEDIUM_WEIGHT = 5000, ROUTINE_WEIGHT = 1800 };
+enum { LIGHT_WEIGHT = 2500, MEDIUM_WEIGHT = 5000, ROUTINE_WEIGHT = 1800, COPIED_BYTE_WEIGHT = 24 };
 
 static void refuse_size(walk *w) {
   w->failed =
@@ -119,7 +119,7 @@ static size_t weight_of(const user_function *user, const translation *translated
   static const char *const long_routines[] = {"::sin",  "::cos",   "::tan",  "::asin", "::acos",   "::atan",
                                               "::exp",  "::log",   "::pow",  "::erf",  "::lgamma", "::tgamma",
                                               "::cbrt", "::hypot", "::fmod", "::rem"};
-  size_t weight = strlen(translated->code);
+  size_t weight = strlen(translated->code) + COPIED_BYTE_WEIGHT * translated->copied_bytes;
   for (size_t k = 0; k < sizeof long_routines / sizeof *long_routines; k++)
     if (strstr(translated->code, long_routines[k])) weight += ROUTINE_WEIGHT;
   return user->result && user->result->size > MAX_SMALL_BYTES ? weight + MEDIUM_WEIGHT : weight;

@@ -4,6 +4,7 @@
 
 static void note_write(parser *p, const expression *target) {
   if (target->is_volatile && is_complex(target->type)) refuse(p, "writes a volatile complex number. Write its parts.");
+  check_device_has(p, target->type);
   p->effects_read++;
   note_copy(p, target->type);
   if (target->within)

@@ -68,6 +68,9 @@ static const char *template_argument_code(parser *p, const expression *callee, e
   check_device_has(p, value.type);
   if (value.type->shape == SHAPE_RECORD || is_complex(value.type))
     refuse(p, "passes a struct or a complex number to `%s`. Pass its parts.", callee->within->name);
+  const c_type *number = value.type->shape == SHAPE_POINTER ? value.type->target : value.type;
+  if (number->shape == SHAPE_INTEGER && number->size > sizeof(long) && !calls(callee, "printf"))
+    refuse(p, "passes an `__int128` to `%s`, which takes up to 64 bits on a GPU.", callee->within->name);
   if (value.type->shape != SHAPE_POINTER || value.type->target == void_type() || calls(callee, "printf"))
     return CODE(p, "(%s)(%s)", value.type->code, value.code);
   if (is_under_aligned(value.type->target) && !p->distrusts_alignment)
@@ -97,7 +100,7 @@ static bool may_have_effects(const expression *callee, const c_type *function) {
 expression parse_call(parser *p, expression callee, const char *end) {
   const c_type *function = callee.type->shape == SHAPE_POINTER ? callee.type->target : callee.type;
   if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
-  if (!p->at.function && p->at.item) refuse(p, "calls a function in the initialiser of a static. Write its value.");
+  if (p->at.initialises_static) refuse(p, "calls a function in the initialiser of a static. Write its value.");
   const char *name = callee_code(p, &callee);
   note_call(p, &callee);
   p->writes_through_pointer |= !names_function(&callee);

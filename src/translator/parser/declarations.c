@@ -28,15 +28,18 @@ const char *new_variable(parser *p, const char *name, const char *type_code, siz
   return variable_code(p, name);
 }
 
-// Reads the initialiser of a constant that lives in device memory.
-static void define_constant(parser *p, expression *object, size_t alignment) {
-  function_state *function = p->at.function;
+// Reads the initialiser of a constant that lives in device memory. Returns the value of a single number, or null.
+static const expression *define_constant(parser *p, expression *object, size_t alignment) {
+  const position outer = p->at;
   p->at.function = NULL;
+  p->at.initialises_static = true;
   const struct filling *filling = parse_initializer(p, &object->type);
   const char *value = filling_code(p, filling, object->type);
-  p->at.function = function;
-  buffer_add(&p->memory, &p->constants, "%s__device__ %s %s %s%s = %s;\n", line_directive(p), object->type->code,
-             is_number(object->type) ? "constexpr" : "const", object->code, alignment_code(p, alignment), value);
+  p->at.function = outer.function;
+  p->at.initialises_static = outer.initialises_static;
+  buffer_add(&p->memory, &p->constants, "%s__device__ %s const %s%s = %s;\n", line_directive(p), object->type->code,
+             object->code, alignment_code(p, alignment), value);
+  return filling_value(p, filling, object->type);
 }
 
 // Reads the initialiser of a variable, and returns the assignment that sets it. An array sits in a box, which C++ can
@@ -75,7 +78,7 @@ static void declare_static(parser *p, declared one) {
     const expression object = {.type = one.type, .code = unique_name(p, one.name)};
     symbol *constant = declare(p, one.name, SYMBOL_VALUE, object);
     constant->is_static = true;
-    define_constant(p, &constant->value, one.alignment);
+    constant->known_value = define_constant(p, &constant->value, one.alignment);
   }
 }
 

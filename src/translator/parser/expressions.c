@@ -39,11 +39,19 @@ static c_type *take_type_in_parentheses(parser *p) {
   return type;
 }
 
+expression parse_unevaluated(parser *p, expression (*parse)(parser *p)) {
+  const bool initialises_static = p->at.initialises_static;
+  p->at.initialises_static = false;
+  const expression operand = parse(p);
+  p->at.initialises_static = initialises_static;
+  return operand;
+}
+
 static expression parse_measure(parser *p) {
   const bool is_size = token_is(advance(p), "sizeof");
   c_type *type = take_type_in_parentheses(p);
   if (!type)
-    type = parse_unary(p).type;
+    type = parse_unevaluated(p, parse_unary).type;
   else if (next_is(p, "{"))
     type = parse_postfix(p, parse_compound_literal(p, type)).type;
   complete(p, type);

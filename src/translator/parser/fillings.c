@@ -18,6 +18,7 @@ static bool is_wrapped(const c_type *type) { return !is_aggregate(type) && is_un
 
 // The first use of a repeated value keeps it in a variable for the others.
 static const char *value_code(parser *p, given_value *given, c_type *type) {
+  check_device_has(p, type);
   expression value = given->value;
   if (given->is_repeated && !value.is_constant && p->at.function) {
     given->is_repeated = false;
@@ -56,15 +57,14 @@ static void write_list(parser *p, buffer *to, const filling *from, c_type *type,
   buffer_add(&p->memory, to, "}");
 }
 
-// C++ takes only numbers and addresses for constant, where GCC and Clang also read other constants.
-static void check_is_constant(parser *p, const filling *from) {
-  if (from->given && from->given->value.type->shape == SHAPE_RECORD)
-    refuse(p, "initialises a static with another struct. Write out its fields in braces.");
-  for (size_t i = 0; i < from->count; i++) check_is_constant(p, &from->parts[i]);
+const expression *filling_value(parser *p, const filling *from, c_type *type) {
+  if (!from->given || !from->given->value.is_constant || !is_number(type)) return NULL;
+  expression *value = ARENA_NEW(&p->memory, expression);
+  *value = converted(p, from->given->value, type);
+  return value;
 }
 
 const char *filling_code(parser *p, const filling *from, c_type *type) {
-  check_is_constant(p, from);
   buffer code = {0};
   write_list(p, &code, from, type, false);
   return code.data;

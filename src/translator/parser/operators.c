@@ -16,7 +16,8 @@ expression computed(parser *p, c_type *type, const char *code) {
 }
 
 void note_copy(parser *p, const c_type *type) {
-  if (is_passed_by_reference(type)) p->copied_bytes += type->size;
+  enum { MAX_LIGHT_BYTES = 32 };
+  if (type->size > MAX_LIGHT_BYTES) p->copied_bytes += type->size;
 }
 
 static expression pointer_to(parser *p, const expression *object, c_type *target, const char *code) {
@@ -26,15 +27,30 @@ static expression pointer_to(parser *p, const expression *object, c_type *target
   return (expression){.type = type, .code = code, .points_into = object->within};
 }
 
+// Copies a record into the same record with another alignment.
+static const char *twin_code(parser *p, const char *value, const c_type *twin) {
+  note_copy(p, twin);
+  return CODE(p, is_copied_by_loop(twin) ? "(impel_result<%s>((%s)).get())" : "impel_as<%s>((%s))", twin->code, value);
+}
+
+// GCC and Clang let the initialiser of a static read other constants. C++ does not, so only known numbers can be read.
+static expression read_by_compiler(parser *p, const expression *object) {
+  if (object->route || !object->within->known_value)
+    refuse(p, "initialises a static from a table, a struct or a pointer. Write out the value, or use a macro.");
+  return *object->within->known_value;
+}
+
 expression value_of(parser *p, expression operand) {
   if (operand.type->shape == SHAPE_ARRAY) return pointer_to(p, &operand, operand.type->target, operand.code);
   if (operand.type->shape == SHAPE_FUNCTION) return pointer_to(p, &operand, operand.type, operand.code);
+  if (p->at.initialises_static && !operand.is_constant && (operand.within || operand.route))
+    return read_by_compiler(p, &operand);
   if (!operand.is_constant) check_device_has(p, operand.type);
   if (operand.is_volatile && is_complex(operand.type)) refuse(p, "reads a volatile complex number. Read its parts.");
   if (operand.holder && operand.bit_field_type) // C++ has its own rules for promoting one
     operand.code = CODE(p, "((%s)%s)", operand.type->code, operand.code);
   if (operand.type->shape == SHAPE_RECORD && is_under_aligned(operand.type))
-    operand.code = CODE(p, "impel_as<%s>(%s)", operand.type->natural->code, operand.code);
+    operand.code = twin_code(p, operand.code, operand.type->natural);
   operand.type = natural_type(operand.type);
   operand.within = NULL;
   operand.route = NULL;
@@ -45,7 +61,7 @@ expression value_of(parser *p, expression operand) {
 
 static expression converted_record(parser *p, expression value, c_type *type) {
   if (natural_type(complete(p, type)) != value.type) refuse_syntax(p);
-  return is_under_aligned(type) ? computed(p, type, CODE(p, "impel_as<%s>((%s))", type->code, value.code)) : value;
+  return is_under_aligned(type) ? computed(p, type, twin_code(p, value.code, type)) : value;
 }
 
 expression converted(parser *p, expression operand, c_type *type) {
@@ -62,6 +78,8 @@ expression converted(parser *p, expression operand, c_type *type) {
       operand.type->shape == SHAPE_POINTER && type->shape == SHAPE_INTEGER && type->kind != IMPEL_KIND_BOOL;
   result =
       computed(p, type, CODE(p, "((%s)%s(%s))", type->code, is_address ? "(unsigned long long)" : "", operand.code));
+  if (is_address && p->at.initialises_static)
+    refuse(p, "initialises a static number from an address. Use offsetof, or keep it a pointer.");
   if (type->bits) result.code = CODE(p, "impel_narrowed<%d>%s", type->bits, result.code);
   if (is_pointer) note_pointer_conversion(p, operand.type, type);
   result.is_null = is_pointer && operand.is_constant && operand.integer == 0;

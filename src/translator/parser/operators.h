@@ -42,7 +42,7 @@ expression dereferenced(parser *p, expression pointer);
 expression member_of(parser *p, expression record, const char *name);
 expression chosen(parser *p, expression condition, expression yes, expression no);
 
-// Counts an object that is copied or zeroed, by which a function is judged too heavy to inline.
+// Counts an object that is copied or zeroed, so that kernels unroll such a function less.
 void note_copy(parser *p, const c_type *type);
 
 // These refuse a record that is not shared.

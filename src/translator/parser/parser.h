@@ -36,8 +36,9 @@ typedef enum symbol_kind { SYMBOL_TYPE, SYMBOL_VALUE, SYMBOL_MUTABLE_STATIC } sy
 
 typedef struct symbol {
   symbol_kind kind;
-  expression value; // of a type's name, only `type`
-  const char *name; // null for a literal
+  expression value;              // of a type's name, only `type`
+  const char *name;              // null for a literal
+  const expression *known_value; // of a static number, which the initialiser of another may use
   bool is_const, is_volatile, is_static;
   bool says_signed, is_enum; // of a type's name; see `declared`
   int exposures;             // writes to it, and pointers to it that are not known to be used for reading only
@@ -86,6 +87,7 @@ typedef struct position {
   const source_item *item;
   scope *scope;
   function_state *function; // null at file scope and in the initialiser of a static
+  bool initialises_static;
 } position;
 
 typedef struct parser {
@@ -104,6 +106,7 @@ typedef struct parser {
   size_t copied_bytes;         // in the copies and variables of large objects that were read
 
   bool writes_through_pointer; // so a large parameter cannot stay the caller's object
+  bool asks_about_writes;      // some parameter depends on that
 
   // If a first pass finds that a plain pointer may be misaligned, a second takes none to be aligned.
   bool hides_misalignment, distrusts_alignment;
@@ -235,6 +238,9 @@ const struct filling *parse_initializer(parser *p, c_type **type);
 // The initialiser of a constant, in C++.
 const char *filling_code(parser *p, const struct filling *from, c_type *type);
 
+// The value of a single number, if it is a constant; else null.
+const expression *filling_value(parser *p, const struct filling *from, c_type *type);
+
 // An expression that initialises a variable. An array's variable is a box around it.
 const char *filling_assignment(parser *p, const struct filling *from, c_type *type, const char *variable);
 
@@ -249,6 +255,9 @@ expression parse_expression(parser *p);
 expression parse_assignment(parser *p);
 expression parse_conditional(parser *p);
 expression parse_primary(parser *p);
+
+// Reads an operand of which only the type counts.
+expression parse_unevaluated(parser *p, expression (*parse)(parser *p));
 
 // Reads an integer constant. `role` says what it is for, in a refusal.
 expression parse_constant(parser *p, const char *role);

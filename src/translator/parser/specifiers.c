@@ -55,7 +55,8 @@ static declared declared_like(expression value) {
 
 static void parse_typeof(parser *p, declared *into) {
   expect(p, "(");
-  const declared inner = starts_declaration(p, p->at.token) ? parse_type_name(p) : declared_like(parse_expression(p));
+  const declared inner =
+      starts_declaration(p, p->at.token) ? parse_type_name(p) : declared_like(parse_unevaluated(p, parse_expression));
   into->type = inner.type;
   into->is_const |= inner.is_const;
   into->is_volatile |= inner.is_volatile;

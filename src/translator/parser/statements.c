@@ -197,6 +197,7 @@ static void parse_return(parser *p) {
   EMIT(p, "return %s; ", value);
 }
 
+static void parse_local_label(parser *p) { refuse(p, "uses `__label__`. Give each label a name of its own."); }
 static void parse_assembly(parser *p) { refuse(p, "uses inline assembly. Write it in C."); }
 
 static const struct {
@@ -208,7 +209,7 @@ static const struct {
     {"for", parse_for},          {"goto", parse_goto},
     {"switch", parse_switch},    {"break", parse_break},
     {"return", parse_return},    {"continue", parse_continue},
-    {"__asm__", parse_assembly},
+    {"__asm__", parse_assembly}, {"__label__", parse_local_label},
 };
 
 static bool starts_label(const parser *p) {
@@ -291,6 +292,7 @@ static void bind_large_parameter(parser *p, buffer *to, const symbol *parameter)
   const char *type = parameter->value.type->code, *name = parameter->value.code;
   const char *copies = parameter->exposures > 0 ? "true" : is_captures ? "false" : "writes_through_pointer";
   if (parameter->exposures > 0) note_copy(p, parameter->value.type);
+  p->asks_about_writes |= parameter->exposures == 0 && !is_captures;
   buffer_add(&p->memory, to, "impel_parameter<%s, %s> %s_kept(%s_given); %s &%s = %s_kept.value; ", type, copies, name,
              name, type, name, name);
 }

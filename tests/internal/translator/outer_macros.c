@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-IMPEL_SHARED(static inline int scaled(int x) { return 2 * x; });
+IMPEL_SHARED(IMPEL_UNUSED static inline int scaled(int x) { return 2 * x; });
 #define scaled(x) (3 * (x))
 #ifdef NEVER_DEFINED
 #define halved(x) 0

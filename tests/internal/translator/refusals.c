@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
 #pragma GCC diagnostic ignored "-Wpedantic"
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wgnu-statement-expression"
@@ -45,10 +46,19 @@ IMPEL_MAP(int, imagines, (int x), { int _Complex z = x; return z; });
 IMPEL_MAP(int, selects, (long x), { return _Generic(x, long long: 1, default: 2); });
 IMPEL_MAP(int, escapes, (int x), { return ({ if (x) return 1; 2; }); });
 IMPEL_MAP(int, assembles, (int x), { __asm__(""); return x; });
+IMPEL_MAP(int, overflows, (int x), { __int128 wide; return __builtin_mul_overflow(x, x, &wide); });
+IMPEL_MAP(int, stores_long, (int x), { long double kept = 1; return x + (int)sizeof kept; });
+IMPEL_MAP(int, reads_in_static, (int x), { static const char letter = "ab"[1]; return x + letter; });
+IMPEL_MAP(int, adds_unaligned, (int x), { struct __attribute__((packed)) { char a; int b; } s; return __builtin_add_overflow(x, 1, &s.b); });
 IMPEL_MAP(int, repacked, (squeezed s), { return s.b; });
 
 IMPEL_MAP(foreign, only_moves, (foreign a, foreign b, bool first), { return first ? a : b; });
 IMPEL_MAP(int, shadows, (int x), { const int rand = reached(x); struct { int global; } s = {rand}; return s.global; });
+IMPEL_MAP(int, spans_much, (int x), {
+  int counts[50000] = {[9 ... 49999] = 1};
+  switch (x) { case 0 ... 1000000: counts[x]++; }
+  return counts[9];
+});
 IMPEL_STRUCT(large, { int values[100]; });
 IMPEL_MAP(int, reads_large, (large l), { const int *first = l.values; return *first + l.values[2] + (&l)->values[3]; });
 IMPEL_MAP(int, writes_large, (large l), { int *first = l.values; return ++*first; });
@@ -92,12 +102,18 @@ int main(void) {
   check_refused(selects, "_Generic");
   check_refused(escapes, "`return` inside a statement expression");
   check_refused(assembles, "assembly");
+  check_refused(overflows, "`__int128`");
+  check_refused(stores_long, "long double");
+  check_refused(reads_in_static, "initialises a static");
+  check_refused(adds_unaligned, "misaligned");
   check_refused(repacked, "pragma");
 
   EXPECT(translated(only_moves) != NULL);
   const translation *plain = translated(shadows);
   EXPECT(plain && plain == translated(shadows) && !plain->can_fault);
   EXPECT(strstr(plain->code, "reached") && !strstr(plain->code, "unreached") && !strstr(plain->code, "counter"));
+  // Ranges stay short, since NVRTC would take minutes over a label or a value for each number.
+  EXPECT(strlen(translated(spans_much)->code) < 4000);
   // A large parameter is copied only if the function could change it.
   EXPECT(strstr(translated(reads_large)->code, "writes_through_pointer = 0") &&
          strstr(translated(reads_large)->code, "writes_through_pointer> l_"));

@@ -186,7 +186,10 @@ __forceinline__ void *impel_memset(void *to, int byte, unsigned long long bytes)
 template <class T> struct impel_result {
   T value;
   __forceinline__ impel_result() { impel_zero_object(value); }
-  __forceinline__ impel_result(const T &from) { impel_copy_object(value, from); }
+  template <class From> __forceinline__ impel_result(const From &from) { // T, or its twin of another alignment
+    using Unit = typename impel_unit_of<(alignof(T) < alignof(From) ? alignof(T) : alignof(From))>::type;
+    impel_copy_units<Unit>(&value, &from, sizeof value);
+  }
   __forceinline__ impel_result(const impel_result &from) { impel_copy_object(value, from.value); }
   __forceinline__ T &get() { return value; }
 };
@@ -207,6 +210,7 @@ template <class T> struct impel_volatile {
   const T *object;
 
   static __forceinline__ void copy(volatile Unit *to, const volatile Unit *from) {
+#pragma unroll(sizeof(T) <= impel_max_unrolled_bytes ? sizeof(T) / sizeof(Unit) : 4)
     for (unsigned long long i = 0; i < sizeof(T) / sizeof(Unit); i++) to[i] = from[i];
   }
   __forceinline__ T read() const {
@@ -214,7 +218,7 @@ template <class T> struct impel_volatile {
     copy((Unit *)&value, (const Unit *)object);
     return value;
   }
-  __forceinline__ T operator=(const T &value) const {
+  __forceinline__ const T &operator=(const T &value) const {
     copy((Unit *)object, (const Unit *)&value);
     return value;
   }

@@ -124,6 +124,8 @@ class Types:
             fields.append(text + ";")
             if not record.is_union and rng.random() < 0.1:
                 fields.append(f"{rng.choice(INTEGERS).name} : {rng.choice([0, 3, 7])};")
+        if any(leaf is self.loose for leaf in leaves(record)):
+            fields.append("char beyond_registers[17];")  # Clang 14 loses bytes of such a member in registers
         attribute = rng.choice([""] * 5 + [f"__attribute__(({a})) " for a in ("packed", "packed", "aligned(32)", "packed, aligned(4)")])
         line = f"typedef {'union' if record.is_union else 'struct'} {attribute}{{ {' '.join(fields)} }} {record.name};"
         is_under_pragma = rng.random() < 0.2
