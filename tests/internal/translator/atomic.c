@@ -61,6 +61,17 @@ static void test_order(void) {
   EXPECT(all.most_negative == INT64_MIN && all.past_the_sign == UINT32_MAX && all.wrapped == UINT32_MAX - 3);
 }
 
+IMPEL_EFFECT_WITH(add_floats, (impel_writable_span sum;), (float x),
+                  { impel_atomic_add(&impel_at(float, env.sum, 0), x); });
+
+static void test_subnormal_sum(void) {
+  const float values[] = {0x1p-140F, 0, 0x1p-130F, 0x1p-149F};
+  float sum = 0;
+  const impel_writable_span span = impel_writable_span_of(impel_wrap(float, &sum, 1));
+  IMPEL_CHECK(impel_for_each(impel_bind(add_floats, span), impel_wrap(float, values, 4), .on = impel_best()));
+  EXPECT(sum == 0x1p-140F + 0x1p-130F + 0x1p-149F);
+}
+
 int main(int argc, char **argv) {
   compile_if_asked(argc, argv);
   test_int();
@@ -70,4 +81,5 @@ int main(int argc, char **argv) {
   test_float();
   test_double();
   test_order();
+  test_subnormal_sum();
 }

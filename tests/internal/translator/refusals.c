@@ -55,9 +55,9 @@ IMPEL_MAP(int, repacked, (squeezed s), { return s.b; });
 IMPEL_MAP(foreign, only_moves, (foreign a, foreign b, bool first), { return first ? a : b; });
 IMPEL_MAP(int, shadows, (int x), { const int rand = reached(x); struct { int global; } s = {rand}; return s.global; });
 IMPEL_MAP(int, spans_much, (int x), {
-  int counts[50000] = {[9 ... 49999] = 1};
-  switch (x) { case 0 ... 1000000: counts[x]++; }
-  return counts[9];
+  int tally[50000] = {[9 ... 49999] = 1};
+  switch (x) { case 0 ... 1000000: tally[x]++; }
+  return tally[9];
 });
 IMPEL_STRUCT(large, { int values[100]; });
 IMPEL_MAP(int, reads_large, (large l), { const int *first = l.values; return *first + l.values[2] + (&l)->values[3]; });

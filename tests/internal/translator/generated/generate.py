@@ -12,7 +12,8 @@ import sys
 from c_types import BOOL, Array, Integer, Record, Type, Types, declaration, holds_union
 from expressions import Expressions, Place
 
-FUNCTIONS_IN_A_KERNEL = 5
+# Each kernel costs the emulator half a second, and a long one costs NVRTC more than its parts.
+KERNELS, FEWEST_IN_A_KERNEL, MOST_IN_A_KERNEL = 8, 5, 40
 
 
 def mixing(of: Type, text: str, depth: int = 0) -> str:
@@ -177,7 +178,8 @@ def main() -> None:
     for seed in seeds:
         print(Case(seed, "--wraps" in sys.argv).text())
     print("IMPEL_END_SHARED();")
-    groups = [seeds[k : k + FUNCTIONS_IN_A_KERNEL] for k in range(0, count, FUNCTIONS_IN_A_KERNEL)]
+    size = min(max(FEWEST_IN_A_KERNEL, count // KERNELS), MOST_IN_A_KERNEL)
+    groups = [seeds[k : k + size] for k in range(0, count, size)]
     for group in groups:
         cases = " ".join(f"case {k}: return c{seed}_run(mix(i, i));" for k, seed in enumerate(group))
         print(f"IMPEL_MAP(uint64_t, group_{group[0]}, (int64_t i), {{ switch (i / INPUTS) {{ {cases} }} return 0; }});")
