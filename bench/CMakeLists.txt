@@ -24,6 +24,7 @@ else()
 endif()
 add_dependencies(impel-bench impel-bench-peers)
 
+add_subdirectory(first_runs)
 if(IMPEL_HAS_MPI)
   add_subdirectory(mpi)
 endif()

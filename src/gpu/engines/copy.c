@@ -27,11 +27,34 @@ static int items_for(const launcher *run, tuning shape, const copy_job *job) {
   return items;
 }
 
+// The same elements as unsigned integers, in one or two views of `room`. Null unless they are only read or written.
+static const view *as_bits(const view *range, view room[2]) {
+  static const impel_kind kinds[] = {
+      [1] = IMPEL_KIND_UINT8, [2] = IMPEL_KIND_UINT16, [4] = IMPEL_KIND_UINT32, [8] = IMPEL_KIND_UINT64};
+  const view *leaf = range->kind == VIEW_PERMUTE ? range->children[0] : range;
+  if ((leaf->kind != VIEW_STORED && leaf->kind != VIEW_CONSTANT) || !type_is_number(leaf->type) ||
+      leaf->type->kind == IMPEL_KIND_BOOL || leaf->type->size > sizeof(uint64_t) ||
+      leaf->type->alignment != leaf->type->size)
+    return NULL;
+  room[0] = *leaf;
+  room[0].type = type_of_kind(kinds[leaf->type->size]);
+  if (leaf == range) return room;
+  room[1] = *range;
+  room[1].type = room[0].type;
+  room[1].children[0] = room;
+  return room + 1;
+}
+
 bool gpu_copy(struct work *work, const copy_job *job) {
   launcher run;
   if (!launcher_begin(&run, work)) return false;
+  // Numbers that only move share one kernel among the types of their size.
+  view out_room[2], in_room[2];
+  copy_job moving = *job;
+  moving.out = job->out ? as_bits(job->out, out_room) : NULL;
+  moving.in = moving.out ? as_bits(job->in, in_room) : NULL;
   program kernels;
-  const tuning shape = bind_copy(&kernels, job, run.gpu->compute_capability);
+  const tuning shape = bind_copy(&kernels, moving.in ? &moving : job, run.gpu->compute_capability);
   const tiled_parameters parameters = {.length = job->in->length, .items = items_for(&run, shape, job)};
   const launch_shape grid = {divide_up(parameters.length, (int64_t)shape.threads * parameters.items), shape.threads,
                              .signals = true};

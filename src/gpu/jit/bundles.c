@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@
 typedef struct bundle {
   struct bundle *next;
   size_t size;
+  double start; // of its loading
   _Alignas(16) char bytes[];
 } bundle;
 
@@ -88,7 +90,7 @@ static bool check_header(const bundle_header *header, const char *name, failure 
 static bundle *begin_bundle(const bundle_header *header, size_t size, const char *name, failure *why) {
   if (!check_header(size < sizeof *header ? &(bundle_header){0} : header, name, why)) return NULL;
   bundle *made = size < SIZE_MAX / 2 ? malloc(sizeof *made + size) : NULL;
-  if (made) made->size = size;
+  if (made) *made = (bundle){.size = size, .start = omp_get_wtime()};
   if (!made) fail(why, IMPEL_ERROR_MEMORY, "the host has no room for the %zu bytes of %s.", size, name);
   return made;
 }
@@ -97,7 +99,8 @@ static void end_bundle(bundle *made, bool is_filled, const char *name, failure *
   if (is_filled && is_whole(made)) {
     made->next = bundles;
     while (!atomic_compare_exchange_weak(&bundles, &made->next, made)) continue;
-    log_line("loaded %u programs from %s", header_of(made)->entry_count, name);
+    log_line("loaded %s, with %u programs, in %.1f ms", name, header_of(made)->entry_count,
+             1e3 * (omp_get_wtime() - made->start));
     return;
   }
   free(made);

@@ -3,6 +3,7 @@
 #include "gpu/jit/compile.h"
 #include "gpu/jit/recipe.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 static bool nvrtc_covers(int compute_capability, failure *why) {
@@ -62,11 +63,14 @@ static cuda_module compile_and_load(const char *recipe, const module *facts, int
 }
 
 cuda_module supply_module(const char *recipe, const module *facts, int compute_capability, failure *why) {
+  const double start = omp_get_wtime();
   const void *code = NULL;
   if (!find_in_bundles(recipe, compute_capability, &code, why)) return NULL;
   if (code) {
     cuda_module loaded = NULL;
     const cuda_result result = driver.cuModuleLoadData(&loaded, code);
+    if (result == CUDA_SUCCESS)
+      log_line("loaded %s from a bundle in %.1f ms", facts->file->path, 1e3 * (omp_get_wtime() - start));
     if (!is_refusal(result)) return driver_check(result, "load a kernel", why) ? loaded : NULL;
   }
   if (!check_nvrtc(facts, compute_capability, code != NULL, why)) return NULL;

@@ -79,6 +79,15 @@ static bool histogram(void) {
   return element(counts, 1) == 2;
 }
 
+// These two only move numbers of one size, so they need the same kernel.
+static bool reverse_as(impel_range typed) {
+  const impel_range out = impel_alloc_like(typed, length);
+  IMPEL_CHECK(impel_copy(out, impel_reversed(typed)));
+  return element(impel_wrap(uint32_t, (uint32_t *)impel_address(out), length), 0) == element(numbers, length - 1);
+}
+static bool reverse_integers(void) { return reverse_as(numbers); }
+static bool reverse_floats(void) { return reverse_as(impel_wrap(float, (float *)impel_address(numbers), length)); }
+
 static bool is_named(const char *name, char **names) {
   for (char **each = names; *each; each++)
     if (strcmp(*each, name) == 0) return true;
@@ -89,9 +98,17 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     bool (*is_right)(void);
-  } calls[] = {
-      {"sum", sum},     {"sort", sort},     {"top_k", top_k}, {"nth_element", nth_element}, {"argsort", argsort},
-      {"group", group}, {"search", search}, {"join", join},   {"histogram", histogram}};
+  } calls[] = {{"sum", sum},
+               {"sort", sort},
+               {"top_k", top_k},
+               {"nth_element", nth_element},
+               {"argsort", argsort},
+               {"group", group},
+               {"search", search},
+               {"join", join},
+               {"histogram", histogram},
+               {"reverse_integers", reverse_integers},
+               {"reverse_floats", reverse_floats}};
   if (argc < 2) return EXIT_FAILURE;
   if (getenv("BUNDLE")) IMPEL_CHECK(impel_load_bundle(getenv("BUNDLE")));
   length = strtoull(argv[1], NULL, 10);

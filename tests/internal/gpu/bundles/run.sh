@@ -146,4 +146,10 @@ side_by_side() {
   done
 }
 
+shared_kernels() {
+  IMPEL_RECORD=shared.record "$calls" 10 reverse_integers
+  "$tool" --arch 90 --output shared.bundle shared.record
+  bare IMPEL_BUNDLE=shared.bundle "$calls" 1000 reverse_floats
+}
+
 "$case"
