@@ -50,7 +50,9 @@ static uint64_t mix_view(uint64_t hash, const view *range) {
   return mix_function(hash, range->function);
 }
 
+// A record has all lengths anyway.
 static uint64_t kind_of(const call *c, int64_t length) {
+  if (devices_in_use()->is_recording()) length = 0;
   uint64_t hash =
       mix((uintptr_t)c->name, (uint64_t)c->place.device << 8 | (uint64_t)__builtin_clzll((uint64_t)length | 1));
   hash = mix(mix(hash, c->site ? (uint64_t)c->site->line : 0), 2 * (uint64_t)c->given + c->is_asynchronous);

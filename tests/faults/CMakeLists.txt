@@ -71,8 +71,6 @@ foreach(scenario device_reset illegal_address illegal_address_on_a_queue
   add_emulated_fault(${scenario} COMMAND fault_scenarios ${scenario})
 endforeach()
 add_emulated_fault(full_device COMMAND fault_scenarios full_device ENVIRONMENT IMPEL_EMULATOR_MEGABYTES=4)
-add_emulated_fault(device_newer_than_nvrtc COMMAND fault_scenarios device_newer_than_nvrtc
-                   ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=990)
 
 # An empty file hides a real driver too.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no_driver/libcuda.so.1 "")

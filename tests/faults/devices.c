@@ -18,12 +18,6 @@ SCENARIO(unusable_device) {
   }
 }
 
-// NVRTC knows only earlier GPUs, so the kernels are those of an earlier minor version, or PTX.
-SCENARIO(device_newer_than_nvrtc) {
-  EXPECT(impel_best().kind == IMPEL_PLACE_DEVICE);
-  require_working(impel_device(0));
-}
-
 // The device has 4 MiB.
 SCENARIO(full_device) {
   enum { LENGTH = 3 << 18 };

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,26 +31,38 @@ static bool has_capability(const recorded_program *program, int compute_capabili
   return false;
 }
 
-static recorded_program *find_program(const record *in, const char *release, const char *key) {
-  recorded_program *found = in->first;
-  while (found && (strcmp(found->key, key) != 0 || strcmp(found->release, release) != 0)) found = found->next;
-  return found;
+static int compare_programs(const void *first, const void *second) {
+  const recorded_program *a = first, *b = second;
+  const int order = strcmp(a->key, b->key);
+  return order ? order : strcmp(a->release, b->release);
+}
+
+static recorded_program *find_program(const record *in, const recorded_program *sought) {
+  recorded_program *const *found = tfind(sought, &in->tree, compare_programs);
+  return found ? *found : NULL;
+}
+
+// The copy has no capabilities yet.
+static recorded_program *add_program(record *to, const recorded_program *model) {
+  const size_t key_bytes = strlen(model->key) + 1;
+  recorded_program *added = malloc(sizeof *added + key_bytes);
+  if (!added) return NULL;
+  *added = *model;
+  added->capability_count = 0;
+  added->key = memcpy(added + 1, model->key, key_bytes);
+  if (!tsearch(added, &to->tree, compare_programs)) {
+    free(added);
+    return NULL;
+  }
+  *(to->first ? &to->last->next : &to->first) = added;
+  return to->last = added;
 }
 
 // Programs with one release and key become one, with the capabilities of all.
-static bool merge_program(record *to, const recorded_program *heading, const char *key, failure *why) {
-  recorded_program *program = find_program(to, heading->release, key);
-  if (!program) {
-    const size_t key_bytes = strlen(key) + 1;
-    program = malloc(sizeof *program + key_bytes);
-    if (!program) return refuse_memory(why);
-    *program = *heading;
-    program->capability_count = 0;
-    memcpy(program->key, key, key_bytes);
-    recorded_program **end = &to->first;
-    while (*end) end = &(*end)->next;
-    *end = program;
-  }
+static bool merge_program(record *to, const recorded_program *heading, failure *why) {
+  recorded_program *program = find_program(to, heading);
+  if (!program) program = add_program(to, heading);
+  if (!program) return refuse_memory(why);
   for (int k = 0; k < heading->capability_count; k++) {
     if (has_capability(program, heading->capabilities[k])) continue;
     if (program->capability_count == MAX_RECORDED_CAPABILITIES)
@@ -62,13 +75,14 @@ static bool merge_program(record *to, const recorded_program *heading, const cha
 
 bool record_add(record *to, const char *key, int compute_capability, failure *why) {
   const recorded_program heading = {
-      .release = IMPEL_VERSION, .capability_count = 1, .capabilities = {compute_capability}};
-  return merge_program(to, &heading, key, why);
+      .release = IMPEL_VERSION, .capability_count = 1, .capabilities = {compute_capability}, .key = key};
+  return merge_program(to, &heading, why);
 }
 
 void record_free(record *done) {
   while (done->first) {
     recorded_program *next = done->first->next;
+    tdelete(done->first, &done->tree, compare_programs);
     free(done->first);
     done->first = next;
   }
@@ -140,16 +154,17 @@ static bool read_program(reader *in, char *line, record *to) {
   if (!read_heading(in, line, &heading)) return false;
   text key = {0};
   while ((line = next_line(in)) && *line == '|') recipe_key(&key, line + 1 + (line[1] == ' '));
+  heading.key = key.data;
   const bool ok = key.out_of_memory                              ? refuse_memory(in->why)
                   : key.length == 0 || !takes_word(&line, "end") ? refuse_line(in, "a line of the program, or `end`")
-                                                                 : merge_program(to, &heading, key.data, in->why);
+                                                                 : merge_program(to, &heading, in->why);
   text_free(&key);
   return ok;
 }
 
-// Records may be joined end to end, so the version may come again.
-static bool read_lines(reader *in, record *to) {
-  bool ok = true, has_version = false;
+// Records may be joined end to end, so the version may come again. `has_version` says that it came before.
+static bool read_lines(reader *in, record *to, bool has_version) {
+  bool ok = true;
   for (char *line; ok && (line = next_line(in)); has_version = true) {
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) line += strlen(BYTE_ORDER_MARK);
     const char *word = next_word(&line);
@@ -163,7 +178,9 @@ static bool read_lines(reader *in, record *to) {
   return ok;
 }
 
-static bool read_open_file(int file, const char *path, record *to, failure *why) {
+// Reads on from where the last reading ended.
+static bool read_open_file(int file, record_file *known, failure *why) {
+  const char *path = known->path;
   text contents = {0};
   char part[1 << 14];
   ssize_t got;
@@ -172,11 +189,16 @@ static bool read_open_file(int file, const char *path, record *to, failure *why)
     text_add_bytes(&contents, part, (size_t)got);
     is_text = !memchr(part, '\0', (size_t)got);
   }
+  reader in = {path, contents.data, known->lines, why};
   const bool ok = got < 0                  ? refuse_file("read", path, why)
                   : contents.out_of_memory ? refuse_memory(why)
                   : !is_text
                       ? fail(why, IMPEL_ERROR_ARGUMENT, "%s is not a record: it holds bytes that are not text.", path)
-                      : read_lines(&(reader){path, contents.data, 0, why}, to);
+                      : read_lines(&in, &known->contents, known->bytes > 0);
+  if (ok && contents.length > 0) {
+    known->bytes += (off_t)contents.length;
+    known->lines = in.line - 1;
+  }
   text_free(&contents);
   return ok;
 }
@@ -184,7 +206,9 @@ static bool read_open_file(int file, const char *path, record *to, failure *why)
 bool record_read(record *to, const char *path, failure *why) {
   const int file = open(path, O_RDONLY | O_CLOEXEC);
   if (file < 0) return refuse_file("opened", path, why);
-  const bool ok = read_open_file(file, path, to, why);
+  record_file whole = {.path = path, .contents = *to};
+  const bool ok = read_open_file(file, &whole, why);
+  *to = whole.contents;
   close(file);
   return ok;
 }
@@ -192,7 +216,7 @@ bool record_read(record *to, const char *path, failure *why) {
 // ---- Writing
 
 static void write_program(text *to, const recorded_program *program, const record *present) {
-  const recorded_program *known = find_program(present, program->release, program->key);
+  const recorded_program *known = find_program(present, program);
   int written = 0;
   for (int k = 0; k < program->capability_count; k++) {
     if (has_capability(known, program->capabilities[k])) continue;
@@ -215,24 +239,29 @@ static bool write_end(int file, const char *path, const text *added, failure *wh
   return false;
 }
 
-static bool append_to_open_file(int file, const char *path, const record *found, failure *why) {
-  record present = {0};
+static bool append_to_open_file(int file, record_file *to, const record *found, failure *why) {
+  const off_t size = lseek(file, 0, SEEK_END);
+  if (size < to->bytes || !to->contents.first) { // somebody emptied it, or it was empty
+    record_free(&to->contents);
+    *to = (record_file){.path = to->path};
+  }
+  lseek(file, to->bytes, SEEK_SET);
+  if (!read_open_file(file, to, why)) return false;
   text added = {0};
-  bool ok = read_open_file(file, path, &present, why);
-  if (!present.first) text_add(&added, "%simpel record %d\n", lseek(file, 0, SEEK_END) > 0 ? "\n" : "", FORMAT_VERSION);
-  for (const recorded_program *each = found->first; each; each = each->next) write_program(&added, each, &present);
-  ok = ok && (added.out_of_memory ? refuse_memory(why) : write_end(file, path, &added, why));
+  if (!to->contents.first) text_add(&added, "%simpel record %d\n", size > 0 ? "\n" : "", FORMAT_VERSION);
+  for (const recorded_program *each = found->first; each; each = each->next) write_program(&added, each, &to->contents);
+  const bool ok = added.out_of_memory ? refuse_memory(why) : write_end(file, to->path, &added, why);
   text_free(&added);
-  record_free(&present);
   return ok;
 }
 
-bool record_append(const char *path, const record *found, failure *why) {
+bool record_append(record_file *to, const record *found, failure *why) {
+  const char *path = to->path;
   const int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC, DEFFILEMODE);
   if (file < 0) return refuse_file("opened", path, why);
   // Some network file systems have no locks. At worst a program is then written twice.
   TEMP_FAILURE_RETRY(flock(file, LOCK_EX));
-  const bool ok = append_to_open_file(file, path, found, why);
+  const bool ok = append_to_open_file(file, to, found, why);
   flock(file, LOCK_UN); // a forked child may hold the descriptor too
   return close(file) == 0 ? ok : refuse_file("written", path, why);
 }

@@ -20,6 +20,7 @@ static const struct {
               {90, 227, 132}, {100, 227, 148}, {103, 227, 160}, {110, 227, 20}, {120, 99, 170}, {121, 99, 48}};
 
 static char path[PATH_MAX];
+static record_file file = {.path = path};
 
 // The path is made absolute, since the program may change its directory.
 static void read_setting(void) {
@@ -163,7 +164,7 @@ static bool sweep_models(sweep *all, const gpu *device) {
                             .multiprocessors = MODELS[k].multiprocessors,
                             .memory_bytes = device->memory_bytes});
   sweep_model(all, device);
-  return all->why->status == IMPEL_OK && record_append(path, &all->found, all->why);
+  return all->why->status == IMPEL_OK && record_append(&file, &all->found, all->why);
 }
 
 bool record_job(const struct work *work, const gpu *device, const any_job *job, failure *why) {
