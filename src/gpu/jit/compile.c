@@ -80,11 +80,31 @@ static void keep_error_lines(char *log) {
   if (kept > log) *kept = '\0';
 }
 
-static void report_refusal(const compilation *job, nvrtc_program unit, failure *why) {
+// The caller frees it. It is null if memory has run out.
+static char *log_of(nvrtc_program unit) {
   size_t size = 0;
   char *log = nvrtc.nvrtcGetProgramLogSize(unit, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
+  if (log) nvrtc.nvrtcGetProgramLog(unit, log);
+  return log;
+}
+
+// For compute capability 10.0 and later, NVRTC 13.5 runs out of predicate registers in some kernels. It compiles them
+// if its assembler optimises less.
+static cuda_result compile_with_retry(const compilation *job, nvrtc_program unit) {
+  const cuda_result result = nvrtc_compile(unit, job->option_count, job->options);
+  char *log = result == NVRTC_SUCCESS || result == NVRTC_ERROR_OUT_OF_MEMORY ? NULL : log_of(unit);
+  const bool lacks_registers = log && strstr(log, "Register allocation failed");
+  free(log);
+  if (!lacks_registers) return result;
+  log_line("NVRTC ran out of registers in %s, and tries again with less optimisation", job->subject);
+  const char *options[MAX_OPTIONS + 1] = {"-Xptxas=-O1"};
+  memcpy(options + 1, job->options, sizeof job->options);
+  return nvrtc_compile(unit, job->option_count + 1, options);
+}
+
+static void report_refusal(const compilation *job, nvrtc_program unit, failure *why) {
+  char *log = log_of(unit);
   if (log) {
-    nvrtc.nvrtcGetProgramLog(unit, log);
     log_line("NVRTC says of %s:\n%s", job->subject, log);
     keep_error_lines(log);
   }
@@ -112,7 +132,7 @@ static image run_nvrtc(const compilation *job, failure *why) {
   nvrtc_program unit = NULL;
   if (!source.out_of_memory &&
       nvrtc.nvrtcCreateProgram(&unit, source.data, "impel.cu", 0, NULL, NULL) == NVRTC_SUCCESS) {
-    const cuda_result result = nvrtc_compile(unit, job->option_count, job->options);
+    const cuda_result result = compile_with_retry(job, unit);
     if (result == NVRTC_SUCCESS)
       code = take_image(job, unit);
     else if (result != NVRTC_ERROR_OUT_OF_MEMORY)

@@ -117,6 +117,8 @@ cuda_result nvrtcCompileProgram(nvrtc_program program, int option_count, const c
   const cuda_result result = count_compile();
   if (result != NVRTC_SUCCESS) return result;
   spoil_locale();
+  free(program->job.log.data); // of an earlier try
+  program->job.log = (blob){0};
   if (!read_options(&program->job, option_count, options)) return NVRTC_RESULT_INVALID_OPTION;
   if (real_nvrtc_accepts(&program->job, option_count, options)) compile(&program->job);
   return program->job.image.data ? NVRTC_SUCCESS : NVRTC_RESULT_COMPILATION;
