@@ -31,7 +31,10 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_exclusive_scan)(const impel_rang
 /// Gives every rank the `impel_histogram` of the whole of `in`.
 #define impel_mpi_histogram(...) IMPEL_MPI_HISTOGRAM(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_MPI_HISTOGRAM(counts, in, low, high, comm, ...) \
-  (impel_mpi_histogram)(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, comm, IMPEL_OPTIONS(__VA_ARGS__))
+  impel_mpi_histogram_between(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, comm, IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status impel_mpi_histogram_between(const impel_range *counts, const impel_range *in,
+                                                                  long double low, long double high, MPI_Comm comm,
+                                                                  const impel_options *options);
 IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_histogram)(const impel_range *counts, const impel_range *in, double low,
                                                            double high, MPI_Comm comm, const impel_options *options);
 

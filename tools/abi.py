@@ -41,8 +41,15 @@ def constants(enumeration: dict[str, Any]) -> Iterator[str]:
 def layouts(dump: str) -> Iterator[str]:
     for name, body, size, alignment in re.findall(r"\| struct (impel_\w+)\n(.*?)\[sizeof=(\d+), align=(\d+)", dump, re.DOTALL):
         yield f"struct {name}: {size} bytes, aligned to {alignment}"
-        for offset, member in re.findall(r"^ *(\d+) \|   (\S.*)$", body, re.MULTILINE):
-            yield f"struct {name} at {offset}: {member}"
+        open_depth = 0  # the members of an unnamed struct or union count as the parent's
+        for offset, indent, member in re.findall(r"^ *(\d+) \|   ( *)(\S.*)$", body, re.MULTILINE):
+            depth = len(indent) // 2
+            if depth > open_depth:
+                continue
+            is_unnamed = re.search(r"\(anonymous at [^)]*\) *$", member)
+            open_depth = depth + 1 if is_unnamed else depth
+            if not is_unnamed:
+                yield f"struct {name} at {offset}: {member}"
 
 
 def main() -> None:

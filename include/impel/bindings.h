@@ -2,7 +2,7 @@
 #ifndef IMPEL_BINDINGS_H
 #define IMPEL_BINDINGS_H
 
-#include <impel/function.h>
+#include <impel/options.h>
 #include <impel/type.h>
 
 /// The arithmetic type of a kind, with no need of a C compiler. The kinds are `IMPEL_KIND_` with `BOOL`, `INT8`,
@@ -20,6 +20,10 @@ IMPEL_API const char *impel_function_name(impel_function given);
 
 /// The type that one of your functions returns. Null for an effect, and for a built-in operator, which has any type.
 IMPEL_API const impel_type *impel_result_type(impel_function given);
+
+/// The type that a reduction or a scan with these options computes in. Null if the call would refuse its `.init`.
+IMPEL_API const impel_type *impel_accumulator_type(const impel_type *in, const impel_type *out,
+                                                   const impel_options *options);
 
 /// Fails as Impel's own calls do: makes "file:line: name: message" this thread's last error, and returns `status`.
 /// `site` may be null. With `IMPEL_OK` it changes nothing.

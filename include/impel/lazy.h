@@ -8,8 +8,15 @@
 /// 0, 1, ..., length - 1, as `int64_t`.
 IMPEL_API impel_range impel_iota(size_t length);
 
-/// first, first + step, first + 2 * step, ..., as `int64_t`.
-IMPEL_API impel_range impel_sequence(int64_t first, int64_t step, size_t length);
+/// first, first + step, first + 2 * step, ... They are `int64_t`, or `double` if `first` or `step` is a floating-point
+/// number.
+#ifndef __cplusplus
+#define impel_sequence(first, step, length)                                                        \
+  __builtin_choose_expr(__builtin_classify_type((first) + (step)) == __builtin_classify_type(0.0), \
+                        impel_sequence_of_doubles, (impel_sequence))(first, step, length)
+#endif
+IMPEL_API impel_range(impel_sequence)(int64_t first, int64_t step, size_t length);
+IMPEL_API impel_range impel_sequence_of_doubles(double first, double step, size_t length);
 
 /// `length` times the same number or `impel_value`.
 #define impel_constant(value, length) (impel_constant)(IMPEL_VALUE(value), length)

@@ -23,7 +23,7 @@ typedef struct impel_options {
   int32_t threads;         ///< At most this many CPU threads; 1 is sequential, and 0 leaves it to OpenMP.
   impel_check_level check; ///< `IMPEL_CHECK_FULL` checks this call fully.
   bool descending;         ///< The order runs from large to small. Equal elements keep their order, and NaNs stay last.
-  impel_value init;        ///< What a reduction or scan starts from, as the leftmost operand.
+  impel_value init;        ///< What a reduction or scan starts from, as the leftmost operand: a number or a value.
   impel_function op;       ///< The operator; `impel_plus` if left out.
   impel_function less;     ///< The order; if left out, numbers by value and structs field by field.
   impel_function equal;    ///< The equality; if left out, `==`, and on structs field by field.
@@ -51,11 +51,10 @@ typedef struct impel_options {
 #define IMPEL_NO_OPTIONS(called)                                                \
   ((const impel_options *)(const void *)&(const struct {IMPEL_COMMON_OPTIONS}){ \
       .size = offsetof(impel_options, descending), called})
-#define IMPEL_ALL_OPTIONS(...)                                                        \
-  (&(const struct { impel_options named; }){.named.size = sizeof(impel_options),      \
-                                            IMPEL_EACH(IMPEL_OPTION, ~, __VA_ARGS__)} \
-        .named)
+
 #define IMPEL_OPTION(unused, k, option) .named option, /* Too many arguments. Name each option, as in .op = f */
+
+#include <impel/detail/named_options.h>
 
 // Shapes of argument lists that several families share.
 #define IMPEL_BY_VALUE(call, answer, in, value, ...) \

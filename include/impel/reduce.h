@@ -1,4 +1,5 @@
-// Reductions. An operator need only be associative, and the accumulator has the result's type.
+// Reductions. An operator need only be associative. A built-in one computes in a type that holds both the elements and
+// the result, and converts once, at the end.
 #ifndef IMPEL_REDUCE_H
 #define IMPEL_REDUCE_H
 
@@ -61,10 +62,13 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_minmax_element)(size_t *smallest, si
                                                             const impel_options *options);
 
 /// Counts the numbers in each of `impel_length(counts)` equal bins from `low` up to, but not including, `high`.
-/// Others, and NaNs, count nowhere. The numbers are compared as doubles.
+/// Others, and NaNs, count nowhere. Integers between whole ends are counted exactly, whatever their size.
 #define impel_histogram(...) IMPEL_HISTOGRAM(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_HISTOGRAM(counts, in, low, high, ...) \
-  (impel_histogram)(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, IMPEL_OPTIONS(__VA_ARGS__))
+  impel_histogram_between(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status impel_histogram_between(const impel_range *counts, const impel_range *in,
+                                                              long double low, long double high,
+                                                              const impel_options *options);
 IMPEL_API IMPEL_MUST_USE impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, double low,
                                                        double high, const impel_options *options);
 

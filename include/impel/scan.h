@@ -1,4 +1,4 @@
-// Scans. The accumulator has the output's type, and the output may be the input.
+// Scans. A built-in operator computes in a type that holds both the input and the output. The output may be the input.
 // Options: `.op`, `.init`, and either `.keys` with `.equal`, or `.segments`; each run or segment starts afresh.
 #ifndef IMPEL_SCAN_H
 #define IMPEL_SCAN_H

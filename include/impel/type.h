@@ -34,10 +34,17 @@ IMPEL_API size_t impel_type_size(const impel_type *type);
 ///     IMPEL_ADOPT(struct atom, (float[3], position), (int, element));
 #define IMPEL_ADOPT(T, ...) IMPEL_ADOPT_AS(IMPEL_JOIN(impel_adopted_, __COUNTER__), T, __VA_ARGS__)
 
+typedef long double impel_bare_number __attribute__((aligned(8)));
+
 /// One value of any type. Up to 64 bytes are held inside; a larger value lives until the end of the enclosing block.
 typedef struct impel_value {
-  const impel_type *type;
-  const void *large;
+  __extension__ union {
+    impel_bare_number number; // where `.init = 5` puts the 5, until the call's macro makes a value of it
+    __extension__ struct {
+      const impel_type *type;
+      const void *large;
+    };
+  };
   uint64_t bytes[8];
 } impel_value;
 
@@ -46,6 +53,9 @@ typedef struct impel_value {
 
 /// Makes a value from the object at `address`.
 IMPEL_API impel_value impel_value_at(const impel_type *type, const void *address);
+
+// The value of a number, as an integer if it is whole.
+IMPEL_API impel_value impel_value_of_number(long double number);
 
 #include <impel/detail/adopt.h>
 

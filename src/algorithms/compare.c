@@ -1,7 +1,6 @@
 #include "algorithms/compare.h"
 
-// No arithmetic type holds both an int64_t and a uint64_t or a double, but this pair does, and sorts as they do.
-IMPEL_STRUCT(exact_number, { double nearest, remainder; });
+#include <math.h>
 
 IMPEL_SHARED(static inline exact_number exact_sum(double high, double low) {
   const double nearest = high + low;
@@ -13,12 +12,21 @@ IMPEL_MAP(exact_number, exact_unsigned, (uint64_t x),
           { return exact_sum((double)(x & ~(uint64_t)0xffff), (double)(x & 0xffff)); });
 IMPEL_MAP(exact_number, exact_real, (double x), { return (exact_number){x, 0}; });
 
+IMPEL_MAP(exact_number, exact_long, (long double x), {
+  return (exact_number){(double)x, isfinite((double)x) ? (double)(x - (double)x) : 0};
+});
+
 static const impel_type *common_type(call *c, const impel_type *a, const impel_type *b) {
   if (a == b || !type_is_number(a) || !type_is_number(b)) return a;
-  const impel_type *const candidates[] = {a, b, INDEX_TYPE, type_of_kind(IMPEL_KIND_DOUBLE)};
-  for (size_t i = 0; i < sizeof candidates / sizeof candidates[0]; i++)
-    if (type_holds(candidates[i], a) && type_holds(candidates[i], b)) return candidates[i];
-  return LIBRARY_FUNCTION(c, exact_real)->result;
+  return type_holding(a, b) ? type_holding(a, b) : LIBRARY_FUNCTION(c, exact_real)->result;
+}
+
+view *view_exactly(call *c, view *numbers) {
+  const impel_type *type = numbers->type;
+  if (type_holds(type_of_kind(IMPEL_KIND_DOUBLE), type)) return VIEW_OF(c, LIBRARY_FUNCTION(c, exact_real), numbers);
+  if (type_is_float(type)) return VIEW_OF(c, LIBRARY_FUNCTION(c, exact_long), numbers);
+  return VIEW_OF(c, type_is_signed(type) ? LIBRARY_FUNCTION(c, exact_signed) : LIBRARY_FUNCTION(c, exact_unsigned),
+                 numbers);
 }
 
 static view *view_as_operand(call *c, view *range, const function *comparison) {
@@ -26,9 +34,7 @@ static view *view_as_operand(call *c, view *range, const function *comparison) {
   if (comparison->user || type_is_number(type) || !type_is_number(range->type) ||
       type != LIBRARY_FUNCTION(c, exact_real)->result)
     return view_as(c, range, type, comparison->user ? "what the function compares" : "what they are compared with");
-  if (type_is_float(range->type)) return VIEW_OF(c, LIBRARY_FUNCTION(c, exact_real), range);
-  return VIEW_OF(
-      c, type_is_signed(range->type) ? LIBRARY_FUNCTION(c, exact_signed) : LIBRARY_FUNCTION(c, exact_unsigned), range);
+  return view_exactly(c, range);
 }
 
 static const function *between(call *c, const function *comparison, view **first, view **second) {
@@ -79,13 +85,7 @@ int64_t first_out_of_order(call *c, view *range, const function *less) {
 
 // An integer such as 5 is compared in the elements' own type, if it is one of their values.
 static bool fits_exactly(const impel_value *given, const impel_type *type) {
-  if (!type_is_integer(given->type) || !type_is_number(type)) return false;
-  const impel_type *widest = type_of_kind(IMPEL_KIND_LONG_DOUBLE);
-  long double narrowed, before, after;
-  type_convert_one(&narrowed, type, given->bytes, given->type);
-  type_convert_one(&after, widest, &narrowed, type);
-  type_convert_one(&before, widest, given->bytes, given->type);
-  return before == after;
+  return type_is_integer(given->type) && type_is_number(type) && number_fits(given->bytes, given->type, type);
 }
 
 wanted_value open_wanted(call *c, const view *in, const impel_value *given, int argument) {

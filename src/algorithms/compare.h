@@ -4,6 +4,12 @@
 
 #include "algorithms/steps.h"
 
+// No arithmetic type holds both an int64_t and a uint64_t or a double, but this pair does, and sorts as they do.
+IMPEL_STRUCT(exact_number, { double nearest, remainder; });
+
+// Any numbers as exact_number.
+view *view_exactly(call *c, view *numbers);
+
 // The call's order or equality, with both views converted to its parameters.
 const function *open_less_between(call *c, view **first, view **second);
 const function *open_equal_between(call *c, view **first, view **second);

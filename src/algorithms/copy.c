@@ -29,6 +29,7 @@ impel_status copy_as(const char *name, const impel_range *out, const impel_range
   view *source = open_input(&c, in, 1);
   view *target = open_output(&c, out, 0, source->length);
   allow_in_place(&c, 0, 1);
+  if (target->type == source->type && view_is_contiguous(target)) source = view_as_stored(source);
   if (target->type == source->type && is_one_block(target) && is_one_block(source) && !c.limit) {
     call_copy_bytes(&c, target, source);
     return call_end(&c);

@@ -22,6 +22,37 @@ IMPEL_MAP_WITH(int32_t, bin_by_edges, (const double *edges; int32_t bins;), (dou
   return x >= env.edges[0] && x < env.edges[env.bins] ? bin : -1;
 });
 
+// For edges or elements that a double does not hold.
+IMPEL_SHARED(static inline bool is_at_most(exact_number a, exact_number b) {
+  return a.nearest < b.nearest || (a.nearest == b.nearest && a.remainder <= b.remainder);
+});
+IMPEL_MAP_WITH(int32_t, bin_by_exact_edges, (const exact_number *edges; int32_t bins;), (exact_number x), {
+  int32_t bin = 0;
+  for (int32_t left = env.bins; left > 1; left -= left / 2)
+    bin += is_at_most(env.edges[bin + left / 2], x) ? left / 2 : 0;
+  return is_at_most(env.edges[0], x) && is_at_most(x, env.edges[env.bins]) && !is_at_most(env.edges[env.bins], x) ? bin
+                                                                                                                  : -1;
+});
+
+// Equal bins for integers too large for even_bin. Together they are quotient * bins + remainder wide.
+// Only the elements from `first` to `first + extent` can lie in them.
+IMPEL_STRUCT(integer_bins, {
+  uint64_t low, first, extent, bins, quotient, remainder;
+  double scale;
+});
+IMPEL_SHARED(static inline bool reaches_bin(integer_bins all, uint64_t offset, uint64_t bin) {
+  const uint64_t beyond = offset - bin * all.quotient;
+  return offset >= bin * all.quotient && (beyond >= all.bins || beyond * all.bins >= bin * all.remainder);
+});
+IMPEL_MAP_WITH(int32_t, integer_bin, (integer_bins all;), (uint64_t x), {
+  const uint64_t offset = x - env.all.low, last = env.all.bins - 1;
+  const double scaled = (double)offset * env.all.scale;
+  const uint64_t guess = scaled < (double)last ? (uint64_t)scaled : last;
+  const uint64_t bin =
+      guess + (guess < last && reaches_bin(env.all, offset, guess + 1)) - !reaches_bin(env.all, offset, guess);
+  return x - env.all.first <= env.all.extent ? (int32_t)bin : -1;
+});
+
 static void check_bins(call *c, const view *counts, const view *source) {
   if (counts->length == 0 || counts->length > INT32_MAX)
     REFUSE(c, LIMIT, "there are %lld bins, and a histogram has from 1 to 2^31 - 1.", (long long)counts->length);
@@ -44,6 +75,28 @@ static void count_bins(call *c, view *counts, view *bins) {
   if (RUN(c, histogram, .counts = totals, .bins = bins) && !is_direct) assign(c, counts, totals);
 }
 
+// A long double holds every 64-bit integer, and every width up to 2^64.
+static view *exact_integer_bins(call *c, view *source, long double low, long double high, int64_t bins) {
+  const long double bound = ldexpl(1, source->type->number.digits), width = high - low, remainder = fmodl(width, bins);
+  const long double first = fmaxl(low, type_is_signed(source->type) ? -bound : 0), end = fminl(high, bound);
+  if (first >= end) return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, even_bin, 0, 0, 1, 0), source);
+  const uint64_t first_bits = first < 0 ? (uint64_t)(int64_t)first : (uint64_t)first;
+  const integer_bins all = {.low = first_bits - (uint64_t)(first - low),
+                            .first = first_bits,
+                            .extent = (uint64_t)(end - first - 1),
+                            .bins = (uint64_t)bins,
+                            .quotient = bins > 1 ? (uint64_t)((width - remainder) / bins) : 0,
+                            .remainder = (uint64_t)remainder,
+                            .scale = (double)(bins / width)};
+  return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, integer_bin, all), source);
+}
+
+static bool needs_integer_bins(const view *source, long double low, long double high, int64_t bins) {
+  const long double exact = 0x1p53L;
+  return type_is_integer(source->type) && low == floorl(low) && high == floorl(high) && high - low <= 0x1p64L &&
+         (-low > exact || high > exact || (high - low) * bins > exact);
+}
+
 static view *even_bins(call *c, view *source, double low, double high, double bins) {
   const bool counts_each_integer = type_holds(BIN_TYPE, source->type) && high - low == bins && low == floor(low) &&
                                    low >= INT32_MIN && high <= INT32_MAX;
@@ -54,28 +107,42 @@ static view *even_bins(call *c, view *source, double low, double high, double bi
                  view_as(c, source, EDGE_TYPE, "an edge"));
 }
 
-impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, double low, double high,
-                              const impel_options *options) {
+impel_status impel_histogram_between(const impel_range *counts, const impel_range *in, long double low,
+                                     long double high, const impel_options *options) {
   call c;
   call_begin(&c, "impel_histogram", options, 0);
   view *source = open_input(&c, in, 1), *totals = open_room(&c, counts, 0, INT64_MAX);
-  const double bins = (double)totals->length;
   check_bins(&c, totals, source);
-  if (!(low < high) || !isfinite((high - low) * bins) || !isfinite(bins / (high - low)))
-    REFUSE(&c, ARGUMENT, "the bins run from %g to %g. Give finite ends, the lower first.", low, high);
-  view *binned = even_bins(&c, source, low, high, bins);
+  const bool is_exact = call_is_ok(&c) && low < high && needs_integer_bins(source, low, high, totals->length);
+  const double bins = (double)totals->length, width = (double)high - (double)low;
+  if (!is_exact && (!(width > 0) || !isfinite(width * bins) || !isfinite(bins / width)))
+    REFUSE(&c, ARGUMENT, "the bins run from %Lg to %Lg. Give finite ends, the lower first.", low, high);
+  view *binned = is_exact ? exact_integer_bins(&c, source, low, high, totals->length)
+                          : even_bins(&c, source, (double)low, (double)high, bins);
   allow_chunks(&c, source->length, scratch_for(totals));
   if (call_start(&c) && check_written_once(&c, totals, NULL))
     WITH_REHEARSALS (&c, binned) count_bins(&c, totals, binned);
   return call_end(&c);
 }
 
+impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, double low, double high,
+                              const impel_options *options) {
+  return impel_histogram_between(counts, in, low, high, options);
+}
+
+static view *view_as_edges(call *c, view *numbers, bool is_exact) {
+  return is_exact && type_is_number(numbers->type) ? view_exactly(c, numbers)
+                                                   : view_as(c, numbers, EDGE_TYPE, "an edge");
+}
+
 impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_range *in, const impel_range *edges,
                                        const impel_options *options) {
   call c;
   call_begin(&c, "impel_histogram_by_edges", options, 0);
-  view *source = view_as(&c, open_input(&c, in, 1), EDGE_TYPE, "an edge");
-  view *limits = view_as(&c, open_input(&c, edges, 2), EDGE_TYPE, "an edge");
+  view *source = open_input(&c, in, 1), *limits = open_input(&c, edges, 2);
+  const bool is_exact = !type_holds(EDGE_TYPE, source->type) || !type_holds(EDGE_TYPE, limits->type);
+  source = view_as_edges(&c, source, is_exact);
+  limits = view_as_edges(&c, limits, is_exact);
   view *totals = open_output(&c, counts, 0, limits->length > 0 ? limits->length - 1 : 0);
   check_bins(&c, totals, source);
   allow_chunks(&c, source->length, scratch_for(totals));
@@ -83,12 +150,14 @@ impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_ra
   if (!call_start(&c)) return call_end(&c);
 
   limits = call_is_chunked(&c) ? copy_of(&c, limits) : contiguous(&c, limits);
-  const int64_t descent = first_out_of_order(&c, limits, builtin_function(&c, FUNCTION_LESS, EDGE_TYPE));
+  const int64_t descent = first_out_of_order(&c, limits, builtin_function(&c, FUNCTION_LESS, limits->type));
   if (descent < limits->length)
     REFUSE(&c, ARGUMENT, "in %s, edge [%lld] is below the one before it. Edges ascend.", argument_text(&c, 2),
            (long long)descent);
-  count_bins(&c, totals,
-             VIEW_OF(&c, LIBRARY_FUNCTION_WITH(&c, bin_by_edges, (const double *)limits->data, (int32_t)totals->length),
-                     source));
+  const void *stored = limits->data;
+  const int32_t bins = (int32_t)totals->length;
+  const function *find_bin = is_exact ? LIBRARY_FUNCTION_WITH(&c, bin_by_exact_edges, stored, bins)
+                                      : LIBRARY_FUNCTION_WITH(&c, bin_by_edges, stored, bins);
+  count_bins(&c, totals, VIEW_OF(&c, find_bin, source));
   return call_end(&c);
 }

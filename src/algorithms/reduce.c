@@ -8,16 +8,16 @@
 
 static void reduce_whole(call *c, const impel_range *result, view *in) {
   view *target = open_result(c, result, 0);
-  const function *op = open_op(c, target->type->class == TYPE_NAMELESS ? in->type : target->type);
+  const function *op = open_op(c, in->type, target->type);
   in = view_as(c, in, op->result, "the accumulator");
+  const bool may_be_empty = in->length == 0 || in->limit;
+  const void *empty = may_be_empty ? open_start(c, op, target->type) : NULL;
   target = view_as(c, target, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
 
-  allow_chunks(c, in->length, 0);
+  allow_chunked_fold(c, in->length, op);
   if (!call_start(c) || !check_operator(c, in, op, init, WHOLE_RANGE)) return;
 
-  const bool may_be_empty = in->length == 0 || in->limit;
-  const void *empty = init || !may_be_empty ? init : identity_of(c, op);
   if (may_be_empty && !empty)
     REFUSE(c, ARGUMENT, "%s %s empty, " NEEDS_INIT, argument_text(c, 1), in->length == 0 ? "is" : "may be");
   RUN(c, reduce, .result = target, .in = in, .op = op, .init = init, .empty = empty);
@@ -26,11 +26,12 @@ static void reduce_whole(call *c, const impel_range *result, view *in) {
 static void reduce_segments(call *c, const impel_range *result, view *in) {
   view *offsets = open_offsets(c);
   view *out = open_output(c, result, 0, offsets->length - 1);
-  const function *op = open_op(c, out->type->class == TYPE_NAMELESS ? in->type : out->type);
+  const function *op = open_op(c, in->type, out->type);
+  const void *empty = open_start(c, op, out->type);
   in = view_as(c, in, op->result, "the accumulator");
   out = view_as(c, out, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
-  const void *empty = init ? init : identity_of(c, op);
+
   if (!call_start(c) || out->length == 0) return;
   WITH_REHEARSALS (c, in) {
     if (check_offsets(c, offsets, in, empty ? NULL : NEEDS_INIT) &&
@@ -46,6 +47,17 @@ impel_status(impel_reduce)(const impel_range *result, const impel_range *in, con
   return call_end(&c);
 }
 
+// A run of sorted keys ends where the order says so. Unlike `==`, that makes all NaNs one key.
+static void reduce_tied_keys(call *c, const reduce_runs_job *job, view *keys, const function *less) {
+  const int64_t length = keys->length;
+  view *heads = copy_of(c, view_constant(c, BOOL_TYPE, &(bool){true}, length));
+  assign(c, view_slice(c, heads, 1, length),
+         goes_before(c, less, view_slice(c, keys, 0, length - 1), view_slice(c, keys, 1, length)));
+  RUN(c, reduce_runs, .out_keys = view_discard(c, BOOL_TYPE, length), .out_values = job->out_values,
+      .count = job->count, .runs = {heads}, .values = job->values, .op = job->op);
+  RUN(c, select, .out = job->out_keys, .count = job->count, .in = keys, .keep = heads);
+}
+
 // Both calls by key have these arguments.
 static impel_status reduce_by_key(call *c, const impel_range *out_keys, const impel_range *out_values, size_t *count,
                                   const impel_range *keys, const impel_range *values, bool sorts_first) {
@@ -54,7 +66,7 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   view *label_room = open_room(c, out_keys, 0, labels->length);
   view *total_room = open_room(c, out_values, 1, labels->length);
   view *run_count = open_count(c, count, 2);
-  const function *op = open_op(c, total_room->type), *equal = open_equal(c, labels->type);
+  const function *op = open_op(c, data->type, total_room->type), *equal = open_equal(c, labels->type);
   const function *less = sorts_first ? open_less(c, labels->type) : NULL;
   labels = view_as_compared(c, labels, equal);
   data = view_as(c, data, op->result, "the accumulator");
@@ -68,9 +80,12 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
     rows sorted = {labels, data};
     if (less) sorted = sorted_copy(c, &(sorting){sorted, .less = less, .equal = equal, .op = op}, NO_WORKSPACE);
     const runs found = {sorted.keys, equal};
-    if (sorted.keys->length == 0 || check_operator(c, sorted.values, op, NULL, (parts){.runs = found}))
-      RUN(c, reduce_runs, .out_keys = label_room, .out_values = total_room, .count = run_count, .runs = found,
-          .values = sorted.values, .op = op);
+    const reduce_runs_job job = {label_room, total_room, run_count, found, sorted.values, op};
+    if (sorted.keys->length > 0) check_operator(c, sorted.values, op, NULL, (parts){.runs = found});
+    if (less && !less->user && !type_is_exact(labels->type) && sorted.keys->length > 0)
+      reduce_tied_keys(c, &job, sorted.keys, less);
+    else
+      RUN(c, reduce_runs, job.out_keys, job.out_values, job.count, job.runs, job.values, job.op);
     check_room_for_count(c, label_room, run_count, sorted.keys->length);
     check_room_for_count(c, total_room, run_count, sorted.keys->length);
   }

@@ -27,11 +27,10 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
   view *source = open_input(&c, in, 1);
   view *offsets = open_offsets(&c);
   view *target = (offsets ? open_sparse_output : open_output)(&c, out, 0, source->length);
-  scan_job job = {.op = open_op(&c, target->type), .exclusive = exclusive};
+  scan_job job = {.op = open_op(&c, source->type, target->type), .exclusive = exclusive};
   job.in = source = view_as(&c, source, job.op->result, "the accumulator");
   job.out = view_as(&c, target, job.op->result, "the accumulator");
-  job.init = open_init(&c, job.op->result);
-  if (exclusive && !job.init) job.init = identity_of(&c, job.op);
+  job.init = exclusive ? open_start(&c, job.op, target->type) : open_init(&c, job.op->result);
   if (exclusive && !job.init)
     REFUSE(&c, ARGUMENT,
            "an exclusive scan starts from a value, and `%s` has none of its own. Give one with `.init = impel_value(T, "
@@ -43,7 +42,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
     job.runs.keys = keys;
   }
   allow_in_place(&c, 0, 1);
-  if (!offsets && !job.runs.keys) allow_chunks(&c, source->length, 0);
+  if (!offsets && !job.runs.keys) allow_chunked_fold(&c, source->length, job.op);
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
   if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))

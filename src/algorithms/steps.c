@@ -18,6 +18,12 @@ view *contiguous(call *c, view *range) { return view_is_contiguous(range) ? rang
 
 const void *fetch(call *c, view *range, int64_t position) {
   view *one = view_slice(c, range, position, position + 1);
+  if (one->kind == VIEW_CONVERT && one->children[0]->kind == VIEW_STORED) { // which spares a GPU a kernel
+    const void *stored = fetch(c, one->children[0], 0);
+    void *converted = stored ? call_memory(c, one->type->size) : NULL;
+    if (converted) type_convert_one(converted, one->type, stored, one->children[0]->type);
+    return converted;
+  }
   if (one->kind != VIEW_STORED) one = copy_of(c, one);
   void *element = call_is_ok(c) ? call_memory(c, one->type->size) : NULL;
   const impel_place place = call_is_chunked(c) ? one->place : c->place;
@@ -25,9 +31,6 @@ const void *fetch(call *c, view *range, int64_t position) {
 }
 
 int64_t fetch_integer(call *c, view *range, int64_t position) {
-  // The host can widen an integer itself, which spares a GPU a kernel.
-  if (range->kind == VIEW_CONVERT && range->type == INDEX_TYPE && type_is_integer(range->children[0]->type))
-    range = range->children[0];
   const void *element = fetch(c, range, position);
   int64_t integer = 0;
   if (element) type_convert_one(&integer, INDEX_TYPE, element, range->type);

@@ -82,9 +82,13 @@ impel_status(impel_adjacent_difference)(const impel_range *out, const impel_rang
   call_begin(&c, "impel_adjacent_difference", options, TAKES(OP));
   view *source = open_input(&c, in, 1);
   const int64_t length = source->length;
-  view *target = view_as(&c, open_output(&c, out, 0, length), source->type, "the input");
-  const function *minus = CALL_HAS(&c, OP) ? open_function(&c, &options->op, OPTION_OP, source->type)
-                                           : builtin_function(&c, FUNCTION_MINUS, source->type);
+  view *target = open_output(&c, out, 0, length);
+  if (!type_converts(source->type, target->type)) view_as(&c, target, source->type, "the input");
+  const function_kind kind = CALL_HAS(&c, OP) ? (function_kind)options->op.builtin : FUNCTION_MINUS;
+  const impel_type *type =
+      type_is_number(source->type) ? accumulator_for(kind, source->type, target->type, NULL) : source->type;
+  const function *minus =
+      CALL_HAS(&c, OP) ? open_function(&c, &options->op, OPTION_OP, type) : builtin_function(&c, kind, type);
   if (!minus->result) REFUSE(&c, ARGUMENT, "%s returns nothing.", argument_text(&c, OPTION_OP));
   allow_in_place(&c, 0, 1);
   if (call_start(&c) && length > 0) {

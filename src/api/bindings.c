@@ -1,3 +1,4 @@
+#include "call/accumulator.h"
 #include "call/functions.h"
 #include "translator/units.h"
 
@@ -20,6 +21,12 @@ const impel_type *impel_result_type(impel_function given) {
   ignored.status = IMPEL_OK;
   const user_function *user = given.declaration ? user_function_of(given.declaration, &ignored) : NULL;
   return user ? user->result : NULL;
+}
+
+const impel_type *impel_accumulator_type(const impel_type *in, const impel_type *out, const impel_options *options) {
+  if (!in || !out || options->op.declaration) return impel_result_type(options->op);
+  const function_kind kind = options->op.builtin ? (function_kind)options->op.builtin : FUNCTION_PLUS;
+  return accumulator_for(kind, in, out, value_is_set(&options->init) ? &options->init : NULL);
 }
 
 impel_status impel_report_error(impel_status status, const char *name, const impel_site *site, const char *message) {

@@ -62,7 +62,7 @@ impel_status(impel_host_pointer)(void *pointer, const impel_type *type, bool rea
   call c;
   call_begin(&c, "impel_host_pointer", SITE_ONLY(site), 0);
   check_host_pointer(&c, pointer, 0);
-  const view *stored = read_only ? open_input(&c, range, 1) : open_in_place(&c, range, 1, NULL);
+  const view *stored = view_as_stored(read_only ? open_input(&c, range, 1) : open_in_place(&c, range, 1, NULL));
   if (!view_is_contiguous(stored))
     REFUSE(&c, ARGUMENT, "%s is lazy or strided, so its elements have no one address. Store it with impel_clone.",
            argument_text(&c, 1));

@@ -75,6 +75,7 @@ typedef struct caller_scalar {
 // Whether and how a call works in chunks; see exec/chunked/plan.h.
 typedef struct chunking {
   bool may_stream, may_shard;
+  bool may_round; // so the grouping of its fold shows in the result
   bool spans_devices;
   bool has_run_chunks;
   int64_t length;
@@ -148,6 +149,13 @@ static inline bool call_is_ok(const call *c) { return c->why.status == IMPEL_OK;
 // engines that it may then use.
 static inline void allow_chunks(call *c, int64_t length, size_t scratch_bytes) {
   c->chunking = (chunking){.may_stream = true, .may_shard = true, .length = length, .scratch_bytes = scratch_bytes};
+}
+
+// The same for a reduction or a scan.
+static inline void allow_chunked_fold(call *c, int64_t length, const function *op) {
+  allow_chunks(c, length, 0);
+  c->chunking.may_round = c->moves_data && function_may_round(op);
+  if (c->chunking.may_round) c->chunking.scratch_bytes = (size_t)length * op->result->size;
 }
 
 static inline bool call_is_chunked(const call *c) { return c->chunking.plan != NULL; }

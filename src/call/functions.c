@@ -118,21 +118,12 @@ const function *open_function(call *c, const impel_function *given, int argument
   return made;
 }
 
-static const function *open_option(call *c, const impel_function *given, int option, impel_form form,
-                                   const impel_type *type) {
+const function *open_option(call *c, const impel_function *given, int option, impel_form form, const impel_type *type) {
   static const char *const macros[] = {
       [IMPEL_FORM_OP] = "IMPEL_OP", [IMPEL_FORM_LESS] = "IMPEL_LESS", [IMPEL_FORM_EQUAL] = "IMPEL_EQUAL"};
   if (given->declaration ? given->declaration->form != form : form != IMPEL_FORM_OP)
     REFUSE(c, ARGUMENT, "%s needs a function that was defined with %s.", argument_text(c, option), macros[form]);
   return open_function(c, given, option, type);
-}
-
-const function *open_op(call *c, const impel_type *type) {
-  if (!CALL_HAS(c, OP)) return new_builtin(c, FUNCTION_PLUS, type);
-  if (c->options->op.builtin == IMPEL_BUILTIN_MINUS)
-    REFUSE(c, ARGUMENT,
-           "`impel_minus` is not associative, so its result would depend on the grouping. Add, and subtract the sum.");
-  return open_option(c, &c->options->op, OPTION_OP, IMPEL_FORM_OP, type);
 }
 
 const function *open_less(call *c, const impel_type *type) {
@@ -149,39 +140,18 @@ const function *open_equal(call *c, const impel_type *type) {
                             : new_builtin(c, FUNCTION_EQUAL, type);
 }
 
-static const void *converted_value(call *c, const void *value, const impel_type *from, const impel_type *to) {
+const void *converted_value(call *c, const void *value, const impel_type *from, const impel_type *to) {
   void *converted = call_is_ok(c) ? call_memory(c, to->size) : NULL;
   if (converted) type_convert_one(converted, to, value, from);
   return converted;
 }
 
 const void *open_value(call *c, const impel_value *given, int argument, const impel_type *type) {
-  // `.init = 5` only draws a warning from the compiler, and leaves the 5 where the type belongs.
-  enum { LOWEST_ADDRESS = 1 << 16 };
-  if (!given || (intptr_t)given->type < LOWEST_ADDRESS) {
+  if (!value_is_set(given)) {
     REFUSE(c, ARGUMENT, "%s is not a value. Write impel_value(T, ...).", argument_text(c, argument));
     return NULL;
   }
   if (!type_converts(given->type, type))
     REFUSE(c, TYPE, "%s is %s, but %s is needed here.", argument_text(c, argument), given->type->name, type->name);
   return converted_value(c, given->large ? given->large : given->bytes, given->type, type);
-}
-
-const void *identity_of(call *c, const function *op) {
-  const impel_type *type = op->result;
-  if (op->user || !type_is_number(type)) return NULL;
-  if (type_is_float(type) && (op->kind == FUNCTION_MIN || op->kind == FUNCTION_MAX))
-    return converted_value(c, &(double){op->kind == FUNCTION_MIN ? INFINITY : -INFINITY},
-                           type_of_kind(IMPEL_KIND_DOUBLE), type);
-
-  static const max_align_t zero;
-  if (op->kind == FUNCTION_PLUS) return &zero;
-  const uint64_t sign_bit =
-      type_is_integer(type) && type_is_signed(type) ? UINT64_C(1) << (type->size * CHAR_BIT - 1) : 0;
-  uint64_t bits = 0;
-  if (op->kind == FUNCTION_TIMES || op->kind == FUNCTION_LOGICAL_AND) bits = 1;
-  if (op->kind == FUNCTION_BIT_AND) bits = UINT64_MAX;
-  if (op->kind == FUNCTION_MIN) bits = ~sign_bit;
-  if (op->kind == FUNCTION_MAX) bits = sign_bit;
-  return converted_value(c, &bits, type_of_kind(IMPEL_KIND_UINT64), type);
 }

@@ -30,20 +30,24 @@ const function *function_declared(call *c, impel_declaration *declaration, const
 // A positional argument. A built-in operator works on `type`.
 const function *open_function(call *c, const impel_function *given, int argument, const impel_type *type);
 
+// An option that must be a function of this form.
+const function *open_option(call *c, const impel_function *given, int option, impel_form form, const impel_type *type);
+
 // The options, or their defaults on `type`. A user's function may take another type; see parameters[0].
-const function *open_op(call *c, const impel_type *type);
+
 const function *open_less(call *c, const impel_type *type);
 const function *open_equal(call *c, const impel_type *type);
 
+// An integer that was put where a value belongs leaves a small number in place of the type.
+static inline bool value_is_set(const impel_value *given) { return given && (intptr_t)given->type >= 1 << 16; }
+
 // A value converted to `type`, in host memory.
+const void *converted_value(call *c, const void *value, const impel_type *from, const impel_type *to);
 const void *open_value(call *c, const impel_value *given, int argument, const impel_type *type);
 
 // `.init` converted to `type`, or null without it.
 static inline const void *open_init(call *c, const impel_type *type) {
   return CALL_HAS(c, INIT) ? open_value(c, &c->options->init, OPTION_INIT, type) : NULL;
 }
-
-// The identity of a built-in operator on numbers, or null.
-const void *identity_of(call *c, const function *op);
 
 #endif

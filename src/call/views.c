@@ -79,6 +79,13 @@ view *view_as_other(call *c, view *range, const impel_type *type, const char *pu
   return view_nothing(c);
 }
 
+view *view_as_stored(view *range) {
+  if (range->kind != VIEW_CONVERT || range->children[0]->type != type_of_stored_bool()) return range;
+  range->children[0]->type = BOOL_TYPE;
+  range->children[0]->limit = range->limit;
+  return range->children[0];
+}
+
 static view *view_as_parameter(call *c, view *input, const function *mapped, int position) {
   char purpose[160];
   purpose[0] = '\0';
@@ -175,7 +182,7 @@ view *view_pair(call *c, view *first, view *second) {
   return view_over(c, VIEW_ZIP, type, (view *[]){first, second}, 2);
 }
 
-static view *view_select(call *c, const view *range, int64_t begin, int64_t step, int64_t length) {
+view *view_select(call *c, const view *range, int64_t begin, int64_t step, int64_t length) {
   view *made = call_is_ok(c) ? call_memory(c, sizeof *made) : NULL;
   if (!made) return view_nothing(c);
   *made = *range;

@@ -60,13 +60,17 @@ view *view_mapped_output(call *c, const function *mapped, view *target);
 view *view_permute(call *c, view *source, view *indices);
 view *view_field(call *c, view *range, const impel_type *type, int64_t offset);
 
+// Stored bools as the plain array that they are, for a step that only moves their bytes. Other views stay as they are.
+view *view_as_stored(view *range);
+
 // Two views as one of structs with the fields `first` and `second`.
 view *view_pair(call *c, view *first, view *second);
 
 // Whether they give the same elements, as far as both go.
 bool views_equal(const view *a, const view *b);
 
-// These two copy addresses, so they come after call_start.
+// These copy addresses, so they come after call_start.
+view *view_select(call *c, const view *range, int64_t begin, int64_t step, int64_t length);
 view *view_slice(call *c, const view *range, int64_t begin, int64_t end);
 view *view_reversed(call *c, const view *range);
 

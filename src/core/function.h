@@ -35,6 +35,11 @@ typedef struct function {
   void *captures; // the call's own copy, if it has any; aligned to 16, and never null for a user's function
 } function;
 
+static inline bool function_may_round(const function *op) {
+  return (op->kind == FUNCTION_USER || op->kind == FUNCTION_PLUS || op->kind == FUNCTION_TIMES) &&
+         !type_is_exact(op->result);
+}
+
 // The type in which a built-in operator maps elements of these two types.
 static inline const impel_type *builtin_operand_type(const impel_type *a, const impel_type *b) {
   return type_is_number(a) && type_is_number(b) ? type_of_arithmetic(a, b) : a;

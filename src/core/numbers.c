@@ -1,6 +1,7 @@
 // C's rules for arithmetic types, applied at run time.
 #include "core/types.h"
 
+#include <math.h>
 #include <string.h>
 
 static const impel_type *of_higher_rank(const impel_type *a, const impel_type *b) {
@@ -49,4 +50,28 @@ void type_convert_one(void *to, const impel_type *to_type, const void *from, con
     EACH_NUMBER_KIND(STORE)
   default: break;
   }
+}
+
+const impel_type *type_holding(const impel_type *a, const impel_type *b) {
+  const impel_type *const candidates[] = {a, b, type_of_kind(IMPEL_KIND_INT32), type_of_kind(IMPEL_KIND_INT64),
+                                          type_of_kind(IMPEL_KIND_DOUBLE)};
+  for (size_t i = 0; i < sizeof candidates / sizeof candidates[0]; i++)
+    if (type_holds(candidates[i], a) && type_holds(candidates[i], b)) return candidates[i];
+  return NULL;
+}
+
+bool number_fits(const void *value, const impel_type *from, const impel_type *type) {
+  if (type_holds(type, from)) return true;
+  const long double before = load_number(value, from).value, bound = ldexpl(1, type->number.digits);
+  if (type_is_integer(type))
+    return before == truncl(before) && before < bound && before >= (type_is_signed(type) ? -bound : 0);
+  long double narrowed;
+  type_convert_one(&narrowed, type, value, from);
+  return isnan(before) || load_number(&narrowed, type).value == before;
+}
+
+bool type_is_exact(const impel_type *type) {
+  for (int k = 0; k < type->field_count; k++)
+    if (!type_is_exact(type->fields[k].type)) return false;
+  return type->class == TYPE_STRUCT || type_is_integer(type);
 }

@@ -3,6 +3,7 @@
 #include <impel/span.h>
 
 #include <float.h>
+#include <math.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -27,6 +28,8 @@ const impel_type fixed_types[FIXED_TYPES] = {
     NUMBER(FLOAT, float, .is_float = true, .is_signed = true, .digits = FLT_MANT_DIG, .rank = 110),
     NUMBER(DOUBLE, double, .is_float = true, .is_signed = true, .digits = DBL_MANT_DIG, .rank = 120),
     NUMBER(LONG_DOUBLE, long double, .is_float = true, .is_signed = true, .digits = LDBL_MANT_DIG, .rank = 130),
+    [STORED_BOOL_INDEX] = {FIXED(STORED_BOOL_INDEX, TYPE_NUMBER, bool, "bool"), .kind = IMPEL_KIND_UINT8,
+                           .has_order = true, .number = {.digits = 1}},
     [POINTER_INDEX] = {FIXED(POINTER_INDEX, TYPE_POINTER, void *, "a pointer"), .has_addresses = true},
     [SPAN_INDEX] = {FIXED(SPAN_INDEX, TYPE_SPAN, impel_span, "impel_span"), .has_addresses = true},
     [WRITABLE_SPAN_INDEX] = {FIXED(WRITABLE_SPAN_INDEX, TYPE_WRITABLE_SPAN, impel_writable_span, "impel_writable_span"),
@@ -134,5 +137,15 @@ impel_value impel_value_at(const impel_type *type, const void *address) {
     value.large = address;
   else
     memcpy(value.bytes, address, type->size);
+  return value;
+}
+
+impel_value impel_value_of_number(long double number) {
+  static const impel_kind kinds[] = {IMPEL_KIND_INT64, IMPEL_KIND_UINT64, IMPEL_KIND_DOUBLE, IMPEL_KIND_LONG_DOUBLE};
+  const impel_type *widest = type_of_kind(IMPEL_KIND_LONG_DOUBLE);
+  const impel_kind *kind = number == 0 && signbit(number) ? &kinds[2] : kinds; // no integer is -0.0
+  while (!number_fits(&number, widest, type_of_kind(*kind))) kind++;
+  impel_value value = {.type = type_of_kind(*kind)};
+  type_convert_one(value.bytes, value.type, &number, widest);
   return value;
 }

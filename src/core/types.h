@@ -56,7 +56,7 @@ struct impel_type {
 #define EACH_NUMBER_KIND(X) X(BOOL, bool) EACH_INTEGER_KIND(X) EACH_FLOAT_KIND(X)
 
 // A number's index is its kind. The other fixed types follow the room that is kept for kinds.
-enum { MAX_KINDS = 32, POINTER_INDEX = MAX_KINDS, SPAN_INDEX, WRITABLE_SPAN_INDEX, FIXED_TYPES };
+enum { MAX_KINDS = 32, POINTER_INDEX = MAX_KINDS, SPAN_INDEX, WRITABLE_SPAN_INDEX, STORED_BOOL_INDEX, FIXED_TYPES };
 extern const impel_type fixed_types[FIXED_TYPES];
 extern const impel_type *interned_types[MAX_TYPES];
 
@@ -78,6 +78,9 @@ const impel_type *type_intern(const impel_type *model);
 // The types that the library itself names.
 const impel_type *type_of_pointer(void);
 const impel_type *type_of_span(bool writable);
+
+// A bool in memory, which another language may have written. It is read as a byte, and any byte but 0 is true.
+static inline const impel_type *type_of_stored_bool(void) { return &fixed_types[STORED_BOOL_INDEX]; }
 
 static inline bool type_is_number(const impel_type *type) { return type->class == TYPE_NUMBER; }
 static inline bool type_is_float(const impel_type *type) { return type->number.is_float; }
@@ -103,6 +106,15 @@ static inline bool type_converts(const impel_type *from, const impel_type *to) {
 static inline bool type_holds(const impel_type *wide, const impel_type *narrow) {
   return wide == narrow || other_type_holds(wide, narrow);
 }
+
+// The first of `a`, `b` and the usual wide types that holds both numbers, or null if none does.
+const impel_type *type_holding(const impel_type *a, const impel_type *b);
+
+// Whether a number keeps its value when it is converted to `type`.
+bool number_fits(const void *value, const impel_type *from, const impel_type *type);
+
+// Whether it is an integer, or a struct of nothing but integers. Arithmetic on anything else may round.
+bool type_is_exact(const impel_type *type);
 
 // The type in which C computes a + b.
 const impel_type *type_of_arithmetic(const impel_type *a, const impel_type *b);

@@ -4,12 +4,10 @@
 
 #include <string.h>
 
-// As in a local call, that of the user's operator, or else of the output. A struct given by its address has no name, so
-// the input names it.
+// Where a local call would refuse the types, this gives one for which it does.
 static const impel_type *accumulator_type(const collective *c, const impel_range *out) {
-  if (impel_result_type(c->given.op)) return impel_result_type(c->given.op);
-  const impel_type *output = out ? impel_element_type(*out) : NULL;
-  return impel_type_kind(output) != IMPEL_KIND_OTHER ? output : c->type;
+  const impel_type *type = impel_accumulator_type(c->type, out ? impel_element_type(*out) : NULL, &c->given);
+  return type ? type : c->type;
 }
 
 // Returns room for each rank's total. This rank's is filled in if it is wanted.
@@ -53,6 +51,10 @@ impel_status(impel_mpi_reduce)(const impel_range *result, const impel_range *in,
   // One rank folds for all, since another kind of processor might round otherwise.
   const impel_range all = totals_before(&c, totals, c.ranks);
   const impel_options on_place = given_on_place(&c);
+  if (impel_length(all) == 0) { // the identity is that of the result's type
+    LOCAL(&c, (impel_reduce)(result, &all, &on_place));
+    return collective_end(&c);
+  }
   if (c.rank == ROOT) LOCAL(&c, (impel_reduce)(whole, &all, &on_place));
   if (!agree(&c)) return collective_end(&c);
   broadcast(&c, *whole);

@@ -31,16 +31,21 @@ static impel_status add_counts(collective *c, const impel_range *counts, const i
   return collective_end(c);
 }
 
-impel_status(impel_mpi_histogram)(const impel_range *counts, const impel_range *in, double low, double high,
-                                  MPI_Comm comm, const impel_options *options) {
+impel_status impel_mpi_histogram_between(const impel_range *counts, const impel_range *in, long double low,
+                                         long double high, MPI_Comm comm, const impel_options *options) {
   collective c;
   collective_begin(&c, "impel_mpi_histogram", in, comm, options);
   const size_t bins = counts ? impel_length(*counts) : 0;
   check_output(&c, counts, COUNTER_TYPE, bins);
   const impel_range *own = scratch_on(&c, c.place, COUNTER_TYPE, bins);
-  LOCAL(&c, (impel_histogram)(own, &c.in, low, high, &c.given));
-  state_term(&c, "the bins", "%zu from %.17g to %.17g", bins, low, high);
+  LOCAL(&c, impel_histogram_between(own, &c.in, low, high, &c.given));
+  state_term(&c, "the bins", "%zu from %.21Lg to %.21Lg", bins, low, high);
   return add_counts(&c, counts, own);
+}
+
+impel_status(impel_mpi_histogram)(const impel_range *counts, const impel_range *in, double low, double high,
+                                  MPI_Comm comm, const impel_options *options) {
+  return impel_mpi_histogram_between(counts, in, low, high, comm, options);
 }
 
 impel_status(impel_mpi_histogram_by_edges)(const impel_range *counts, const impel_range *in, const impel_range *edges,

@@ -68,11 +68,17 @@ static impel_range leaf(node only, const impel_type *type, const void *bytes, si
   return combine(only, bytes, bytes ? type->size : 0, NULL, 0, (int64_t)length);
 }
 
-impel_range impel_sequence(int64_t first, int64_t step, size_t length) {
+impel_range(impel_sequence)(int64_t first, int64_t step, size_t length) {
   return leaf((node){.kind = VIEW_SEQUENCE, .sequence = {first, step}}, type_of_kind(IMPEL_KIND_INT64), NULL, length);
 }
 
 impel_range impel_iota(size_t length) { return impel_sequence(0, 1, length); }
+
+IMPEL_MAP_WITH(double, steps_from, (double first, step;), (int64_t i), { return env.first + (double)i * env.step; });
+
+impel_range impel_sequence_of_doubles(double first, double step, size_t length) {
+  return impel_map(impel_bind(steps_from, first, step), impel_iota(length));
+}
 
 impel_range(impel_constant)(const impel_value *value, size_t length) {
   return leaf((node){.kind = VIEW_CONSTANT}, value->type, value->large ? value->large : value->bytes, length);

@@ -51,7 +51,8 @@ TEST(fields_are_read_and_written_alone) {
   EACH_LENGTH(n, sizeof(sample)) {
     sample *expected = plain_samples(n);
     const impel_range samples = PUT(sample, expected, n);
-    for (size_t i = 0; i < n; i++) expected[i].id = (i > 0 ? expected[i - 1].id : 0) + (int32_t)expected[i].value;
+    double running = 0;
+    for (size_t i = 0; i < n; i++) expected[i].id = (int32_t)(running += expected[i].value);
     OK(impel_inclusive_scan(impel_field(samples, id), impel_field(samples, value)));
     EXPECT_ELEMENTS(samples, expected, n);
     int64_t total;

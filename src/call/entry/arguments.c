@@ -47,7 +47,9 @@ static view *read_stored(reader *from, const node *leaf, int64_t length, access 
   const byte_bounds own = bounds_of(made);
   if (own.begin < from->hull.begin) from->hull.begin = own.begin;
   if (own.end > from->hull.end) from->hull.end = own.end;
-  return made;
+  if (made->type != BOOL_TYPE || !(mode & READS)) return made;
+  made->type = type_of_stored_bool();
+  return view_as(c, made, BOOL_TYPE, "");
 }
 
 static const function *read_function(reader *from, const node *root) {

@@ -2,6 +2,7 @@
 #ifndef IMPEL_CALL_ENTRY_ARGUMENTS_H
 #define IMPEL_CALL_ENTRY_ARGUMENTS_H
 
+#include "call/accumulator.h"
 #include "call/entry/entry.h"
 #include "call/entry/scalars.h"
 #include "call/functions.h"

@@ -36,7 +36,8 @@ static inline bool is_plain(const node *leaf) {
 static inline bool is_plain_array(const impel_range *range, access mode) {
   if (!range || range->node_count != 1 || range->status != IMPEL_OK) return false;
   const node *only = expression_in(range)->nodes;
-  return only->kind == VIEW_STORED && !((mode & WRITES) && only->is_read_only) && is_plain(only) &&
+  return only->kind == VIEW_STORED && !((mode & READS) && only->type == IMPEL_KIND_BOOL) &&
+         !((mode & WRITES) && only->is_read_only) && is_plain(only) &&
          only->stored.step == (int64_t)type_at(only->type)->size;
 }
 

@@ -56,7 +56,9 @@ void cut_job(cutting *cuts, const call *c, int64_t length, int64_t chunk_length,
     cut_along(cuts, leader);
     return;
   }
-  const int64_t device_share = (length - 1) / cuts->plan->device_count + 1;
+  int64_t device_share = (length - 1) / cuts->plan->device_count + 1;
+  while (cuts->plan->folds_pairwise && (device_share & (device_share - 1)))
+    device_share += device_share & -device_share;
   cuts->chunk_length = chunk_length < device_share ? chunk_length : device_share;
   cuts->count = (length - 1) / cuts->chunk_length + 1;
 }

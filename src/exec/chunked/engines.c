@@ -4,6 +4,7 @@
 #include "call/functions.h"
 #include "call/views.h"
 #include "exec/chunked/chunks.h"
+#include "exec/chunked/pairwise.h"
 
 #include <string.h>
 
@@ -92,6 +93,10 @@ static void fold_chunk(chunk *self, void *context) {
 static const void *fold_chunks(call *c, const scan_job *job) {
   void *carry = call_memory(c, job->op->result->size);
   if (!carry) return NULL;
+  if (c->chunking.plan->folds_pairwise) {
+    fold_pairwise(c, job, carry);
+    return carry;
+  }
   if (job->init) memcpy(carry, job->init, job->op->result->size);
   run_on(c, (const view *[3]){job->in, job->out}, fold_chunk, &(folding){*job, carry, job->init != NULL});
   return carry;

@@ -9,9 +9,10 @@
 enum {
   // Asking the driver for its free memory is slow beside a small call, and a device with less is of no use anyway.
   SURELY_FREE_BYTES = 16 << 20,
-  ENGINE_BYTES = 128 << 10, // an engine's own needs: so much,
-  ENGINE_SHARE = 8,         // and this fraction of the data
-  CHUNKS_SHARE = 2,         // chunks get this fraction of what is spare, since they need more at times
+  UNCUT_FOLD_BYTES = 32 << 10, // a fold that may round is never cut below this, and always pairwise above it
+  ENGINE_BYTES = 128 << 10,    // an engine's own needs: so much,
+  ENGINE_SHARE = 8,            // and this fraction of the data
+  CHUNKS_SHARE = 2,            // chunks get this fraction of what is spare, since they need more at times
   SMALLEST_SLOT_BYTES = 4 << 10,
   // Several chunks at once keep the link busy both ways, each with a thread to fill its pinned buffers.
   FEW_SLOTS = 2,
@@ -83,13 +84,9 @@ static int slots_within(double bytes) {
   return bytes >= FEW_SLOTS_FROM_BYTES ? FEW_SLOTS : 1;
 }
 
-// A limit is often a power of two, so the step from one result to the next lies well away from those.
-static int64_t steady_length_below(int64_t length) {
-  return INT64_C(1) << (63 - __builtin_clzll((uint64_t)(length - length / 4)));
-}
+static int64_t power_of_two_within(int64_t length) { return INT64_C(1) << (63 - __builtin_clzll((uint64_t)length)); }
 
-// False if not even one element has room. The lengths never depend on the number of threads, and the usual one stays
-// while the free memory changes a little, so that floats are grouped alike.
+// False if not even one element has room.
 static bool size_chunks(const call *c, chunk_plan *made, demand wanted, double spare) {
   const double length = (double)c->chunking.length, scratch = (double)c->chunking.scratch_bytes;
   spare -= wanted.tables;
@@ -101,8 +98,7 @@ static bool size_chunks(const call *c, chunk_plan *made, demand wanted, double s
   made->longest_length = length_within(slot_bytes, element_bytes + scratch / length);
   if (made->longest_length == 0) return false;
   const int64_t enough = length_within(USUAL_CHUNK_BYTES, element_bytes) + 1;
-  const int64_t steady = steady_length_below(made->longest_length);
-  made->usual_length = enough < steady ? enough : steady;
+  made->usual_length = power_of_two_within(enough < made->longest_length ? enough : made->longest_length);
   return true;
 }
 
@@ -133,9 +129,13 @@ void chunk_if_needed(call *c) {
   made.device_count = made.slots = 1;
   made.devices[0] = c->place.device;
   made.usual_length = made.longest_length = ANY_LENGTH;
+  const demand wanted = c->chunking.may_round ? demand_of(c) : (demand){0};
+  made.folds_pairwise =
+      !is_led_by_shards(c) && (c->chunking.spans_devices ? c->chunking.may_round : wanted.copied > UNCUT_FOLD_BYTES);
   if (c->chunking.spans_devices)
     plan_sharing(c, &made);
-  else if (c->chunking.length <= 1 || !plan_streaming(c, &made))
+  else if (c->chunking.length <= 1 || (c->chunking.may_round && !made.folds_pairwise) ||
+           (!plan_streaming(c, &made) && !made.folds_pairwise))
     return;
   made.is_sequential = outputs_are_entangled(c);
   chunk_plan *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;

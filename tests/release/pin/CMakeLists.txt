@@ -1,18 +1,15 @@
 # What released programs rely on. docs/compatibility.md says what may change.
 
-add_executable(release_0_2_loops release_0_2_loops.c)
-target_link_libraries(release_0_2_loops PRIVATE impel::impel OpenMP::OpenMP_C)
-add_command_test(pin.release_0_2_loops COMMAND release_0_2_loops LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
-
-add_executable(release_0_1 release_0_1.c)
-target_compile_options(release_0_1 PRIVATE -O0)
-target_link_libraries(release_0_1 PRIVATE impel::impel)
-add_command_test(pin.release_0_1 COMMAND release_0_1 LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
+file(GLOB programs CONFIGURE_DEPENDS release_*.c)
+list(FILTER programs EXCLUDE REGEX "_mpi.c$")
+foreach(source ${programs})
+  get_filename_component(program ${source} NAME_WE)
+  add_executable(${program} ${source})
+  target_compile_options(${program} PRIVATE -O0)
+  target_link_libraries(${program} PRIVATE impel::impel OpenMP::OpenMP_C)
+  add_command_test(pin.${program} COMMAND ${program} LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
+endforeach()
 add_label(platform pin.release_0_1)
-
-add_executable(release_0_2_bundles release_0_2_bundles.c)
-target_link_libraries(release_0_2_bundles PRIVATE impel::impel)
-add_command_test(pin.release_0_2_bundles COMMAND release_0_2_bundles LABELS pin)
 
 find_program(IMPEL_TOOL_clang clang)
 find_program(IMPEL_TOOL_python3 python3)

@@ -29,11 +29,15 @@ template <class T> struct Prefix {
   template <class Combine> INLINE Prefix then(const T &next, Combine combine) const {
     return {exists ? combine(value, next) : next, true};
   }
+
+  template <class Combine> INLINE Prefix then(const Prefix &next, Combine combine) const {
+    return next.exists ? then(next.value, combine) : *this;
+  }
 };
 
 // Takes each warp's total from its lane 0, and gives each of the first `warp_count` warps its prefix.
 // In between, the first warp calls `find_prefix(the block's total)` for the Prefix of the whole block.
-template <int most_warps = WARP, class T, class Combine, class FindPrefix>
+template <int most_warps = WARP, bool in_turn = false, class T, class Combine, class FindPrefix>
 INLINE Prefix<T> scan_warps(T total, int warp_count, Combine combine, FindPrefix find_prefix) {
   __shared__ T totals[most_warps];
   __shared__ Prefix<T> prefixes[most_warps];
@@ -42,7 +46,11 @@ INLINE Prefix<T> scan_warps(T total, int warp_count, Combine combine, FindPrefix
   __syncthreads();
   if (shuffle(warp_index(), 0) == 0) { // the shuffle shows the compiler that the warp stays together
     if (lane < warp_count) total = totals[lane];
-    const T scanned = warp_scan<most_warps>(total, warp_count, combine);
+    T scanned;
+    if constexpr (in_turn)
+      scanned = warp_scan_in_turn<most_warps>(total, warp_count, combine);
+    else
+      scanned = warp_scan<most_warps>(total, warp_count, combine);
     const T before = shuffle_up(scanned, 1);
     const Prefix<T> prefix = find_prefix(shuffle(scanned, warp_count - 1));
     if (lane < most_warps) prefixes[lane] = lane > 0 && lane < warp_count ? prefix.then(before, combine) : prefix;

@@ -90,13 +90,16 @@ template <class T> struct EarlierGroups {
   }
 };
 
+// The folds of the groups before a tile, and of the tiles before it in its group.
+template <class T> struct TilePrefix { Prefix<T> groups, tiles; };
+
 // Posts a tile's total, and returns its prefix. One whole warp calls it, with the same `total` in each lane.
 // If it `orders_memory`, what earlier tiles did before a barrier and this call comes before what this tile does after
 // the call and a barrier. Each post is then a release, and each wait an acquire.
-template <class T, class Combine>
-INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combine combine,
-                           bool orders_memory = false) {
-  if (gridDim.x == 1) return {total, false};
+template <bool in_turn, class T, class Combine>
+INLINE TilePrefix<T> look_back_in_parts(Context context, Ticket ticket, const T &total, Combine combine,
+                                        bool orders_memory = false) {
+  if (gridDim.x == 1) return {{total, false}, {total, false}};
   const int lane = lane_index(), group = ticket.tile / WARP, rank = ticket.tile % WARP;
   // Each group's slot follows those of its tiles, so that the slots most in demand lie in different lines.
   const auto slot = [&](i64 of_group, int index) {
@@ -124,7 +127,11 @@ INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combi
     if (__all_sync(ALL_LANES, has_tile)) break;
     spin_pause();
   }
-  const T scanned = warp_scan(tile_total, rank + 1, combine);
+  T scanned;
+  if constexpr (in_turn)
+    scanned = warp_scan_in_turn(tile_total, rank + 1, combine);
+  else
+    scanned = warp_scan(tile_total, rank + 1, combine);
   const bool closes_group = rank == WARP - 1 && lane == rank;
   pass_on();
   if (closes_group) slot(group, WARP).post(scanned, group == 0 ? running_total : own_total);
@@ -141,5 +148,12 @@ INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combi
     if (closes_group) slot(group, WARP).post(combine(prefix.value, scanned), running_total);
   }
   if (orders_memory) fence_device();
-  return rank > 0 ? prefix.then(shuffle(scanned, rank - 1), combine) : prefix;
+  return {prefix, {shuffle(scanned, most(rank - 1, 0)), rank > 0}};
+}
+
+template <class T, class Combine>
+INLINE Prefix<T> look_back(Context context, Ticket ticket, const T &total, Combine combine,
+                           bool orders_memory = false) {
+  const TilePrefix<T> before = look_back_in_parts<false>(context, ticket, total, combine, orders_memory);
+  return before.groups.then(before.tiles, combine);
 }

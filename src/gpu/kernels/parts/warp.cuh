@@ -53,6 +53,29 @@ template <int most_count = WARP, class T, class Combine> INLINE T warp_scan(T va
   return value;
 }
 
+// The same two ways with a grouping that makes sums of floats monotone. Each lane's fold is one fixed tree with the
+// later lanes left out, and rounding never reverses an order, so a further addend of 0 or more cannot lower it.
+template <class T, class Combine> INLINE T warp_scan_by_halves(T value, int count, Combine combine) {
+#pragma unroll
+  for (int half = 1; half < WARP; half *= 2) {
+    const T lower = shuffle(value, (lane_index() & -2 * half) + half - 1);
+    if ((lane_index() & half) && lane_index() < count) value = combine(lower, value);
+  }
+  return value;
+}
+
+// This one folds from left to right, so each result is also the one before it combined with one value.
+template <int most_count = WARP, class T, class Combine>
+INLINE T warp_scan_in_turn(const T &value, int count, Combine combine) {
+  T folded = shuffle(value, 0);
+#pragma unroll
+  for (int k = 1; k < most_count; k++) {
+    const T next = shuffle(value, k);
+    if (k <= lane_index() && k < count) folded = combine(folded, next);
+  }
+  return folded;
+}
+
 // Lane 0 gets the fold of the values.
 template <class T, class Combine> INLINE T warp_reduce(T value, int count, Combine combine) {
 #pragma unroll(UNROLLED_STEPS <T>)

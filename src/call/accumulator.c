@@ -1,0 +1,79 @@
+#include "call/accumulator.h"
+
+#include "call/functions.h"
+#include "call/views.h"
+
+#include <math.h>
+
+// Wrapping commutes with these, so the output's own width gives the same bits.
+static bool wraps_alike(function_kind kind, const impel_type *in, const impel_type *out) {
+  return kind != FUNCTION_MIN && kind != FUNCTION_MAX && type_is_integer(in) && type_is_integer(out) &&
+         out != BOOL_TYPE;
+}
+
+// One of the two is a 64-bit integer.
+static const impel_type *type_beyond_both(function_kind kind, const impel_type *in, const impel_type *out) {
+  if (type_is_integer(in) && type_is_integer(out)) return in;
+  return kind >= FUNCTION_BIT_AND && kind <= FUNCTION_BIT_XOR ? in : type_of_kind(IMPEL_KIND_DOUBLE);
+}
+
+static const impel_type *type_for_elements(function_kind kind, const impel_type *in, const impel_type *out) {
+  if (type_holds(out, in)) return out;
+  if (kind == FUNCTION_LOGICAL_AND || kind == FUNCTION_LOGICAL_OR) return BOOL_TYPE;
+  if (wraps_alike(kind, in, out)) return out;
+  return type_holding(in, out) ? type_holding(in, out) : type_beyond_both(kind, in, out);
+}
+
+const impel_type *accumulator_for(function_kind kind, const impel_type *in, const impel_type *out,
+                                  const impel_value *init) {
+  if (out->class == TYPE_NAMELESS) return in;
+  if (!type_is_number(in) || !type_is_number(out)) return out;
+  const impel_type *type = type_for_elements(kind, in, out);
+  if (!init || !type_is_number(init->type) || number_fits(init->bytes, init->type, type)) return type;
+  if (type_is_float(type)) return type; // it rounds `init` as it rounds all else
+  return type_for_elements(kind, init->type, type) == type || type_holding(type, init->type)
+             ? type_for_elements(kind, init->type, type)
+             : NULL;
+}
+
+const function *open_op(call *c, const impel_type *in, const impel_type *out) {
+  const function_kind kind = CALL_HAS(c, OP) ? (function_kind)c->options->op.builtin : FUNCTION_PLUS;
+  if (kind == FUNCTION_MINUS)
+    REFUSE(c, ARGUMENT,
+           "`impel_minus` is not associative, so its result would depend on the grouping. Add, and subtract the sum.");
+  const impel_value *init = CALL_HAS(c, INIT) && value_is_set(&c->options->init) ? &c->options->init : NULL;
+  const impel_type *type = kind == FUNCTION_USER || (in == out && !init) ? out : accumulator_for(kind, in, out, init);
+  if (!type) {
+    REFUSE(c, TYPE, "%s is no value of %s, and no type holds both. Give a value of the elements' type.",
+           argument_text(c, OPTION_INIT), in->name);
+    type = out;
+  }
+  return CALL_HAS(c, OP) ? open_option(c, &c->options->op, OPTION_OP, IMPEL_FORM_OP, type)
+                         : builtin_function(c, kind, type);
+}
+
+static const void *identity_in(call *c, const function *op, const impel_type *type) {
+  if (type_is_float(type) && (op->kind == FUNCTION_MIN || op->kind == FUNCTION_MAX))
+    return converted_value(c, &(double){op->kind == FUNCTION_MIN ? INFINITY : -INFINITY},
+                           type_of_kind(IMPEL_KIND_DOUBLE), type);
+
+  static const max_align_t zero;
+  if (op->kind == FUNCTION_PLUS) return &zero;
+  const uint64_t sign_bit =
+      type_is_integer(type) && type_is_signed(type) ? UINT64_C(1) << (type->size * CHAR_BIT - 1) : 0;
+  uint64_t bits = 0;
+  if (op->kind == FUNCTION_TIMES || op->kind == FUNCTION_LOGICAL_AND) bits = 1;
+  if (op->kind == FUNCTION_BIT_AND) bits = UINT64_MAX;
+  if (op->kind == FUNCTION_MIN) bits = ~sign_bit;
+  if (op->kind == FUNCTION_MAX) bits = sign_bit;
+  return converted_value(c, &bits, type_of_kind(IMPEL_KIND_UINT64), type);
+}
+
+const void *open_start(call *c, const function *op, const impel_type *out) {
+  if (CALL_HAS(c, INIT)) return open_init(c, op->result);
+  if (op->user || !type_is_number(op->result)) return NULL;
+  const bool is_extreme = op->kind == FUNCTION_MIN || op->kind == FUNCTION_MAX;
+  if (!is_extreme || !type_holds(op->result, out)) return identity_in(c, op, op->result);
+  const void *identity = identity_in(c, op, out);
+  return identity ? converted_value(c, identity, out, op->result) : NULL;
+}
