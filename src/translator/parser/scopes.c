@@ -45,7 +45,9 @@ static symbol *find_measured_type(parser *p, const char *name) {
   const catalog_entry *entry = dictionary_get(&p->file.catalog->names, name);
   if (!entry || !entry->spelling) return NULL;
   c_type *type = number_type(entry->spelling->kind);
-  if (entry->spelling->kind == IMPEL_KIND_OTHER) {
+  if (entry->spelling->kind != IMPEL_KIND_OTHER) {
+    type = realigned(p, type, entry->spelling->alignment);
+  } else {
     type = dictionary_get(&p->file.tags, name);
     if (!type) type = new_record(p, &p->file, name);
     if (!type->entry) type->entry = entry;

@@ -37,7 +37,9 @@ class Record:
 
 Type = Integer | Array | Record
 
-INTEGERS = [Integer(f"{'' if signed else 'u'}int{bits}_t", bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)]
+INTEGERS = [
+    Integer(f"{'' if signed else 'u'}int{bits}_t", bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)
+]
 BOOL = Integer("bool", 1, False)
 
 
@@ -76,7 +78,9 @@ class Types:
         self.integers = [*INTEGERS, self.new_enum()]
         base = rng.choice(INTEGERS[2:])
         self.loose = Integer(f"{prefix}loose", base.bits, base.signed)
-        self.lines.append(f"typedef {base.name} {self.loose.name} __attribute__((aligned({rng.choice([1, 2])}), may_alias));")
+        self.lines.append(
+            f"typedef {base.name} {self.loose.name} __attribute__((aligned({rng.choice([1, 2])}), may_alias));"
+        )
         for _ in range(rng.randint(2, 4)):
             self.records.append(self.new_record())
 
@@ -99,7 +103,9 @@ class Types:
             base = rng.choice([BOOL, Integer("int", 32, True), Integer("short", 16, True), Integer("long", 64, True)])
             return Integer(base.name, base.bits, base.signed, rng.randint(1, min(base.bits, 31)))
         base = rng.choice(INTEGERS + INTEGERS[-2:])
-        return Integer(base.name, base.bits, base.signed, rng.choice([rng.randint(1, base.bits)] * 5 + [min(base.bits, 32)]))
+        return Integer(
+            base.name, base.bits, base.signed, rng.choice([rng.randint(1, base.bits)] * 5 + [min(base.bits, 32)])
+        )
 
     def new_member_type(self) -> Type:
         rng = self.rng
@@ -120,14 +126,22 @@ class Types:
             if isinstance(member, Integer) and member.field_bits:
                 text += f" : {member.field_bits}" + rng.choice([""] * 9 + [" __attribute__((packed))"])
             else:
-                text += rng.choice([""] * 12 + [f" __attribute__(({a}))" for a in ("packed", "aligned(16)", "packed, aligned(2)")])
+                text += rng.choice(
+                    [""] * 12 + [f" __attribute__(({a}))" for a in ("packed", "aligned(16)", "packed, aligned(2)")]
+                )
             fields.append(text + ";")
             if not record.is_union and rng.random() < 0.1:
                 fields.append(f"{rng.choice(INTEGERS).name} : {rng.choice([0, 3, 7])};")
         if any(leaf is self.loose for leaf in leaves(record)):
             fields.append("char beyond_registers[17];")  # Clang 14 loses bytes of such a member in registers
-        attribute = rng.choice([""] * 5 + [f"__attribute__(({a})) " for a in ("packed", "packed", "aligned(32)", "packed, aligned(4)")])
+        attribute = rng.choice(
+            [""] * 5 + [f"__attribute__(({a})) " for a in ("packed", "packed", "aligned(32)", "packed, aligned(4)")]
+        )
         line = f"typedef {'union' if record.is_union else 'struct'} {attribute}{{ {' '.join(fields)} }} {record.name};"
         is_under_pragma = rng.random() < 0.2
-        self.lines += [f"#pragma pack(push, {rng.choice([1, 2, 4, 8])})", line, "#pragma pack(pop)"] if is_under_pragma else [line]
+        self.lines += (
+            [f"#pragma pack(push, {rng.choice([1, 2, 4, 8])})", line, "#pragma pack(pop)"]
+            if is_under_pragma
+            else [line]
+        )
         return record

@@ -64,10 +64,14 @@ class Expressions:
         rng = self.rng
         if rng.random() < 0.15:  # the type of an enum's constant differs between compilers
             name = rng.choice(self.types.constants)
-            text = rng.choice([f"{name} > -1", f"(int)({name} >> 12)", f"(int)sizeof {name}", f"{name} % 1000 - 2000 < 0"])
+            text = rng.choice(
+                [f"{name} > -1", f"(int)({name} >> 12)", f"(int)sizeof {name}", f"{name} % 1000 - 2000 < 0"]
+            )
             return Value(f"({text})", frozenset({INT}), 29)
         number = rng.choice([0, 1, 9, 255, 2**31 - 1, rng.getrandbits(rng.randint(1, 31))])
-        suffix, promoted = rng.choice([("", INT), ("", INT), ("u", (32, False)), ("L", (64, True)), ("ull", (64, False))])
+        suffix, promoted = rng.choice(
+            [("", INT), ("", INT), ("u", (32, False)), ("L", (64, True)), ("ull", (64, False))]
+        )
         sign = rng.choice(["", "", "-"])
         return bounded(f"{sign}{number}{suffix}", frozenset({promoted}), number.bit_length())
 

@@ -36,7 +36,9 @@ class Case:
         for record in self.types.records:
             members = record.members[:1] if record.is_union else record.members
             body = " ".join(mixing(member, f"v.{name}") for name, member in members)
-            self.helpers.append(f"static uint64_t {record.name}_hash(uint64_t h, {record.name} v) {{ {body} return h; }}")
+            self.helpers.append(
+                f"static uint64_t {record.name}_hash(uint64_t h, {record.name} v) {{ {body} return h; }}"
+            )
 
     def new_name(self, stem: str) -> str:
         self.names += 1
@@ -126,20 +128,23 @@ class Case:
         whole = self.rng.choice([one for one in self.pure.variables if isinstance(one.type, Record)])
         assert isinstance(whole.type, Record)
         part = self.pure.leaf(Place("(*p)", whole.type)).text
-        return self.rng.choice(
-            [
-                f"{{ {whole.type.name} *p = &{whole.text}; {part} = {self.pure.value().text}; }}",
-                f"{{ uint8_t raw[24]; scramble(raw, 24, h); {loose} *p = ({loose} *)(raw + 2 * (seed % 4)); "
-                f"p[1] ^= *p; h = mix(mix(h, p[1]), raw[9]); }}",
-            ]
+        if self.rng.random() < 0.5:
+            return f"{{ {whole.type.name} *p = &{whole.text}; {part} = {self.pure.value().text}; }}"
+        return (
+            f"{{ uint8_t raw[24]; scramble(raw, 24, h); {loose} *p = ({loose} *)(raw + 2 * (seed % 4)); "
+            "p[1] ^= *p; h = mix(mix(h, p[1]), raw[9]); }"
         )
 
     def calls_with_effects(self) -> str:
         draw = "draw(&h)"
-        arguments = [self.rng.choice([draw, draw, "h", f"three({draw}, h, {draw})", self.pure.value(1).text]) for _ in range(3)]
+        arguments = [
+            self.rng.choice([draw, draw, "h", f"three({draw}, h, {draw})", self.pure.value(1).text]) for _ in range(3)
+        ]
         forms = [f"three({', '.join(arguments)})", f"h - {draw}", f"h ^ {draw}", f"{draw} - {draw}"]
         stores = f"{{ uint64_t two[2] = {{0}}; two[h & 1] = {draw}; h = mix(h, two[0]); }}"
-        return self.rng.choice([f"{{ const uint64_t drawn = {form}; h = mix(h, drawn); }}" for form in forms[:1] * 3 + forms] + [stores])
+        return self.rng.choice(
+            [f"{{ const uint64_t drawn = {form}; h = mix(h, drawn); }}" for form in forms[:1] * 3 + forms] + [stores]
+        )
 
     def switch(self, depth: int) -> str:
         ends = sorted(self.rng.sample(range(-128, 260), 6))
@@ -153,7 +158,9 @@ class Case:
         if choice == 14:
             return f"if ({self.pure.value().text} & 1) {{ {self.statement(depth - 1)} }} else {{ {self.statement(depth - 1)} }}"
         if choice == 15:
-            return f"for (int round = 0; round < 3; round++) {{ {self.statement(depth - 1)} {self.statement(depth - 1)} }}"
+            return (
+                f"for (int round = 0; round < 3; round++) {{ {self.statement(depth - 1)} {self.statement(depth - 1)} }}"
+            )
         if choice == 16:
             return self.switch(depth - 1)
         forms = [self.call_by_value, self.copy, self.through_pointer, self.calls_with_effects]
@@ -163,12 +170,27 @@ class Case:
 
     def text(self) -> str:
         rng, records = self.rng, self.types.records
-        kinds: list[Type] = [rng.choice(self.types.integers), rng.choice([BOOL, self.types.loose]), records[-1], rng.choice(records)]
+        kinds: list[Type] = [
+            rng.choice(self.types.integers),
+            rng.choice([BOOL, self.types.loose]),
+            records[-1],
+            rng.choice(records),
+        ]
         body = [self.variable(kind) for kind in [*kinds, Array(rng.choice(records), 2)]]
         body += [self.statement() for _ in range(8)]
         body += [mixing(one.type, one.text) for one in self.pure.variables]
         head = f"static uint64_t {self.prefix}run(uint64_t seed) {{"
-        return "\n".join([*self.types.lines, *self.helpers, head, "  uint64_t h = seed;", *(f"  {line}" for line in body), "  return h;", "}"])
+        return "\n".join(
+            [
+                *self.types.lines,
+                *self.helpers,
+                head,
+                "  uint64_t h = seed;",
+                *(f"  {line}" for line in body),
+                "  return h;",
+                "}",
+            ]
+        )
 
 
 def main() -> None:
@@ -181,7 +203,7 @@ def main() -> None:
     size = min(max(FEWEST_IN_A_KERNEL, count // KERNELS), MOST_IN_A_KERNEL)
     groups = [seeds[k : k + size] for k in range(0, count, size)]
     for group in groups:
-        cases = " ".join(f"case {k}: return c{seed}_run(mix(i, i));" for k, seed in enumerate(group))
+        cases = " ".join(f"case {k}: return c{seed}_run(mix(0, i));" for k, seed in enumerate(group))
         print(f"IMPEL_MAP(uint64_t, group_{group[0]}, (int64_t i), {{ switch (i / INPUTS) {{ {cases} }} return 0; }});")
     print("int main(void) {\n  int wrong = 0;")
     for group in groups:
