@@ -9,14 +9,14 @@
 /// Merges two ranges. Of equal elements, those of `first` come first.
 #define impel_merge(...) IMPEL_MERGE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_MERGE(out, first, second, ...) \
-  (impel_merge)(IMPEL_RANGE(out), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
+  (impel_merge)(IMPEL_OUTPUT(out), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_merge)(const impel_range *out, const impel_range *first,
                                                    const impel_range *second, const impel_options *options);
 
 /// The elements that are in either range.
 #define impel_set_union(...) IMPEL_SET_OPERATION(impel_set_union, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_SET_OPERATION(call, out, count, first, second, ...) \
-  (call)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
+  (call)(IMPEL_OUTPUT(out), IMPEL_COUNTER(count), IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_set_union)(const impel_range *out, size_t *count, const impel_range *first,
                                                        const impel_range *second, const impel_options *options);
 
@@ -47,9 +47,9 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_includes)(bool *truth, const impel_r
 
 /// Writes the two positions of each pair of equal keys, ordered by the first and then by the second.
 #define impel_join(...) IMPEL_JOIN_KEYS(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_JOIN_KEYS(first_positions, second_positions, count, first, second, ...)                                 \
-  (impel_join)(IMPEL_RANGE(first_positions), IMPEL_RANGE(second_positions), IMPEL_COUNTER(count), IMPEL_RANGE(first), \
-               IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
+#define IMPEL_JOIN_KEYS(first_positions, second_positions, count, first, second, ...)               \
+  (impel_join)(IMPEL_OUTPUT(first_positions), IMPEL_OUTPUT(second_positions), IMPEL_COUNTER(count), \
+               IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_join)(const impel_range *first_positions,
                                                   const impel_range *second_positions, size_t *count,
                                                   const impel_range *first, const impel_range *second,

@@ -5,9 +5,9 @@
 #include <impel/place.h>
 #include <impel/type.h>
 
-/// A range knows its element type, length, place and owner, and holds its whole expression: up to 16 nodes and 256
-/// bytes of captures. So copy it, store it and return it freely. A range that could not be made carries its error, and
-/// the call that gets it returns that error. The members are private.
+/// A range knows its element type, length, place and owner, and holds its whole expression: up to 24 nodes, less
+/// one for each 32 of up to 256 bytes of captures. So copy it, store it and return it freely. A range that could not be
+/// made carries its error, and the call that gets it returns that error. The members are private.
 typedef struct impel_range {
   uint32_t node_count;
   impel_status status;
@@ -33,6 +33,15 @@ IMPEL_API impel_range(impel_clone)(impel_place place, const impel_range *source,
 /// second free are refused, and then none is freed.
 #define impel_free(...) (impel_free)(IMPEL_RANGES(__VA_ARGS__), IMPEL_SITE(#__VA_ARGS__))
 IMPEL_API impel_status(impel_free)(const impel_range *arrays, size_t array_count, const impel_site *site);
+
+/// Frees a variable's array or table at the end of its block: `IMPEL_SCOPED impel_range kept = {0};`. A variable that
+/// is empty, a view, or freed already is left alone. Always give it an initialiser.
+#define IMPEL_SCOPED __attribute__((cleanup(impel_end_scope)))
+IMPEL_API void impel_end_scope(const void *variable);
+
+/// An output that sizes itself. The call allocates it on its own place, and sets `*variable`, which must be empty or
+/// freed. A failed call leaves it empty. In C, pass just `&variable` for the output.
+IMPEL_API impel_range impel_new_output(impel_range *variable);
 
 /// Changes an array's length and keeps its elements; new ones are uninitialised. Older views of it become stale.
 #define impel_resize(array, length) (impel_resize)(array, length, IMPEL_SITE(#array ", " #length))

@@ -7,7 +7,7 @@
 /// out[i] = source[indices[i]]. Every index is checked.
 #define impel_gather(...) IMPEL_GATHER(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_GATHER(out, source, indices, ...) \
-  (impel_gather)(IMPEL_RANGE(out), IMPEL_RANGE(source), IMPEL_RANGE(indices), IMPEL_OPTIONS(__VA_ARGS__))
+  (impel_gather)(IMPEL_OUTPUT(out), IMPEL_RANGE(source), IMPEL_RANGE(indices), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_gather)(const impel_range *out, const impel_range *source,
                                                     const impel_range *indices, const impel_options *options);
 

@@ -16,8 +16,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce)(const impel_range *result, c
 /// For each run of equal neighbours in `keys`, writes its first key and the fold of its values, and counts the runs.
 /// Options: `.op`, `.equal`.
 #define impel_reduce_by_key(...) IMPEL_REDUCE_BY_KEY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_REDUCE_BY_KEY(out_keys, out_values, count, keys, values, ...)                                      \
-  (impel_reduce_by_key)(IMPEL_RANGE(out_keys), IMPEL_RANGE(out_values), IMPEL_COUNTER(count), IMPEL_RANGE(keys), \
+#define IMPEL_REDUCE_BY_KEY(out_keys, out_values, count, keys, values, ...)                                        \
+  (impel_reduce_by_key)(IMPEL_OUTPUT(out_keys), IMPEL_OUTPUT(out_values), IMPEL_COUNTER(count), IMPEL_RANGE(keys), \
                         IMPEL_RANGE(values), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce_by_key)(const impel_range *out_keys, const impel_range *out_values,
                                                            size_t *count, const impel_range *keys,
@@ -26,8 +26,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce_by_key)(const impel_range *ou
 /// The same for keys in any order: each distinct key once, in sorted order, with its values folded in their order.
 /// Options: `.op`, and `.less` together with an `.equal` that agrees with it.
 #define impel_reduce_by_unsorted_key(...) IMPEL_REDUCE_BY_UNSORTED_KEY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_REDUCE_BY_UNSORTED_KEY(out_keys, out_values, count, keys, values, ...)                   \
-  (impel_reduce_by_unsorted_key)(IMPEL_RANGE(out_keys), IMPEL_RANGE(out_values), IMPEL_COUNTER(count), \
+#define IMPEL_REDUCE_BY_UNSORTED_KEY(out_keys, out_values, count, keys, values, ...)                     \
+  (impel_reduce_by_unsorted_key)(IMPEL_OUTPUT(out_keys), IMPEL_OUTPUT(out_values), IMPEL_COUNTER(count), \
                                  IMPEL_RANGE(keys), IMPEL_RANGE(values), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys,
                                                                     const impel_range *out_values, size_t *count,

@@ -1,5 +1,6 @@
 // Filters. They keep the order of the elements, and the output may be the input.
-// An output may be shorter than the input; if it overflows, the error and the count say how much room is needed.
+// Give the address of an empty range, and an output sizes itself.
+// Any other output may be shorter than the input; if it overflows, the error and the count say how much room is needed.
 #ifndef IMPEL_SELECT_H
 #define IMPEL_SELECT_H
 
@@ -17,8 +18,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_remove_if)(const impel_range *out, s
 
 /// Copies the elements that do not equal `value`, and counts them. Options: `.equal`.
 #define impel_remove(...) IMPEL_REMOVE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_REMOVE(out, count, in, value, ...)                                              \
-  (impel_remove)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_VALUE(value), \
+#define IMPEL_REMOVE(out, count, in, value, ...)                                               \
+  (impel_remove)(IMPEL_OUTPUT(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_VALUE(value), \
                  IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_remove)(const impel_range *out, size_t *count, const impel_range *in,
                                                     const impel_value *value, const impel_options *options);
@@ -30,8 +31,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_partition)(const impel_range *out, s
 
 /// The same into two outputs. Options: `.keys`.
 #define impel_partition_copy(...) IMPEL_PARTITION_COPY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_PARTITION_COPY(kept, rejected, count, in, predicate, ...)                                   \
-  (impel_partition_copy)(IMPEL_RANGE(kept), IMPEL_RANGE(rejected), IMPEL_COUNTER(count), IMPEL_RANGE(in), \
+#define IMPEL_PARTITION_COPY(kept, rejected, count, in, predicate, ...)                                     \
+  (impel_partition_copy)(IMPEL_OUTPUT(kept), IMPEL_OUTPUT(rejected), IMPEL_COUNTER(count), IMPEL_RANGE(in), \
                          IMPEL_FUNCTION(predicate), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_partition_copy)(const impel_range *kept, const impel_range *rejected,
                                                             size_t *count, const impel_range *in,
@@ -41,29 +42,30 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_partition_copy)(const impel_range *k
 /// Copies the first of each run of equal neighbours, and counts the runs. Options: `.equal`.
 #define impel_unique(...) IMPEL_UNIQUE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_UNIQUE(out, count, in, ...) \
-  (impel_unique)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+  (impel_unique)(IMPEL_OUTPUT(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in,
                                                     const impel_options *options);
 
 /// Writes the first element and the length of each run of equal neighbours. Options: `.equal`.
 #define impel_run_length_encode(...) IMPEL_RUN_LENGTH_ENCODE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_RUN_LENGTH_ENCODE(out_values, out_lengths, count, in, ...)                                              \
-  (impel_run_length_encode)(IMPEL_RANGE(out_values), IMPEL_RANGE(out_lengths), IMPEL_COUNTER(count), IMPEL_RANGE(in), \
-                            IMPEL_OPTIONS(__VA_ARGS__))
+#define IMPEL_RUN_LENGTH_ENCODE(out_values, out_lengths, count, in, ...)                               \
+  (impel_run_length_encode)(IMPEL_OUTPUT(out_values), IMPEL_OUTPUT(out_lengths), IMPEL_COUNTER(count), \
+                            IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_run_length_encode)(const impel_range *out_values,
                                                                const impel_range *out_lengths, size_t *count,
                                                                const impel_range *in, const impel_options *options);
 
 /// Writes each value as many times as its length says, and counts the elements. The output must be another array.
 #define impel_run_length_decode(...) IMPEL_RUN_LENGTH_DECODE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_RUN_LENGTH_DECODE(out, count, values, lengths, ...)                                              \
-  (impel_run_length_decode)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(values), IMPEL_RANGE(lengths), \
+#define IMPEL_RUN_LENGTH_DECODE(out, count, values, lengths, ...)                                               \
+  (impel_run_length_decode)(IMPEL_OUTPUT(out), IMPEL_COUNTER(count), IMPEL_RANGE(values), IMPEL_RANGE(lengths), \
                             IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_run_length_decode)(const impel_range *out, size_t *count,
                                                                const impel_range *values, const impel_range *lengths,
                                                                const impel_options *options);
 
-#define IMPEL_SELECT(call, out, count, in, predicate, ...) \
-  (call)(IMPEL_RANGE(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate), IMPEL_OPTIONS(__VA_ARGS__))
+#define IMPEL_SELECT(call, out, count, in, predicate, ...)                                    \
+  (call)(IMPEL_OUTPUT(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_FUNCTION(predicate), \
+         IMPEL_OPTIONS(__VA_ARGS__))
 
 #endif

@@ -12,7 +12,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_sort)(const impel_range *keys, const
 /// Writes the positions of `keys` in the order that sorts them. Options: `.less`, `.descending`, `.segments`.
 #define impel_argsort(...) IMPEL_ARGSORT(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_ARGSORT(positions, keys, ...) \
-  (impel_argsort)(IMPEL_RANGE(positions), IMPEL_RANGE(keys), IMPEL_OPTIONS(__VA_ARGS__))
+  (impel_argsort)(IMPEL_OUTPUT(positions), IMPEL_RANGE(keys), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_argsort)(const impel_range *positions, const impel_range *keys,
                                                      const impel_options *options);
 

@@ -21,13 +21,17 @@ static impel_status combine(const char *name, merge_rule rule, const impel_range
   call_begin(&c, name, options, TAKES_ORDER);
   const int argument = rule == MERGE_ALL ? 1 : 2;
   view *left = open_input(&c, first, argument), *right = open_input(&c, second, argument + 1);
-  view *room = (rule == MERGE_ALL ? open_output : open_room)(&c, out, 0, left->length + right->length);
+  const impel_type *wider = type_holds(left->type, right->type)   ? left->type
+                            : type_holds(right->type, left->type) ? right->type
+                                                                  : NULL;
+  if (!wider && new_output_variable(out))
+    REFUSE(&c, TYPE, "%s is to size itself, but the inputs hold %s and %s. Cast them to one type.",
+           argument_text(&c, 0), left->type->name, right->type->name);
+  view *room = (rule == MERGE_ALL ? open_output_for : open_room_for)(&c, out, 0, left->length + right->length,
+                                                                     wider ? wider : left->type);
   view *total = rule == MERGE_ALL ? NULL : open_count(&c, count, 1);
 
-  const impel_type *type = type_holds(left->type, right->type)   ? left->type
-                           : type_holds(right->type, left->type) ? right->type
-                                                                 : room->type;
-  const function *less = open_less(&c, type);
+  const function *less = open_less(&c, wider ? wider : room->type);
   left = view_as_compared(&c, left, less);
   right = view_as_compared(&c, right, less);
   room = view_as(&c, room, left->type, "the input");

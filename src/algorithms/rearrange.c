@@ -9,7 +9,7 @@ impel_status(impel_gather)(const impel_range *out, const impel_range *source, co
   call_begin(&c, "impel_gather", options, 0);
   view *table = open_input(&c, source, 1);
   view *picked = view_permute(&c, table, open_input(&c, indices, 2));
-  view *target = view_as(&c, open_output(&c, out, 0, picked->length), picked->type, "the source");
+  view *target = view_as(&c, open_output_for(&c, out, 0, picked->length, picked->type), picked->type, "the source");
   allow_in_place(&c, 0, 2);
   if (call_start(&c)) assign(&c, target, picked);
   return call_end(&c);

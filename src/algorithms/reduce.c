@@ -63,8 +63,8 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
                                   const impel_range *keys, const impel_range *values, bool sorts_first) {
   view *labels = open_input(c, keys, 3);
   view *data = open_input_like(c, values, 4, labels);
-  view *label_room = open_room(c, out_keys, 0, labels->length);
-  view *total_room = open_room(c, out_values, 1, labels->length);
+  view *label_room = open_room_for(c, out_keys, 0, labels->length, labels->type);
+  view *total_room = open_room_for(c, out_values, 1, labels->length, folded_type(c, data->type));
   view *run_count = open_count(c, count, 2);
   const function *op = open_op(c, data->type, total_room->type), *equal = open_equal(c, labels->type);
   const function *less = sorts_first ? open_less(c, labels->type) : NULL;

@@ -4,8 +4,9 @@
 impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_unique", options, TAKES(EQUAL));
-  const runs found = open_runs(&c, open_input(&c, in, 2));
-  view *room = view_as(&c, open_room(&c, out, 0, found.keys->length), found.keys->type, "the input");
+  view *source = open_input(&c, in, 2);
+  const runs found = open_runs(&c, source);
+  view *room = view_as(&c, open_room_for(&c, out, 0, source->length, source->type), found.keys->type, "the input");
   view *total = open_count(&c, count, 1);
   allow_in_place(&c, 0, 2);
   if (call_start(&c)) RUN(&c, reduce_runs, .out_keys = room, .count = total, .runs = found);
@@ -17,10 +18,11 @@ impel_status(impel_run_length_encode)(const impel_range *out_values, const impel
                                       const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_run_length_encode", options, TAKES(EQUAL));
-  const runs found = open_runs(&c, open_input(&c, in, 3));
+  view *source = open_input(&c, in, 3);
+  const runs found = open_runs(&c, source);
   const int64_t length = found.keys->length;
-  view *values = view_as(&c, open_room(&c, out_values, 0, length), found.keys->type, "the input");
-  view *lengths = open_room(&c, out_lengths, 1, length);
+  view *values = view_as(&c, open_room_for(&c, out_values, 0, length, source->type), found.keys->type, "the input");
+  view *lengths = open_room_for(&c, out_lengths, 1, length, INDEX_TYPE);
   check_holds_count(&c, lengths, length);
   view *total = open_count(&c, count, 2);
   allow_in_place(&c, 0, 3);
@@ -43,7 +45,7 @@ impel_status(impel_run_length_decode)(const impel_range *out, size_t *count, con
   call_begin(&c, "impel_run_length_decode", options, 0);
   view *repeated = open_input(&c, values, 2);
   view *sizes = open_input_like(&c, lengths, 3, repeated);
-  view *room = view_as(&c, open_room(&c, out, 0, INT64_MAX), repeated->type, "a value");
+  view *room = view_as(&c, open_room_for(&c, out, 0, INT64_MAX, repeated->type), repeated->type, "a value");
   view *total = open_count(&c, count, 1);
   if (!call_start(&c)) return call_end(&c);
   WITH_REHEARSALS (&c, repeated, sizes, room) {

@@ -87,8 +87,8 @@ impel_status(impel_join)(const impel_range *first_positions, const impel_range *
   call c;
   call_begin(&c, "impel_join", options, TAKES_ORDER);
   view *left = open_input(&c, first, 3), *right = open_input(&c, second, 4);
-  view *left_out = open_room(&c, first_positions, 0, INT64_MAX),
-       *right_out = open_room(&c, second_positions, 1, INT64_MAX);
+  view *left_out = open_room_for(&c, first_positions, 0, INT64_MAX, INDEX_TYPE),
+       *right_out = open_room_for(&c, second_positions, 1, INT64_MAX, INDEX_TYPE);
   check_holds_count(&c, left_out, left->length - 1);
   check_holds_count(&c, right_out, right->length - 1);
   view *total = open_count(&c, count, 2);

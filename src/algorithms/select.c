@@ -6,7 +6,7 @@ impel_function impel_is_true_function(void) { return is_true; }
 
 // In all these calls the output comes first, the count second and the input third.
 static view *open_selection(call *c, const impel_range *out, const view *source) {
-  view *room = view_as(c, open_room(c, out, 0, source->length), source->type, "the input");
+  view *room = view_as(c, open_room_for(c, out, 0, source->length, source->type), source->type, "the input");
   allow_in_place(c, 0, 2);
   allow_in_place(c, 0, OPTION_KEYS);
   return room;
@@ -88,8 +88,8 @@ impel_status(impel_partition_copy)(const impel_range *kept, const impel_range *r
   call c;
   call_begin(&c, "impel_partition_copy", options, TAKES(KEYS));
   view *source = open_input(&c, in, 3);
-  view *first = view_as(&c, open_room(&c, kept, 0, source->length), source->type, "the input");
-  view *second = view_as(&c, open_room(&c, rejected, 1, source->length), source->type, "the input");
+  view *first = view_as(&c, open_room_for(&c, kept, 0, source->length, source->type), source->type, "the input");
+  view *second = view_as(&c, open_room_for(&c, rejected, 1, source->length, source->type), source->type, "the input");
   view *total = open_count(&c, count, 2);
   view *flags = open_test(&c, source, predicate, 4);
   allow_in_place(&c, 0, 3);

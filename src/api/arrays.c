@@ -20,7 +20,7 @@ static impel_range allocate(impel_place place, const shard_layout *layout, const
                             const impel_site *site) {
   const char *complaint = shape_complaint(type, length);
   if (complaint) return allocation_failed(IMPEL_ERROR_LIMIT, site, "it ", complaint);
-  if (type->alignment > 64)
+  if (type->alignment > MAX_ARRAY_ALIGNMENT)
     return allocation_failed(IMPEL_ERROR_LIMIT, site, "",
                              "its elements are aligned to more than the limit of 64 bytes.");
   failure why;
@@ -131,6 +131,13 @@ impel_status(impel_free)(const impel_range *arrays, size_t array_count, const im
     if (owners[k] && !allocation_destroy(owners[k], "freed", site))
       REFUSE(&c, FREED, "%s was freed by another thread.", argument_text(&c, k));
   return call_end(&c);
+}
+
+void impel_end_scope(const void *variable) {
+  const impel_range *array = variable;
+  const node *root = expression_in(array)->nodes;
+  if (!range_error(array) && root->is_whole_array && root->stored.owner && allocation_is_live(root->stored.owner))
+    (impel_free)(array, 1, &(impel_site){.arguments = "an IMPEL_SCOPED range"});
 }
 
 // Gives an array a new length. `more`, which may be null, is copied behind its old elements before anything changes,

@@ -2,6 +2,7 @@
 
 #include "call/functions.h"
 #include "call/views.h"
+#include "translator/units.h"
 
 #include <math.h>
 
@@ -76,4 +77,12 @@ const void *open_start(call *c, const function *op, const impel_type *out) {
   if (!is_extreme || !type_holds(op->result, out)) return identity_in(c, op, op->result);
   const void *identity = identity_in(c, op, out);
   return identity ? converted_value(c, identity, out, op->result) : NULL;
+}
+
+const impel_type *folded_type(call *c, const impel_type *type) {
+  const impel_function *op = CALL_HAS(c, OP) && call_is_ok(c) ? &c->options->op : NULL;
+  const user_function *user = op && op->declaration ? user_function_of(op->declaration, &c->why) : NULL;
+  if (user) return user->result ? user->result : type;
+  const bool is_sum = !op || op->builtin == IMPEL_BUILTIN_PLUS;
+  return is_sum && type_is_integer(type) && type->size < sizeof(int64_t) ? type_of_kind(IMPEL_KIND_INT64) : type;
 }

@@ -16,4 +16,7 @@ const function *open_op(call *c, const impel_type *in, const impel_type *out);
 // It has the operator's type.
 const void *open_start(call *c, const function *op, const impel_type *out);
 
+// The type of an output that sizes itself, for folds of such elements. Sums of integers get 64 bits.
+const impel_type *folded_type(call *c, const impel_type *type);
+
 #endif

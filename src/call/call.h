@@ -117,7 +117,8 @@ typedef struct call {
   struct block *blocks;                  // what call_end frees
   struct queued_call *queued;            // null without `.queue`
   caller_scalar *scalars;
-  const view *limit; // that some of its views have
+  struct new_output *new_outputs; // none in an ordinary call
+  const view *limit;              // that some of its views have
   unwritten_input unwritten;
   chunking chunking;
   size_t arena_used;

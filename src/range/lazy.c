@@ -23,26 +23,19 @@ static impel_range combine(node root, const void *captures, size_t capture_bytes
     nodes += children[i].node_count;
     bytes += expression_in(&children[i])->capture_bytes;
   }
-  if (nodes > MAX_NODES)
-    return range_failed(
-        IMPEL_ERROR_LIMIT,
-        "needs %zu nodes, and a range holds %d. Store a part with impel_clone, or join two maps into one.", nodes,
-        MAX_NODES);
-  if (bytes > IMPEL_MAX_CAPTURE_BYTES)
-    return range_failed(
-        IMPEL_ERROR_LIMIT,
-        "needs %zu bytes of captures and constants, and a range holds %d. Store a part with impel_clone.", bytes,
-        IMPEL_MAX_CAPTURE_BYTES);
+  impel_range refusal;
+  if (size_error(&refusal, nodes, bytes)) return refusal;
 
   root.child_count = (uint8_t)child_count;
   impel_range range = range_of_node(root, length);
   expression *whole = editable(&range);
-  if (capture_bytes > 0) memcpy(whole->captures, captures, capture_bytes);
+  char *all_captures = (char *)(whole->nodes + nodes);
+  if (capture_bytes > 0) memcpy(all_captures, captures, capture_bytes);
   whole->capture_bytes = padded_capture(capture_bytes);
   for (size_t i = 0; i < child_count; i++) {
     const expression *child = expression_in(&children[i]);
     memcpy(whole->nodes + whole->node_count, child->nodes, child->node_count * sizeof(node));
-    memcpy(whole->captures + whole->capture_bytes, child->captures, child->capture_bytes);
+    memcpy(all_captures + whole->capture_bytes, captures_of(child), child->capture_bytes);
     whole->node_count += child->node_count;
     whole->capture_bytes += child->capture_bytes;
   }

@@ -37,6 +37,23 @@ inline const char *shape_complaint(const impel_type *type, size_t length) {
   return NULL;
 }
 
+const impel_range *size_error(impel_range *refusal, size_t nodes, size_t capture_bytes) {
+  const size_t most_nodes = MAX_NODES - (capture_bytes + sizeof(node) - 1) / sizeof(node);
+  if (capture_bytes > IMPEL_MAX_CAPTURE_BYTES)
+    *refusal =
+        range_failed(IMPEL_ERROR_LIMIT,
+                     "needs %zu bytes of captures and constants, and a range holds %d. Store a part with impel_clone.",
+                     capture_bytes, IMPEL_MAX_CAPTURE_BYTES);
+  else if (nodes > most_nodes)
+    *refusal = range_failed(IMPEL_ERROR_LIMIT,
+                            "needs %zu nodes, and a range with %zu bytes of captures holds %zu. Store a part with "
+                            "impel_clone, or join two maps into one.",
+                            nodes, capture_bytes, most_nodes);
+  else
+    return NULL;
+  return refusal;
+}
+
 // This is on the path of many calls. So it writes only the words in use, and takes no address of its result, which the
 // compiler would then build elsewhere and copy whole.
 __attribute__((noinline)) impel_range range_of_node(node only, int64_t length) {
@@ -146,11 +163,11 @@ impel_range impel_take(impel_range range, impel_range count) {
   if (!type_is_count(type_at(number->type)))
     return range_failed(IMPEL_ERROR_TYPE, "has a count of type %s. Give an array of one size_t.",
                         type_at(number->type)->name);
-  if (range.node_count == MAX_NODES)
-    return range_failed(IMPEL_ERROR_LIMIT, "needs %d nodes, and a range holds %d. Store a part with impel_clone.",
-                        MAX_NODES + 1, MAX_NODES);
+  const size_t capture_bytes = expression_in(&range)->capture_bytes;
+  impel_range refusal;
+  if (size_error(&refusal, range.node_count + 1, capture_bytes)) return refusal;
   node *nodes = editable(&range)->nodes;
-  memmove(nodes + 1, nodes, range.node_count++ * sizeof *nodes);
+  memmove(nodes + 1, nodes, range.node_count++ * sizeof *nodes + capture_bytes);
   nodes[0] = (node){.kind = NODE_TAKE,
                     .child_count = 1,
                     .place_kind = number->place_kind,

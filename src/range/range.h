@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-enum { MAX_NODES = 16 };
+enum { MAX_NODES = 24, MAX_ARRAY_ALIGNMENT = 64 };
 
 // Lengths stop here, so that sums of a few lengths and byte counts cannot overflow.
 #define MAX_LENGTH ((size_t)1 << 60)
@@ -39,7 +39,7 @@ typedef struct __attribute__((may_alias)) node {
   };
 } node;
 
-// Captures and constants lie in the order of their nodes, each rounded up to 8 bytes.
+// Captures and constants lie behind the last node, in the order of their nodes, each rounded up to 8 bytes.
 typedef struct __attribute__((may_alias)) expression {
   uint32_t node_count; // 0 if it failed, or was never made
   impel_status status;
@@ -48,7 +48,6 @@ typedef struct __attribute__((may_alias)) expression {
       int64_t length;
       size_t capture_bytes;
       node nodes[MAX_NODES];
-      char captures[IMPEL_MAX_CAPTURE_BYTES];
     };
     char complaint[sizeof((impel_range *)0)->storage]; // completes a sentence that starts with the range's name
   };
@@ -62,10 +61,14 @@ _Static_assert(offsetof(expression, capture_bytes) == offsetof(impel_range, stor
 static inline const expression *expression_in(const impel_range *range) { return (const expression *)range; }
 static inline expression *editable(impel_range *range) { return (expression *)range; }
 static inline impel_place node_place(const node *leaf) { return (impel_place){leaf->place_kind, leaf->device}; }
+static inline char *captures_of(const expression *whole) { return (char *)(whole->nodes + whole->node_count); }
 static inline size_t padded_capture(size_t bytes) { return (bytes + 7) / 8 * 8; }
 
 // A range that carries an error. The text goes on from the range's name: "slices past the end. Use ...".
 PRINTF_LIKE(2) __attribute__((cold)) impel_range range_failed(impel_status status, const char *format, ...);
+
+// Null if an expression of this size fits in a range; else it sets `*refusal` and returns that.
+const impel_range *size_error(impel_range *refusal, size_t nodes, size_t capture_bytes);
 
 // The root of an impel_take has this kind, which no view has. Its `stored` is the count, and its child is the range.
 enum { NODE_TAKE = UINT8_MAX };

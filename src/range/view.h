@@ -6,7 +6,7 @@
 
 #include <impel/place.h>
 
-enum { MAX_VIEW_CHILDREN = 15 };
+enum { MAX_VIEW_CHILDREN = 23 };
 
 typedef enum view_kind {
   VIEW_STORED,   // read, write: the element at data + i * step. The step is in bytes, and may be 0 or negative

@@ -97,5 +97,21 @@ static impel_range pipeline(impel_range source, int depth) {
 TEST(a_function_can_return_a_deep_view) {
   const impel_range data = LIST(int64_t, 1, 2);
   EXPECT_LIST(int64_t, pipeline(data, 15), 121, 122);
-  REFUSED(impel_copy(data, pipeline(data, 16)), LIMIT, "17 nodes", "holds 16", "impel_clone");
+  REFUSED(impel_copy(data, pipeline(data, 19)), LIMIT, "20 nodes", "holds 19", "impel_clone");
+}
+
+IMPEL_STRUCT(wide_row, { int32_t a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t; });
+IMPEL_MAP_WITH(int32_t, last_less_first, (int32_t extra;), (wide_row row), { return row.t - row.a + env.extra; });
+
+TEST(a_zip_holds_twenty_columns) {
+  enum { COLUMNS = 20, ROWS = 1000 };
+  int32_t *table = HOST(int32_t, (size_t)COLUMNS * ROWS), *expected = HOST(int32_t, ROWS);
+  impel_range columns[COLUMNS];
+  for (int k = 0; k < COLUMNS; k++) columns[k] = ROOM(int32_t, ROWS);
+  for (int i = 0; i < COLUMNS * ROWS; i++) table[i] = (int32_t)random_below(1000);
+  for (int i = 0; i < ROWS; i++) expected[i] = table[i * COLUMNS + COLUMNS - 1] - table[(ptrdiff_t)i * COLUMNS] + 7;
+  const impel_range rows = impel_zip_typed(impel_type_of(wide_row), columns, COLUMNS);
+  OK(impel_copy(rows, PUT(wide_row, (wide_row *)table, ROWS)));
+  EXPECT_ELEMENTS(rows, table, ROWS);
+  EXPECT_ELEMENTS(impel_map(impel_bind(last_less_first, 7), rows), expected, ROWS);
 }

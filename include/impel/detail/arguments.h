@@ -13,6 +13,16 @@
                  "This argument must be an impel_range. Use impel_wrap(T, pointer, length) for a C array."), \
    IMPEL_ADDRESS(impel_range, storage, x))
 
+// A range, or the address of an empty one.
+#define IMPEL_OUTPUT(x)                                                                                      \
+  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(x, impel_range) || IMPEL_HAS_TYPE(x, impel_range *),                         \
+                 "This argument must be an impel_range. Use impel_wrap(T, pointer, length) for a C array."), \
+   IMPEL_ADDRESS(impel_range, storage,                                                                       \
+                 _Generic((x), impel_range *                                                                 \
+                          : impel_new_output(IMPEL_RANGE_POINTER(x)), default                                \
+                          : (x))))
+#define IMPEL_RANGE_POINTER(x) _Generic((x), impel_range * : (x), default : (impel_range *)0)
+
 // Views nest, so these name each argument once only: a check by _Generic would double the text at every level.
 #define IMPEL_RANGES(...) \
   (const impel_range[]){IMPEL_EACH(IMPEL_LISTED_RANGE, ~, __VA_ARGS__)}, IMPEL_COUNT(__VA_ARGS__)

@@ -161,7 +161,7 @@ impel_status(impel_argsort)(const impel_range *positions, const impel_range *key
   call c;
   call_begin(&c, "impel_argsort", options, TAKES_ORDER | TAKES(SEGMENTS));
   view *source = open_input(&c, keys, 1);
-  view *target = open_output(&c, positions, 0, source->length);
+  view *target = open_output_for(&c, positions, 0, source->length, INDEX_TYPE);
   view *offsets = open_offsets(&c);
   const function *less = open_less(&c, source->type);
   check_holds_count(&c, target, source->length - 1);

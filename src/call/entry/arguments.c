@@ -132,7 +132,7 @@ static operand open_range(call *c, const impel_range *range, int argument, acces
   const bool is_taken = range_is_taken(range);
   const extent size = is_taken ? open_take(c, range, argument) : (extent){whole->length, NULL};
   if (!call_is_ok(c)) return (operand){.range = view_nothing(c)};
-  reader from = {c, argument, whole->nodes + is_taken, whole->captures, .hull = {UINTPTR_MAX, 0}};
+  reader from = {c, argument, whole->nodes + is_taken, captures_of(whole), .hull = {UINTPTR_MAX, 0}};
   view *opened = read_node(&from, size.length < most ? size.length : most, mode);
   opened->limit = size.limit;
   if ((mode & WRITES) || from.meets_output) check_access(c, opened, mode, argument);
@@ -191,11 +191,22 @@ view *open_room(call *c, const impel_range *range, int argument, int64_t most) {
   return open_operand(c, range, argument, WRITES, most, false);
 }
 
+view *open_room_for(call *c, const impel_range *range, int argument, int64_t most, const impel_type *type) {
+  impel_range *variable = range_is_made(range) ? NULL : new_output_variable(range);
+  return variable ? open_new_output(c, variable, argument, most, type) : open_room(c, range, argument, most);
+}
+
+view *open_output_for(call *c, const impel_range *range, int argument, int64_t length, const impel_type *type) {
+  impel_range *variable = range_is_made(range) ? NULL : new_output_variable(range);
+  return variable ? open_new_output(c, variable, argument, length, type) : open_output(c, range, argument, length);
+}
+
 bool check_room(call *c, const view *room, int64_t needed) {
   const bool has_started = c->backend != NULL;
   if (c->is_ordinary && has_started && needed <= room->length) return call_is_ok(c);
   c->counts_are_known |= has_started && call_is_ok(c);
   if (needed > room->length) refuse_short_output(c, room->argument, needed, room->length);
+  if (has_started) settle_new_output(c, room, needed);
   for (operand *each = c->operands; each; each = each->next) {
     if (each->argument != room->argument) continue;
     each->written = needed;

@@ -4,6 +4,7 @@
 
 #include "call/accumulator.h"
 #include "call/entry/entry.h"
+#include "call/entry/new_outputs.h"
 #include "call/entry/scalars.h"
 #include "call/functions.h"
 #include "call/operands.h"
@@ -27,7 +28,11 @@ view *open_sparse_output(call *c, const impel_range *range, int argument, int64_
 view *open_room(call *c, const impel_range *range, int argument, int64_t most);
 bool check_room(call *c, const view *room, int64_t needed);
 
-// The same for a count that a job has written, and that cannot be above `most`.
+// As open_output and open_room, but the output may also size itself, with elements of `type`; see new_outputs.h.
+view *open_output_for(call *c, const impel_range *range, int argument, int64_t length, const impel_type *type);
+view *open_room_for(call *c, const impel_range *range, int argument, int64_t most, const impel_type *type);
+
+// As check_room, for a count that a job has written, and that cannot be above `most`.
 bool check_room_for_count(call *c, const view *room, view *count, int64_t most);
 
 // The scalar for a result that goes to the first element of a range.

@@ -1,5 +1,6 @@
 #include "call/entry/entry.h"
 
+#include "call/entry/new_outputs.h"
 #include "call/entry/ordinary.h"
 #include "call/entry/placement.h"
 #include "call/entry/scalars.h"
@@ -128,6 +129,7 @@ GENERAL_CASE static bool start_any_call(call *c) {
     log_line("%s:%d: %s runs on %s", c->site && c->site->file ? c->site->file : "?", c->site ? c->site->line : 0,
              c->name, impel_place_name(c->chunking.spans_devices ? SHARDED_PLACE : c->place));
   if (c->moves_data) chunk_if_needed(c);
+  allocate_new_outputs(c);
 
   return call_is_ok(c) && (!c->moves_data || move_in(c)) && use_device_addresses(c) &&
          (!c->work.checks_fully || check_outputs_for_collisions(c));
@@ -143,8 +145,10 @@ bool call_start(call *c) {
 GENERAL_CASE static impel_status end_any_call(call *c) {
   if (c->moves_data && !call_is_ok(c)) explain_shortage(c);
   if (c->moves_data) move_back(c);
+  trim_new_outputs(c);
   deliver_scalars(c);
   if (c->queued) queued_call_end(c);
+  deliver_new_outputs(c);
   if (c->blocks) blocks_free(c->blocks);
   if (profiler_listens) profiler_end();
   return call_is_ok(c) ? IMPEL_OK : failure_publish(&c->why, c->name, c->site);
