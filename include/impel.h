@@ -27,6 +27,7 @@
 #include <impel/shards.h>
 #include <impel/sort.h>
 #include <impel/span.h>
+#include <impel/table.h>
 #include <impel/transform.h>
 #include <impel/type.h>
 

@@ -45,14 +45,4 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_set_symmetric_difference)(const impe
 IMPEL_API IMPEL_MUST_USE impel_status(impel_includes)(bool *truth, const impel_range *first, const impel_range *second,
                                                       const impel_options *options);
 
-/// Writes the two positions of each pair of equal keys, ordered by the first and then by the second.
-#define impel_join(...) IMPEL_JOIN_KEYS(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_JOIN_KEYS(first_positions, second_positions, count, first, second, ...)               \
-  (impel_join)(IMPEL_OUTPUT(first_positions), IMPEL_OUTPUT(second_positions), IMPEL_COUNTER(count), \
-               IMPEL_RANGE(first), IMPEL_RANGE(second), IMPEL_OPTIONS(__VA_ARGS__))
-IMPEL_API IMPEL_MUST_USE impel_status(impel_join)(const impel_range *first_positions,
-                                                  const impel_range *second_positions, size_t *count,
-                                                  const impel_range *first, const impel_range *second,
-                                                  const impel_options *options);
-
 #endif

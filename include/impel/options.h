@@ -30,6 +30,7 @@ typedef struct impel_options {
   impel_range values;      ///< Elements that move along with the keys.
   impel_range keys;        ///< Elements that are tested or compared in place of the data.
   impel_range segments;    ///< Offsets that cut the data into segments: one more than there are segments.
+  impel_function hash;     ///< Maps a key to an integer, which is the same for keys that `.equal` calls equal.
 } impel_options;
 
 // Each call macro ends its arguments with this, so that the list of options is never empty.

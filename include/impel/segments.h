@@ -2,9 +2,10 @@
 #ifndef IMPEL_SEGMENTS_H
 #define IMPEL_SEGMENTS_H
 
-#include <impel/range.h>
+#include <impel/options.h>
 
 /// A lazy range with an `impel_span` for each segment, so that a function can take whole segments.
+/// Segments of bytes are strings. They have a built-in order, which is that of `memcmp` and then of their lengths.
 IMPEL_API impel_range impel_segments(impel_range values, impel_range offsets);
 
 /// The same with an `impel_writable_span` for each.
@@ -19,5 +20,15 @@ IMPEL_API impel_range impel_writable_segments(impel_range values, impel_range of
 IMPEL_API IMPEL_MUST_USE impel_status impel_jagged_typed(impel_range *values, impel_range *offsets, impel_place place,
                                                          const impel_type *type, const void *rows,
                                                          const size_t *lengths, size_t count, const impel_site *site);
+
+/// Copies `rows`, a range of spans of `T`, one after another into `values`, and writes their `offsets`. Both outputs
+/// can size themselves. With `impel_permute(impel_segments(...), indices)` for `rows`, it gathers a jagged column.
+#define impel_flatten(...) IMPEL_FLATTEN(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_FLATTEN(values, offsets, T, rows, ...)                                                    \
+  impel_flatten_typed(IMPEL_OUTPUT(values), IMPEL_OUTPUT(offsets), impel_type_of(T), IMPEL_RANGE(rows), \
+                      IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status impel_flatten_typed(const impel_range *values, const impel_range *offsets,
+                                                          const impel_type *type, const impel_range *rows,
+                                                          const impel_options *options);
 
 #endif

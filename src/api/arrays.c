@@ -2,7 +2,7 @@
 #include "algorithms/copy.h"
 #include "exec/queued/hazards.h"
 #include "memory/shards.h"
-#include "range/range.h"
+#include "range/lookup.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -134,7 +134,14 @@ impel_status(impel_free)(const impel_range *arrays, size_t array_count, const im
 }
 
 void impel_end_scope(const void *variable) {
+  if (*(const uint8_t *)variable == IMPEL_TABLE_TAG) {
+    const impel_table *table = variable;
+    if (allocation_is_live(table->buckets.memory.owner))
+      (impel_table_free)(table, &(impel_site){.arguments = "an IMPEL_SCOPED table"});
+    return;
+  }
   const impel_range *array = variable;
+  if (array->node_count == 0) return; // it may be a table of zeroes
   const node *root = expression_in(array)->nodes;
   if (!range_error(array) && root->is_whole_array && root->stored.owner && allocation_is_live(root->stored.owner))
     (impel_free)(array, 1, &(impel_site){.arguments = "an IMPEL_SCOPED range"});

@@ -86,6 +86,7 @@ static void add_captured(collector *all, const function *captor, const impel_typ
 
 static void add_function(collector *all, const function *captor) {
   if (captor->user && captor->user->captures) add_captured(all, captor, captor->user->captures, captor->captures);
+  for (int k = 0; k < part_count(captor); k++) add_function(all, captor->parts[k]);
 }
 
 static void add_view(collector *all, view *range, access mode, const view *permute) {

@@ -1,5 +1,6 @@
 #include "call/functions.h"
 
+#include "call/keys/strings.h"
 #include "call/operands.h"
 #include "translator/units.h"
 
@@ -18,7 +19,9 @@ static const char *const builtin_names[] = {[FUNCTION_PLUS] = "impel_plus",
                                             [FUNCTION_MINUS] = "impel_minus",
                                             [FUNCTION_LESS] = "<",
                                             [FUNCTION_EQUAL] = "==",
-                                            [FUNCTION_NOT] = "!"};
+                                            [FUNCTION_NOT] = "!",
+                                            [FUNCTION_HASH] = "the built-in hash",
+                                            [FUNCTION_LOOKUP] = "impel_lookup"};
 
 const char *function_name(const function *named) {
   return named->user ? named->user->declaration->name : builtin_names[named->kind];
@@ -36,6 +39,7 @@ static bool check_builtin(call *c, function_kind kind, const impel_type *type) {
   case FUNCTION_MAX:
   case FUNCTION_LESS:
   case FUNCTION_EQUAL:
+  case FUNCTION_HASH:
     return type->has_order ||
            REFUSE(c, TYPE,
                   "%s has no built-in %s. Define one with %s, or declare a struct of numbers with IMPEL_STRUCT.",
@@ -52,7 +56,16 @@ static bool check_builtin(call *c, function_kind kind, const impel_type *type) {
   }
 }
 
+static inline function *copy_of_function(call *c, const function *model) {
+  function *made = call_memory(c, sizeof *made);
+  if (!made) return no_function(c);
+  *made = *model;
+  return made;
+}
+
 GENERAL_CASE static function *new_any_builtin(call *c, function_kind kind, const impel_type *type) {
+  if (type_is_string(type) && string_function(kind))
+    return copy_of_function(c, function_declared(c, string_function(kind), NULL));
   function *made = call_is_ok(c) && check_builtin(c, kind, type) ? call_memory(c, sizeof *made) : NULL;
   return made ? describe_builtin(made, kind, type) : no_function(c);
 }
@@ -75,13 +88,6 @@ __attribute__((cold)) static const function *refuse_large_elements(call *c, cons
       REFUSE(c, LIMIT, "parameter %d of `%s` is past the limit of 1 MiB for an element.", i + 1, name);
   REFUSE(c, LIMIT, "the result of `%s` is past the limit of 1 MiB for an element.", name);
   return user->unbound;
-}
-
-static inline function *copy_of_function(call *c, const function *model) {
-  function *made = call_memory(c, sizeof *made);
-  if (!made) return no_function(c);
-  *made = *model;
-  return made;
 }
 
 static inline const function *bind_captures(call *c, const user_function *user, const void *captures) {

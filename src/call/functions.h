@@ -10,8 +10,9 @@ const char *function_name(const function *named);
 static inline function *describe_builtin(function *made, function_kind kind, const impel_type *type) {
   made->kind = kind;
   made->descending = made->can_fault = false;
-  made->arity = kind == FUNCTION_NOT ? 1 : 2;
+  made->arity = kind == FUNCTION_NOT || kind == FUNCTION_HASH ? 1 : 2;
   made->result = kind >= FUNCTION_LESS ? type_of_kind(IMPEL_KIND_BOOL) : type;
+  if (kind == FUNCTION_HASH) made->result = type_of_kind(IMPEL_KIND_UINT64);
   made->parameters[0] = made->parameters[1] = type;
   made->user = NULL;
   made->captures = NULL;

@@ -1,5 +1,6 @@
 // The words for a call's arguments and faults.
 #include "call/unwritten.h"
+#include "core/table_code.h"
 #include "translator/units.h"
 
 #include <stdio.h>
@@ -7,15 +8,12 @@
 
 enum { LONGEST_QUOTE = 160 };
 
-static const char *const option_names[ARGUMENT_IDS] = {[OPTION_INIT] = "init",
-                                                       [OPTION_OP] = "op",
-                                                       [OPTION_LESS] = "less",
-                                                       [OPTION_EQUAL] = "equal",
-                                                       [OPTION_VALUES] = "values",
-                                                       [OPTION_KEYS] = "keys",
-                                                       [OPTION_SEGMENTS] = "segments",
-                                                       [OPTION_DESCENDING] = "descending",
-                                                       [OPTION_ON] = "on"};
+static const char *const option_names[ARGUMENT_IDS] = {
+    [OPTION_INIT] = "init",         [OPTION_OP] = "op",
+    [OPTION_LESS] = "less",         [OPTION_EQUAL] = "equal",
+    [OPTION_VALUES] = "values",     [OPTION_KEYS] = "keys",
+    [OPTION_SEGMENTS] = "segments", [OPTION_DESCENDING] = "descending",
+    [OPTION_HASH] = "hash",         [OPTION_ON] = "on"};
 
 static const char *skip_literal(const char *at) {
   const char quote = *at++;
@@ -79,6 +77,17 @@ static const char *element_text(char *buffer, size_t size, long long code) {
   return buffer;
 }
 
+static bool refuse_key(call *c, const fault *found, const char *who) {
+  char wanted[40], held[40];
+  const long long element = found->limit & ~IMPEL_TABLE_MARK;
+  if (element == 1)
+    return REFUSE(c, ARGUMENT, "%s used a table that was never set. Give it one from impel_table_create.", who);
+  if (element == 0)
+    return REFUSE(c, TYPE, "%s must use impel_find_by on a table with `.hash`, and impel_find_in on any other.", who);
+  return REFUSE(c, TYPE, "%s looked for %s in a table, but each key of that is %s.", who,
+                element_text(wanted, sizeof wanted, found->value), element_text(held, sizeof held, element));
+}
+
 static bool report_function_fault(call *c, const fault *found) {
   char who[800] = "a function", wanted[40], held[40];
   const user_function *user = user_function_at(found->subject);
@@ -102,6 +111,7 @@ static bool report_function_fault(call *c, const fault *found) {
     return REFUSE(c, BOUNDS,
                   "%s took the part from %lld to %lld of a span of length %lld. The outputs are unspecified.", who,
                   found->position, found->value, found->limit);
+  if (found->limit & IMPEL_TABLE_MARK) return refuse_key(c, found, who);
   if (found->limit == 0)
     return REFUSE(c, ARGUMENT, "%s used a span that was never set. Give it one from impel_span_of.", who);
   return REFUSE(c, TYPE, "%s asked impel_at for %s, but each element of the span is %s.", who,

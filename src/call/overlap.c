@@ -9,6 +9,8 @@
 static bool functions_equal(const function *a, const function *b) {
   if (!a || !b) return a == b;
   if (a->kind != b->kind || a->user != b->user) return false;
+  for (int k = 0; k < part_count(a); k++)
+    if (!functions_equal(a->parts[k], b->parts[k])) return false;
   return !a->user || !a->user->captures || memcmp(a->captures, b->captures, a->user->captures->size) == 0;
 }
 

@@ -175,6 +175,7 @@ static const impel_type *type_of_pair(const impel_type *a, const impel_type *b) 
 }
 
 view *view_pair(call *c, view *first, view *second) {
+  if (!call_is_ok(c)) return view_nothing(c);
   const impel_type *type = type_of_pair(first->type, second->type);
   if (!type) REFUSE(c, MEMORY, "the host has no room to describe another type.");
   if (type && type->size > MAX_ELEMENT_BYTES)

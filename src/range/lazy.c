@@ -54,6 +54,10 @@ static impel_range side_by_side(node root, const void *captures, size_t capture_
   return combine(root, captures, capture_bytes, ranges, count, length_of(ranges));
 }
 
+impel_range range_over(node root, const void *captures, size_t capture_bytes, const impel_range *child) {
+  return combine(root, captures, capture_bytes, child, 1, length_of(child));
+}
+
 static impel_range leaf(node only, const impel_type *type, const void *bytes, size_t length) {
   const char *complaint = shape_complaint(type, length);
   if (complaint) return range_failed(IMPEL_ERROR_LIMIT, "%s", complaint);

@@ -15,7 +15,7 @@ enum { MAX_NODES = 24, MAX_ARRAY_ALIGNMENT = 64 };
 
 // One step of a range's expression. Its children follow it, each with its own subtree.
 typedef struct __attribute__((may_alias)) node {
-  uint8_t kind; // a view_kind, or NODE_TAKE
+  uint8_t kind; // a view_kind, NODE_TAKE or NODE_LOOKUP
   uint8_t child_count;
   uint8_t place_kind, device;
   bool is_read_only;
@@ -36,6 +36,7 @@ typedef struct __attribute__((may_alias)) node {
     } function;
     int64_t source_length; // of a permute
     int64_t field_offset;
+    size_t table_bytes; // how much of a lookup's table is among the captures
   };
 } node;
 
@@ -73,6 +74,9 @@ const impel_range *size_error(impel_range *refusal, size_t nodes, size_t capture
 // The root of an impel_take has this kind, which no view has. Its `stored` is the count, and its child is the range.
 enum { NODE_TAKE = UINT8_MAX };
 
+// Nor has any view the kind of an impel_lookup. Its child is the keys.
+enum { NODE_LOOKUP = NODE_TAKE - 1 };
+
 static inline bool range_is_made(const impel_range *range) {
   return range && range->node_count >= 1 && range->node_count <= MAX_NODES && range->status == IMPEL_OK;
 }
@@ -95,6 +99,9 @@ const char *shape_complaint(const impel_type *type, size_t length);
 // A range of one node.
 impel_range range_of_node(node only, int64_t length);
 impel_range range_of_memory(const impel_type *type, char *data, int64_t length, impel_place place, ticket owner);
+
+// `root`, with its captures, over one range that was made.
+impel_range range_over(node root, const void *captures, size_t capture_bytes, const impel_range *child);
 
 // The next node that a selection applies to, which leaves out the source of a permute.
 node *next_selected(node *at);

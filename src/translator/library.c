@@ -3,6 +3,8 @@
 #define IMPEL_KEEP_LIBRARY_TEXT
 #include "translator/library.h"
 
+#include "core/table_code.h"
+
 #include <impel/local.h>
 #include <impel/random.h>
 
@@ -216,6 +218,21 @@ static const char complex_functions[] = IMPEL_TEXT(
     float _Complex csqrtf(float _Complex z) { return csqrt(z); }
 );
 
+#define DEVICE_FINDER(name, K) \
+  int64_t impel_device_find_##name(impel_table table, K key, uint64_t element) { return impel_find_##name(table, key, element); }
+
+static const char *const table_functions[] = {
+    impel_table_types, impel_key_code, impel_table_code,
+    IMPEL_TEXT(
+      typedef struct impel_table impel_table;
+      DEVICE_FINDER(signed, int64_t) DEVICE_FINDER(unsigned, uint64_t) DEVICE_FINDER(real, double)
+      DEVICE_FINDER(string, impel_span) DEVICE_FINDER(struct, const void *)
+      impel_candidate impel_device_find_candidate(impel_table table, uint64_t hash, uint64_t turn, uint64_t element) {
+        return impel_candidate_in(table, hash, turn, element);
+      }
+    ),
+};
+
 static const char *const impel_functions[] = {
     impel_kind_code, impel_span_code, impel_philox_code, impel_random_code, impel_number_order_code, impel_local_code,
     impel_local_sort_code,
@@ -275,6 +292,7 @@ void library_add_all(arena *memory, catalog *to) {
   add_texts(memory, to, c_functions, sizeof c_functions);
   add_texts(memory, to, impel_functions, sizeof impel_functions);
   catalog_add_text(memory, to, complex_functions, NULL);
+  add_texts(memory, to, table_functions, sizeof table_functions);
   add_fast_types(memory, to);
   add_math(memory, to, "double", "");
   add_math(memory, to, "float", "f");

@@ -114,6 +114,23 @@ static impel_status histogram(workload *data) {
   return impel_histogram(impel_slice(ARRAY(FIRST_OUTPUT), 0, 10), ARRAY(SCRAMBLED), 0, 1 << 29, .on = data->on);
 }
 
+static impel_status join(workload *data) {
+  IMPEL_SCOPED impel_range firsts = {0}, seconds = {0};
+  size_t count;
+  IMPEL_TRY(impel_join(&firsts, &seconds, &count, ARRAY(OFFSETS), ARRAY(INDICES), .on = data->on));
+  return impel_reduce(&data->total, impel_map(impel_times, firsts, seconds));
+}
+
+static impel_status table_of_strings(workload *data) {
+  const impel_range bytes = impel_wrap(char, impel_address(ARRAY(ASCENDING)), data->length);
+  const impel_range strings = impel_segments(bytes, ARRAY(OFFSETS));
+  IMPEL_SCOPED impel_table table = {0};
+  IMPEL_TRY(impel_table_create(&table, impel_slice(strings, 0, SEGMENTS / 2), .on = data->on));
+  const impel_status status = impel_table_append(&table, strings);
+  EXPECT(table.length == SEGMENTS / 2 + (status == IMPEL_OK ? SEGMENTS : 0));
+  return status ? status : impel_reduce(&data->total, impel_lookup(table, strings), .on = data->on);
+}
+
 static impel_status sort_odd_on(impel_queue *queue, impel_range odd, impel_range count, workload *data) {
   impel_event sorted;
   IMPEL_TRY(impel_copy_if(odd, count, impel_slice(ARRAY(SCRAMBLED), 0, impel_length(odd)), is_odd, .queue = queue));
@@ -167,7 +184,12 @@ const exercise exercises[] = {
 };
 // clang-format on
 
+// These take hundreds of steps, so they run only when they are named.
+static const exercise long_exercises[] = {{"join", join, false}, {"table_of_strings", table_of_strings, false}};
+
 const exercise *exercise_named(const char *name) {
+  for (size_t k = 0; k < COUNT_OF(long_exercises); k++)
+    if (strcmp(long_exercises[k].name, name) == 0) return &long_exercises[k];
   const exercise *found = exercises;
   while (found->name && strcmp(found->name, name) != 0) found++;
   EXPECT(found->name);

@@ -21,7 +21,7 @@ typedef union impel_any_option {
   impel_check_level check;
   bool descending;
   impel_value init;
-  impel_function op, less, equal;
+  impel_function op, less, equal, hash;
   impel_range values, keys, segments;
 } impel_any_option;
 #define IMPEL_IS_BARE_NUMBER(unused, k, option) \

@@ -1,6 +1,7 @@
 #include "call/entry/arguments.h"
 
 #include "call/entry/ordinary.h"
+#include "call/keys/lookup.h"
 #include "call/unwritten.h"
 #include "checking/collisions.h"
 
@@ -72,8 +73,16 @@ static inline view *read_node(reader *from, int64_t length, access mode) {
   return (root->kind == VIEW_STORED ? read_stored : read_lazy)(from, root, length, mode);
 }
 
+static view *read_lookup(reader *from, const node *root, int64_t length, access mode) {
+  impel_table table = {0};
+  memcpy(&table, take_captures(from, root->table_bytes), root->table_bytes);
+  const open_table opened = open_stored_table(from->c, &table, from->argument);
+  return view_lookup(from->c, &opened, read_node(from, length, mode));
+}
+
 static view *read_lazy(reader *from, const node *root, int64_t length, access mode) {
   call *c = from->c;
+  if (root->kind == NODE_LOOKUP) return read_lookup(from, root, length, mode);
   from->meets_output |= root->kind == VIEW_DISCARD || root->kind == VIEW_MAPPED_OUTPUT;
   const impel_type *type = type_at(root->type);
   const function *mapped =

@@ -26,6 +26,7 @@ static uint32_t options_given(const impel_options *options) {
   if (range_is_given(&options->values)) given |= TAKES(VALUES);
   if (range_is_given(&options->keys)) given |= TAKES(KEYS);
   if (range_is_given(&options->segments)) given |= TAKES(SEGMENTS);
+  if (HOLDS(options, hash) && function_is_given(&options->hash)) given |= TAKES(HASH);
   return given;
 }
 
@@ -72,8 +73,13 @@ void call_begin(call *c, const char *name, const impel_options *options, uint32_
     begin_any_call(c, takes);
 }
 
+static void check_function(call *c, const function *used) {
+  if (used->user) translate(used->user, &c->why);
+  for (int k = 0; k < part_count(used); k++) check_function(c, used->parts[k]);
+}
+
 static void check_functions_in(call *c, const view *range) {
-  if (range->function && range->function->user) translate(range->function->user, &c->why);
+  if (range->function) check_function(c, range->function);
   for (int i = 0; i < range->child_count; i++) check_functions_in(c, range->children[i]);
 }
 
@@ -131,7 +137,7 @@ GENERAL_CASE static bool start_any_call(call *c) {
   if (c->moves_data) chunk_if_needed(c);
   allocate_new_outputs(c);
 
-  return call_is_ok(c) && (!c->moves_data || move_in(c)) && use_device_addresses(c) &&
+  return call_is_ok(c) && (!c->moves_data || (check_spans_outlive_call(c) && move_in(c))) && use_device_addresses(c) &&
          (!c->work.checks_fully || check_outputs_for_collisions(c));
 }
 

@@ -1,5 +1,6 @@
 #include "call/entry/new_outputs.h"
 
+#include "call/rehearsals.h"
 #include "call/run.h"
 #include "range/range.h"
 
@@ -56,12 +57,18 @@ view *open_new_output(call *c, impel_range *variable, int argument, int64_t most
   return room;
 }
 
+bool has_new_output_of(const call *c, const impel_type *type) {
+  const new_output *found = c->new_outputs;
+  while (found && found->room->type != type) found = found->next;
+  return found != NULL;
+}
+
 // A call works in chunks when no one device holds its data.
 static impel_place place_of_outputs(const call *c) { return call_is_chunked(c) ? impel_host() : c->place; }
 
 static void reserve(call *c, new_output *out, int64_t length) {
   view *room = out->room;
-  if (out->is_reserved || !call_is_ok(c)) return;
+  if (!call_is_ok(c)) return;
   if (shape_complaint(room->type, (size_t)length) || room->type->alignment > MAX_ARRAY_ALIGNMENT) {
     REFUSE(c, LIMIT, "%s needs %lld elements of %s, which no array can hold.", argument_text(c, room->argument),
            (long long)length, room->type->name);
@@ -93,16 +100,19 @@ static new_output *output_behind(const call *c, const view *room) {
 
 void reserve_room(call *c, const view *room, int64_t most) {
   new_output *out = output_behind(c, room);
-  if (!out) return;
+  if (!out || out->is_reserved) return;
+  if (c->is_rehearsal) {
+    out->room->data = make_up_memory(c, (size_t)most * out->room->type->size);
+    return;
+  }
   reserve(c, out, most);
   if (room->kind == VIEW_CONVERT) ((view *)room)->length = out->room->length;
 }
 
 void settle_new_output(call *c, const view *room, int64_t length) {
   new_output *out = output_behind(c, room);
-  if (!out) return;
   reserve_room(c, room, length);
-  out->length = length;
+  if (out && !c->is_rehearsal) out->length = length;
 }
 
 // An array that is mostly unused moves to a smaller one, if there is memory for that.

@@ -14,6 +14,8 @@ view *open_new_output(call *c, impel_range *variable, int argument, int64_t most
 // Allocates a new output that was opened with no bound. Any other output stays as it is.
 void reserve_room(call *c, const view *room, int64_t most);
 
+bool has_new_output_of(const call *c, const impel_type *type);
+
 // These serve call_start, check_room and call_end.
 bool allocate_new_outputs(call *c);
 void settle_new_output(call *c, const view *room, int64_t length);

@@ -1,7 +1,7 @@
 #include "call/entry/placement.h"
 
+#include "call/entry/new_outputs.h"
 #include "call/footprint.h"
-
 #include "call/staging.h"
 #include "exec/chunked/sharding.h"
 #include "memory/allocations.h"
@@ -81,4 +81,24 @@ bool choose_place(call *c) {
   if (c->place.kind == IMPEL_PLACE_SHARDED) return place_on_shards(c);
   if (c->place.kind == IMPEL_PLACE_HOST && !prepare_host(c)) return false;
   return place_check(c->place, &c->why) && (!has_managed || prefetch_managed(c));
+}
+
+static bool writes_spans(const call *c) {
+  const impel_type *span = type_of_span(false);
+  bool writes = has_new_output_of(c, span);
+  for (const use *each = c->uses; each; each = each->next)
+    writes |= each->leaf && (each->mode & WRITES) && each->leaf->type == span;
+  for (const caller_scalar *each = c->scalars; each; each = each->next) writes |= each->view.type == span;
+  return writes;
+}
+
+bool check_spans_outlive_call(call *c) {
+  char name[USE_TEXT_BYTES];
+  for (const use *each = writes_spans(c) ? c->uses : NULL; each; each = each->next)
+    if (each->captor && !each->is_raw_pointer && !processor_reaches(c->place, each->place))
+      return REFUSE(
+          c, PLACE,
+          "the spans that it writes would point into a copy of %s, which ends with the call. Bring that to %s first.",
+          use_text(c, each, name), impel_place_name(c->place));
+  return true;
 }

@@ -10,4 +10,7 @@ bool choose_place(call *c);
 // Points the call at pinned memory by the addresses that its device knows.
 bool use_device_addresses(call *c);
 
+// Refuses a call that writes spans while the memory that they may point into is there only for the call.
+bool check_spans_outlive_call(call *c);
+
 #endif

@@ -62,6 +62,7 @@ static void visit_captured(collector *all, const impel_type *type, const char *o
 
 static void visit_function(collector *all, const function *bound) {
   if (bound && bound->user && bound->user->captures) visit_captured(all, bound->user->captures, bound->captures);
+  for (int k = 0; bound && k < part_count(bound); k++) visit_function(all, bound->parts[k]);
 }
 
 static void visit_view(collector *all, const view *range) {

@@ -1,5 +1,6 @@
 #include "cpu/runtime/faults.h"
 
+#include "core/table_code.h"
 #include "translator/preprocessor/lines.h"
 
 #include <impel/detail/span_access.h>
@@ -97,6 +98,8 @@ static void publish_miss(int64_t length, uint64_t held, int64_t index, uint64_t 
   failure why = {.status = IMPEL_OK};
   if (held == 0)
     fail(&why, IMPEL_ERROR_ARGUMENT, "The span is not valid. Make it with impel_span_of, from a stored range.");
+  else if (held & IMPEL_TABLE_MARK)
+    fail(&why, IMPEL_ERROR_TYPE, "The table was never made, or is not one for such a key.");
   else if (held != wanted)
     fail(&why, IMPEL_ERROR_TYPE,
          "The span holds elements of %" PRIu64 " bytes, and the type named, of %" PRIu64
@@ -106,7 +109,7 @@ static void publish_miss(int64_t length, uint64_t held, int64_t index, uint64_t 
     fail(&why, IMPEL_ERROR_BOUNDS,
          "Index %" PRId64 " is outside a span of %" PRId64 " elements. Keep it from 0 to below the span's length.",
          index, length);
-  failure_publish(&why, "impel_at", NULL);
+  failure_publish(&why, held & IMPEL_TABLE_MARK ? "impel_find_in" : "impel_at", NULL);
 }
 
 static unsigned site_of(const guard *own, const char *file, size_t length, long line) {

@@ -4,11 +4,12 @@
 #include "cpu/tiles/builtin/builtin.h"
 #include "cpu/tiles/elements.h"
 #include "cpu/tiles/fields.h"
+#include "cpu/tiles/keys.h"
 
 const impel_loops *loops_of(const function *applied) {
   if (applied->kind == FUNCTION_USER) return applied->user->declaration->loops;
   const impel_type *type = applied->parameters[0];
-  if (!type_is_number(type)) return NULL;
+  if (!type_is_number(type) || applied->kind == FUNCTION_HASH || applied->kind == FUNCTION_LOOKUP) return NULL;
   if (!type_is_float(type)) return integer_loops(applied->kind, type->kind);
   return applied->descending ? float_descending_loops(type->kind) : float_loops(applied->kind, type->kind);
 }
@@ -40,7 +41,12 @@ void apply_function(struct work *work, const function *applied, void *out, const
   if (count == 0) return;
   const impel_loops *loops = loops_of(applied);
   if (!loops) {
-    apply_by_fields(applied, out, in[0], in[1], count);
+    if (applied->kind == FUNCTION_HASH)
+      hash_keys(out, applied->parameters[0], in[0], count);
+    else if (applied->kind == FUNCTION_LOOKUP)
+      look_up_keys(work, applied, out, in[0], in[1], count);
+    else
+      apply_by_fields(applied, out, in[0], in[1], count);
     return;
   }
   impel_tile elements;

@@ -35,7 +35,7 @@ void mark_changes(struct work *work, const function *equal, unsigned char *chang
 // About how many bytes of streaming one call of a function costs, for team_for.
 static inline size_t function_cost(const function *applied) {
   enum { USER_COST = 8, COST_WITH_SPANS = 64 };
-  return applied->kind != FUNCTION_USER ? 0 : applied->can_fault ? COST_WITH_SPANS : USER_COST;
+  return applied->can_fault ? COST_WITH_SPANS : applied->kind == FUNCTION_USER ? USER_COST : 0;
 }
 
 #endif

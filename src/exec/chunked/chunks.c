@@ -206,6 +206,12 @@ bool chunk_pass_turn(chunk *self) {
 
 // On one device, the whole call has moved the spans there already.
 const function *chunk_function(chunk *self, const function *whole) {
+  function *joined = whole && part_count(whole) > 0 ? call_memory(&self->call, sizeof *joined) : NULL;
+  if (joined) {
+    *joined = *whole;
+    for (int k = 0; k < part_count(whole); k++) joined->parts[k] = chunk_function(self, whole->parts[k]);
+    return joined;
+  }
   const impel_type *captures = whole && whole->user ? whole->user->captures : NULL;
   if (!captures || !captures->has_addresses || !self->whole->chunking.spans_devices) return whole;
   call *c = &self->call;

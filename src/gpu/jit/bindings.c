@@ -185,10 +185,20 @@ static void walk_function(walk *w, const function *bound) {
       [FUNCTION_LESS] = {"BuiltinLess", true},
       [FUNCTION_EQUAL] = {"BuiltinEqual", true},
       [FUNCTION_NOT] = {"Not", false},
+      [FUNCTION_HASH] = {"BuiltinHash", true},
   };
   note(w, 2 * (uint64_t)bound->kind + bound->descending);
   if (bound->kind == FUNCTION_USER) {
     walk_user_function(w, bound);
+    return;
+  }
+  if (bound->kind == FUNCTION_LOOKUP) {
+    SAY(w, "Lookup<%s", bound->parameters[1]->class == TYPE_SPAN ? "true" : "false");
+    for (int k = 0; k < part_count(bound); k++) {
+      SAY(w, ", ");
+      walk_function(w, bound->parts[k]);
+    }
+    SAY(w, ">");
     return;
   }
   const bool compares = builtins[bound->kind].compares;
@@ -301,7 +311,7 @@ static void walk_binding(walk *w, const binding *bound) {
   SAY(w, ";\n");
 }
 
-static bool is_users(const function *bound) { return bound && bound->kind == FUNCTION_USER; }
+static bool is_users(const function *bound) { return bound && (bound->kind == FUNCTION_USER || part_count(bound) > 0); }
 
 static bool view_has_user_function(const view *range) {
   bool has = is_users(range->function);

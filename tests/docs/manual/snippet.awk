@@ -7,7 +7,7 @@ END {
   if (!has_main) print "#include <impel.h>\n#include <math.h>\n#include <stdlib.h>"
   for (i = 1; i <= count; i++) {
     starts_paragraph = i == 1 || lines[i - 1] == ""
-    declares = lines[i] ~ /^(IMPEL_|static |typedef |#| )/ && lines[i] !~ /^IMPEL_CHECK\(/
+    declares = lines[i] ~ /^(IMPEL_|static |typedef |#| )/ && lines[i] !~ /^IMPEL_(CHECK\(|SCOPED)/
     if (!has_main && !opened && starts_paragraph && !declares) { print "int main(void) {"; opened = 1 }
     print lines[i]
   }

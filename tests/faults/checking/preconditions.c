@@ -39,7 +39,7 @@ TEST(case_merging_unsorted_input_of_many_tiles) {
 }
 
 TEST(each_call_on_sorted_input_names_the_position) {
-  const impel_range good = LIST(int, 1, 2, 3), bad = LIST(int, 1, 3, 2), out = ROOM(int, 9), other = ROOM(int, 9);
+  const impel_range good = LIST(int, 1, 2, 3), bad = LIST(int, 1, 3, 2), out = ROOM(int, 9);
   const char *first = "first input is out of order at position 2",
              *second = "second input is out of order at position 2",
              *searched = "searched input is out of order at position 2";
@@ -51,8 +51,6 @@ TEST(each_call_on_sorted_input_names_the_position) {
   REFUSED(impel_set_symmetric_difference(out, &count, bad, good, FULL), UNSORTED, first);
   REFUSED(impel_includes(&truth, bad, good, FULL), UNSORTED, first);
   REFUSED(impel_includes(&truth, good, bad, FULL), UNSORTED, second);
-  REFUSED(impel_join(out, other, &count, bad, good, FULL), UNSORTED, first);
-  REFUSED(impel_join(out, other, &count, good, bad, FULL), UNSORTED, second);
   REFUSED(impel_lower_bound(out, bad, good, FULL), UNSORTED, searched);
   REFUSED(impel_upper_bound(out, bad, good, FULL), UNSORTED, searched);
   REFUSED(impel_binary_search(out, bad, good, FULL), UNSORTED, searched);

@@ -64,6 +64,26 @@ template <class T> struct Not : Function<bool> {
   static INLINE bool apply(Context, T a) { return !a; }
 };
 
+// Makes the hash of core/key_code.h from a key's numbers.
+struct Hasher {
+  u64 hash = 0;
+  int used = 0;
+
+  template <class T> INLINE void add(T number) {
+    using Bits = Unit<sizeof(T)>;
+    Bits bits = bits_as<Bits>(number);
+    if constexpr (is_same<T, bool>) bits = bits != 0;
+    if constexpr (is_float<T>) bits = number != number ? Bits(~Bits(0)) >> 1 : Bits(bits << 1) == 0 ? 0 : bits;
+    if (used + sizeof(T) > sizeof hash) {
+      for (int round = 0; round < 2; round++) hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ull;
+      hash ^= hash >> 32;
+      used = 0;
+    }
+    hash ^= u64(bits) << 8 * used;
+    used += sizeof(T);
+  }
+};
+
 // The built-in order and equality follow a layout, which compares the parts of two elements at an offset.
 template <class T> struct Number {
   static constexpr bool equals_are_identical = !is_float<T>;
@@ -78,6 +98,7 @@ template <class T> struct Number {
   template <class E> static INLINE bool equal(const E &a, const E &b, int offset) {
     return at(a, offset) == at(b, offset);
   }
+  template <class E> static INLINE void hash(Hasher &to, const E &key, int offset) { to.add(at(key, offset)); }
   template <class E> static INLINE T at(const E &element, int offset) { return bits_as<T>(element, offset); }
 };
 
@@ -100,6 +121,10 @@ template <class Layout, int start, int count, int size> struct Member {
       if (!Layout::equal(a, b, offset + start + k * size)) return false;
     return true;
   }
+  template <class E> static INLINE void hash(Hasher &to, const E &key, int offset) {
+#pragma unroll(unrolled)
+    for (int k = 0; k < count; k++) Layout::hash(to, key, offset + start + k * size);
+  }
 };
 
 template <class... Members> struct Record {
@@ -113,6 +138,9 @@ template <class... Members> struct Record {
   template <class E> static INLINE bool equal(const E &a, const E &b, int offset) {
     return (Members::equal(a, b, offset) && ...);
   }
+  template <class E> static INLINE void hash(Hasher &to, const E &key, int offset) {
+    (Members::hash(to, key, offset), ...);
+  }
 };
 
 template <class T, class Layout, bool descending = false> struct BuiltinLess : Function<bool> {
@@ -122,6 +150,13 @@ template <class T, class Layout, bool descending = false> struct BuiltinLess : F
 template <class T, class Layout> struct BuiltinEqual : Function<bool> {
   static INLINE bool apply(Context, const T &a, const T &b) { return Layout::equal(a, b, 0); }
 };
+template <class T, class Layout> struct BuiltinHash : Function<u64> {
+  static INLINE u64 apply(Context, const T &key) {
+    Hasher hasher;
+    Layout::hash(hasher, key, 0);
+    return hasher.hash;
+  }
+};
 template <class T, class Layout> struct Min : Function<T, Layout::equals_are_identical> {
   static INLINE Handed<T> apply(Context, const T &a, const T &b) {
     return Layout::template less<false>(b, a, 0) ? b : a;
@@ -130,6 +165,33 @@ template <class T, class Layout> struct Min : Function<T, Layout::equals_are_ide
 template <class T, class Layout> struct Max : Function<T, Layout::equals_are_identical> {
   static INLINE Handed<T> apply(Context, const T &a, const T &b) {
     return Layout::template less<false>(a, b, 0) ? b : a;
+  }
+};
+
+// A candidate is a position, and a span: the key itself if that is a string, else its bytes.
+template <bool has_strings, class Candidates, class Test> struct Lookup : Function<i64> {
+  template <class K> static INLINE bool are_same(Context context, const K &a, const K &b) {
+    if constexpr (Test::is_true_order)
+      return !Test::apply(context, a, b) && !Test::apply(context, b, a);
+    else
+      return Test::apply(context, a, b);
+  }
+
+  template <class K> static INLINE i64 apply(Context context, u64 hash, const K &key) {
+    constexpr int SPAN = sizeof(i64), DATA = SPAN + sizeof(i64);
+#pragma unroll 1
+    for (u64 turn = 0; turn < 1 << 16; turn++) { // only a fault could go on that long
+      const auto found = Candidates::apply(context, hash, turn);
+      const i64 position = bits_as<i64>(found);
+      if (position < 0) break;
+      if constexpr (has_strings) {
+        if (are_same(context, bits_as<K>(found, SPAN), key)) return position;
+      } else {
+        const K *stored = bits_as<const K *>(found, DATA);
+        if (!stored || are_same(context, *stored, key)) return position;
+      }
+    }
+    return -1;
   }
 };
 

@@ -73,6 +73,13 @@ static bool join(void) {
   return count == (length + 1) / 2 && element(left, 1) == 2 && element(right, 1) == 1;
 }
 
+static bool table(void) {
+  IMPEL_SCOPED impel_table positions = {0};
+  IMPEL_CHECK(impel_table_create(&positions, numbers));
+  return element(numbers, element(impel_cast(uint32_t, impel_lookup(positions, numbers)), length / 3)) ==
+         element(numbers, length / 3);
+}
+
 static bool histogram(void) {
   const impel_range counts = room(length / 2);
   IMPEL_CHECK(impel_histogram(counts, numbers, 0, (double)(length & ~(size_t)1)));
@@ -106,6 +113,7 @@ int main(int argc, char **argv) {
                {"group", group},
                {"search", search},
                {"join", join},
+               {"table", table},
                {"histogram", histogram},
                {"reverse_integers", reverse_integers},
                {"reverse_floats", reverse_floats}};

@@ -1,0 +1,309 @@
+// The keys' codes are sorted with their positions. That brings repeats together, the first occurrence in front, and it
+// counts the distinct keys before any bucket is allocated. The buckets are then filled in the order of their addresses.
+#include "algorithms/tables/building.h"
+
+#include "algorithms/sort/sort.h"
+#include "algorithms/tables/flatten.h"
+#include "call/keys/strings.h"
+#include "core/key_parts.h"
+#include "range/lookup.h"
+
+enum { MOST_TURNS = 64 };
+
+// Keys for each bucket: in a new table, at most, and after it has grown.
+static const double FIRST_LOAD = 2, HIGHEST_LOAD = 2.5, GROWN_LOAD = 1.25;
+
+static impel_key_form form_of(const impel_type *type, bool has_users_hash) {
+  if (type_is_string(type)) return IMPEL_STRING_KEYS;
+  if (has_users_hash || hashed_bytes(type) > sizeof(uint64_t)) return IMPEL_STORED_KEYS;
+  if (type_is_integer(type)) return type_is_signed(type) ? IMPEL_SIGNED_KEYS : IMPEL_UNSIGNED_KEYS;
+  return type->kind == IMPEL_KIND_FLOAT || type->kind == IMPEL_KIND_DOUBLE ? IMPEL_REAL_KEYS : IMPEL_SHORT_KEYS;
+}
+
+static const function *open_hash(call *c, const impel_type *type) {
+  const function *hash = open_function(c, &c->options->hash, OPTION_HASH, type);
+  if (!hash->user || hash->arity != 1 || !hash->result || !type_is_integer(hash->result))
+    REFUSE(c, ARGUMENT, "%s must map one key to an integer. Define it with IMPEL_MAP(uint64_t, name, (T key), ...).",
+           argument_text(c, OPTION_HASH));
+  return hash;
+}
+
+open_table open_new_table(call *c, view **keys) {
+  open_table made = {0};
+  if (CALL_HAS(c, HASH) != CALL_HAS(c, EQUAL))
+    REFUSE(c, ARGUMENT, "`.hash` brings keys together and `.equal` compares them, so give both or neither.");
+  if (CALL_HAS(c, HASH) && call_is_ok(c)) {
+    made.hash = open_hash(c, (*keys)->type);
+    made.equal = open_equal(c, (*keys)->type);
+    *keys = view_as(c, *keys, made.equal->parameters[0], "what the function compares");
+  }
+  const impel_type *type = (*keys)->type;
+  if (!made.hash && !type_is_string(type) && hashed_bytes(type) == 0)
+    REFUSE(c, TYPE,
+           "%s has no built-in hash. Give `.hash` and `.equal`, or declare a struct of numbers with IMPEL_STRUCT.",
+           type->name);
+  made.table = (impel_table){.tag = IMPEL_TABLE_TAG,
+                             .form = form_of(type, made.hash != NULL),
+                             .key_type = (uint16_t)type->index,
+                             .key_element = (uint32_t)element_code(type)};
+  return made;
+}
+
+typedef struct builder {
+  call *c;
+  open_table *open;
+  array_provider *provide;
+  void *context;
+  bool is_narrow;
+} builder;
+
+// The elements of one of the table's arrays, from `kept` on, after it has grown to `length`.
+static view *extend(const builder *b, impel_span *array, const impel_type *type, int64_t kept, int64_t length) {
+  call *c = b->c;
+  if (length > kept && call_is_ok(c))
+    array->memory.data = b->provide(c, array, (size_t)kept * type->size, (size_t)length * type->size, b->context);
+  array->memory.element = element_code(type);
+  array->length = length;
+  view *whole = view_new(c, VIEW_STORED, type, length, 0);
+  whole->data = array->memory.data;
+  whole->step = (int64_t)type->size;
+  return view_slice(c, whole, kept, length);
+}
+
+static void count_part(impel_key_part part, void *count) { *(int64_t *)count += part.count > 0; }
+
+static void list_part(impel_key_part part, void *end) {
+  if (part.count > 0) *(*(impel_key_part **)end)++ = part;
+}
+
+// They are for impel_find_in, which does not know the key's fields.
+static void store_parts(const builder *b, const impel_type *type) {
+  call *c = b->c;
+  int64_t count = 0;
+  visit_key_parts(type, count_part, &count);
+  const size_t bytes = (size_t)count * sizeof(impel_key_part);
+  impel_key_part *parts = call_memory(c, bytes), *end = parts;
+  const view *stored = extend(b, &b->open->table.parts, impel_type_of(impel_key_part), 0, count);
+  if (!parts || !call_is_ok(c)) return;
+  visit_key_parts(type, list_part, &end);
+  call_move(c, stored->data, c->place, parts, impel_host(), bytes);
+}
+
+IMPEL_MAP_WITH(impel_span, stored_string, (impel_table table;), (int64_t position),
+               { return impel_stored_key(env.table, position); });
+IMPEL_MAP_WITH(int64_t, moved_by, (int64_t distance;), (int64_t offset), { return offset + env.distance; });
+
+static view *store_strings(const builder *b, view *strings) {
+  call *c = b->c;
+  impel_table *table = &b->open->table;
+  const int64_t first = table->length, total = first + strings->length, bytes = table->keys.length;
+  const flattening plan = plan_flattening(c, strings);
+  view *new_offsets = view_slice(c, plan.offsets, table->parts.length - first, plan.offsets->length);
+  assign(c, extend(b, &table->parts, INDEX_TYPE, table->parts.length, total + 1),
+         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, moved_by, bytes), new_offsets));
+  flatten(c, extend(b, &table->keys, BYTE_TYPE, bytes, bytes + plan.total), &plan);
+  return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, stored_string, *table), view_sequence(c, 0, 1, total));
+}
+
+// Returns all the keys of the table, the new ones included.
+static view *store_keys(const builder *b, view *keys) {
+  if (type_is_string(keys->type)) return store_strings(b, keys);
+  impel_table *table = &b->open->table;
+  const int64_t size = (int64_t)keys->type->size, total = table->length + keys->length;
+  extend(b, &table->keys, BYTE_TYPE, table->length * size, total * size);
+  view *all = view_new(b->c, VIEW_STORED, keys->type, total, keys->argument);
+  all->data = table->keys.memory.data;
+  all->step = size;
+  assign(b->c, view_slice(b->c, all, table->length, total), keys);
+  return all;
+}
+
+// Narrow codes are sorted without their low halves.
+IMPEL_MAP_WITH(uint64_t, sorted_code, (int shift;), (uint64_t hash), { return impel_code_of(hash) >> env.shift; });
+IMPEL_MAP_WITH(uint64_t, whole_code, (int shift;), (uint64_t sorted), { return sorted << env.shift; });
+IMPEL_MAP_WITH(uint64_t, code_of_next_turn, (int shift;), (uint64_t sorted),
+               { return impel_later_code(sorted << env.shift, 1) >> env.shift; });
+IMPEL_MAP(bool, is_long_hash, (uint64_t hash), { return hash >> 32 != 0; });
+IMPEL_MAP(bool, is_absent, (int64_t position), { return position < 0; });
+IMPEL_MAP(int64_t, holder_of_code, (int64_t in_table, int64_t first), { return in_table < 0 ? first : in_table; });
+
+static int code_shift(const builder *b) { return b->is_narrow ? 32 : 0; }
+
+static view *whole_codes(const builder *b, view *sorted) {
+  return VIEW_OF(b->c, LIBRARY_FUNCTION_WITH(b->c, whole_code, code_shift(b)), sorted);
+}
+
+static view *positions_in_table(const builder *b, view *sorted) {
+  return view_positions_of_codes(b->c, b->open->table.buckets, whole_codes(b, sorted));
+}
+
+static bool stays_narrow(call *c, const open_table *to, view *hashes) {
+  const impel_table *table = &to->table;
+  if (table->length + hashes->length >= UINT32_MAX) return false;
+  if (table->buckets.length > 0 && !impel_is_narrow(table->buckets.memory.element)) return false;
+  const size_t bytes = to->hash ? 0 : hashed_bytes(type_at(table->key_type));
+  if (bytes > 0 && bytes <= sizeof(uint32_t)) return true;
+  if (!to->hash && table_stores_keys(table)) return false;
+  return first_true(c, VIEW_OF(c, LIBRARY_FUNCTION(c, is_long_hash), hashes)) == hashes->length;
+}
+
+// A key that does not equal itself can never be found, so it needs no code.
+static view *differences(call *c, const open_table *in, view *keys, view *others) {
+  if (!in->equal && !type_is_string(keys->type)) {
+    const function *less = builtin_function(c, FUNCTION_LESS, keys->type);
+    return VIEW_OF(c, builtin_function(c, FUNCTION_LOGICAL_OR, BOOL_TYPE), VIEW_OF(c, less, keys, others),
+                   VIEW_OF(c, less, others, keys));
+  }
+  const function *equal = in->equal ? in->equal : builtin_function(c, FUNCTION_EQUAL, keys->type);
+  view *differ = negation(c, VIEW_OF(c, equal, others, keys));
+  if (!in->equal) return differ;
+  return VIEW_OF(c, builtin_function(c, FUNCTION_LOGICAL_AND, BOOL_TYPE), differ, VIEW_OF(c, equal, keys, keys));
+}
+
+static rows sorted_entries(call *c, rows entries, workspace room) {
+  return sorted_copy(c, &(sorting){entries, .less = builtin_function(c, FUNCTION_LESS, entries.keys->type)}, room);
+}
+
+// Sorts the entries, once every key that shares its code with another has moved on to a code of its own.
+static rows sorted_without_collisions(const builder *b, rows entries, view *all_keys) {
+  call *c = b->c;
+  const int64_t first = b->open->table.length, count = entries.keys->length;
+  const impel_type *position_type = entries.values->type;
+  entries.keys = copy_of(c, entries.keys);
+  const workspace room = workspace_new(c, 2 * count, bytes_of_row(entries));
+  view *firsts = view_scratch(c, position_type, count), *collides = view_scratch(c, BOOL_TYPE, count);
+  for (int turn = 1;; turn++) {
+    const rows sorted = sorted_entries(c, entries, room);
+    RUN(c, scan, .out = firsts, .in = sorted.values, .op = builtin_function(c, FUNCTION_MIN, position_type),
+        .runs = {sorted.keys, builtin_function(c, FUNCTION_EQUAL, sorted.keys->type)});
+    view *holders = first == 0
+                        ? firsts
+                        : VIEW_OF(c, LIBRARY_FUNCTION(c, holder_of_code), positions_in_table(b, sorted.keys), firsts);
+    view *is_later = VIEW_OF(c, builtin_function(c, FUNCTION_LESS, INDEX_TYPE), holders, sorted.values);
+    assign(c, collides, is_later);
+    RUN(c, copy, .out = collides, .mask = is_later,
+        .in = differences(c, b->open, view_permute(c, all_keys, sorted.values), view_permute(c, all_keys, holders)));
+    if (first_true(c, collides) == count) return sorted;
+    if (turn == MOST_TURNS) {
+      REFUSE(c, LIMIT, "more than %d distinct keys of %s have one hash. Give a `.hash` that depends on all of the key.",
+             MOST_TURNS, argument_text(c, all_keys->argument));
+      return sorted;
+    }
+    view *own = view_permute(c, entries.keys, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, moved_by, -first), sorted.values));
+    view *later = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, code_of_next_turn, code_shift(b)), sorted.keys);
+    RUN(c, copy, .out = own, .in = view_as(c, later, own->type, ""), .mask = collides);
+  }
+}
+
+// The first entry of each code that the table does not have yet.
+static rows new_entries(const builder *b, rows sorted) {
+  call *c = b->c;
+  const view *count = view_scalar(c, INDEX_TYPE);
+  RUN(c, reduce_runs, .out_keys = sorted.keys, .out_values = sorted.values, .count = count,
+      .runs = {sorted.keys, builtin_function(c, FUNCTION_EQUAL, sorted.keys->type)}, .values = sorted.values,
+      .op = builtin_function(c, FUNCTION_MIN, sorted.values->type));
+  int64_t kept = fetch_scalar(c, count);
+  if (b->open->table.length > 0) {
+    const rows distinct = {view_slice(c, sorted.keys, 0, kept), view_slice(c, sorted.values, 0, kept)};
+    view *both = view_pair(c, distinct.keys, distinct.values);
+    kept = select_and_count(c, both, both,
+                            VIEW_OF(c, LIBRARY_FUNCTION(c, is_absent), positions_in_table(b, distinct.keys)));
+  }
+  return (rows){view_slice(c, sorted.keys, 0, kept), view_slice(c, sorted.values, 0, kept)};
+}
+
+// The codes are distinct, so each needs only an empty slot. They start at different slots, since neighbours share
+// buckets.
+IMPEL_SHARED(static inline void put_entry(impel_writable_span buckets, uint64_t code, uint64_t rank) {
+  for (int64_t at = impel_home_bucket(code, buckets.length);; at = impel_next_bucket(at, buckets.length)) {
+    for (uint64_t k = code >> 32; k < (code >> 32) + IMPEL_SLOTS; k++) {
+      if (impel_is_narrow(buckets.memory.element)) {
+        uint32_t empty = 0;
+        if (!impel_atomic_compare_exchange(&impel_at(impel_narrow_bucket, buckets, at).ranks[k % IMPEL_SLOTS], &empty,
+                                           (uint32_t)rank))
+          continue;
+        impel_at(impel_narrow_bucket, buckets, at).codes[k % IMPEL_SLOTS] = (uint32_t)(code >> 32);
+      } else {
+        uint64_t empty = 0;
+        if (!impel_atomic_compare_exchange(&impel_at(impel_wide_bucket, buckets, at).ranks[k % IMPEL_SLOTS], &empty,
+                                           rank))
+          continue;
+        impel_at(impel_wide_bucket, buckets, at).codes[k % IMPEL_SLOTS] = code;
+      }
+      return;
+    }
+  }
+});
+
+IMPEL_EFFECT_WITH(insert_entry, (impel_writable_span buckets;), (uint64_t code, int64_t position),
+                  { put_entry(env.buckets, code, (uint64_t)position + 1); });
+
+IMPEL_EFFECT_WITH(move_slot, (impel_span from; impel_writable_span to;), (int64_t slot), {
+  const int64_t at = slot / IMPEL_SLOTS, k = slot % IMPEL_SLOTS;
+  const bool is_narrow = impel_is_narrow(env.from.memory.element);
+  const uint64_t rank = is_narrow ? impel_at(impel_narrow_bucket, env.from, at).ranks[k]
+                                  : impel_at(impel_wide_bucket, env.from, at).ranks[k];
+  if (rank == 0) return;
+  put_entry(env.to,
+            is_narrow ? (uint64_t)impel_at(impel_narrow_bucket, env.from, at).codes[k] << 32
+                      : impel_at(impel_wide_bucket, env.from, at).codes[k],
+            rank);
+});
+
+static impel_writable_span writable(impel_span span) { return (impel_writable_span){span.length, span.memory}; }
+
+static void make_room(const builder *b, int64_t distinct) {
+  call *c = b->c;
+  impel_span *buckets = &b->open->table.buckets;
+  const impel_span old = *buckets;
+  const bool is_new = old.length == 0;
+  if (!is_new && (double)distinct <= (double)old.length * HIGHEST_LOAD &&
+      impel_is_narrow(old.memory.element) == b->is_narrow)
+    return;
+  const int64_t count = (int64_t)((double)distinct / (is_new ? FIRST_LOAD : GROWN_LOAD)) + 1;
+  if (count > UINT32_MAX) REFUSE(c, LIMIT, "a table cannot hold %lld distinct keys.", (long long)distinct);
+  const size_t bucket_bytes = b->is_narrow ? sizeof(impel_narrow_bucket) : sizeof(impel_wide_bucket);
+  view *words = extend(b, buckets, HASH_TYPE, 0, count * (int64_t)(bucket_bytes / sizeof(uint64_t)));
+  assign(c, words, view_constant(c, HASH_TYPE, &(uint64_t){0}, words->length));
+  buckets->length = count;
+  buckets->memory.element =
+      b->is_narrow ? IMPEL_ELEMENT_CODE(impel_narrow_bucket) : IMPEL_ELEMENT_CODE(impel_wide_bucket);
+  RUN(c, copy,
+      .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, move_slot, old, writable(*buckets)),
+                    view_sequence(c, 0, 1, old.length * IMPEL_SLOTS)));
+}
+
+void add_keys(call *c, open_table *to, view *keys, array_provider *provide, void *context) {
+  impel_table *table = &to->table;
+  builder b = {c, to, provide, context, false};
+  const int64_t first = table->length, count = keys->length;
+  const bool has_parts = !to->hash && (table->form == IMPEL_SHORT_KEYS || table->form == IMPEL_STORED_KEYS);
+  if (has_parts && table->parts.length == 0) store_parts(&b, keys->type);
+  view *all_keys = table_stores_keys(table) ? store_keys(&b, keys) : NULL;
+  if (all_keys) {
+    all_keys->argument = keys->argument;
+    keys = view_slice(c, all_keys, first, first + count);
+  }
+
+  view *hashes = view_hashes(c, to, keys);
+  b.is_narrow = stays_narrow(c, to, hashes);
+  view *codes = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, sorted_code, code_shift(&b)), hashes);
+  rows entries = {b.is_narrow ? view_as(c, codes, type_of_kind(IMPEL_KIND_UINT32), "") : codes,
+                  view_as(c, view_sequence(c, first, 1, count), type_of_positions(first + count), "")};
+  entries = new_entries(&b, all_keys ? sorted_without_collisions(&b, entries, all_keys)
+                                     : sorted_entries(c, entries, NO_WORKSPACE));
+
+  table->length += count;
+  table->distinct += entries.keys->length;
+  make_room(&b, table->distinct);
+  RUN(c, copy,
+      .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, insert_entry, writable(table->buckets)), whole_codes(&b, entries.keys),
+                    entries.values));
+}
+
+static char *provide_scratch(call *c, impel_span *array, size_t kept, size_t bytes, void *context) {
+  (void)array, (void)kept, (void)context;
+  return call_memory_on(c, c->place, bytes);
+}
+
+void fill_scratch_table(call *c, open_table *empty, view *keys) { add_keys(c, empty, keys, provide_scratch, NULL); }

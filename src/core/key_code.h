@@ -1,0 +1,98 @@
+// The built-in hash of keys, and the order of strings. The translator reads this code too.
+//
+// The hash of a number is its bits, with one pattern for all NaNs and one for both zeroes. That of a struct has its
+// numbers side by side, and is mixed only when a word is full. So keys of up to 64 bits are equal if their hashes are.
+#ifndef IMPEL_CORE_KEY_CODE_H
+#define IMPEL_CORE_KEY_CODE_H
+
+#include <impel/span.h>
+
+#include <string.h>
+
+// Strings may be of any type of one byte.
+#define BYTE_OF(string, index)                                                               \
+  ((const uint8_t *)impel_span_element(string, index,                                        \
+                                       (string).memory.element == IMPEL_ELEMENT_CODE(int8_t) \
+                                           ? IMPEL_ELEMENT_CODE(int8_t)                      \
+                                           : IMPEL_ELEMENT_CODE(uint8_t),                    \
+                                       0))
+
+// clang-format off
+IMPEL_LIBRARY_CODE(impel_key_code,
+  IMPEL_INLINE uint64_t impel_mix(uint64_t word) {
+    word = (word ^ word >> 32) * 0xd6e8feb86659fd93U;
+    word = (word ^ word >> 32) * 0xd6e8feb86659fd93U;
+    return word ^ word >> 32;
+  }
+
+  // Neighbouring numbers of one type in a key. `infinity` is that number's bits, or 0 for an integer and 1 for a bool.
+  typedef struct impel_key_part {
+    uint64_t infinity;
+    uint32_t offset, count, size;
+  } impel_key_part;
+
+  IMPEL_INLINE uint64_t impel_canonical_bits(uint64_t bits, uint64_t infinity, uint32_t size) {
+    if (infinity <= 1) return infinity ? bits != 0 : bits;
+    const uint64_t all_but_sign = ~(uint64_t)0 >> (65 - 8 * size), magnitude = bits & all_but_sign;
+    return magnitude > infinity ? all_but_sign : magnitude == 0 ? 0 : bits;
+  }
+
+  IMPEL_INLINE uint64_t impel_load_bits(const void *number, uint32_t size) {
+    uint8_t one;
+    uint16_t two;
+    uint32_t four;
+    uint64_t eight;
+    if (size == 1) return memcpy(&one, number, 1), one;
+    if (size == 2) return memcpy(&two, number, 2), two;
+    if (size == 4) return memcpy(&four, number, 4), four;
+    return memcpy(&eight, number, 8), eight;
+  }
+
+  // Eight bytes of a string, the first as the highest, and zeroes past its end. `at` is within the string.
+  IMPEL_INLINE uint64_t impel_string_word(impel_span string, int64_t at) {
+    uint64_t word = 0;
+    if (string.length < 8) {
+      for (int64_t k = at; k < string.length; k++) word |= (uint64_t)*BYTE_OF(string, k) << (56 - 8 * (k - at));
+      return word;
+    }
+    const int64_t start = at < string.length - 8 ? at : string.length - 8;
+    uint8_t bytes[8];
+    memcpy(bytes, BYTE_OF(string, start), 8);
+    word = (uint64_t)bytes[0] << 56 | (uint64_t)bytes[1] << 48 | (uint64_t)bytes[2] << 40 | (uint64_t)bytes[3] << 32 |
+           (uint64_t)bytes[4] << 24 | (uint64_t)bytes[5] << 16 | (uint64_t)bytes[6] << 8 | bytes[7];
+    return word << 8 * (at - start);
+  }
+
+  // How many bytes two strings share at their start, if the first `known` are the same.
+  IMPEL_INLINE int64_t impel_shared_length(impel_span a, impel_span b, int64_t known) {
+    const int64_t most = a.length < b.length ? a.length : b.length;
+    for (; known < most; known += 8) {
+      const uint64_t difference = impel_string_word(a, known) ^ impel_string_word(b, known);
+      if (difference == 0) continue;
+      known += __builtin_clzll(difference) / 8;
+      break;
+    }
+    return known < most ? known : most;
+  }
+
+  IMPEL_INLINE bool impel_string_is_less(impel_span a, impel_span b) {
+    for (int64_t at = 0; at < a.length && at < b.length; at += 8) {
+      const uint64_t first = impel_string_word(a, at), second = impel_string_word(b, at);
+      if (first != second) return first < second;
+    }
+    return a.length < b.length;
+  }
+
+  IMPEL_INLINE bool impel_strings_are_equal(impel_span a, impel_span b) {
+    return a.length == b.length && impel_shared_length(a, b, 0) == a.length;
+  }
+
+  IMPEL_INLINE uint64_t impel_string_hash(impel_span string) {
+    uint64_t hash = (uint64_t)string.length;
+    for (int64_t at = 0; at < string.length; at += 8) hash = impel_mix(hash) ^ impel_string_word(string, at);
+    return impel_mix(hash);
+  }
+);
+// clang-format on
+
+#endif
