@@ -4,7 +4,7 @@
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   set(root ${PROJECT_SOURCE_DIR}/src)
   file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${root}/gpu/kernels/*)
-  list(APPEND kernel_files ${root}/core/fault.h)
+  list(APPEND kernel_files ${root}/core/exact_sum.h ${root}/core/fault.h)
   set(headers detail/preprocess.h detail/declare.h detail/span_access.h detail/atomic_updates.h detail/local_loops.h detail/table_access.h
               atomic.h function.h local.h span.h table.h)
   list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/include/impel/)

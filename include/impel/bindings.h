@@ -25,6 +25,10 @@ IMPEL_API const impel_type *impel_result_type(impel_function given);
 IMPEL_API const impel_type *impel_accumulator_type(const impel_type *in, const impel_type *out,
                                                    const impel_options *options);
 
+/// The type for partial results in that type, which a later reduction by `op` combines. It is `accumulator` itself,
+/// except that `impel_exact_plus` needs room for sums that are not rounded. Null if out of memory.
+IMPEL_API const impel_type *impel_partial_type(impel_function op, const impel_type *accumulator);
+
 /// Fails as Impel's own calls do: makes "file:line: name: message" this thread's last error, and returns `status`.
 /// `site` may be null. With `IMPEL_OK` it changes nothing.
 IMPEL_API impel_status impel_report_error(impel_status status, const char *name, const impel_site *site,

@@ -27,6 +27,7 @@ typedef enum impel_builtin {
   IMPEL_BUILTIN_LOGICAL_AND,
   IMPEL_BUILTIN_LOGICAL_OR,
   IMPEL_BUILTIN_MINUS,
+  IMPEL_BUILTIN_EXACT_PLUS,
 } impel_builtin;
 
 /// A function with its captures. It is a plain value: copy it, store it, return it. The members are private.
@@ -111,6 +112,10 @@ IMPEL_API impel_function impel_bind_captures(impel_declaration *declaration, con
 #define impel_logical_or IMPEL_BUILTIN(LOGICAL_OR)
 #define impel_minus IMPEL_BUILTIN(MINUS)
 #define IMPEL_BUILTIN(name) ((const impel_function){.builtin = IMPEL_BUILTIN_##name})
+
+/// As the `.op` of a reduction, this gives the true sum of floats or doubles, rounded once. Its bits are the same on
+/// every back end and in any order of the elements. Structs are summed field by field. Scans do not take it.
+#define impel_exact_plus IMPEL_BUILTIN(EXACT_PLUS)
 
 /// The predicate that is true for any number but zero. `impel_copy_if(out, &count, in, impel_is_true, .keys = flags)`
 /// filters by flags.

@@ -19,6 +19,10 @@ IMPEL_API impel_range impel_random_uniform(uint64_t seed, double low, double hig
 /// `double` from the normal distribution.
 IMPEL_API impel_range impel_random_normal(uint64_t seed, double mean, double deviation, size_t length);
 
+/// The same two as `float`. They take less time, and no uniform number rounds up to `high`.
+IMPEL_API impel_range impel_random_uniformf(uint64_t seed, float low, float high, size_t length);
+IMPEL_API impel_range impel_random_normalf(uint64_t seed, float mean, float deviation, size_t length);
+
 // clang-format off
 IMPEL_LIBRARY_CODE(impel_random_code,
   /// A stream of draws, for use inside a function or in host code. It is a plain value. The members are private.
@@ -65,6 +69,18 @@ IMPEL_LIBRARY_CODE(impel_random_code,
     return radius * __builtin_cos(full_turn * impel_next_uniform(stream));
   }
 
+  /// A multiple of 2^-24 from 0 up to, but not including, 1.
+  IMPEL_INLINE float impel_next_uniformf(impel_random *stream) {
+    return (float)(int32_t)(impel_next_bits(stream) >> 40) * 0x1p-24F;
+  }
+
+  /// A normal number from one draw. Its radius takes 40 of the bits, so its tails reach 7.4 deviations.
+  IMPEL_INLINE float impel_next_normalf(impel_random *stream) {
+    const uint64_t bits = impel_next_bits(stream);
+    const float radius = __builtin_sqrtf(-2 * __builtin_logf((float)(int64_t)((bits >> 24) + 1) * 0x1p-40F));
+    return radius * __builtin_cosf(6.2831853F * 0x1p-24F * (float)(int32_t)(bits & 0xffffff));
+  }
+
   /// The first draw of each kind from `impel_random_stream(seed, index)`.
   IMPEL_INLINE uint64_t impel_bits_at(uint64_t seed, uint64_t index) { return impel_philox(seed, 0, index).low; }
   IMPEL_INLINE int64_t impel_integer_at(uint64_t seed, uint64_t index, int64_t low, int64_t high) {
@@ -78,6 +94,14 @@ IMPEL_LIBRARY_CODE(impel_random_code,
   IMPEL_INLINE double impel_normal_at(uint64_t seed, uint64_t index) {
     impel_random stream = impel_random_stream(seed, index);
     return impel_next_normal(&stream);
+  }
+  IMPEL_INLINE float impel_uniformf_at(uint64_t seed, uint64_t index) {
+    impel_random stream = impel_random_stream(seed, index);
+    return impel_next_uniformf(&stream);
+  }
+  IMPEL_INLINE float impel_normalf_at(uint64_t seed, uint64_t index) {
+    impel_random stream = impel_random_stream(seed, index);
+    return impel_next_normalf(&stream);
   }
 );
 // clang-format on

@@ -28,23 +28,47 @@ IMPEL_MAP_WITH(double, random_uniform, (uint64_t seed; double low, width, highes
   const double drawn = env.low + env.width * impel_uniform_at(env.seed, i);
   return drawn < env.highest ? drawn : env.highest;
 });
+IMPEL_MAP_WITH(float, random_uniformf, (uint64_t seed; float low, width, highest;), (int64_t i), {
+  const float drawn = env.low + env.width * impel_uniformf_at(env.seed, i);
+  return drawn < env.highest ? drawn : env.highest;
+});
 
-impel_range impel_random_uniform(uint64_t seed, double low, double high, size_t length) {
-  if (!(low < high) || !isfinite(high - low))
+static impel_range uniform_range(impel_function draw, double low, double high, double width, size_t length) {
+  if (!(low < high) || !isfinite(width))
     return range_failed(
         IMPEL_ERROR_ARGUMENT,
         "draws numbers from %g up to %g. Put the lower bound first, and keep the width finite and above 0.", low, high);
-  return impel_map(impel_bind(random_uniform, seed, low, high - low, nextafter(high, low)), impel_iota(length));
+  return impel_map(draw, impel_iota(length));
+}
+
+impel_range impel_random_uniform(uint64_t seed, double low, double high, size_t length) {
+  const double width = high - low;
+  return uniform_range(impel_bind(random_uniform, seed, low, width, nextafter(high, low)), low, high, width, length);
+}
+
+impel_range impel_random_uniformf(uint64_t seed, float low, float high, size_t length) {
+  const float width = high - low;
+  return uniform_range(impel_bind(random_uniformf, seed, low, width, nextafterf(high, low)), low, high, width, length);
 }
 
 IMPEL_MAP_WITH(double, random_normal, (uint64_t seed; double mean, deviation;), (int64_t i),
                { return env.mean + env.deviation * impel_normal_at(env.seed, i); });
+IMPEL_MAP_WITH(float, random_normalf, (uint64_t seed; float mean, deviation;), (int64_t i),
+               { return env.mean + env.deviation * impel_normalf_at(env.seed, i); });
 
-impel_range impel_random_normal(uint64_t seed, double mean, double deviation, size_t length) {
+static impel_range normal_range(impel_function draw, double mean, double deviation, size_t length) {
   if (!isfinite(mean) || !isfinite(deviation) || deviation < 0)
     return range_failed(
         IMPEL_ERROR_ARGUMENT,
         "draws numbers with mean %g and deviation %g. Keep both finite, and the deviation at 0 or more.", mean,
         deviation);
-  return impel_map(impel_bind(random_normal, seed, mean, deviation), impel_iota(length));
+  return impel_map(draw, impel_iota(length));
+}
+
+impel_range impel_random_normal(uint64_t seed, double mean, double deviation, size_t length) {
+  return normal_range(impel_bind(random_normal, seed, mean, deviation), mean, deviation, length);
+}
+
+impel_range impel_random_normalf(uint64_t seed, float mean, float deviation, size_t length) {
+  return normal_range(impel_bind(random_normalf, seed, mean, deviation), mean, deviation, length);
 }

@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/exact_sum.h"
 #include "algorithms/segments.h"
 #include "algorithms/sort/sort.h"
 #include "checking/preconditions/preconditions.h"
@@ -43,8 +44,20 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
 impel_status(impel_reduce)(const impel_range *result, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS) | TAKES_LIMIT);
-  (CALL_HAS(&c, SEGMENTS) ? reduce_segments : reduce_whole)(&c, result, open_input(&c, in, 1));
+  view *source = open_input(&c, in, 1);
+  if (sums_exactly(&c))
+    exact_reduce_call(&c, result, source);
+  else
+    (CALL_HAS(&c, SEGMENTS) ? reduce_segments : reduce_whole)(&c, result, source);
   return call_end(&c);
+}
+
+// A job with no `op` sums exactly.
+static void reduce_runs(call *c, const reduce_runs_job *job) {
+  if (job->op)
+    call_run(c, &(any_job){ENGINE_reduce_runs, .reduce_runs = *job});
+  else
+    exact_reduce_runs(c, job);
 }
 
 // A run of sorted keys ends where the order says so. Unlike `==`, that makes all NaNs one key.
@@ -53,8 +66,9 @@ static void reduce_tied_keys(call *c, const reduce_runs_job *job, view *keys, co
   view *heads = copy_of(c, view_constant(c, BOOL_TYPE, &(bool){true}, length));
   assign(c, view_slice(c, heads, 1, length),
          goes_before(c, less, view_slice(c, keys, 0, length - 1), view_slice(c, keys, 1, length)));
-  RUN(c, reduce_runs, .out_keys = view_discard(c, BOOL_TYPE, length), .out_values = job->out_values,
-      .count = job->count, .runs = {heads}, .values = job->values, .op = job->op);
+  reduce_runs(
+      c, &(reduce_runs_job){
+             view_discard(c, BOOL_TYPE, length), job->out_values, job->count, {heads, NULL}, job->values, job->op});
   RUN(c, select, .out = job->out_keys, .count = job->count, .in = keys, .keep = heads);
 }
 
@@ -66,12 +80,14 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   view *label_room = open_room_for(c, out_keys, 0, labels->length, labels->type);
   view *total_room = open_room_for(c, out_values, 1, labels->length, folded_type(c, data->type));
   view *run_count = open_count(c, count, 2);
-  const function *op = open_op(c, data->type, total_room->type), *equal = open_equal(c, labels->type);
+  const function *op = sums_exactly(c) ? NULL : open_op(c, data->type, total_room->type);
+  const function *equal = open_equal(c, labels->type);
   const function *less = sorts_first ? open_less(c, labels->type) : NULL;
   labels = view_as_compared(c, labels, equal);
-  data = view_as(c, data, op->result, "the accumulator");
+  if (op) data = view_as(c, data, op->result, "the accumulator");
   label_room = view_as(c, label_room, labels->type, "a key");
-  total_room = view_as(c, total_room, op->result, "the accumulator");
+  if (op) total_room = view_as(c, total_room, op->result, "the accumulator");
+  if (!op) open_exact_sums(c, total_room, data);
   allow_in_place(c, 0, 3);
   allow_in_place(c, 1, 4);
 
@@ -81,11 +97,11 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
     if (less) sorted = sorted_copy(c, &(sorting){sorted, .less = less, .equal = equal, .op = op}, NO_WORKSPACE);
     const runs found = {sorted.keys, equal};
     const reduce_runs_job job = {label_room, total_room, run_count, found, sorted.values, op};
-    if (sorted.keys->length > 0) check_operator(c, sorted.values, op, NULL, (parts){.runs = found});
+    if (op && sorted.keys->length > 0) check_operator(c, sorted.values, op, NULL, (parts){.runs = found});
     if (less && !less->user && !type_is_exact(labels->type) && sorted.keys->length > 0)
       reduce_tied_keys(c, &job, sorted.keys, less);
     else
-      RUN(c, reduce_runs, job.out_keys, job.out_values, job.count, job.runs, job.values, job.op);
+      reduce_runs(c, &job);
     check_room_for_count(c, label_room, run_count, sorted.keys->length);
     check_room_for_count(c, total_room, run_count, sorted.keys->length);
   }

@@ -1,5 +1,6 @@
 #include "call/accumulator.h"
 #include "call/functions.h"
+#include "core/unrounded.h"
 #include "translator/units.h"
 
 #include <impel/bindings.h>
@@ -12,7 +13,7 @@ impel_function impel_builtin_function(impel_builtin builtin) { return (impel_fun
 
 const char *impel_function_name(impel_function given) {
   if (given.declaration) return given.declaration->name;
-  if (given.builtin <= IMPEL_BUILTIN_NONE || given.builtin > IMPEL_BUILTIN_MINUS) return NULL;
+  if (given.builtin <= IMPEL_BUILTIN_NONE || given.builtin > IMPEL_BUILTIN_EXACT_PLUS) return NULL;
   return function_name(&(const function){.kind = (function_kind)given.builtin});
 }
 
@@ -26,7 +27,12 @@ const impel_type *impel_result_type(impel_function given) {
 const impel_type *impel_accumulator_type(const impel_type *in, const impel_type *out, const impel_options *options) {
   if (!in || !out || options->op.declaration) return impel_result_type(options->op);
   const function_kind kind = options->op.builtin ? (function_kind)options->op.builtin : FUNCTION_PLUS;
+  if (kind == FUNCTION_EXACT_PLUS && out->class != TYPE_NAMELESS) return out;
   return accumulator_for(kind, in, out, value_is_set(&options->init) ? &options->init : NULL);
+}
+
+const impel_type *impel_partial_type(impel_function op, const impel_type *accumulator) {
+  return accumulator && op.builtin == IMPEL_BUILTIN_EXACT_PLUS ? type_unrounded(accumulator) : accumulator;
 }
 
 impel_status impel_report_error(impel_status status, const char *name, const impel_site *site, const char *message) {

@@ -42,6 +42,8 @@ const function *open_op(call *c, const impel_type *in, const impel_type *out) {
   if (kind == FUNCTION_MINUS)
     REFUSE(c, ARGUMENT,
            "`impel_minus` is not associative, so its result would depend on the grouping. Add, and subtract the sum.");
+  if (kind == FUNCTION_EXACT_PLUS)
+    REFUSE(c, ARGUMENT, "`impel_exact_plus` works only in impel_reduce and the reductions by key. Use `impel_plus`.");
   const impel_value *init = CALL_HAS(c, INIT) && value_is_set(&c->options->init) ? &c->options->init : NULL;
   const impel_type *type = kind == FUNCTION_USER || (in == out && !init) ? out : accumulator_for(kind, in, out, init);
   if (!type) {

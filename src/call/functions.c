@@ -17,6 +17,7 @@ static const char *const builtin_names[] = {[FUNCTION_PLUS] = "impel_plus",
                                             [FUNCTION_LOGICAL_AND] = "impel_logical_and",
                                             [FUNCTION_LOGICAL_OR] = "impel_logical_or",
                                             [FUNCTION_MINUS] = "impel_minus",
+                                            [FUNCTION_EXACT_PLUS] = "impel_exact_plus",
                                             [FUNCTION_LESS] = "<",
                                             [FUNCTION_EQUAL] = "==",
                                             [FUNCTION_NOT] = "!",
@@ -111,9 +112,11 @@ const function *function_declared(call *c, impel_declaration *declaration, const
 }
 
 const function *open_function(call *c, const impel_function *given, int argument, const impel_type *type) {
-  if (!given || (!given->declaration && (given->builtin <= IMPEL_BUILTIN_NONE || given->builtin > IMPEL_BUILTIN_MINUS)))
+  if (!given ||
+      (!given->declaration && (given->builtin <= IMPEL_BUILTIN_NONE || given->builtin > IMPEL_BUILTIN_EXACT_PLUS)))
     REFUSE(c, ARGUMENT, "%s is a function that was never set.", argument_text(c, argument));
   if (!given || !call_is_ok(c)) return no_function(c);
+  if (given->builtin == IMPEL_BUILTIN_EXACT_PLUS) return new_builtin(c, FUNCTION_PLUS, type); // of two terms
   if (!given->declaration) return new_builtin(c, (function_kind)given->builtin, type);
 
   const char *name = given->declaration->name;

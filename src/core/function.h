@@ -17,6 +17,9 @@ typedef enum function_kind {
   FUNCTION_LOGICAL_AND, // gives 0 or 1 in the operands' type
   FUNCTION_LOGICAL_OR,
   FUNCTION_MINUS,
+  // Only for reduce and reduce_segments, of floats or doubles. Their `init` is a double. Their result is any float of
+  // up to 8 bytes, or for reduce an unrounded sum, which has no `init`.
+  FUNCTION_EXACT_PLUS,
   FUNCTION_LESS,  // gives bool. -0.0 equals +0.0, NaNs equal each other and go last; structs go field by field
   FUNCTION_EQUAL, // gives bool. C's ==; structs go field by field
   FUNCTION_NOT,   // bool to bool

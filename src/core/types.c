@@ -1,5 +1,7 @@
 #include "core/types.h"
 
+#include "core/exact_sum.h"
+
 #include <impel/span.h>
 
 #include <float.h>
@@ -34,6 +36,7 @@ const impel_type fixed_types[FIXED_TYPES] = {
     [SPAN_INDEX] = {FIXED(SPAN_INDEX, TYPE_SPAN, impel_span, "impel_span"), .has_addresses = true},
     [WRITABLE_SPAN_INDEX] = {FIXED(WRITABLE_SPAN_INDEX, TYPE_WRITABLE_SPAN, impel_writable_span, "impel_writable_span"),
                              .has_addresses = true},
+    [UNROUNDED_INDEX] = {FIXED(UNROUNDED_INDEX, TYPE_OPAQUE, exact_sum, "an unrounded sum")},
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

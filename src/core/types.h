@@ -56,7 +56,15 @@ struct impel_type {
 #define EACH_NUMBER_KIND(X) X(BOOL, bool) EACH_INTEGER_KIND(X) EACH_FLOAT_KIND(X)
 
 // A number's index is its kind. The other fixed types follow the room that is kept for kinds.
-enum { MAX_KINDS = 32, POINTER_INDEX = MAX_KINDS, SPAN_INDEX, WRITABLE_SPAN_INDEX, STORED_BOOL_INDEX, FIXED_TYPES };
+enum {
+  MAX_KINDS = 32,
+  POINTER_INDEX = MAX_KINDS,
+  SPAN_INDEX,
+  WRITABLE_SPAN_INDEX,
+  STORED_BOOL_INDEX,
+  UNROUNDED_INDEX,
+  FIXED_TYPES
+};
 extern const impel_type fixed_types[FIXED_TYPES];
 extern const impel_type *interned_types[MAX_TYPES];
 

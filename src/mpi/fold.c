@@ -12,10 +12,11 @@ static const impel_type *accumulator_type(const collective *c, const impel_range
 
 // Returns room for each rank's total. This rank's is filled in if it is wanted.
 static impel_range *fold_own_part(collective *c, const impel_type *accumulator, bool is_wanted) {
-  impel_range *totals = scratch_on(c, impel_host(), accumulator, (size_t)c->ranks);
+  const impel_type *partial = impel_partial_type(c->given.op, accumulator);
+  impel_range *totals = scratch_on(c, impel_host(), partial, (size_t)c->ranks);
   const impel_range own = impel_slice(*totals, (size_t)c->rank, (size_t)c->rank + 1);
   const impel_range none = impel_slice(c->in, 0, 0);
-  if (is_ok(c)) memset(impel_address(own), 0, impel_type_size(accumulator));
+  if (is_ok(c)) memset(impel_address(own), 0, impel_type_size(partial));
   if (c->given.init.type) LOCAL(c, (impel_reduce)(&own, &none, &c->given));
 
   impel_options without_init = c->given;
@@ -52,7 +53,7 @@ impel_status(impel_mpi_reduce)(const impel_range *result, const impel_range *in,
   const impel_range all = totals_before(&c, totals, c.ranks);
   const impel_options on_place = given_on_place(&c);
   if (impel_length(all) == 0) { // the identity is that of the result's type
-    LOCAL(&c, (impel_reduce)(result, &all, &on_place));
+    LOCAL(&c, (impel_reduce)(result, &c.in, &on_place));
     return collective_end(&c);
   }
   if (c.rank == ROOT) LOCAL(&c, (impel_reduce)(whole, &all, &on_place));

@@ -62,6 +62,18 @@ static impel_status reduce_segments(workload *data) {
                       .on = data->on);
 }
 
+static impel_status exact_sum(workload *data) {
+  double sum = 0;
+  IMPEL_TRY(impel_reduce(&sum, ARRAY(SCRAMBLED), .op = impel_exact_plus, .on = data->on));
+  data->total = (int64_t)sum;
+  return IMPEL_OK;
+}
+
+static impel_status exact_segments(workload *data) {
+  return impel_reduce(impel_cast(double, impel_slice(ARRAY(FIRST_OUTPUT), 0, SEGMENTS)), ARRAY(INDICES),
+                      .segments = ARRAY(OFFSETS), .op = impel_exact_plus, .on = data->on);
+}
+
 static impel_status sort_keys(workload *data) { return impel_sort(OUTPUT(FIRST_OUTPUT), .on = data->on); }
 
 static impel_status sort_pairs(workload *data) {
@@ -166,6 +178,8 @@ const exercise exercises[] = {
     {"select", select_odd, true},
     {"reduce_runs", reduce_runs, true},
     {"reduce_segments", reduce_segments, true},
+    {"exact_sum", exact_sum, true},
+    {"exact_segments", exact_segments, true},
     {"sort_pairs", sort_pairs, true},
     {"sort_by_function", sort_by_function, true},
     {"sort_segments", sort_segments, true},

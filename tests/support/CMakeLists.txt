@@ -1,4 +1,4 @@
-add_library(test_support STATIC check.c arrays.c kits.c)
+add_library(test_support STATIC check.c arrays.c kits.c true_sums.c)
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(test_support PUBLIC impel::impel)
 

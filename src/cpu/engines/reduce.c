@@ -1,5 +1,6 @@
 // The length alone cuts the range into blocks. Workers fold them in any order, and the last one folds their totals.
 #include "cpu/engines/engines.h"
+#include "cpu/engines/parts/exact_sums.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/tiles/range_fold.h"
 #include "cpu/tiles/short_views.h"
@@ -45,6 +46,7 @@ LONG_WAY static bool reduce_by_blocks(struct work *work, const reduce_job *job) 
 }
 
 bool cpu_reduce(struct work *work, const reduce_job *job) {
+  if (job->op->kind == FUNCTION_EXACT_PLUS) return exact_reduce(work, job);
   const view *in = job->in;
   const bool is_stored_tile = view_is_contiguous(in) && in->step <= SHORT_BYTES && in->length * in->step <= TILE_BYTES;
   if (!is_stored_tile && !view_is_short(in)) return reduce_by_blocks(work, job);

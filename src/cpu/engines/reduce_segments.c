@@ -2,6 +2,7 @@
 // whatever the segments' lengths. A chunk writes the segments that end in it; linking carries the one that it leaves
 // open.
 #include "cpu/engines/engines.h"
+#include "cpu/engines/parts/exact_sums.h"
 #include "cpu/runtime/chain.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/tiles/compact.h"
@@ -211,6 +212,7 @@ static void reduce_each_segment(struct work *work, const reduce_segments_job *jo
 bool cpu_reduce_segments(struct work *work, const reduce_segments_job *job) {
   const int64_t segment_count = job->offsets->length - 1;
   if (segment_count <= 0) return true;
+  if (job->op->kind == FUNCTION_EXACT_PLUS) return exact_reduce_segments(work, job);
   if (segment_count > FEW_SEGMENTS || !view_is_short(job->offsets) || !view_is_short(job->in) ||
       !view_is_contiguous(job->out))
     return reduce_by_chunks(work, job);

@@ -3,6 +3,7 @@
 
 #include "call/functions.h"
 #include "call/views.h"
+#include "core/unrounded.h"
 #include "exec/chunked/chunks.h"
 #include "exec/chunked/pairwise.h"
 
@@ -102,7 +103,34 @@ static const void *fold_chunks(call *c, const scan_job *job) {
   return carry;
 }
 
+typedef struct exact_summing {
+  const view *in;
+  function unrounded;
+  exact_sum total;
+} exact_summing;
+
+static void sum_chunk_exactly(chunk *self, void *context) {
+  exact_summing *sum = context;
+  const view *in = chunk_view(self, sum->in, READS);
+  exact_sum own;
+  if (chunk_start(self)) fold_to_host(&self->call, &own, in, &sum->unrounded);
+  if (!chunk_take_turn(self)) return;
+  exact_merge(&sum->total, &own);
+  chunk_pass_turn(self);
+}
+
+static bool sum_exactly(call *c, const reduce_job *job) {
+  exact_summing sum = {job->in, *job->op, {{0}, 0}};
+  sum.unrounded.result = unrounded_type();
+  exact_sum result;
+  if (!run_on(c, (const view *[3]){job->in}, sum_chunk_exactly, &sum)) return false;
+  exact_finish(&result, job->result->type, &sum.total, job->init);
+  scalar_set(c, job->result, &result);
+  return call_is_ok(c);
+}
+
 static bool reduce(call *c, const reduce_job *job) {
+  if (job->op->kind == FUNCTION_EXACT_PLUS) return sum_exactly(c, job);
   scalar_set(c, job->result, fold_chunks(c, &(scan_job){.in = job->in, .op = job->op, .init = job->init}));
   return call_is_ok(c);
 }

@@ -1,4 +1,5 @@
 #include "gpu/engines/engines.h"
+#include "gpu/engines/parts/exact_sums.h"
 #include "gpu/engines/parts/large.h"
 #include "gpu/engines/parts/rounds.h"
 
@@ -6,6 +7,7 @@ bool gpu_reduce(struct work *work, const reduce_job *job) {
   static const kernel_file file = {"reduce.cu", {"impel_reduce"}};
   launcher run;
   if (!launcher_begin(&run, work)) return false;
+  if (job->op->kind == FUNCTION_EXACT_PLUS) return launcher_end(&run, launch_exact_sum(&run, job));
   if (is_large(job->in)) return launcher_end(&run, large_reduce(&run, job));
   program kernels;
   program_begin(&kernels, &file);

@@ -1,10 +1,12 @@
 #include "gpu/engines/engines.h"
+#include "gpu/engines/parts/exact_sums.h"
 #include "gpu/engines/parts/large.h"
 #include "gpu/engines/parts/tiling.h"
 
 static bool reduce_segments(launcher *run, const reduce_segments_job *job) {
   enum { CUT, REDUCE };
   static const kernel_file file = {"reduce_segments.cu", {"impel_cut_segments", "impel_reduce_segments"}};
+  if (job->op->kind == FUNCTION_EXACT_PLUS) return launch_exact_segments(run, job);
   if (is_large(job->in)) return large_reduce_segments(run, job);
   const impel_type *type = job->in->type;
   program kernels;

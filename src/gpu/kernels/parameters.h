@@ -28,6 +28,14 @@ typedef struct streamed_parameters {
   int bins, copies; // the histogram's; a block keeps `copies` of each bin in shared memory
 } streamed_parameters;
 
+// For exact sums of segments.
+enum { EXACT_TILE = 4096 };
+typedef struct exact_parameters {
+  long long length, segments;
+  void *long_sums; // an exact_sum for each tile
+  int batch;
+} exact_parameters;
+
 // For operators on large elements. Each thread takes a chunk of the input.
 typedef struct large_parameters {
   long long length, chunk_length, chunks, room, segments;

@@ -7,7 +7,7 @@ add_label(tsan divided.simulated)
 # Each kernel is slow to compile there, so it runs one test of each algorithm.
 add_emulated_test(
   divided.emulated
-  COMMAND devices_divided transform for_each reduce_and copy_if_keeps histograms users_order carries_values
+  COMMAND devices_divided transform exact for_each reduce_and copy_if_keeps histograms users_order carries_values
   ENVIRONMENT IMPEL_DEVICES= IMPEL_EMULATOR_DEVICES=4 IMPEL_EMULATOR_RACES=0 IMPEL_TEST_NEEDS=device IMPEL_TEST_FEW_TYPES=1
               IMPEL_TEST_KILOBYTES=150 OMP_WAIT_POLICY=passive
   LABELS devices)

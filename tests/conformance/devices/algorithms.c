@@ -1,4 +1,5 @@
 // Each algorithm that can be divided, against a plain loop.
+#include "true_sums.h"
 #include "ways.h"
 
 IMPEL_STRUCT(row, { int32_t key, position; });
@@ -35,6 +36,16 @@ TEST(transform_of_lazy_inputs) {
     EXPECT_ELEMENTS(out, expected, n);
     OK(impel_transform(impel_reversed(source), mix, impel_reversed(source), impel_iota(n), .on = on_with_tables()));
     EXPECT_ELEMENTS(impel_reversed(source), expected, n);
+  }
+}
+
+TEST(exact_sums_do_not_depend_on_the_chunks) {
+  EACH_WAY_AND_LENGTH(n, sizeof(double)) {
+    const double *terms = hard_terms(n, false);
+    double sum;
+    OK(impel_reduce(&sum, SPREAD(double, terms, n), .op = impel_exact_plus, .init = impel_value(double, 0x1p-1074),
+                    .on = way_on));
+    EXPECT_SAME_BITS(sum, true_sum(terms, n, &(double){0x1p-1074}, false));
   }
 }
 

@@ -1,4 +1,5 @@
 // The algorithms over a communicator, against plain loops over the whole input.
+#include "true_sums.h"
 #include "world.h"
 
 #include <math.h>
@@ -44,6 +45,30 @@ TEST(reduce_takes_variables_and_lazy_ranges) {
   entry smallest;
   OK(impel_mpi_reduce(&smallest, LIST(entry, {9, 0}, {-rank, 7}), WORLD, .op = impel_min));
   EXPECT(smallest.key == 1 - ranks && smallest.position == 7);
+}
+
+IMPEL_STRUCT(moments, {
+  double mass;
+  int32_t count;
+  float momentum[2];
+});
+
+TEST(exact_sums_do_not_depend_on_the_ranks) {
+  EACH_PART(own, sizeof(moments)) {
+    const double *masses = hard_terms(own.length, false), *momenta = hard_terms(own.length, true);
+    double sum;
+    OK(impel_mpi_reduce(&sum, placed_part(impel_type_of(double), masses, own), WORLD, .op = impel_exact_plus));
+    EXPECT_SAME_BITS(sum, true_sum(masses, own.length, NULL, false));
+
+    moments *whole = HOST(moments, own.length), total;
+    for (size_t i = 0; i < own.length; i++) whole[i] = (moments){masses[i], 2, {-0.0F, (float)momenta[i]}};
+    OK(impel_mpi_reduce(&total, placed_part(impel_type_of(moments), whole, own), WORLD, .op = impel_exact_plus,
+                        .init = impel_value(moments, 0.1, 1, {-0.0F, 3})));
+    EXPECT_SAME_BITS(total.mass, true_sum(masses, own.length, &(double){0.1}, false));
+    EXPECT_EQ(total.count, 1 + 2 * own.length);
+    EXPECT_SAME_BITS(total.momentum[0], -0.0);
+    EXPECT_SAME_BITS(total.momentum[1], true_sum(momenta, own.length, &(double){3}, true));
+  }
 }
 
 TEST(scans_keep_the_order_of_operands) {

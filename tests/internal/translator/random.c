@@ -79,12 +79,37 @@ static void test_reals(void) {
   EXPECT(is_near_share(near, 0.682689) && is_near_share(far, 0.02275));
 }
 
+static void test_floats(void) {
+  static float drawn[COUNT];
+  int below = 0, near = 0, far = 0;
+  FETCH(float, drawn, impel_random_uniformf(SEED, -1, 3, COUNT));
+  for (int i = 0; i < COUNT; i++) {
+    EXPECT(drawn[i] == -1 + 4 * impel_uniformf_at(SEED, i) && drawn[i] >= -1 && drawn[i] < 3);
+    below += drawn[i] < 0;
+  }
+  EXPECT(is_near_share(below, 0.25));
+  // Here one in 16 would round up to the bound.
+  FETCH(float, drawn, impel_random_uniformf(SEED, 0x1p20F, 0x1p20F + 1, COUNT));
+  for (int i = 0; i < COUNT; i++) EXPECT(drawn[i] >= 0x1p20F && drawn[i] < 0x1p20F + 1);
+
+  FETCH(float, drawn, impel_random_normalf(SEED, 10, 2, COUNT));
+  for (int i = 0; i < COUNT; i++) {
+    EXPECT(fabsf(drawn[i] - (10 + 2 * impel_normalf_at(SEED, i))) < 1e-5F);
+    near += fabsf(drawn[i] - 10) < 2;
+    far += drawn[i] > 14;
+  }
+  EXPECT(is_near_share(near, 0.682689) && is_near_share(far, 0.02275));
+  EXPECT(impel_validate(impel_random_uniformf(SEED, -3e38F, 3e38F, 1)) == IMPEL_ERROR_ARGUMENT);
+  EXPECT(impel_validate(impel_random_normalf(SEED, 0, -1, 1)) == IMPEL_ERROR_ARGUMENT);
+}
+
 int main(int argc, char **argv) {
   compile_if_asked(argc, argv);
   test_known_answers();
   test_bits();
   test_integers();
   test_reals();
+  test_floats();
   EXPECT(impel_validate(impel_random_integers(SEED, 1, 0, 1)) == IMPEL_ERROR_ARGUMENT);
   EXPECT(impel_validate(impel_random_uniform(SEED, 0, INFINITY, 1)) == IMPEL_ERROR_ARGUMENT);
   EXPECT(impel_validate(impel_random_uniform(SEED, NAN, 1, 1)) == IMPEL_ERROR_ARGUMENT);

@@ -15,6 +15,8 @@ typedef enum kernel_family {
   FAMILY_SELECT,
   FAMILY_REDUCE_RUNS,
   FAMILY_REDUCE_SEGMENTS,
+  FAMILY_EXACT_SUM,
+  FAMILY_EXACT_SEGMENTS,
 } kernel_family;
 
 typedef struct tuning {

@@ -31,6 +31,16 @@ static bool sum(void) {
   return (size_t)total == length / 2 * ((length - 1) / 2);
 }
 
+static bool exact_sums(void) {
+  const impel_range sums = impel_alloc(impel_device(0), double, 1);
+  double whole, first;
+  size_t count;
+  IMPEL_CHECK(impel_reduce(&whole, numbers, .op = impel_exact_plus));
+  IMPEL_CHECK(impel_reduce_by_key(room(1), sums, &count, impel_constant(0, length), numbers, .op = impel_exact_plus));
+  IMPEL_CHECK(impel_get(&first, sums, 0));
+  return whole == (double)(length * (length - 1) / 2) && first == whole;
+}
+
 static bool sort(void) {
   IMPEL_CHECK(impel_sort(numbers));
   return element(numbers, length / 3) == length / 3;
@@ -106,6 +116,7 @@ int main(int argc, char **argv) {
     const char *name;
     bool (*is_right)(void);
   } calls[] = {{"sum", sum},
+               {"exact_sums", exact_sums},
                {"sort", sort},
                {"top_k", top_k},
                {"nth_element", nth_element},
