@@ -42,7 +42,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
     job.runs.keys = keys;
   }
   allow_in_place(&c, 0, 1);
-  if (!offsets && !job.runs.keys) allow_chunked_fold(&c, source->length, job.op);
+  if (!offsets && !job.runs.keys) allow_chunked_fold(&c, source->length, job.op, true);
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
   if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))

@@ -154,10 +154,10 @@ static inline void allow_chunks(call *c, int64_t length, size_t scratch_bytes) {
 }
 
 // The same for a reduction or a scan.
-static inline void allow_chunked_fold(call *c, int64_t length, const function *op) {
+static inline void allow_chunked_fold(call *c, int64_t length, const function *op, bool is_scan) {
   allow_chunks(c, length, 0);
   c->chunking.may_round = c->moves_data && function_may_round(op);
-  if (c->chunking.may_round) c->chunking.scratch_bytes = (size_t)length * op->result->size;
+  if (c->chunking.may_round) c->chunking.scratch_bytes = (size_t)length * op->result->size * (is_scan ? 2 : 1);
 }
 
 static inline bool call_is_chunked(const call *c) { return c->chunking.plan != NULL; }
