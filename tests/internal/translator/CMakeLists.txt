@@ -27,6 +27,8 @@ add_source_test(compiler_options evaluation.c)
 foreach(name layouts evaluation compiler_options)
   target_compile_options(source_${name} PRIVATE -Wno-pedantic -Wno-missing-field-initializers)
 endforeach()
+# The host reads through a plain pointer into a packed struct, so a GPU must too.
+target_compile_options(source_layouts PRIVATE -fno-sanitize=alignment)
 target_compile_options(source_compiler_options PRIVATE -DWRAPS -fwrapv
                        $<$<C_COMPILER_ID:GNU>:-funsigned-bitfields -fsingle-precision-constant>)
 

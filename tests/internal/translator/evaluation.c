@@ -34,6 +34,8 @@ PROBE(order,
   found = n - next(&n); NOTE(found);
   found = n * next(&n); NOTE(found);
   found = n < next(&n); NOTE(found);
+  found = n += 2 * next(&n); NOTE(found);
+  found = next(&n) - 3 * n; NOTE(found);
   found = first_of(next(&both->a), *both, next(&both->a)); NOTE(found);
   slots[n & 3] = next(&n);
   slots[4 + (n & 3)] = next(&n) + 1;

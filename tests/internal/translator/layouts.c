@@ -63,13 +63,10 @@ PROBE(misaligned,
   NOTE((uintptr_t)&local % 16);
 );
 
-// x86 and ARM read through such a pointer, though a sanitizer objects.
-#ifndef __SANITIZE_ADDRESS__
 PROBE(escaping,
   struct record all[2] = {known, known};
   NOTE(bumped(&all[i & 1].words[1])); NOTE(all[0].words[1]);
 );
-#endif
 
 PROBE(flexible,
   int64_t room[4] = {0, 10, 20, 30};
@@ -101,9 +98,7 @@ int main(int argc, char **argv) {
   compile_if_asked(argc, argv);
   CHECK_PROBE(pragmas, 0);
   CHECK_PROBE(misaligned, 0);
-#ifndef __SANITIZE_ADDRESS__
   CHECK_PROBE(escaping, 0);
-#endif
   CHECK_PROBE(flexible, 0);
   CHECK_PROBE(bit_fields, 0);
   test_packed_elements();
