@@ -48,7 +48,8 @@ static void write_members(writer *to, const c_type *record) {
   // In a union these come first, so that empty braces zero it all.
   if (record->is_union || record->is_opaque) WRITE(to, "unsigned char bytes[%zu]; ", record->size);
   to->end_bit = 0;
-  for (const c_member *member = record->members; member < record->members + record->member_count; member++) {
+  for (size_t i = 0; i < record->member_count; i++) {
+    const c_member *member = &record->members[i];
     if (record->is_union) to->end_bit = 0;
     if (member->type->size == 0)
       write_flexible_array(to, record, member);

@@ -25,7 +25,8 @@ c_type *variable_type(parser *p, c_type *type) {
 }
 
 void fit_members(parser *p, c_type *record) {
-  for (c_member *member = record->members; member < record->members + record->member_count; member++) {
+  for (size_t i = 0; i < record->member_count; i++) {
+    c_member *member = &record->members[i];
     const size_t alignment = alignment_at(record, member->offset);
     if (!member->is_bit_field && alignment < member->type->alignment)
       member->type = declared_as(p, realigned(p, member->type, alignment), member->type);
