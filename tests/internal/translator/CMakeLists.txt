@@ -9,21 +9,21 @@ function(add_source_test name)
   add_emulated_test(source_${name}_emulated COMMAND source_${name} LABELS source)
 endfunction()
 
-foreach(name atomic c_library complex declarations expressions faults large local random)
+foreach(name atomic faults large local random)
   add_source_test(${name} ${name}.c)
+endforeach()
+foreach(name c_library complex declarations evaluation expressions gnu_extensions layouts)
+  add_source_test(${name} language/${name}.c)
 endforeach()
 add_source_test(two_files two_files.c two_files_other.c)
 set_source_files_properties(two_files_other.c PROPERTIES COMPILE_OPTIONS -funsigned-char)
 
 # With GNU C, assert expands to other text, and the extensions are at hand.
 add_source_test(gnu_faults faults.c)
-add_source_test(gnu_extensions gnu_extensions.c)
 set_target_properties(source_gnu_faults source_gnu_extensions PROPERTIES C_EXTENSIONS ON)
 target_compile_options(source_gnu_extensions PRIVATE -Wno-pedantic)
 
-add_source_test(layouts layouts.c)
-add_source_test(evaluation evaluation.c)
-add_source_test(compiler_options evaluation.c)
+add_source_test(compiler_options language/evaluation.c)
 foreach(name layouts evaluation compiler_options)
   target_compile_options(source_${name} PRIVATE -Wno-pedantic -Wno-missing-field-initializers)
 endforeach()
@@ -33,7 +33,7 @@ target_compile_options(source_compiler_options PRIVATE -DWRAPS -fwrapv
                        $<$<C_COMPILER_ID:GNU>:-funsigned-bitfields -fsingle-precision-constant>)
 
 # One of its functions is refused, so it has no run with --compile.
-add_executable(source_outer_macros outer_macros.c)
+add_executable(source_outer_macros language/outer_macros.c)
 target_link_libraries(source_outer_macros PRIVATE impel::impel)
 add_command_test(source_outer_macros COMMAND source_outer_macros LABELS source gpu)
 add_emulated_test(source_outer_macros_emulated COMMAND source_outer_macros LABELS source)

@@ -16,7 +16,7 @@ IMPEL_SHARED(
   typedef struct { char tag; int value; } less_tight;
 );
 IMPEL_STRUCT(reading, { uint8_t kind; double value; });
-IMPEL_MAP_WITH(double, weighed, (char kind; double factor;), (reading r), {
+IMPEL_MAP_WITH(double, weighed, (uint8_t kind; double factor;), (reading r), {
   return r.kind == env.kind ? r.value * env.factor : 0;
 });
 #pragma pack(pop)

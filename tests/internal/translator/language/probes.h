@@ -2,7 +2,7 @@
 #ifndef IMPEL_TESTS_SOURCE_PROBES_H
 #define IMPEL_TESTS_SOURCE_PROBES_H
 
-#include "check.h"
+#include "../check.h"
 
 IMPEL_SHARED(enum {MAX_NOTES = 96};);
 IMPEL_STRUCT(notes, {
