@@ -66,7 +66,7 @@ typedef struct impel_function {
 #define IMPEL_EFFECT_WITH(name, ...) IMPEL_DEFINE(EFFECT, WITH, void, name, __VA_ARGS__)
 
 /// Declares helpers, typedefs, enums and constant tables for the functions that follow it in this file.
-#define IMPEL_SHARED(...) IMPEL_SHARED_AS(IMPEL_JOIN(impel_shared_, __COUNTER__), __VA_ARGS__)
+#define IMPEL_SHARED(...) IMPEL_SHARED_AS(IMPEL_JOIN(impel_shared_, IMPEL_UNIQUE_NUMBER), __VA_ARGS__)
 // clang-format off
 #define IMPEL_SHARED_AS(object, ...) \
   IMPEL_BEGIN_DECLARATION IMPEL_DECLARE(object, .form = IMPEL_FORM_SHARED, .text = #__VA_ARGS__) \
@@ -81,7 +81,8 @@ typedef struct impel_function {
 /// Shares the ordinary C between these two lines, as `IMPEL_SHARED` would. It keeps its line numbers, for debuggers and
 /// messages, and may use the preprocessor. The file is usually a header, and its whole text goes into the program.
 /// In the parentheses, name your macros from elsewhere that the code uses or tests: `IMPEL_BEGIN_SHARED(N, MIN(a, b));`
-#define IMPEL_BEGIN_SHARED(...) IMPEL_BEGIN_SHARED_AS(IMPEL_JOIN(impel_shared_, __COUNTER__), #__VA_ARGS__, __VA_ARGS__)
+#define IMPEL_BEGIN_SHARED(...) \
+  IMPEL_BEGIN_SHARED_AS(IMPEL_JOIN(impel_shared_, IMPEL_UNIQUE_NUMBER), #__VA_ARGS__, __VA_ARGS__)
 #define IMPEL_END_SHARED() IMPEL_END_SHARED_CODE IMPEL_END_DECLARATION
 #endif
 

@@ -32,7 +32,7 @@ IMPEL_API size_t impel_type_size(const impel_type *type);
 /// Their types and the layout are checked at compile time:
 ///
 ///     IMPEL_ADOPT(struct atom, (float[3], position), (int, element));
-#define IMPEL_ADOPT(T, ...) IMPEL_ADOPT_AS(IMPEL_JOIN(impel_adopted_, __COUNTER__), T, __VA_ARGS__)
+#define IMPEL_ADOPT(T, ...) IMPEL_ADOPT_AS(IMPEL_JOIN(impel_adopted_, IMPEL_UNIQUE_NUMBER), T, __VA_ARGS__)
 
 typedef long double impel_bare_number __attribute__((aligned(8)));
 

@@ -74,4 +74,9 @@
 #define IMPEL_EACH_24(m, c, x, ...) m(c, 24, x) IMPEL_EACH_23(m, c, __VA_ARGS__)
 // clang-format on
 
+// Clang 23 takes __COUNTER__ for a C2y extension, and under -pedantic warns of it unless it comes from a system header.
+// The pragma holds from here to the end of this file.
+#pragma GCC system_header
+#define IMPEL_UNIQUE_NUMBER __COUNTER__
+
 #endif
