@@ -90,8 +90,9 @@ void extend_chain(parser *p, chain *to, const token *sign, expression right) {
   const bool wraps = wraps_around(p, sign, type);
   const bool keeps_type = type && are_same_integers(type, to->value.type);
   if (to->is_unwrapped && !(wraps && keeps_type)) *to = (chain){.value = end_chain(p, to)};
-  if (type && type->bits && !keeps_type) *to = (chain){.value = converted(p, end_chain(p, to), type)};
-  if (type && (wraps || type->bits) && !is_shift(sign)) right = converted(p, right, wraps ? without_sign(type) : type);
+  const bool has_odd_width = type && (to->value.type->bits || right.type->bits); // which C++ does not know of
+  if (has_odd_width && !keeps_type) *to = (chain){.value = converted(p, end_chain(p, to), type)};
+  if ((wraps || has_odd_width) && !is_shift(sign)) right = converted(p, right, wraps ? without_sign(type) : type);
 
   if (type) check_device_has(p, type);
   if (type || is_logical(sign))

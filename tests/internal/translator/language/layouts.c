@@ -77,7 +77,7 @@ PROBE(flexible,
 
 PROBE(bit_fields,
   struct entry e = {0xABCDEF0123 + i, 5, i, 1, i & 1}, *at = &e;
-  NOTE((uint64_t)(e.offset << 8) >> 12); NOTE((uint64_t)(e.tag - e.offset) >> 12); NOTE(e.offset > -1); NOTE(e.delta / 2u);
+  NOTE((uint64_t)(e.offset << 8) >> 12); NOTE((uint64_t)(e.tag - e.offset) >> 12); NOTE(e.offset > -1); NOTE(-1L < e.offset); NOTE(e.delta / 2u);
   NOTE((e.small = i) - 9 < 0); NOTE((e.small += i) - 9 < 0); NOTE(++e.small - 9 < 0); NOTE(e.small++ - 9 < 0);
   NOTE((e.tag++, e.small) - 9 < 0); NOTE(({ e.small; }) - 9 < 0); NOTE(e.small /= -1);
   NOTE(at++->seen++); NOTE(e.seen); NOTE(e.seen--); NOTE(--e.seen); NOTE(at - &e);
