@@ -7,7 +7,8 @@
 
 enum {
   RUN_BYTES = 128,
-  LEAST_RUN = 32,
+  LEAST_RUN = 16,
+  USUAL_RUN = 32, // where a chunk can hold it
   LEAST_CHUNK = 2048,
   MOST_CHUNK = 1 << 16, // less a little, for 16-bit run starts
   LEAST_BUCKETS = 16,
@@ -24,7 +25,8 @@ void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int6
                        int workers) {
   pass->sort = sort;
   pass->run_length = most(LEAST_RUN, RUN_BYTES / (int64_t)row_bytes(sort));
-  pass->most_buckets = (int)least(most_buckets, power_of_two_in(least(MOST_CHUNK, sort->capacity) / pass->run_length));
+  pass->most_buckets =
+      (int)least(most_buckets, power_of_two_in(least(MOST_CHUNK, 2 * sort->capacity) / pass->run_length));
   // Beside the runs there is an end for each chunk, and a last chunk that may be short.
   const int64_t run_count = longest / pass->run_length, row = pass->most_buckets + 1;
   pass->run_starts = carve(memory, run_count + run_count / LEAST_BUCKETS + 2 * row, sizeof(uint16_t));
@@ -56,7 +58,7 @@ void partition_plan(partition *pass, const worker *self, stretch whole) {
   method_for(sort, whole.part)->make_plan(sort, self, &pass->cuts, whole.part, sample_count, (int)wanted);
 
   pass->whole = whole;
-  pass->chunk_length = clamp(wanted * pass->run_length, LEAST_CHUNK, MOST_CHUNK - CACHE_LINE);
+  pass->chunk_length = clamp(wanted * most(pass->run_length, USUAL_RUN), LEAST_CHUNK, MOST_CHUNK - CACHE_LINE);
   pass->chunk_count = parts_needed(whole.count, pass->chunk_length);
   atomic_store(&pass->next_claim, 0);
 }

@@ -11,8 +11,8 @@
 #include "cpu/sort/vector/split.h"
 
 enum {
-  MOST_BUCKETS = 2048,
-  MOST_SAMPLES = 4096,
+  MOST_BUCKETS = 4096,
+  MOST_SAMPLES = 8192,
   CELL_BITS = 12,
   SURVEY_LENGTH = 1024,
   CLASSIFIED_LENGTH = 256,

@@ -3,37 +3,29 @@
 #include <string.h>
 
 enum {
-  CELL_SHIFT_BITS = 5,
-  CELL_SHIFT_MASK = (1 << CELL_SHIFT_BITS) - 1,
   PLAN_BITS = 24, // of the window that cells are made from
+  STEP_BITS = 4,  // a cell counts in such fractions of a bucket
   OVERLOAD = 4,   // cells are worth their time once a plain digit gives a bucket this many times its share
 };
+_Static_assert(MOST_BUCKETS << STEP_BITS <= UINT16_MAX + 1, "A cell holds two numbers of steps.");
 
-// The cell that turns a window into the bucket `offset + (window >> shift)`, modulo 2^16.
-static cell cell_of(uint32_t offset, int shift) { return offset << CELL_SHIFT_BITS | (uint32_t)shift; }
-
-// Gives each crowded cell several buckets, and lets sparse neighbours share one.
-static int share_out_cells(plan *cuts, const uint32_t *loads, uint32_t cell_count, uint32_t quota) {
+// Gives each cell as much of the buckets as it has of the sample. A crowded cell gets whole buckets of its own.
+static void share_out_cells(plan *cuts, const uint32_t *loads, uint32_t cell_count, size_t sample_count) {
+  enum { STEPS = 1 << STEP_BITS };
   cell *cells = cuts->table;
-  int bucket = 0;
-  uint32_t open_load = 0;
-  bool is_open = false;
-  for (uint32_t c = 0; c < cell_count; c++) {
-    if (loads[c] < 2 * quota) {
-      cells[c] = cell_of((uint32_t)bucket, PLAN_BITS);
-      open_load += loads[c];
-      is_open = open_load < quota;
-      if (!is_open) bucket++, open_load = 0;
-      continue;
-    }
-    const int bits = (int)least(bit_width(loads[c] / quota) - 1, cuts->cell_shift);
-    bucket += is_open;
-    cells[c] = cell_of((uint32_t)bucket - (c << bits), cuts->cell_shift - bits);
-    bucket += 1 << bits;
-    is_open = false, open_load = 0;
+  const uint64_t steps_for_a_sample =
+      (((uint64_t)cuts->bucket_count << STEP_BITS) - 1) * (UINT16_MAX + 1) / sample_count;
+  for (uint64_t c = 0, before = 0; c < cell_count; before += loads[c++]) {
+    uint32_t begin = (uint32_t)(before * steps_for_a_sample >> 16),
+             end = (uint32_t)((before + loads[c]) * steps_for_a_sample >> 16);
+    if (end - begin >= 2 * STEPS) begin = (begin + STEPS - 1) & -(uint32_t)STEPS, end &= -(uint32_t)STEPS;
+    cells[c] = (end - begin) << 16 | begin;
   }
-  return bucket + is_open;
 }
+
+// A cell holds the step at which it begins and, in its high half, how many it spans. This also works on vectors.
+#define BUCKET_IN_CELL(own, window, shift) \
+  ((((own)&UINT16_MAX) + (((own) >> 16) * ((window) & ((1U << (shift)) - 1)) >> (shift))) >> STEP_BITS)
 
 static uint32_t count_loads(uint32_t *loads, const uint64_t *ranks, size_t count, rank_window window) {
   uint32_t heaviest = 0;
@@ -93,14 +85,13 @@ void plan_by_ranks(const sorter *sort, const worker *self, plan *cuts, int part,
   if (cuts->window.shift == 0 || count_loads(loads, ranks, sample_count, cuts->window) <= OVERLOAD * (share + 2))
     return;
 
-  // A crowded cell also closes the bucket before it, so there can be half as many buckets again as quotas.
   const rank_window cells = window_between(low, high, CELL_BITS);
   count_loads(loads, ranks, sample_count, cells);
   cuts->window = window_between(low, high, PLAN_BITS);
   cuts->has_cells = true;
   cuts->cell_shift = cells.shift - cuts->window.shift;
-  cuts->bucket_count = share_out_cells(cuts, loads, last_window(cells) + 1,
-                                       (uint32_t)parts_needed(3 * (int64_t)sample_count, 2 * ((int64_t)wanted - 1)));
+  cuts->bucket_count = wanted;
+  share_out_cells(cuts, loads, last_window(cells) + 1, sample_count);
 }
 
 #ifdef __x86_64__
@@ -115,8 +106,8 @@ IMPEL_TARGET_avx2 static size_t look_up_by_vectors(const plan *cuts, const uint3
   size_t done = 0;
   for (; done + LANES <= count; done += LANES) {
     const words window = (words)_mm256_loadu_si256((const void *)(windows + done));
-    const words rule = (words)_mm256_i32gather_epi32(cells, (__m256i)(window >> cell_shift), sizeof(cell));
-    const __m256i found = (__m256i)(((rule >> CELL_SHIFT_BITS) + (window >> (rule & CELL_SHIFT_MASK))) & UINT16_MAX);
+    const words own = (words)_mm256_i32gather_epi32(cells, (__m256i)(window >> cell_shift), sizeof(cell));
+    const __m256i found = (__m256i)BUCKET_IN_CELL(own, window, cell_shift);
     _mm_storeu_si128((void *)(buckets + done),
                      _mm_packus_epi32(_mm256_castsi256_si128(found), _mm256_extracti128_si256(found, 1)));
   }
@@ -131,8 +122,8 @@ static void look_up_cells(const plan *cuts, const uint32_t *windows, size_t coun
   if (simd_level() >= IMPEL_SIMD_AVX2) done = look_up_by_vectors(cuts, windows, count, buckets);
 #endif
   for (const int cell_shift = cuts->cell_shift; done < count; done++) {
-    const cell rule = cells[windows[done] >> cell_shift];
-    buckets[done] = (uint16_t)((rule >> CELL_SHIFT_BITS) + (windows[done] >> (rule & CELL_SHIFT_MASK)));
+    const cell own = cells[windows[done] >> cell_shift];
+    buckets[done] = (uint16_t)BUCKET_IN_CELL(own, windows[done], cell_shift);
   }
 }
 
