@@ -32,7 +32,7 @@ static const architecture ROOMY = {
     .least_digit_sorted_share = 6000, .least_launched_share = 120000, .least_launched_pair_share = 1 << 18,
     .least_doubled_percent = 72,
     .most_lone_length = 512, .most_ranked_share = 2304,
-    .least_sampled_share = 1 << 14, .bucket_tiles_percent = 140,
+    .least_sampled_share = 1 << 12, .bucket_tiles_percent = 140,
     .window_percent = 75,
     .search_threads = 1024, .search_blocks = 2, .top_bytes = 64 << 10, .leaf_bits = 4, .node_bytes = 32,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 18,
