@@ -1,5 +1,6 @@
 // Runs of equal neighbours.
 #include "algorithms/compare.h"
+#include "algorithms/stored.h"
 
 impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in, const impel_options *options) {
   call c;
@@ -9,6 +10,7 @@ impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_ra
   view *room = view_as(&c, open_room_for(&c, out, 0, source->length, source->type), found.keys->type, "the input");
   view *total = open_count(&c, count, 1);
   allow_in_place(&c, 0, 2);
+  refuse_lossy_move(&c, room, found.keys);
   if (call_start(&c)) RUN(&c, reduce_runs, .out_keys = room, .count = total, .runs = found);
   check_room_for_count(&c, room, total, found.keys->length);
   return call_end(&c);
@@ -26,6 +28,7 @@ impel_status(impel_run_length_encode)(const impel_range *out_values, const impel
   check_holds_count(&c, lengths, length);
   view *total = open_count(&c, count, 2);
   allow_in_place(&c, 0, 3);
+  refuse_lossy_move(&c, values, found.keys);
   if (call_start(&c)) {
     const impel_type *counter = type_is_integer(lengths->type) ? lengths->type : INDEX_TYPE;
     view *counted = view_as(&c, lengths, counter, ""),

@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/stored.h"
 
 IMPEL_MAP(bool, is_true, (bool flag), { return flag; });
 
@@ -31,6 +32,7 @@ static impel_status filter(const char *name, bool keeps_true, const impel_range 
   view *total = open_count(&c, count, 1);
   view *room = open_selection(&c, out, source);
   view *flags = open_test(&c, source, predicate, 3);
+  move_as_stored(&c, &room, &source);
   allow_chunks(&c, source->length, (size_t)source->length * source->type->size);
   if (call_start(&c)) select_into(&c, room, total, source, keeps_true ? flags : negation(&c, flags));
   return call_end(&c);
@@ -54,7 +56,9 @@ impel_status(impel_remove)(const impel_range *out, size_t *count, const impel_ra
   view *total = open_count(&c, count, 1);
   view *room = open_selection(&c, out, source);
   const wanted_value unwanted = open_wanted(&c, source, value, 3);
-  if (call_start(&c)) select_into(&c, room, total, source, negation(&c, matches(&c, source, &unwanted)));
+  view *moved = source;
+  move_as_stored(&c, &room, &moved);
+  if (call_start(&c)) select_into(&c, room, total, moved, negation(&c, matches(&c, source, &unwanted)));
   return call_end(&c);
 }
 
@@ -77,6 +81,7 @@ impel_status(impel_partition)(const impel_range *out, size_t *count, const impel
   view *total = open_count(&c, count, 1);
   view *room = open_selection(&c, out, source);
   view *flags = open_test(&c, source, predicate, 3);
+  move_as_stored(&c, &room, &source);
   if (check_room(&c, room, source->length) && call_start(&c))
     WITH_REHEARSALS (&c, source, room, flags) partition(&c, room, total, source, flags);
   return call_end(&c);
@@ -94,6 +99,8 @@ impel_status(impel_partition_copy)(const impel_range *kept, const impel_range *r
   view *flags = open_test(&c, source, predicate, 4);
   allow_in_place(&c, 0, 3);
   allow_in_place(&c, 1, 3);
+  refuse_lossy_move(&c, first, source);
+  refuse_lossy_move(&c, second, source);
   if (call_start(&c)) {
     const int64_t kept_count = select_both(&c, first, second, total, source, flags);
     check_room(&c, first, kept_count);

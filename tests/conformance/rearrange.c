@@ -118,3 +118,41 @@ TEST(all_orders_of_four_are_as_likely) {
   }
   EXPECT(orders == ORDERS && chi_squared < 60);
 }
+
+IMPEL_MAP(bool, is_even, (int number), { return number % 2 == 0; });
+
+TEST(elements_that_move_in_place_keep_what_a_cast_drops) {
+  const impel_range stored = LIST(double, 1.5, 2.25, 3.75, 4.125), whole = impel_cast(int, stored);
+  size_t count;
+  OK(impel_reverse(whole));
+  EXPECT_LIST(double, stored, 4.125, 3.75, 2.25, 1.5);
+  OK(impel_rotate(whole, 1));
+  EXPECT_LIST(double, stored, 3.75, 2.25, 1.5, 4.125);
+  OK(impel_swap(impel_slice(whole, 0, 2), impel_slice(whole, 2, 4)));
+  EXPECT_LIST(double, stored, 1.5, 4.125, 3.75, 2.25);
+  OK(impel_partition(whole, &count, whole, is_even));
+  EXPECT_LIST(double, stored, 4.125, 2.25, 1.5, 3.75);
+  const impel_range shuffled = ROOM(double, 4);
+  OK(impel_shuffle(shuffled, stored, 7));
+  OK(impel_shuffle(whole, whole, 7));
+  EXPECT_ELEMENTS(stored, fetched(shuffled), 4);
+
+  OK(impel_copy(stored, LIST(double, 1.5, 2.25, 3.75, 4.125)));
+  OK(impel_remove(whole, &count, whole, 1));
+  EXPECT_LIST(double, stored, 2.25, 3.75, 4.125);
+  OK(impel_copy_if(whole, &count, impel_slice(whole, 0, 3), is_even));
+  EXPECT_LIST(double, stored, 2.25, 4.125);
+}
+
+TEST(other_moves_through_a_cast_are_refused) {
+  const impel_range stored = LIST(double, 1.5, 1.25), whole = impel_cast(int, stored), numbers = LIST(int, 7, 8);
+  size_t count;
+  REFUSED(impel_swap(whole, numbers), TYPE, "stored in different types");
+  REFUSED(impel_swap(stored, impel_cast(double, numbers)), TYPE, "stored in different types");
+  REFUSED(impel_unique(whole, &count, whole), TYPE, "`whole`", "conversion");
+  REFUSED(impel_run_length_encode(whole, numbers, &count, whole), TYPE, "conversion");
+  REFUSED(impel_partition_copy(numbers, whole, &count, whole, is_even), TYPE, "conversion");
+  EXPECT_LIST(double, stored, 1.5, 1.25);
+  OK(impel_unique(numbers, &count, whole));
+  EXPECT(count == 1);
+}
