@@ -3,13 +3,14 @@
 enum { RANK_TILES, RANK_RUNS };
 static const kernel_file RANK_MERGE_FILE = {"sort/rank_merge.cu", {"impel_rank_tiles", "impel_rank_runs"}};
 
-enum { PLACE_TILES, SORT_TILES, CUT_RUNS, MERGE_RUNS, DRAW, PICK, COUNT_BUCKETS, ADD_UP, LIST, SCATTER_BUCKETS };
-#define MERGE_KERNELS "impel_place_tiles", "impel_sort_tiles", "impel_cut_runs", "impel_merge_runs"
-static const kernel_file MERGE_SORT_FILE = {"sort/merge_sort.cu", {MERGE_KERNELS}};
+enum { PLACE_TILES, SORT_TILES, CUT_RUNS, MERGE_RUNS };
+static const kernel_file MERGE_SORT_FILE = {
+    "sort/merge_sort.cu", {"impel_place_tiles", "impel_sort_tiles", "impel_cut_runs", "impel_merge_runs"}};
+
+enum { DRAW, PICK, COUNT_BUCKETS, ADD_UP, LIST, SCATTER_BUCKETS };
 static const kernel_file SAMPLE_SORT_FILE = {"sort/sample_sort.cu",
-                                             {MERGE_KERNELS, "impel_draw_samples", "impel_pick_splitters",
-                                              "impel_count_buckets", "impel_add_up_chunks", "impel_list_buckets",
-                                              "impel_scatter_buckets"}};
+                                             {"impel_draw_samples", "impel_pick_splitters", "impel_count_buckets",
+                                              "impel_add_up_chunks", "impel_list_buckets", "impel_scatter_buckets"}};
 
 enum {
   FEWEST_BUCKET_BITS = 4, // of a round that is worth its time
@@ -83,10 +84,11 @@ bool merge_sort_prepare(merge_sort *merging, sorter *sort) {
   merging->round = (sample_parameters){0};
   merging->rounds = 0;
   if (!by_rank) choose_rounds(merging, sort);
-  const kernel_file *file = by_rank ? &RANK_MERGE_FILE : merging->rounds > 0 ? &SAMPLE_SORT_FILE : &MERGE_SORT_FILE;
-  block_sort_begin(&merging->blocks, sort, file, MERGE_SORT, merging->rounds > 0 ? scatter_bytes(sort) : 0);
+  block_sort_begin(&merging->blocks, sort, by_rank ? &RANK_MERGE_FILE : &MERGE_SORT_FILE, MERGE_SORT, 0);
   bind_constant(&merging->blocks.kernels, "CUT_THREADS", sort->limits->cut_threads);
+  block_sort_begin(&merging->sampling, sort, &SAMPLE_SORT_FILE, MERGE_SORT, scatter_bytes(sort));
   if (!launcher_load(&sort->run, &merging->blocks.kernels)) return false;
+  if (merging->rounds > 0 && !launcher_load(&sort->run, &merging->sampling.kernels)) return false;
   if (!by_rank && !sort->scope.listed && sort->length <= tile_of(sort)) return true;
 
   table_layout layout = {0};
@@ -111,15 +113,16 @@ static bool merge_by_rank(merge_sort *merging, sorter *sort) {
   return ok;
 }
 
-// The parameters of a round start with those of the merge sort, so they serve every kernel.
 static bool run_kernel(merge_sort *merging, sorter *sort, int kernel, int64_t blocks, size_t shared_bytes) {
-  const launch_shape grid = {blocks, merging->blocks.shape.threads, shared_bytes, false};
-  return launch(&sort->run, &merging->blocks.kernels, kernel, grid, &merging->round);
+  const launch_shape grid = {blocks, merging->sampling.shape.threads, shared_bytes, false};
+  return launch(&sort->run, &merging->sampling.kernels, kernel, grid, &merging->round);
 }
 
 static bool place_tiles(merge_sort *merging, sorter *sort, int64_t tiles) {
+  const int threads = merging->blocks.shape.threads;
+  const launch_shape grid = {.blocks = divide_up(tiles, threads), .threads = threads};
   return !merging->round.sort.scope.listed ||
-         run_kernel(merging, sort, PLACE_TILES, divide_up(tiles, merging->blocks.shape.threads), 0);
+         launch(&sort->run, &merging->blocks.kernels, PLACE_TILES, grid, &merging->round.sort);
 }
 
 // Sorts each segment's tile of samples where it lies.
@@ -143,7 +146,7 @@ static bool run_round(merge_sort *merging, sorter *sort, int number) {
                   run_kernel(merging, sort, COUNT_BUCKETS, round->chunk_count, splitter_bytes(sort)) &&
                   run_kernel(merging, sort, ADD_UP, (int64_t)1 << round->bucket_bits, 0) &&
                   run_kernel(merging, sort, LIST, segments, 0) &&
-                  run_kernel(merging, sort, SCATTER_BUCKETS, tiles, merging->blocks.shared_bytes + scatter_bytes(sort));
+                  run_kernel(merging, sort, SCATTER_BUCKETS, tiles, merging->sampling.shared_bytes);
   round->sort.scope = round->next;
   round->sort.first_side = !round->sort.first_side;
   return ok;

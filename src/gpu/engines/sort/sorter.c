@@ -37,9 +37,8 @@ void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_fi
 }
 
 void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
-                      size_t scatter_bytes) {
-  sort_program_begin(begun, sort, file, sorter_shape(sort, kernel), scatter_bytes);
-  begun->shared_bytes -= scatter_bytes;
+                      size_t extra_bytes) {
+  sort_program_begin(begun, sort, file, sorter_shape(sort, kernel), extra_bytes);
   bind_constant(&begun->kernels, "KEY_ALIGNMENT", unit_of(sort->job->keys));
   bind_function(&begun->kernels, "Less", sort->job->less);
   bind_view(&begun->kernels, "Table", sort->job->table);

@@ -32,9 +32,9 @@ size_t stage_bytes(const sorter *sort, block_shape shape);
 void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_file *file, block_shape shape,
                         size_t extra_bytes);
 
-// The same for kernels/sort/block_sort.cuh. Only the scatter of a sample sort is launched with `scatter_bytes` more.
+// The same for kernels/sort/block_sort.cuh.
 void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
-                      size_t scatter_bytes);
+                      size_t extra_bytes);
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 

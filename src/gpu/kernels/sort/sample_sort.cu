@@ -1,8 +1,8 @@
-// The merge sort with rounds of a sample sort before it. A round cuts each segment into up to 256 shorter ones, which
-// saves four merge passes for the cost of about one and a half. The kernels of a round stand in the order of their use.
+// The rounds of a sample sort, which go before the merge sort. A round cuts each segment into up to 256 shorter ones,
+// which saves four merge passes for the cost of about one and a half. The kernels stand in the order of their use.
 //
 // A poor sample costs only time, since the merge sort takes segments of any length.
-#include "merge_sort.cu"
+#include "placed_tiles.cuh"
 #include "stable_ranks.cuh"
 
 constexpr int WARPS = THREADS / WARP;
