@@ -93,8 +93,8 @@ static view *exact_integer_bins(call *c, view *source, long double low, long dou
 
 static bool needs_integer_bins(const view *source, long double low, long double high, int64_t bins) {
   const long double exact = 0x1p53L;
-  return type_is_integer(source->type) && low == floorl(low) && high == floorl(high) && high - low <= 0x1p64L &&
-         (-low > exact || high > exact || (high - low) * bins > exact);
+  return (-low > exact || high > exact || (high - low) * bins > exact) && type_is_integer(source->type) &&
+         low == floorl(low) && high == floorl(high) && high - low <= 0x1p64L;
 }
 
 static view *even_bins(call *c, view *source, double low, double high, double bins) {

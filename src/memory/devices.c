@@ -148,7 +148,10 @@ impel_place impel_best(void) {
   // The search starts where it last ended, since a device that another process had may be free by now.
   static atomic_int best;
   for (int index = best, count = count_devices(&ignored); index < count; index++)
-    if (place_check(impel_device(index), &ignored)) return impel_device(best = index);
+    if (place_check(impel_device(index), &ignored)) {
+      best = index;
+      return impel_device(index);
+    }
   return impel_host();
 }
 

@@ -26,14 +26,14 @@ void raise_fault(struct work *work, fault raised) {
   work->fault.site = raised.site;
 }
 
-inline void guard_enter(guard *own, struct work *work, const function *running) {
+void guard_enter(guard *own, struct work *work, const function *running) {
   own->work = work;
   own->running = running;
   own->outer = innermost;
   innermost = own;
 }
 
-inline void guard_leave(const guard *own) { innermost = own->outer; }
+void guard_leave(const guard *own) { innermost = own->outer; }
 
 static void run_with_way_out(guard *own, void (*code)(void *argument), void *argument) {
   if (_setjmp(own->way_out) == 0) code(argument);
