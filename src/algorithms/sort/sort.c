@@ -3,6 +3,7 @@
 
 #include "algorithms/segments.h"
 #include "algorithms/sort/packed_keys.h"
+#include "algorithms/sort/string_sort.h"
 #include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
 
@@ -60,6 +61,7 @@ static rows sorted_small_rows(call *c, const sorting *what, workspace room) {
 static view *sorted_positions(call *c, view *target, view *keys, view *offsets, const function *less, workspace room) {
   view *positions = view_limited_as(view_sequence(c, 0, 1, keys->length), keys);
   keys = view_as(c, keys, less->parameters[0], "what the order compares");
+  if (!offsets && sorts_as_strings(c, keys, less)) return sorted_string_positions(c, keys, less);
   if (is_small(keys)) {
     const impel_type *type = type_of_positions(keys->length);
     if (target && !(is_plain(target) && type_is_integer(target->type) && target->type->size == type->size))
@@ -77,7 +79,8 @@ static view *sorted_positions(call *c, view *target, view *keys, view *offsets, 
 
 rows sorted_copy(call *c, const sorting *what, workspace room) {
   rows moved = what->source;
-  if (rows_can_move(moved, what->less)) return sorted_small_rows(c, what, room);
+  if (rows_can_move(moved, what->less) && (what->offsets || !sorts_as_strings(c, moved.keys, what->less)))
+    return sorted_small_rows(c, what, room);
 
   // The positions are sorted in the memory that the rows will take afterwards.
   const int64_t length = moved.keys->length;
