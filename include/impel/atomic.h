@@ -13,6 +13,11 @@
 #define impel_atomic_min(pointer, value) IMPEL_ATOMIC(MIN, min, pointer, value)
 #define impel_atomic_max(pointer, value) IMPEL_ATOMIC(MAX, max, pointer, value)
 
+/// Combines an integer with `value` bit by bit, and returns the number from before.
+#define impel_atomic_and(pointer, value) IMPEL_ATOMIC_BITS(__atomic_fetch_and, impel_device_and, pointer, value)
+#define impel_atomic_or(pointer, value) IMPEL_ATOMIC_BITS(__atomic_fetch_or, impel_device_or, pointer, value)
+#define impel_atomic_xor(pointer, value) IMPEL_ATOMIC_BITS(__atomic_fetch_xor, impel_device_xor, pointer, value)
+
 /// Stores `value`, and returns the number from before.
 #define impel_atomic_exchange(pointer, value) IMPEL_ATOMIC(EXCHANGE, exchange, pointer, value)
 

@@ -10,6 +10,11 @@
 
 #include <impel/table.h>
 
+#define MATCHING_SLOT(T, bucket, code, k) ((bucket).entries[k] & -(T)((bucket).codes[k] == (code)))
+#define MATCHING_ENTRY(T, bucket, code)                                                                        \
+  (MATCHING_SLOT(T, bucket, code, 0) | MATCHING_SLOT(T, bucket, code, 1) | MATCHING_SLOT(T, bucket, code, 2) | \
+   MATCHING_SLOT(T, bucket, code, 3))
+
 // clang-format off
 IMPEL_LIBRARY_CODE(impel_table_code,
   enum {
@@ -28,16 +33,17 @@ IMPEL_LIBRARY_CODE(impel_table_code,
     IMPEL_STRING_KEYS  // `keys` holds their bytes, and `parts` their int64_t offsets
   } impel_key_form;
 
-  // A slot has its position plus one, so an empty bucket is all zeroes. A narrow one holds the high halves of codes
-  // whose low halves are 0, as those of all hashes below 2^32 are.
+  // A slot's entry is twice its position plus two, so an empty bucket is all zeroes. The first entry is odd if a code
+  // has passed on to the next bucket. A narrow bucket holds the high halves of codes whose low halves are 0, as those of
+  // all hashes below 2^32 are.
   typedef struct impel_narrow_bucket {
     _Alignas(32) uint32_t codes[IMPEL_SLOTS];
-    uint32_t ranks[IMPEL_SLOTS];
+    uint32_t entries[IMPEL_SLOTS];
   } impel_narrow_bucket;
 
   typedef struct impel_wide_bucket {
     _Alignas(64) uint64_t codes[IMPEL_SLOTS];
-    uint64_t ranks[IMPEL_SLOTS];
+    uint64_t entries[IMPEL_SLOTS];
   } impel_wide_bucket;
 
   IMPEL_INLINE uint64_t impel_code_of(uint64_t hash) {
@@ -58,28 +64,20 @@ IMPEL_LIBRARY_CODE(impel_table_code,
 
   IMPEL_INLINE bool impel_is_narrow(uint64_t element) { return element == IMPEL_ELEMENT_CODE(impel_narrow_bucket); }
 
-  // Whether a query hits or misses decides no branch.
+  // Whether a query hits or misses decides no branch. Only one bucket in twenty has passed a code on.
   IMPEL_INLINE int64_t impel_position_of_code(impel_span buckets, uint64_t code) {
     int64_t at = impel_home_bucket(code, buckets.length);
     if (impel_is_narrow(buckets.memory.element)) {
       for (;; at = impel_next_bucket(at, buckets.length)) {
         const impel_narrow_bucket bucket = impel_at(impel_narrow_bucket, buckets, at);
-        uint32_t rank = 0, is_open = 0;
-        for (int k = 0; k < IMPEL_SLOTS; k++) {
-          rank |= bucket.ranks[k] & -(uint32_t)(bucket.codes[k] == (uint32_t)(code >> 32));
-          is_open |= bucket.ranks[k] == 0;
-        }
-        if (rank | is_open) return (uint32_t)code == 0 ? (int64_t)rank - 1 : -1;
+        const uint32_t found = MATCHING_ENTRY(uint32_t, bucket, (uint32_t)(code >> 32)) >> 1;
+        if (found | (~bucket.entries[0] & 1)) return (uint32_t)code == 0 ? (int64_t)found - 1 : -1;
       }
     }
     for (;; at = impel_next_bucket(at, buckets.length)) {
       const impel_wide_bucket bucket = impel_at(impel_wide_bucket, buckets, at);
-      uint64_t rank = 0, is_open = 0;
-      for (int k = 0; k < IMPEL_SLOTS; k++) {
-        rank |= bucket.ranks[k] & -(uint64_t)(bucket.codes[k] == code);
-        is_open |= bucket.ranks[k] == 0;
-      }
-      if (rank | is_open) return (int64_t)rank - 1;
+      const uint64_t found = MATCHING_ENTRY(uint64_t, bucket, code) >> 1;
+      if (found | (~bucket.entries[0] & 1)) return (int64_t)found - 1;
     }
   }
 

@@ -240,6 +240,7 @@ static const char *const impel_functions[] = {
       typedef struct impel_span impel_span;
       typedef struct impel_writable_span impel_writable_span;
       double impel_device_add(), impel_device_min(), impel_device_max(), impel_device_exchange();
+      double impel_device_and(), impel_device_or(), impel_device_xor();
       _Bool impel_device_compare_exchange();
       void *impel_raise_span_fault(), impel_raise_subspan_fault(), impel_raise_assertion();
       void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted, uint64_t site) {

@@ -94,9 +94,15 @@ IMPEL_TYPED_UPDATE(double, double)
   IMPEL_NATIVE_ELSE((IMPEL_CHECK_ATOMIC(pointer), IMPEL_UPDATER(pointer)(IMPEL_UPDATE_##UPDATE, pointer, value)), \
                     (__typeof__(*(pointer)))impel_device_##update(pointer, value))
 
+#define IMPEL_ATOMIC_BITS(native, device, pointer, value)                                                              \
+  IMPEL_NATIVE_ELSE((IMPEL_CHECK_ATOMIC(pointer), native(pointer, (__typeof__(*(pointer)))(value), __ATOMIC_RELAXED)), \
+                    (__typeof__(*(pointer)))device(pointer, value))
+
 // Only ever named, in the branch that the translator picks.
 double impel_device_add(const void *pointer, ...), impel_device_min(const void *pointer, ...);
 double impel_device_max(const void *pointer, ...), impel_device_exchange(const void *pointer, ...);
+double impel_device_and(const void *pointer, ...), impel_device_or(const void *pointer, ...);
+double impel_device_xor(const void *pointer, ...);
 bool impel_device_compare_exchange(const void *pointer, ...);
 
 #endif

@@ -139,7 +139,7 @@ static view *positions_in_table(const builder *b, view *sorted) {
 
 static bool stays_narrow(call *c, const open_table *to, view *hashes) {
   const impel_table *table = &to->table;
-  if (table->length + hashes->length >= UINT32_MAX) return false;
+  if (table->length + hashes->length >= INT32_MAX) return false;
   if (table->buckets.length > 0 && !impel_is_narrow(table->buckets.memory.element)) return false;
   const size_t bytes = to->hash ? 0 : hashed_bytes(type_at(table->key_type));
   if (bytes > 0 && bytes <= sizeof(uint32_t)) return true;
@@ -212,45 +212,46 @@ static rows new_entries(const builder *b, rows sorted) {
   return (rows){view_slice(c, sorted.keys, 0, kept), view_slice(c, sorted.values, 0, kept)};
 }
 
-// The codes are distinct, so each needs only an empty slot. They start at different slots, since neighbours share
-// buckets.
-IMPEL_SHARED(static inline void put_entry(impel_writable_span buckets, uint64_t code, uint64_t rank) {
-  for (int64_t at = impel_home_bucket(code, buckets.length);; at = impel_next_bucket(at, buckets.length)) {
-    for (uint64_t k = code >> 32; k < (code >> 32) + IMPEL_SLOTS; k++) {
-      if (impel_is_narrow(buckets.memory.element)) {
-        uint32_t empty = 0;
-        if (!impel_atomic_compare_exchange(&impel_at(impel_narrow_bucket, buckets, at).ranks[k % IMPEL_SLOTS], &empty,
-                                           (uint32_t)rank))
-          continue;
-        impel_at(impel_narrow_bucket, buckets, at).codes[k % IMPEL_SLOTS] = (uint32_t)(code >> 32);
-      } else {
-        uint64_t empty = 0;
-        if (!impel_atomic_compare_exchange(&impel_at(impel_wide_bucket, buckets, at).ranks[k % IMPEL_SLOTS], &empty,
-                                           rank))
-          continue;
-        impel_at(impel_wide_bucket, buckets, at).codes[k % IMPEL_SLOTS] = code;
-      }
-      return;
-    }
+// The codes are distinct, so each needs only an empty slot. They try the slots in different orders, since neighbours
+// share buckets.
+#define PUT_ENTRY(bucket_type, T, stored_code)                                                                        \
+  for (int64_t at = impel_home_bucket(code, buckets.length);; at = impel_next_bucket(at, buckets.length)) {           \
+    for (uint64_t turn = 0; turn < IMPEL_SLOTS; turn++) {                                                             \
+      const uint64_t k = ((code >> 32) + turn) % IMPEL_SLOTS;                                                         \
+      T empty = 0;                                                                                                    \
+      if (!impel_atomic_compare_exchange(&impel_at(bucket_type, buckets, at).entries[k], &empty, (T)entry)) continue; \
+      impel_at(bucket_type, buckets, at).codes[k] = stored_code;                                                      \
+      return;                                                                                                         \
+    }                                                                                                                 \
+    impel_atomic_or(&impel_at(bucket_type, buckets, at).entries[0], 1);                                               \
   }
+
+IMPEL_EFFECT_WITH(insert_entry, (impel_writable_span buckets;), (uint64_t code, int64_t position), {
+  const impel_writable_span buckets = env.buckets;
+  const uint64_t entry = 2 * (uint64_t)position + 2;
+  if (position < 0) return;
+  if (impel_is_narrow(buckets.memory.element)) PUT_ENTRY(impel_narrow_bucket, uint32_t, (uint32_t)(code >> 32))
+  PUT_ENTRY(impel_wide_bucket, uint64_t, code)
 });
 
-IMPEL_EFFECT_WITH(insert_entry, (impel_writable_span buckets;), (uint64_t code, int64_t position),
-                  { put_entry(env.buckets, code, (uint64_t)position + 1); });
-
-IMPEL_EFFECT_WITH(move_slot, (impel_span from; impel_writable_span to;), (int64_t slot), {
+IMPEL_MAP_WITH(uint64_t, code_in_slot, (impel_span buckets;), (int64_t slot), {
   const int64_t at = slot / IMPEL_SLOTS, k = slot % IMPEL_SLOTS;
-  const bool is_narrow = impel_is_narrow(env.from.memory.element);
-  const uint64_t rank = is_narrow ? impel_at(impel_narrow_bucket, env.from, at).ranks[k]
-                                  : impel_at(impel_wide_bucket, env.from, at).ranks[k];
-  if (rank == 0) return;
-  put_entry(env.to,
-            is_narrow ? (uint64_t)impel_at(impel_narrow_bucket, env.from, at).codes[k] << 32
-                      : impel_at(impel_wide_bucket, env.from, at).codes[k],
-            rank);
+  if (!impel_is_narrow(env.buckets.memory.element)) return impel_at(impel_wide_bucket, env.buckets, at).codes[k];
+  return (uint64_t)impel_at(impel_narrow_bucket, env.buckets, at).codes[k] << 32;
 });
 
-static impel_writable_span writable(impel_span span) { return (impel_writable_span){span.length, span.memory}; }
+// -1 for an empty slot.
+IMPEL_MAP_WITH(int64_t, position_in_slot, (impel_span buckets;), (int64_t slot), {
+  const int64_t at = slot / IMPEL_SLOTS, k = slot % IMPEL_SLOTS;
+  if (!impel_is_narrow(env.buckets.memory.element))
+    return (int64_t)(impel_at(impel_wide_bucket, env.buckets, at).entries[k] / 2) - 1;
+  return (int64_t)(impel_at(impel_narrow_bucket, env.buckets, at).entries[k] / 2) - 1;
+});
+
+static void insert(call *c, impel_span buckets, view *codes, view *positions) {
+  const impel_writable_span writable = {buckets.length, buckets.memory};
+  RUN(c, copy, .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, insert_entry, writable), codes, positions));
+}
 
 static void make_room(const builder *b, int64_t distinct) {
   call *c = b->c;
@@ -268,9 +269,9 @@ static void make_room(const builder *b, int64_t distinct) {
   buckets->length = count;
   buckets->memory.element =
       b->is_narrow ? IMPEL_ELEMENT_CODE(impel_narrow_bucket) : IMPEL_ELEMENT_CODE(impel_wide_bucket);
-  RUN(c, copy,
-      .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, move_slot, old, writable(*buckets)),
-                    view_sequence(c, 0, 1, old.length * IMPEL_SLOTS)));
+  view *slots = view_sequence(c, 0, 1, old.length * IMPEL_SLOTS);
+  insert(c, *buckets, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, code_in_slot, old), slots),
+         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_in_slot, old), slots));
 }
 
 void add_keys(call *c, open_table *to, view *keys, array_provider *provide, void *context) {
@@ -296,9 +297,7 @@ void add_keys(call *c, open_table *to, view *keys, array_provider *provide, void
   table->length += count;
   table->distinct += entries.keys->length;
   make_room(&b, table->distinct);
-  RUN(c, copy,
-      .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, insert_entry, writable(table->buckets)), whole_codes(&b, entries.keys),
-                    entries.values));
+  insert(c, table->buckets, whole_codes(&b, entries.keys), entries.values);
 }
 
 static char *provide_scratch(call *c, impel_span *array, size_t kept, size_t bytes, void *context) {

@@ -72,6 +72,32 @@ static void test_subnormal_sum(void) {
   EXPECT(sum == 0x1p-140F + 0x1p-130F + 0x1p-149F);
 }
 
+IMPEL_STRUCT(bit_sets, {
+  uint64_t any;
+  int64_t all;
+  int32_t odd, firsts;
+});
+
+IMPEL_EFFECT_WITH(update_bits, (impel_writable_span sets;), (int64_t i), {
+  bit_sets *sets = &impel_at(bit_sets, env.sets, 0);
+  const uint64_t bit = UINT64_C(1) << i % 50;
+  uint32_t own = 6;
+  impel_atomic_xor(&own, 3);
+  impel_atomic_and(&sets->all, ~(int64_t)bit);
+  impel_atomic_xor(&sets->odd, (int32_t)i * 7 + impel_atomic_or(&own, 8));
+  if (!(impel_atomic_or(&sets->any, bit) & bit)) impel_atomic_add(&sets->firsts, impel_atomic_and(&own, 0));
+});
+
+static void test_bits(void) {
+  bit_sets sets = {.all = -1};
+  const impel_writable_span span = impel_writable_span_of(impel_wrap(bit_sets, &sets, 1));
+  IMPEL_CHECK(impel_for_each(impel_bind(update_bits, span), impel_iota(COUNT), .on = impel_best()));
+  int32_t odd = 0;
+  for (int32_t i = 0; i < COUNT; i++) odd ^= i * 7 + 5;
+  EXPECT(sets.any == (UINT64_C(1) << 50) - 1 && sets.all == ~(int64_t)sets.any && sets.odd == odd &&
+         sets.firsts == 50 * 13);
+}
+
 int main(int argc, char **argv) {
   compile_if_asked(argc, argv);
   test_int();
@@ -81,5 +107,6 @@ int main(int argc, char **argv) {
   test_float();
   test_double();
   test_order();
+  test_bits();
   test_subnormal_sum();
 }

@@ -35,5 +35,9 @@ int main(void) {
   EXPECT(count == 3 && holds(firsts, INTS(0, 1, 1)) && holds(seconds, INTS(-1, 1, 3)));
   IMPEL_CHECK(impel_flatten(&values, &offsets, int, impel_reversed(impel_segments(INTS(1, 2, 3), INTS(0, 1, 3)))));
   EXPECT(holds(values, INTS(2, 3, 1)) && holds(offsets, INTS(0, 2, 3)));
+
+  int bits = 6;
+  EXPECT(impel_atomic_and(&bits, 3) == 6 && impel_atomic_or(&bits, 8) == 2 && impel_atomic_xor(&bits, 3) == 10 &&
+         bits == 9);
   return 0;
 }

@@ -320,6 +320,19 @@ template <class T, class V> __forceinline__ T impel_device_add(T *pointer, V val
                                      : (T)atomicAdd((Word *)pointer, (Word)(T)value);
 }
 
+template <class T, class V> __forceinline__ T impel_device_and(T *pointer, V value) {
+  if (impel_is_private(pointer)) return impel_replace_private(pointer, T(*pointer & (T)value));
+  return (T)atomicAnd((impel_word_for<T> *)pointer, (impel_word_for<T>)(T)value);
+}
+template <class T, class V> __forceinline__ T impel_device_or(T *pointer, V value) {
+  if (impel_is_private(pointer)) return impel_replace_private(pointer, T(*pointer | (T)value));
+  return (T)atomicOr((impel_word_for<T> *)pointer, (impel_word_for<T>)(T)value);
+}
+template <class T, class V> __forceinline__ T impel_device_xor(T *pointer, V value) {
+  if (impel_is_private(pointer)) return impel_replace_private(pointer, T(*pointer ^ (T)value));
+  return (T)atomicXor((impel_word_for<T> *)pointer, (impel_word_for<T>)(T)value);
+}
+
 template <class T, class V> __forceinline__ T impel_device_exchange(T *pointer, V value) {
   using Word = impel_word_for<T>;
   if (impel_is_private(pointer)) return impel_replace_private(pointer, (T)value);
