@@ -159,11 +159,12 @@ static bool is_sorted(call *c, view *keys, const function *less) {
   return first_out_of_order(c, keys, less) == keys->length;
 }
 
-// Sorted inputs are searched in step, which beats a table.
+// Sorted inputs are searched in step, which beats a table unless that is small.
 static void run_join(call *c, const join *j) {
   if (j->less && !(check_order(c, j->first, j->less, WHOLE_RANGE) && check_order(c, j->second, j->less, WHOLE_RANGE)))
     return;
-  const bool second_is_sorted = j->less && is_sorted(c, j->second, j->less);
+  const bool suits_table = j->table.table.tag && j->first->length > SECOND_SIDE_PREFERENCE * j->second->length;
+  const bool second_is_sorted = j->less && !suits_table && is_sorted(c, j->second, j->less);
   const bool both_are_sorted = second_is_sorted && is_sorted(c, j->first, j->less);
   WITH_REHEARSALS (c, j->first, j->second) {
     if (j->table.table.tag && !varied(c, both_are_sorted, 1))
