@@ -14,12 +14,14 @@ typedef struct call_origin {
 typedef struct late_failure {
   const call_origin *culprit; // null if the wait itself failed
   fault fault;
+  const char *fault_scene; // as in a `work`
   failure why;
 } late_failure;
 
 static inline void late_begin(late_failure *late) {
   late->culprit = NULL;
   late->fault.kind = FAULT_NONE;
+  late->fault_scene = NULL;
   late->why.status = IMPEL_OK;
 }
 
@@ -135,6 +137,9 @@ typedef struct device_table {
   // Corrects an allocation that was found, for a range of `bytes` at `address`. The driver's allocation may be a
   // reservation of addresses that is only partly mapped, or the registered part of a larger buffer on the host.
   void (*fit_allocation)(const char *address, size_t bytes, allocation_extent *found);
+
+  // Says that the array that starts here is about to be freed or to change its size.
+  void (*forget_array)(const void *begin);
 
   // Compiles a function for a compute capability. It needs no driver.
   bool (*compile_function)(const user_function *function, int compute_capability, failure *why);

@@ -23,10 +23,11 @@ struct work {
   int device;        // unused on the host
   int threads;       // the most CPU threads to use; 0 for no limit but OpenMP's
   bool checks_fully; // by `.check` or IMPEL_CHECK
+  bool skips_guards; // by `.check`
   fault fault;       // starts as FAULT_NONE
   failure *why;
 
-  // Full checking's sentence on where the fault was, or null. It lasts until this thread's next fault.
+  // A GPU's sentence on where the fault was, or null. It lasts until this thread's next fault.
   const char *fault_scene;
 
   // Where the job's elements start in the user's range, for an engine's own messages.

@@ -6,10 +6,11 @@
 #include <impel/queue.h>
 #include <impel/range.h>
 
-/// How much a call checks. `IMPEL_CHECK=full` in the environment asks for full checking of every call.
+/// How much a call checks. `IMPEL_CHECK=full` or `IMPEL_CHECK=unguarded` in the environment changes the default.
 typedef enum impel_check_level {
-  IMPEL_CHECK_DEFAULT, ///< Whatever can be checked at almost no cost.
-  IMPEL_CHECK_FULL,    ///< Also preconditions on the data and on functions, and raw pointers on a GPU.
+  IMPEL_CHECK_DEFAULT,   ///< Arguments, spans, indices, and raw pointers on a GPU.
+  IMPEL_CHECK_FULL,      ///< Also preconditions on the data and on functions.
+  IMPEL_CHECK_UNGUARDED, ///< As the default, but a GPU trusts raw pointers. A bad one can end all its work.
 } impel_check_level;
 
 /// What the call macros pass to the exported functions. Other languages fill it themselves, or pass null.
@@ -21,7 +22,7 @@ typedef struct impel_options {
   impel_place on;          ///< Run there: what the call reads is moved in, and what it writes is moved back.
   impel_queue *queue;      ///< Run later, after the earlier work of this queue and on its place.
   int32_t threads;         ///< At most this many CPU threads; 1 is sequential, and 0 leaves it to OpenMP.
-  impel_check_level check; ///< `IMPEL_CHECK_FULL` checks this call fully.
+  impel_check_level check; ///< How much this call checks.
   bool descending;         ///< The order runs from large to small. Equal elements keep their order, and NaNs stay last.
   impel_value init;        ///< What a reduction or scan starts from, as the leftmost operand: a number or a value.
   impel_function op;       ///< The operator; `impel_plus` if left out.

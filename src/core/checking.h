@@ -1,4 +1,4 @@
-// The IMPEL_CHECK setting, which turns full checking on for the whole process. It is read once, at its first use.
+// The IMPEL_CHECK setting, which sets the level of checking for the whole process. It is read once, at its first use.
 #ifndef IMPEL_CORE_CHECKING_H
 #define IMPEL_CORE_CHECKING_H
 
@@ -6,7 +6,14 @@
 
 #include <stdatomic.h>
 
-typedef enum check_setting { CHECKS_UNREAD, CHECKS_DEFAULT, CHECKS_FULL, CHECKS_MISSPELLED } check_setting;
+// The host checks alike under the last two.
+typedef enum check_setting {
+  CHECKS_UNREAD,
+  CHECKS_FULL,
+  CHECKS_MISSPELLED,
+  CHECKS_DEFAULT,
+  CHECKS_UNGUARDED
+} check_setting;
 
 extern _Atomic check_setting known_check_setting;
 check_setting read_check_setting(void);
@@ -18,6 +25,8 @@ static inline check_setting current_check_setting(void) {
 
 // For what outlasts a call, such as allocations. Within a call, ask `work->checks_fully`, which also knows `.check`.
 static inline bool process_checks_fully(void) { return current_check_setting() == CHECKS_FULL; }
+
+static inline bool process_skips_guards(void) { return current_check_setting() == CHECKS_UNGUARDED; }
 
 // Fails if the setting is misspelled.
 bool check_setting_is_valid(failure *why);

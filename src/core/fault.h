@@ -10,11 +10,15 @@ typedef enum fault_kind {
   FAULT_SPAN_TYPE,  // in function `subject`, element code `value` asked of a span whose code is `limit`
   FAULT_SUBSPAN,    // in function `subject`, the part from `position` to `value` of a span of length `limit`
   FAULT_ASSERTION,  // in function `subject`, the assert on line `value`
-  FAULT_POINTER,    // a guard refused the pointer_use `position` of `limit` bytes at address `value`
+  FAULT_POINTER,    // an access of `site` bytes, `value` bytes from the start `position` of bounds of `limit` bytes
+  FAULT_STACK,      // recursion needed more than `limit` bytes
   FAULT_ABANDONED,  // a guarded function gave up waiting after another's fault; this is never reported
 } fault_kind;
 
 typedef enum pointer_use { USE_READ, USE_WRITE, USE_ATOMIC, USE_CALL } pointer_use;
+
+// What a guard does if an access lies outside bounds that are only a guess. A quick lookup tries only the cache.
+typedef enum lookup_kind { LOOKUP_NONE, LOOKUP_FULL, LOOKUP_QUICK } lookup_kind;
 
 // Of several faults, any one may be kept, but its members belong together.
 typedef struct fault {

@@ -1,4 +1,4 @@
-#include "checking/guards/shown.h"
+#include "checking/guards/answers.h"
 #include "gpu/engines/engines.h"
 #include "gpu/jit/supply.h"
 #include "gpu/runtime/foreign_memory.h"
@@ -81,9 +81,7 @@ static size_t spare_bytes(int device) {
 }
 
 static bool find_allocation(const void *address, allocation_extent *found) {
-  if (gpu_is_lost_to_fork() || !driver_is_in_process() || !driver_find_allocation(address, found)) return false;
-  shown_add(found);
-  return true;
+  return !gpu_is_lost_to_fork() && driver_is_in_process() && driver_find_allocation(address, found);
 }
 
 // The launcher rehearses the job, to find the engine's programs ahead of their use.
@@ -122,5 +120,6 @@ const device_table gpu_devices = {
     .era = gpu_era,
     .find_allocation = find_allocation,
     .fit_allocation = gpu_fit_allocation,
+    .forget_array = answers_retract,
     .compile_function = gpu_compile_function,
 };

@@ -17,7 +17,7 @@ static const char LOST_IN_RESET[] = "lost in a device reset";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 slot *slot_chunks[MAX_SLOTS / CHUNK_SLOTS];
-static uint32_t slot_count;
+static _Atomic uint32_t slot_count;
 static slot *unused_slots;
 // A user's allocator may carve its blocks out of an array, so those have a tree of their own, which is asked first.
 static void *by_address, *lent_by_address;
@@ -137,6 +137,7 @@ bool allocation_destroy(ticket owner, const char *deed, const impel_site *site) 
   const allocation array = slot_of(owner)->array;
   if (is_live) forget(slot_of(owner), deed, site);
   drop_lock();
+  if (is_live) gpu_devices.forget_array(array.extent.begin);
   if (is_live && array.extent.place.kind == IMPEL_PLACE_SHARDED) shards_destroy(&array, deed, site);
   if (is_live) allocation_move_bound(&array, array.extent.bytes, array.capacity);
   if (is_live) backend_of(array.extent.place)->release(array.extent.place, array.extent.begin, array.capacity);
@@ -154,8 +155,11 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site) 
     *array = held->array;
   }
   drop_lock();
+  if (is_live) gpu_devices.forget_array(array->extent.begin);
   return is_live;
 }
+
+size_t allocations_most_live(void) { return slot_count; }
 
 bool allocation_is_live(ticket owner) {
   const slot *held = slot_of(owner);

@@ -24,6 +24,9 @@ bool allocation_resize(allocation *array, size_t bytes, const impel_site *site);
 // An array's spare room is out of bounds to AddressSanitizer and Valgrind. A resize moves that bound with this.
 void allocation_move_bound(const allocation *array, size_t from, size_t to);
 
+// The most arrays that were ever live at once.
+size_t allocations_most_live(void);
+
 bool allocation_is_live(ticket owner);
 bool allocation_of(ticket owner, allocation *found);
 

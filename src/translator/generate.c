@@ -1,18 +1,22 @@
 #include "translator/generate.h"
 
+#include "translator/guards/markers.h"
 #include "translator/parser/access.h"
 #include "translator/record_definitions.h"
 
 #include <fenv.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { CAPTURE_ALIGNMENT = 8, MAX_INLINED_LOOPS = 4 };
+enum { CAPTURE_ALIGNMENT = 8, MAX_INLINED_LOOPS = 4, FIXED_WEIGHT = 600 };
 
 typedef struct generation {
   parser parser;
   buffer code;
   translation *result;
+  int wanted_label;
+  char *label; // gets its words, unless it is null
 } generation;
 
 #define WRITE(job, ...) buffer_add(&(job)->parser.memory, &(job)->code, __VA_ARGS__)
@@ -36,26 +40,58 @@ static void check_signature(parser *p, const c_type *body) {
     check_layout(p, body->members[first + (size_t)i].type, &function->members[i].type);
 }
 
-// Runs the body with a fresh thread. Kernels inline a function many times over, which for one with many loops costs
-// seconds to compile and gains nothing.
+// Kernels inline a function many times over, which for one with many loops costs seconds to compile and gains nothing.
+static bool is_worth_inlining(const parser *p) { return p->loops_read <= MAX_INLINED_LOOPS; }
+
+static void write_entry_head(generation *job, const c_type *body, const char *name, bool is_inlined) {
+  parser *p = &job->parser;
+  WRITE(job, "static %s %s %s(%s", is_inlined ? "__forceinline__" : "__noinline__",
+        result_code(&p->memory, body->target), name, p->can_fault ? "const impel_guard guard, " : "");
+  for (size_t i = 0; i < body->member_count; i++)
+    WRITE(job, "%s%s a%zu", i > 0 ? ", " : "", parameter_code(&p->memory, body->members[i].type), i);
+  WRITE(job, ") {\n");
+}
+
+static bool has_two_copies(const parser *p, const c_type *body) {
+  return can_start_over(p) && is_worth_inlining(p) && body->target->shape != SHAPE_VOID &&
+         !is_passed_by_reference(body->target);
+}
+
+// Runs the body with a fresh thread.
 static void write_entry(generation *job, const expression *body) {
   parser *p = &job->parser;
-  if (p->largest_span_element > 0)
-    WRITE(job, "alignas(%zu) __device__ char nowhere[%zu];\n", p->span_alignment, p->largest_span_element);
-  WRITE(job, "static %s %s enter(%s", p->loops_read > MAX_INLINED_LOOPS ? "__noinline__" : "__forceinline__",
-        result_code(&p->memory, body->type->target), p->guards ? "const impel_guard guard, " : "");
-  for (size_t i = 0; i < body->type->member_count; i++)
-    WRITE(job, "%s%s a%zu", i > 0 ? ", " : "", parameter_code(&p->memory, body->type->members[i].type), i);
-  const char *nowhere = p->largest_span_element > 0 ? "nowhere" : "";
-  if (p->guards)
-    WRITE(job, ") {\n  impel_reporting_thread<subject> self = {{{%s}, guard}};\n", nowhere);
-  else if (p->can_fault)
-    WRITE(job, ") {\n  impel_checked_thread<subject, %zu> self = {%s};\n", p->largest_span_element, nowhere);
+  const bool starts_over = has_two_copies(p, body->type);
+  buffer list = {0};
+  for (size_t i = 0; i < body->type->member_count; i++) buffer_add(&p->memory, &list, ", a%zu", i);
+  const char *arguments = buffer_text(&list);
+  write_entry_head(job, body->type, starts_over ? "start_over" : "enter", !starts_over && is_worth_inlining(p));
+  if (p->can_fault)
+    WRITE(job, "  impel_note note;\n  impel_reporting_thread<subject> self = {{{&note}, guard%s}};\n",
+          p->checks.looks_up ? ", constants" : "");
   else
-    WRITE(job, ") {\n  impel_thread self = {%s};\n", nowhere);
-  WRITE(job, "  return %s(self", body->code);
-  for (size_t i = 0; i < body->type->member_count; i++) WRITE(job, ", a%zu", i);
-  WRITE(job, ");\n}\n");
+    WRITE(job, "  impel_thread self = {};\n");
+  WRITE(job, "  return %s%s(self%s);\n}\n", starts_over ? "careful::" : "", body->code, arguments);
+  if (!starts_over) return;
+  write_entry_head(job, body->type, "enter", true);
+  WRITE(job, "  impel_note note;\n  impel_checked_thread self = {{&note}, guard};\n  %s result = quick::%s(self%s);\n",
+        body->type->target->code, body->code, arguments);
+  WRITE(job, "  if (__builtin_expect(self.has_stopped(), false)) result = start_over(guard%s);\n  return result;\n}\n",
+        arguments);
+}
+
+static void write_functions(generation *job, const c_type *body) {
+  parser *p = &job->parser;
+  const char *declarations = buffer_text(&p->forward_declarations), *definitions = buffer_text(&p->definitions);
+  if (!has_two_copies(p, body)) {
+    WRITE(job, "%s%s", declarations, buffer_text(&p->constants));
+    expand_markers(p, &job->code, definitions, COPY_WHOLE);
+    return;
+  }
+  WRITE(job, "%snamespace quick {\n%s", buffer_text(&p->constants), declarations);
+  expand_markers(p, &job->code, definitions, COPY_QUICK);
+  WRITE(job, "}\nnamespace careful {\n%s", declarations);
+  expand_markers(p, &job->code, definitions, COPY_CAREFUL);
+  WRITE(job, "}\n");
 }
 
 // Kernels hold elements as bytes. NVRTC draws no conclusions from types, so an argument is read where it lies.
@@ -63,7 +99,7 @@ static void write_call(generation *job, const c_type *body) {
   parser *p = &job->parser;
   const c_member *parameter = body->members;
   buffer types = {0}, parameters = {0}, arguments = {0};
-  if (p->guards) buffer_add(&p->memory, &arguments, "guard, ");
+  if (p->can_fault) buffer_add(&p->memory, &arguments, p->checks.stack_slack > 0 ? "guard.with_stack(), " : "guard, ");
   if (p->subject->captures.text) {
     const c_type *captures = parameter++->type;
     buffer_add(&p->memory, &arguments,
@@ -75,8 +111,9 @@ static void write_call(generation *job, const c_type *body) {
     buffer_add(&p->memory, &parameters, ", const A%d &a%d", i, i);
     buffer_add(&p->memory, &arguments, "%s*(%s const *)&a%d", i > 0 ? ", " : "", parameter->type->code, i);
   }
-  WRITE(job, "struct call {\n  template <class R%s> static __forceinline__ R run(%sconst void *captures%s) {\n",
-        buffer_text(&types), p->guards ? "const impel_guard &guard, " : "", buffer_text(&parameters));
+  WRITE(job, "struct call {\n%s", p->can_fault ? "  using Guard = impel_guard;\n" : "");
+  WRITE(job, "  template <class R%s> static __forceinline__ R run(%sconst void *captures%s) {\n", buffer_text(&types),
+        p->can_fault ? "const impel_guard &guard, " : "", buffer_text(&parameters));
   if (body->target->shape == SHAPE_VOID)
     WRITE(job, "    enter(%s);\n", buffer_text(&arguments));
   else
@@ -93,7 +130,7 @@ static uint64_t hash_of_code(parser *p, const char *code) {
   return string_hash(CODE(p, "%s%s", buffer_text(&kept), code));
 }
 
-static void finish(generation *job) {
+static void finish(generation *job, const symbol *body) {
   parser *p = &job->parser;
   const uint64_t hash = hash_of_code(p, job->code.data);
   const char *name = CODE(p, "%s_%016" PRIx64, numbered_name(p, p->subject->name, 0), hash);
@@ -101,11 +138,24 @@ static void finish(generation *job) {
   const char *code = CODE(p, "namespace %s {\n[[maybe_unused]] constexpr unsigned subject = %" PRIu32 "u;\n%s}\n", name,
                           subject, job->code.data);
 
+  translation facts = {.subject = subject,
+                       .weight =
+                           p->forward_declarations.length + p->constants.length + p->definitions.length + FIXED_WEIGHT,
+                       .has_checks = p->checks.has_checks,
+                       .copied_bytes = p->copied_bytes,
+                       .has_loops = p->loops_read > 0,
+                       .can_fault = p->can_fault,
+                       .stack_slack = p->checks.stack_slack,
+                       .has_guards = p->checks.uses_guards,
+                       .looks_up = p->checks.looks_up};
+  describe_addresses(p, body, &facts.addresses);
   translation *result = malloc(sizeof *result + strlen(name) + strlen(code) + 2);
   if (!result) arena_out_of_memory(&p->memory);
   char *name_copy = (char *)(result + 1), *code_copy = stpcpy(name_copy, name) + 1;
   stpcpy(code_copy, code);
-  *result = (translation){.code = code_copy, .name = name_copy, .subject = subject, .can_fault = p->can_fault};
+  *result = facts;
+  result->code = code_copy;
+  result->name = name_copy;
   job->result = result;
 }
 
@@ -117,40 +167,51 @@ static void write_translation(void *context) {
   p->at.token = tokenize(&p->memory, CODE(p, "%s_impel_body", p->subject->name));
   const expression body = parse_primary(p);
   check_signature(p, body.type);
+  note_entry(p, body.within);
   parse_pending_functions(p);
   if (p->hides_misalignment && !p->distrusts_alignment) return;
-  const bool recurses = may_recurse(p, body.within);
+  p->checks.stack_slack = stack_slack(p, body.within);
+  settle_markers(p, buffer_text(&p->definitions));
 
   WRITE(job, "%s", record_definitions(p));
   if (p->asks_about_writes) WRITE(job, "constexpr bool writes_through_pointer = %d;\n", p->writes_through_pointer);
-  if (p->steps_aside) WRITE(job, "[[maybe_unused]] constexpr bool can_fault = %d;\n", p->can_fault);
   if (p->guards) WRITE(job, "static __forceinline__ bool is_function(const void *code);\n");
   WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.has_stopped()) return result;" : "");
-  WRITE(job, "%s%s%s", buffer_text(&p->forward_declarations), buffer_text(&p->constants), buffer_text(&p->definitions));
+  write_functions(job, body.type);
   WRITE(job, "#undef IMPEL_STOP\n#line 1 \"impel's call\"\n");
   if (p->guards) WRITE(job, "%s", static_objects(p));
   write_entry(job, &body);
   write_call(job, body.type);
-  finish(job);
-  job->result->may_recurse = recurses;
-  job->result->copied_bytes = p->copied_bytes;
+  finish(job, body.within);
+  if (job->label && p->checks.label) snprintf(job->label, LABEL_BYTES, "%s", p->checks.label);
 }
 
 // Constants are worked out as a compiler does it, whatever rounding and flushing the caller has set.
-translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
-                      failure *why) {
+static translation *run(generation job, const catalog *file, const catalog *library, const impel_declaration *function,
+                        bool guards, failure *why) {
   fenv_t callers;
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
-  generation job = {0};
   for (bool goes_on = true; goes_on && !job.result; arena_free(&job.parser.memory)) {
     const bool distrusts_alignment = job.parser.hides_misalignment;
     parser_start(&job.parser, file, library);
     job.parser.subject = function;
     job.parser.guards = guards;
+    job.parser.checks.wanted_label = job.wanted_label;
     job.parser.distrusts_alignment = distrusts_alignment;
     goes_on = arena_run(&job.parser.memory, why, write_translation, &job);
   }
   fesetenv(&callers);
   return job.result;
+}
+
+translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
+                      failure *why) {
+  return run((generation){0}, file, library, function, guards, why);
+}
+
+void generate_label(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
+                    int number, char label[LABEL_BYTES]) {
+  free(run((generation){.wanted_label = number, .label = label}, file, library, function, guards,
+           &(failure){.status = IMPEL_OK}));
 }

@@ -9,4 +9,8 @@
 translation *generate(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
                       failure *why);
 
+// As translation_label, for the code that `generate` writes.
+void generate_label(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
+                    int number, char label[LABEL_BYTES]);
+
 #endif

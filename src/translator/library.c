@@ -242,6 +242,8 @@ static const char *const impel_functions[] = {
       double impel_device_add(), impel_device_min(), impel_device_max(), impel_device_exchange();
       double impel_device_and(), impel_device_or(), impel_device_xor();
       _Bool impel_device_compare_exchange();
+      impel_span impel_same_span(), impel_span_for_reading();
+      void *impel_span_element();
       void *impel_raise_span_fault(), impel_raise_subspan_fault(), impel_raise_assertion();
       void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted, uint64_t site) {
         return impel_raise_span_fault(impel_this_thread, length, held, index, wanted, site);

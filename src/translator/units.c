@@ -283,17 +283,37 @@ bool each_built_in_function(function_visitor *visit, void *context, failure *why
   return each_function(true, visit, context, why);
 }
 
+// The plain translation stands in for a guarded one that has no guards.
+static const translation *make_translation(const known_function *known, bool guards, failure *why) {
+  const impel_declaration *declaration = known->function.declaration;
+  const unit_state *state = state_of(declaration->unit, why);
+  translation *made = state ? generate(&state->catalog, &library->catalog, declaration, guards, why) : NULL;
+  if (made && guards) made->weight = known->plain->weight;
+  if (!made || !guards || made->has_guards) return made;
+  free(made);
+  return known->plain;
+}
+
 static const translation *translation_of(const user_function *user, bool guards, failure *why) {
   known_function *known = (known_function *)user;
   const translation **kept = guards ? &known->guarded : &known->plain;
   const translation *made = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
-  if (made) return made;
+  if (made || (guards && !translate(user, why))) return made;
   take_lock();
-  const unit_state *state = *kept ? NULL : state_of(user->declaration->unit, why);
-  made = state ? generate(&state->catalog, &library->catalog, user->declaration, guards, why) : *kept;
+  made = *kept ? *kept : make_translation(known, guards, why);
   __atomic_store_n(kept, made, __ATOMIC_RELEASE);
   drop_lock();
   return made;
+}
+
+void translation_label(const user_function *user, const translation *translated, int number, char label[LABEL_BYTES]) {
+  failure ignored = {.status = IMPEL_OK};
+  take_lock();
+  const unit_state *state =
+      ((const known_function *)user)->is_unloaded ? NULL : state_of(user->declaration->unit, &ignored);
+  if (state)
+    generate_label(&state->catalog, &library->catalog, user->declaration, translated->has_guards, number, label);
+  drop_lock();
 }
 
 const translation *translate(const user_function *user, failure *why) { return translation_of(user, false, why); }

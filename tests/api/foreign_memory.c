@@ -29,8 +29,10 @@ IMPEL_MAP(int32_t, follow, (uint64_t address), { return *(const int32_t *)addres
 // This loses the CUDA context, so it is the last test here.
 TEST(an_illegal_address_names_the_call_and_the_function) {
   const int32_t *on_host = HOST(int32_t, 1);
-  REFUSED(impel_transform(ROOM(int32_t, 1), follow, LIST(uint64_t, (uintptr_t)on_host)), DEVICE, "foreign_memory.c",
-          "impel_transform", "`follow`", "Rerun with IMPEL_CHECK=full");
+  const impel_range addresses = LIST(uint64_t, (uintptr_t)on_host);
+  REFUSED(impel_transform(ROOM(int32_t, 1), follow, addresses), ACCESS, "host heap memory");
+  REFUSED(impel_transform(ROOM(int32_t, 1), follow, addresses, .check = IMPEL_CHECK_UNGUARDED), DEVICE,
+          "foreign_memory.c", "impel_transform", "`follow`", "Rerun with guards");
   int total;
   OK(impel_reduce(&total, impel_iota(4)));
   EXPECT_EQ(total, 6);

@@ -74,13 +74,13 @@ SCENARIO(device_reset) {
 
 IMPEL_MAP_WITH(int64_t, look_ahead, (const int64_t *items;), (int64_t i), { return env.items[i + 1]; });
 
-// Nothing checks what a function does with a raw pointer, so this costs the context, but not the process.
+// Without guards, an overrun costs the context, but not the process.
 SCENARIO(illegal_address) {
   enum { LENGTH = 1 << 10 };
   const impel_range items = impel_clone(impel_device(0), impel_iota(LENGTH));
   const impel_range ahead = impel_map(impel_bind(look_ahead, .items = impel_address(items)), impel_iota(LENGTH));
   int64_t total;
-  REFUSED(impel_reduce(&total, ahead), DEVICE, "look_ahead");
+  REFUSED(impel_reduce(&total, ahead, .check = IMPEL_CHECK_UNGUARDED), DEVICE, "look_ahead");
   REFUSED(impel_reduce(&total, items), DEVICE, "estart the process");
   IMPEL_CHECK(impel_free(items));
   impel_release_scratch();
@@ -94,7 +94,7 @@ SCENARIO(illegal_address_on_a_queue) {
   const impel_range ahead = impel_map(impel_bind(look_ahead, .items = impel_address(items)), impel_iota(LENGTH));
   impel_queue *queue;
   IMPEL_CHECK(impel_queue_create(&queue, impel_device(0)));
-  IMPEL_CHECK(impel_reduce(total, ahead, .queue = queue));
+  IMPEL_CHECK(impel_reduce(total, ahead, .queue = queue, .check = IMPEL_CHECK_UNGUARDED));
   REFUSED(impel_queue_wait(queue), DEVICE, "the queued impel_reduce at " __FILE__);
   EXPECT(last_error_has("raw pointer"));
   IMPEL_CHECK(impel_free(items, total));

@@ -36,11 +36,6 @@ IMPEL_INLINE bool impel_is_beyond(uint64_t index, uint64_t limit) {
 #endif
 }
 
-#ifdef IMPEL_KEEP_LIBRARY_TEXT // the translator has no use for these hints
-#define impel_after_miss(decoy) decoy
-#define impel_is_beyond(index, limit) index >= limit
-#endif
-
 // The site of a check, or 0. To the translator it is 0 but in the code of IMPEL_BEGIN_SHARED.
 #define IMPEL_HERE IMPEL_NATIVE_ELSE((uint64_t)(uintptr_t)(__FILE__ ":" IMPEL_TEXT(__LINE__)), 0)
 
@@ -72,20 +67,6 @@ IMPEL_LIBRARY_CODE(impel_span_code,
     impel_span_memory memory;
   };
 
-  IMPEL_INLINE struct impel_span impel_same_span(struct impel_span span) { return span; }
-
-  IMPEL_INLINE struct impel_span impel_span_for_reading(struct impel_writable_span span) {
-    const struct impel_span read_only = {span.length, span.memory};
-    return read_only;
-  }
-
-  IMPEL_INLINE void *impel_span_element(struct impel_span span, int64_t index, uint64_t element, uint64_t site) {
-    const uint64_t limit = (uint64_t)span.length & -(uint64_t)(span.memory.element == element);
-    if (impel_is_beyond((uint64_t)index, limit)) // the one test that stays in a loop
-      return impel_after_miss(impel_span_miss(span.length, span.memory.element, index, element, site));
-    return (char *)span.memory.data + (size_t)index * (element >> 8);
-  }
-
   IMPEL_INLINE struct impel_span impel_span_part(struct impel_span span, int64_t begin, int64_t end, uint64_t site) {
     if (begin < 0 || end < begin || end > span.length) {
       impel_subspan_miss(span.length, begin, end, site);
@@ -98,11 +79,26 @@ IMPEL_LIBRARY_CODE(impel_span_code,
 
   IMPEL_INLINE struct impel_writable_span impel_writable_part(struct impel_writable_span span, int64_t begin, int64_t end,
                                                               uint64_t site) {
-    const struct impel_span part = impel_span_part(impel_span_for_reading(span), begin, end, site);
+    const struct impel_span whole = {span.length, span.memory}, part = impel_span_part(whole, begin, end, site);
     const struct impel_writable_span writable = {part.length, part.memory};
     return writable;
   }
 );
+
+// The translator has its own of these three.
+IMPEL_INLINE struct impel_span impel_same_span(struct impel_span span) { return span; }
+
+IMPEL_INLINE struct impel_span impel_span_for_reading(struct impel_writable_span span) {
+  const struct impel_span read_only = {span.length, span.memory};
+  return read_only;
+}
+
+IMPEL_INLINE void *impel_span_element(struct impel_span span, int64_t index, uint64_t element, uint64_t site) {
+  const uint64_t limit = (uint64_t)span.length & -(uint64_t)(span.memory.element == element);
+  if (impel_is_beyond((uint64_t)index, limit)) // the one test that stays in a loop
+    return impel_after_miss(impel_span_miss(span.length, span.memory.element, index, element, site));
+  return (char *)span.memory.data + (size_t)index * (element >> 8);
+}
 IMPEL_END_SHARED_CODE
 // clang-format on
 

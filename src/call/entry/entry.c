@@ -40,10 +40,13 @@ static void follow_options(call *c, const impel_options *options, uint32_t takes
   if (options->size > sizeof *options)
     REFUSE(c, ARGUMENT, "the options are those of a newer Impel than this library. Update the library.");
   if (options->threads < 0) REFUSE(c, ARGUMENT, "`.threads` is %d. Give 1 or more, or leave it out.", options->threads);
-  if (options->check == IMPEL_CHECK_FULL)
-    c->work.checks_fully = true;
-  else if (options->check != IMPEL_CHECK_DEFAULT)
-    REFUSE(c, ARGUMENT, "`.check` is %d. Give IMPEL_CHECK_FULL, or leave it out.", (int)options->check);
+  if (options->check == IMPEL_CHECK_FULL || options->check == IMPEL_CHECK_UNGUARDED) {
+    c->work.checks_fully |= options->check == IMPEL_CHECK_FULL;
+    c->work.skips_guards = options->check == IMPEL_CHECK_UNGUARDED;
+  } else if (options->check != IMPEL_CHECK_DEFAULT) {
+    REFUSE(c, ARGUMENT, "`.check` is %d. Give IMPEL_CHECK_FULL or IMPEL_CHECK_UNGUARDED, or leave it out.",
+           (int)options->check);
+  }
   if (c->given & ~takes)
     REFUSE(c, ARGUMENT, "%s has no meaning for this call. Leave it out.",
            argument_text(c, __builtin_ctz(c->given & ~takes)));
@@ -55,7 +58,8 @@ static void follow_options(call *c, const impel_options *options, uint32_t takes
 GENERAL_CASE static void begin_any_call(call *c, uint32_t takes) {
   c->is_ordinary = false;
   log_is_on(); // reads the setting
-  if (current_check_setting() != CHECKS_DEFAULT) c->work.checks_fully = check_setting_is_valid(&c->why);
+  check_setting_is_valid(&c->why);
+  c->work.checks_fully = process_checks_fully();
   if (c->options) follow_options(c, c->options, takes);
   if (profiler_listens) profiler_begin(c->name, c->site);
 }

@@ -18,7 +18,7 @@
 
 // A setting that is still unread makes for no ordinary call, and the next one finds it read.
 static inline bool process_is_ordinary(void) {
-  return atomic_load_explicit(&known_check_setting, memory_order_relaxed) == CHECKS_DEFAULT &&
+  return atomic_load_explicit(&known_check_setting, memory_order_relaxed) >= CHECKS_DEFAULT &&
          __atomic_load_n(&known_log_setting, __ATOMIC_RELAXED) == LOG_IS_OFF && !profiler_listens && !queues_are_busy();
 }
 

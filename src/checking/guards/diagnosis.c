@@ -1,6 +1,6 @@
 #include "checking/guards/diagnosis.h"
 
-#include "checking/guards/shown.h"
+#include "checking/guards/answers.h"
 #include "gpu/runtime/pool.h"
 #include "memory/allocations.h"
 
@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-  NULL_REACH = 1 << 20, // no memory lies this near to null
-  FAR_REACH = 1 << 24,  // an address in no allocation is told by its distance from an array that is this near
+  FAR_REACH = 1 << 24, // an address in no allocation is told by its distance from an array that is this near
   TITLE_BYTES = 320,
 };
 
@@ -61,47 +60,22 @@ static void look_at_array(const array_record *record, void *context) {
   around->was_lent |= record->deed && record->array.is_lent;
 }
 
-static void look_at_shown(const allocation_extent *extent, bool is_freed, void *context) {
-  scene *around = context;
-  if (is_freed ? is_latest_holder(around, extent) : comes_nearer(around, region_of(extent)))
-    snprintf(is_freed ? around->freed_title : around->nearest.title, TITLE_BYTES,
-             "a CUDA allocation of %zu bytes on %s that was wrapped or captured%s", extent->bytes,
-             impel_place_name(extent->place), is_freed ? ", and then freed" : "");
-}
-
-static void look_around(scene *around, const region_table *table) {
+static void look_around(scene *around) {
   around->nearest.distance = UINT64_MAX;
   allocations_visit(look_at_array, around);
-  shown_visit(look_at_shown, around);
-  for (size_t i = 0; i < table->count; i++)
-    if (comes_nearer(around, table->regions[i]))
-      snprintf(around->nearest.title, TITLE_BYTES, "the device's copy of a captured span of %llu bytes",
-               table->regions[i].bytes);
+  guard_region freed;
+  if (!around->freed_title[0] && answers_recall_freed(around->device.device, around->address, &freed))
+    snprintf(around->freed_title, TITLE_BYTES, "a CUDA allocation of %llu bytes", freed.bytes);
 }
 
 // ---- Host memory
-
-// Whether the host may read the address, by the kernel's list of mappings. The driver's own do not count.
-static bool read_mapping(uint64_t address, bool *is_stack) {
-  FILE *maps = fopen("/proc/self/maps", "re");
-  if (!maps) return false;
-  bool is_readable = false;
-  unsigned long long begin, end;
-  char rest[256];
-  while (!is_readable && fscanf(maps, "%llx-%llx %255[^\n]%*[^\n]", &begin, &end, rest) == 3) {
-    is_readable = address >= begin && address < end && rest[0] == 'r' && !strstr(rest, "/dev/nvidia");
-    *is_stack = strstr(rest, "[stack]") != NULL;
-  }
-  fclose(maps);
-  return is_readable;
-}
 
 // Null if the address is not the host's.
 static const char *host_memory_kind(uint64_t address) {
   bool is_stack = false;
   Dl_info image;
   if (is_on_this_stack((void *)address)) return "stack";
-  if (!read_mapping(address, &is_stack)) return NULL;
+  if (host_mapping_at(address, &is_stack).bytes == 0) return NULL;
   return is_stack ? "stack" : dladdr((void *)address, &image) ? "static" : "heap";
 }
 
@@ -140,25 +114,17 @@ static void explain_allocated(text *to, const scene *around, const allocation_ex
     say_nearest(to, around);
   else if (state == POOL_IN_USE && around->freed_title[0])
     say_freed(to, around);
-  else if (state == POOL_IN_USE)
-    text_add(to, "is in Impel's own scratch memory. Check how the pointer was made.");
   else
-    text_add(to,
-             "is in a valid CUDA allocation of %zu bytes on %s, which Impel was never shown. Show it by impel_wrap "
-             "before the call, or capture a pointer to it.",
-             extent->bytes, impel_place_name(extent->place));
+    text_add(to, "was in no allocation when the kernel ran. Keep its memory alive until the work is done.");
 }
 
 // Freed addresses come up again, and the host's mappings lie among the driver's, so the surest signs go first.
-static void explain_unallocated(text *to, const scene *around, bool is_local) {
-  const char *host_kind = is_local ? NULL : host_memory_kind(around->address);
+static void explain_unallocated(text *to, const scene *around) {
+  const char *host_kind = host_memory_kind(around->address);
   if (around->freed_title[0] && !host_kind)
     say_freed(to, around);
-  else if (around->nearest.distance <= (host_kind || is_local ? RED_ZONE_BYTES : FAR_REACH))
+  else if (around->nearest.distance <= (host_kind ? RED_ZONE_BYTES : FAR_REACH))
     say_nearest(to, around);
-  else if (is_local)
-    text_add(to, "is on the thread's stack, but in no live local variable. Check the index, and return no pointer to a "
-                 "helper's own variable.");
   else if (host_kind)
     text_add(to, "is host %s memory, which %s cannot reach. Capture a span instead.", host_kind,
              impel_place_name(around->device));
@@ -166,29 +132,68 @@ static void explain_unallocated(text *to, const scene *around, bool is_local) {
     text_add(to, "is in no allocation. Check that the pointer was set, and the index.");
 }
 
-void diagnose(text *to, const guard_report *report, const region_table *table, int device) {
-  scene around = {(uint64_t)report->first.value, .device = {IMPEL_PLACE_DEVICE, device}};
+// The pointer's own array is known. Its bounds may be those of two that touch, so this looks at their nearer end.
+static void explain_overrun(text *to, const scene *around, guard_region bounds) {
+  const bool is_before = (int64_t)(around->address - bounds.begin) < 0;
+  scene edge = {is_before ? bounds.begin : bounds.begin + bounds.bytes - 1, .device = around->device};
+  look_around(&edge);
   allocation_extent extent;
-  if (report->verdict == VERDICT_BESIDE) {
-    char title[TITLE_BYTES];
-    snprintf(title, sizeof title, "%s, which has %llu bytes", report->title, report->object_bytes);
-    say_beside(to, &around, (guard_region){around.address - (uint64_t)report->detail, report->object_bytes}, title);
-  } else if (around.address == 0) {
+  if (edge.nearest.distance > 0 && driver_find_allocation((void *)edge.address, &extent) &&
+      pool_state_of(extent.begin) == POOL_FOREIGN)
+    snprintf(edge.nearest.title, TITLE_BYTES, "a CUDA allocation of %zu bytes on %s", extent.bytes,
+             impel_place_name(extent.place));
+  else if (edge.nearest.distance > 0)
+    snprintf(edge.nearest.title, TITLE_BYTES, "%s of %llu bytes",
+             host_memory_kind(edge.address) ? "host memory" : "the device's copy of a captured span", bounds.bytes);
+  say_beside(to, around, bounds, edge.nearest.title);
+}
+
+static void say_misaligned(text *to, refused_access access) {
+  text_add(to, "is misaligned: its type needs a multiple of %d. Copy the bytes with memcpy.", (int)access.alignment);
+}
+
+// A variable may have no address at all, so the fault has only an offset from it.
+static void explain_variable(text *to, const fault *met, refused_access access, const char *object) {
+  const guard_region bounds = {0, (uint64_t)met->limit};
+  char title[TITLE_BYTES];
+  snprintf(title, sizeof title, "%s, which has %llu bytes", object, bounds.bytes);
+  text_add(to, "the address ");
+  if (access.object == NO_VARIABLE)
+    text_add(to, "is on the thread's stack, but in no live local variable. Check the index, and return no pointer to a "
+                 "helper's own variable.");
+  else if (!region_holds(bounds, (uint64_t)met->value, (uint64_t)met->site))
+    say_beside(to, &(scene){.address = (uint64_t)met->value}, bounds, title);
+  else if (access.object < 0 && access.use != USE_READ)
+    text_add(to, "is in %s, which cannot be changed. Copy it to a variable.", object);
+  else
+    say_misaligned(to, access);
+}
+
+void diagnose(text *to, const fault *met, refused_access access, const char *object, int device) {
+  if (access.object) {
+    explain_variable(to, met, access, object);
+    return;
+  }
+  const guard_region bounds = {(uint64_t)met->position, (uint64_t)met->limit};
+  scene around = {bounds.begin + (uint64_t)met->value, .device = {IMPEL_PLACE_DEVICE, device}};
+  allocation_extent extent;
+  text_add(to, "address 0x%llx ", (unsigned long long)around.address);
+  if (around.address == 0) {
     text_add(to, "is null. Set the pointer, or test it first.");
-  } else if (report->verdict == VERDICT_NO_FUNCTION) {
+  } else if (access.use == USE_CALL) {
     text_add(to,
              "is no function of this kernel. Take the address of a shared function, in the function that calls it.");
-  } else if (around.address + NULL_REACH < 2 * NULL_REACH) {
-    text_add(to, "is %lld bytes from null. Set the pointer, or test it first.", report->first.value);
-  } else if (report->verdict == VERDICT_MISALIGNED) {
-    text_add(to, "is misaligned: its type needs a multiple of %lld. Copy the bytes with memcpy.", report->detail);
-  } else if (report->verdict == VERDICT_CONSTANT) {
-    text_add(to, "is in %s, which cannot be changed. Copy it to a variable.", report->title);
+  } else if (around.address + NULL_REACH < 2 * (uint64_t)NULL_REACH) {
+    text_add(to, "is %lld bytes from null. Set the pointer, or test it first.", (long long)around.address);
+  } else if (region_holds(bounds, around.address, (uint64_t)met->site)) {
+    say_misaligned(to, access);
+  } else if (bounds.bytes > 0) {
+    explain_overrun(to, &around, bounds);
   } else {
-    look_around(&around, table);
+    look_around(&around);
     if (driver_find_allocation((void *)around.address, &extent))
       explain_allocated(to, &around, &extent);
     else
-      explain_unallocated(to, &around, report->verdict == VERDICT_LOCAL);
+      explain_unallocated(to, &around);
   }
 }

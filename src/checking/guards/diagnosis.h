@@ -2,10 +2,12 @@
 #ifndef IMPEL_CHECKING_GUARDS_DIAGNOSIS_H
 #define IMPEL_CHECKING_GUARDS_DIAGNOSIS_H
 
-#include "checking/guards/regions.h"
+#include "core/fault.h"
 #include "core/text.h"
+#include "gpu/kernels/functions/guard_protocol.h"
 
-// Ends the sentence "address 0x...", and adds the way out.
-void diagnose(text *to, const guard_report *report, const region_table *table, int device);
+// Adds a sentence that starts with "address 0x..." or "the address", and the way out.
+// `object` names the variable that the access missed, if it was one.
+void diagnose(text *to, const fault *met, refused_access access, const char *object, int device);
 
 #endif

@@ -1,120 +1,115 @@
 #include "checking/guards/guard.h"
 
-#include "checking/guards/constants.h"
+#include "checking/guards/answers.h"
 #include "checking/guards/diagnosis.h"
-#include "gpu/runtime/pool.h"
+#include "checking/guards/regions.h"
+#include "gpu/jit/modules.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// On the device, the report is followed by the earlier constants and the regions.
-typedef struct guard {
-  struct guard *next;
-  guard_report report, *on_device;
-  const void **earlier_constants;
-  region_table table;
-} guard;
-
-static bool upload(launcher *run, guard *armed, size_t constant_bytes, program *kernels) {
-  const region_table *table = &armed->table;
-  const size_t table_bytes = table->count * sizeof *table->regions;
-  armed->on_device =
-      pool_take(run->gpu, IMPEL_PLACE_DEVICE, sizeof armed->report + constant_bytes + table_bytes, run->work->why);
-  if (!armed->on_device) return false;
-  char *constants = (char *)(armed->on_device + 1), *regions = constants + constant_bytes;
-  guard_words words = {.regions = (guard_region *)regions,
-                       .region_count = table->count,
-                       .earlier_constants = constants,
-                       .report = armed->on_device};
-  memcpy(words.likely, table->likely, sizeof words.likely);
-  memcpy(kernels->arguments.words, &words, sizeof words);
-  return launcher_copy(run, armed->on_device, &armed->report, sizeof armed->report) &&
-         launcher_copy(run, constants, armed->earlier_constants, constant_bytes) &&
-         (table_bytes == 0 || launcher_copy(run, regions, table->regions, table_bytes));
+static bool measure_stack(const module *loaded, guard_words *words, failure *why) {
+  size_t limit = 0;
+  if (!driver_check(driver.cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE), "measure the stacks", why)) return false;
+  words->stack_bytes = limit > loaded->frame_bytes ? limit - loaded->frame_bytes : 0;
+  return true;
 }
 
-bool guard_arm(launcher *run, program *kernels) {
-  size_t constant_bytes = 0;
-  guard *armed = malloc(sizeof *armed);
-  if (armed) {
-    *armed =
-        (guard){run->guards, .report.lowest = UINT64_MAX, .earlier_constants = constants_of(run->gpu, &constant_bytes)};
-    run->guards = armed;
-  }
-  if (!armed || !armed->earlier_constants)
-    return fail(run->work->why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's guards.");
-  return regions_collect(&armed->table, kernels, run->gpu->index, run->work->why) &&
-         upload(run, armed, constant_bytes, kernels);
+static guard_capture armed(const gpu *device, guard_capture given) {
+  const guard_region region = region_of_captured(device, given.region);
+  const uint64_t offset = given.region.begin - region.begin, size = given.length;
+  if (size == 0 || offset > region.bytes) return (guard_capture){.region = region};
+  return (guard_capture){region, offset / size, offset / size + (region.bytes - offset) / size};
 }
 
-// The words for a report's element and for its count. Either may be empty.
+bool guards_arm(const gpu *device, program *kernels, const struct work *work) {
+  static atomic_ullong launch_count;
+  const module *loaded = kernels->module;
+  guard_words *words = (guard_words *)&kernels->arguments.words[loaded->guard_word];
+  words->launch = atomic_fetch_add_explicit(&launch_count, 1, memory_order_relaxed) + 1;
+  guard_capture *captured = (guard_capture *)(words + 1);
+  for (unsigned k = 0; k < words->captured_count; k++) captured[k] = armed(device, captured[k]);
+  return (loaded->stack_slack == 0 || measure_stack(loaded, words, work->why)) &&
+         (!loaded->looks_up || answers_prepare(device, words, work->checks_fully, work->why));
+}
+
+// ---- Reports
+
+// The words for a fault's element and for its count. Either may be empty.
 typedef struct tally {
   char element[48], count[96];
 } tally;
 
-static tally tally_of(const launcher *run, const guard_report *report) {
+static tally tally_of(const struct work *work, const fault_report *report) {
   tally words = {"", ""};
-  const bool has_element = report->lowest <= INT64_MAX;
+  const uint64_t lowest = ~report->precedence;
+  const bool has_element = lowest <= INT64_MAX;
   if (has_element)
-    snprintf(words.element, sizeof words.element, ", element %llu",
-             report->lowest + (uint64_t)run->work->first_element);
+    snprintf(words.element, sizeof words.element, ", element %llu", (unsigned long long)lowest + work->first_element);
   if (report->count > 1)
-    snprintf(words.count, sizeof words.count, " This is %s of %llu faults.", has_element ? "the lowest" : "one",
-             report->count);
+    snprintf(words.count, sizeof words.count, " This is %s of %s%llu faults.", has_element ? "the lowest" : "one",
+             report->refusals >= MAX_REFUSALS ? "at least " : "", report->count);
   return words;
 }
 
-static bool report_pointer(const launcher *run, const guard *tripped) {
+// The function that met a fault.
+typedef struct culprit {
+  const user_function *user;
+  const translation *translated;
+} culprit;
+
+static void find_label(culprit met_by, int number, char label[LABEL_BYTES]) {
+  if (met_by.user && number != 0) translation_label(met_by.user, met_by.translated, abs(number), label);
+}
+
+static void report_pointer(const struct work *work, culprit met_by, const fault *met, const fault_report *report,
+                           const char *site) {
   static const char *const uses[] = {[USE_READ] = "read", [USE_WRITE] = "write", [USE_ATOMIC] = "atomic update"};
-  const guard_report *report = &tripped->report;
-  const fault *first = &report->first;
+  const refused_access access = unpack_access(report->access);
   char deed[64] = "call";
-  if (first->position != USE_CALL)
-    snprintf(deed, sizeof deed, "%s of %llu byte%s", uses[first->position], (unsigned long long)first->limit,
-             first->limit == 1 ? "" : "s");
-  const tally words = tally_of(run, report);
+  if (access.use != USE_CALL)
+    snprintf(deed, sizeof deed, "%s of %llu byte%s", uses[access.use], (unsigned long long)met->site,
+             met->site == 1 ? "" : "s");
+  char object[LABEL_BYTES] = "a variable";
+  find_label(met_by, access.object, object);
   text cause = {0};
-  diagnose(&cause, report, &tripped->table, run->gpu->index);
-  fail(run->work->why, IMPEL_ERROR_ACCESS, "invalid %s in %s%s: address 0x%llx %s%s", deed, report->site, words.element,
-       (unsigned long long)first->value, cause.out_of_memory ? "is out of reach." : cause.data, words.count);
+  diagnose(&cause, met, access, object, work->device);
+  const tally words = tally_of(work, report);
+  fail(work->why, IMPEL_ERROR_ACCESS, "invalid %s in %s%s: %s%s", deed, site, words.element,
+       cause.out_of_memory ? "the address is out of reach." : cause.data, words.count);
   text_free(&cause);
-  return false;
+}
+
+static void report_stack(const struct work *work, const fault *met, const fault_report *report, const char *site) {
+  const tally words = tally_of(work, report);
+  fail(work->why, IMPEL_ERROR_LIMIT,
+       "stack overflow in %s%s: the recursion needs more than the %lld bytes that each thread has. Write it as a loop, "
+       "or raise the device's cudaLimitStackSize.%s",
+       site, words.element, met->limit, words.count);
 }
 
 // The call words a fault of any other kind. An assert's own statement is the C library's text, which says nothing.
-static void hand_over(const launcher *run, const guard_report *report, fault *raised) {
-  static _Thread_local char scene[GUARD_SITE_BYTES + 2 * sizeof(tally)];
-  const tally words = tally_of(run, report);
-  const char *quote = report->first.kind == FAULT_ASSERTION ? strstr(report->site, ", at `") : NULL;
-  snprintf(scene, sizeof scene, "That was in %.*s%s.%s", quote ? (int)(quote - report->site) : GUARD_SITE_BYTES,
-           report->site, words.element, words.count);
-  *raised = report->first;
-  run->work->fault_scene = scene;
+static void hand_over(struct work *work, const fault *met, const fault_report *report, const char *site) {
+  static _Thread_local char scene[LABEL_BYTES + 2 * sizeof(tally)];
+  const tally words = tally_of(work, report);
+  const char *quote = met->kind == FAULT_ASSERTION ? strstr(site, ", at `") : NULL;
+  snprintf(scene, sizeof scene, "That was in %.*s%s.%s", (int)(quote ? (size_t)(quote - site) : strlen(site)), site,
+           words.element, words.count);
+  work->fault = *met;
+  work->fault_scene = scene;
 }
 
-bool guards_collect(launcher *run, bool ok, fault *raised) {
-  for (guard *each = run->guards; ok && each; each = each->next)
-    ok = launcher_copy(run, &each->report, each->on_device, sizeof each->report);
-  ok = launcher_wait(run) && ok;
-
-  // Later programs work on what the first fault left.
-  const guard *first = NULL;
-  for (const guard *each = run->guards; ok && each; each = each->next)
-    if (each->report.count > 0) first = each;
-  if (first && first->report.first.kind == FAULT_POINTER)
-    ok = report_pointer(run, first);
-  else if (first)
-    hand_over(run, &first->report, raised);
-
-  while (run->guards) {
-    guard *done = run->guards;
-    run->guards = done->next;
-    if (done->report.constants) constants_add(run->gpu, done->report.constants);
-    pool_give_back(done->on_device);
-    free(done->earlier_constants);
-    regions_free(&done->table);
-    free(done);
-  }
-  return ok;
+void guards_explain(struct work *work, const module *met_in, fault met, const fault_report *report) {
+  culprit met_by = {0};
+  if (met_in) met_by.user = module_function(met_in, met.subject, &met_by.translated);
+  met.subject = met_by.user ? met_by.user->id : 0;
+  char site[LABEL_BYTES] = "a function";
+  find_label(met_by, (int)report->statement, site);
+  if (met.kind == FAULT_POINTER)
+    report_pointer(work, met_by, &met, report, site);
+  else if (met.kind == FAULT_STACK)
+    report_stack(work, &met, report, site);
+  else
+    hand_over(work, &met, report, site);
 }

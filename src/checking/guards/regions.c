@@ -1,140 +1,108 @@
 #include "checking/guards/regions.h"
 
-#include "checking/guards/shown.h"
 #include "gpu/runtime/pool.h"
 #include "memory/allocations.h"
 
-#include <impel/span.h>
+#include <stdio.h>
+#include <string.h>
 
-#include <stdlib.h>
-
-typedef struct collector {
-  region_table *table;
-  impel_place device;
-  int likely_count;
-  void (*take_captured)(struct collector *all, const char *address, size_t bytes); // a pointer has no bytes
-} collector;
-
-static void add_region(region_table *table, const char *begin, size_t bytes) {
-  if (bytes == 0) return;
-  if (table->count == table->capacity) {
-    const size_t capacity = 2 * table->capacity + LIKELY_REGIONS;
-    guard_region *grown = realloc(table->regions, capacity * sizeof *grown);
-    table->is_out_of_memory |= !grown;
-    if (!grown) return;
-    table->regions = grown;
-    table->capacity = capacity;
-  }
-  table->regions[table->count++] = (guard_region){(uintptr_t)begin, bytes};
-}
-
-static void add_extent(const allocation_extent *extent, bool is_freed, void *context) {
-  collector *all = context;
-  if (!is_freed && processor_reaches(all->device, extent->place)) add_region(all->table, extent->begin, extent->bytes);
-}
-
-static void add_array(const array_record *record, void *context) {
-  add_extent(&record->array.extent, record->deed != NULL, context);
-}
-
-// This is for the copies that `.on` makes, which are no arrays.
-static void add_span(collector *all, const char *address, size_t bytes) {
-  allocation_extent extent;
-  if (bytes > 0 && driver_find_allocation(address, &extent) && pool_state_of(extent.begin) != POOL_FREED)
-    add_region(all->table, address, bytes);
-}
-
-// ---- The addresses that a program's functions captured
-
-static void visit_captured(collector *all, const impel_type *type, const char *object) {
-  if (!type->has_addresses) return;
-  if (type->class == TYPE_SPAN || type->class == TYPE_WRITABLE_SPAN) {
-    const impel_span *span = (const impel_span *)object;
-    all->take_captured(all, span->memory.data, (size_t)span->length * (span->memory.element >> CHAR_BIT));
-  } else if (type->class == TYPE_POINTER) {
-    all->take_captured(all, *(char *const *)object, 0);
-  } else if (type->class == TYPE_STRUCT) {
-    for (const field *part = type->fields; part < type->fields + type->field_count; part++)
-      for (size_t i = 0; i < part->count; i++)
-        visit_captured(all, part->type, object + part->offset + i * part->type->size);
-  }
-}
-
-static void visit_function(collector *all, const function *bound) {
-  if (bound && bound->user && bound->user->captures) visit_captured(all, bound->user->captures, bound->captures);
-  for (int k = 0; bound && k < part_count(bound); k++) visit_function(all, bound->parts[k]);
-}
-
-static void visit_view(collector *all, const view *range) {
-  visit_function(all, range->function);
-  for (int k = 0; k < range->child_count; k++) visit_view(all, range->children[k]);
-}
-
-static void visit_program(collector *all, const program *kernels) {
-  for (const binding *bound = kernels->bindings; bound < kernels->bindings + kernels->binding_count; bound++) {
-    if (bound->subject && bound->kind == BINDING_VIEW) visit_view(all, bound->subject);
-    if (bound->subject && bound->kind == BINDING_FUNCTION) visit_function(all, bound->subject);
-  }
-}
-
-// ---- Ordering
-
-static int compare_beginnings(const void *first, const void *second) {
-  const guard_region *a = first, *b = second;
-  return (a->begin > b->begin) - (a->begin < b->begin);
-}
-
-// Regions that only touch stay apart, so that an access across the seam is refused.
-static void sort_and_join(region_table *table) {
-  if (table->count == 0) return;
-  qsort(table->regions, table->count, sizeof *table->regions, compare_beginnings);
-  guard_region *last = table->regions;
-  for (const guard_region *next = last + 1; next < table->regions + table->count; next++) {
-    const unsigned long long offset = next->begin - last->begin;
-    if (offset >= last->bytes)
-      *++last = *next;
-    else if (offset + next->bytes > last->bytes)
-      last->bytes = offset + next->bytes;
-  }
-  table->count = (size_t)(last - table->regions) + 1;
-}
-
-static bool is_likely(const collector *all, const guard_region *region) {
-  for (int k = 0; k < all->likely_count; k++)
-    if (all->table->likely[k].begin == region->begin) return true;
-  return false;
-}
-
-static void prefer_captured(collector *all, const char *address, size_t bytes) {
-  (void)bytes;
-  region_table *table = all->table;
-  for (size_t i = 0; i < table->count && all->likely_count < LIKELY_REGIONS; i++)
-    if ((uintptr_t)address - table->regions[i].begin < table->regions[i].bytes && !is_likely(all, &table->regions[i]))
-      table->likely[all->likely_count++] = table->regions[i];
-}
-
-static void prefer_largest(collector *all) {
-  region_table *table = all->table;
-  while (all->likely_count < LIKELY_REGIONS) {
-    guard_region largest = {0};
-    for (size_t i = 0; i < table->count; i++)
-      if (table->regions[i].bytes > largest.bytes && !is_likely(all, &table->regions[i])) largest = table->regions[i];
-    table->likely[all->likely_count++] = largest;
-  }
-}
-
-bool regions_collect(region_table *table, const program *kernels, int device, failure *why) {
-  collector all = {table, {IMPEL_PLACE_DEVICE, device}, .take_captured = add_span};
-  allocations_visit(add_array, &all);
-  shown_visit(add_extent, &all);
-  visit_program(&all, kernels);
-  if (table->is_out_of_memory)
-    return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the list of arrays that guards check against.");
-  sort_and_join(table);
-  all.take_captured = prefer_captured;
-  visit_program(&all, kernels);
-  prefer_largest(&all);
+bool driver_find_allocation(const void *address, allocation_extent *found) {
+  int attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                      CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  unsigned memory_type = 0, is_managed = 0;
+  int device = 0;
+  allocation_extent extent = {0};
+  void *values[] = {&memory_type, &is_managed, &device, (void *)&extent.begin, &extent.bytes};
+  // A driver that nobody started refuses, and one that does not know the address answers with zeroes.
+  if (driver.cuPointerGetAttributes(sizeof values / sizeof *values, attributes, values, address) != CUDA_SUCCESS ||
+      memory_type == 0)
+    return false;
+  if (is_managed)
+    extent.place = (impel_place){IMPEL_PLACE_MANAGED, device < 0 ? 0 : device};
+  else if (memory_type == CU_MEMORYTYPE_HOST)
+    extent.place = (impel_place){IMPEL_PLACE_PINNED, 0};
+  else
+    extent.place = (impel_place){IMPEL_PLACE_DEVICE, device};
+  *found = extent;
   return true;
 }
 
-void regions_free(region_table *table) { free(table->regions); }
+// Mappings that touch count as one, since an array can lie across them. The driver's own do not count.
+guard_region host_mapping_at(uint64_t address, bool *is_stack) {
+  FILE *maps = fopen("/proc/self/maps", "re");
+  guard_region run = {0};
+  unsigned long long begin, end;
+  char rest[256];
+  while (maps && fscanf(maps, "%llx-%llx %255[^\n]%*[^\n]", &begin, &end, rest) == 3) {
+    const bool is_readable = rest[0] == 'r' && !strstr(rest, "/dev/nvidia");
+    const bool goes_on = is_readable && begin == run.begin + run.bytes;
+    if (!goes_on && region_holds(run, address, 1)) break;
+    if (address >= begin && address < end) *is_stack = strstr(rest, "[stack]") != NULL;
+    if (!goes_on) run.begin = begin;
+    run.bytes = is_readable ? end - run.begin : 0;
+  }
+  if (maps) fclose(maps);
+  return region_holds(run, address, 1) ? run : (guard_region){0};
+}
+
+// Another device's memory is in reach once peer access is on.
+static bool is_in_reach(const gpu *device, const allocation_extent *extent) {
+  if (processor_reaches(impel_device(device->index), extent->place)) return true;
+  if (extent->place.kind == IMPEL_PLACE_HOST) return device->reaches_pageable_memory;
+  int attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  void *on_device = NULL, *value = (void *)&on_device;
+  return extent->place.kind == IMPEL_PLACE_DEVICE &&
+         driver.cuPointerGetAttributes(1, &attribute, &value, extent->begin) == CUDA_SUCCESS && on_device;
+}
+
+static allocation allocation_of_address(uint64_t address) {
+  return allocation_at((const void *)address); // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool is_foreign_block(const allocation *found) {
+  return found->extent.begin && !found->owner && pool_state_of(found->extent.begin) == POOL_FOREIGN;
+}
+
+// Such a block may hold the copy of a span that `.on` moved. One that holds an array allows only that.
+static bool is_scratch_block(const allocation *found) {
+  const char *begin = found->extent.begin;
+  return pool_state_of(begin) == POOL_IN_USE && !allocation_at(begin + pool_red_zone_bytes()).owner;
+}
+
+static guard_region region_of(const gpu *device, const allocation *found) {
+  const allocation_extent *extent = &found->extent;
+  const bool is_allowed = extent->begin && is_in_reach(device, extent) &&
+                          (found->owner || is_foreign_block(found) || is_scratch_block(found));
+  return is_allowed ? (guard_region){(uintptr_t)extent->begin, extent->bytes} : (guard_region){0};
+}
+
+guard_region region_at(const gpu *device, uint64_t address, bool *is_foreign) {
+  const allocation found = allocation_of_address(address);
+  *is_foreign = is_foreign_block(&found);
+  if (found.extent.begin || !device->reaches_pageable_memory) return region_of(device, &found);
+  return host_mapping_at(address, &(bool){false});
+}
+
+// A pointer to the start of one array may also be the end of another.
+static guard_region with_array_before(const gpu *device, guard_region region, uint64_t pointer) {
+  if (region.bytes > 0 && region.begin != pointer) return region;
+  const allocation found = allocation_of_address(pointer - 1);
+  const bool ends_here = (uintptr_t)found.extent.begin + found.extent.bytes == pointer;
+  const guard_region before = ends_here ? region_of(device, &found) : (guard_region){0};
+  return before.bytes > 0 ? (guard_region){before.begin, before.bytes + region.bytes} : region;
+}
+
+guard_region region_of_captured(const gpu *device, guard_region captured) {
+  static const guard_region ALL_MEMORY = {NULL_REACH, 1ULL << 62};
+  if (captured.begin == 0) return (guard_region){0};
+  const allocation found = allocation_of_address(captured.begin);
+  const guard_region region = region_of(device, &found);
+  // The call has checked its spans. The copy of one that `.on` moved is no array.
+  if (captured.bytes > 0)
+    return (found.owner || is_foreign_block(&found)) && region_holds(region, captured.begin, captured.bytes) ? region
+                                                                                                             : captured;
+  // The list of mappings takes too long to read for each call.
+  if (!found.extent.begin && device->reaches_pageable_memory) return ALL_MEMORY;
+  return with_array_before(device, region, captured.begin);
+}

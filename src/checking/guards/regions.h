@@ -1,20 +1,30 @@
-// The memory that a guarded program may touch: the arrays that its device reaches, the allocations that Impel was
-// shown, and the spans that its functions captured.
+// The memory that functions on a GPU may touch: the live arrays that the device reaches, any CUDA memory of others that
+// it reaches, and on some devices ordinary host memory.
 #ifndef IMPEL_CHECKING_GUARDS_REGIONS_H
 #define IMPEL_CHECKING_GUARDS_REGIONS_H
 
-#include "gpu/jit/program.h"
+#include "device.h"
+#include "gpu/cuda/gpu.h"
 #include "gpu/kernels/functions/guard_protocol.h"
 
-// Starts as {0}.
-typedef struct region_table {
-  guard_region *regions; // in order, and apart
-  size_t count, capacity;
-  guard_region likely[LIKELY_REGIONS]; // those that captures point into, and then the largest
-  bool is_out_of_memory;
-} region_table;
+// These two need the GPU's context to be current.
 
-bool regions_collect(region_table *table, const program *kernels, int device, failure *why);
-void regions_free(region_table *table);
+// The region at an address, or zeroes. An address in an array's spare room gives that array.
+// `*is_foreign` says that the region is a CUDA allocation whose end Impel will not hear of.
+guard_region region_at(const gpu *device, uint64_t address, bool *is_foreign);
+
+// The bounds of a captured pointer, which has no bytes, or of a captured span.
+guard_region region_of_captured(const gpu *device, guard_region captured);
+
+static inline bool region_holds(guard_region region, uint64_t address, uint64_t bytes) {
+  const uint64_t offset = address - region.begin;
+  return offset < region.bytes && bytes <= region.bytes - offset;
+}
+
+// What the driver knows about an address.
+bool driver_find_allocation(const void *address, allocation_extent *found);
+
+// The host's readable memory around an address, by the kernel's list of mappings; or zeroes.
+guard_region host_mapping_at(uint64_t address, bool *is_stack);
 
 #endif

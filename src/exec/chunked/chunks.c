@@ -84,6 +84,7 @@ static void chunk_begin(chunk *self, call *whole, share own) {
   c->work.first_element = own.begin;
   c->work.threads = whole->work.threads;
   c->work.checks_fully = whole->work.checks_fully;
+  c->work.skips_guards = whole->work.skips_guards;
 }
 
 static bool chunk_end(chunk *self) {

@@ -30,11 +30,13 @@ void unlock_queue(impel_queue *queue) {
 }
 
 // The call is long gone, so one with its name and site finds the words.
-static void explain_fault(const call_origin *culprit, const fault *found, failure *why) {
+static void explain_fault(const late_failure *late, failure *why) {
+  const call_origin *culprit = late->culprit;
   call past;
   call_init(&past, culprit->name);
   past.site = &culprit->site;
-  past.work.fault = *found;
+  past.work.fault = late->fault;
+  past.work.fault_scene = late->fault_scene;
   refuse_for_fault(&past);
   *why = past.why;
 }
@@ -45,7 +47,7 @@ bool report_late_failure(call *c, const late_failure *late) {
   if (!culprit) return fail(&c->why, late->why.status, "%s", late->why.message);
 
   failure why = late->why;
-  if (why.status == IMPEL_OK) explain_fault(culprit, &late->fault, &why);
+  if (why.status == IMPEL_OK) explain_fault(late, &why);
   if (!culprit->site.file) return fail(&c->why, why.status, "a queued %s failed: %s", culprit->name, why.message);
   return fail(&c->why, why.status, "the queued %s at %s:%d failed: %s", culprit->name, culprit->site.file,
               culprit->site.line, why.message);

@@ -30,6 +30,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                            \
   X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                              \
   X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                           \
+  X(CUDA_ERROR_NOT_SUPPORTED, 801)                                   \
   X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                    \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                \
@@ -57,6 +58,8 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CU_MEM_ATTACH_GLOBAL, 1)                                         \
   X(CU_MEMHOSTALLOC_PORTABLE, 1)                                     \
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                    \
+  X(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                 \
+  X(CU_STREAM_NON_BLOCKING, 1)                                       \
   X(CU_STREAM_DEFAULT, 0)                                            \
   X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                \
   X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                              \
@@ -94,12 +97,15 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(cuMemFree_v2, (void *memory)) \
   X(cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags)) \
   X(cuMemFreeHost, (void *memory)) \
+  X(cuMemHostRegister_v2, (void *memory, size_t bytes, unsigned flags)) \
+  X(cuMemHostUnregister, (void *memory)) \
   X(cuPointerGetAttributes, (unsigned count, int *attributes, void **values, const void *address)) \
   X(cuMemRetainAllocationHandle, (unsigned long long *handle, void *address)) \
   X(cuMemRelease, (unsigned long long handle)) \
   X(cuMemcpyAsync, (void *to, const void *from, size_t bytes, cuda_stream stream)) \
   X(cuMemsetD8Async, (void *to, unsigned char value, size_t bytes, cuda_stream stream)) \
   X(cuStreamCreate, (cuda_stream *stream, unsigned flags)) \
+  X(cuStreamDestroy_v2, (cuda_stream stream)) \
   X(cuStreamSynchronize, (cuda_stream stream)) \
   X(cuStreamGetCtx, (cuda_stream stream, cuda_context *context)) \
   X(cuStreamWaitEvent, (cuda_stream stream, cuda_event event, unsigned flags)) \

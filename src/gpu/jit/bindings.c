@@ -1,8 +1,10 @@
 // One walk serves both purposes, so the words always lie where the text expects them.
 #include "gpu/jit/bindings.h"
 
-#include "gpu/kernels/functions/guard_protocol.h"
+#include "checking/guards/guard.h"
 #include "translator/translate.h"
+
+#include <impel/span.h>
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,16 +13,19 @@
 // What a walk gathers only for a compile.
 typedef struct spelling {
   text types, translations;
-  text constants; // of guarded functions
-  bool functions_can_fault;
   size_t weight; // of the user's functions together
   module *facts;
 } spelling;
 
+enum { MAX_CAPTURES = MAX_WORDS / 5 };
+
 typedef struct walk {
   uint64_t *words;
   int word_count;
-  bool guards;
+  bool may_guard;
+  bool has_guards, functions_can_fault;
+  guard_capture *captured; // has room for MAX_CAPTURES
+  unsigned captured_count;
   signature *signature;
   spelling *spelling; // or null
   failure *why;
@@ -60,16 +65,22 @@ PRINTF_LIKE(2) static void add_phrase(walk *w, const char *format, ...) {
 // A warm call spells nothing, and should not pay for the arguments either.
 #define SAY(w, ...) ((w)->spelling ? add_phrase(w, __VA_ARGS__) : (void)0)
 
-// Adds words, and closes a type with the index of the first.
-static void close_with_words(walk *w, const void *bytes, size_t size) {
+// Returns the index of the first.
+static int add_words(walk *w, const void *bytes, size_t size) {
   const int count = (int)((size + sizeof *w->words - 1) / sizeof *w->words);
   if (w->word_count + count >= MAX_WORDS) {
     refuse_size(w);
-    return;
+    return 0;
   }
-  SAY(w, "%d>", w->word_count);
   memcpy(w->words + w->word_count, bytes, size);
   w->word_count += count;
+  return w->word_count - count;
+}
+
+// Adds words, and closes a type with the index of the first.
+static void close_with_words(walk *w, const void *bytes, size_t size) {
+  const int first = add_words(w, bytes, size);
+  SAY(w, "%d>", first);
 }
 
 static void spell_type(walk *w, const impel_type *type) {
@@ -119,7 +130,10 @@ static size_t weight_of(const user_function *user, const translation *translated
   static const char *const long_routines[] = {"::sin",  "::cos",   "::tan",  "::asin", "::acos",   "::atan",
                                               "::exp",  "::log",   "::pow",  "::erf",  "::lgamma", "::tgamma",
                                               "::cbrt", "::hypot", "::fmod", "::rem"};
-  size_t weight = strlen(translated->code) + COPIED_BYTE_WEIGHT * translated->copied_bytes;
+  size_t weight = translated->weight + COPIED_BYTE_WEIGHT * translated->copied_bytes;
+  // Copies of a loop or a lookup cannot overlap each other's loads, as copies of a few checks can.
+  if (translated->has_checks) weight += translated->has_loops || translated->looks_up ? MEDIUM_WEIGHT : 0;
+  if (translated->has_checks && weight <= LIGHT_WEIGHT) weight = LIGHT_WEIGHT + 1;
   for (size_t k = 0; k < sizeof long_routines / sizeof *long_routines; k++)
     if (strstr(translated->code, long_routines[k])) weight += ROUTINE_WEIGHT;
   return user->result && user->result->size > MAX_SMALL_BYTES ? weight + MEDIUM_WEIGHT : weight;
@@ -129,15 +143,10 @@ static size_t weight_of(const user_function *user, const translation *translated
 static int most_unrolled(size_t weight) { return weight <= LIGHT_WEIGHT ? 64 : weight <= MEDIUM_WEIGHT ? 4 : 1; }
 
 static const translation *translation_for(const walk *w, const user_function *user) {
-  return w->guards ? translate_guarded(user, w->why) : translate(user, w->why);
+  return w->may_guard ? translate_guarded(user, w->why) : translate(user, w->why);
 }
 
-static void spell_user_function(walk *w, const user_function *user) {
-  const translation *translated = translation_for(w, user);
-  if (!translated) {
-    w->failed = true;
-    return;
-  }
+static void spell_user_function(walk *w, const user_function *user, const translation *translated) {
   text_add(&w->spelling->types, "%s::call, ", translated->name);
 
   module *facts = w->spelling->facts;
@@ -148,21 +157,42 @@ static void spell_user_function(walk *w, const user_function *user) {
     return;
   }
   facts->functions[facts->function_count++] = user;
-  facts->may_recurse |= translated->may_recurse;
+  facts->looks_up |= translated->looks_up;
+  if (translated->has_guards && translated->stack_slack > facts->stack_slack)
+    facts->stack_slack = translated->stack_slack;
   facts->prints |= strstr(translated->code, "printf") != NULL;
   w->spelling->weight += weight_of(user, translated);
-  *(w->guards ? &facts->is_guarded : &w->spelling->functions_can_fault) |= translated->can_fault;
-  if (w->guards) text_add(&w->spelling->constants, "&%s::constants, ", translated->name);
   text_add(&w->spelling->translations, "%s\n", translated->code);
+}
+
+static void add_captured(walk *w, const translation *translated, const char *captures) {
+  if (w->captured_count + (unsigned)translated->addresses.captured_count > MAX_CAPTURES) refuse_size(w);
+  for (int k = 0; k < translated->addresses.captured_count && !w->failed; k++) {
+    const captured_address *each = &translated->addresses.captured[k];
+    impel_span span = {0};
+    memcpy(each->is_span ? (void *)&span : (void *)&span.memory.data, captures + each->offset,
+           each->is_span ? sizeof span : sizeof span.memory.data);
+    const guard_region given = {(uintptr_t)span.memory.data, (uint64_t)span.length * (span.memory.element >> CHAR_BIT)};
+    w->captured[w->captured_count++] = capture_to_arm(given, each->size, each->alignment);
+  }
 }
 
 static void walk_user_function(walk *w, const function *bound) {
   const user_function *user = bound->user;
+  const translation *translated = translation_for(w, user);
+  w->failed |= !translated;
+  if (!translated) return;
   note(w, user->id);
-  SAY(w, "%s%s<", bound->descending ? "Swapped<" : "", w->guards ? "Guarded" : bound->result ? "User" : "Effect");
-  if (w->spelling) spell_user_function(w, user);
+  w->has_guards |= translated->has_guards;
+  w->functions_can_fault |= translated->can_fault;
+  SAY(w, "%s%s<", bound->descending ? "Swapped<" : "",
+      translated->can_fault ? "Checked"
+      : bound->result       ? "User"
+                            : "Effect");
+  if (w->spelling) spell_user_function(w, user, translated);
   if (bound->result) walk_type(w, bound->result, ", ");
-  if (!bound->result && w->guards) SAY(w, "void, ");
+  if (translated->can_fault) SAY(w, "%s%u, ", bound->result ? "" : "void, ", w->captured_count);
+  add_captured(w, translated, bound->captures);
   close_with_words(w, bound->captures, user->captures ? user->captures->size : 0);
   if (bound->descending) SAY(w, ">");
 }
@@ -311,36 +341,29 @@ static void walk_binding(walk *w, const binding *bound) {
   SAY(w, ";\n");
 }
 
-static bool is_users(const function *bound) { return bound && (bound->kind == FUNCTION_USER || part_count(bound) > 0); }
-
-static bool view_has_user_function(const view *range) {
-  bool has = is_users(range->function);
-  for (int k = 0; !has && k < range->child_count; k++) has = view_has_user_function(range->children[k]);
-  return has;
-}
-
-// Full checking shares the programs that have none.
-static bool needs_guards(const program *kernels) {
-  for (int k = 0; kernels->checks_fully && k < kernels->binding_count; k++) {
-    const binding *bound = &kernels->bindings[k];
-    if (bound->kind == BINDING_FUNCTION && is_users(bound->subject)) return true;
-    if (bound->kind == BINDING_VIEW && bound->subject && view_has_user_function(bound->subject)) return true;
-  }
-  return false;
-}
-
 // Returns how many words the program has, or -1.
 static int walk_program(program *kernels, signature *found, spelling *spelled, failure *why) {
-  walk w = {.words = kernels->arguments.words, .signature = found, .spelling = spelled, .why = why};
+  guard_capture captured[MAX_CAPTURES];
+  walk w = {.words = kernels->arguments.words,
+            .may_guard = kernels->has_guards,
+            .captured = captured,
+            .signature = found,
+            .spelling = spelled,
+            .why = why};
   found->length = 0;
   found->hash = 0;
   note(&w, (uintptr_t)kernels->file);
-  w.guards = needs_guards(kernels);
-  if (w.guards) {
-    note(&w, TOKEN_GUARDED);
-    w.word_count = sizeof(guard_words) / sizeof *w.words; // guard_arm fills them in
-  }
   for (int k = 0; k < kernels->binding_count; k++) walk_binding(&w, &kernels->bindings[k]);
+  if (w.has_guards) note(&w, TOKEN_GUARDED);
+  const int guard_word = w.functions_can_fault
+                             ? add_words(&w, &(guard_words){.captured_count = w.captured_count}, sizeof(guard_words))
+                             : -1;
+  if (w.captured_count > 0) add_words(&w, captured, w.captured_count * sizeof *captured);
+  if (spelled) {
+    spelled->facts->has_guards = w.has_guards;
+    spelled->facts->guard_word = guard_word;
+    spelled->facts->can_fault |= w.functions_can_fault;
+  }
   return w.failed ? -1 : w.word_count;
 }
 
@@ -358,20 +381,17 @@ static void include(text *to, const char *file) { text_add(to, "#include \"%s\"\
 static void write_recipe(text *to, const spelling *spelled, int word_count) {
   include(to, "core/fault.h");
   include(to, "functions/prelude.cuh");
-  const bool guards = spelled->constants.length > 0;
-  if (guards) include(to, "functions/guards.cuh");
+  const module *facts = spelled->facts;
+  if (facts->guard_word >= 0) include(to, facts->has_guards ? "functions/guards.cuh" : "functions/faults.cuh");
   add_text(to, &spelled->translations);
-  if (guards)
-    text_add(to, "__device__ const impel_object *const CONSTANTS[] = {%snullptr};\n", spelled->constants.data);
-  to->out_of_memory |= spelled->constants.out_of_memory;
   // The word to spare gives an address to a function without captures.
   text_add(to,
            "#line 1 \"bindings\"\n"
-           "constexpr int WORD_COUNT = %d, MAX_UNROLLED = %d;\n"
-           "constexpr bool CAN_FAULT = %d, FUNCTIONS_CAN_FAULT = %d;\n",
-           word_count + 1, most_unrolled(spelled->weight), spelled->facts->can_fault, spelled->functions_can_fault);
+           "constexpr int WORD_COUNT = %d, GUARD_WORD = %d, MAX_UNROLLED = %d;\n"
+           "constexpr bool CAN_FAULT = %d;\n",
+           word_count + 1, facts->guard_word, most_unrolled(spelled->weight), facts->can_fault);
   include(to, "parts/views.cuh");
-  include(to, guards ? "functions/guarded_functions.cuh" : "functions/functions.cuh");
+  include(to, "functions/functions.cuh");
   text_add(to, "#line 3 \"bindings\"\n");
   add_text(to, &spelled->types);
   include(to, spelled->facts->file->path);
@@ -382,10 +402,8 @@ bool bindings_spell(program *kernels, text *recipe, module *facts, failure *why)
   spelling spelled = {.facts = facts};
   signature unused;
   const int word_count = walk_program(kernels, &unused, &spelled, why);
-  facts->can_fault |= spelled.functions_can_fault;
   if (word_count >= 0) write_recipe(recipe, &spelled, word_count);
   text_free(&spelled.types);
-  text_free(&spelled.constants);
   text_free(&spelled.translations);
   if (recipe->out_of_memory) return fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
   return word_count >= 0;

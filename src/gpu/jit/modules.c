@@ -3,7 +3,6 @@
 #include "gpu/jit/bindings.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/supply.h"
-#include "translator/translate.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -77,16 +76,18 @@ static bool grow_stacks(size_t needed, bool is_captured, failure *why) {
 }
 
 // The driver grows each thread's stack to a kernel's own frame and no further, which leaves a user's recursion nothing.
-static bool leave_room_for_recursion(const module *facts, cuda_function kernel, bool is_captured, failure *why) {
+static bool leave_room_for_recursion(module *facts, cuda_function kernel, bool is_captured, failure *why) {
   enum { SMALL_FRAME_BYTES = 128, RECURSION_BYTES = 1024 }; // the default stack is enough above a small frame
   enum { GUARDED_RECURSION_BYTES = 8 * RECURSION_BYTES };   // guards make each frame several times larger
-  const bool has_guarded_recursion = facts->is_guarded && facts->may_recurse;
+  const bool has_guarded_recursion = facts->stack_slack > 0;
   int frame_bytes = 0;
   if (!driver_check(driver.cuFuncGetAttribute(&frame_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel),
                     "prepare a kernel", why))
     return false;
+  if ((size_t)frame_bytes > facts->frame_bytes) facts->frame_bytes = (size_t)frame_bytes;
   if (frame_bytes <= SMALL_FRAME_BYTES && !has_guarded_recursion) return true;
-  const size_t needed = (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES : RECURSION_BYTES);
+  const size_t needed =
+      (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES + facts->stack_slack : RECURSION_BYTES);
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // so that no thread lowers what another has raised
   pthread_mutex_lock(&lock);
   const bool ok = grow_stacks(needed, is_captured, why);
@@ -213,11 +214,12 @@ void modules_load_ordered(load_order *list) {
   }
 }
 
-unsigned module_function_id(const module *loaded, unsigned subject) {
+const user_function *module_function(const module *loaded, unsigned subject, const translation **translated) {
   failure ignored; // each was translated before
   ignored.status = IMPEL_OK;
-  for (int k = 0; k < loaded->function_count; k++)
-    if ((loaded->is_guarded ? translate_guarded : translate)(loaded->functions[k], &ignored)->subject == subject)
-      return loaded->functions[k]->id;
-  return 0;
+  for (int k = 0; k < loaded->function_count; k++) {
+    *translated = (loaded->has_guards ? translate_guarded : translate)(loaded->functions[k], &ignored);
+    if ((*translated)->subject == subject) return loaded->functions[k];
+  }
+  return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "gpu/cuda/gpu.h"
 #include "gpu/jit/program.h"
+#include "translator/translate.h"
 
 // Fills in a program's words, and sets its module, or null if that is not loaded yet.
 bool module_find(const gpu *device, program *kernels, failure *why);
@@ -17,7 +18,7 @@ void modules_order(load_order **list, const gpu *device, program *kernels);
 void modules_load_ordered(load_order *list); // and frees it
 
 // A kernel knows a function by its translation's subject, which is the same in every process, and not by its id.
-// This gives the id, or 0 if the module has no such function.
-unsigned module_function_id(const module *loaded, unsigned subject);
+// This finds the function and that translation. It returns null if the module has none.
+const user_function *module_function(const module *loaded, unsigned subject, const translation **translated);
 
 #endif

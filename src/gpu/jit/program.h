@@ -3,6 +3,7 @@
 #ifndef IMPEL_GPU_JIT_PROGRAM_H
 #define IMPEL_GPU_JIT_PROGRAM_H
 
+#include "core/checking.h"
 #include "gpu/cuda/driver.h"
 #include "gpu/kernels/protocol.h"
 #include "range/view.h"
@@ -37,9 +38,12 @@ typedef struct module {
   cuda_function kernels[MAX_KERNELS];
   const kernel_file *file;
   bool can_fault;
-  bool is_guarded; // its functions report their faults to the guards of full checking, which `can_fault` leaves out
-  bool may_recurse;
-  bool prints; // the driver shows a kernel's printf only when the host synchronises
+  bool has_guards; // its functions' translations are the guarded ones
+  bool looks_up;
+  int guard_word;     // where its guard_words start, or -1 if its functions cannot fault
+  size_t stack_slack; // not 0 if guards watch the depth of its recursion
+  size_t frame_bytes; // the largest of its kernels
+  bool prints;        // the driver shows a kernel's printf only when the host synchronises
   int function_count;
   const user_function *functions[MAX_USER_FUNCTIONS];
 } module;
@@ -51,7 +55,7 @@ typedef struct program {
   binding bindings[MAX_BINDINGS];
 
   // Set by launcher_load.
-  bool checks_fully;
+  bool has_guards;
   bool is_captured; // in a graph
   const module *module;
   struct {
@@ -63,7 +67,7 @@ typedef struct program {
 static inline void program_begin(program *kernels, const kernel_file *file) {
   kernels->file = file;
   kernels->binding_count = 0;
-  kernels->checks_fully = false;
+  kernels->has_guards = !process_skips_guards();
 }
 
 // In all that follow, `name` is a string literal, and what is bound is read when the program is loaded.

@@ -21,6 +21,16 @@ typedef struct kernel_name {
   const void *origin, *module;
 } kernel_name;
 
+// The rest of what is known about a fault that a user's function met.
+typedef struct fault_report {
+  unsigned long long launch, latest_launch; // the first and the last program that met any
+  unsigned long long count;                 // in the first
+  unsigned long long precedence; // the complement of the lowest element's position; of 2^63 for an operator or an order
+  unsigned long long refusals;   // by the host
+  unsigned long long access;     // of a FAULT_POINTER; see pack_access
+  unsigned statement, lock;
+} fault_report;
+
 // Device memory that a stream keeps between kernels. It starts as zeroes.
 typedef struct stream_state {
   unsigned long long ticket;   // the next tile in the low half, and the generation in the high half
@@ -28,6 +38,7 @@ typedef struct stream_state {
   unsigned long long best;     // a kernel's own, which it leaves zero
   phase_state phases;
   fault first_fault;
+  fault_report report;
   kernel_name suspect; // the latest one that began before there was a fault
 } stream_state;
 

@@ -23,7 +23,6 @@ bool launcher_begin(launcher *run, struct work *work) {
   run->rehearsal = work->rehearsal;
   run->is_busy = false;
   run->signal = 0;
-  run->guards = NULL;
   run->scalar = NULL;
   run->scratch_count = run->module_count = 0;
   if (run->rehearsal) {
@@ -77,8 +76,12 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes) {
   return stream_reserve_board(run->gpu, run->stream, bytes, run->work->why);
 }
 
+static bool wants_guards(const struct work *work) {
+  return work->checks_fully || !(work->skips_guards || process_skips_guards());
+}
+
 bool launcher_load(launcher *run, program *kernels) {
-  kernels->checks_fully = run->work->checks_fully;
+  kernels->has_guards = wants_guards(run->work);
   kernels->is_captured = run->queued && run->queued->is_captured;
   if (run->rehearsal) {
     run->rehearsal->note(run->rehearsal, kernels);
@@ -89,7 +92,7 @@ bool launcher_load(launcher *run, program *kernels) {
     load_job(run->work, run->gpu);
     kernels->module = module_for(run->gpu, kernels, run->work->why);
   }
-  if (!kernels->module || (kernels->module->is_guarded && !guard_arm(run, kernels))) return false;
+  if (!kernels->module || (kernels->module->guard_word >= 0 && !guards_arm(run->gpu, kernels, run->work))) return false;
   for (int k = 0; k < run->module_count; k++)
     if (run->modules[k] == kernels->module) return true;
   if (run->module_count == MAX_PROGRAMS) return refuse_count(run, "programs");
@@ -157,13 +160,10 @@ static bool poll_mailbox(const launcher *run) {
 }
 
 static const char *likely_cause(const launcher *run, const module *suspect) {
-  if (suspect->function_count == 0)
-    return "The likely cause is wrapped memory that is freed or out of the device's reach.";
-  if (run->work->checks_fully)
-    return "Pointers were guarded, so the likely cause is recursion that overflows a thread's stack, or wrapped memory "
-           "that is freed.";
-  return "The likely cause is a raw pointer that a function follows. Rerun with IMPEL_CHECK=full, which names the "
-         "line, the element and the array.";
+  if (suspect->function_count > 0 && !wants_guards(run->work))
+    return "The likely cause is a raw pointer that a function follows. Rerun with guards, which name the line, the "
+           "element and the array.";
+  return "The likely cause is wrapped memory that is freed or out of the device's reach.";
 }
 
 static bool report_bad_address(const launcher *run, cuda_result result) {
@@ -203,10 +203,20 @@ void bind_result(launcher *run, program *kernels, const view *scalar) {
   bind_view(kernels, "Result", scalar);
 }
 
-static unsigned function_id_of(const launcher *run, unsigned subject) {
-  unsigned id = 0;
-  for (int m = 0; m < run->module_count && id == 0; m++) id = module_function_id(run->modules[m], subject);
-  return id;
+// The mailbox only says that there was a fault. The device has the lowest element's.
+static bool hand_over_fault(launcher *run) {
+  stream_state state;
+  if (!launcher_copy(run, &state, run->stream->header.state, sizeof state) || !launcher_wait(run)) return false;
+  if (state.first_fault.kind == FAULT_INDEX) {
+    run->work->fault = state.first_fault;
+    return true;
+  }
+  const module *met_in = NULL;
+  const translation *ignored;
+  for (int m = 0; m < run->module_count && !met_in; m++)
+    if (module_function(run->modules[m], state.first_fault.subject, &ignored)) met_in = run->modules[m];
+  guards_explain(run->work, met_in, state.first_fault, &state.report);
+  return run->work->fault.kind != FAULT_NONE;
 }
 
 bool launcher_end(launcher *run, bool ok) {
@@ -217,13 +227,9 @@ bool launcher_end(launcher *run, bool ok) {
   }
   ok = launcher_wait(run) && ok;
   if (ok && run->scalar) scalar_write(run->scalar, run->mailed_scalar.data);
-  fault raised = run->stream->header.mail->first_fault;
-  if (run->guards) ok = guards_collect(run, ok, &raised);
-  if (raised.kind != FAULT_NONE && run->work->fault.kind == FAULT_NONE) {
-    if (raised.kind != FAULT_INDEX) raised.subject = function_id_of(run, raised.subject);
-    run->work->fault = raised;
-  }
-  if (!ok || raised.kind != FAULT_NONE) run->stream->is_clean = false;
+  const bool has_fault = run->stream->header.mail->first_fault.kind != FAULT_NONE;
+  if (ok && has_fault && run->work->fault.kind == FAULT_NONE) ok = hand_over_fault(run);
+  if (!ok || has_fault) run->stream->is_clean = false;
   for (int k = 0; k < run->scratch_count; k++) pool_give_back(run->scratch[k]);
   stream_give_back(run->gpu, run->stream);
   gpu_leave();

@@ -29,9 +29,8 @@ typedef struct launcher {
   struct rehearsal *rehearsal;  // or null
   bool is_busy;                 // the stream has work that nobody waited for
   uint64_t signal;              // what the latest step posts when it is done, or 0
-  struct guard *guards;
-  const view *scalar; // the job's, if it is in host memory
-  view mailed_scalar; // where the kernel writes that
+  const view *scalar;           // the job's, if it is in host memory
+  view mailed_scalar;           // where the kernel writes that
   int scratch_count, module_count;
   void *scratch[MAX_SCRATCH_BLOCKS];
   const module *modules[MAX_PROGRAMS];

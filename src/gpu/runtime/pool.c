@@ -1,5 +1,6 @@
 #include "gpu/runtime/pool.h"
 
+#include "checking/guards/answers.h"
 #include "core/cgroup.h"
 #include "core/checking.h"
 #include "memory/allocators.h"
@@ -219,12 +220,12 @@ static char *take_block(const gpu *device, impel_place_kind kind, size_t bytes, 
   return NULL;
 }
 
-static size_t red_zone_bytes(void) { return process_checks_fully() ? RED_ZONE_BYTES : 0; }
+size_t pool_red_zone_bytes(void) { return process_checks_fully() ? RED_ZONE_BYTES : 0; }
 
 static void *take(const gpu *device, impel_place_kind kind, size_t bytes, bool is_brief, failure *why) {
   void *lent;
   if (allocator_take((impel_place){kind, device->index}, bytes, &lent, why)) return lent;
-  const size_t zone = bytes < SIZE_MAX / 2 ? red_zone_bytes() : 0;
+  const size_t zone = bytes < SIZE_MAX / 2 ? pool_red_zone_bytes() : 0;
   char *memory = take_block(device, kind, bytes + 2 * zone, is_brief, why);
   if (memory && is_watched(kind)) watcher_allow(memory + zone, bytes, true);
   return memory ? memory + zone : NULL;
@@ -279,8 +280,9 @@ static void retire(block *freed) {
 
 static void give_back(void *memory, void (*dispose)(block *freed)) {
   if (!memory || gpu_is_lost_to_fork() || allocator_give_back(memory)) return;
+  answers_retract((char *)memory - pool_red_zone_bytes());
   pthread_mutex_lock(&lock);
-  block *found = block_at((char *)memory - red_zone_bytes());
+  block *found = block_at((char *)memory - pool_red_zone_bytes());
   if (found && is_watched(found->kind) && found->owners == 1 && found->context_id == found->device->context_id)
     watcher_forbid(found->memory, found->bytes);
   if (found) dispose(found);

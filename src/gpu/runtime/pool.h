@@ -8,6 +8,7 @@
 
 // When the whole process is checked fully, each block has this many unused bytes on either side.
 enum { RED_ZONE_BYTES = 4096 };
+size_t pool_red_zone_bytes(void);
 
 // Needs the GPU's context to be current.
 void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure *why);

@@ -1,7 +1,7 @@
 // The host and other streams wait for a queue at marks, which are CUDA events.
 #include "gpu/runtime/queue.h"
 
-#include "gpu/jit/modules.h"
+#include "checking/guards/guard.h"
 #include "gpu/runtime/graphs.h"
 
 #include <pthread.h>
@@ -171,8 +171,9 @@ static void report_bad_address(gpu_queue *queue, late_failure *late) {
   const bool has_suspect = queue->suspect != NULL;
   pthread_mutex_unlock(&queue->lock);
   fail(&late->why, IMPEL_ERROR_DEVICE,
-       "Device %d met an illegal address, in this call or in other work. It is the queue's latest call%s; "
-       "IMPEL_CHECK=full finds the very access. The CUDA context is lost, so restart the process to use the GPU again.",
+       "Device %d met an illegal address, in this call or in other work. It is the queue's latest call%s. "
+       "Guards would have stopped a function's access, so look at unguarded calls and at wrapped memory. The CUDA "
+       "context is lost, so restart the process to use the GPU again.",
        queue->queued.device->index, has_suspect ? " with a raw pointer" : "");
 }
 
@@ -222,8 +223,13 @@ static void report_fault(gpu_queue *queue, uint64_t position, late_failure *late
   pthread_mutex_unlock(&queue->side_lock);
   if (!late_is_ok(late) || found.fault.kind == FAULT_NONE) return;
   late->culprit = found.origin;
-  late->fault = found.fault;
-  if (found.fault.kind != FAULT_INDEX) late->fault.subject = module_function_id(found.module, found.fault.subject);
+  struct work work = {.device = queue->queued.device->index, .why = &late->why};
+  if (found.fault.kind == FAULT_INDEX)
+    work.fault = found.fault;
+  else
+    guards_explain(&work, found.module, found.fault, &found.report);
+  late->fault = work.fault;
+  late->fault_scene = work.fault_scene;
 }
 
 static bool await(gpu_queue *queue, uint64_t position, late_failure *late) {

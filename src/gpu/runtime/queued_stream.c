@@ -112,6 +112,7 @@ bool queued_wait(const queued_stream *own, failure *why) {
 
 bool queued_find_fault(const queued_stream *own, const gpu_stream *side, blamed_fault *found, failure *why) {
   if (!own->can_fault || found->fault.kind != FAULT_NONE) return true;
+  if (__atomic_load_n(&own->stream->header.mail->first_fault.kind, __ATOMIC_RELAXED) == FAULT_NONE) return true;
   static const char action[] = "look for faults";
   stream_state state;
   void *landing = side->header.mail->result;
@@ -121,12 +122,13 @@ bool queued_find_fault(const queued_stream *own, const gpu_stream *side, blamed_
       !driver_check(driver.cuStreamSynchronize(side->handle), action, why))
     return false;
   memcpy(&state, landing, sizeof state);
-  *found = (blamed_fault){state.first_fault, state.suspect.origin, state.suspect.module};
+  *found = (blamed_fault){state.first_fault, state.report, state.suspect.origin, state.suspect.module};
   return true;
 }
 
 bool queued_forget_fault(queued_stream *own, const gpu_stream *side) {
-  return driver.cuMemsetD8Async(&own->stream->header.state->first_fault, 0, sizeof(fault), side->handle) ==
-             CUDA_SUCCESS &&
+  const size_t bytes = offsetof(stream_state, suspect) - offsetof(stream_state, first_fault);
+  own->stream->header.mail->first_fault.kind = FAULT_NONE;
+  return driver.cuMemsetD8Async(&own->stream->header.state->first_fault, 0, bytes, side->handle) == CUDA_SUCCESS &&
          driver.cuStreamSynchronize(side->handle) == CUDA_SUCCESS;
 }

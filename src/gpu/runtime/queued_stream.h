@@ -21,6 +21,7 @@ typedef struct queued_stream {
 // A fault, and the kernel that met it.
 typedef struct blamed_fault {
   fault fault;
+  fault_report report;
   const call_origin *origin;
   const module *module;
 } blamed_fault;

@@ -1,5 +1,6 @@
 // The unary and binary operators. C++ converts their operands as C does, but for two cases that are spelled out here:
 // a host whose signed integers wrap, and GCC's arithmetic in the width of a bit-field.
+#include "translator/guards/formulas.h"
 #include "translator/parser/operators.h"
 
 static bool is_logical(const token *sign) { return token_is(sign, "&&") || token_is(sign, "||"); }
@@ -47,7 +48,10 @@ static expression pointer_operation(parser *p, const token *sign, const expressi
   check_steps(p, right->type);
   if (are_both_pointers) return computed(p, number_type(IMPEL_KIND_INT64), NULL);
   const expression *pointer = left->type->shape == SHAPE_POINTER ? left : right;
-  return (expression){.type = pointer->type, .points_into = pointer->points_into};
+  return (expression){.type = pointer->type,
+                      .points_into = pointer->points_into,
+                      .formula = binary_formula(p, sign, left, right, pointer->type),
+                      .provenance = pointer->provenance};
 }
 
 static bool fold(parser *p, const token *sign, const expression *left, const expression *right, expression *result) {
@@ -99,6 +103,7 @@ void extend_chain(parser *p, chain *to, const token *sign, expression right) {
     result = computed(p, is_logical(sign) || is_comparison(sign) ? int_type() : type, NULL);
   else
     result = pointer_operation(p, sign, &to->value, &right);
+  if (type) result.formula = binary_formula(p, sign, &to->value, &right, type);
   if (to->code.length == 0) buffer_add(&p->memory, &to->code, "%s", to->value.code);
   buffer_add(&p->memory, &to->code, " %s %s", sign->text, right.code);
   to->value = result;

@@ -55,10 +55,11 @@ static const char *evaluate_in_order(parser *p, argument_list *list) {
 
 static bool is_writable_pointer(const c_type *type) { return type->shape == SHAPE_POINTER && !type->target_is_const; }
 
-static const char *argument_code(parser *p, const expression *callee, expression value, c_type *type) {
-  value = converted(p, value, type);
+static const char *argument_code(parser *p, const expression *callee, expression *given, c_type *type, size_t index) {
+  expression value = *given = converted(p, *given, type);
   if (callee->is_device_function && is_writable_pointer(type) && !value.points_into) p->writes_through_pointer = true;
-  return value.code;
+  if (p->at.function && index == 0 && calls(callee, "impel_local_elements")) value.code = handed_span(p, value);
+  return passed_code(p, callee, index, &value);
 }
 
 // The types of these arguments pick a template's instance, so they must be C's exactly. Each template writes through
@@ -71,6 +72,7 @@ static const char *template_argument_code(parser *p, const expression *callee, e
   const c_type *number = value.type->shape == SHAPE_POINTER ? value.type->target : value.type;
   if (number->shape == SHAPE_INTEGER && number->size > sizeof(long) && !calls(callee, "printf"))
     refuse(p, "passes an `__int128` to `%s`, which takes up to 64 bits on a GPU.", callee->within->name);
+  if (calls(callee, "printf")) note_stored(p, &value);
   if (value.type->shape != SHAPE_POINTER || value.type->target == void_type() || calls(callee, "printf"))
     return CODE(p, "(%s)(%s)", value.type->code, value.code);
   if (is_under_aligned(value.type->target) && !p->distrusts_alignment)
@@ -81,10 +83,44 @@ static const char *template_argument_code(parser *p, const expression *callee, e
               handed_pointer(p, value, NULL, index == 0 && calls(callee, "impel_device_") ? USE_ATOMIC : USE_WRITE));
 }
 
-static const char *callee_code(parser *p, const expression *callee) {
-  if (!p->guards || !callee->takes_anything || !calls(callee, "printf")) return called_code(p, callee);
-  p->can_fault = true;
+// Whether printf gets any pointer but a literal format.
+static bool may_print_string(const argument_list *list) {
+  for (size_t i = 0; i < list->count; i++) {
+    const expression *value = &list->items[i].value;
+    const bool is_literal = value->points_into && value->points_into->is_static && !value->points_into->name;
+    if (value->type->shape == SHAPE_POINTER && (i > 0 || !is_literal)) return true;
+  }
+  return false;
+}
+
+static const char *printf_code(parser *p, const argument_list *list) {
+  p->checks.has_effects = true;
+  if (!p->guards || !may_print_string(list)) return "impel_printf";
+  p->checks.uses_guards = p->checks.looks_up = true;
   return "impel_guarded_printf";
+}
+
+// The parser itself does what impel_at and impel_read_only call, so that it can follow the span.
+static expression span_call(parser *p, const expression *callee, argument_list *list) {
+  const bool is_element = calls(callee, "impel_span_element");
+  if (list->count != (is_element ? 4 : 1) || !is_span(p, list->items[0].value.type)) refuse_syntax(p);
+  const char *before = is_element ? evaluate_in_order(p, list) : "";
+  expression result = value_of(p, list->items[0].value);
+  if (is_element) {
+    c_type *word = number_type(IMPEL_KIND_UINT64);
+    result = span_element(p, result, converted(p, list->items[1].value, number_type(IMPEL_KIND_INT64)),
+                          converted(p, list->items[2].value, word), converted(p, list->items[3].value, word));
+  } else if (result.type != callee->type->target) {
+    result.type = callee->type->target;
+    result.code = CODE(p, "impel_as<%s>(%s)", result.type->code, result.code);
+  }
+  result.code = CODE(p, "(%s%s)", before, result.code);
+  result.call = NULL;
+  return result;
+}
+
+static bool makes_part_of_argument(const expression *callee) {
+  return calls(callee, "impel_span_part") || calls(callee, "impel_writable_part") || calls(callee, "impel_array_part");
 }
 
 // The library changes nothing but through the pointers that it is given.
@@ -101,10 +137,13 @@ expression parse_call(parser *p, expression callee, const char *end) {
   const c_type *function = callee.type->shape == SHAPE_POINTER ? callee.type->target : callee.type;
   if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
   if (p->at.initialises_static) refuse(p, "calls a function in the initialiser of a static. Write its value.");
-  const char *name = callee_code(p, &callee);
+  argument_list list = parse_arguments(p, end);
+  if (callee.takes_anything && (calls(&callee, "impel_span_") || calls(&callee, "impel_same_span")))
+    return span_call(p, &callee, &list);
+  const char *name =
+      callee.takes_anything && calls(&callee, "printf") ? printf_code(p, &list) : called_code(p, &callee);
   note_call(p, &callee);
   p->writes_through_pointer |= !names_function(&callee);
-  argument_list list = parse_arguments(p, end);
   if (!callee.takes_anything && list.count != function->member_count)
     refuse(p, "calls a function with other arguments than its shared declaration lists. Give it a prototype.");
 
@@ -113,18 +152,20 @@ expression parse_call(parser *p, expression callee, const char *end) {
   buffer arguments = {0};
   if (!callee.takes_anything || calls(&callee, "printf")) buffer_add(&p->memory, &arguments, "self");
   for (size_t i = 0; i < list.count; i++) {
-    const expression value = list.items[i].value;
-    const char *code = callee.takes_anything ? template_argument_code(p, &callee, value, i)
-                                             : argument_code(p, &callee, value, function->members[i].type);
+    expression *value = &list.items[i].value;
+    const char *code = callee.takes_anything ? template_argument_code(p, &callee, *value, i)
+                                             : argument_code(p, &callee, value, function->members[i].type, i);
     buffer_add(&p->memory, &arguments, "%s%s", arguments.length > 0 ? ", " : "", code);
   }
-  parts->invocation =
+  const char *invocation =
       CODE(p, "%s(%s)%s", name, buffer_text(&arguments), is_copied_by_loop(function->target) ? ".get()" : "");
 
   if (p->at.function) p->at.function->may_have_stopped = true;
-  expression result = computed(p, function->target, parts->invocation);
+  expression result = call_result(p, &callee, computed(p, function->target, invocation));
+  parts->invocation = result.code;
   if (*parts->arguments) result.code = CODE(p, "(%s%s)", parts->arguments, parts->invocation);
-  result.is_span_element = calls(&callee, "impel_span_element");
+  if (list.count > 0 && makes_part_of_argument(&callee))
+    result.provenance = provenance_of_part(p, &list.items[0].value);
   if (may_have_effects(&callee, function)) {
     p->effects_read++;
     result.call = parts;

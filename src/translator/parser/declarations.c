@@ -1,5 +1,5 @@
 // Gives each declared name its meaning: a type, a variable, a constant table or a function.
-#include "translator/parser/access.h"
+#include "translator/guards/hoisting.h"
 #include "translator/parser/operators.h"
 
 bool skip_static_assertion(parser *p) {
@@ -13,19 +13,15 @@ static const char *alignment_code(parser *p, size_t alignment) {
   return alignment ? CODE(p, " __attribute__((aligned(%zu)))", alignment) : "";
 }
 
-// For guards each variable has a red zone behind it, so that an overrun does not land in the next one.
-static const char *variable_code(parser *p, const char *name) { return p->guards ? CODE(p, "%s.value", name) : name; }
-
 static void add_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
-  buffer_add(&p->memory, &p->at.function->variables, p->guards ? "impel_fenced<%s> %s%s; " : "%s %s%s; ", type_code,
-             name, alignment_code(p, alignment));
+  buffer_add(&p->memory, &p->at.function->variables, "%s %s%s; ", type_code, name, alignment_code(p, alignment));
 }
 
 const char *new_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
   if (!p->at.function) refuse(p, "gives a static an initialiser that is not constant.");
   name = unique_name(p, name);
   add_variable(p, name, type_code, alignment);
-  return variable_code(p, name);
+  return name;
 }
 
 // Reads the initialiser of a constant that lives in device memory. Returns the value of a single number, or null.
@@ -46,11 +42,10 @@ static const expression *define_constant(parser *p, expression *object, size_t a
 // assign. `object` may be visible to its own initialiser.
 static const char *define_variable(parser *p, expression *object, const char *name, size_t alignment) {
   const bool is_boxed = object->type->shape == SHAPE_ARRAY;
-  name = unique_name(p, name);
-  const char *code = variable_code(p, name);
+  const char *code = unique_name(p, name);
   object->code = is_boxed ? CODE(p, "%s.value", code) : code;
   const struct filling *filling = parse_initializer(p, &object->type);
-  add_variable(p, name, is_boxed ? CODE(p, "impel_box<%s>", object->type->code) : object->type->code, alignment);
+  add_variable(p, code, is_boxed ? CODE(p, "impel_box<%s>", object->type->code) : object->type->code, alignment);
   note_copy(p, object->type);
   return filling_assignment(p, filling, object->type, code);
 }
@@ -82,22 +77,43 @@ static void declare_static(parser *p, declared one) {
   }
 }
 
+static symbol *declare_variable(parser *p, declared one, const char *code) {
+  symbol *variable = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code});
+  variable->is_volatile = one.is_volatile;
+  return variable;
+}
+
+// Checks may follow such a variable back to its value.
+static bool is_followed_back(const parser *p, const c_type *type) {
+  return type->shape == SHAPE_INTEGER || type->shape == SHAPE_POINTER || is_span(p, type);
+}
+
+// Reads the initialiser of a variable that is declared already, and returns the assignment that sets it.
+static const char *initialize(parser *p, symbol *variable) {
+  expression target = variable->value;
+  target.within = variable;
+  const expression value = converted(p, parse_assignment(p), target.type);
+  note_change(p, &target, &value, true);
+  return CODE(p, "%s = %s", target.code, assigned_code(p, &target, &value));
+}
+
 static void declare_local(parser *p, declared one) {
+  const bool has_value = take(p, "=");
   const char *assignment = NULL;
-  if (!take(p, "=")) {
-    const char *code = new_variable(p, one.name, complete(p, one.type)->code, one.alignment);
+  symbol *variable;
+  if (has_value && one.takes_type_of_value) {
+    variable = declare(p, one.name, SYMBOL_VALUE, stored(p, value_of(p, parse_assignment(p)), &assignment));
+  } else if (has_value && (next_is(p, "{") || !is_followed_back(p, one.type))) {
+    variable = declare_variable(p, one, NULL);
+    assignment = define_variable(p, &variable->value, one.name, one.alignment);
+  } else {
+    variable = declare_variable(p, one, new_variable(p, one.name, complete(p, one.type)->code, one.alignment));
     if (is_copied_by_loop(one.type)) note_copy(p, one.type);
-    declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type, .code = code})->is_volatile = one.is_volatile;
+    track_variable(p, variable);
+    if (has_value) buffer_add(&p->memory, &p->at.function->statements, "%s; ", initialize(p, variable));
     return;
   }
-  if (one.takes_type_of_value) {
-    const expression value = stored(p, value_of(p, parse_assignment(p)), &assignment);
-    declare(p, one.name, SYMBOL_VALUE, value);
-  } else {
-    symbol *variable = declare(p, one.name, SYMBOL_VALUE, (expression){.type = one.type});
-    variable->is_volatile = one.is_volatile;
-    assignment = define_variable(p, &variable->value, one.name, one.alignment);
-  }
+  note_change(p, &(expression){.type = variable->value.type, .within = variable}, NULL, false);
   buffer_add(&p->memory, &p->at.function->statements, "%s; ", assignment);
 }
 

@@ -1,4 +1,5 @@
 // The second half of a declaration: the stars, brackets and parameter lists around a name.
+#include "translator/guards/provenance.h"
 #include "translator/parser/operators.h"
 
 static declared parse_any_declarator(parser *p, declared base, bool is_parameter);
@@ -43,7 +44,7 @@ static c_type *parse_parameters(parser *p, c_type *result) {
     parameters = arena_reserve(&p->memory, parameters, &capacity, count + 1, sizeof parameter);
     parameters[count++] = parameter;
   }
-  return function_type(&p->memory, natural_unless_record(result), parameters, count, takes_anything);
+  return passing_bounds(p, function_type(&p->memory, natural_unless_record(result), parameters, count, takes_anything));
 }
 
 // A parameter's first length means nothing, and may name another parameter.

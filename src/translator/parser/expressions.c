@@ -5,6 +5,7 @@
 static expression parse_unary(parser *p);
 
 static expression parse_subscript(parser *p, expression array) {
+  array = with_bounds(p, array);
   expression index = value_of(p, parse_expression(p));
   expect(p, "]");
   index.code = CODE(p, "(%s)", index.code);
@@ -118,8 +119,11 @@ static expression parse_binary(parser *p, int floor) {
   while (precedence_of(p->at.token) > floor) {
     const token *sign = advance(p);
     const int effects_before = p->effects_read;
+    const bool is_branch = token_is(sign, "&&") || token_is(sign, "||");
     descend(p);
+    p->checks.branch_depth += is_branch;
     const expression right = parse_binary(p, precedence_of(sign));
+    p->checks.branch_depth -= is_branch;
     ascend(p);
     const bool is_number_in_memory =
         (left.value.within || left.value.route) && !left.value.is_constant && is_number(left.value.type);
@@ -135,6 +139,7 @@ expression parse_conditional(parser *p) {
   expression condition = parse_binary(p, 0), yes;
   if (!take(p, "?")) return condition;
   descend(p);
+  p->checks.branch_depth++;
   if (next_is(p, ":")) { // GNU's a ?: b
     const char *assignment;
     yes = stored(p, value_of(p, condition), &assignment);
@@ -144,6 +149,7 @@ expression parse_conditional(parser *p) {
   }
   expect(p, ":");
   const expression no = parse_conditional(p);
+  p->checks.branch_depth--;
   ascend(p);
   return chosen(p, condition, yes, no);
 }
@@ -174,6 +180,7 @@ expression parse_expression(parser *p) {
   last = value_of(p, last);
   expression result = computed(p, last.type, CODE(p, "%s%s", list.data, last.code));
   result.bit_field_type = last.bit_field_type;
+  result.provenance = last.provenance;
   return result;
 }
 

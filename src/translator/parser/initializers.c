@@ -1,4 +1,5 @@
 // C's initialisers may skip about and leave out braces; those of C++ may not. So each is read into a tree first.
+#include "translator/guards/provenance.h"
 #include "translator/parser/fillings.h"
 
 // The part of an aggregate that is next in turn.
@@ -80,6 +81,7 @@ static given_value *parse_given_value(parser *p) {
   p->repeated_values = NULL;
   known = ARENA_NEW(&p->memory, remembered_value);
   known->given.value = value_of(p, parse_assignment(p));
+  note_stored(p, &known->given.value);
   known->end = p->at.token;
   p->repeated_values = outer;
   if (key) dictionary_set(&p->memory, outer, key, known);

@@ -1,3 +1,4 @@
+#include "translator/guards/markers.h"
 #include "translator/parser/access.h"
 
 symbol *unnamed_object(parser *p, expression object, bool is_static) {
@@ -13,26 +14,41 @@ void note_address_taken(parser *p, symbol *object) {
   object->addresses++;
   if (object->is_listed) return;
   symbol **list = object->is_static || is_function(object) ? &p->static_objects : &p->local_objects;
+  p->checks.points_to_functions |= is_function(object);
+  p->checks.has_local_arrays |= list == &p->local_objects && is_aggregate(object->value.type);
   object->is_listed = true;
   object->next_listed = *list;
   *list = object;
 }
 
-const char *object_code(parser *p, const symbol *object, const char *next) {
+// The number of a constant is negative.
+const char *object_bounds(parser *p, const symbol *object) {
+  const int number = ++p->checks.label_count;
   const char *kind = object->is_static ? "constant" : "local variable";
-  const char *title = object->name ? CODE(p, "the %s `%s`", kind, object->name) : "a literal";
-  return CODE(p, "{&%s, sizeof(%s), %s, %s, %s}", object->value.code, object->value.code,
-              object->is_static ? "true" : "false", quoted(p, title, strlen(title)), next);
+  if (number == p->checks.wanted_label)
+    p->checks.label = object->name ? CODE(p, "the %s `%s`", kind, object->name) : "a literal";
+  return CODE(p, "impel_bounds{&%s, sizeof(%s), %d}", object->value.code, object->value.code,
+              object->is_static ? -number : number);
 }
 
 const char *enter_local_objects(parser *p) {
   buffer code = {0};
-  for (const symbol *object = p->local_objects; p->guards && object; object = object->next_listed)
-    if (object->addresses > 0)
-      buffer_add(&p->memory, &code, "const impel_local %s(self, %s); ", unique_name(p, "local"),
-                 object_code(p, object, "nullptr"));
+  for (const symbol *object = p->local_objects; object; object = object->next_listed) {
+    p->at.function->function->symbol->frame_bytes += object->value.type->size;
+    if (p->guards) buffer_add(&p->memory, &code, "%s", marker(p, MARK_LOCAL, object));
+  }
   p->local_objects = NULL;
   return buffer_text(&code);
+}
+
+static bool may_be_stored(const symbol *object) {
+  return object->address_provenance && (object->address_provenance->flags & IS_STORED);
+}
+
+// A listed variable cannot stay in registers.
+const char *listing_code(parser *p, const symbol *object) {
+  if (!p->checks.looks_up || p->checks.copy == COPY_QUICK || !may_be_stored(object)) return "";
+  return CODE(p, "const impel_local %s(self, %s); ", unique_name(p, "local"), object->address_provenance->bounds);
 }
 
 const char *static_objects(parser *p) {
@@ -41,16 +57,15 @@ const char *static_objects(parser *p) {
   for (const symbol *object = p->static_objects; object; object = object->next_listed) {
     if (is_function(object)) {
       buffer_add(&p->memory, &functions, "code == (const void *)%s || ", object->value.code);
-    } else if (object->addresses > 0) {
+    } else if (p->checks.looks_up && may_be_stored(object)) {
       const char *name = unique_name(p, "constant");
-      buffer_add(&p->memory, &constants, "__device__ const impel_object %s = %s;\n", name,
-                 object_code(p, object, last));
+      buffer_add(&p->memory, &constants, "__device__ const impel_object %s = {%s, %s};\n", name,
+                 object->address_provenance->bounds, last);
       last = CODE(p, "&%s", name);
-      p->can_fault = true; // so that the kernel has a report, in which it tells later ones about its constants
     }
   }
   return CODE(p,
-              "%s__device__ const impel_object constants = {.next = %s};\n"
+              "%sconstexpr const impel_object *constants = %s;\n"
               "static __forceinline__ bool is_function(const void *code) { return %sfalse; }\n",
               buffer_text(&constants), last, buffer_text(&functions));
 }

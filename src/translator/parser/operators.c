@@ -1,5 +1,6 @@
 #include "translator/parser/operators.h"
 
+#include "translator/guards/formulas.h"
 #include "translator/parser/access.h"
 
 // A constant of type long double is fine while it stays a constant: GCC spells DBL_MAX with one.
@@ -24,7 +25,9 @@ static expression pointer_to(parser *p, const expression *object, c_type *target
   if (object->within) note_address_taken(p, object->within);
   c_type *type = pointer_type(&p->memory, target, false);
   type->target_is_volatile = object->is_volatile;
-  return (expression){.type = type, .code = code, .points_into = object->within};
+  expression pointer = {.type = type, .code = code, .points_into = object->within};
+  locate_object(p, object, &pointer);
+  return pointer;
 }
 
 // Copies a record into the same record with another alignment.
@@ -61,6 +64,7 @@ expression value_of(parser *p, expression operand) {
 
 static expression converted_record(parser *p, expression value, c_type *type) {
   if (natural_type(complete(p, type)) != value.type) refuse_syntax(p);
+  if (is_under_aligned(type)) note_stored(p, &value);
   return is_under_aligned(type) ? computed(p, type, twin_code(p, value.code, type)) : value;
 }
 
@@ -83,7 +87,11 @@ expression converted(parser *p, expression operand, c_type *type) {
   if (type->bits) result.code = CODE(p, "impel_narrowed<%d>%s", type->bits, result.code);
   if (is_pointer) note_pointer_conversion(p, operand.type, type);
   result.is_null = is_pointer && operand.is_constant && operand.integer == 0;
-  result.is_span_element = operand.is_span_element;
+  result.formula = cast_formula(p, &operand, type);
+  result.provenance = provenance_of_cast(p, &operand, type);
+  if (operand.span_access && is_pointer &&
+      (operand.type->target == void_type() || operand.type->target == type->target))
+    result.span_access = operand.span_access;
   if (operand.points_into && is_pointer && type->target_is_const)
     operand.points_into->exposures--;
   else if (is_pointer)
@@ -93,6 +101,7 @@ expression converted(parser *p, expression operand, c_type *type) {
 
 expression stored(parser *p, expression value, const char **assignment) {
   note_copy(p, value.type);
+  note_stored(p, &value);
   const expression variable = computed(p, value.type, new_variable(p, "value", value.type->code, 0));
   *assignment = CODE(p, "%s = (%s)", variable.code, converted(p, value, value.type).code);
   return variable;
@@ -100,7 +109,7 @@ expression stored(parser *p, expression value, const char **assignment) {
 
 expression address_of(parser *p, expression operand) {
   expression pointer = pointer_to(p, &operand, operand.type, NULL);
-  pointer.is_span_element = is_in_span_element(&operand);
+  pointer.span_access = span_access_of(&operand);
   const bool decays = operand.type->shape == SHAPE_ARRAY;
   const char *object = untouched_code(p, operand.holder ? operand.holder : &operand);
   pointer.code = CODE(p, "((%s)%s%s)", pointer.type->code, decays ? "" : "&", object);
@@ -212,5 +221,8 @@ expression chosen(parser *p, expression condition, expression yes, expression no
   no = converted(p, no, type);
   if (condition.is_constant && (constant_is_true(&condition) ? yes : no).is_constant)
     return constant_is_true(&condition) ? yes : no;
-  return computed(p, type, CODE(p, "%s ? %s : %s", value_of(p, condition).code, yes.code, no.code));
+  provenance *either = provenance_of_choice(p, &yes, &no);
+  expression result = computed(p, type, CODE(p, "%s ? %s : %s", value_of(p, condition).code, yes.code, no.code));
+  result.provenance = either;
+  return result;
 }

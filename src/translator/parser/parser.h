@@ -8,6 +8,7 @@
 
 #include "translator/c_types.h"
 #include "translator/catalog.h"
+#include "translator/guards/state.h"
 
 enum { MAX_NESTING = 200, MAX_TOKENS_READ = 2000000, MAX_OBJECT_BYTES = 1 << 30 };
 
@@ -29,7 +30,10 @@ typedef struct expression {
   const c_member *member;          // this lvalue within `holder`
   c_type *bit_field_type;          // as declared, if this is the value of a bit-field; `type` is the promoted one
   const struct call_parts *call;   // if this is the result of a call that has effects
-  bool is_span_element;            // this pointer comes straight from impel_at's check
+
+  const struct memory_access *span_access; // the impel_at that this pointer comes straight from
+  const struct formula *formula;           // see guards/formulas.h
+  struct provenance *provenance;           // of a pointer or a span; see guards/provenance.h
 } expression;
 
 typedef enum symbol_kind { SYMBOL_TYPE, SYMBOL_VALUE, SYMBOL_MUTABLE_STATIC } symbol_kind;
@@ -47,6 +51,12 @@ typedef struct symbol {
   struct symbol *next_listed;
   struct call_link *calls; // of a function; see recursion.c
   int caller_count;
+  size_t frame_bytes; // of a function: its variables that cannot stay in registers
+  bool is_entry;      // the kernel calls this function
+
+  struct provenance *address_provenance;
+  struct provenance **passed; // of a function's parameters and result
+  struct history *history;    // see guards/hoisting.c
 } symbol;
 
 static inline bool names_function(const expression *callee) {
@@ -75,7 +85,8 @@ typedef struct function_state {
   const pending_function *function;
   buffer variables, statements;
   c_type *switch_type;
-  buffer *case_ranges; // of the innermost switch; see statements.c
+  struct region *switch_region; // the one around the innermost switch
+  buffer *case_ranges;          // of the innermost switch; see statements.c
   int loops;
   bool in_statement_expression;
   bool may_have_stopped; // a fault may have been raised since the last IMPEL_STOP
@@ -95,12 +106,14 @@ typedef struct parser {
   position at;
   scope file, library;
   const impel_declaration *subject; // the function that refusals are about, or null
-  bool guards;                      // it writes code for full checking
+  bool guards;                      // it guards pointers
   dictionary items_read;
   const struct folding *foldings;         // made by sites.c on first use
   symbol *local_objects, *static_objects; // those whose address was taken
-  int depth, tokens_read, loops_read, names_made, call_count;
+  int depth, tokens_read, loops_read, names_made;
+  struct call_link *callees; // every function that is called
   bool calls_through_pointer;
+  check_state checks;
   dictionary *repeated_values; // under a range of designators; see initializers.c
   int effects_read;            // assignments, and calls that may change something
   size_t copied_bytes;         // in the copies and variables of large objects that were read
@@ -116,9 +129,7 @@ typedef struct parser {
   c_type *complete_records, **complete_records_end; // each after those that it holds
   pending_function *pending;
   buffer forward_declarations, constants, definitions;
-  size_t largest_span_element, span_alignment;
   bool can_fault;
-  bool steps_aside; // some access asks whether the thread has stopped; see access.h
 } parser;
 
 // ---- parser.c: tokens, refusals and names
@@ -275,8 +286,9 @@ expression string_expression(parser *p, const char *bytes, size_t length);
 
 void note_call(parser *p, const expression *callee);
 
+// Returns 0 if no function may call itself. Else it is the room that a check of the stack must leave.
 // Call it once, when all functions are read.
-bool may_recurse(parser *p, symbol *entry);
+size_t stack_slack(parser *p, symbol *entry);
 
 // ---- statements.c
 

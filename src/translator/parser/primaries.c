@@ -25,13 +25,11 @@ static expression parse_offsetof(parser *p) {
   return integer_constant(p, number_type(IMPEL_KIND_OF(size_t)), offset);
 }
 
-// The device's side of IMPEL_ELEMENT_CODE. A failed impel_at needs room for one such element.
+// The device's side of IMPEL_ELEMENT_CODE.
 static expression parse_element_tag(parser *p) {
   expect(p, "(");
   const c_type *type = complete(p, dereferenced(p, parse_assignment(p)).type);
   expect(p, ")");
-  if (type->size > p->largest_span_element) p->largest_span_element = type->size;
-  if (type->alignment > p->span_alignment) p->span_alignment = type->alignment;
   return integer_constant(p, number_type(IMPEL_KIND_UINT64), (uint64_t)type->size << CHAR_BIT | type->kind);
 }
 

@@ -3,6 +3,7 @@
 #include <impel/atomic.h>
 #include <impel/local.h>
 
+#include "translator/guards/markers.h"
 #include "translator/parser/access.h"
 
 enum { LONGEST_QUOTE = 160, MAX_ARGUMENTS = 4 };
@@ -121,19 +122,25 @@ static void quote(parser *p, buffer *to, stretch text) {
   }
 }
 
-bool keeps_sites(const parser *p) {
-  return p->guards && p->at.item->origin && !ends_with(p->at.function->function->name, "_impel_step");
+bool keeps_sites(const parser *p) { return p->at.item->origin && !code_is_step(p); }
+
+static const char *site_text(parser *p, stretch text) {
+  buffer statement = {0};
+  quote(p, &statement, text);
+  const impel_declaration *origin = p->at.item->origin;
+  const char *name = p->at.function->function->name;
+  return CODE(p, "`%.*s` (%s:%d)%s, at `%.*s%s`", written_length(name), name, origin->file, line_of(p, text.first),
+              origin == p->subject ? "" : CODE(p, ", reached from `%s`", p->subject->name), LONGEST_QUOTE,
+              buffer_text(&statement), statement.length > LONGEST_QUOTE ? "..." : "");
 }
 
 const char *site_mark(parser *p, const token *first, const token *end) {
   if (!keeps_sites(p)) return "";
-  buffer statement = {0};
-  quote(p, &statement, (stretch){first, end});
-  const impel_declaration *origin = p->at.item->origin;
-  const char *name = p->at.function->function->name;
-  const char *site =
-      CODE(p, "`%.*s` (%s:%d)%s, at `%.*s%s`", written_length(name), name, origin->file, line_of(p, first),
-           origin == p->subject ? "" : CODE(p, ", reached from `%s`", p->subject->name), LONGEST_QUOTE,
-           buffer_text(&statement), statement.length > LONGEST_QUOTE ? "..." : "");
-  return CODE(p, "impel_mark(self, %s), ", quoted(p, site, strlen(site)));
+  const int number = ++p->checks.label_count;
+  if (number == p->checks.wanted_label) p->checks.label = site_text(p, (stretch){first, end});
+  return marker(p, MARK_STATEMENT, CODE(p, "self.statement = %d, ", number));
+}
+
+const char *site_keeper(parser *p) {
+  return keeps_sites(p) ? marker(p, MARK_STATEMENT, "const impel_site_keeper keeper(self); ") : "";
 }

@@ -1,6 +1,7 @@
 // Statements and function bodies. Before each statement stands IMPEL_STOP, which returns once the thread has met a
 // fault; so no loop, goto or recursion outlives one, and no statement runs after a failed assert.
-#include "translator/parser/access.h"
+#include "translator/guards/hoisting.h"
+#include "translator/guards/markers.h"
 #include "translator/parser/operators.h"
 
 #define EMIT(p, ...) buffer_add(&(p)->memory, &(p)->at.function->statements, __VA_ARGS__)
@@ -11,15 +12,9 @@ static bool returns_nothing(const function_state *state) {
   return state->in_statement_expression || state->function->type->target->shape == SHAPE_VOID;
 }
 
-// The caller's statement goes on, and a second impel_at there trusts its pointer, so that one points to zeroes.
 static void emit_stop(parser *p) {
   p->at.function->may_have_stopped = false;
-  if (returns_nothing(p->at.function))
-    EMIT(p, "IMPEL_STOP() ");
-  else if (p->at.function->function->type->target->shape == SHAPE_POINTER)
-    EMIT(p, "IMPEL_STOP((%s)self.nowhere) ", p->at.function->function->type->target->code);
-  else
-    EMIT(p, "IMPEL_STOP({}) ");
+  EMIT(p, "IMPEL_STOP(%s) ", returns_nothing(p->at.function) ? "" : "{}");
 }
 
 static void parse_inner_statement(parser *p) {
@@ -46,10 +41,10 @@ static expression parse_in_parentheses(parser *p) {
 }
 
 // Reads a part of a `for`, if it is there, and the token that ends it.
-static const char *parse_up_to(parser *p, const char *end) {
-  const char *code = next_is(p, end) ? "" : parse_control(p).code;
+static expression parse_up_to(parser *p, const char *end) {
+  const expression part = next_is(p, end) ? (expression){.code = ""} : parse_control(p);
   expect(p, end);
-  return code;
+  return part;
 }
 
 static void parse_block(parser *p) {
@@ -59,14 +54,18 @@ static void parse_block(parser *p) {
 }
 
 static void parse_if(parser *p) {
+  const int outer_depth = p->checks.branch_depth;
+  bool has_else;
   do {
     const char *condition = parse_in_parentheses(p).code;
     EMIT(p, "if (%s) ", condition);
+    p->checks.branch_depth = outer_depth + 1;
     parse_inner_statement(p);
-    if (!take(p, "else")) return;
-    EMIT(p, "else ");
-  } while (take(p, "if"));
-  parse_inner_statement(p);
+    has_else = take(p, "else");
+    if (has_else) EMIT(p, "else ");
+  } while (has_else && take(p, "if"));
+  if (has_else) parse_inner_statement(p);
+  p->checks.branch_depth = outer_depth;
 }
 
 static void parse_loop_body(parser *p) {
@@ -77,29 +76,38 @@ static void parse_loop_body(parser *p) {
 }
 
 static void parse_while(parser *p) {
+  region *loop = open_region(p, true);
   const char *condition = parse_in_parentheses(p).code;
   EMIT(p, "while (%s) ", condition);
   parse_loop_body(p);
+  close_region(p, loop);
 }
 
 static void parse_do(parser *p) {
+  region *loop = open_region(p, true);
   EMIT(p, "do ");
   parse_loop_body(p);
   expect(p, "while");
   const expression condition = parse_in_parentheses(p);
   expect(p, ";");
   EMIT(p, "while (%s); ", condition.code);
+  close_region(p, loop);
   if (condition.is_constant && !constant_is_true(&condition)) p->loops_read--; // the block of a macro
 }
 
 static void parse_for(parser *p) {
   expect(p, "(");
   open_scope(p);
+  const token *first = p->at.token;
+  const int time = p->tokens_read;
   parse_statement(p);
-  const char *condition = parse_up_to(p, ";");
-  const char *step = parse_up_to(p, ")");
-  EMIT(p, "for (; %s; %s) ", condition, step);
+  const token *end = p->at.token;
+  region *loop = open_region(p, true);
+  const expression condition = parse_up_to(p, ";"), step = parse_up_to(p, ")");
+  note_counter(loop, first, end, time, &condition, &step);
+  EMIT(p, "for (; %s; %s) ", condition.code, step.code);
   parse_loop_body(p);
+  close_region(p, loop);
   close_scope(p);
 }
 
@@ -119,7 +127,12 @@ static void parse_switch(parser *p) {
   const char *code = converted(p, value, type).code;
   const char *mapping = may_have_case_ranges(p) ? unique_name(p, "first_case") : "";
   EMIT(p, "switch (%s(%s)) ", mapping, code);
+  region *outer_region = state->switch_region;
+  state->switch_region = p->checks.region;
+  p->checks.branch_depth++;
   parse_inner_statement(p);
+  p->checks.branch_depth--;
+  state->switch_region = outer_region;
   if (*mapping)
     buffer_add(&p->memory, &p->forward_declarations, "static inline %s %s(%s value) { %sreturn value; }\n", type->code,
                mapping, type->code, buffer_text(ranges));
@@ -183,18 +196,18 @@ static void emit_site(parser *p, const token *first) {
   EMIT(p, "%s(void)0; ", site_mark(p, first, end));
 }
 
-// After a helper or a statement expression, the statement that holds it is the site again.
-static void emit_site_keeper(parser *p) {
-  if (keeps_sites(p)) EMIT(p, "const impel_site_keeper keeper(self); ");
-}
-
 static void parse_return(parser *p) {
   emit_site(p, p->at.token - 1);
   check_jump(p, "return", false);
   const char *value = returns_nothing(p->at.function) ? "" : "{}";
-  if (!next_is(p, ";")) value = converted(p, parse_expression(p), p->at.function->function->type->target).code;
+  region *statement = open_region(p, false);
+  if (!next_is(p, ";")) {
+    const expression result = converted(p, parse_expression(p), p->at.function->function->type->target);
+    value = returned_code(p, &result);
+  }
   expect(p, ";");
   EMIT(p, "return %s; ", value);
+  close_region(p, statement);
 }
 
 static void parse_local_label(parser *p) { refuse(p, "uses `__label__`. Give each label a name of its own."); }
@@ -219,6 +232,7 @@ static bool starts_label(const parser *p) {
 
 static void parse_labels(parser *p) {
   while (starts_label(p)) {
+    note_label(p, next_is(p, "case") || next_is(p, "default") ? p->at.function->switch_region : NULL);
     if (take(p, "case"))
       parse_case(p);
     else
@@ -245,15 +259,19 @@ static bool parse_all_but_expression(parser *p) {
   }
   emit_site(p, p->at.token);
   if (!next_is(p, "_Static_assert") && !starts_declaration(p, p->at.token)) return false;
+  region *statement = open_region(p, false);
   parse_declaration(p);
+  close_region(p, statement);
   return true;
 }
 
 static void parse_statement(parser *p) {
   if (parse_all_but_expression(p)) return;
+  region *statement = open_region(p, false);
   const char *code = parse_expression(p).code;
   expect(p, ";");
   EMIT(p, "%s; ", code);
+  close_region(p, statement);
 }
 
 // GNU's ({ ... }) becomes a lambda that leaves its last value in a variable.
@@ -264,7 +282,7 @@ expression parse_statement_expression(parser *p) {
   *state = (function_state){.function = outer.function, .variables = outer.variables, .in_statement_expression = true};
   expression result = computed(p, void_type(), "(void)0");
   expect(p, "{");
-  emit_site_keeper(p);
+  EMIT(p, "%s", site_keeper(p));
   open_scope(p);
   while (!take(p, "}")) {
     if (parse_all_but_expression(p)) continue;
@@ -306,6 +324,7 @@ static void guard_device_pointers(parser *p, symbol *const *parameters) {
     if (pointer->type->shape != SHAPE_POINTER) continue;
     takes_pointer = true;
     const char *bytes = pointer->type->target == void_type() ? parameters[type->member_count - 1]->value.code : NULL;
+    p->checks.has_effects |= !p->guards && !pointer->type->target_is_const;
     if (p->guards)
       EMIT(p, "%s; ", handed_pointer(p, *pointer, bytes, pointer->type->target_is_const ? USE_READ : USE_WRITE));
   }
@@ -317,10 +336,15 @@ static void call_device_function(parser *p, symbol *const *parameters) {
   const pending_function *function = p->at.function->function;
   guard_device_pointers(p, parameters);
   const bool moves_bytes = strncmp(function->name, "mem", strlen("mem")) == 0;
-  EMIT(p, "return (%s)::%s%s(", function->type->target->code, moves_bytes ? "impel_" : "", function->name);
+  buffer arguments = {0};
   for (size_t i = 0; i < function->type->member_count; i++)
-    EMIT(p, "%s%s", i > 0 ? ", " : "", parameters[i]->value.code);
-  EMIT(p, "); ");
+    buffer_add(&p->memory, &arguments, "%s%s", i > 0 ? ", " : "", parameters[i]->value.code);
+  c_type *type = function->type->target;
+  expression result = computed(
+      p, type,
+      CODE(p, "(%s)::%s%s(%s)", type->code, moves_bytes ? "impel_" : "", function->name, buffer_text(&arguments)));
+  if (type->shape == SHAPE_POINTER) result.provenance = parameters[0]->value.provenance;
+  EMIT(p, "return %s; ", returned_code(p, &result));
 }
 
 static void parse_function(parser *p, const pending_function *function) {
@@ -337,12 +361,11 @@ static void parse_function(parser *p, const pending_function *function) {
     const char *name = given->name ? given->name : "", *code = unique_name(p, name);
     parameters[i] = declare(p, name, SYMBOL_VALUE, computed(p, given->type, code));
     parameters[i]->is_volatile = given->is_volatile;
-    buffer_add(&p->memory, &head, ", %s %s%s", parameter_code(&p->memory, given->type), code,
-               is_passed_by_reference(given->type) ? "_given" : "");
+    buffer_add(&p->memory, &head, ", %s", parameter_declaration(p, parameters[i], i));
   }
   check_device_has(p, type->target);
   if (function->body) {
-    emit_site_keeper(p);
+    if (keeps_sites(p)) EMIT(p, "%s%s", marker(p, MARK_STACK, NULL), function->symbol->is_entry ? "" : site_keeper(p));
     parse_statement(p);
     if (!returns_nothing(state)) EMIT(p, "return {}; ");
   } else {
@@ -352,8 +375,8 @@ static void parse_function(parser *p, const pending_function *function) {
     if (is_passed_by_reference(type->members[i].type)) bind_large_parameter(p, &state->variables, parameters[i]);
   buffer_add(&p->memory, &state->variables, "%s", enter_local_objects(p));
   buffer_add(&p->memory, &p->definitions, "%s%s %s %s(impel_thread &self%s) { %s%s}\n", first_line, function->linkage,
-             result_code(&p->memory, type->target), function->code_name, buffer_text(&head),
-             buffer_text(&state->variables), buffer_text(&state->statements));
+             passed_type(p, type->target), function->code_name, buffer_text(&head), buffer_text(&state->variables),
+             buffer_text(&state->statements));
 }
 
 void parse_pending_functions(parser *p) {

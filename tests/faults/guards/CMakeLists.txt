@@ -4,10 +4,19 @@ target_link_libraries(checker_planted PRIVATE impel::impel ${CMAKE_DL_LIBS})
 # Their CPU loops never run for long, and these compile several times sooner.
 target_compile_options(checker_planted PRIVATE -O0)
 
-add_command_test(planted.simulated COMMAND checker_planted --no-guards LABELS checker simulated ENVIRONMENT IMPEL_DEVICES=sim:1)
-add_emulated_test(planted.emulated COMMAND checker_planted --guards ENVIRONMENT IMPEL_DEVICES= LABELS checker)
-add_command_test(planted.gpu COMMAND checker_planted --together LABELS checker gpu
-                 ENVIRONMENT IMPEL_DEVICES= IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
+foreach(level default full)
+  add_command_test(planted.${level}.simulated COMMAND checker_planted --no-guards LABELS checker simulated
+                   ENVIRONMENT IMPEL_CHECK=${level} IMPEL_DEVICES=sim:1)
+  add_emulated_test(planted.${level}.emulated COMMAND checker_planted --guards LABELS checker
+                    ENVIRONMENT IMPEL_CHECK=${level} IMPEL_DEVICES=)
+  add_command_test(planted.${level}.gpu COMMAND checker_planted --together LABELS checker gpu
+                   ENVIRONMENT IMPEL_CHECK=${level} IMPEL_DEVICES= IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
+endforeach()
+
+add_executable(checker_proofs proofs.c)
+target_link_libraries(checker_proofs PRIVATE test_support)
+target_compile_options(checker_proofs PRIVATE -O0)
+add_test_on(proofs checker_proofs checker emulated gpu)
 
 add_executable(checker_valid valid.c)
 target_link_libraries(checker_valid PRIVATE test_support)
@@ -19,10 +28,10 @@ endif()
 
 # The message of an illegal address is the emulator's, which names the kernel as a debugger would.
 add_emulated_test(line_info.emulated COMMAND checker_planted --observe host_heap LABELS checker
-                  ENVIRONMENT IMPEL_DEVICES= IMPEL_CHECK=default IMPEL_LINE_INFO=1)
+                  ENVIRONMENT IMPEL_DEVICES= IMPEL_CHECK=unguarded IMPEL_LINE_INFO=1)
 if(TEST line_info.emulated)
   set_tests_properties(line_info.emulated PROPERTIES PASS_REGULAR_EXPRESSION
-                       "kernel impel_copy_with_check_point,.*Rerun with IMPEL_CHECK=full")
+                       "kernel impel_copy_with_check_point,.*Rerun with guards")
 endif()
 
 if(IMPEL_NVTX_INCLUDE_DIR)

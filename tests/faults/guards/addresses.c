@@ -86,8 +86,8 @@ BAD_POINTER(misaligned, "A misaligned `int`", "is misaligned: its type needs a m
   return follow((const void *)((char *)address_of(NUMBERS(LENGTH)) + (is_faulty ? 6 : 8)));
 }
 
-BAD_POINTER(freed, "A pointer to a freed array", "is freed memory, in the array of 400 bytes on device 0",
-            "allocated at ", "runner.c:", " and freed at ", "addresses.c:") {
+STALE_POINTER(freed, "A pointer to a freed array", "is freed memory, in the array of 400 bytes on device 0",
+              "allocated at ", "runner.c:", " and freed at ", "addresses.c:") {
   const impel_range array = counting(DEVICE, LENGTH);
   const int *items = address_of(array);
   if (is_faulty) impel_free(array);
@@ -96,7 +96,7 @@ BAD_POINTER(freed, "A pointer to a freed array", "is freed memory, in the array 
   return status;
 }
 
-BAD_POINTER(freed_and_replaced, "The same, after another array of its size was allocated", "is freed memory") {
+STALE_POINTER(freed_and_replaced, "The same, after another array of its size was allocated", "is freed memory") {
   const impel_range old = counting(DEVICE, LENGTH);
   const int *stale = address_of(old);
   impel_free(old);
@@ -104,7 +104,7 @@ BAD_POINTER(freed_and_replaced, "The same, after another array of its size was a
   return follow(is_faulty ? stale : fresh);
 }
 
-BAD_POINTER(moved_by_resize, "A pointer from before a resize", "is freed memory", " and resized at ") {
+STALE_POINTER(moved_by_resize, "A pointer from before a resize", "is freed memory", " and resized at ") {
   impel_range array = counting(DEVICE, LENGTH);
   const int *before = address_of(array);
   IMPEL_TRY(impel_resize(&array, 100 * LENGTH));
@@ -192,7 +192,7 @@ BAD_POINTER(on_a_queue, "A read past the end, on a queue", "element 100", "is 0 
 }
 
 BAD_POINTER(past_foreign, "A read past memory from `cudaMalloc`",
-            "is 0 bytes past the end of a CUDA allocation of 400 bytes on device 0 that was wrapped or captured") {
+            "is 0 bytes past the end of a CUDA allocation of 400 bytes on device 0") {
   int *memory = cuda_allocate(LENGTH);
   const impel_status status = read_all(memory, 0, LENGTH + is_faulty);
   cuda_free(memory);
@@ -207,17 +207,5 @@ BAD_POINTER(freed_foreign, "A stored pointer after `cudaFree`", "is freed memory
   if (is_faulty) cuda_free(memory);
   const impel_status status = impel_transform(out, look_up, references);
   if (!is_faulty) cuda_free(memory);
-  return status;
-}
-
-BAD_POINTER(never_shown, "A stored pointer to valid memory that Impel was never shown",
-            "is in a valid CUDA allocation of 4000 bytes on device 0, which Impel was never shown", "impel_wrap") {
-  static int *shown;
-  int *memory = cuda_allocate(10 * LENGTH);
-  if (!is_faulty) IMPEL_TRY(impel_validate(impel_wrap(int, memory, 1)));
-  const impel_status status = follow(memory + LENGTH);
-  // Freeing it now would let the next allocation have the address, and so pass for one that was shown.
-  cuda_free(shown);
-  shown = memory;
   return status;
 }

@@ -3,6 +3,8 @@
 
 #define BAD_CALL(name, description, status, ...) \
   PLANTED(name, description, IMPEL_ERROR_##status, {__VA_ARGS__}, .needs_no_guards = true)
+#define BAD_DATA(name, description, status, ...) \
+  PLANTED(name, description, IMPEL_ERROR_##status, {__VA_ARGS__}, .needs_full_checking = true, .needs_no_guards = true)
 
 IMPEL_MAP_WITH(int, item_at, (impel_span items;), (int64_t i), { return impel_at(int, env.items, i); });
 IMPEL_MAP_WITH(int, scaled, (const int *factor;), (int x), { return *env.factor * x; });
@@ -38,24 +40,24 @@ BAD_CALL(short_output, "An output that is one element short", BOUNDS, "100", "99
   return impel_inclusive_scan(ROOM(LENGTH - is_faulty), NUMBERS(LENGTH));
 }
 
-BAD_CALL(unsorted_merge, "A merge of unsorted input", UNSORTED, "position 2") {
+BAD_DATA(unsorted_merge, "A merge of unsorted input", UNSORTED, "position 2") {
   return impel_merge(ROOM(7), LIST(int, 1, 5, 8), is_faulty ? LIST(int, 2, 9, 4, 10) : LIST(int, 2, 4, 9, 10));
 }
 
-BAD_CALL(reflexive_order, "A comparator that is true for equal elements", COMPARATOR, "not_after") {
+BAD_DATA(reflexive_order, "A comparator that is true for equal elements", COMPARATOR, "not_after") {
   return impel_sort(NUMBERS(LENGTH), .less = is_faulty ? not_after : before);
 }
 
-BAD_CALL(not_associative, "An operator that is not associative", OPERATOR, "add_square") {
+BAD_DATA(not_associative, "An operator that is not associative", OPERATOR, "add_square") {
   int sum;
   return impel_reduce(&sum, LIST(int, 2, 3, 4, 5), .op = is_faulty ? add_square : impel_plus);
 }
 
-BAD_CALL(scatter_twice, "A scatter that writes one place twice", COLLISION, "impel_scatter") {
+BAD_DATA(scatter_twice, "A scatter that writes one place twice", COLLISION, "impel_scatter") {
   return impel_scatter(NUMBERS(4), LIST(int, 50, 60, 70), LIST(int, 3, 0, is_faulty ? 3 : 1));
 }
 
-BAD_CALL(never_written, "A sum of an array that was never written", UNWRITTEN, "allocated at ") {
+BAD_DATA(never_written, "A sum of an array that was never written", UNWRITTEN, "allocated at ") {
   int sum;
   return impel_reduce(&sum, is_faulty ? ROOM(LENGTH) : NUMBERS(LENGTH));
 }

@@ -13,10 +13,11 @@ typedef struct planted {
   const char *name;
   impel_status (*run)(bool is_faulty);
   const char *description;
-  impel_status status;               // what full checking returns,
+  impel_status status;               // what the call returns,
   const char *phrases[MOST_PHRASES]; // with these in its message
   int least_devices;
-  bool needs_no_guards; // a simulated device finds it too
+  bool needs_full_checking; // by default it need only leave the device usable
+  bool needs_no_guards;     // a simulated device finds it too
 } planted;
 
 void add_program(const planted *program);
@@ -31,6 +32,10 @@ void add_program(const planted *program);
 
 // A program that must end in a report about a pointer.
 #define BAD_POINTER(name, description, ...) PLANTED(name, description, IMPEL_ERROR_ACCESS, {__VA_ARGS__})
+
+// The same, if the memory of a freed array must not be reused for that.
+#define STALE_POINTER(name, description, ...) \
+  PLANTED(name, description, IMPEL_ERROR_ACCESS, {__VA_ARGS__}, .needs_full_checking = true)
 
 // Frees an array at the end of the program.
 impel_range kept(impel_range array);

@@ -1,4 +1,4 @@
-// checker_planted [WHICH]          tests programs under IMPEL_CHECK=full, each in a process of its own. WHICH is a
+// checker_planted [WHICH]          tests programs at the level of IMPEL_CHECK, each in a process of its own. WHICH is a
 //                                  name, or --guards or --no-guards for those that need guards or do not
 // checker_planted --together       tests all in one process, since a real GPU takes long to start
 // checker_planted --observe NAME   runs a twin and then its fault, with any checks, and prints what came of them
@@ -78,8 +78,11 @@ static int observe(const planted *program) {
 // The twin runs after the fault too, which shows that the device is still usable.
 static int test(const planted *program) {
   if (!has_devices(program)) return EXIT_SKIPPED;
-  bool passes = run(program, true) == program->status;
-  for (const char *const *phrase = program->phrases; phrase < program->phrases + MOST_PHRASES && *phrase; phrase++) {
+  const char *level = getenv("IMPEL_CHECK");
+  const bool must_name = !program->needs_full_checking || (level && strcmp(level, "full") == 0);
+  bool passes = run(program, true) == program->status || !must_name;
+  for (const char *const *phrase = program->phrases; must_name && phrase < program->phrases + MOST_PHRASES && *phrase;
+       phrase++) {
     if (strstr(impel_last_error(), *phrase)) continue;
     printf("The message lacks \"%s\".\n", *phrase);
     passes = false;
@@ -104,7 +107,6 @@ static bool is_chosen(const planted *program, const char *which) {
 }
 
 static int test_chosen(const char *which) {
-  setenv("IMPEL_CHECK", "full", true);
   int passed = 0, failed = 0;
   for (int i = 0; i < program_count; i++) {
     if (!is_chosen(programs[i], which)) continue;

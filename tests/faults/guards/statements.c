@@ -25,6 +25,8 @@ IMPEL_SHARED(
   }
 
   static int negated(int x) { return -x; }
+
+  static int ackermann(int m, int n) { return m == 0 ? n + 1 : ackermann(m - 1, n == 0 ? 1 : ackermann(m, n - 1)); }
 );
 // clang-format on
 
@@ -81,6 +83,13 @@ BAD_POINTER(constant_index, "An index past a constant table", "element 11", "pas
 BAD_POINTER(write_to_literal, "A write to a string literal", "invalid write of 1 byte in",
             "is in a literal, which cannot be changed") {
   return run_on(capitalise, is_faulty, 1);
+}
+
+IMPEL_MAP(int, grow, (int64_t m), { return ackermann((int)m, m > 2 ? 100000 : 5); });
+
+PLANTED(deep_recursion, "Recursion that overflows the stack", IMPEL_ERROR_LIMIT,
+        {"stack overflow in `ackermann` (", "reached from `grow`", "element 2", "Write it as a loop"}) {
+  return run_on(grow, is_faulty, 3);
 }
 
 // ---- The C library

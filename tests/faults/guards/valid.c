@@ -1,4 +1,4 @@
-// Pointers of every kind that is allowed give no report under full checking, and the results that C gives.
+// Pointers of every kind that is allowed give no report, and the results that C gives.
 #include "arrays.h"
 
 #include <assert.h>
@@ -56,7 +56,7 @@ IMPEL_MAP_WITH(int, everything, (int own[3];), (int x), {
 TEST(variables_constants_literals_and_the_library) {
   int results[LENGTH];
   OK(impel_transform(impel_wrap(int, results, LENGTH), impel_bind(everything, {10, 20, 30}),
-                     impel_cast(int, impel_iota(LENGTH)), .on = place, .check = IMPEL_CHECK_FULL));
+                     impel_cast(int, impel_iota(LENGTH)), .on = place));
   for (int x = 0; x < LENGTH; x++) EXPECT_EQ(results[x], impel_call_with(everything, ({10, 20, 30}), x));
 }
 
@@ -65,16 +65,15 @@ IMPEL_MAP(int, initial_of, (named entry), { return entry.name[0] + entry.table[3
 
 TEST(a_constant_passes_from_one_function_to_another) {
   int results[2];
-  OK(impel_transform(impel_wrap(int, results, 2), initial_of, impel_map(entry_at, impel_iota(2)), .on = place,
-                     .check = IMPEL_CHECK_FULL));
+  OK(impel_transform(impel_wrap(int, results, 2), initial_of, impel_map(entry_at, impel_iota(2)), .on = place));
   EXPECT(results[0] == 'p' + 7 && results[1] == 'o' + 1);
 }
 
 TEST(a_constant_passes_from_one_call_to_another) {
   int results[2];
   const impel_range entries = ROOM(named, 2);
-  OK(impel_transform(entries, entry_at, impel_iota(2), .check = IMPEL_CHECK_FULL));
-  OK(impel_transform(impel_wrap(int, results, 2), initial_of, entries, .on = place, .check = IMPEL_CHECK_FULL));
+  OK(impel_transform(entries, entry_at, impel_iota(2)));
+  OK(impel_transform(impel_wrap(int, results, 2), initial_of, entries, .on = place));
   EXPECT(results[0] == 'p' + 7 && results[1] == 'o' + 1);
 }
 
@@ -93,11 +92,11 @@ TEST(the_first_and_last_elements_of_many_arrays) {
     stretches[i] =
         (stretch){impel_address(owned(impel_clone(places[i % 3], impel_wrap(int, numbers, (size_t)i + 1)))), i + 1};
   OK(impel_transform(impel_wrap(int, results, MANY_ARRAYS), ends_of, impel_wrap(stretch, stretches, MANY_ARRAYS),
-                     .on = place, .check = IMPEL_CHECK_FULL));
+                     .on = place));
   for (int i = 0; i < MANY_ARRAYS; i++) EXPECT_EQ(results[i], i + 2);
 }
 
-// ---- Without full checking
+// ---- After a fault
 
 // clang-format off
 IMPEL_SHARED(
@@ -120,8 +119,11 @@ IMPEL_EFFECT_WITH(goes_on, (impel_writable_span all; impel_span stretches;), (in
 TEST(the_statement_of_a_span_fault_reaches_no_bad_address) {
   const impel_writable_span all = impel_writable_span_of(LIST(int, 0));
   const impel_span stretches = impel_span_of(owned(impel_clone(place, impel_wrap(stretch, &(stretch){0}, 1))));
-  for (int way = 0; way <= 5; way++)
-    REFUSED(impel_for_each(impel_bind(goes_on, all, stretches), impel_sequence(way, 1, 1)), BOUNDS, "index -1");
+  for (int way = 0; way <= 5; way++) {
+    const impel_function faulty = impel_bind(goes_on, all, stretches);
+    REFUSED(impel_for_each(faulty, impel_sequence(way, 1, 1)), BOUNDS, "index -1");
+    REFUSED(impel_for_each(faulty, impel_sequence(way, 1, 1), .check = IMPEL_CHECK_UNGUARDED), BOUNDS, "index -1");
+  }
 }
 
 // The first element waits for the last, which is in another block. It gives up if its read is hoisted from the loop.

@@ -47,7 +47,7 @@ static const translation *translated(impel_function mapped, failure *why) {
 
 static void test_recursion(void) {
   failure why;
-  EXPECT(translated(in_a_circle, &why)->may_recurse && !translated(in_a_diamond, &why)->may_recurse);
+  EXPECT(translated(in_a_circle, &why)->stack_slack && !translated(in_a_diamond, &why)->stack_slack);
 }
 
 // Each try is a fresh child, so that no success is remembered from the try before.

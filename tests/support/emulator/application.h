@@ -20,14 +20,11 @@ typedef struct access_description {
 // clang-format off
 #define EACH_APPLICATION_FUNCTION(X) \
   X(cuCtxCreate_v2, (cuda_context *context, unsigned flags, int device)) \
-  X(cuMemHostRegister_v2, (void *memory, size_t bytes, unsigned flags)) \
-  X(cuMemHostUnregister, (void *memory)) \
   X(cuMemAddressReserve, (char **address, size_t bytes, size_t alignment, char *wanted, unsigned long long flags)) \
   X(cuMemCreate, (unsigned long long *handle, size_t bytes, const allocation_properties *properties, \
                   unsigned long long flags)) \
   X(cuMemMap, (char *address, size_t bytes, size_t offset, unsigned long long handle, unsigned long long flags)) \
   X(cuMemSetAccess, (char *address, size_t bytes, const access_description *descriptions, size_t count)) \
-  X(cuStreamDestroy_v2, (cuda_stream stream)) \
   X(cuStreamBeginCapture_v2, (cuda_stream stream, int mode)) \
   X(cuStreamEndCapture, (cuda_stream stream, cuda_graph *graph)) \
   X(cuGraphInstantiateWithFlags, (cuda_graph *instance, cuda_graph graph, unsigned long long flags)) \

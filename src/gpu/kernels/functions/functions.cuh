@@ -7,6 +7,8 @@
 #pragma once
 #include "parts/context.cuh"
 
+struct guard_words;
+
 template <class R, bool in_any_order = false> struct Function {
   using Result = R;
   static constexpr bool commutes = in_any_order, is_true_order = false;
@@ -24,6 +26,20 @@ template <class Call, int word> struct Effect : Function<u8> {
   template <class... A> static INLINE u8 apply(Context context, const A &...arguments) {
     Call::template run<void>(&context.word(word), arguments...);
     return 0;
+  }
+};
+
+// As User, or as Effect if R is void, for a function that can fault. The bounds of its captured addresses start at the
+// program's region `first_captured`.
+template <class Call, class R, int first_captured, int word>
+struct Checked : Function<Either<is_same<R, void>, u8, R>> {
+  template <class... A> static INLINE typename Checked::Result apply(Context context, const A &...arguments) {
+    const typename Call::Guard guard = {&context.header(), (const guard_words *)&context.word(GUARD_WORD),
+                                        first_captured, context.position};
+    if constexpr (is_same<R, void>)
+      return Call::template run<void>(guard, &context.word(word), arguments...), 0;
+    else
+      return Call::template run<R>(guard, &context.word(word), arguments...);
   }
 };
 

@@ -1,46 +1,72 @@
-// What the host and the guards of full checking agree on. Both compile this file, so it names only built-in types.
+// What the host and the guards agree on. Both compile this file, so it names only built-in types.
 #ifndef IMPEL_GPU_KERNELS_FUNCTIONS_GUARD_PROTOCOL_H
 #define IMPEL_GPU_KERNELS_FUNCTIONS_GUARD_PROTOCOL_H
 
-#include "core/fault.h"
-
-enum { LIKELY_REGIONS = 4, GUARD_SITE_BYTES = 768, GUARD_TITLE_BYTES = 128 };
+enum {
+  NULL_REACH = 1 << 20,  // no memory lies this near to null
+  QUESTION_COUNT = 64,   // that can be open at once
+  PROBED_SLOTS = 32,     // a region lies this near to the slot that it hashes to
+  MAX_REFUSALS = 1000,   // after which elements that cannot be the lowest to fail stop without asking
+  NO_VARIABLE = 1 << 30, // the object of an address that is on the stack, but in no variable
+};
 
 // Memory that functions may touch.
 typedef struct guard_region {
   unsigned long long begin, bytes;
 } guard_region;
 
-// What only the device can tell about a bad address.
-typedef enum guard_verdict {
-  VERDICT_ALLOWED,
-  VERDICT_UNKNOWN,     // it is in no region
-  VERDICT_MISALIGNED,  // `detail` is the alignment
-  VERDICT_BESIDE,      // it missed the object `title`, which has `object_bytes` and starts `detail` bytes before it
-  VERDICT_CONSTANT,    // it would change the object `title`
-  VERDICT_LOCAL,       // it is on the thread's stack, and near no variable
-  VERDICT_NO_FUNCTION, // it was called
-} guard_verdict;
+// What a guard adds to a FAULT_POINTER.
+typedef struct refused_access {
+  int object; // the number of the variable that it missed, which is negative for a constant; or 0
+  unsigned alignment, use;
+} refused_access;
 
-// The fault of the lowest element. It starts as zeroes, but for `lowest`, which starts as ones.
-typedef struct guard_report {
-  unsigned long long count;
-  unsigned long long lowest; // an element's position; past INT64_MAX for an operator or a comparator
-  unsigned lock, verdict;
-  fault first;
-  long long detail;
-  unsigned long long object_bytes;
-  const void *constants; // the kernel's lists of them, once a function has run, if it has any
-  char site[GUARD_SITE_BYTES], title[GUARD_TITLE_BYTES];
-} guard_report;
+// It travels as one word, which costs a kernel less.
+static inline unsigned long long pack_access(int object, unsigned alignment, unsigned use) {
+  return (unsigned long long)object << 32 | alignment << 2 | use;
+}
 
-// The first words of a guarded program. Regions are in order and apart; the likely ones repeat some of them.
+static inline refused_access unpack_access(unsigned long long word) {
+  const refused_access access = {(int)(word >> 32), (unsigned)word >> 2, (unsigned)word & 3};
+  return access;
+}
+
+// A thread asks the host about an access, in memory that both reach. It is open while the two numbers differ.
+typedef struct guard_question {
+  unsigned asked, answered;
+  unsigned long long anchor, address, bytes; // `anchor` is the pointer that the address was reached from, or 0
+  guard_region region;                       // the access's if it is allowed; else the anchor's, or zeroes
+  unsigned is_allowed, level;
+  unsigned long long unused;
+} guard_question;
+
+// The regions that the host has allowed, in device memory. A hash table of guard_region follows this.
+// A region's level is the logarithm of its size, rounded up. So it lies in at most two aligned blocks of that size,
+// and it is filed under each of them.
+typedef struct region_cache {
+  unsigned long long levels; // a bit for each that is in use
+  unsigned long long unused;
+  unsigned locks[QUESTION_COUNT]; // a device's first cache has those of the questions
+} region_cache;
+
+static inline unsigned guard_hash(unsigned long long address, int level) {
+  return (unsigned)(((address >> level) + (unsigned)level) * 0x9e3779b97f4a7c15ULL >> 32);
+}
+
+// The bounds of a captured pointer or span.
+typedef struct guard_capture {
+  guard_region region;
+  unsigned long long before, length; // the whole elements before a pointer, and in all; none if it is misaligned
+} guard_capture;
+
+// The last words of a program whose functions can fault. A guard_capture for each captured address follows this.
 typedef struct guard_words {
-  guard_region likely[LIKELY_REGIONS];
-  const guard_region *regions;
-  unsigned long long region_count;
-  const void *earlier_constants; // the `constants` of earlier reports, and then null
-  guard_report *report;
+  unsigned long long launch;      // tells this program's faults from those of others on the stream
+  unsigned long long stack_bytes; // that recursion may take
+  region_cache *cache;            // null if the host cannot be asked
+  guard_question *questions;
+  unsigned *locks;
+  unsigned slot_mask, captured_count;
 } guard_words;
 
 #endif

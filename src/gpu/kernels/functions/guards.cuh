@@ -1,194 +1,197 @@
-// What functions that were translated for full checking are written in terms of, beside the prelude.
+// Guards on the pointers that functions follow. translator/guards/provenance.h says where their bounds come from.
 //
-// A guard lets an access through if it lies in a region of the host's table, in a live local variable or in a constant.
-// Else it stops the thread as any fault does, and the rest of the statement works on spare memory.
+// A guard lets an access through if it lies within its pointer's bounds. Else it stops the thread, as any fault does.
 #pragma once
-#include "guard_protocol.h"
-#include "parts/ptx.cuh"
+#include "lookup.cuh"
 
-// A variable or a constant, in a list.
-struct impel_object {
-  const void *begin;
-  u64 bytes;
-  bool is_constant;
-  const char *title;
-  const impel_object *next;
-};
+// ---- Carrying bounds
 
-// A list for each function of a kernel, and then null.
-using impel_constants = const impel_object *const *;
-
-template <class T> struct impel_fenced {
-  T value;
-  char red_zone[32];
-};
-
-// What a run of a function is told.
-struct impel_guard {
-  const guard_words *words;
-  impel_constants constants;
-  i64 position; // of the element, or -1
-};
-
-struct impel_finding {
-  guard_verdict verdict;
-  i64 detail;
-  u64 object_bytes;
-  const char *title;
-};
-
-struct impel_guarded_thread : impel_thread {
-  impel_guard guard;
-  const char *site;
-  const impel_object *locals;
-  unsigned waits;
-  impel_finding finding;
-
-  INLINE void refuse(const void *address, u64 bytes, int use, const impel_finding &found) {
-    if (has_stopped()) return;
-    finding = found;
-    stop(FAULT_POINTER, i64(address), i64(bytes), use);
-  }
-};
-
-INLINE impel_guarded_thread &impel_state(impel_thread &self) { return static_cast<impel_guarded_thread &>(self); }
-
-// ---- Sites and local variables
-
-INLINE void impel_mark(impel_thread &self, const char *site) {
-  if (!self.has_stopped()) impel_state(self).site = site;
+INLINE const guard_capture &impel_capture(impel_thread &self, int number) {
+  const impel_guard &guard = impel_state(self).guard;
+  return ((const guard_capture *)(guard.words + 1))[guard.first_captured + number];
 }
 
-struct impel_site_keeper {
-  impel_thread &self;
-  const char *site;
-  INLINE impel_site_keeper(impel_thread &thread) : self(thread), site(impel_state(thread).site) {}
-  INLINE ~impel_site_keeper() { impel_mark(self, site); }
+INLINE impel_bounds impel_captured(impel_thread &self, int number) {
+  const guard_region &region = impel_capture(self, number).region;
+  return {(const void *)region.begin, region.bytes};
+}
+
+INLINE impel_bounds impel_no_bounds() { return {nullptr, 1ull << 62}; }
+INLINE impel_bounds impel_unknown_bounds() { return {.is_guess = true}; }
+
+// A pointer that is read from memory often leads into the same array as the one before, so the old bounds stay as a
+// guess.
+template <class T> INLINE T impel_track(impel_bounds &to, T address) {
+  to.is_guess = true;
+  to.anchor = impel_start(address);
+  return address;
+}
+
+template <class T> INLINE T impel_track(impel_bounds &to, T address, const impel_bounds &bounds) {
+  const impel_bounds before = to;
+  to = bounds;
+  if (bounds.is_guess && bounds.bytes == 0) to = {before.begin, before.bytes, before.object, true, bounds.anchor};
+  return address;
+}
+
+// An argument or a result.
+template <class T> struct impel_bounded {
+  T value = {};
+  impel_bounds bounds = {};
+
+  impel_bounded() = default;
+  INLINE impel_bounded(T address) : value(address) { impel_track(bounds, address); }
+  INLINE impel_bounded(T address, const impel_bounds &known) : value(address), bounds(known) {}
+  INLINE operator T() const { return value; }
 };
+
+template <class T> INLINE T impel_unpack(impel_bounds &to, const impel_bounded<T> &result) {
+  return impel_track(to, result.value, result.bounds);
+}
 
 // Keeps a variable on its thread's list.
 struct impel_local {
-  impel_guarded_thread &self;
-  const impel_object *outer;
+  impel_checked_thread &self;
   impel_object object;
-  INLINE impel_local(impel_thread &thread, const impel_object &variable)
-      : self(impel_state(thread)), outer(self.locals), object(variable) {
-    object.next = outer;
+  INLINE impel_local(impel_thread &thread, const impel_bounds &bounds)
+      : self(impel_state(thread)), object{bounds, self.locals} {
     self.locals = &object;
   }
-  INLINE ~impel_local() { self.locals = outer; }
+  INLINE ~impel_local() { self.locals = object.next; }
 };
-
-// ---- Finding an address
-
-INLINE bool impel_holds(guard_region region, const void *address, u64 bytes) {
-  const u64 offset = u64(address) - region.begin;
-  return offset < region.bytes && bytes <= region.bytes - offset;
-}
-
-INLINE impel_finding impel_judge(const impel_object &object, const void *address, u64 bytes, int use) {
-  const guard_verdict verdict = !impel_holds({u64(object.begin), object.bytes}, address, bytes) ? VERDICT_BESIDE
-                                : object.is_constant && use != USE_READ                         ? VERDICT_CONSTANT
-                                                                                                : VERDICT_ALLOWED;
-  return {verdict, i64(u64(address) - u64(object.begin)), object.bytes, object.title};
-}
-
-// Moves `nearest` to any object of the list that is less than `distance` from the address.
-INLINE void impel_approach(const impel_object *list, const void *address, const impel_object *&nearest, u64 &distance) {
-  for (; list && distance > 0; list = list->next) {
-    const u64 offset = u64(address) - u64(list->begin);
-    const u64 gap = i64(offset) < 0 ? -offset : offset < list->bytes ? 0 : offset - list->bytes + 1;
-    if (list->bytes == 0 || gap >= distance) continue;
-    nearest = list;
-    distance = gap;
-  }
-}
-
-INLINE void impel_approach(impel_constants lists, const void *address, const impel_object *&nearest, u64 &distance) {
-  for (; *lists && distance > 0; lists++) impel_approach(*lists, address, nearest, distance);
-}
-
-INLINE bool impel_is_on_stack(const void *address) {
-#ifdef IMPEL_EMULATED
-  constexpr u64 REACH = 1 << 13;
-  return u64(address) - u64(__builtin_frame_address(0)) + REACH < 2 * REACH;
-#else
-  return __isLocal(address);
-#endif
-}
-
-INLINE bool impel_is_in_table(const guard_region *regions, u64 count, const void *address, u64 bytes) {
-  if (count == 0) return false;
-  for (; count > 1; count -= count / 2)
-    if (regions[count / 2].begin <= u64(address)) regions += count / 2;
-  return impel_holds(*regions, address, bytes);
-}
-
-// A pointer is said to have missed an object if it is this near.
-constexpr u64 IMPEL_NEAR_BYTES = 64;
-
-__noinline__ inline impel_finding impel_find(const guard_words *words, const impel_object *locals,
-                                             impel_constants constants, const void *address, u64 bytes, int use) {
-  const impel_object *nearest = nullptr;
-  u64 distance = IMPEL_NEAR_BYTES;
-  impel_approach(locals, address, nearest, distance);
-  if (distance > 0 && impel_is_in_table(words->regions, words->region_count, address, bytes)) return {VERDICT_ALLOWED};
-  impel_approach(constants, address, nearest, distance);
-  for (auto earlier = (const impel_constants *)words->earlier_constants; distance > 0 && *earlier; earlier++)
-    impel_approach(*earlier, address, nearest, distance);
-  if (nearest) return impel_judge(*nearest, address, bytes, use);
-  return {impel_is_on_stack(address) ? VERDICT_LOCAL : VERDICT_UNKNOWN};
-}
-
-INLINE bool impel_accepts(impel_thread &self, const impel_finding &found, const void *address, u64 bytes, int use) {
-  if (found.verdict != VERDICT_ALLOWED) impel_state(self).refuse(address, bytes, use, found);
-  return found.verdict == VERDICT_ALLOWED;
-}
-
-// The likely regions are kernel arguments, so testing them reads no memory.
-INLINE bool impel_guarded_bytes(impel_thread &self, const void *address, u64 bytes, int use) {
-  const impel_guarded_thread &state = impel_state(self);
-  const guard_words &words = *state.guard.words;
-  bool is_likely = bytes == 0;
-#pragma unroll
-  for (int k = 0; k < LIKELY_REGIONS; k++) is_likely = is_likely || impel_holds(words.likely[k], address, bytes);
-  return is_likely || impel_accepts(self, impel_find(&words, state.locals, state.guard.constants, address, bytes, use),
-                                    address, bytes, use);
-}
 
 // ---- Guards
 
-// A thread may be waiting for one that has met a fault, as for a lock, so after any fault a long wait ends.
-template <class T> INLINE T *impel_watched(impel_thread &self, T *pointer) {
-  constexpr unsigned PATIENCE = 1024;
-  impel_guarded_thread &state = impel_state(self);
-  if (++state.waits % PATIENCE == 0 && load_relaxed(&state.guard.words->report->count) > 0)
-    self.stop(FAULT_ABANDONED, 0, 0);
-  return pointer;
+// Only offsets are compared, since the address of a local array would keep it out of registers.
+INLINE u64 impel_offset(const impel_bounds &bounds, const char *address) {
+  return address - (const char *)bounds.begin;
 }
 
-// Guards `bytes` at `offset` from the pointer. It must stay in `object`, if that is given.
-template <int use, u64 offset, u64 bytes, class T>
-INLINE T *impel_guarded(impel_thread &self, T *pointer, const impel_object &object = {}) {
-  const void *address = (const void *)(u64(pointer) + offset);
-  const bool is_reachable = object.title
-                                ? impel_accepts(self, impel_judge(object, address, bytes, use), address, bytes, use)
-                                : impel_guarded_bytes(self, address, bytes, use);
-  if (is_reachable && u64(pointer) % alignof(T) == 0) return use == USE_ATOMIC ? impel_watched(self, pointer) : pointer;
-  impel_state(self).refuse(pointer, bytes, use, {VERDICT_MISALIGNED, alignof(T)});
-  return impel_aside<offset, bytes, T>();
+INLINE bool impel_is_within(const impel_bounds &bounds, const char *address, u64 bytes, bool writes) {
+  return bytes <= bounds.bytes && impel_offset(bounds, address) <= bounds.bytes - bytes &&
+         (!writes || bounds.object >= 0);
+}
+
+// Renews a guess that does not hold the access, and tells whether it now does.
+template <int lookup>
+INLINE bool impel_renew(impel_thread &self, const impel_bounds &guess, const void *anchor, const char *address,
+                        u64 bytes, bool writes, bool may_ask) {
+  const impel_checked_thread &state = impel_state(self);
+  if (!guess.is_guess || self.has_stopped()) return false;
+  impel_bounds &renewed = const_cast<impel_bounds &>(guess);
+  guard_region region;
+  if constexpr (lookup == LOOKUP_QUICK) {
+    region = impel_known_region<false>(state.guard.words, u64(address), bytes);
+    renewed.object = 0;
+    if (!impel_belongs(region, u64(anchor))) region.bytes = 0;
+  } else {
+    impel_query query = {state.guard.words,  may_ask ? &state.guard.header->state->report : nullptr,
+                         state.guard.rank(), state.locals,
+                         state.constants,    u64(anchor),
+                         u64(address),       bytes};
+    impel_look_up(query);
+    region = query.region;
+    renewed.object = query.object;
+  }
+  renewed.begin = (const void *)region.begin;
+  renewed.bytes = region.bytes;
+  return impel_is_within(guess, address, bytes, writes);
+}
+
+INLINE void impel_refuse(impel_thread &self, const impel_bounds &bounds, const char *address, u64 bytes, int use,
+                         unsigned alignment) {
+  self.stop(bounds.object == -NO_VARIABLE ? FAULT_ABANDONED : FAULT_POINTER, impel_offset(bounds, address),
+            bounds.bytes, bounds.object ? 0 : i64(bounds.begin), bytes, pack_access(bounds.object, alignment, use));
+}
+
+template <int lookup>
+INLINE bool impel_accepts(impel_thread &self, const impel_bounds &bounds, const char *address, u64 bytes, int use,
+                          unsigned alignment = 1, bool is_aligned = true) {
+  bool is_within = impel_is_within(bounds, address, bytes, use != USE_READ);
+  if constexpr (lookup != LOOKUP_NONE)
+    if (__builtin_expect(!is_within, false))
+      is_within = impel_renew<lookup>(self, bounds, bounds.anchor, address, bytes, use != USE_READ, true);
+  if (!(is_within && is_aligned)) impel_refuse(self, bounds, address, bytes, use, alignment);
+  return is_within && is_aligned;
+}
+
+// Guards `bytes` at `offset` from the pointer. Once the thread has stopped, only its own variables are written.
+template <int lookup, int use, u64 offset, u64 bytes, class T>
+INLINE T *impel_guarded(impel_thread &self, const impel_bounds &bounds, T *pointer) {
+  const bool may_go_on = use == USE_READ || bounds.object > 0 || !self.has_stopped();
+  const bool is_accepted = impel_accepts<lookup>(self, bounds, (const char *)pointer + offset, bytes, use, alignof(T),
+                                                 u64(pointer) % alignof(T) == 0);
+  return is_accepted && may_go_on ? pointer : impel_aside<offset, bytes, T>();
+}
+
+template <int lookup, int use>
+INLINE bool impel_guarded_bytes(impel_thread &self, const impel_bounds &bounds, const void *address, u64 bytes) {
+  return bytes == 0 || impel_accepts<lookup>(self, bounds, (const char *)address, bytes, use);
+}
+
+template <int lookup, int use, class Span>
+INLINE Span impel_guarded_span(impel_thread &self, const impel_bounds &bounds, Span span) {
+  const u64 bytes = u64(impel_length(span)) >> 40 ? 1ull << 63 : impel_length(span) * (impel_element(span) >> 8);
+  if (impel_length(span) > 0) impel_guarded_bytes<lookup, use>(self, bounds, impel_start(span), bytes);
+  return span;
+}
+
+// A claim of a proof: that a captured pointer has these indices. The host has done all that does not depend on them.
+INLINE bool impel_capture_allows(impel_thread &self, int number, impel_interval indices) {
+  const guard_capture &capture = impel_capture(self, number);
+  return impel_is_below(impel_plus(indices, impel_point(capture.before)), capture.length);
+}
+
+// A claim of a proof: that the bytes from `first` up to `end` may be touched, at each of these offsets from `start`.
+template <int lookup, u64 alignment>
+INLINE bool impel_allows(impel_thread &self, const impel_bounds &bounds, const char *start, impel_interval offsets,
+                         u64 first, u64 end, bool writes) {
+  const char *address = start + offsets.low + first;
+  const u64 bytes = offsets.width + (end - first);
+  bool is_within = impel_is_within(bounds, address, bytes, writes);
+  if constexpr (lookup != LOOKUP_NONE)
+    if (__builtin_expect(!is_within && offsets.is_known, false))
+      is_within =
+          impel_renew<lookup>(self, bounds, bounds.anchor ? bounds.anchor : start, address, bytes, writes, false);
+  return is_within && offsets.is_known && ((u64(start) + offsets.low) % alignment == 0);
 }
 
 template <bool (*is_function)(const void *), class R, class... A>
 INLINE auto impel_guarded_function(impel_thread &self, R (*function)(impel_thread &, A...)) {
   if (is_function((const void *)function)) return function;
-  impel_state(self).refuse((const void *)function, 0, USE_CALL, {VERDICT_NO_FUNCTION});
+  impel_refuse(self, {}, (const char *)function, 0, USE_CALL, 1);
   return &impel_do_nothing<R, A...>;
 }
 
+INLINE void impel_check_stack(impel_thread &self, u64 slack) {
+  const impel_guard &guard = impel_state(self).guard;
+#ifdef IMPEL_EMULATED
+  constexpr i64 GROWTH = 8; // of frames that are not optimised
+#else
+  constexpr i64 GROWTH = 1;
+#endif
+  char here;
+  if (i64(guard.stack_top - u64(&here)) / GROWTH + i64(slack) > i64(guard.words->stack_bytes))
+    self.stop(FAULT_STACK, 0, guard.words->stack_bytes);
+}
+
+// A thread may be waiting for one that has met a fault, as for a lock, so after any fault a long wait ends.
+template <class T> INLINE T *impel_watched(impel_thread &self, T *pointer) {
+  constexpr unsigned PATIENCE = 1024;
+  impel_checked_thread &state = impel_state(self);
+  if (++state.waits % PATIENCE == 0 &&
+      load_relaxed(&state.guard.header->state->report.latest_launch) == state.guard.words->launch)
+    self.stop(FAULT_ABANDONED, 0, 0);
+  return pointer;
+}
+
+// ---- printf
+
 // Reads up to the end of a string, or `most` bytes.
 inline void impel_guard_string(impel_thread &self, const char *string, u64 most) {
-  while (most-- > 0 && impel_guarded_bytes(self, string, 1, USE_READ) && *string) string++;
+  impel_bounds bounds = {};
+  impel_track(bounds, string);
+  while (most-- > 0 && impel_accepts<LOOKUP_FULL>(self, bounds, string, 1, USE_READ) && *string) string++;
 }
 
 // Follows a format as printf will, with each value as a word, and guards the strings.
@@ -226,41 +229,3 @@ template <class... A> int impel_guarded_printf(impel_thread &self, const void *f
   impel_guard_format(self, (const char *)format, words, words + sizeof...(A));
   return impel_printf(self, format, values...);
 }
-
-// ---- The report
-
-INLINE void impel_copy_string(char *to, const char *from, int room) {
-  for (; from && *from && room > 1; room--) *to++ = *from++;
-  *to = '\0';
-}
-
-// Whoever lowers `lowest` writes the rest, unless a lower element comes before its turn does.
-__noinline__ inline void impel_report(guard_report *report, u64 rank, fault first, const char *site,
-                                      impel_finding found) {
-  atomicAdd(&report->count, 1ull);
-  if (load_relaxed(&report->lowest) <= rank || atomicMin(&report->lowest, rank) <= rank) return;
-  for (bool is_done = false; !is_done && load_relaxed(&report->lowest) == rank; spin_pause()) {
-    if (atomicCAS(&report->lock, 0u, 1u) != 0) continue;
-    __threadfence();
-    if (load_relaxed(&report->lowest) == rank) {
-      report->first = first;
-      report->verdict = found.verdict;
-      report->detail = found.detail;
-      report->object_bytes = found.object_bytes;
-      impel_copy_string(report->site, site, GUARD_SITE_BYTES);
-      impel_copy_string(report->title, found.title, GUARD_TITLE_BYTES);
-    }
-    __threadfence();
-    atomicExch(&report->lock, 0u);
-    is_done = true;
-  }
-}
-
-// This one reports its fault, of any kind, as the run ends.
-template <unsigned subject> struct impel_reporting_thread : impel_guarded_thread {
-  INLINE ~impel_reporting_thread() {
-    if (!has_stopped() || first.kind == FAULT_ABANDONED) return;
-    first.subject = subject;
-    impel_report(guard.words->report, guard.position < 0 ? 1ull << 63 : u64(guard.position), first, site, finding);
-  }
-};

@@ -21,38 +21,25 @@ inline void impel_raise(impel_fault_sink sink, const fault &what) {
   *sink.on_host = what;
 }
 
-inline impel_fault_sink &impel_sink_of_block() {
-  __shared__ impel_fault_sink sink;
-  return sink;
-}
-
-// Every thread of a block calls this before it runs a function that can fault.
-inline void impel_prepare_faults(impel_fault_sink sink) {
-  if (threadIdx.x == 0 && threadIdx.y == 0 && threadIdx.z == 0) impel_sink_of_block() = sink;
-  __syncthreads();
-}
+// What a thread notes about its fault. It lies in memory, since registers would be taken from all threads.
+struct impel_note {
+  fault met;
+  unsigned statement;
+  unsigned long long access;
+};
 
 // One run of a user's function. It only notes a fault and returns, so once all is inlined a check is a jump.
 struct impel_thread {
-  char *nowhere; // zeroes, where a failed impel_at points
-  fault first;
+  impel_note *note;
+  unsigned statement; // the number of the one that is running
+  int is_stopped;     // a bool would be kept in a byte, which takes instructions to unpack
 
-  __forceinline__ bool has_stopped() const { return first.kind != FAULT_NONE; }
+  __forceinline__ bool has_stopped() const { return is_stopped; }
 
   __forceinline__ void stop(fault_kind kind, long long value, long long limit, long long position = 0,
-                            long long site = 0) {
-    if (!has_stopped()) first = {(unsigned)kind, 0, position, value, limit, site};
-  }
-};
-
-// This one raises its fault as the run ends, and wipes what its last statement may have written.
-template <unsigned subject, unsigned long long nowhere_bytes> struct impel_checked_thread : impel_thread {
-  __forceinline__ ~impel_checked_thread() {
-    if (!has_stopped()) return;
-    first.subject = subject;
-    impel_raise(impel_sink_of_block(), first);
-#pragma unroll 1
-    for (unsigned long long i = 0; i != nowhere_bytes; i++) nowhere[i] = 0;
+                            long long site = 0, unsigned long long access = 0) {
+    if (!is_stopped) *note = {{(unsigned)kind, 0, position, value, limit, site}, statement, access};
+    is_stopped = true;
   }
 };
 
@@ -62,7 +49,7 @@ __forceinline__ char *impel_raise_span_fault(char *thread, long long length, uns
   const bool is_index = held == wanted || held == 0; // a span that a binding left out counts as empty
   self.stop(is_index ? FAULT_SPAN_INDEX : FAULT_SPAN_TYPE, is_index ? index : wanted, is_index ? length : held, 0,
             site);
-  return self.nowhere;
+  return nullptr;
 }
 
 __forceinline__ void impel_raise_subspan_fault(char *thread, long long length, long long begin, long long end,
@@ -72,30 +59,6 @@ __forceinline__ void impel_raise_subspan_fault(char *thread, long long length, l
 
 __forceinline__ void impel_raise_assertion(char *thread, unsigned line, long long site) {
   ((impel_thread *)thread)->stop(FAULT_ASSERTION, line, 0, 0, site);
-}
-
-// After a fault the rest of its statement runs, with made-up values. A pointer may then be anything, so the access of
-// `bytes` at `offset` from it goes to spare memory instead.
-template <unsigned long long bytes, unsigned long long alignment>
-alignas(alignment) static __device__ char impel_spare[bytes];
-
-template <unsigned long long offset, unsigned long long bytes, class T> __forceinline__ T *impel_aside() {
-  constexpr unsigned long long lead = offset % alignof(T);
-  return (T *)((unsigned long long)impel_spare<lead + bytes + 1, alignof(T)> + lead - offset);
-}
-
-template <bool can_fault, unsigned long long offset, unsigned long long bytes, class T>
-__forceinline__ T *impel_follow(const impel_thread &self, T *pointer) {
-  if constexpr (can_fault)
-    if (self.has_stopped()) return impel_aside<offset, bytes, T>();
-  return pointer;
-}
-
-template <class R, class... A> R impel_do_nothing(impel_thread &, A...) { return R(); }
-
-template <bool can_fault, class R, class... A>
-__forceinline__ auto impel_follow_function(const impel_thread &self, R (*function)(impel_thread &, A...)) {
-  return can_fault && self.has_stopped() ? &impel_do_nothing<R, A...> : function;
 }
 
 // ---- C's types, with names that can stand before any declarator

@@ -1,4 +1,4 @@
-// What every kernel starts from. The generated text first defines WORD_COUNT, CAN_FAULT, FUNCTIONS_CAN_FAULT, and
+// What every kernel starts from. The generated text first defines WORD_COUNT, GUARD_WORD, CAN_FAULT, and
 // MAX_UNROLLED, which is the most copies of the user's functions that a loop should hold.
 //
 //   extern "C" __global__ void __launch_bounds__(THREADS)
@@ -16,7 +16,7 @@ struct Bindings {
 struct Context {
   const Bindings *bindings;
   const void *given; // the element that a Given view yields
-  i64 position = -1; // of the element that a function gets, if a view knows it; only guards read it
+  i64 position = -1; // of the element that a function gets, if a view knows it; a fault names it
 
   INLINE const launch_header &header() const { return bindings->header; }
   INLINE const u64 &word(int index) const { return bindings->words[index]; }
@@ -37,7 +37,6 @@ INLINE void become_suspect(const launch_header &header) {
 INLINE Context begin_kernel(const Bindings &bindings) {
   const Context context = {&bindings, nullptr};
   if constexpr (CAN_FAULT) become_suspect(bindings.header);
-  if constexpr (FUNCTIONS_CAN_FAULT) impel_prepare_faults(context.fault_sink());
   return context;
 }
 

@@ -43,6 +43,15 @@ INLINE void spin_pause() {
 #endif
 }
 
+// Every loop that waits for the host calls this.
+INLINE void pause_for_host() {
+#ifdef IMPEL_EMULATED
+  emulated_pause_for_host();
+#else
+  __nanosleep(1000);
+#endif
+}
+
 // A word that other blocks read or write during the kernel. It orders nothing else.
 INLINE u64 load_relaxed(const u64 *from) {
 #if USES_PTX

@@ -59,6 +59,12 @@ void emulated_await_copies(void);
 void emulated_pause(void);
 void emulated_fence(void);
 
+// The same for a thread that waits for the host, which is no deadlock.
+void emulated_pause_for_host(void);
+
+// Whether the address is on the running thread's stack.
+int emulated_is_local(const void *address);
+
 __attribute__((noreturn)) void emulated_trap(void);
 
 #pragma GCC visibility pop

@@ -48,6 +48,7 @@ int printf(const char *, ...);
 }
 inline void *operator new(size_t, void *place) noexcept { return place; }
 
+#define __isLocal emulated_is_local
 #define __trap emulated_trap
 #define __nanosleep(nanoseconds) ((void)(nanoseconds), emulated_pause())
 #define __threadfence emulated_fence

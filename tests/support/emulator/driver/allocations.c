@@ -2,6 +2,7 @@
 #include "driver/devices.h"
 #include "driver/graphs.h"
 #include "machine/memory.h"
+#include "machine/module.h"
 
 enum { MEMORY_TYPE_DEVICE = 2, NO_DEVICE_ORDINAL = -2, MAPPING_GRAIN = 2 << 20 };
 
@@ -57,6 +58,11 @@ cuda_result cuMemFreeHost(void *memory) {
   return release(memory, true) ? RESULT_OF_RELEASE : RESULT_INVALID_VALUE;
 }
 
+static bool is_in_reach(const allocation *block) {
+  return block->begin &&
+         (block->kind != MEMORY_DEVICE || !current_context() || block->device == current_context()->device);
+}
+
 static void describe(const allocation *block, const char *address, int attribute, void *value) {
   switch (attribute) {
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
@@ -73,7 +79,7 @@ static void describe(const allocation *block, const char *address, int attribute
     *(size_t *)value = block->bytes + (block->is_borrowed ? 0 : -block->bytes % MAPPING_GRAIN);
     break;
   case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-    *(const char **)value = !block->begin           ? NULL
+    *(const char **)value = !is_in_reach(block)     ? NULL
                             : block->device_address ? block->device_address + (address - block->begin)
                                                     : address;
     break;
@@ -81,11 +87,23 @@ static void describe(const allocation *block, const char *address, int attribute
   }
 }
 
-// An address that the driver does not know is no error.
-cuda_result cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *address) {
-  BEGIN_CALL(NEEDS_INIT, RESULT_UNKNOWN);
-  static const allocation unknown = {.device = NO_DEVICE_ORDINAL};
+static allocation allocation_around(const void *address) {
+  memory_lock();
   const allocation *block = memory_find(address);
-  for (unsigned i = 0; i < count; i++) describe(block ? block : &unknown, address, attributes[i], values[i]);
+  const module *code = module_at(address);
+  allocation found = block ? *block : (allocation){.device = NO_DEVICE_ORDINAL};
+  if (code)
+    found = (allocation){(char *)code->image_begin, (size_t)(code->image_end - code->image_begin), MEMORY_DEVICE,
+                         .device = current_context() ? current_context()->device : 0};
+  memory_unlock();
+  return found;
+}
+
+// An address that the driver does not know is no error. This answers while a kernel runs.
+cuda_result cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *address) {
+  if (!driver_is_started()) return RESULT_NOT_INITIALIZED;
+  if (call_is_doomed(__func__)) return RESULT_UNKNOWN;
+  const allocation found = allocation_around(address);
+  for (unsigned i = 0; i < count; i++) describe(&found, address, attributes[i], values[i]);
   return CUDA_SUCCESS;
 }

@@ -4,15 +4,15 @@
 #include "machine/memory.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 cuda_result sticky_error;
 emulator_census census;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool is_started, is_lost_to_fork;
-static long calls_until_failure;
-static const char *failed_call;
-static bool failure_lasts;
+static atomic_bool is_started, is_lost_to_fork, failure_lasts;
+static atomic_long calls_until_failure;
+static _Atomic(const char *) failed_call;
 
 // As with the real driver, the child of a process that had started it cannot use it.
 static void after_fork_in_child(void) {
@@ -22,10 +22,12 @@ static void after_fork_in_child(void) {
 
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, after_fork_in_child); }
 
+bool driver_is_started(void) { return is_started && !is_lost_to_fork; }
+
 cuda_result call_begin(call_need need) {
   pthread_mutex_lock(&lock);
   if (need == NEEDS_NOTHING) return CUDA_SUCCESS;
-  if (!is_started || is_lost_to_fork) return RESULT_NOT_INITIALIZED;
+  if (!driver_is_started()) return RESULT_NOT_INITIALIZED;
   if (need == NEEDS_INIT) return CUDA_SUCCESS;
   if (!current_context()) return RESULT_INVALID_CONTEXT;
   return current_context()->is_active ? sticky_error : CUDA_ERROR_CONTEXT_IS_DESTROYED;

@@ -37,6 +37,8 @@ typedef enum call_need { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT } call_need;
 cuda_result call_begin(call_need need);
 void call_end(const cuda_result *refusal);
 
+bool driver_is_started(void);
+
 // Whether this is the call that a test wants to fail.
 bool call_is_doomed(const char *name);
 

@@ -3,6 +3,7 @@
 #include "machine/memory.h"
 #include "machine/state.h"
 
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -199,6 +200,14 @@ unsigned emulated_lane(void) { return machine.thread->number % WARP_SIZE; }
 void *emulated_dynamic_shared_memory(void) { return machine.block->dynamic_shared; }
 
 void emulated_pause(void) { thread_end_turn(); }
+
+void emulated_pause_for_host(void) {
+  sched_yield();
+  machine.made_progress = true;
+  thread_end_turn();
+}
+
+int emulated_is_local(const void *address) { return (uintptr_t)address - (uintptr_t)machine.stack < FIBER_STACK_BYTES; }
 
 void emulated_fence(void) {
   enum { FENCES_PER_TURN = 4 };

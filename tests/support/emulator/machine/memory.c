@@ -1,5 +1,6 @@
 #include "machine/memory.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -11,16 +12,23 @@ static size_t block_count;
 
 static bool withholds_managed;
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void memory_lock(void) { pthread_mutex_lock(&lock); }
+void memory_unlock(void) { pthread_mutex_unlock(&lock); }
+
 static bool is_closable(const allocation *block) {
   return !block->is_borrowed && (block->kind == MEMORY_DEVICE || (block->kind == MEMORY_MANAGED && withholds_managed));
 }
 
 void memory_add(allocation block) {
+  memory_lock();
   const allocation *below = memory_find_below(block.begin);
   const size_t position = below ? (size_t)(below - blocks) + 1 : 0;
   blocks = resize_array(blocks, block_count + 1, sizeof *blocks);
   memmove(blocks + position + 1, blocks + position, (block_count++ - position) * sizeof *blocks);
   blocks[position] = block;
+  memory_unlock();
 }
 
 char *memory_allocate(size_t bytes, memory_kind kind, int device, const void *owner) {
@@ -33,9 +41,11 @@ char *memory_allocate(size_t bytes, memory_kind kind, int device, const void *ow
 }
 
 void memory_free(allocation *block) {
+  memory_lock();
   if (!block->is_borrowed) munmap(block->begin, block->bytes + GAP_BYTES);
   block_count--;
   memmove(block, block + 1, (size_t)(blocks + block_count - block) * sizeof *blocks);
+  memory_unlock();
 }
 
 void memory_free_all_of(const void *owner) {

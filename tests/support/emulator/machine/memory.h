@@ -28,6 +28,11 @@ void memory_add(allocation block);
 void memory_free(allocation *block);
 void memory_free_all_of(const void *owner);
 
+// Kernels run under the driver's lock, but a real driver describes memory meanwhile. So this second lock is held to
+// change or to read the lists of allocations and modules, unless the reader has the first.
+void memory_lock(void);
+void memory_unlock(void);
+
 // The allocation that holds `address`, or null. It is valid until the next allocation or free.
 allocation *memory_find(const void *address);
 

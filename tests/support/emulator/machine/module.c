@@ -1,6 +1,7 @@
 #include "machine/module.h"
 
 #include "device/calls.h"
+#include "machine/memory.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -67,7 +68,9 @@ module *module_load(const void *image) {
   module *fresh = loading = resize_array(NULL, 1, sizeof *fresh);
   *fresh = (module){
       .next = loaded, .shared = map_memory(STATIC_SHARED_SPACE), .variable_at = map_memory(STATIC_SHARED_SPACE)};
+  memory_lock();
   loaded = fresh;
+  memory_unlock();
   fresh->library = open_library(image, bytes);
   loading = NULL;
   if (fresh->library) return fresh;
@@ -78,7 +81,9 @@ module *module_load(const void *image) {
 void module_unload(module *done) {
   module **link = &loaded;
   while (*link != done) link = &(*link)->next;
+  memory_lock();
   *link = done->next;
+  memory_unlock();
   if (done->library) dlclose(done->library);
   munmap(done->shared, STATIC_SHARED_SPACE);
   munmap(done->variable_at, STATIC_SHARED_SPACE);
