@@ -11,6 +11,7 @@
 #include "exec/chunked/chunks.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 enum {
   KEYS,
@@ -26,12 +27,6 @@ typedef struct sorted_run {
   int64_t first_sample;
 } sorted_run;
 
-// A place in the order of the samples, and how many of each run lie before it.
-typedef struct cursor {
-  int64_t position;
-  int64_t *blocks;
-} cursor;
-
 typedef struct chunked_sort {
   view *columns[COLUMNS];
   int column_count;
@@ -41,15 +36,17 @@ typedef struct chunked_sort {
   sorted_run *runs;
   int64_t block_length;
   view *samples[COLUMNS]; // keys, and the int32_t number of each one's run
-  cursor low, high;
-  int64_t *borders; // a row for the start of each chunk and one for the end, with a position in each run
+  int64_t *borders;       // a row for the start of each chunk and one for the end, with a position in each run
+  int64_t *window_ends;   // likewise. Until a border is found, it is where its windows begin
   atomic_bool has_written;
 } chunked_sort;
 
 #define OWNER_TYPE type_of_kind(IMPEL_KIND_INT32)
 
 static int32_t *owners_in(const view *on_host) { return (int32_t *)(void *)on_host->data; }
-static int64_t *border_at(const chunked_sort *sort, int64_t index) { return sort->borders + index * sort->cuts.count; }
+static int64_t *row_of(const chunked_sort *sort, int64_t *table, int64_t index) {
+  return table + index * sort->cuts.count;
+}
 
 static view *scratch_on(call *c, impel_place place, const impel_type *type, int64_t length) {
   const impel_place own = c->place;
@@ -87,20 +84,29 @@ static void sort_into_run(chunk *self, void *context) {
   chunk_store(self, sort->samples[KEYS], run->first_sample, samples);
 }
 
-static void advance(const chunked_sort *sort, cursor *at, int64_t position) {
-  for (; at->position < smaller(position, sort->samples[VALUES]->length); at->position++)
-    at->blocks[owners_in(sort->samples[VALUES])[at->position]]++;
+// Moves each run's position on by a block for each of its samples among those from `*next` up to `end`.
+static void advance(const chunked_sort *sort, int64_t *positions, int64_t *next, int64_t end) {
+  memcpy(positions, positions - sort->cuts.count, (size_t)sort->cuts.count * sizeof *positions);
+  for (; *next < smaller(end, sort->samples[VALUES]->length); ++*next) {
+    const int32_t run = owners_in(sort->samples[VALUES])[*next];
+    positions[run] = smaller(positions[run] + sort->block_length, sort->runs[run].columns[KEYS]->length);
+  }
 }
 
 // The blocks of the first t samples hold t * block elements, and at most (t + runs) * block go before any of those.
 // So what lies before each window goes before the border, and what lies behind it goes behind.
-static void choose_windows(chunked_sort *sort, int64_t border, int64_t *begins, int64_t *ends) {
-  const int64_t block = sort->block_length;
-  advance(sort, &sort->low, border / block - sort->cuts.count);
-  advance(sort, &sort->high, (border - 1) / block + 1);
-  for (int64_t run = 0; run < sort->cuts.count; run++) {
-    begins[run] = sort->low.blocks[run] * block;
-    ends[run] = smaller((sort->high.blocks[run] + 1) * block, sort->runs[run].columns[KEYS]->length);
+static void choose_windows(const chunked_sort *sort) {
+  const int64_t block = sort->block_length, count = sort->cuts.count;
+  for (int64_t run = 0; run < count; run++) {
+    const int64_t length = sort->runs[run].columns[KEYS]->length;
+    sort->borders[run] = 0;
+    sort->window_ends[run] = smaller(block, length);
+    row_of(sort, sort->borders, count)[run] = length;
+  }
+  for (int64_t index = 1, low = 0, high = 0; index < count; index++) {
+    const int64_t border = share_at(&sort->cuts, index).begin;
+    advance(sort, row_of(sort, sort->borders, index), &low, border / block - count);
+    advance(sort, row_of(sort, sort->window_ends, index), &high, (border - 1) / block + 1);
   }
 }
 
@@ -129,16 +135,11 @@ static view *gather_windows(chunk *self, const chunked_sort *sort, const int64_t
   return gathered;
 }
 
-// Finds the border at the chunk's start. Each key of the windows is sorted with the number of its run.
-static void find_border(chunk *self, void *context) {
-  chunked_sort *sort = context;
+// Finds the border at the chunk's end. Each key of the windows is sorted with the number of its run.
+static void find_border(chunk *self, const chunked_sort *sort, const function *less, int64_t *border) {
   call *c = &self->call;
-  const function *less = start_sorting(self, sort);
-  int64_t *border = border_at(sort, self->index), *ends = call_memory(c, (size_t)sort->cuts.count * sizeof *ends);
-  if (!chunk_take_turn(self)) return;
-  choose_windows(sort, self->share.begin, border, ends);
-  chunk_pass_turn(self);
-  const int64_t missing = self->share.begin - sum_over_runs(sort, border);
+  const int64_t *ends = row_of(sort, sort->window_ends, self->index + 1);
+  const int64_t missing = self->share.end - sum_over_runs(sort, border);
   if (missing == 0) return;
 
   view *keys = gather_windows(self, sort, border, ends, KEYS);
@@ -155,16 +156,13 @@ static void find_border(chunk *self, void *context) {
 
 // Under a broken order, a border can lie before the previous one in some run. It then moves up to that, and back by as
 // much in other runs.
-static void untangle_borders(const chunked_sort *sort) {
-  for (int64_t next = 1; next < sort->cuts.count; next++) {
-    int64_t *border = border_at(sort, next), surplus = 0;
-    const int64_t *previous = border_at(sort, next - 1);
-    for (int64_t run = 0; run < sort->cuts.count; run++) surplus += larger(previous[run] - border[run], 0);
-    for (int64_t run = 0; run < sort->cuts.count; run++) {
-      const int64_t back = smaller(surplus, larger(border[run] - previous[run], 0));
-      border[run] = larger(border[run], previous[run]) - back;
-      surplus -= back;
-    }
+static void untangle(const chunked_sort *sort, const int64_t *previous, int64_t *border) {
+  int64_t surplus = 0;
+  for (int64_t run = 0; run < sort->cuts.count; run++) surplus += larger(previous[run] - border[run], 0);
+  for (int64_t run = 0; run < sort->cuts.count; run++) {
+    const int64_t back = smaller(surplus, larger(border[run] - previous[run], 0));
+    border[run] = larger(border[run], previous[run]) - back;
+    surplus -= back;
   }
 }
 
@@ -177,9 +175,14 @@ static void put_home(chunk *self, chunked_sort *sort, view *const *columns) {
 static void finish_chunk(chunk *self, void *context) {
   chunked_sort *sort = context;
   const function *less = start_sorting(self, sort);
+  int64_t *begins = row_of(sort, sort->borders, self->index), *ends = begins + sort->cuts.count;
+  find_border(self, sort, less, ends);
+  if (!chunk_take_turn(self)) return;
+  untangle(sort, begins, ends);
+  chunk_pass_turn(self);
+
   view *here[COLUMNS] = {NULL};
-  for (int k = 0; k < sort->column_count; k++)
-    here[k] = gather_windows(self, sort, border_at(sort, self->index), border_at(sort, self->index + 1), k);
+  for (int k = 0; k < sort->column_count; k++) here[k] = gather_windows(self, sort, begins, ends, k);
   sort_rows(&self->call, &(sorting){{here[KEYS], here[VALUES]}, .less = less}, NO_WORKSPACE);
   put_home(self, sort, here);
 }
@@ -189,7 +192,7 @@ static void put_run_back(chunk *self, void *context) {
   put_home(self, sort, sort->runs[self->index].columns);
 }
 
-// The windows of a border must fit in the room of a chunk, with the number of each key's run.
+// A chunk and the windows of its border may take half as much again as its room.
 static void choose_block_length(call *c, chunked_sort *sort) {
   const cutting *cuts = &sort->cuts;
   const int64_t room = cuts->plan->longest_length, run_count = cuts->count;
@@ -206,18 +209,15 @@ static void choose_block_length(call *c, chunked_sort *sort) {
 static bool make_room(call *c, chunked_sort *sort) {
   const int64_t run_count = sort->cuts.count;
   sort->runs = call_is_ok(c) ? call_memory(c, (size_t)run_count * sizeof *sort->runs) : NULL;
-  int64_t *blocks = sort->runs ? call_memory(c, (size_t)((run_count + 3) * run_count) * sizeof *blocks) : NULL;
-  if (!blocks) return false;
-  sort->low.blocks = blocks;
-  sort->high.blocks = blocks + run_count;
-  sort->borders = blocks + 2 * run_count;
+  const int64_t entries = (run_count + 1) * run_count;
+  sort->borders = sort->runs ? call_memory(c, 2 * (size_t)entries * sizeof *sort->borders) : NULL;
+  if (!sort->borders) return false;
+  sort->window_ends = sort->borders + entries;
 
   int64_t sample_count = 0;
   for (int64_t run = 0; run < run_count; run++) {
     const share own = share_at(&sort->cuts, run);
     const impel_place place = sort->cuts.follows_shards ? impel_device(own.device) : impel_host();
-    sort->low.blocks[run] = sort->high.blocks[run] = 0;
-    border_at(sort, run_count)[run] = own.end - own.begin;
     sort->runs[run].first_sample = sample_count;
     for (int k = 0; k < sort->column_count; k++)
       sort->runs[run].columns[k] = scratch_on(c, place, sort->columns[k]->type, own.end - own.begin);
@@ -247,8 +247,8 @@ static bool sort_columns(call *c, chunked_sort *sort) {
   choose_block_length(c, sort);
   if (!make_room(c, sort) || !run_step(c, sort, sort_into_run)) return false;
   if (sort->cuts.count == 1) return run_step(c, sort, put_run_back);
-  if (!sort_samples(c, sort) || !run_step(c, sort, find_border)) return false;
-  untangle_borders(sort);
+  if (!sort_samples(c, sort)) return false;
+  choose_windows(sort);
   return run_step(c, sort, finish_chunk);
 }
 
