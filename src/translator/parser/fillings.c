@@ -39,7 +39,9 @@ static void write_bits(parser *p, buffer *to, const given_value *given, const c_
 
 static void write_list(parser *p, buffer *to, const filling *from, c_type *type, bool only_constants) {
   if (from->given && (from->given->value.is_constant || !only_constants)) {
-    buffer_add(&p->memory, to, is_wrapped(type) ? "{%s}" : "%s", value_code(p, from->given, type));
+    const char *value = value_code(p, from->given, type);
+    if (is_wrapped(type)) value = CODE(p, "{.%s = %s}", member_code(p, type, type->members), value);
+    buffer_add(&p->memory, to, "%s", value);
     return;
   }
   buffer_add(&p->memory, to, "{");

@@ -81,8 +81,12 @@ template <class T> __forceinline__ T impel_load(const void *from) {
 
 template <class To, class From> __forceinline__ To impel_as(const From &from) { return impel_load<To>(&from); }
 
-// A number or a pointer that may be misaligned. The member has the name that the translator gives to a first one.
-template <class T, int alignment> struct __attribute__((packed, aligned(alignment))) impel_unaligned { T value_0m; };
+// A number or a pointer that may be misaligned. The value has the name that the translator gives to a first member.
+// NVRTC copies a packed struct member by member as if each were aligned, but it copies this union as its bytes.
+template <class T, int alignment> union __attribute__((packed, aligned(alignment))) impel_unaligned {
+  unsigned char bytes[sizeof(T)];
+  T value_0m;
+};
 
 // GCC computes with a wide bit-field in its own width.
 template <int bits, class T> __forceinline__ constexpr T impel_narrowed(T value) {

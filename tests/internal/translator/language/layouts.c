@@ -59,6 +59,10 @@ PROBE(misaligned,
   loose_inner *far = (loose_inner *)(bytes + 17 + (i & 3));
   *far = one->part;
   NOTE(bytes[12]); NOTE(far->y); NOTE(sizeof(struct spaced)); NOTE(offsetof(struct spaced, last));
+  struct __attribute__((packed, aligned(4))) { int16_t tag; int32_t value; int16_t end; } two[2] = {{1, i, 2}, {3, 4, 5}}, kept;
+  two[i >> 1 & 1].end++;
+  kept = two[i & 1];
+  NOTE(kept.value + kept.end);
   wide_float local = 1;
   NOTE((uintptr_t)&local % 16);
 );
