@@ -1,7 +1,8 @@
 // The plan of TPC-H's third query by sorting and merging: three filters, two joins, a sum by order, and the top ten.
 #include "columns.h"
 
-enum { LINES = 12000000, ORDERS = LINES / 4, CUSTOMERS = ORDERS / 10, DAYS = 2400, TODAY = 1200, TOP = 10 };
+enum { LINES = 12000000, ORDERS = LINES / 4, CUSTOMERS = ORDERS / 10, DAYS = 2400, TOP = 10 };
+IMPEL_SHARED(enum {TODAY = 1200};);
 
 IMPEL_STRUCT(order_row, { int32_t key, customer; });
 IMPEL_STRUCT(line_row, {
