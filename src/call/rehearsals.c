@@ -1,10 +1,14 @@
 #include "call/rehearsals.h"
 
+#include "core/threads.h"
+
 #include <stdatomic.h>
 
 enum {
   RECORDED_PASSES = 400,
-  MOST_JOBS = 100, // of one rehearsal, since made-up answers can keep an algorithm going
+  LIKELY_PASSES = 3,  // each halves the counts of the one before
+  CORES_TO_SPARE = 8, // with fewer, only the first of those is worth its compiles
+  MOST_JOBS = 100,    // of one rehearsal, since made-up answers can keep an algorithm going
   LONGEST_LENGTH_BITS = 36,
   KIND_SLOTS = 1 << 12,
 };
@@ -76,7 +80,7 @@ static void remember(uint64_t kind) {
   slots[0] = kind;
 }
 
-// ---- Answers. Those of the first pass are the likely ones.
+// ---- Answers. Those of the first passes are the likely ones.
 
 static uint64_t random_below(rehearsals *all, uint64_t limit) {
   all->random_state += UINT64_C(0xd1b54a32d192ed03);
@@ -84,7 +88,7 @@ static uint64_t random_below(rehearsals *all, uint64_t limit) {
 }
 
 static int64_t make_up_number(rehearsals *all, int64_t likely, int64_t most) {
-  if (all->pass == 0) return likely;
+  if (all->pass < LIKELY_PASSES) return likely;
   if (likely > most) likely = most;
   const int64_t any = (int64_t)random_below(all, (uint64_t)most + 1);
   const int64_t choices[] = {likely, likely, 0, most, most, any, any / 16};
@@ -130,8 +134,9 @@ static bool pretend_to_run(executor *self, const any_job *job) {
   if (!scalar || !scalar_is_on_host(scalar)) return true;
   c->is_asynchronous = false;
   const view *stored = scalar_storage(scalar);
-  write_number(stored->data, stored->type->size,
-               make_up_number(all, job->kind == ENGINE_find ? shortest : shortest / 2, shortest));
+  write_number(
+      stored->data, stored->type->size,
+      make_up_number(all, job->kind == ENGINE_find ? shortest : shortest >> (1 + all->pass % LIKELY_PASSES), shortest));
   return true;
 }
 
@@ -181,7 +186,7 @@ static void begin_rehearsal(rehearsals *all) {
   all->used_bytes = 0;
   all->call->executor = &all->executor;
   all->call->is_rehearsal = true;
-  if (all->pass == 0) return;
+  if (all->pass < LIKELY_PASSES) return;
   all->length = (int64_t)random_below(all, UINT64_C(2) << random_below(all, LONGEST_LENGTH_BITS));
   for (int k = 0; k < all->view_count; k++)
     if (all->views[k]) set_lengths(all->views[k], all->length);
@@ -199,7 +204,9 @@ rehearsals *begin_rehearsals(call *c, view *const *views, int count) {
                       c,
                       views,
                       count,
-                      .pass_count = devices->is_recording() ? RECORDED_PASSES : 1};
+                      .pass_count = devices->is_recording()               ? RECORDED_PASSES
+                                    : threads_offered() >= CORES_TO_SPARE ? LIKELY_PASSES
+                                                                          : 1};
   save_call(all);
   if (!call_is_ok(c)) return NULL;
   begin_rehearsal(all);

@@ -3,7 +3,7 @@
 //   WITH_REHEARSALS(c, keys, out) assign(c, out, sorted_positions(c, keys, ...));
 //
 // The last pass is the real one, and it is usually the only one. Before it, a GPU may ask for rehearsals, in which jobs
-// only name their kernels and all that is fetched is made up. The first call of its kind gets one rehearsal, so that
+// only name their kernels and all that is fetched is made up. The first call of its kind gets a few, so that
 // its kernels compile side by side. A run with IMPEL_RECORD gets many, with random answers, and with random lengths for
 // the listed views. So the body must not leave the loop, change a variable from outside it, or trust what it fetches.
 #ifndef IMPEL_CALL_REHEARSALS_H

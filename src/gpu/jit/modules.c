@@ -2,6 +2,7 @@
 
 #include "gpu/jit/bindings.h"
 #include "gpu/jit/compile.h"
+#include "gpu/jit/recipe.h"
 #include "gpu/jit/supply.h"
 
 #include <omp.h>
@@ -27,6 +28,7 @@ struct load_order {
   text recipe;
   module facts;
   bool is_captured;
+  size_t source_bytes;
   atomic_bool is_taken; // by a thread that loads it
   load_order *next;
 };
@@ -177,14 +179,22 @@ void modules_order(load_order **list, const gpu *device, program *kernels) {
   ignored.status = IMPEL_OK;
   signature key;
   if (!bindings_read(kernels, &key, &ignored) || find_loaded(device, &key)) return;
-  for (; *list; list = &(*list)->next)
-    if ((*list)->key.hash == key.hash) return;
+  for (const load_order *each = *list; each; each = each->next)
+    if (each->key.hash == key.hash) return;
   load_order *order = malloc(sizeof *order);
   if (order) *order = (load_order){.device = device, .key = key, .is_captured = kernels->is_captured};
-  if (order && bindings_spell(kernels, &order->recipe, &order->facts, &ignored))
-    *list = order;
-  else
+  if (!order || !bindings_spell(kernels, &order->recipe, &order->facts, &ignored)) {
     free_order(order);
+    return;
+  }
+  // NVRTC parses one source at a time, so the longest go first. They take the longest to compile.
+  text source = {0};
+  recipe_expand(&source, order->recipe.data);
+  order->source_bytes = source.length;
+  text_free(&source);
+  while (*list && (*list)->source_bytes >= order->source_bytes) list = &(*list)->next;
+  order->next = *list;
+  *list = order;
 }
 
 static void *fill_orders(void *list) {
