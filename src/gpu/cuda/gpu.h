@@ -6,8 +6,6 @@
 
 #include <impel/place.h>
 
-#include <impel/place.h>
-
 #include <stdatomic.h>
 
 enum { MAX_GPUS = 64, OLDEST_COMPUTE_CAPABILITY = 75 };
