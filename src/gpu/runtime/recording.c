@@ -11,7 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const int64_t LONGEST_LENGTH = INT64_C(1) << 36;
+// Offsets of the shortest length have one segment.
+enum { SHORTEST_LENGTH = 2, LONGEST_LENGTH_BITS = 36, MIXED_REHEARSALS = 300 };
 
 // What the engines' tuning depends on, for each compute capability.
 static const struct {
@@ -103,6 +104,26 @@ static void rehearse_at(sweep *all, int64_t length) {
   rehearse(&all->rehearsal, all->work, &all->job);
 }
 
+// Each number of bits is as likely as any other.
+static int64_t random_length(uint64_t *state) {
+  *state = *state * UINT64_C(6364136223846793005) + 1;
+  const int bits = 1 + (int)((*state >> 20 & UINT8_MAX) % LONGEST_LENGTH_BITS);
+  return SHORTEST_LENGTH + (int64_t)(*state >> (64 - bits));
+}
+
+// An engine may choose by a ratio, such as the mean length of segments. So each table gets a length of its own.
+static void rehearse_mixed(sweep *all) {
+  uint64_t seed = 1;
+  for (int round = 0; round < MIXED_REHEARSALS; round++) {
+    const int64_t length = random_length(&seed);
+    for (copied_view *each = all->views; each; each = each->next) each->copy.length = length;
+    for (const job_operand *each = job_operands(&all->job); each->offset; each++)
+      if (job_view(&all->job, each) && each->role == ROLE_TABLE)
+        ((view *)job_view(&all->job, each))->length = random_length(&seed);
+    rehearse(&all->rehearsal, all->work, &all->job);
+  }
+}
+
 // With no elements, a scalar on the device gets its value from a copy.
 static void rehearse_empty(sweep *all) {
   for (const job_operand *each = job_operands(all->real); each->offset; each++) {
@@ -125,7 +146,7 @@ static void hash_program(rehearsal *self, program *kernels) {
 static uint64_t hash_job(sweep *all, const gpu *device) {
   all->rehearsal = (rehearsal){device, hash_program};
   rehearse(&all->rehearsal, all->work, all->real);
-  rehearse_at(all, 2);
+  rehearse_at(all, SHORTEST_LENGTH);
   rehearse_at(all, INT32_MAX);
   rehearse_empty(all);
   return all->hash;
@@ -153,7 +174,9 @@ static void sweep_model(sweep *all, const gpu *model) {
   all->rehearsal = (rehearsal){model, note_program};
   rehearse(&all->rehearsal, all->work, all->real);
   rehearse_empty(all);
-  for (int64_t length = 1; length < LONGEST_LENGTH; length += 1 + length / 4) rehearse_at(all, length);
+  for (int64_t length = SHORTEST_LENGTH; length < INT64_C(1) << LONGEST_LENGTH_BITS; length += 1 + length / 4)
+    rehearse_at(all, length);
+  rehearse_mixed(all);
   text_free(&all->noted);
 }
 

@@ -4,7 +4,7 @@ target_link_libraries(bundled_calls PRIVATE impel::impel)
 
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
 set(tools $<TARGET_FILE:bundled_calls> $<TARGET_FILE:impel-bundle>)
-foreach(case lengths other_gpus refusals records bare_root side_by_side shared_kernels)
+foreach(case lengths every_call other_gpus refusals records bare_root side_by_side shared_kernels)
   add_emulated_test(bundles.${case} COMMAND ${script} ${case} ${tools} LABELS bundles)
 endforeach()
 add_emulated_test(bundles.embedded COMMAND ${script} embedded ${tools} ${PROJECT_BINARY_DIR} ENVIRONMENT CC=${CMAKE_C_COMPILER}

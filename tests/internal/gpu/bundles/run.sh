@@ -35,6 +35,14 @@ lengths() {
   for length in 5 10000 40000; do bare IMPEL_BUNDLE=top.bundle IMPEL_EMULATOR_MULTIPROCESSORS=1 "$calls" $length top_k; done
 }
 
+# Each engine and algorithm survives its rehearsals, and a run of another length has nothing to add.
+every_call() {
+  IMPEL_RECORD=all.record "$calls" 100
+  cp all.record before
+  IMPEL_RECORD=all.record "$calls" 300
+  cmp all.record before
+}
+
 all_lengths() {
   IMPEL_RECORD=all.record "$calls" 100
   "$tool" --arch "$("$argument" | sed -nE 's/^Device 0: .*capability ([0-9]+)\.([0-9]).*/\1\2/p')" --output all.bundle all.record
