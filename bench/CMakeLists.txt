@@ -25,6 +25,7 @@ endif()
 add_dependencies(impel-bench impel-bench-peers)
 
 add_subdirectory(first_runs)
+add_subdirectory(grids)
 if(IMPEL_HAS_MPI)
   add_subdirectory(mpi)
 endif()

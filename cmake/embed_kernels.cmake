@@ -6,7 +6,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
   file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${root}/gpu/kernels/*)
   list(APPEND kernel_files ${root}/core/exact_sum.h ${root}/core/fault.h)
   set(headers detail/preprocess.h detail/declare.h detail/span_access.h detail/atomic_updates.h detail/local_loops.h detail/table_access.h
-              atomic.h function.h local.h span.h table.h)
+              detail/grid_access.h atomic.h function.h grid.h local.h span.h table.h)
   list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/include/impel/)
   set(embedded_kernels ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.c)
   add_custom_command(

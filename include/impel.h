@@ -5,11 +5,13 @@
 /// The version of these headers.
 #define IMPEL_VERSION "0.1.0"
 
+#include <impel/arithmetic.h>
 #include <impel/bindings.h>
 #include <impel/dlpack.h>
 #include <impel/error.h>
 #include <impel/find.h>
 #include <impel/function.h>
+#include <impel/grid.h>
 #include <impel/lazy.h>
 #include <impel/merge.h>
 #include <impel/options.h>
@@ -24,6 +26,7 @@
 #include <impel/search.h>
 #include <impel/segments.h>
 #include <impel/select.h>
+#include <impel/shape.h>
 #include <impel/shards.h>
 #include <impel/sort.h>
 #include <impel/span.h>

@@ -136,6 +136,26 @@ typedef struct reduce_segments_job {
 } reduce_segments_job;
 #define reduce_segments_OPERANDS(X, job) X(job, out, ROLE_ELEMENTS) X(job, in, ROLE_TABLE) X(job, offsets, ROLE_TABLE)
 
+// A range as `outer` slabs of `length` rows of `inner` elements. A line is one element of each row of a slab.
+typedef struct axis_cut {
+  int64_t outer, length, inner;
+  int64_t chunk; // the rows that are folded together: all, or what the back end's axis_chunk gives
+  bool scans, is_exclusive;
+} axis_cut;
+
+enum { MAX_AXIS_BYTES = 32 };
+
+// Folds each chunk of each line from `init`, which is host memory or null, into a range that has a row for each chunk.
+// Or it scans them into a range like `in`, where `inner` is above 1. A chunk after the first then starts from the
+// previous row of `carries`, and `out` may be a leaf of `in`. Elements take at most MAX_AXIS_BYTES.
+typedef struct fold_axis_job {
+  const view *out, *in, *carries;
+  const function *op;
+  const void *init;
+  const axis_cut *cut;
+} fold_axis_job;
+#define fold_axis_OPERANDS(X, job) X(job, in, ROLE_TABLE) X(job, out, ROLE_TABLE) X(job, carries, ROLE_TABLE)
+
 enum { MAX_SORTED_BYTES = 64, SPARE_ALIGNMENT = 256 };
 
 // A stable sort in place, of everything or of each segment. `keys` and `values`, which may be null, are contiguous
@@ -204,6 +224,7 @@ typedef struct loop_job {
   X(copy)              \
   X(reduce)            \
   X(loop)              \
+  X(fold_axis)         \
   X(find) X(extreme) X(scan) X(select) X(reduce_runs) X(reduce_segments) X(sort) X(merge) X(search) X(histogram)
 
 // A job for any engine.
@@ -235,6 +256,9 @@ typedef struct backend {
   // `*threads` of the caller's threads join, or null on failure. The engine runs after them, and then the second.
   struct impel_for_team *(*lend_loop)(struct work *, const loop_job *, int32_t *threads);
   void (*reclaim_loop)(struct work *, struct impel_for_team *);
+
+  // How many rows a fold along an axis should take together, so that there is work for the whole back end.
+  int64_t (*axis_chunk)(const axis_cut *cut, size_t element_bytes);
 
   bool sorts_by_converted_offsets;
 

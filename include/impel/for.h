@@ -37,6 +37,11 @@
 #define impel_in(pointer, length) ((as_in), pointer, length, ~)
 #define impel_inout(pointer, length) ((as_inout), pointer, length, ~)
 
+/// In a loop's list: the name of an `impel_range` variable, which in the body names a grid of `T` over that range.
+/// It is moved as an array with a length is.
+#define impel_grid_in(T, range) ((as_grid), (impel_grid(T), range), impel_make_grid, ~)
+#define impel_grid_inout(T, range) ((as_grid), (impel_writable_grid(T), range), impel_make_writable_grid, ~)
+
 /// Reductions of up to four variables that hold numbers. Each iteration gets its own copy of the variable, which starts
 /// at zero for a sum, and else at the variable's value. Afterwards the variable holds the fold of itself and all the
 /// copies. Its bits do not depend on the thread count.

@@ -32,6 +32,8 @@ typedef struct impel_options {
   impel_range keys;        ///< Elements that are tested or compared in place of the data.
   impel_range segments;    ///< Offsets that cut the data into segments: one more than there are segments.
   impel_function hash;     ///< Maps a key to an integer, which is the same for keys that `.equal` calls equal.
+  int32_t axis;            ///< Work along this axis of the input's shape. A negative one counts from the end.
+  bool has_axis;           ///< The macros set this. Other languages set it for axis 0.
 } impel_options;
 
 // Each call macro ends its arguments with this, so that the list of options is never empty.

@@ -5,8 +5,8 @@
 
 #include <impel/options.h>
 
-/// Folds `in` into `result`, which is the address of a variable or a range. Options: `.op`, `.init`, `.segments`.
-/// With `.segments`, `result` is a range that gets one element for each segment.
+/// Folds `in` into `result`, which is the address of a variable or a range. Options: `.op`, `.init`, and `.segments`
+/// or `.axis`. With those, `result` is a range that gets one element for each segment, or for each line along the axis.
 /// Nothing to fold gives `.init`, or a built-in operator's identity; for your own operator it is an error.
 #define impel_reduce(...) IMPEL_REDUCE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_REDUCE(result, in, ...) (impel_reduce)(IMPEL_RESULT(result), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
@@ -60,6 +60,17 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_max_element)(size_t *position, const
   (impel_minmax_element)(IMPEL_COUNTER(smallest), IMPEL_COUNTER(largest), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_minmax_element)(size_t *smallest, size_t *largest, const impel_range *in,
                                                             const impel_options *options);
+
+/// For each line along `.axis`, writes the index of its first smallest, or first largest, element in the built-in
+/// order. Without `.axis`, all of `in` is one line.
+#define impel_argmin(...) IMPEL_INDICES_IN(impel_argmin, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define impel_argmax(...) IMPEL_INDICES_IN(impel_argmax, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_INDICES_IN(call, indices, in, ...) \
+  (call)(IMPEL_RANGE(indices), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_argmin)(const impel_range *indices, const impel_range *in,
+                                                    const impel_options *options);
+IMPEL_API IMPEL_MUST_USE impel_status(impel_argmax)(const impel_range *indices, const impel_range *in,
+                                                    const impel_options *options);
 
 /// Counts the numbers in each of `impel_length(counts)` equal bins from `low` up to, but not including, `high`.
 /// Others, and NaNs, count nowhere. Integers between whole ends are counted exactly, whatever their size.

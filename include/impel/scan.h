@@ -1,5 +1,6 @@
 // Scans. A built-in operator computes in a type that holds both the input and the output. The output may be the input.
-// Options: `.op`, `.init`, and either `.keys` with `.equal`, or `.segments`; each run or segment starts afresh.
+// Options: `.op`, `.init`, and either `.keys` with `.equal`, `.segments` or `.axis`.
+// Each run, segment or line starts afresh.
 #ifndef IMPEL_SCAN_H
 #define IMPEL_SCAN_H
 

@@ -4,19 +4,21 @@
 
 #include <impel/options.h>
 
-/// Sorts `keys` in place. Options: `.less`, `.descending`, `.values`, `.segments`.
+/// Sorts `keys` in place. Options: `.less`, `.descending`, `.values`, and `.segments` or `.axis`.
 #define impel_sort(...) IMPEL_SORT(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_SORT(keys, ...) (impel_sort)(IMPEL_RANGE(keys), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_sort)(const impel_range *keys, const impel_options *options);
 
-/// Writes the positions of `keys` in the order that sorts them. Options: `.less`, `.descending`, `.segments`.
+/// Writes the positions of `keys` in the order that sorts them. Options: `.less`, `.descending`, and `.segments`
+/// or `.axis`. With `.axis`, they are indices along it.
 #define impel_argsort(...) IMPEL_ARGSORT(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_ARGSORT(positions, keys, ...) \
   (impel_argsort)(IMPEL_OUTPUT(positions), IMPEL_RANGE(keys), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_argsort)(const impel_range *positions, const impel_range *keys,
                                                      const impel_options *options);
 
-/// Fills `out` with the largest elements of `in`, as a descending sort would start. Options: `.less`.
+/// Fills `out` with the largest elements of `in`, as a descending sort would start. Options: `.less`, `.axis`.
+/// With `.axis`, each line gets an equal share of `out`, which has the shape of `in` but for that axis.
 #define impel_top_k(...) IMPEL_TOP_K(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_TOP_K(out, in, ...) (impel_top_k)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_top_k)(const impel_range *out, const impel_range *in,

@@ -28,6 +28,7 @@ impel_status copy_as(const char *name, const impel_range *out, const impel_range
   c.takes_limit = c.takes_limit && is_within_reach(&c, out) && is_within_reach(&c, in);
   view *source = open_input(&c, in, 1);
   view *target = open_output(&c, out, 0, source->length);
+  require_one_shape(&c);
   allow_in_place(&c, 0, 1);
   if (target->type == source->type && view_is_contiguous(target)) source = view_as_stored(source);
   if (target->type == source->type && is_one_block(target) && is_one_block(source) && !c.limit) {
@@ -57,6 +58,7 @@ impel_status(impel_copy_where)(const impel_range *out, const impel_range *in, co
   view *target = view_as(&c, open_sparse_output(&c, out, 0, source->length), source->type, "what is copied there");
   allow_in_place(&c, 0, 1);
   allow_in_place(&c, 0, 2);
+  require_one_shape(&c);
   if (call_start(&c) && check_written_once(&c, target, flags))
     RUN(&c, copy, .out = target, .in = source, .mask = flags);
   return call_end(&c);

@@ -1,3 +1,4 @@
+#include "algorithms/axes.h"
 #include "algorithms/compare.h"
 #include "algorithms/exact_sum.h"
 #include "algorithms/segments.h"
@@ -43,9 +44,11 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
 
 impel_status(impel_reduce)(const impel_range *result, const impel_range *in, const impel_options *options) {
   call c;
-  call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS) | TAKES_LIMIT);
+  call_begin(&c, "impel_reduce", options, TAKES(OP) | TAKES(INIT) | TAKES(SEGMENTS) | TAKES(AXIS) | TAKES_LIMIT);
   view *source = open_input(&c, in, 1);
-  if (sums_exactly(&c))
+  if (CALL_HAS(&c, AXIS))
+    reduce_along_axis(&c, result, source);
+  else if (sums_exactly(&c))
     exact_reduce_call(&c, result, source);
   else
     (CALL_HAS(&c, SEGMENTS) ? reduce_segments : reduce_whole)(&c, result, source);

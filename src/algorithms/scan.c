@@ -1,3 +1,4 @@
+#include "algorithms/axes.h"
 #include "algorithms/compare.h"
 #include "algorithms/segments.h"
 #include "checking/collisions.h"
@@ -18,13 +19,15 @@ static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
 static impel_status scan(const char *name, bool exclusive, const impel_range *out, const impel_range *in,
                          const impel_options *options) {
   call c;
-  call_begin(&c, name, options, TAKES(OP) | TAKES(INIT) | TAKES(KEYS) | TAKES(EQUAL) | TAKES(SEGMENTS) | TAKES_LIMIT);
+  call_begin(&c, name, options,
+             TAKES(OP) | TAKES(INIT) | TAKES(KEYS) | TAKES(EQUAL) | TAKES(SEGMENTS) | TAKES(AXIS) | TAKES_LIMIT);
   if (CALL_HAS(&c, KEYS) && CALL_HAS(&c, SEGMENTS))
     REFUSE(&c, ARGUMENT, "`.keys` and `.segments` both cut the input into parts. Give one of them.");
   if (CALL_HAS(&c, EQUAL) && !CALL_HAS(&c, KEYS))
     REFUSE(&c, ARGUMENT, "`.equal` compares `.keys`, and there are none.");
 
   view *source = open_input(&c, in, 1);
+  axis_cut *axis = CALL_HAS(&c, AXIS) ? open_axis(&c, source) : NULL;
   view *offsets = open_offsets(&c);
   view *target = (offsets ? open_sparse_output : open_output)(&c, out, 0, source->length);
   scan_job job = {.op = open_op(&c, source->type, target->type), .exclusive = exclusive};
@@ -42,10 +45,13 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
     job.runs.keys = keys;
   }
   allow_in_place(&c, 0, 1);
-  if (!offsets && !job.runs.keys) allow_chunked_fold(&c, source->length, job.op, true);
+  require_one_shape(&c);
+  if (!offsets && !job.runs.keys && !axis) allow_chunked_fold(&c, source->length, job.op, true);
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
-  if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))
+  if (axis)
+    scan_along_axis(&c, &job, axis);
+  else if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))
     RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs, job.offsets);
   return call_end(&c);
 }

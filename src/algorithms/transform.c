@@ -28,6 +28,7 @@ impel_status(impel_transform)(const impel_range *out, const impel_function *mapp
   view *target = open_output(&c, out, 0, results->length);
   if (!type_converts(results->type, target->type)) view_as(&c, target, results->type, "what the function returns");
   for (int i = 0; i < results->child_count; i++) allow_in_place(&c, 0, 2 + i);
+  require_one_shape(&c);
   allow_chunks(&c, results->length, 0);
   if (call_start(&c)) assign(&c, target, results);
   return call_end(&c);
@@ -42,6 +43,7 @@ impel_status(impel_for_each)(const impel_function *mapped, const impel_range *in
     REFUSE(&c, ARGUMENT,
            "%s returns a value, which would be lost. Use impel_transform, or define it with IMPEL_EFFECT.",
            argument_text(&c, 0));
+  require_one_shape(&c);
   allow_chunks(&c, effects->length, 0);
   if (call_start(&c)) RUN(&c, copy, .in = effects);
   return call_end(&c);

@@ -3,6 +3,7 @@
 #include "exec/queued/hazards.h"
 #include "memory/shards.h"
 #include "range/lookup.h"
+#include "range/shapes.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -95,7 +96,7 @@ impel_range(impel_clone)(impel_place place, const impel_range *source, const imp
   const impel_range copy = impel_alloc_typed(place, impel_element_type(*source), impel_length(*source), site);
   if (range_error(&copy)) return copy;
   const impel_status status = copy_as("impel_clone", &copy, source, SITE_ONLY(site));
-  if (status == IMPEL_OK) return copy;
+  if (status == IMPEL_OK) return range_shaped_as_all(copy, source, 1);
   (impel_free)(&copy, 1, site);
   return range_failed(status, "could not be made: %s", impel_last_error());
 }

@@ -23,6 +23,7 @@ enum {
   OPTION_SEGMENTS,
   OPTION_DESCENDING,
   OPTION_HASH,
+  OPTION_AXIS,
   OPTION_ON,
   ARGUMENT_IDS
 };
@@ -105,6 +106,7 @@ typedef struct call {
   bool moves_data;     // memory that is out of reach is moved, not refused
   bool works_in_place; // an output is one of the inputs; known after call_start
   bool takes_limit;
+  bool has_shapes;
   bool is_rehearsal;     // see call/rehearsals.h
   bool is_asynchronous;  // jobs return before their work is done
   bool counts_are_known; // the scalars go to the caller even after a failure, to say how much room is needed

@@ -8,12 +8,17 @@
 
 enum { LONGEST_QUOTE = 160 };
 
-static const char *const option_names[ARGUMENT_IDS] = {
-    [OPTION_INIT] = "init",         [OPTION_OP] = "op",
-    [OPTION_LESS] = "less",         [OPTION_EQUAL] = "equal",
-    [OPTION_VALUES] = "values",     [OPTION_KEYS] = "keys",
-    [OPTION_SEGMENTS] = "segments", [OPTION_DESCENDING] = "descending",
-    [OPTION_HASH] = "hash",         [OPTION_ON] = "on"};
+static const char *const option_names[ARGUMENT_IDS] = {[OPTION_INIT] = "init",
+                                                       [OPTION_OP] = "op",
+                                                       [OPTION_LESS] = "less",
+                                                       [OPTION_EQUAL] = "equal",
+                                                       [OPTION_VALUES] = "values",
+                                                       [OPTION_KEYS] = "keys",
+                                                       [OPTION_SEGMENTS] = "segments",
+                                                       [OPTION_DESCENDING] = "descending",
+                                                       [OPTION_HASH] = "hash",
+                                                       [OPTION_AXIS] = "axis",
+                                                       [OPTION_ON] = "on"};
 
 static const char *skip_literal(const char *at) {
   const char quote = *at++;
@@ -104,6 +109,8 @@ static bool report_function_fault(call *c, const fault *found) {
   if (explain_unwritten_span(c, found, who)) return false;
   if (found->kind == FAULT_ASSERTION)
     return REFUSE(c, ASSERTION, "the assert on line %lld failed in %s.", found->value, who);
+  if (found->kind == FAULT_SPAN_INDEX && found->limit < 0)
+    return REFUSE(c, BOUNDS, "%s used %lld indices on a grid of %lld axes.", who, found->value, -found->limit);
   if (found->kind == FAULT_SPAN_INDEX)
     return REFUSE(c, BOUNDS, "%s used index %lld of a span of length %lld. The outputs are unspecified.", who,
                   found->value, found->limit);

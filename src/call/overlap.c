@@ -2,6 +2,7 @@
 #include "call/footprint.h"
 #include "call/operands.h"
 #include "call/views.h"
+#include "range/layout.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ bool views_equal(const view *a, const view *b) {
   if (a->kind != b->kind || a->type != b->type || a->first != b->first || a->step != b->step ||
       !functions_equal(a->function, b->function))
     return false;
+  if (a->kind == VIEW_LAYOUT) return layouts_equal(layout_in(a), layout_in(b));
   if (a->kind == VIEW_CONSTANT) return memcmp(a->data, b->data, a->type->size) == 0;
   for (int i = 0; i < a->child_count; i++)
     if (!views_equal(a->children[i], b->children[i])) return false;
@@ -30,6 +32,29 @@ static bool interleave(const view *a, const view *b) {
   if (period == 0 || period != llabs(b->step)) return false;
   const int64_t shift = ((b->data - a->data) % period + period) % period;
   return shift >= (int64_t)a->type->size && shift + (int64_t)b->type->size <= period;
+}
+
+// The bytes of each row of a block, and the step from row to row. Only blocks with two axes are known.
+static bool find_rows(const use *used, int64_t *width, int64_t *period) {
+  const view *leaf = used->leaf;
+  *width = (int64_t)leaf->type->size;
+  *period = llabs(leaf->step);
+  if (!used->permute) return true;
+  if (!view_is_laid_out(used->permute) || used->permute->children[0] != leaf) return false;
+  const grid_layout *places = layout_in(used->permute->children[1]);
+  const int outer = llabs(places->stride[1]) > llabs(places->stride[0]);
+  *width += (places->extent[!outer] - 1) * llabs(places->stride[!outer] * leaf->step);
+  *period = llabs(places->stride[outer] * leaf->step);
+  return places->axis_count == 2;
+}
+
+// So do two blocks that lie side by side in one grid.
+static bool lie_side_by_side(const use *a, const use *b) {
+  int64_t a_width, b_width, period, b_period;
+  if (!find_rows(a, &a_width, &period) || !find_rows(b, &b_width, &b_period) || period == 0 || period != b_period)
+    return false;
+  const int64_t shift = ((b->begin - a->begin) % period + period) % period;
+  return shift >= a_width && shift + b_width <= period;
 }
 
 // Element i of each touches no other element of the other.
@@ -46,7 +71,7 @@ static bool is_harmless(call *c, const use *written, const use *other) {
   if ((uintptr_t)written->end <= (uintptr_t)other->begin || (uintptr_t)other->end <= (uintptr_t)written->begin)
     return true;
   if (!other->leaf) return other->is_raw_pointer;
-  if (interleave(written->leaf, other->leaf)) return true;
+  if (interleave(written->leaf, other->leaf) || lie_side_by_side(written, other)) return true;
   c->works_in_place = true;
   return other->mode == READS && may_alias(c, written->source, other->source) && coincide(written, other);
 }

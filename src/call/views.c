@@ -137,6 +137,16 @@ view *view_permute(call *c, view *source, view *indices) {
   return made;
 }
 
+view *view_laid_out(call *c, view *source, const grid_layout *places) {
+  grid_layout *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;
+  if (!kept) return view_nothing(c);
+  *kept = layout_merged(places);
+  view *indices = view_new(c, VIEW_LAYOUT, INDEX_TYPE, layout_length(kept), source->argument);
+  indices->data = (char *)kept;
+  indices->step = 1;
+  return view_permute(c, source, indices);
+}
+
 // Where it can, this narrows the view to the field, which leaves it writable and reads nothing else.
 view *view_field(call *c, view *range, const impel_type *type, int64_t offset) {
   if (!call_is_ok(c)) return view_nothing(c);
@@ -189,7 +199,7 @@ view *view_select(call *c, const view *range, int64_t begin, int64_t step, int64
   *made = *range;
   made->length = length;
   if (range->kind == VIEW_STORED && length > 0) made->data += begin * range->step;
-  if (range->kind == VIEW_SEQUENCE)
+  if (range->kind == VIEW_SEQUENCE || range->kind == VIEW_LAYOUT)
     made->first = (int64_t)((uint64_t)range->first + (uint64_t)begin * (uint64_t)range->step);
   made->step = (int64_t)((uint64_t)range->step * (uint64_t)step);
   for (int i = range->kind == VIEW_PERMUTE; i < range->child_count; i++)

@@ -3,6 +3,7 @@
 #define IMPEL_CALL_VIEWS_H
 
 #include "call/call.h"
+#include "range/layout.h"
 
 #define BOOL_TYPE type_of_kind(IMPEL_KIND_BOOL)
 #define INDEX_TYPE type_of_kind(IMPEL_KIND_INT64)
@@ -21,6 +22,7 @@ static inline view *view_begin(view *made, view_kind kind, const impel_type *typ
   made->first = made->step = 0;
   made->function = NULL;
   made->is_read_only = false;
+  made->shape = NULL;
   made->argument = argument;
   return made;
 }
@@ -58,6 +60,7 @@ view *view_map(call *c, const function *mapped, view *const *inputs, int input_c
 
 view *view_mapped_output(call *c, const function *mapped, view *target);
 view *view_permute(call *c, view *source, view *indices);
+view *view_laid_out(call *c, view *source, const grid_layout *places);
 view *view_field(call *c, view *range, const impel_type *type, int64_t offset);
 
 // Stored bools as the plain array that they are, for a step that only moves their bytes. Other views stay as they are.

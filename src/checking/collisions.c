@@ -51,7 +51,7 @@ static void follow_writes(call *c, view *target, view *places, view *writers) {
 static bool holds_permute(const view *range) {
   for (int i = 0; i < range->child_count; i++)
     if (holds_permute(range->children[i])) return true;
-  return range->kind == VIEW_PERMUTE;
+  return range->kind == VIEW_PERMUTE && !view_is_laid_out(range);
 }
 
 bool find_collision(call *c, view *out, view *mask) {

@@ -6,7 +6,8 @@
 typedef enum fault_kind {
   FAULT_NONE,
   FAULT_INDEX,      // a permute's index `value` at `position` is not below `limit`
-  FAULT_SPAN_INDEX, // in function `subject`, index `value` of a span of length `limit`
+  FAULT_SPAN_INDEX, // in function `subject`, index `value` of a span or an axis of length `limit`; or `value`
+                    // indices on a grid of -`limit` axes
   FAULT_SPAN_TYPE,  // in function `subject`, element code `value` asked of a span whose code is `limit`
   FAULT_SUBSPAN,    // in function `subject`, the part from `position` to `value` of a span of length `limit`
   FAULT_ASSERTION,  // in function `subject`, the assert on line `value`

@@ -18,6 +18,7 @@ const backend cpu_backend = {.allocate = memory_get_for,
                              .trim = memory_trim,
                              .move_bytes = cpu_move_bytes,
                              .describe = describe,
+                             .axis_chunk = cpu_axis_chunk,
                              .lend_loop = cpu_lend_loop,
                              .reclaim_loop = cpu_reclaim_loop,
                              EACH_ENGINE(LIST_ENGINE)};

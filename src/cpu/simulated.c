@@ -1,5 +1,6 @@
 // Simulated devices: the CPU's engines, on memory that is limited and sealed as a GPU's is.
 #include "core/places.h"
+#include "cpu/engines/engines.h"
 #include "cpu/runtime/sealed_memory.h"
 #include "device.h"
 #include "memory/allocators.h"
@@ -95,6 +96,7 @@ static const backend engines = {.allocate = allocate,
                                 .release = release,
                                 .trim = sealed_trim,
                                 .move_bytes = move_bytes,
+                                .axis_chunk = cpu_axis_chunk,
                                 .lend_loop = lend_loop,
                                 .reclaim_loop = reclaim_loop,
                                 EACH_ENGINE(LIST_ENGINE)};

@@ -1,8 +1,9 @@
 // Tensors as ranges.
 #include "dlpack/codes.h"
-#include "range/range.h"
+#include "range/shapes.h"
 
 #include <impel/dlpack.h>
+#include <impel/shape.h>
 
 #include <stdio.h>
 
@@ -52,11 +53,6 @@ static impel_range refuse_device(DLDevice device) {
                       name ? name : "another kind of", (int)device.device_type);
 }
 
-// A tensor's elements as one line.
-typedef struct line {
-  int64_t length, stride;
-} line;
-
 static bool count_elements(const DLTensor *tensor, int64_t *length, failure *why) {
   if (tensor->ndim < 0 || (tensor->ndim > 0 && !tensor->shape))
     return fail(why, IMPEL_ERROR_ARGUMENT, "is a tensor of %d dimensions with no valid shape.", tensor->ndim);
@@ -72,39 +68,56 @@ static bool count_elements(const DLTensor *tensor, int64_t *length, failure *why
   return is_empty || !overflows || fail(why, IMPEL_ERROR_LIMIT, "is a tensor past the limit of 2^60 bytes.");
 }
 
-// Each axis must go on where the axes after it end. The stride of an axis of length 1 means nothing.
-static bool flatten(const DLTensor *tensor, line *flat, failure *why) {
-  if (!count_elements(tensor, &flat->length, why)) return false;
-  if (flat->length == 0 || !tensor->strides) return true;
-  int64_t inner_length = 1;
-  for (int axis = tensor->ndim - 1; axis >= 0; inner_length *= tensor->shape[axis--]) {
-    const int64_t stride = tensor->strides[axis];
-    if (tensor->shape[axis] == 1) continue;
-    if (stride == 0)
-      return fail(why, IMPEL_ERROR_ARGUMENT, "is a broadcast tensor: axis %d has stride 0. Make it contiguous first.",
-                  axis);
-    if (inner_length == 1) flat->stride = stride;
-    int64_t expected;
-    if (__builtin_mul_overflow(flat->stride, inner_length, &expected) || stride != expected)
-      return fail(why, IMPEL_ERROR_ARGUMENT,
-                  "is a transposed or gapped tensor: axis %d has stride %lld, and a range, whose elements lie one step "
-                  "apart, needs %lld. Make it contiguous first.",
-                  axis, (long long)stride, (long long)expected);
+// Reads the axes of a tensor that has elements. One with too many for a shape is read as if it had no axes of length 1,
+// and no axis that only goes on where the next one ends.
+static bool read_layout(const DLTensor *tensor, size_t size, grid_layout *places, failure *why) {
+  const bool merges = tensor->ndim > MAX_AXES;
+  grid_layout reversed = {.extent = {1}, .stride = {1}};
+  size_t reach = 0;
+  int64_t dense_stride = 1;
+  for (int axis = tensor->ndim - 1; axis >= 0; dense_stride *= tensor->shape[axis--]) {
+    const int64_t extent = tensor->shape[axis], stride = extent == 1       ? 1
+                                                         : tensor->strides ? tensor->strides[axis]
+                                                                           : dense_stride;
+    size_t own;
+    if (__builtin_mul_overflow((size_t)extent - 1, stride < 0 ? -(size_t)stride : (size_t)stride, &own) ||
+        own >= MAX_LENGTH / size - reach || (size_t)(dense_stride * extent) > MAX_LENGTH / size)
+      return fail(why, IMPEL_ERROR_LIMIT, "is a tensor past the limit of 2^60 bytes.");
+    reach += own;
+    const int last = reversed.axis_count - 1;
+    if (merges && (extent == 1 || (last >= 0 && stride == reversed.stride[last] * reversed.extent[last]))) {
+      if (last >= 0) reversed.extent[last] *= extent;
+    } else if (reversed.axis_count == MAX_AXES) {
+      return fail(why, IMPEL_ERROR_LIMIT, "is a tensor whose strides need more than %d axes. Make it contiguous first.",
+                  MAX_AXES);
+    } else {
+      reversed.extent[reversed.axis_count] = extent;
+      reversed.stride[reversed.axis_count++] = stride;
+    }
   }
+  *places = (grid_layout){.axis_count = reversed.axis_count > 0 ? reversed.axis_count : 1};
+  for (int k = 0; k < places->axis_count; k++) {
+    places->extent[k] = reversed.extent[places->axis_count - 1 - k];
+    places->stride[k] = reversed.stride[places->axis_count - 1 - k];
+  }
+  places->offset = layout_origin(places);
   return true;
 }
 
 // Wraps all the memory from the lowest element to the highest, so that it is held against its allocation.
-static impel_range wrap_line(const impel_type *type, const DLTensor *tensor, line flat, bool read_only) {
-  const size_t distance = flat.stride < 0 ? -(size_t)flat.stride : (size_t)flat.stride;
-  size_t reach;
-  if (__builtin_mul_overflow((size_t)flat.length - 1, distance, &reach) || reach >= MAX_LENGTH / type->size)
-    return range_failed(IMPEL_ERROR_LIMIT, "is a tensor past the limit of 2^60 bytes.");
-  const size_t first = flat.stride < 0 ? reach : 0;
-  const uintptr_t lowest = tensor->data ? (uintptr_t)tensor->data + tensor->byte_offset - first * type->size : 0;
-  impel_range range = impel_wrap_typed(type, (void *)lowest, reach + 1, read_only);
-  if (!range_error(&range)) range_select(&range, (int64_t)first, flat.stride, flat.length);
-  return range;
+static impel_range wrap_layout(const impel_type *type, const DLTensor *tensor, const grid_layout *places,
+                               bool read_only) {
+  const uintptr_t lowest =
+      tensor->data ? (uintptr_t)tensor->data + tensor->byte_offset - (size_t)places->offset * type->size : 0;
+  return range_laid_out(impel_wrap_typed(type, (void *)lowest, (size_t)layout_reach(places), read_only), *places);
+}
+
+// A tensor of one axis, or of more than a range can have, gives a range without a shape.
+static impel_range in_shape_of(const DLTensor *tensor, impel_range range) {
+  const impel_range flat = impel_slice(range, 0, impel_length(range));
+  if (tensor->ndim < 2 || tensor->ndim > MAX_AXES) return flat;
+  const impel_range shaped = (impel_shaped)(&flat, tensor->shape, (size_t)tensor->ndim);
+  return range_error(&shaped) ? flat : shaped;
 }
 
 static impel_range borrow(const DLTensor *tensor, bool read_only) {
@@ -115,15 +128,17 @@ static impel_range borrow(const DLTensor *tensor, bool read_only) {
 
   failure why;
   why.status = IMPEL_OK;
-  line flat = {0, 1};
-  if (!flatten(tensor, &flat, &why)) return range_failed(why.status, "%s", why.message);
+  int64_t length = 0;
+  grid_layout places = {0};
+  if (!count_elements(tensor, &length, &why) || (length > 0 && !read_layout(tensor, type->size, &places, &why)))
+    return range_failed(why.status, "%s", why.message);
   // A managed tensor does not name its device, so only the presence of devices is checked.
   const impel_place checked = claimed.kind == IMPEL_PLACE_MANAGED ? impel_pinned() : claimed;
   if (claimed.kind != IMPEL_PLACE_PINNED && !place_check(checked, &why))
     return range_failed(why.status, "is a tensor on %s, but %s", impel_place_name(claimed), why.message);
-  if (flat.length == 0) return impel_slice(range_of_memory(type, NULL, 0, claimed, 0), 0, 0);
+  if (length == 0) return in_shape_of(tensor, range_of_memory(type, NULL, 0, claimed, 0));
 
-  const impel_range range = wrap_line(type, tensor, flat, read_only);
+  const impel_range range = in_shape_of(tensor, wrap_layout(type, tensor, &places, read_only));
   const impel_place found = impel_place_of(range);
   if (range_error(&range) || processor_reaches(processor_of(claimed), found)) return range;
   return range_failed(IMPEL_ERROR_PLACE, "is a tensor that claims to be on %s, but its memory is on %s. Was it freed?",

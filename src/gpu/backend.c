@@ -101,6 +101,7 @@ static const backend engines = {.allocate = allocate,
                                 .move_bytes = gpu_move_bytes,
                                 .sorts_by_converted_offsets = true,
                                 .describe = describe,
+                                .axis_chunk = gpu_axis_chunk,
                                 EACH_ENGINE(LIST_ENGINE)};
 
 const device_table gpu_devices = {

@@ -1,5 +1,5 @@
 // Lazy ranges: each puts one node in front of the nodes of its inputs.
-#include "range/range.h"
+#include "range/shapes.h"
 #include "translator/units.h"
 
 #include <impel/lazy.h>
@@ -31,7 +31,7 @@ static impel_range combine(node root, const void *captures, size_t capture_bytes
   expression *whole = editable(&range);
   char *all_captures = (char *)(whole->nodes + nodes);
   if (capture_bytes > 0) memcpy(all_captures, captures, capture_bytes);
-  whole->capture_bytes = padded_capture(capture_bytes);
+  whole->capture_bytes = (uint32_t)padded_capture(capture_bytes);
   for (size_t i = 0; i < child_count; i++) {
     const expression *child = expression_in(&children[i]);
     memcpy(whole->nodes + whole->node_count, child->nodes, child->node_count * sizeof(node));
@@ -42,7 +42,7 @@ static impel_range combine(node root, const void *captures, size_t capture_bytes
   return range;
 }
 
-// Puts `root` over ranges that must have one length.
+// Puts `root` over ranges that must have one length, and one shape if they have any.
 static impel_range side_by_side(node root, const void *captures, size_t capture_bytes, const impel_range *ranges,
                                 size_t count) {
   for (size_t i = 1; i < count; i++)
@@ -51,6 +51,10 @@ static impel_range side_by_side(node root, const void *captures, size_t capture_
                           "joins ranges of different lengths: the first has %zu elements, and number %zu has %zu. "
                           "Slice them to one length.",
                           (size_t)length_of(ranges), i + 1, (size_t)length_of(&ranges[i]));
+  for (size_t i = 0; i < count; i++)
+    if (expression_in(&ranges[i])->axis_count > 0)
+      return range_shaped_as_all(combine(root, captures, capture_bytes, ranges, count, length_of(ranges)), ranges,
+                                 count);
   return combine(root, captures, capture_bytes, ranges, count, length_of(ranges));
 }
 
@@ -190,7 +194,7 @@ impel_range impel_permute(impel_range source, impel_range indices) {
     return range_failed(IMPEL_ERROR_TYPE, "has indices of type %s, and they must be integers. The source comes first.",
                         root_type(&indices)->name);
   const node root = {.kind = VIEW_PERMUTE, .type = type_index(root_type(&source)), .source_length = length_of(&source)};
-  return combine(root, NULL, 0, both, 2, length_of(&indices));
+  return range_shaped_as_all(combine(root, NULL, 0, both, 2, length_of(&indices)), &indices, 1);
 }
 
 impel_range impel_reversed(impel_range range) {

@@ -65,7 +65,7 @@ __attribute__((noinline)) impel_range range_of_node(node only, int64_t length) {
   range.node_count = 1;
   range.status = IMPEL_OK;
   range.storage[0] = (uint64_t)length;
-  range.storage[1] = 0; // capture_bytes
+  range.storage[1] = 0; // capture_bytes and axis_count
   for (int k = 0; k < NODE_WORDS; k++) range.storage[2 + k] = words[k];
   return range;
 }
@@ -121,12 +121,16 @@ static node *skip_subtree(node *root) {
   return root;
 }
 
-node *next_selected(node *at) { return at->kind == VIEW_PERMUTE ? skip_subtree(at + 1) : at + 1; }
+node *next_selected(node *at) {
+  if (at->kind == VIEW_LAYOUT) return skip_subtree(at);
+  return at->kind == VIEW_PERMUTE ? skip_subtree(at + 1) : at + 1;
+}
 
 // A selection is pushed down to the leaves, so it takes no node. Products wrap, since one element's step is never used.
 void range_select(impel_range *range, int64_t begin, int64_t step, int64_t length) {
   expression *whole = editable(range);
   whole->length = length;
+  whole->axis_count = 0;
   for (node *at = whole->nodes; at < whole->nodes + whole->node_count; at = next_selected(at)) {
     if (at->kind == VIEW_STORED) {
       if (length > 0) at->stored.data += begin * at->stored.step;
@@ -135,6 +139,9 @@ void range_select(impel_range *range, int64_t begin, int64_t step, int64_t lengt
     } else if (at->kind == VIEW_SEQUENCE) {
       at->sequence.first = (int64_t)((uint64_t)at->sequence.first + (uint64_t)begin * (uint64_t)at->sequence.step);
       at->sequence.step = (int64_t)((uint64_t)at->sequence.step * (uint64_t)step);
+    } else if (at->kind == VIEW_LAYOUT) {
+      if (length > 0) at[0].axis.selection += begin * at[1].axis.selection;
+      if (length > 1) at[1].axis.selection *= step;
     }
   }
 }
@@ -167,6 +174,7 @@ impel_range impel_take(impel_range range, impel_range count) {
   impel_range refusal;
   if (size_error(&refusal, range.node_count + 1, capture_bytes)) return refusal;
   node *nodes = editable(&range)->nodes;
+  editable(&range)->axis_count = 0;
   memmove(nodes + 1, nodes, range.node_count++ * sizeof *nodes + capture_bytes);
   nodes[0] = (node){.kind = NODE_TAKE,
                     .child_count = 1,
@@ -203,8 +211,7 @@ void *impel_address(impel_range range) {
   return !root->stored.owner || allocation_is_live(root->stored.owner) ? root->stored.data : NULL;
 }
 
-// A span that could not be made keeps its complaint in `data` and its status in `owner`.
-static impel_span failed_span(impel_status status, const char *complaint) {
+impel_span failed_span(impel_status status, const char *complaint) {
   return (impel_span){0, {.data = (void *)complaint, .owner = status}};
 }
 

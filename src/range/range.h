@@ -34,6 +34,10 @@ typedef struct __attribute__((may_alias)) node {
       impel_declaration *declaration;
       impel_builtin builtin;
     } function;
+    struct {
+      int64_t extent, stride;
+      int64_t selection;   // of the positions: the first in the chain's first node, and the step in its second
+    } axis;                // of a layout, whose number of axes is in `device`
     int64_t source_length; // of a permute
     int64_t field_offset;
     size_t table_bytes; // how much of a lookup's table is among the captures
@@ -47,7 +51,8 @@ typedef struct __attribute__((may_alias)) expression {
   union {
     struct {
       int64_t length;
-      size_t capture_bytes;
+      uint32_t capture_bytes;
+      uint32_t axis_count; // see range/shapes.h
       node nodes[MAX_NODES];
     };
     char complaint[sizeof((impel_range *)0)->storage]; // completes a sentence that starts with the range's name
@@ -103,11 +108,14 @@ impel_range range_of_memory(const impel_type *type, char *data, int64_t length, 
 // `root`, with its captures, over one range that was made.
 impel_range range_over(node root, const void *captures, size_t capture_bytes, const impel_range *child);
 
-// The next node that a selection applies to, which leaves out the source of a permute.
+// The next node that a selection applies to, which leaves out the source of a permute or a layout.
 node *next_selected(node *at);
 
-// The elements at begin, begin + step, ..., which the caller has checked.
+// The elements at begin, begin + step, ..., which the caller has checked. They have no shape.
 void range_select(impel_range *range, int64_t begin, int64_t step, int64_t length);
+
+// A span that could not be made keeps its complaint in `data` and its status in `owner`.
+struct impel_span failed_span(impel_status status, const char *complaint);
 
 bool range_is_contiguous(const impel_range *range);
 

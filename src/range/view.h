@@ -19,6 +19,8 @@ typedef enum view_kind {
   VIEW_PERMUTE, // read, write: children[0][children[1][i]]. children[1] is int64_t. A bad index is FAULT_INDEX
   VIEW_DISCARD, // write: nothing happens
   VIEW_MAPPED_OUTPUT, // write: children[0][i] = function(value)
+  VIEW_LAYOUT, // read: the int64_t element that the layout at `data` gives the position first + i * step. It is only
+  // ever the indices of a permute, and they are all good
 } view_kind;
 
 typedef struct view {
@@ -38,13 +40,19 @@ typedef struct view {
   struct view *children[MAX_VIEW_CHILDREN];
 
   // For the checks.
-  impel_place place; // stored only
-  bool is_read_only; // stored only
-  int argument;      // which argument of the call it came from
+  impel_place place;               // stored only
+  bool is_read_only;               // stored only
+  const struct range_shape *shape; // or null
+  int argument;                    // which argument of the call it came from
 } view;
 
 static inline bool view_is_contiguous(const view *range) {
   return range->kind == VIEW_STORED && range->step == (int64_t)range->type->size;
+}
+
+// Whether a view shows its first child through a layout.
+static inline bool view_is_laid_out(const view *range) {
+  return range->kind == VIEW_PERMUTE && range->children[1]->kind == VIEW_LAYOUT;
 }
 
 // Whether reading or writing it can raise a fault: it holds a permute, or a function that can fault.

@@ -5,6 +5,7 @@
 
 #include "core/table_code.h"
 
+#include <impel/grid.h>
 #include <impel/local.h>
 #include <impel/random.h>
 
@@ -31,7 +32,7 @@ static const struct {
 } math_functions[] = {
     {"real", "real",
      "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs floor j0 j1 lgamma log "
-     "log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc y0 y1"},
+     "log10 log1p log2 logb nearbyint rint round rsqrt sin sinh sqrt tan tanh tgamma trunc y0 y1"},
     {"real", "real, real", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"},
     {"real", "real, real, real", "fma"},
     {"real", "real, int", "ldexp scalbn"},
@@ -222,7 +223,7 @@ static const char complex_functions[] = IMPEL_TEXT(
   int64_t impel_device_find_##name(impel_table table, K key, uint64_t element) { return impel_find_##name(table, key, element); }
 
 static const char *const table_functions[] = {
-    impel_table_types, impel_key_code, impel_table_code,
+    impel_grid_code, impel_table_types, impel_key_code, impel_table_code,
     IMPEL_TEXT(
       typedef struct impel_table impel_table;
       DEVICE_FINDER(signed, int64_t) DEVICE_FINDER(unsigned, uint64_t) DEVICE_FINDER(real, double)
@@ -245,6 +246,8 @@ static const char *const impel_functions[] = {
       impel_span impel_same_span(), impel_span_for_reading();
       void *impel_span_element();
       void *impel_raise_span_fault(), impel_raise_subspan_fault(), impel_raise_assertion();
+      double impel_rsqrt(double x) { return rsqrt(x); }
+      float impel_rsqrtf(float x) { return rsqrtf(x); }
       void *impel_span_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted, uint64_t site) {
         return impel_raise_span_fault(impel_this_thread, length, held, index, wanted, site);
       }

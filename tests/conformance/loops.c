@@ -123,6 +123,17 @@ TEST(three_indices_meet_each_point_of_their_box_once) {
   }
 }
 
+TEST(reciprocal_roots_are_close) {
+  float worst = 0;
+  double worst_double = 0;
+  OK(impel_for(i, 5000, (), impel_max_of(worst), impel_max_of(worst_double), (.on = place), {
+    const double x = (double)(i + 1) / 8;
+    worst = fabsf(impel_rsqrtf((float)x) * sqrtf((float)x) - 1);
+    worst_double = fabs(impel_rsqrt(x) * sqrt(x) - 1);
+  }));
+  EXPECT(worst < 4e-7 && worst_double < 1e-15);
+}
+
 TEST(arrays_with_a_length_move_there_and_back) {
   const size_t n = 1000;
   particle *all = HOST(particle, n);

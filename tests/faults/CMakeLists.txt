@@ -2,7 +2,7 @@
 add_library(fault_support OBJECT exercises.c harness.c holdings.c host.c)
 target_include_directories(fault_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests/support/emulator)
 target_compile_definitions(fault_support PUBLIC _GNU_SOURCE)
-target_link_libraries(fault_support PUBLIC impel::impel_static Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(fault_support PUBLIC impel::impel_static OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
 foreach(wrapped malloc calloc aligned_alloc posix_memalign realloc free tsearch mmap munmap write)
   target_link_options(fault_support PUBLIC LINKER:--wrap=${wrapped})
 endforeach()

@@ -122,6 +122,34 @@ static impel_status search(workload *data) {
   return impel_lower_bound(OUTPUT(FIRST_OUTPUT), ARRAY(ASCENDING), ARRAY(INDICES), .on = data->on);
 }
 
+// The first rows of an array, as a matrix.
+static impel_range matrix(impel_range array, size_t length) {
+  enum { COLUMNS = 40 };
+  return impel_shaped(impel_slice(array, 0, length / COLUMNS * COLUMNS), length / COLUMNS, COLUMNS);
+}
+
+static impel_status transpose(workload *data) {
+  return impel_copy(OUTPUT(FIRST_OUTPUT), impel_transposed(matrix(ARRAY(SCRAMBLED), data->length)), .on = data->on);
+}
+
+static impel_status reduce_rows(workload *data) {
+  return impel_reduce(OUTPUT(FIRST_OUTPUT), matrix(ARRAY(SCRAMBLED), data->length), .axis = 1, .on = data->on);
+}
+
+static impel_status scan_columns(workload *data) {
+  return impel_inclusive_scan(OUTPUT(FIRST_OUTPUT), matrix(ARRAY(SCRAMBLED), data->length), .axis = 0, .op = latest_odd,
+                              .on = data->on);
+}
+
+static impel_status loop(workload *data) {
+  const impel_range in = ARRAY(SCRAMBLED), out = OUTPUT(FIRST_OUTPUT);
+  int64_t total = 0;
+  IMPEL_TRY(impel_for(i, data->length, (impel_grid_in(int32_t, in), impel_grid_inout(int32_t, out)),
+                      impel_sum_of(total), (.on = data->on), { total += impel_cell(out, i) = impel_cell(in, i) / 2; }));
+  data->total = total;
+  return IMPEL_OK;
+}
+
 static impel_status histogram(workload *data) {
   return impel_histogram(impel_slice(ARRAY(FIRST_OUTPUT), 0, 10), ARRAY(SCRAMBLED), 0, 1 << 29, .on = data->on);
 }
@@ -187,6 +215,10 @@ const exercise exercises[] = {
     {"set_union", set_union, true},
     {"search", search, true},
     {"histogram", histogram, true},
+    {"transpose", transpose, true},
+    {"reduce_rows", reduce_rows, true},
+    {"scan_columns", scan_columns, true},
+    {"loop", loop, true},
     {"queued", queued, true},
     {"gather", gather, false},
     {"partition", partition, false},

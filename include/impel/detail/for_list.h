@@ -76,6 +76,8 @@
 #define IMPEL_PARTS_as_nothing IMPEL_PLAIN_MEMBER, IMPEL_ZERO, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
 #define IMPEL_PARTS_as_value \
   IMPEL_PLAIN_MEMBER, IMPEL_PLAIN_VALUE, IMPEL_PLAIN_COPY, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
+#define IMPEL_PARTS_as_grid \
+  IMPEL_PLAIN_MEMBER, IMPEL_GRID_VALUE, IMPEL_GRID_COPY, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
 #define IMPEL_PARTS_as_in IMPEL_IN_MEMBER, IMPEL_SPAN_VALUE, IMPEL_IN_COPY, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
 #define IMPEL_PARTS_as_inout \
   IMPEL_INOUT_MEMBER, IMPEL_SPAN_VALUE, IMPEL_INOUT_COPY, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
@@ -109,6 +111,7 @@
 
 #define IMPEL_ZERO(...) 0,
 #define IMPEL_PLAIN_VALUE(k, role, name, T, text, a, b) name,
+#define IMPEL_GRID_VALUE(k, role, name, T, text, make, b) {.any = make(name)},
 #define IMPEL_SPAN_VALUE(k, role, name, T, text, length, b) \
   {(int64_t)(length), {(void *)(uintptr_t)(T){name}, (uint64_t)sizeof *(T)0 << 8 | IMPEL_KIND_OF(*(T)0), 0}},
 #define IMPEL_APPENDED_VALUE(k, role, name, T, text, room, count) \
@@ -116,6 +119,9 @@
 
 #define IMPEL_PLAIN_COPY(k, role, name, T, text, a, b) \
   IMPEL_UNUSED __typeof__(impel_moved->name) name = impel_moved->name;
+#define IMPEL_GRID_COPY(k, role, name, T, text, a, b) \
+  IMPEL_UNUSED __typeof__(impel_moved->name) name = {impel_moved->name.any, (void *)&impel_source}; \
+  IMPEL_UNUSED const int64_t impel_inside_##k = impel_inside = impel_inside_end(impel_inside, &impel_moved->name.any.axes);
 #define IMPEL_IN_COPY(k, role, name, T, text, a, b) \
   IMPEL_UNUSED __typeof__(*(T)0) const *const name = impel_moved->name.memory.data;
 #define IMPEL_INOUT_COPY(k, role, name, T, text, a, b) IMPEL_UNUSED T const name = impel_moved->name.memory.data;
@@ -135,11 +141,15 @@
 #define IMPEL_REDUCED_RESULT(k, role, name, T, text, a, b) name = impel_captured.name;
 #define IMPEL_APPENDED_RESULT(k, role, name, T, text, room, count_) count_ = impel_captured.name.count;
 
-// These two do not depend on the role.
+// These are the same for every role.
 #define IMPEL_DESCRIBE_PART(...) IMPEL_DESCRIBE_ENTRY
 #define IMPEL_DESCRIBE_ENTRY(k, role, name, T, text, a, b) \
   {impel_listed_##role == impel_listed_as_value && IMPEL_IS_POINTER(*(T *)0) ? impel_listed_as_pointer : impel_listed_##role, \
    IMPEL_KIND_OF(T), #name, text, offsetof(struct impel_for_captures, name)},
+#define IMPEL_GRID_PART(...) IMPEL_ENTRY_IS_GRID
+#define IMPEL_ENTRY_IS_GRID(k, role, ...) IMPEL_IF(IMPEL_IS_WRAPPED(IMPEL_GRID_IF_##role), IMPEL_CHOOSE_GRID_ROW, IMPEL_NO_PART)()
+#define IMPEL_GRID_IF_as_grid ()
+#define IMPEL_CHOOSE_GRID_ROW() ~, IMPEL_GRID_ROW,
 #define IMPEL_PUSHES_PART(...) IMPEL_ENTRY_PUSHES
 #define IMPEL_ENTRY_PUSHES(k, role, ...) impel_listed_##role == impel_listed_as_appended ||
 // clang-format on

@@ -4,7 +4,7 @@
 
 #include <impel/atomic.h>
 #include <impel/detail/for_list.h>
-#include <impel/span.h>
+#include <impel/grid.h>
 
 IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_status(impel_status status) { return status; }
 
@@ -76,18 +76,13 @@ static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b)
           IMPEL_FOR_ARITHMETIC \
           while (impel_for_next(impel_own)) { \
             IMPEL_UNUSED const struct impel_for_captures *const impel_moved = impel_own->captures; \
+            IMPEL_UNUSED int64_t impel_done = 0, impel_inside = INT64_MAX; \
             IMPEL_EACH_ENTRY(IMPEL_COPY_PART, entries) \
-            IMPEL_UNUSED int64_t impel_done = 0; \
             IMPEL_OUTER_LOOPS_##shape indices_ \
               IMPEL_UNUSED const int64_t impel_shift = impel_done - impel_begin; \
               impel_done += impel_end - impel_begin; \
-              IMPEL_FOR_VECTORISE \
-              for (int64_t impel_inner = impel_begin; impel_inner < impel_end; impel_inner++) { \
-                IMPEL_UNUSED const int64_t IMPEL_INNER_INDEX_##shape indices_ = impel_inner; \
-                IMPEL_EACH_ENTRY(IMPEL_START_PART, entries) \
-                do { __VA_ARGS__ } while (0); \
-                IMPEL_EACH_ENTRY(IMPEL_FINISH_PART, entries) \
-              } \
+              IMPEL_SECOND(IMPEL_EACH_ENTRY(IMPEL_GRID_PART, entries) ~, IMPEL_PLAIN_ROW, ) \
+                  (IMPEL_INNER_INDEX_##shape indices_, entries, __VA_ARGS__) \
             } \
           } \
         } \
@@ -99,6 +94,34 @@ static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b)
     _Pragma("GCC diagnostic pop") \
     impel_run.status; \
   }))
+
+#define IMPEL_ITERATION(index, entries, ...) \
+  IMPEL_UNUSED const int64_t index = impel_inner; \
+  IMPEL_EACH_ENTRY(IMPEL_START_PART, entries) \
+  do { __VA_ARGS__ } while (0); \
+  IMPEL_EACH_ENTRY(IMPEL_FINISH_PART, entries)
+
+#define IMPEL_PLAIN_ROW(...) \
+  IMPEL_FOR_VECTORISE for (int64_t impel_inner = impel_begin; impel_inner < impel_end; impel_inner++) { \
+    IMPEL_ITERATION(__VA_ARGS__) \
+  }
+
+// With a grid in the list, the body stands twice. See impel_row.
+#define IMPEL_GRID_ROW(...) \
+  const int64_t impel_stop = impel_inside < impel_end ? impel_inside : impel_end; \
+  for (int64_t impel_edge = impel_begin; impel_edge < impel_end;) { \
+    { \
+      const int64_t impel_inner = impel_edge++; \
+      IMPEL_UNUSED const impel_row impel_this_row = {true, impel_inner, (void *)0}; \
+      IMPEL_ITERATION(__VA_ARGS__) \
+    } \
+    if (impel_edge < IMPEL_MARGIN || impel_edge >= impel_stop) continue; \
+    IMPEL_FOR_VECTORISE for (int64_t impel_inner = impel_edge; impel_inner < impel_stop; impel_inner++) { \
+      IMPEL_UNUSED const impel_row impel_this_row = {true, impel_inner, &impel_source}; \
+      IMPEL_ITERATION(__VA_ARGS__) \
+    } \
+    impel_edge = impel_stop; \
+  }
 
 // Each opens a block that is run for each row of a tile, and has the bounds of the innermost index.
 #define IMPEL_ALONG(axis) \

@@ -18,6 +18,7 @@ typedef enum impel_listed_role {
   impel_listed_as_sum,      // these three: the value, which the library replaces by the result
   impel_listed_as_min,
   impel_listed_as_max,
+  impel_listed_as_grid = impel_listed_as_value,
 } impel_listed_role;
 
 typedef struct impel_appended {

@@ -5,11 +5,17 @@
 // Keeps GCC from asking for braces around a bare number in `.init`.
 #pragma GCC system_header
 
-#define IMPEL_ALL_OPTIONS(...)                                                                   \
-  impel_settle_init(&(struct { impel_options named; }){.named.size = sizeof(impel_options),      \
-                                                       IMPEL_EACH(IMPEL_OPTION, ~, __VA_ARGS__)} \
-                         .named,                                                                 \
-                    IMPEL_EACH(IMPEL_IS_BARE_NUMBER, ~, __VA_ARGS__) false)
+#define IMPEL_ALL_OPTIONS(...)                                                                              \
+  impel_settle_init(                                                                                        \
+      &(struct { impel_options named; }){.named.size = sizeof(impel_options),                               \
+                                         .named.has_axis = IMPEL_EACH(IMPEL_IS_AXIS, ~, __VA_ARGS__) false, \
+                                         IMPEL_EACH(IMPEL_OPTION, ~, __VA_ARGS__)}                          \
+           .named,                                                                                          \
+      IMPEL_EACH(IMPEL_IS_BARE_NUMBER, ~, __VA_ARGS__) false)
+
+// Only the text tells `.axis = 0` from no axis at all.
+#define IMPEL_IS_AXIS(unused, k, option) \
+  __extension__(__builtin_strncmp(#option, ".axis", 5) == 0 || __builtin_strncmp(#option, ". axis", 6) == 0) ||
 
 // Any option fills this union whole, so one more initialiser starts a second element. Only a bare number leaves a part
 // of `init` to fill. A new member of impel_options needs one here too.
@@ -17,7 +23,7 @@ typedef union impel_any_option {
   impel_site site;
   impel_place on;
   impel_queue *queue;
-  int32_t threads;
+  int32_t threads, axis;
   impel_check_level check;
   bool descending;
   impel_value init;

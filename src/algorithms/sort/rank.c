@@ -1,5 +1,6 @@
 // Finding the elements of given ranks without sorting everything. A sorted sample gives two elements that almost surely
 // enclose those ranks, and only what lies between the two is sorted. If they miss, or ties swell it, everything is.
+#include "algorithms/axes.h"
 #include "algorithms/compare.h"
 #include "algorithms/rearrange.h"
 #include "algorithms/sort/sort.h"
@@ -57,10 +58,14 @@ static void take_top(call *c, view *target, view *keys, const function *less) {
 
 impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const impel_options *options) {
   call c;
-  call_begin(&c, "impel_top_k", options, TAKES(LESS));
+  call_begin(&c, "impel_top_k", options, TAKES(LESS) | TAKES(AXIS));
   c.given |= TAKES(DESCENDING);
   view *keys = open_input(&c, in, 1);
-  view *target = view_as(&c, open_room(&c, out, 0, INT64_MAX), keys->type, "the input");
+  view *room = open_room(&c, out, 0, INT64_MAX), *target = view_as(&c, room, keys->type, "the input");
+  if (CALL_HAS(&c, AXIS)) {
+    top_k_along_axis(&c, room, keys, open_less(&c, keys->type));
+    return call_end(&c);
+  }
   const int64_t wanted = target->length;
   if (wanted > keys->length)
     REFUSE(&c, BOUNDS, "%s asks for %lld elements, but %s has %lld. Slice the output.", argument_text(&c, 0),

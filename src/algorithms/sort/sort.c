@@ -1,6 +1,7 @@
 // The engine sorts small elements in plain arrays. Everything else is brought into that form, and put back at the end.
 #include "algorithms/sort/sort.h"
 
+#include "algorithms/axes.h"
 #include "algorithms/segments.h"
 #include "algorithms/sort/packed_keys.h"
 #include "algorithms/sort/string_sort.h"
@@ -134,18 +135,29 @@ static size_t scratch_for(rows home, const function *less) {
   return (size_t)home.keys->length * (bytes_of_row(home) + (rows_can_move(home, less) ? 0 : 2 * pair_bytes));
 }
 
+// Turns `.axis` into segments.
+static view *open_lines(call *c, view **keys, view **other, const axis_cut **cut) {
+  *cut = CALL_HAS(c, AXIS) ? open_axis(c, *keys) : NULL;
+  if (!*cut) return open_offsets(c);
+  require_one_shape(c);
+  *keys = line_by_line(c, *keys, *cut);
+  *other = line_by_line(c, *other, *cut);
+  return line_offsets(c, *cut);
+}
+
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
   call c;
-  call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS) | TAKES_LIMIT);
+  call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS) | TAKES(AXIS) | TAKES_LIMIT);
   view *sorted = open_in_place(&c, keys, 0, NULL);
   view *values = CALL_HAS(&c, VALUES) ? open_in_place(&c, &options->values, OPTION_VALUES, sorted) : NULL;
-  view *offsets = open_offsets(&c);
+  const axis_cut *axis;
+  view *offsets = open_lines(&c, &sorted, &values, &axis);
   const function *less = open_less(&c, sorted->type);
   view_as(&c, sorted, less->parameters[0], "what the order compares");
   sorting what = sorting_in_place(&c, sorted, values, less);
   what.offsets = offsets;
   if (!offsets) allow_chunks(&c, sorted->length, scratch_for(what.source, less));
-  if (!call_start(&c) || (offsets && !check_offsets(&c, offsets, sorted, NULL)) ||
+  if (!call_start(&c) || (offsets && !axis && !check_offsets(&c, offsets, sorted, NULL)) ||
       !check_order(&c, sorted, less, (parts){.offsets = offsets}))
     return call_end(&c);
   if (call_is_chunked(&c))
@@ -162,14 +174,16 @@ static void argsort(call *c, view *target, view *keys, view *offsets, const func
 
 impel_status(impel_argsort)(const impel_range *positions, const impel_range *keys, const impel_options *options) {
   call c;
-  call_begin(&c, "impel_argsort", options, TAKES_ORDER | TAKES(SEGMENTS));
+  call_begin(&c, "impel_argsort", options, TAKES_ORDER | TAKES(SEGMENTS) | TAKES(AXIS));
   view *source = open_input(&c, keys, 1);
   view *target = open_output_for(&c, positions, 0, source->length, INDEX_TYPE);
-  view *offsets = open_offsets(&c);
+  const axis_cut *axis;
+  view *offsets = open_lines(&c, &source, &target, &axis);
   const function *less = open_less(&c, source->type);
-  check_holds_count(&c, target, source->length - 1);
+  check_holds_count(&c, target, (axis ? axis->length : source->length) - 1);
+  if (axis) target = as_indices_in_lines(&c, target, axis);
   allow_in_place(&c, 0, 1);
-  if (call_start(&c) && (!offsets || check_offsets(&c, offsets, source, NULL)) &&
+  if (call_start(&c) && (!offsets || axis || check_offsets(&c, offsets, source, NULL)) &&
       check_order(&c, source, less, (parts){.offsets = offsets}))
     WITH_REHEARSALS (&c, source, target) argsort(&c, target, source, offsets, less);
   return call_end(&c);

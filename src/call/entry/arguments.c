@@ -4,6 +4,7 @@
 #include "call/keys/lookup.h"
 #include "call/unwritten.h"
 #include "checking/collisions.h"
+#include "range/shapes.h"
 
 // Reads an expression's nodes and captures from left to right.
 typedef struct reader {
@@ -80,8 +81,20 @@ static view *read_lookup(reader *from, const node *root, int64_t length, access 
   return view_lookup(from->c, &opened, read_node(from, length, mode));
 }
 
+static view *read_layout(reader *from, const node *head, int64_t length, access mode) {
+  const grid_layout places = layout_at(head, &from->next);
+  view *made = view_laid_out(from->c, read_node(from, layout_reach(&places), mode), &places);
+  if (!call_is_ok(from->c)) return made;
+  view *indices = made->children[1];
+  made->length = indices->length = length;
+  indices->first = head[0].axis.selection;
+  indices->step = head[1].axis.selection;
+  return made;
+}
+
 static view *read_lazy(reader *from, const node *root, int64_t length, access mode) {
   call *c = from->c;
+  if (root->kind == VIEW_LAYOUT) return read_layout(from, root, length, mode);
   if (root->kind == NODE_LOOKUP) return read_lookup(from, root, length, mode);
   from->meets_output |= root->kind == VIEW_DISCARD || root->kind == VIEW_MAPPED_OUTPUT;
   const impel_type *type = type_at(root->type);
@@ -127,8 +140,20 @@ static void check_access(call *c, const view *range, access mode, int argument) 
            "%s is written here, but its elements are computed, not stored. Outputs come first in a call; impel_clone "
            "stores a range.",
            argument_text(c, argument));
+  if ((mode & WRITES) && view_is_laid_out(range) && layout_repeats(layout_in(range->children[1])))
+    REFUSE(c, READ_ONLY,
+           "%s is written here, but shows an element more than once, as broadcasts and windows do. Such a view is like "
+           "const memory.",
+           argument_text(c, argument));
   for (int i = 0; i < range->child_count; i++)
     check_access(c, range->children[i], kind == VIEW_PERMUTE && i == 1 ? READS : mode, argument);
+}
+
+static void note_shape(call *c, view *opened, const impel_range *range) {
+  range_shape *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;
+  if (kept) *kept = shape_of(range);
+  opened->shape = kept;
+  c->has_shapes = true;
 }
 
 // Opens at most the first `most` elements. `mode` is 0 if none is touched.
@@ -144,6 +169,7 @@ static operand open_range(call *c, const impel_range *range, int argument, acces
   reader from = {c, argument, whole->nodes + is_taken, captures_of(whole), .hull = {UINTPTR_MAX, 0}};
   view *opened = read_node(&from, size.length < most ? size.length : most, mode);
   opened->limit = size.limit;
+  if (whole->axis_count > 0) note_shape(c, opened, range);
   if ((mode & WRITES) || from.meets_output) check_access(c, opened, mode, argument);
   return (operand){.range = opened, .mode = mode, .argument = argument, .hull = from.hull, .written = opened->length};
 }
@@ -172,7 +198,25 @@ IMPEL_INLINE view *open_operand(call *c, const impel_range *range, int argument,
   return opened;
 }
 
+static void require_shape_of(call *c, const view *opened, const view *model) {
+  char own[SHAPE_TEXT_BYTES], wanted[SHAPE_TEXT_BYTES];
+  if (opened->shape && model->shape && !shapes_match(opened->shape, model->shape))
+    REFUSE(c, BOUNDS, "%s has the shape %s, but %s has the shape %s. " MAKE_SHAPES_MATCH,
+           argument_text(c, opened->argument), shape_text(opened->shape, own), argument_text(c, model->argument),
+           shape_text(model->shape, wanted));
+}
+
+void compare_all_shapes(call *c) {
+  const view *model = NULL;
+  for (const operand *each = c->operands; each; each = each->next) {
+    if (!each->range || !each->range->shape || each->argument == OPTION_SEGMENTS) continue;
+    if (model) require_shape_of(c, each->range, model);
+    model = each->range;
+  }
+}
+
 static view *require_length_of(call *c, view *opened, const view *model) {
+  if (model && c->has_shapes) require_shape_of(c, opened, model);
   if (model && opened->length != model->length)
     REFUSE(c, BOUNDS, "%s has %lld elements, but %s has %lld. Slice them to one length.",
            argument_text(c, opened->argument), (long long)opened->length, argument_text(c, model->argument),

@@ -38,6 +38,12 @@ bool check_room_for_count(call *c, const view *room, view *count, int64_t most);
 // The scalar for a result that goes to the first element of a range.
 view *open_result(call *c, const impel_range *range, int argument);
 
+// Refuses ranges whose shapes differ, in a call whose ranges all go element for element.
+void compare_all_shapes(call *c);
+static inline void require_one_shape(call *c) {
+  if (c->has_shapes) compare_all_shapes(c);
+}
+
 // Only checks that a range was made and that its arrays are alive.
 view *open_unused(call *c, const impel_range *range, int argument);
 

@@ -27,6 +27,7 @@ static uint32_t options_given(const impel_options *options) {
   if (range_is_given(&options->keys)) given |= TAKES(KEYS);
   if (range_is_given(&options->segments)) given |= TAKES(SEGMENTS);
   if (HOLDS(options, hash) && function_is_given(&options->hash)) given |= TAKES(HASH);
+  if (HOLDS(options, has_axis) && (options->has_axis || options->axis != 0)) given |= TAKES(AXIS);
   return given;
 }
 
@@ -52,7 +53,7 @@ static void follow_options(call *c, const impel_options *options, uint32_t takes
            argument_text(c, __builtin_ctz(c->given & ~takes)));
   if (c->moves_data && c->place.kind != IMPEL_PLACE_SHARDED) place_check(c->place, &c->why);
   if (options->queue) queued_call_begin(c, options->queue);
-  c->takes_limit = (takes & TAKES_LIMIT) && !c->moves_data && !CALL_HAS(c, SEGMENTS);
+  c->takes_limit = (takes & TAKES_LIMIT) && !c->moves_data && !CALL_HAS(c, SEGMENTS) && !CALL_HAS(c, AXIS);
 }
 
 GENERAL_CASE static void begin_any_call(call *c, uint32_t takes) {

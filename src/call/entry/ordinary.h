@@ -34,7 +34,8 @@ static inline bool is_plain(const node *leaf) {
 
 // Whether a range is one plain, contiguous array that allows this access. Most are, and then nothing can be refused.
 static inline bool is_plain_array(const impel_range *range, access mode) {
-  if (!range || range->node_count != 1 || range->status != IMPEL_OK) return false;
+  if (!range || range->node_count != 1 || range->status != IMPEL_OK || expression_in(range)->axis_count > 0)
+    return false;
   const node *only = expression_in(range)->nodes;
   return only->kind == VIEW_STORED && !((mode & READS) && only->type == IMPEL_KIND_BOOL) &&
          !((mode & WRITES) && only->is_read_only) && is_plain(only) &&

@@ -1,4 +1,5 @@
 #include "cpu/engines/engines.h"
+#include "cpu/engines/parts/transpose.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/tiles/elements.h"
 #include "cpu/tiles/short_views.h"
@@ -81,6 +82,9 @@ static int64_t block_length_for(const team *crew, int64_t length, int64_t tile_l
 
 LONG_WAY static bool copy_by_tiles(struct work *work, const copy_job *job) {
   const view *in = job->in;
+  transposition turned;
+  if (job->out && !job->mask && find_transposition(&turned, job->out, in) && cpu_can_transpose(&turned))
+    return cpu_transpose(work, &turned);
   const size_t size = job->out ? in->type->size : sizeof(int64_t);
   team crew = team_for(work, in->length,
                        view_cost(in) + (job->out ? view_cost(job->out) : 0) + (job->mask ? view_cost(job->mask) : 0));

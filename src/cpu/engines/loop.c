@@ -100,6 +100,7 @@ static void cut_tiles(loop_team *crew) {
   int64_t room = is_fixed ? within(crew->total / FEWEST_REDUCED_TILES, SHORTEST_REDUCED_TILE, LONGEST_REDUCED_TILE)
                  : crew->size > 1 ? parts_needed(crew->total, (int64_t)crew->size * TILES_FOR_A_THREAD)
                                   : crew->total;
+  if (room < VECTOR_MULTIPLE && crew->total >= INT64_C(4) * VECTOR_MULTIPLE * crew->size) room = VECTOR_MULTIPLE;
   crew->tile_length = crew->tile_count = 1;
   for (int k = AXES - 1; k >= 0; k--) {
     int64_t part = parts_needed(crew->extent[k], parts_needed(crew->extent[k], room > 0 ? room : 1));

@@ -96,7 +96,9 @@ static void *zeroed_decoy(size_t bytes) {
 
 static void publish_miss(int64_t length, uint64_t held, int64_t index, uint64_t wanted) {
   failure why = {.status = IMPEL_OK};
-  if (held == 0)
+  if (length < 0)
+    fail(&why, IMPEL_ERROR_BOUNDS, "%" PRId64 " indices were used on a grid of %" PRId64 " axes.", index, -length);
+  else if (held == 0 && wanted != 0)
     fail(&why, IMPEL_ERROR_ARGUMENT, "The span is not valid. Make it with impel_span_of, from a stored range.");
   else if (held & IMPEL_TABLE_MARK)
     fail(&why, IMPEL_ERROR_TYPE, "The table was never made, or is not one for such a key.");

@@ -5,6 +5,7 @@
 #include "cpu/tiles/convert.h"
 #include "cpu/tiles/elements.h"
 #include "cpu/tiles/functions.h"
+#include "cpu/tiles/layouts.h"
 
 enum {
   ROOM_BYTES = 12 << 10, // all of a strip's inner results, which should stay in the first-level cache
@@ -60,7 +61,7 @@ void team_will_use(team *crew, const view *range) {
 size_t view_cost(const view *range) {
   size_t cost = range->kind == VIEW_STORED ? range->type->size : 1;
   if (range->kind == VIEW_MAP || range->kind == VIEW_MAPPED_OUTPUT) cost += function_cost(range->function);
-  if (range->kind == VIEW_PERMUTE) cost += CACHE_LINE / 2;
+  if (range->kind == VIEW_PERMUTE) cost += view_is_laid_out(range) ? 2 : CACHE_LINE / 2;
   for (int k = 0; k < range->child_count; k++) cost += view_cost(range->children[k]);
   return cost;
 }
@@ -132,7 +133,7 @@ static const void *load(strip *at, const view *in) {
 static bool follow_indices(strip *at, const view *permute, strip *source) {
   const int64_t *indices = load(at, permute->children[1]);
   const int64_t limit = permute->children[0]->length;
-  const size_t bad = find_bad_index(indices, limit, at->count);
+  const size_t bad = view_is_laid_out(permute) ? at->count : find_bad_index(indices, limit, at->count);
   if (bad < at->count)
     raise_fault(at->worker->work, (fault){.kind = FAULT_INDEX,
                                           .subject = (unsigned)permute->argument,
@@ -260,7 +261,9 @@ static void compute_converted(strip *at, const view *in, void *to) {
 
 static void compute_permute(strip *at, const view *in, void *to) {
   strip source;
-  if (follow_indices(at, in, &source))
+  if (!at->positions && has_stored_rows(in))
+    copy_rows(in, at->first, at->count, to, false);
+  else if (follow_indices(at, in, &source))
     compute(&source, in->children[0], to);
   else
     memset(to, 0, at->count * in->type->size);
@@ -280,6 +283,7 @@ static void compute(strip *at, const view *in, void *to) {
                  in->type->size, at->count);
     break;
   case VIEW_PERMUTE: compute_permute(at, in, to); break;
+  case VIEW_LAYOUT: list_elements(to, in, at->first, at->positions, at->count); break;
   case VIEW_DISCARD:
   case VIEW_MAPPED_OUTPUT: break;
   }
@@ -352,7 +356,10 @@ static void store_zip(strip *at, const view *out, const char *elements) {
 
 static void store_permute(strip *at, const view *out, const void *elements) {
   strip target;
-  if (follow_indices(at, out, &target)) store(&target, out->children[0], elements);
+  if (!at->positions && has_stored_rows(out))
+    copy_rows(out, at->first, at->count, (void *)elements, true);
+  else if (follow_indices(at, out, &target))
+    store(&target, out->children[0], elements);
 }
 
 static void store(strip *at, const view *out, const void *elements) {

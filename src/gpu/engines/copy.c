@@ -1,5 +1,6 @@
 #include "gpu/engines/engines.h"
 #include "gpu/engines/parts/tiling.h"
+#include "gpu/engines/parts/transpose.h"
 #include "gpu/jit/compile.h"
 
 #include <stdlib.h>
@@ -48,6 +49,9 @@ static const view *as_bits(const view *range, view room[2]) {
 bool gpu_copy(struct work *work, const copy_job *job) {
   launcher run;
   if (!launcher_begin(&run, work)) return false;
+  transposition turned;
+  if (job->out && !job->mask && find_transposition(&turned, job->out, job->in) && gpu_can_transpose(&turned))
+    return launcher_end(&run, gpu_transpose(&run, &turned));
   // Numbers that only move share one kernel among the types of their size.
   view out_room[2], in_room[2];
   copy_job moving = *job;

@@ -7,6 +7,8 @@
 #define DECLARE_GPU_ENGINE(engine) bool gpu_##engine(struct work *work, const engine##_job *job);
 EACH_ENGINE(DECLARE_GPU_ENGINE)
 
+int64_t gpu_axis_chunk(const axis_cut *cut, size_t size);
+
 // Compiles the function as a transform would.
 bool gpu_compile_function(const user_function *function, int compute_capability, failure *why);
 

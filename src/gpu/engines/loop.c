@@ -1,6 +1,6 @@
 #include "core/loop_plan.h"
 #include "gpu/engines/engines.h"
-#include "gpu/kernels/loop_parameters.h"
+#include "gpu/kernels/grids/jobs.h"
 #include "gpu/runtime/launcher.h"
 
 enum {
@@ -74,7 +74,7 @@ static void bind_reductions(launcher *run, program *kernels, const loop_job *job
 }
 
 static bool run_loop(launcher *run, const loop_job *job) {
-  static const kernel_file file = {"loop.cu", {"impel_loop"}};
+  static const kernel_file file = {"grids/loop.cu", {"impel_loop"}};
   const loop_plan *plan = job->plan;
   loop_parameters parameters = {0};
   launch_shape grid = {.threads = THREADS, .signals = true};

@@ -2,6 +2,7 @@
 #include "gpu/jit/bindings.h"
 
 #include "checking/guards/guard.h"
+#include "range/layout.h"
 #include "translator/translate.h"
 
 #include <impel/span.h>
@@ -267,7 +268,30 @@ static void walk_stored(walk *w, const view *range) {
   close_with_words(w, words, is_strided ? sizeof words : sizeof *words);
 }
 
+// Each axis after the first has its extent, its stride, and a multiplier and a shift that divide by the extent.
+static void walk_layout(walk *w, const view *indices) {
+  const grid_layout *places = layout_in(indices);
+  const bool is_short = layout_length(places) <= INT32_MAX;
+  int64_t words[4 * MAX_AXES] = {indices->first, indices->step, places->offset, places->stride[0]};
+  for (int k = 1; k < places->axis_count; k++) {
+    const int64_t extent = places->extent[k], shift = 31 + 64 - __builtin_clzll((uint64_t)extent - 1);
+    const int64_t axis[] = {extent, places->stride[k], is_short ? (INT64_C(1) << shift) / extent + 1 : 0, shift};
+    memcpy(words + 4 * k, axis, sizeof axis);
+  }
+  note(w, 2 * (uint64_t)places->axis_count + is_short);
+  SAY(w, "Positions<%s, %d, ", is_short ? "u32" : "u64", places->axis_count);
+  close_with_words(w, words, 4 * (size_t)places->axis_count * sizeof *words);
+}
+
 static void walk_permute(walk *w, const view *range, const view *given) {
+  if (view_is_laid_out(range)) {
+    SAY(w, "LaidOut<");
+    walk_view(w, range->children[0], NULL);
+    SAY(w, ", ");
+    walk_view(w, range->children[1], NULL);
+    SAY(w, ">");
+    return;
+  }
   const int64_t words[] = {range->children[0]->length, range->argument};
   if (w->spelling) w->spelling->facts->can_fault = true;
   SAY(w, "Permute<");
@@ -290,6 +314,7 @@ static void walk_view(walk *w, const view *range, const view *given) {
   case VIEW_STORED: walk_stored(w, range); return;
   case VIEW_CONSTANT: walk_constant(w, range->type, range->data); return;
   case VIEW_PERMUTE: walk_permute(w, range, given); return;
+  case VIEW_LAYOUT: walk_layout(w, range); return;
   case VIEW_SEQUENCE:
     SAY(w, "Sequence<");
     close_with_words(w, (const int64_t[]){range->first, range->step}, 2 * sizeof(int64_t));

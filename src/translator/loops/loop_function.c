@@ -47,7 +47,7 @@ static void write_copy(made_loop *loop, buffer *to, const impel_listed *entry) {
   const char *name = entry->name, *type = entry->type;
   switch (entry->role) {
   case impel_listed_as_nothing: break;
-  case impel_listed_as_value: WRITE(loop, to, "const __typeof__(%s) %s = env.%s;", type, name, name); break;
+  case impel_listed_as_value: WRITE(loop, to, "const __typeof__(env.%s) %s = env.%s;", name, name, name); break;
   case impel_listed_as_pointer: WRITE(loop, to, "const __typeof__(%s) %s = (%s)env.%s;", type, name, type, name); break;
   case impel_listed_as_in:
   case impel_listed_as_inout:

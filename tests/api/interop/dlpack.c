@@ -57,11 +57,33 @@ TEST(imports_share_the_memory) {
 
 #define NOT_IMPORTED(tensor, ...) REFUSED(impel_validate(impel_from_dlpack(tensor)), __VA_ARGS__)
 
+static void expect_strided(DLManagedTensorVersioned *tensor, const int32_t *expected, size_t count) {
+  const impel_range range = impel_from_dlpack(tensor);
+  EXPECT_EQ(impel_length(range), count);
+  EXPECT_ELEMENTS(range, expected, count);
+  for (int k = 0; tensor->dl_tensor.ndim <= 4 && k < tensor->dl_tensor.ndim; k++)
+    EXPECT_EQ(impel_extent(range, k), tensor->dl_tensor.shape[k]);
+}
+#define EXPECT_STRIDED(tensor, ...) expect_strided(tensor, (const int32_t[]){__VA_ARGS__}, IMPEL_COUNT(__VA_ARGS__))
+
+TEST(any_strides_come_in_without_a_copy) {
+  const impel_range memory = twelve();
+  EXPECT_STRIDED(tensor_over(memory, 2, AXES(4, 3), AXES(1, 4)), 0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11);
+  EXPECT_STRIDED(tensor_over(memory, 2, AXES(3, 2), AXES(4, 1)), 0, 1, 4, 5, 8, 9);
+  EXPECT_STRIDED(tensor_over(memory, 2, AXES(2, 3), AXES(0, 1)), 0, 1, 2, 0, 1, 2);
+  EXPECT_STRIDED(tensor_over(memory, 6, AXES(2, 1, 2, 1, 1, 2), AXES(1, 7, 4, 7, 7, 2)), 0, 2, 4, 6, 1, 3, 5, 7);
+  DLManagedTensorVersioned *upside_down = tensor_over(memory, 2, AXES(3, 2), AXES(-4, 1));
+  upside_down->dl_tensor.byte_offset = 9 * sizeof(int32_t);
+  EXPECT_STRIDED(upside_down, 9, 10, 5, 6, 1, 2);
+  OK(impel_fill(impel_from_dlpack(upside_down), -1));
+  EXPECT_LIST(int32_t, memory, 0, -1, -1, 3, 4, -1, -1, 7, 8, -1, -1, 11);
+  REFUSED(impel_fill(impel_from_dlpack(tensor_over(memory, 2, AXES(2, 3), AXES(0, 1))), 0), READ_ONLY,
+          "more than once");
+}
+
 TEST(other_layouts_are_refused_by_name) {
   const impel_range memory = twelve();
-  NOT_IMPORTED(tensor_over(memory, 2, AXES(4, 3), AXES(1, 4)), ARGUMENT, "transposed", "axis 0 has stride 1", "12");
-  NOT_IMPORTED(tensor_over(memory, 2, AXES(3, 2), AXES(4, 1)), ARGUMENT, "gapped");
-  NOT_IMPORTED(tensor_over(memory, 2, AXES(3, 4), AXES(0, 1)), ARGUMENT, "broadcast", "axis 0");
+  NOT_IMPORTED(tensor_over(memory, 5, AXES(2, 2, 2, 2, 2), AXES(1, 1, 1, 1, 1)), LIMIT, "more than 4 axes");
   NOT_IMPORTED(tensor_over(memory, 1, AXES(-2), NULL), ARGUMENT, "-2");
   NOT_IMPORTED(tensor_over(memory, 1, NULL, NULL), ARGUMENT, "shape");
   NOT_IMPORTED(tensor_over(memory, 2, AXES(INT64_MAX, 4), NULL), LIMIT, "2^60");

@@ -54,8 +54,10 @@ def check_numpy(numpy: Any) -> None:
     grid = numpy.zeros((4, 6))
     expect_refusal(grid.astype("float16"), "float16")
     expect_refusal(grid.astype("complex64"), "complex64")
-    expect_refusal(grid.T, "transposed")
-    expect_refusal(numpy.broadcast_to(grid[0], (2, 6)), "broadcast")
+    turned = numpy.arange(24.0).reshape(4, 6).T[::-1, 1:]
+    impel.sort(turned)
+    assert (numpy.diff(turned.ravel()) > 0).all()
+    expect_refusal(numpy.broadcast_to(grid[0], (2, 6)), "const memory")
     grid.flags.writeable = False
     expect_refusal(grid, "const memory")
 
@@ -82,7 +84,8 @@ def check_torch(torch: Any) -> None:
     impel.sort(pinned)
     assert torch.equal(pinned, torch.sort(source[:1000]).values.cpu())
     expect_refusal(square.to(torch.bfloat16), "bfloat16")
-    expect_refusal(square.T, "transposed")
+    impel.sort(square.T)
+    assert torch.equal(square.T.flatten(), torch.sort(square.flatten()).values)
 
 
 try:

@@ -223,6 +223,41 @@ struct Permute : View<Permute<Source, Indices, word>, typename Source::Element> 
   }
 };
 
+// Its words are the first position, the step, the offset and the first stride, and then four for each further axis.
+// Positions below 2^31 are divided by a multiplication.
+template <class Position, int axes, int word> struct Positions : View<Positions<Position, axes, word>, i64> {
+  static INLINE i64 read(Context context, i64 i) {
+    Position position = Position(context.word(word) + i * context.word(word + 1));
+    u64 found = context.word(word + 2);
+#pragma unroll
+    for (int k = axes - 1; k > 0; k--) {
+      const Position extent = Position(context.word(word + 4 * k));
+      Position rest;
+      if constexpr (is_same<Position, u32>)
+        rest = u32(u64(position) * u32(context.word(word + 4 * k + 2)) >> u32(context.word(word + 4 * k + 3)));
+      else
+        rest = position / extent;
+      found += (position - rest * extent) * context.word(word + 4 * k + 1);
+      position = rest;
+    }
+    return found + position * context.word(word + 3);
+  }
+};
+
+// A permute by Positions, whose indices need no check.
+template <class Source, class Places> struct LaidOut : View<LaidOut<Source, Places>, typename Source::Element> {
+  using T = typename Source::Element;
+  static constexpr int widest = Source::widest;
+  static constexpr bool has_addresses = Source::has_addresses;
+
+  static INLINE bool is_aligned(Context) { return false; } // as for Strided
+  static INLINE T *address(Context context, i64 i) { return Source::address(context, Places::read(context, i)); }
+  static INLINE decltype(auto) read(Context context, i64 i) { return Source::read(context, Places::read(context, i)); }
+  static INLINE void write(Context context, i64 i, const T &element) {
+    Source::write(context, Places::read(context, i), element);
+  }
+};
+
 template <class T> struct Discard : View<Discard<T>, T> {
   static INLINE void write(Context, i64, const T &) {}
 };

@@ -9,6 +9,9 @@
 #define EMULATED_MATH_AND(name, T) EMULATED_MATH(double, float, name, (double, T), (float, T))
 #define EMULATED_MATH_TO(T, name) EMULATED_MATH(T, T, name, (double), (float))
 
+inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
+inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
+
 // clang-format off
 EMULATED_MATH_1(acos) EMULATED_MATH_1(acosh) EMULATED_MATH_1(asin) EMULATED_MATH_1(asinh) EMULATED_MATH_1(atan)
 EMULATED_MATH_1(atanh) EMULATED_MATH_1(cbrt) EMULATED_MATH_1(ceil) EMULATED_MATH_1(cos) EMULATED_MATH_1(cosh)

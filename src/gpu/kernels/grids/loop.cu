@@ -1,6 +1,6 @@
 // Runs Body on each index of a box, or on each pair of a ragged loop, and posts the fold of what it returns.
 // Field k of that has the operator Opk and starts OFFSETk bytes in.
-#include "loop_parameters.h"
+#include "jobs.h"
 #include "parts/block.cuh"
 
 using Totals = Body::Result;

@@ -1,0 +1,11 @@
+// Arithmetic that is faster than C's own, for functions, loops and host code.
+#ifndef IMPEL_ARITHMETIC_H
+#define IMPEL_ARITHMETIC_H
+
+#include <impel/detail/preprocess.h>
+
+/// 1 / sqrt(x). A GPU has an instruction for it, whose result may differ from the CPU's in the last two bits.
+IMPEL_INLINE double impel_rsqrt(double x) { return 1 / __builtin_sqrt(x); }
+IMPEL_INLINE float impel_rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
+
+#endif

@@ -1,0 +1,24 @@
+// The `.axis` option. A line is the elements along the axis whose other indices are the same.
+#ifndef IMPEL_ALGORITHMS_AXES_H
+#define IMPEL_ALGORITHMS_AXES_H
+
+#include "algorithms/steps.h"
+
+// Where the axis lies in the shape of an argument. It is null after a failure.
+axis_cut *open_axis(call *c, const view *in);
+
+// The same elements with each line in one piece, and the offsets of those pieces.
+view *line_by_line(call *c, view *range, const axis_cut *cut);
+view *line_offsets(call *c, const axis_cut *cut);
+
+// An output that takes positions in such a view, and keeps the indices along the axis.
+view *as_indices_in_lines(call *c, view *out, const axis_cut *cut);
+
+// These two do the rest of their call, from call_start on or before.
+void reduce_along_axis(call *c, const impel_range *result, view *in);
+void top_k_along_axis(call *c, view *out, view *in, const function *less);
+
+// After call_start, this scans each line as `whole` would scan all.
+void scan_along_axis(call *c, const scan_job *whole, axis_cut *cut);
+
+#endif

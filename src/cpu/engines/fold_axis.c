@@ -1,0 +1,217 @@
+// Reduces or scans along an axis. A line is the elements that one result depends on, and a slab is the lines that lie
+// side by side. There are three methods, so that each loop that runs is a long one.
+#include "cpu/engines/engines.h"
+#include "cpu/tiles/operators.h"
+#include "cpu/tiles/tiles.h"
+
+enum {
+  FEWEST_WIDE_LINES = 32,
+  SHORTEST_LONG_LINE = 64,
+  WIDEST_STRIP_BYTES = 8 << 10,
+  NARROWEST_STRIP_BYTES = 1 << 10,
+  READ_BYTES = 16 << 10,
+  FEWEST_READ = 16, // rows or slabs at a time
+  UNIT_BYTES = 512 << 10,
+  MOST_UNITS = 1024,
+  ENOUGH_SCANNED_UNITS = 8, // since cutting the axis costs a scan another pass
+  SHORTEST_CHUNK = 16,
+};
+
+typedef enum fold_method {
+  ROW_BY_ROW,   // wide slabs: a strip of neighbouring lines takes each step together
+  LINE_BY_LINE, // narrow slabs: each line of a tile is gathered, and folded alone
+  SLAB_BY_SLAB, // small slabs: the same line of many slabs takes each step together
+} fold_method;
+
+typedef struct axis_state {
+  const fold_axis_job *job;
+  axis_cut cut;
+  operation with;
+  fold_method method;
+  int64_t width, strips; // of a slab
+  int64_t batch;         // the rows or slabs that are read at a time
+  int64_t chunks, units, units_in_block;
+  buffer read, written, lanes[3];
+} axis_state;
+
+static fold_method method_for(const axis_cut *cut) {
+  return cut->inner >= FEWEST_WIDE_LINES ? ROW_BY_ROW : cut->length >= SHORTEST_LONG_LINE ? LINE_BY_LINE : SLAB_BY_SLAB;
+}
+
+static int64_t units_wanted(const axis_cut *cut, size_t size) {
+  const int64_t units = parts_needed(cut->outer * cut->length * cut->inner, elements_in(UNIT_BYTES, size));
+  return units < MOST_UNITS ? units : MOST_UNITS;
+}
+
+// A scan prefers narrow strips to chunks.
+static int64_t strips_for(const axis_cut *cut, size_t size) {
+  const int64_t fewest = parts_needed(cut->inner, elements_in(WIDEST_STRIP_BYTES, size));
+  const int64_t most = parts_needed(cut->inner, elements_in(NARROWEST_STRIP_BYTES, size));
+  const int64_t wanted = cut->scans ? parts_needed(units_wanted(cut, size), cut->outer) : 1;
+  return wanted < fewest ? fewest : wanted < most ? wanted : most;
+}
+
+int64_t cpu_axis_chunk(const axis_cut *cut, size_t size) {
+  const int64_t units = cut->outer * strips_for(cut, size);
+  if (method_for(cut) == SLAB_BY_SLAB || (cut->scans && units >= ENOUGH_SCANNED_UNITS)) return cut->length;
+  const int64_t chunk = parts_needed(cut->length, parts_needed(units_wanted(cut, size), units));
+  return chunk < SHORTEST_CHUNK ? SHORTEST_CHUNK : chunk;
+}
+
+// ---- Lines that take each step together
+
+// Two buffers take turns, since a loop whose output is its input may not be the vectorised one.
+typedef struct running_folds {
+  const operation *with;
+  size_t count;
+  bool exist;
+  void *now, *before;
+} running_folds;
+
+static running_folds start_folds(const axis_state *state, const worker *self, size_t count, const void *init) {
+  const running_folds folds = {&state->with, count, init != NULL, worker_buffer(self, state->lanes[0]),
+                               worker_buffer(self, state->lanes[1])};
+  if (init) copy_strided(folds.now, (int64_t)state->with.size, init, 0, state->with.size, count);
+  return folds;
+}
+
+static void extend_folds(running_folds *folds, const void *next) {
+  void *const older = folds->before;
+  folds->before = folds->now;
+  folds->now = older;
+  if (folds->exist)
+    apply_function(folds->with->work, folds->with->op, folds->now, (const void *[]){folds->before, next}, folds->count);
+  else
+    memcpy(folds->now, next, folds->count * folds->with->size);
+  folds->exist = true;
+}
+
+static const void *scanned(const axis_state *state, const running_folds *folds) {
+  return state->cut.is_exclusive ? folds->before : folds->now;
+}
+
+// One strip of one chunk of one slab.
+typedef struct unit {
+  int64_t first; // the position of its first element
+  int64_t rows, result;
+  bool has_carries;
+  running_folds folds;
+} unit;
+
+static unit start_unit(const axis_state *state, const worker *self, int64_t number) {
+  const axis_cut *cut = &state->cut;
+  const int64_t chunk = number / state->strips;
+  const interval lines = part_of(number % state->strips, state->width, cut->inner);
+  const interval rows = part_of(chunk % state->chunks, cut->chunk, cut->length);
+  unit own = {(chunk / state->chunks * cut->length + rows.begin) * cut->inner + lines.begin, rows.end - rows.begin,
+              chunk * cut->inner + lines.begin, cut->scans && rows.begin > 0,
+              start_folds(state, self, (size_t)(lines.end - lines.begin), state->job->init)};
+  const tile carries = tile_of(self, own.result - cut->inner, own.folds.count);
+  if (own.has_carries) tile_read_into(&carries, state->job->carries, own.folds.now);
+  own.folds.exist |= own.has_carries;
+  return own;
+}
+
+static void write_results(const axis_state *state, const worker *self, const unit *own) {
+  const tile at = tile_of(self, own->result, own->folds.count);
+  if (!state->cut.scans) tile_write(&at, state->job->out, own->folds.now);
+}
+
+static void fold_rows(const axis_state *state, const worker *self, int64_t number) {
+  unit own = start_unit(state, self, number);
+  for (int64_t row = 0; row < own.rows; row++) {
+    tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
+    extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
+    if (state->cut.scans) tile_write(&at, state->job->out, scanned(state, &own.folds));
+  }
+  write_results(state, self, &own);
+}
+
+static void fold_slabs(const axis_state *state, const worker *self, int64_t number) {
+  const axis_cut *cut = &state->cut;
+  const interval slabs = part_of(number, state->batch, cut->outer);
+  const size_t count = (size_t)(slabs.end - slabs.begin), size = state->with.size;
+  const int64_t each = cut->length * cut->inner, step = (int64_t)size, written = cut->scans ? each : cut->inner;
+  tile at = tile_of(self, slabs.begin * each, count * (size_t)each);
+  const void *elements = tile_read(&at, state->job->in, worker_buffer(self, state->read));
+  void *results = worker_buffer(self, state->written), *next = worker_buffer(self, state->lanes[2]);
+  for (int64_t line = 0; line < cut->inner; line++) {
+    running_folds folds = start_folds(state, self, count, state->job->init);
+    for (int64_t k = line; k < each; k += cut->inner) {
+      copy_strided(next, step, element_at(elements, k, size), each * step, size, count);
+      extend_folds(&folds, next);
+      if (cut->scans)
+        copy_strided(element_at(results, k, size), each * step, scanned(state, &folds), step, size, count);
+    }
+    if (!cut->scans) copy_strided(element_at(results, line, size), written * step, folds.now, step, size, count);
+  }
+  at = tile_of(self, slabs.begin * written, count * (size_t)written);
+  tile_write(&at, state->job->out, results);
+}
+
+// ---- Lines that go alone
+
+// Continues `*total` over `count` elements. A scan works in `line`, which is `in` and has room for one more before it.
+static void fold_line(const axis_state *state, void *total, bool exists, char *line, const void *in, size_t count) {
+  const operation *with = &state->with;
+  if (!state->cut.scans) {
+    fold(with, exists ? line : total, in, count);
+    if (exists) combine(with, total, total, line);
+    return;
+  }
+  char *first = exists ? memcpy(line - with->size, total, with->size) : line;
+  scan_pieces(with, first, first, NULL, count + exists, count + exists);
+  memcpy(total, line + (count - 1) * with->size, with->size);
+}
+
+static void fold_lines(const axis_state *state, const worker *self, int64_t number) {
+  const axis_cut *cut = &state->cut;
+  const size_t size = state->with.size;
+  const int64_t step = (int64_t)size, row_bytes = cut->inner * step;
+  char *line = (char *)worker_buffer(self, state->lanes[2]) + size, *results = worker_buffer(self, state->written);
+  unit own = start_unit(state, self, number);
+  for (int64_t row = 0; row < own.rows; row += state->batch, own.folds.exist = true) {
+    const size_t count = part_length(row, own.rows, state->batch);
+    tile at = tile_of(self, own.first + row * cut->inner, count * (size_t)cut->inner);
+    const char *elements = tile_read(&at, state->job->in, worker_buffer(self, state->read));
+    for (int64_t k = 0; k < cut->inner; k++) {
+      if (cut->inner > 1) copy_strided(line, step, elements + k * step, row_bytes, size, count);
+      fold_line(state, element_at(own.folds.now, k, size), own.folds.exist, line, cut->inner > 1 ? line : elements,
+                count);
+      if (cut->scans) copy_strided(results + k * step, row_bytes, line - cut->is_exclusive * step, step, size, count);
+    }
+    if (cut->scans) tile_write(&at, state->job->out, results);
+  }
+  write_results(state, self, &own);
+}
+
+static void fold_units(worker *self, void *context) {
+  static void (*const methods[])(const axis_state *, const worker *, int64_t) = {
+      [ROW_BY_ROW] = fold_rows, [LINE_BY_LINE] = fold_lines, [SLAB_BY_SLAB] = fold_slabs};
+  const axis_state *state = context;
+  for (int64_t block; (block = worker_take(self, parts_needed(state->units, state->units_in_block))) >= 0;) {
+    const interval own = part_of(block, state->units_in_block, state->units);
+    for (int64_t number = own.begin; number < own.end; number++) methods[state->method](state, self, number);
+  }
+}
+
+bool cpu_fold_axis(struct work *work, const fold_axis_job *job) {
+  const axis_cut *cut = job->cut;
+  const size_t size = job->in->type->size;
+  axis_state state = {job, *cut, operation_of(work, job->op), method_for(cut), .batch = 1};
+  state.width = state.method == ROW_BY_ROW ? parts_needed(cut->inner, strips_for(cut, size)) : cut->inner;
+  state.strips = parts_needed(cut->inner, state.width);
+  state.chunks = parts_needed(cut->length, cut->chunk);
+  const int64_t each = state.method == SLAB_BY_SLAB ? cut->length * cut->inner : state.width;
+  if (state.method != ROW_BY_ROW) state.batch = FEWEST_READ + elements_in(READ_BYTES, (size_t)each * size);
+  state.units =
+      state.method == SLAB_BY_SLAB ? parts_needed(cut->outer, state.batch) : cut->outer * state.chunks * state.strips;
+  state.units_in_block = parts_needed(state.units, MOST_UNITS);
+
+  team crew = team_for(work, job->in->length, view_cost(job->in) + function_cost(job->op) + (cut->scans ? size : 0));
+  team_will_use(&crew, job->out);
+  state.read = team_reserve_spare(&crew, job->in, state.batch * each);
+  state.written = team_reserve(&crew, (size_t)(state.batch * each) * size);
+  for (int k = 0; k < 3; k++) state.lanes[k] = team_reserve(&crew, (size_t)(state.width + state.batch) * size);
+  return team_run(&crew, fold_units, &state);
+}

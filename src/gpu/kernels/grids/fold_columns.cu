@@ -1,0 +1,122 @@
+// Reduces or scans each chunk of each line. Neighbouring threads take neighbouring lines, and groups of them take
+// different rows. A block has as many units as fit.
+#include "jobs.h"
+#include "parts/block.cuh"
+
+using T = In::Element;
+constexpr int ROWS = least(MAX_UNROLLED, most(1, THREAD_BYTES / int(most(sizeof(T), sizeof(u32))))); // in hand at once
+
+struct Line {
+  int group;
+  i64 first, result; // positions in the input, and among the chunks' totals
+  i64 rows;          // 0 for a thread that has no line
+  bool has_carry;
+
+  INLINE explicit Line(const axis_parameters &job) {
+    const int layer = threadIdx.x / job.width, slot = layer / job.groups, slots = THREADS / (job.width * job.groups);
+    const i64 unit = i64(blockIdx.x) * slots + slot, chunk = unit / job.strips, slab = chunk / job.chunks;
+    const i64 line = (unit - chunk * job.strips) * job.width + threadIdx.x % job.width;
+    const i64 done = (chunk - slab * job.chunks) * job.chunk;
+    group = layer % job.groups;
+    first = (slab * job.length + done) * job.inner + line;
+    result = chunk * job.inner + line;
+    rows = slot < slots && unit < job.units && line < job.inner ? least(job.length - done, job.chunk) : 0;
+    has_carry = done > 0;
+  }
+};
+
+// Reads up to ROWS elements that lie `step` apart.
+INLINE void read_rows(Context context, T (&held)[ROWS], i64 first, i64 step, i64 count) {
+  if (count >= ROWS) {
+#pragma unroll
+    for (int k = 0; k < ROWS; k++) held[k] = In::read(context, first + k * step);
+  } else {
+#pragma unroll
+    for (int k = 0; k < ROWS; k++)
+      if (k < int(most<i64>(count, 0))) held[k] = In::read(context, first + k * step);
+  }
+}
+
+// Leaves in `totals` the fold of each group's value and those before it, for the first `busy` groups.
+template <class Combine>
+INLINE void scan_groups(T *totals, const axis_parameters &job, int group, int busy, T value, Combine combine) {
+  totals[threadIdx.x] = value;
+  for (int distance = 1; distance < job.groups; distance *= 2) {
+    __syncthreads();
+    if (group >= distance && group < busy) value = combine(totals[threadIdx.x - distance * job.width], value);
+    __syncthreads();
+    totals[threadIdx.x] = value;
+  }
+  if (job.groups > 1) __syncthreads();
+}
+
+// Operands that must stay in order are shared out in stretches, and others in turns.
+template <class Combine>
+INLINE void reduce_line(Context context, const axis_parameters &job, T *totals, Combine combine) {
+  const Line line(job);
+  const i64 each = divide_up<i64>(job.chunk, job.groups), step = (Op::commutes ? job.groups : 1) * job.inner;
+  const i64 skipped = Op::commutes ? line.group : line.group * each;
+  const i64 count = Op::commutes ? divide_up<i64>(line.rows - skipped, job.groups) : least(line.rows - skipped, each);
+  T total = {};
+#pragma unroll 1
+  for (i64 done = 0; done < count; done += ROWS) {
+    T held[ROWS];
+    read_rows(context, held, line.first + skipped * job.inner + done * step, step, count - done);
+    const int own = int(least<i64>(count - done, ROWS));
+    total = done == 0 ? held[0] : combine(total, held[0]);
+#pragma unroll
+    for (int k = 1; k < ROWS; k++)
+      if (k < own) total = combine(total, held[k]);
+  }
+  const int busy = int(least<i64>(Op::commutes ? line.rows : divide_up(line.rows, each), job.groups));
+  scan_groups(totals, job, line.group, busy, total, combine);
+  if (line.group == busy - 1) Out::write(context, line.result, after_init<Init>(context, totals[threadIdx.x], combine));
+}
+
+template <class Carried, class Start>
+INLINE Prefix<T> prefix_of(Context context, const axis_parameters &job, const Line &line) {
+  if constexpr (is_present<Carried>)
+    if (line.has_carry && line.rows > 0) return {Carried::read(context, line.result - job.inner), true};
+  if constexpr (is_present<Start>) return {Start::read(context), true};
+  return {};
+}
+
+// In each round, each group takes ROWS rows. The next round's are on their way meanwhile.
+template <class Combine>
+INLINE void scan_line(Context context, const axis_parameters &job, T *totals, Combine combine) {
+  const Line line(job);
+  const int round = job.groups * ROWS, skipped = line.group * ROWS;
+  Prefix<T> carry = prefix_of<Carries, Init>(context, job, line);
+  T next[ROWS] = {};
+  read_rows(context, next, line.first + skipped * job.inner, job.inner, line.rows - skipped);
+#pragma unroll 1
+  for (i64 done = 0; done < job.chunk; done += round) {
+    const i64 first = line.first + (done + skipped) * job.inner;
+    const int rows = int(most<i64>(least<i64>(line.rows - done, round), 0)), own = rows - skipped;
+    T held[ROWS], total = held[0] = next[0];
+#pragma unroll
+    for (int k = 1; k < ROWS; k++) held[k] = total = k < own ? combine(total, next[k]) : total;
+    read_rows(context, next, first + round * job.inner, job.inner, line.rows - done - round - skipped);
+
+    scan_groups(totals, job, line.group, divide_up(rows, ROWS), total, combine);
+    const Prefix<T> before = line.group > 0 && own > 0 ? carry.then(totals[threadIdx.x - job.width], combine) : carry;
+    if (rows == round) carry = carry.then(totals[threadIdx.x + (job.groups - 1 - line.group) * job.width], combine);
+    if (job.groups > 1) __syncthreads();
+#pragma unroll
+    for (int k = 0; k < ROWS; k++)
+      if (k < own)
+        Out::write(context, first + k * job.inner,
+                   k < EXCLUSIVE ? before.value : before.then(held[most(k - EXCLUSIVE, 0)], combine).value);
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_fold_columns(const __grid_constant__ Bindings bindings, const axis_parameters job) {
+  const Context context = begin_kernel(bindings);
+  __shared__ T totals[THREADS];
+  if constexpr (SCANS)
+    scan_line(context, job, totals, combine_by<Op>(context));
+  else
+    reduce_line(context, job, totals, combine_by<Op>(context));
+  end_kernel(context);
+}

@@ -1,0 +1,27 @@
+// The second parameter of each kernel here. The host compiles this file too, so it names only built-in types.
+#ifndef IMPEL_GPU_KERNELS_GRIDS_JOBS_H
+#define IMPEL_GPU_KERNELS_GRIDS_JOBS_H
+
+typedef struct loop_parameters {
+  long long begin[3], extent[3]; // a ragged loop has only the first extent, which counts its positions
+  const long long *ends;
+  void *results;      // one for each block
+  unsigned blocks[3]; // along each axis
+  int thread_bits[3]; // a block has 2 to the power of this many threads along each axis
+  int lead[3];        // idle threads before the first index, which align the others
+  int steps;
+} loop_parameters;
+
+// A unit is a strip of neighbouring lines, over one chunk of the axis.
+typedef struct axis_parameters {
+  long long length, inner, chunk, chunks, strips, units;
+  int width, groups; // a unit has so many threads across its lines, and along them
+} axis_parameters;
+
+// Neighbours are read along axis 2, and written along axis 3.
+typedef struct transpose_parameters {
+  long long extent[4], to_stride[4], from_stride[4], to_offset, from_offset;
+  unsigned tiles[4];
+} transpose_parameters;
+
+#endif

@@ -1,0 +1,155 @@
+#include "kits.h"
+
+typedef struct box {
+  size_t outer, length, inner;
+} box;
+
+// Tall, wide, narrow and small shapes, with extents that are not round. Returns false after the last.
+static bool box_at(box *found, size_t turn, size_t element_size) {
+  end_case();
+  const size_t n = long_length(element_size);
+  const box boxes[] = {{1, 1, 1},
+                       {3, 1, 5},
+                       {1, 7, 3},
+                       {n / 16, 16, 1},
+                       {n / 3, 3, 1},
+                       {n / 100, 100, 1},
+                       {3, n / 3, 1},
+                       {2, n / 8 * 4, 1},
+                       {1, n / 3, 3},
+                       {1, 3, n / 3},
+                       {n / 63, 9, 7},
+                       {2, n / 140, 70},
+                       {1, 67, n / 67},
+                       {5, n / 155, 31},
+                       {n / 2211, 67, 33},
+                       {0, 4, 2},
+                       {1 + random_below(9), 1 + random_below(n / 400 + 1), 1 + random_below(80)}};
+  if (turn >= COUNT_OF(boxes)) return false;
+  *found = boxes[turn];
+  if (found->length == 0) found->length = 1;
+  note_case("%zu x %zu x %zu of %zu bytes", found->outer, found->length, found->inner, element_size);
+  return true;
+}
+#define EACH_BOX(b, element_size) for (size_t turn = 0; box_at(&(b), turn, element_size); turn++)
+
+static size_t count_of(box b) { return b.outer * b.length * b.inner; }
+static size_t at(box b, size_t line, size_t k) { return (line / b.inner * b.length + k) * b.inner + line % b.inner; }
+static impel_range boxed(impel_range range, box b) { return impel_shaped(range, b.outer, b.length, b.inner); }
+
+static int32_t *random_numbers(size_t n, size_t limit) {
+  int32_t *all = HOST(int32_t, n);
+  for (size_t i = 0; i < n; i++) all[i] = (int32_t)random_below(limit) - 3;
+  return all;
+}
+
+TEST(sums_and_their_scans) {
+  box b;
+  EACH_BOX(b, sizeof(int32_t)) {
+    const size_t n = count_of(b), lines = b.outer * b.inner;
+    const int32_t *in = random_numbers(n, 100);
+    int32_t *before = HOST(int32_t, n), *sums = HOST(int32_t, lines);
+    for (size_t line = 0; line < lines; line++)
+      for (size_t k = 0; k < b.length; sums[line] += in[at(b, line, k++)]) before[at(b, line, k)] = sums[line];
+    const impel_range grid = boxed(PUT(int32_t, in, n), b), out = ROOM(int32_t, lines);
+    OK(impel_reduce(out, grid, .axis = 1));
+    EXPECT_ELEMENTS(out, sums, lines);
+    if (b.outer == 1 || b.inner == 1) {
+      const impel_range matrix =
+          impel_shaped(grid, b.outer > 1 ? b.outer : b.length, b.outer > 1 ? b.length : b.inner * b.outer);
+      OK(impel_fill(out, 0));
+      OK(impel_reduce(out, impel_transposed(matrix), .axis = b.outer > 1 ? 0 : -1));
+      EXPECT_ELEMENTS(out, sums, lines);
+    }
+    OK(impel_exclusive_scan(grid, grid, .axis = -2));
+    EXPECT_ELEMENTS(grid, before, n);
+  }
+}
+
+TEST(an_operator_gets_its_operands_in_order) {
+  EACH_KIT(k) {
+    if (k->size != 4 && k->size != 16 && k->size < 40) continue;
+    box b;
+    EACH_BOX(b, 2 * k->size) {
+      const size_t n = count_of(b), lines = b.outer * b.inner;
+      const void *in = random_elements(k, n), *init = turn % 2 ? random_elements(k, 1) : NULL;
+      void *scanned = host_bytes(n * k->size), *totals = host_bytes(lines * k->size);
+      for (size_t line = 0; line < lines; line++) {
+        const void *before = init;
+        for (size_t i = 0; i < b.length; before = element(k, scanned, at(b, line, i++)))
+          if (before)
+            k->compose_on_host(element(k, scanned, at(b, line, i)), before, element(k, in, at(b, line, i)));
+          else
+            put_element(k, scanned, at(b, line, i), in, at(b, line, i));
+        put_element(k, totals, line, before, 0);
+      }
+      const impel_range grid = boxed(placed(k->type, in, n), b), out = placed(k->type, NULL, n);
+      const impel_value start = init ? impel_value_at(k->type, init) : (impel_value){0};
+      OK(impel_reduce(out, grid, .axis = 1, .op = k->compose, .init = start));
+      EXPECT_ELEMENTS(out, totals, lines);
+      EXPECT_UNTOUCHED(out, lines);
+      OK(impel_inclusive_scan(out, grid, .axis = 1, .op = k->compose, .init = start));
+      EXPECT_ELEMENTS(out, scanned, n);
+    }
+  }
+}
+
+TEST(float_sums_have_the_same_bits_on_any_number_of_threads) {
+  box b;
+  EACH_BOX(b, 4 * sizeof(float)) {
+    const size_t lines = b.outer * b.inner;
+    const impel_range grid =
+        boxed(owned(impel_clone(place, impel_cast(float, impel_random_uniform(turn, 0, 1, count_of(b))))), b);
+    const impel_range one = ROOM(float, lines), many = ROOM(float, lines);
+    OK(impel_reduce(one, grid, .axis = 1, .threads = 1));
+    OK(impel_reduce(many, grid, .axis = 1));
+    EXPECT_ELEMENTS(many, fetched(one), lines);
+  }
+}
+
+TEST(an_empty_axis_gives_the_start) {
+  const impel_range grid = impel_shaped(ROOM(int, 0), 0, 3), out = ROOM(int, 3);
+  OK(impel_reduce(out, grid, .axis = 0, .op = impel_times));
+  EXPECT_LIST(int, out, 1, 1, 1);
+  REFUSED(impel_argmin(out, grid, .axis = 0), ARGUMENT, "empty");
+  REFUSED(impel_top_k(out, impel_shaped(LIST(int, 1, 2, 3, 4), 2, 2), .axis = 0), BOUNDS, "each of 2 lines");
+}
+
+// The indices of one line in the stable order of its elements, which are from -3 to 6.
+static void order_line(int32_t *order, const int32_t *in, box b, size_t line) {
+  size_t next = 0;
+  for (int32_t value = -3; value < 7; value++)
+    for (size_t k = 0; k < b.length; k++)
+      if (in[at(b, line, k)] == value) order[at(b, line, next++)] = (int32_t)k;
+}
+
+TEST(sorts_extremes_and_the_top) {
+  box b;
+  EACH_BOX(b, 8 * sizeof(int32_t)) {
+    const size_t n = count_of(b), lines = b.outer * b.inner;
+    const box top = {b.outer, (b.length + 2) / 3, b.inner};
+    const int32_t *in = random_numbers(n, 10);
+    int32_t *order = HOST(int32_t, n), *sorted = HOST(int32_t, n), *largest = HOST(int32_t, count_of(top));
+    int32_t *lowest = HOST(int32_t, lines), *highest = HOST(int32_t, lines);
+    for (size_t line = 0; line < lines; line++) {
+      order_line(order, in, b, line);
+      for (size_t k = 0; k < b.length; k++) sorted[at(b, line, k)] = in[at(b, line, (size_t)order[at(b, line, k)])];
+      for (size_t k = 0; k < top.length; k++) largest[at(top, line, k)] = sorted[at(b, line, b.length - 1 - k)];
+      lowest[line] = order[at(b, line, 0)];
+      while (in[at(b, line, (size_t)highest[line])] != largest[at(top, line, 0)]) highest[line]++;
+    }
+    const impel_range grid = boxed(PUT(int32_t, in, n), b), out = ROOM(int32_t, n);
+    OK(impel_argmin(out, grid, .axis = 1));
+    EXPECT_ELEMENTS(out, lowest, lines);
+    OK(impel_argmax(out, grid, .axis = 1));
+    EXPECT_ELEMENTS(out, highest, lines);
+    OK(impel_top_k(boxed(impel_slice(out, 0, count_of(top)), top), grid, .axis = 1));
+    EXPECT_ELEMENTS(out, largest, count_of(top));
+    OK(impel_argsort(out, grid, .axis = 1));
+    EXPECT_ELEMENTS(out, order, n);
+    OK(impel_copy(out, impel_indices(grid, 1)));
+    OK(impel_sort(grid, .axis = 1, .values = out));
+    EXPECT_ELEMENTS(grid, sorted, n);
+    EXPECT_ELEMENTS(out, order, n);
+  }
+}
