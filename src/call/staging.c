@@ -83,6 +83,36 @@ bool move_in(call *c) {
   return true;
 }
 
+// The host cannot follow such an address, so a view that gets one counts as the device's from then on.
+static bool use_device_address(call *c, impel_place place, char **address, view *holder) {
+  if (place.kind != IMPEL_PLACE_PINNED) return true;
+  char *mapped = devices_in_use()->address_of_pinned(c->place.device, *address, &c->why);
+  if (!mapped) return false;
+  if (holder && mapped != *address) holder->place = c->place;
+  *address = mapped;
+  return true;
+}
+
+// The call keeps a copy with the host's address, by which its queue knows the count.
+static bool use_device_address_of_limit(call *c) {
+  view *used = (view *)c->limit, *kept = call_memory(c, sizeof *kept);
+  if (!kept) return false;
+  *kept = *used;
+  if (!use_device_address(c, used->place, &used->data, used)) return false;
+  if (used->data != kept->data) c->limit = kept;
+  return true;
+}
+
+// Chunks are calls of their own, which find the addresses for their own devices.
+bool use_device_addresses(call *c) {
+  if (c->place.kind != IMPEL_PLACE_DEVICE || call_is_chunked(c) || !devices_in_use()->address_of_pinned) return true;
+  for (const use *each = c->uses; each; each = each->next)
+    if (!use_device_address(c, each->place, each->address, (view *)each->leaf)) return false;
+  for (caller_scalar *each = c->scalars; each; each = each->next)
+    if (each->is_direct && !use_device_address(c, each->place, &each->view.data, &each->view)) return false;
+  return !c->limit || use_device_address_of_limit(c);
+}
+
 void move_back(call *c) {
 
   for (const use *each = c->uses; each && call_is_ok(c); each = each->next) {

@@ -7,6 +7,9 @@
 // A chunked call leaves to its chunks all that they can bring.
 bool move_in(call *c);
 
+// Points the call at pinned memory by the addresses that its device knows.
+bool use_device_addresses(call *c);
+
 // After a failure it moves nothing.
 void move_back(call *c);
 

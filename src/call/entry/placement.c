@@ -54,18 +54,6 @@ static bool prepare_host(call *c) {
   return await_host_access(awaited, &c->why);
 }
 
-// Chunks are calls of their own, which find the addresses for their own devices.
-bool use_device_addresses(call *c) {
-  if (c->place.kind != IMPEL_PLACE_DEVICE || call_is_chunked(c) || !devices_in_use()->address_of_pinned) return true;
-  for (const use *each = c->uses; each; each = each->next) {
-    if (each->place.kind != IMPEL_PLACE_PINNED) continue;
-    char *mapped = devices_in_use()->address_of_pinned(c->place.device, *each->address, &c->why);
-    if (!mapped) return false;
-    *each->address = mapped;
-  }
-  return true;
-}
-
 bool choose_place(call *c) {
   const use *decider = c->place.kind == IMPEL_PLACE_NONE ? deciding_use(c) : NULL;
   c->place = processor_of(decider ? decider->place : c->place);

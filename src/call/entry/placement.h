@@ -7,9 +7,6 @@
 // Sets c->place to the host or a device, and refuses memory that it can neither reach nor move.
 bool choose_place(call *c);
 
-// Points the call at pinned memory by the addresses that its device knows.
-bool use_device_addresses(call *c);
-
 // Refuses a call that writes spans while the memory that they may point into is there only for the call.
 bool check_spans_outlive_call(call *c);
 

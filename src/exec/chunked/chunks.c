@@ -266,7 +266,7 @@ view *chunk_view(chunk *self, const view *whole, access mode) {
 bool chunk_start(chunk *self) {
   call *c = &self->call;
   return call_is_ok(c) && collect_uses(c) && (!self->whole->chunking.spans_devices || prefetch_managed(c)) &&
-         move_in(c);
+         move_in(c) && use_device_addresses(c);
 }
 
 bool chunk_copy(chunk *self, const view *out, const view *in, const view *mask) {

@@ -6,7 +6,14 @@
 #include <unistd.h>
 
 // Whether the address was mapped by cuMemMap. The driver's allocation is then the reservation around it.
+// The common kinds of memory are told apart first, since compute-sanitizer reports each call that the driver refuses.
 static bool is_mapped_by_application(const char *address) {
+  int attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
+                      CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  unsigned memory_type = 0;
+  void *context = NULL, *pool = NULL;
+  driver.cuPointerGetAttributes(3, attributes, (void *[]){&memory_type, (void *)&context, (void *)&pool}, address);
+  if (memory_type == 0 || context || pool) return false;
   unsigned long long handle = 0;
   if (driver.cuMemRetainAllocationHandle(&handle, (void *)address) != CUDA_SUCCESS) return false;
   driver.cuMemRelease(handle);

@@ -94,6 +94,20 @@ TEST(a_device_reaches_registered_memory) {
                     .check = k < 2 ? IMPEL_CHECK_DEFAULT : IMPEL_CHECK_FULL));
     EXPECT_EQ(sum, LENGTH);
   }
+
+  // Each shard's device needs its own address.
+  OK(impel_copy(owned(impel_alloc(impel_sharded(), int32_t, LENGTH - 2)), impel_reversed(registered)));
+  OK(impel_reduce(&sum, registered, .op = impel_max, .on = impel_sharded()));
+  EXPECT_EQ(sum, LENGTH - 2);
+
+  // So do a count that a queue writes, and one that it reads.
+  impel_queue *queue;
+  OK(impel_queue_create(&queue, place));
+  const impel_range count = impel_wrap(size_t, (size_t *)(void *)ones, 1);
+  OK(impel_count(count, on_device, 5, .queue = queue));
+  OK(impel_fill(impel_take(on_device, count), 9, .queue = queue));
+  OK(impel_queue_free(queue));
+  EXPECT_LIST(int32_t, on_device, 9, 2);
   CUDA(cuMemHostUnregister, ones);
 }
 

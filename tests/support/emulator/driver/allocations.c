@@ -68,6 +68,8 @@ static void describe(const allocation *block, const char *address, int attribute
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
     *(unsigned *)value = !block->begin ? 0 : block->kind == MEMORY_PINNED ? CU_MEMORYTYPE_HOST : MEMORY_TYPE_DEVICE;
     break;
+  case CU_POINTER_ATTRIBUTE_CONTEXT: *(const void **)value = block->owner; break;
+  case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(void **)value = NULL; break;
   case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = block->kind == MEMORY_MANAGED; break;
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)value = block->device; break;
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(void **)value = block->reserved ? block->reserved : block->begin; break;
