@@ -12,6 +12,7 @@
 #include <impel/find.h>
 #include <impel/function.h>
 #include <impel/grid.h>
+#include <impel/half.h>
 #include <impel/lazy.h>
 #include <impel/merge.h>
 #include <impel/options.h>

@@ -6,7 +6,8 @@
 #include <impel/type.h>
 
 /// The arithmetic type of a kind, with no need of a C compiler. The kinds are `IMPEL_KIND_` with `BOOL`, `INT8`,
-/// `UINT8` and so on up to `UINT64`, `FLOAT`, `DOUBLE` and `LONG_DOUBLE`. Null for `IMPEL_KIND_OTHER`.
+/// `UINT8` and so on up to `UINT128`, `FLOAT16`, `BFLOAT16`, `FLOAT`, `DOUBLE`, `LONG_DOUBLE`, `FLOAT_COMPLEX` and
+/// `DOUBLE_COMPLEX`. Null for `IMPEL_KIND_OTHER`.
 IMPEL_API const impel_type *impel_type_of_kind(impel_kind kind);
 
 /// Which arithmetic type this is; `IMPEL_KIND_OTHER` for a struct, and for null.

@@ -16,9 +16,17 @@ IMPEL_MAP(exact_number, exact_long, (long double x), {
   return (exact_number){(double)x, isfinite((double)x) ? (double)(x - (double)x) : 0};
 });
 
+static bool fits_exact_number(const impel_type *type) {
+  return type_is_float(type) || (type_is_integer(type) && type->size <= sizeof(int64_t));
+}
+
 static const impel_type *common_type(call *c, const impel_type *a, const impel_type *b) {
   if (a == b || !type_is_number(a) || !type_is_number(b)) return a;
-  return type_holding(a, b) ? type_holding(a, b) : LIBRARY_FUNCTION(c, exact_real)->result;
+  if (type_holding(a, b)) return type_holding(a, b);
+  if (!fits_exact_number(a) || !fits_exact_number(b))
+    REFUSE(c, TYPE, "no type holds both %s and %s, so they cannot be compared. Convert one with impel_cast.", a->name,
+           b->name);
+  return LIBRARY_FUNCTION(c, exact_real)->result;
 }
 
 view *view_exactly(call *c, view *numbers) {

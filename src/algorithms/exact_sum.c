@@ -33,6 +33,9 @@ static void check_types(call *c, const impel_type *sum, const impel_type *term, 
 static start open_sums(call *c, view *out, const view *in, bool is_whole) {
   if (out->type->class == TYPE_NAMELESS || !have_like_fields(out->type, in->type))
     view_as(c, out, in->type, "the input");
+  if (!have_like_fields(out->type, in->type))
+    REFUSE(c, TYPE, "`impel_exact_plus` cannot sum %s into %s. Convert the terms with impel_cast.", in->type->name,
+           out->type->name);
   if (!call_is_ok(c)) return (start){0};
   check_types(c, out->type, in->type, is_whole);
   const impel_type *type = type_of_kind(IMPEL_KIND_DOUBLE);

@@ -53,6 +53,13 @@ IMPEL_MAP_WITH(int32_t, integer_bin, (integer_bins all;), (uint64_t x), {
   return x - env.all.first <= env.all.extent ? (int32_t)bin : -1;
 });
 
+static void check_binned(call *c, const view *numbers) {
+  if (type_is_complex(numbers->type)) refuse_complex_order(c, numbers->type);
+  if (type_is_integer(numbers->type) && numbers->type->size > sizeof(int64_t))
+    REFUSE(c, TYPE, "the elements of %s are %s, and a histogram takes integers of up to 64 bits. Use impel_cast.",
+           argument_text(c, numbers->argument), numbers->type->name);
+}
+
 static void check_bins(call *c, const view *counts, const view *source) {
   if (counts->length == 0 || counts->length > INT32_MAX)
     REFUSE(c, LIMIT, "there are %lld bins, and a histogram has from 1 to 2^31 - 1.", (long long)counts->length);
@@ -112,6 +119,7 @@ impel_status impel_histogram_between(const impel_range *counts, const impel_rang
   call c;
   call_begin(&c, "impel_histogram", options, 0);
   view *source = open_input(&c, in, 1), *totals = open_room(&c, counts, 0, INT64_MAX);
+  check_binned(&c, source);
   check_bins(&c, totals, source);
   const bool is_exact = call_is_ok(&c) && low < high && needs_integer_bins(source, low, high, totals->length);
   const double bins = (double)totals->length, width = (double)high - (double)low;
@@ -131,6 +139,7 @@ impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, 
 }
 
 static view *view_as_edges(call *c, view *numbers, bool is_exact) {
+  check_binned(c, numbers);
   return is_exact && type_is_number(numbers->type) ? view_exactly(c, numbers)
                                                    : view_as(c, numbers, EDGE_TYPE, "an edge");
 }

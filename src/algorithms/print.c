@@ -10,29 +10,43 @@
 
 enum { BATCH_BYTES = MAX_ELEMENT_BYTES };
 
-static bool reads_back(const char *digits, long double value, impel_kind kind) {
-  return value == (kind == IMPEL_KIND_FLOAT    ? strtof(digits, NULL)
-                   : kind == IMPEL_KIND_DOUBLE ? strtod(digits, NULL)
-                                               : strtold(digits, NULL));
+static bool reads_back(const char *digits, long double value, const impel_type *type) {
+  const impel_type *widest = type_of_kind(IMPEL_KIND_LONG_DOUBLE);
+  long double read = type->kind == IMPEL_KIND_FLOAT    ? strtof(digits, NULL)
+                     : type->kind == IMPEL_KIND_DOUBLE ? strtod(digits, NULL)
+                                                       : strtold(digits, NULL),
+              stored;
+  type_convert_one(&stored, type, &read, widest);
+  type_convert_one(&read, widest, &stored, type);
+  return read == value;
 }
 
-static void print_number(FILE *file, const impel_type *type, const void *element) {
+static void print_integer(FILE *file, const impel_type *type, const void *element) {
+  __uint128_t bits;
+  type_convert_one(&bits, type_of_kind(IMPEL_KIND_UINT128), element, type);
+  const bool is_negative = type_is_signed(type) && (__int128_t)bits < 0;
+  char digits[48] = "", *first = digits + sizeof digits - 1;
+  if (is_negative) bits = -bits;
+  do *--first = (char)('0' + bits % 10);
+  while ((bits /= 10) != 0);
+  fprintf(file, "%s%s", is_negative ? "-" : "", first);
+}
+
+// It has the fewest digits that read back, but no exponent that six digits would do without.
+static void print_float(FILE *file, const impel_type *type, const void *element, bool with_plus) {
   long double value;
   type_convert_one(&value, type_of_kind(IMPEL_KIND_LONG_DOUBLE), element, type);
-  if (!type_is_float(type)) {
-    fprintf(file, "%.0Lf", value);
-    return;
-  }
   // In many locales the radix point is a comma, which here separates elements. The C locale takes no allocation.
   const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
   char digits[64];
-  for (int precision = FLT_DIG; precision <= LDBL_DECIMAL_DIG; precision++) {
+  for (int precision = type_is_half(type) ? 1 : FLT_DIG; precision <= LDBL_DECIMAL_DIG; precision++) {
     snprintf(digits, sizeof digits, "%.*Lg", precision, value);
-    if (reads_back(digits, value, type->kind)) break;
+    if (reads_back(digits, value, type)) break;
   }
+  if (type_is_half(type)) snprintf(digits, sizeof digits, "%g", strtod(digits, NULL));
   uselocale(callers);
   if (plain) freelocale(plain);
-  fputs(digits, file);
+  fprintf(file, "%s%s", with_plus && digits[0] != '-' ? "+" : "", digits);
 }
 
 static void print_element(FILE *file, const impel_type *type, const char *element);
@@ -45,8 +59,14 @@ static void print_list(FILE *file, const impel_type *type, const char *elements,
 }
 
 static void print_element(FILE *file, const impel_type *type, const char *element) {
-  if (type_is_number(type)) {
-    print_number(file, type, element);
+  if (type_is_integer(type)) {
+    print_integer(file, type, element);
+  } else if (type_is_float(type)) {
+    print_float(file, type, element, false);
+  } else if (type_is_complex(type)) {
+    print_float(file, type->fields[0].type, element, false);
+    print_float(file, type->fields[1].type, element + type->fields[1].offset, true);
+    fputs("i", file);
   } else if (type->class == TYPE_STRUCT) {
     for (const field *part = type->fields; part < type->fields + type->field_count; part++) {
       fprintf(file, "%s.%s = %s", part == type->fields ? "{" : ", ", part->name, part->is_array ? "{" : "");

@@ -12,10 +12,13 @@ static bool wraps_alike(function_kind kind, const impel_type *in, const impel_ty
          out != BOOL_TYPE;
 }
 
-// One of the two is a 64-bit integer.
+// No type holds both. Sums and differences of 64-bit integers are still exact until they are rounded at the end.
 static const impel_type *type_beyond_both(function_kind kind, const impel_type *in, const impel_type *out) {
   if (type_is_integer(in) && type_is_integer(out)) return in;
-  return kind >= FUNCTION_BIT_AND && kind <= FUNCTION_BIT_XOR ? in : type_of_kind(IMPEL_KIND_DOUBLE);
+  if (kind >= FUNCTION_BIT_AND && kind <= FUNCTION_BIT_XOR) return in;
+  if ((kind == FUNCTION_PLUS || kind == FUNCTION_MINUS) && type_is_integer(in) && in->size == sizeof(int64_t))
+    return type_of_kind(IMPEL_KIND_INT128);
+  return type_of_arithmetic(type_of_arithmetic(in, out), type_of_kind(IMPEL_KIND_DOUBLE));
 }
 
 static const impel_type *type_for_elements(function_kind kind, const impel_type *in, const impel_type *out) {
@@ -30,8 +33,11 @@ const impel_type *accumulator_for(function_kind kind, const impel_type *in, cons
   if (out->class == TYPE_NAMELESS) return in;
   if (!type_is_number(in) || !type_is_number(out)) return out;
   const impel_type *type = type_for_elements(kind, in, out);
+  if (type_is_half(type)) type = type_of_kind(IMPEL_KIND_FLOAT);
   if (!init || !type_is_number(init->type) || number_fits(init->bytes, init->type, type)) return type;
-  if (type_is_float(type)) return type; // it rounds `init` as it rounds all else
+  if (!type_is_integer(type)) return type; // it rounds `init` as it rounds all else
+  if (type->size > sizeof(int64_t) && !type_is_integer(out))
+    return type_of_arithmetic(out, type_of_kind(IMPEL_KIND_DOUBLE));
   return type_for_elements(kind, init->type, type) == type || type_holding(type, init->type)
              ? type_for_elements(kind, init->type, type)
              : NULL;
@@ -45,7 +51,8 @@ const function *open_op(call *c, const impel_type *in, const impel_type *out) {
   if (kind == FUNCTION_EXACT_PLUS)
     REFUSE(c, ARGUMENT, "`impel_exact_plus` works only in impel_reduce and the reductions by key. Use `impel_plus`.");
   const impel_value *init = CALL_HAS(c, INIT) && value_is_set(&c->options->init) ? &c->options->init : NULL;
-  const impel_type *type = kind == FUNCTION_USER || (in == out && !init) ? out : accumulator_for(kind, in, out, init);
+  const impel_type *type =
+      kind == FUNCTION_USER || (in == out && !init && !type_is_half(out)) ? out : accumulator_for(kind, in, out, init);
   if (!type) {
     REFUSE(c, TYPE, "%s is no value of %s, and no type holds both. Give a value of the elements' type.",
            argument_text(c, OPTION_INIT), in->name);
@@ -62,14 +69,14 @@ static const void *identity_in(call *c, const function *op, const impel_type *ty
 
   static const max_align_t zero;
   if (op->kind == FUNCTION_PLUS) return &zero;
-  const uint64_t sign_bit =
-      type_is_integer(type) && type_is_signed(type) ? UINT64_C(1) << (type->size * CHAR_BIT - 1) : 0;
-  uint64_t bits = 0;
+  const __uint128_t sign_bit =
+      type_is_integer(type) && type_is_signed(type) ? (__uint128_t)1 << type->number.digits : 0;
+  __uint128_t bits = 0;
   if (op->kind == FUNCTION_TIMES || op->kind == FUNCTION_LOGICAL_AND) bits = 1;
-  if (op->kind == FUNCTION_BIT_AND) bits = UINT64_MAX;
+  if (op->kind == FUNCTION_BIT_AND) bits = ~bits;
   if (op->kind == FUNCTION_MIN) bits = ~sign_bit;
   if (op->kind == FUNCTION_MAX) bits = sign_bit;
-  return converted_value(c, &bits, type_of_kind(IMPEL_KIND_UINT64), type);
+  return converted_value(c, &bits, type_of_kind(IMPEL_KIND_UINT128), type);
 }
 
 const void *open_start(call *c, const function *op, const impel_type *out) {

@@ -34,6 +34,12 @@ __attribute__((cold)) static function *no_function(call *c) {
   return &c->no_function;
 }
 
+bool refuse_complex_order(call *c, const impel_type *type) {
+  return REFUSE(c, TYPE,
+                "the elements are %s, and complex numbers have no order. Map them to a real number, such as cabs.",
+                type->name);
+}
+
 static bool check_builtin(call *c, function_kind kind, const impel_type *type) {
   switch (kind) {
   case FUNCTION_MIN:
@@ -41,7 +47,8 @@ static bool check_builtin(call *c, function_kind kind, const impel_type *type) {
   case FUNCTION_LESS:
   case FUNCTION_EQUAL:
   case FUNCTION_HASH:
-    return type->has_order ||
+    if (type_is_complex(type) && kind != FUNCTION_EQUAL) return refuse_complex_order(c, type);
+    return (kind == FUNCTION_EQUAL ? type->has_equality : type->has_order) ||
            REFUSE(c, TYPE,
                   "%s has no built-in %s. Define one with %s, or declare a struct of numbers with IMPEL_STRUCT.",
                   type->name, kind == FUNCTION_EQUAL ? "equality" : "order",
@@ -71,9 +78,10 @@ GENERAL_CASE static function *new_any_builtin(call *c, function_kind kind, const
   return made ? describe_builtin(made, kind, type) : no_function(c);
 }
 
-// Numbers have every built-in function but those on bits.
+// Real numbers have every built-in function but those on bits.
 IMPEL_INLINE function *new_builtin(call *c, function_kind kind, const impel_type *type) {
-  const bool exists = call_is_ok(c) && type_is_number(type) && (kind < FUNCTION_BIT_AND || kind > FUNCTION_BIT_XOR);
+  const bool exists =
+      call_is_ok(c) && type_is_number(type) && type->has_order && (kind < FUNCTION_BIT_AND || kind > FUNCTION_BIT_XOR);
   function *made = exists ? call_memory_in_arena(c, sizeof *made) : NULL;
   return made ? describe_builtin(made, kind, type) : new_any_builtin(c, kind, type);
 }

@@ -22,6 +22,8 @@ static inline function *describe_builtin(function *made, function_kind kind, con
 // A built-in function on `type`, which is refused if it has no such operation.
 const function *builtin_function(call *c, function_kind kind, const impel_type *type);
 
+__attribute__((cold)) bool refuse_complex_order(call *c, const impel_type *type);
+
 // A function inside a range, or one of the library's own. `captures` may be null.
 const function *function_declared(call *c, impel_declaration *declaration, const void *captures);
 #define LIBRARY_FUNCTION(c, name) function_declared(c, &name##_impel_declaration, NULL)

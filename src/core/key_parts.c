@@ -7,7 +7,9 @@ uint64_t infinity_bits(const impel_type *number) {
 }
 
 static void visit_items(const impel_type *type, size_t offset, size_t count, part_visitor *visit, void *context) {
-  if (type_is_number(type))
+  if (type_is_integer(type) && type->size > sizeof(uint64_t))
+    visit_items(type_of_kind(IMPEL_KIND_UINT64), offset, 2 * count, visit, context);
+  else if (type_is_number(type))
     visit((impel_key_part){infinity_bits(type), (uint32_t)offset, (uint32_t)count, (uint32_t)type->size}, context);
   for (size_t item = 0; type->class == TYPE_STRUCT && item < count; item++)
     for (const field *each = type->fields; each < type->fields + type->field_count; each++)
@@ -20,7 +22,7 @@ void visit_key_parts(const impel_type *type, part_visitor *visit, void *context)
 
 size_t hashed_bytes(const impel_type *type) {
   if (!type->has_order) return 0;
-  if (type_is_number(type)) return type->size <= sizeof(uint64_t) ? type->size : 0;
+  if (type_is_number(type)) return type->kind == IMPEL_KIND_LONG_DOUBLE ? 0 : type->size;
   size_t bytes = 0;
   for (const field *each = type->fields; each < type->fields + type->field_count; each++) {
     const size_t item_bytes = hashed_bytes(each->type);

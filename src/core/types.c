@@ -15,7 +15,23 @@
   .index = (index_), .class = (class_), .size = sizeof(T), .alignment = _Alignof(T), .name = (name_), .definition = ""
 #define NUMBER(KIND, T, ...)                                                                                         \
   [IMPEL_KIND_##KIND] = {FIXED(IMPEL_KIND_##KIND, TYPE_NUMBER, T, #T), .kind = IMPEL_KIND_##KIND, .has_order = true, \
-                         .number = {__VA_ARGS__}}
+                         .has_equality = true, .number = {__VA_ARGS__}}
+
+#define REAL(KIND, T, digits_, exponents_, rank_) \
+  NUMBER(KIND, T, .is_float = true, .is_signed = true, .digits = (digits_), .exponents = (exponents_), .rank = (rank_))
+#define COMPLEX(KIND, T, LIMITS, rank_)                                                                            \
+  [IMPEL_KIND_##KIND##                                                                                             \
+      _COMPLEX] = {FIXED(IMPEL_KIND_##KIND##_COMPLEX, TYPE_NUMBER, T _Complex, #T " complex"),                     \
+                   .kind = IMPEL_KIND_##KIND##_COMPLEX,                                                            \
+                   .has_equality = true,                                                                           \
+                   .field_count = 2,                                                                               \
+                   .fields = (const field[]){{"real", &fixed_types[IMPEL_KIND_##KIND], 0, 1, false},               \
+                                             {"imaginary", &fixed_types[IMPEL_KIND_##KIND], sizeof(T), 1, false}}, \
+                   .number = {.is_complex = true,                                                                  \
+                              .is_signed = true,                                                                   \
+                              .digits = LIMITS##_MANT_DIG,                                                         \
+                              .exponents = LIMITS##_MAX_EXP,                                                       \
+                              .rank = (rank_)}}
 
 const impel_type fixed_types[FIXED_TYPES] = {
     NUMBER(BOOL, bool, .digits = 1, .rank = 0),
@@ -27,11 +43,17 @@ const impel_type fixed_types[FIXED_TYPES] = {
     NUMBER(UINT32, uint32_t, .digits = 32, .rank = 31),
     NUMBER(INT64, int64_t, .is_signed = true, .digits = 63, .rank = 40),
     NUMBER(UINT64, uint64_t, .digits = 64, .rank = 41),
-    NUMBER(FLOAT, float, .is_float = true, .is_signed = true, .digits = FLT_MANT_DIG, .rank = 110),
-    NUMBER(DOUBLE, double, .is_float = true, .is_signed = true, .digits = DBL_MANT_DIG, .rank = 120),
-    NUMBER(LONG_DOUBLE, long double, .is_float = true, .is_signed = true, .digits = LDBL_MANT_DIG, .rank = 130),
+    NUMBER(INT128, __int128_t, .is_signed = true, .digits = 127, .rank = 50),
+    NUMBER(UINT128, __uint128_t, .digits = 128, .rank = 51),
+    REAL(FLOAT16, impel_float16, 11, 16, 100),
+    REAL(BFLOAT16, impel_bfloat16, 8, FLT_MAX_EXP, 100),
+    REAL(FLOAT, float, FLT_MANT_DIG, FLT_MAX_EXP, 110),
+    REAL(DOUBLE, double, DBL_MANT_DIG, DBL_MAX_EXP, 120),
+    REAL(LONG_DOUBLE, long double, LDBL_MANT_DIG, LDBL_MAX_EXP, 130),
+    COMPLEX(FLOAT, float, FLT, 111),
+    COMPLEX(DOUBLE, double, DBL, 140),
     [STORED_BOOL_INDEX] = {FIXED(STORED_BOOL_INDEX, TYPE_NUMBER, bool, "bool"), .kind = IMPEL_KIND_UINT8,
-                           .has_order = true, .number = {.digits = 1}},
+                           .has_order = true, .has_equality = true, .number = {.digits = 1}},
     [POINTER_INDEX] = {FIXED(POINTER_INDEX, TYPE_POINTER, void *, "a pointer"), .has_addresses = true},
     [SPAN_INDEX] = {FIXED(SPAN_INDEX, TYPE_SPAN, impel_span, "impel_span"), .has_addresses = true},
     [WRITABLE_SPAN_INDEX] = {FIXED(WRITABLE_SPAN_INDEX, TYPE_WRITABLE_SPAN, impel_writable_span, "impel_writable_span"),
@@ -94,12 +116,13 @@ static impel_type *copy_type(const impel_type *model) {
   type->definition = append_string(&strings, model->definition);
   type->fields = fields;
   type->has_addresses = model->class == TYPE_POINTER;
-  type->has_order = model->class == TYPE_STRUCT;
+  type->has_order = type->has_equality = model->class == TYPE_STRUCT;
   for (int i = 0; i < model->field_count; i++) {
     fields[i] = model->fields[i];
     fields[i].name = append_string(&strings, fields[i].name);
     type->has_addresses |= fields[i].type->has_addresses;
     type->has_order &= fields[i].type->has_order;
+    type->has_equality &= fields[i].type->has_equality;
   }
   return type;
 }

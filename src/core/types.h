@@ -28,9 +28,10 @@ typedef struct field {
 
 // What sets one kind of number apart from another. The order of the kinds means nothing.
 typedef struct number_traits {
-  bool is_float, is_signed;
-  int digits; // the binary digits of a value, without its sign
-  int rank;   // C's usual arithmetic conversions pick the type of higher rank
+  bool is_float, is_complex, is_signed; // a complex number is no float, but its two fields are
+  int digits;                           // the binary digits of a value, without its sign
+  int exponents;                        // of a float: 2 to this power overflows
+  int rank;                             // C's usual arithmetic conversions pick the type of higher rank
 } number_traits;
 
 struct impel_type {
@@ -44,16 +45,18 @@ struct impel_type {
   int field_count;
   const field *fields;
   bool has_addresses; // it is, or holds at some depth, a pointer or a span
-  bool has_order;     // it is a number, or a struct of nothing but numbers at any depth
+  bool has_order;     // it is a number, or a struct of nothing but numbers at any depth, and none is complex
+  bool has_equality;  // the same, but they may be complex
 };
 
-// Calls `X(KIND, C type)` for each kind of number.
+// Calls `X(KIND, C type)` for each kind of real number that any compiler has. core/halves.h lists two more.
 #define EACH_INTEGER_KIND(X) \
   X(INT8, int8_t)            \
   X(UINT8, uint8_t)          \
   X(INT16, int16_t) X(UINT16, uint16_t) X(INT32, int32_t) X(UINT32, uint32_t) X(INT64, int64_t) X(UINT64, uint64_t)
 #define EACH_FLOAT_KIND(X) X(FLOAT, float) X(DOUBLE, double) X(LONG_DOUBLE, long double)
-#define EACH_NUMBER_KIND(X) X(BOOL, bool) EACH_INTEGER_KIND(X) EACH_FLOAT_KIND(X)
+#define EACH_NUMBER_KIND(X) \
+  X(BOOL, bool) EACH_INTEGER_KIND(X) EACH_FLOAT_KIND(X) X(INT128, __int128_t) X(UINT128, __uint128_t)
 
 // A number's index is its kind. The other fixed types follow the room that is kept for kinds.
 enum {
@@ -79,8 +82,8 @@ static inline const impel_type *type_at(uint32_t index) {
   return index < FIXED_TYPES ? &fixed_types[index] : interned_types[index];
 }
 
-// The one type that equals `model`, which is copied deeply if it is new. It sets `index`, `has_addresses` and
-// `has_order` itself. Null if out of memory or past MAX_TYPES.
+// The one type that equals `model`, which is copied deeply if it is new. It sets `index`, and the members
+// that start with `has_`, itself. Null if out of memory or past MAX_TYPES.
 const impel_type *type_intern(const impel_type *model);
 
 // The types that the library itself names.
@@ -92,7 +95,11 @@ static inline const impel_type *type_of_stored_bool(void) { return &fixed_types[
 
 static inline bool type_is_number(const impel_type *type) { return type->class == TYPE_NUMBER; }
 static inline bool type_is_float(const impel_type *type) { return type->number.is_float; }
-static inline bool type_is_integer(const impel_type *type) { return type_is_number(type) && !type_is_float(type); }
+static inline bool type_is_complex(const impel_type *type) { return type->number.is_complex; }
+static inline bool type_is_half(const impel_type *type) { return type_is_float(type) && type->size == 2; }
+static inline bool type_is_integer(const impel_type *type) {
+  return type_is_number(type) && type->number.exponents == 0;
+}
 static inline bool type_is_signed(const impel_type *type) { return type->number.is_signed; }
 
 static inline bool type_is_count(const impel_type *type) {

@@ -32,10 +32,11 @@ static impel_range refuse_type(DLDataType type) {
     snprintf(name, sizeof name, "%s%u%s", family, type.bits, lanes);
   else
     snprintf(name, sizeof name, "DLPack's type code %u", type.code);
-  return range_failed(IMPEL_ERROR_TYPE,
-                      "is a tensor of %s, which Impel has no type for. Convert it to bool, an integer of 8 to 64 bits, "
-                      "float32 or float64.",
-                      name);
+  return range_failed(
+      IMPEL_ERROR_TYPE,
+      "is a tensor of %s, which Impel has no type for. Convert it to bool, an integer of 8 to 128 bits, "
+      "a float of 16 to 64 bits, complex64 or complex128.",
+      name);
 }
 
 static impel_place place_of_device(DLDevice device) {

@@ -160,7 +160,7 @@ static const field *find_field(const impel_type *type, const char *name) {
 impel_range impel_field_named(impel_range range, const char *name) {
   if (range_error(&range)) return *range_error(&range);
   const impel_type *type = root_type(&range);
-  if (type->class != TYPE_STRUCT) return lacks_fields(type);
+  if (type->class != TYPE_STRUCT && !type_is_complex(type)) return lacks_fields(type);
   const field *part = find_field(type, name);
   if (!part)
     return range_failed(IMPEL_ERROR_TYPE, "asks for the field `%s`, which %s does not have.", name, type->name);

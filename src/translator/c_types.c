@@ -21,30 +21,34 @@ static c_type basic_types[] = {
     NUMBER(SHAPE_FLOAT, IMPEL_KIND_FLOAT, false, 4, "float"),
     NUMBER(SHAPE_FLOAT, IMPEL_KIND_DOUBLE, false, 8, "double"),
     NUMBER(SHAPE_FLOAT, IMPEL_KIND_LONG_DOUBLE, false, sizeof(long double), "impel_long_double"),
-    NUMBER(SHAPE_INTEGER, IMPEL_KIND_OTHER, false, 16, "__int128"),
-    NUMBER(SHAPE_INTEGER, IMPEL_KIND_OTHER, true, 16, "unsigned __int128"),
+    NUMBER(SHAPE_INTEGER, IMPEL_KIND_INT128, false, 16, "__int128"),
+    NUMBER(SHAPE_INTEGER, IMPEL_KIND_UINT128, true, 16, "unsigned __int128"),
+    NUMBER(SHAPE_FLOAT, IMPEL_KIND_FLOAT16, false, 2, "impel_half<11>"),
+    NUMBER(SHAPE_FLOAT, IMPEL_KIND_BFLOAT16, false, 2, "impel_half<8>"),
 };
 
-#define COMPLEX(T, kind_, code_)                                                                \
-  {                                                                                             \
-    .shape = SHAPE_COMPLEX, .is_complete = true, .size = 2 * sizeof(T), .alignment = sizeof(T), \
-    .code = "impel_complex<" code_ ">", .name = #T " complex", .target = &basic_types[kind_],   \
-    .members = (c_member[]) {                                                                   \
-      {.name = "real", .type = &basic_types[kind_]}, {                                          \
-        .name = "imaginary", .type = &basic_types[kind_], .offset = sizeof(T)                   \
-      }                                                                                         \
-    }                                                                                           \
+#define COMPLEX(T, own_kind, kind_, code_)                                                                          \
+  {                                                                                                                 \
+    .shape = SHAPE_COMPLEX, .kind = (own_kind), .is_complete = true, .size = 2 * sizeof(T), .alignment = sizeof(T), \
+    .code = "impel_complex<" code_ ">", .name = #T " complex", .target = &basic_types[kind_],                       \
+    .members = (c_member[]) {                                                                                       \
+      {.name = "real", .type = &basic_types[kind_]}, {                                                              \
+        .name = "imaginary", .type = &basic_types[kind_], .offset = sizeof(T)                                       \
+      }                                                                                                             \
+    }                                                                                                               \
   }
 
 static c_type complex_types[] = {
-    COMPLEX(float, IMPEL_KIND_FLOAT, "float"),
-    COMPLEX(double, IMPEL_KIND_DOUBLE, "double"),
-    COMPLEX(long double, IMPEL_KIND_LONG_DOUBLE, "impel_long_double"),
+    COMPLEX(float, IMPEL_KIND_FLOAT_COMPLEX, IMPEL_KIND_FLOAT, "float"),
+    COMPLEX(double, IMPEL_KIND_DOUBLE_COMPLEX, IMPEL_KIND_DOUBLE, "double"),
+    COMPLEX(long double, IMPEL_KIND_OTHER, IMPEL_KIND_LONG_DOUBLE, "impel_long_double"),
 };
 
 c_type *complex_type(const c_type *part) { return &complex_types[part->kind - IMPEL_KIND_FLOAT]; }
 c_type *void_type(void) { return &basic_types[IMPEL_KIND_OTHER]; }
-c_type *number_type(impel_kind kind) { return &basic_types[kind]; }
+c_type *number_type(impel_kind kind) {
+  return kind < IMPEL_KIND_FLOAT_COMPLEX ? &basic_types[kind] : &complex_types[kind - IMPEL_KIND_FLOAT_COMPLEX];
+}
 
 c_type *integer_type(size_t size, bool is_unsigned) {
   c_type *type = number_type(IMPEL_KIND_INT8);
@@ -102,6 +106,7 @@ c_type *function_type(arena *memory, c_type *result, c_member *parameters, size_
 }
 
 c_type *promoted_type(c_type *type) {
+  if (is_half(type)) return number_type(IMPEL_KIND_FLOAT);
   return type->shape == SHAPE_INTEGER && type->size < sizeof(int) ? int_type() : type;
 }
 

@@ -38,7 +38,7 @@ typedef struct c_member {
 
 struct c_type {
   shape shape;
-  impel_kind kind; // of a number; IMPEL_KIND_OTHER for __int128
+  impel_kind kind; // of a number, or of the library's struct for a half
   bool is_unsigned;
   bool is_complete;
   size_t size, alignment;
@@ -86,6 +86,7 @@ c_type *function_type(arena *memory, c_type *result, c_member *parameters, size_
 const char *parameter_code(arena *memory, const c_type *type);
 
 static inline bool is_number(const c_type *type) { return type->shape == SHAPE_INTEGER || type->shape == SHAPE_FLOAT; }
+static inline bool is_half(const c_type *type) { return type->shape == SHAPE_FLOAT && type->size == 2; }
 static inline bool is_complex(const c_type *type) { return type->shape == SHAPE_COMPLEX; }
 static inline bool is_aggregate(const c_type *type) {
   return type->shape == SHAPE_ARRAY || type->shape == SHAPE_RECORD;

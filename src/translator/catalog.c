@@ -162,6 +162,7 @@ static void add_shared(arena *memory, catalog *to, const impel_declaration *shar
 }
 
 void catalog_add_declaration(arena *memory, catalog *to, const impel_declaration *declaration) {
+  to->is_probed |= (declaration->char_kind & IMPEL_FACT_PROBED) != 0;
   for (int i = 0; i < declaration->member_count; i++) learn(memory, to, &declaration->members[i].type);
   switch (declaration->form) {
   case IMPEL_FORM_SHARED: add_shared(memory, to, declaration); break;

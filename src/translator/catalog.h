@@ -25,6 +25,7 @@ typedef struct catalog_entry {
 typedef struct catalog {
   dictionary names, tags; // of catalog_entry
   const char *refusal;    // why some of the shared code could not be read, or null
+  bool is_probed;         // its declarations have IMPEL_FACT_PROBED, so they were not built with 0.1.0
 } catalog;
 
 void catalog_add_text(arena *memory, catalog *to, const char *source, const impel_declaration *origin);

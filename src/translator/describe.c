@@ -82,7 +82,7 @@ static const impel_type *describe_record(parser *p, c_type *record) {
 
 static const impel_type *describe_item(parser *p, c_type *type) {
   type = natural_type(type);
-  if (type->kind != IMPEL_KIND_OTHER) return type_of_kind(type->kind);
+  if (kind_in_program(p, type) != IMPEL_KIND_OTHER) return type_of_kind(type->kind);
   if (type->shape == SHAPE_POINTER) return type_of_pointer();
   if (type->shape != SHAPE_RECORD) {
     const impel_type model = {.class = TYPE_OPAQUE,

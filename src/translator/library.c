@@ -6,6 +6,7 @@
 #include "core/table_code.h"
 
 #include <impel/grid.h>
+#include <impel/half.h>
 #include <impel/local.h>
 #include <impel/random.h>
 
@@ -209,6 +210,28 @@ static const char complex_functions[] = IMPEL_TEXT(
       const double larger = sqrt(fabs(x) / 2 + cabs(z / 2)), smaller = fabs(y) / (2 * larger);
       return __builtin_complex(x < 0 ? smaller : larger, copysign(x < 0 ? larger : smaller, y));
     }
+    double _Complex ccosh(double _Complex z) {
+      return __builtin_complex(cosh(__real__ z) * cos(__imag__ z), sinh(__real__ z) * sin(__imag__ z));
+    }
+    double _Complex csinh(double _Complex z) {
+      return __builtin_complex(sinh(__real__ z) * cos(__imag__ z), cosh(__real__ z) * sin(__imag__ z));
+    }
+    double _Complex ctanh(double _Complex z) {
+      const double x = tanh(__real__ z), y = tan(__imag__ z), c = cosh(__real__ z), size = 1 + x * x * y * y;
+      return __builtin_complex(x * (1 + y * y) / size, y / c / c / size);
+    }
+    double _Complex impel_swapped(double _Complex z) { return __builtin_complex(__imag__ z, __real__ z); }
+    double _Complex ccos(double _Complex z) { return ~ccosh(impel_swapped(z)); }
+    double _Complex csin(double _Complex z) { return impel_swapped(csinh(impel_swapped(z))); }
+    double _Complex ctan(double _Complex z) { return impel_swapped(ctanh(impel_swapped(z))); }
+    double _Complex cpow(double _Complex z, double _Complex power) { return cexp(power * clog(z)); }
+    float _Complex ccoshf(float _Complex z) { return ccosh(z); }
+    float _Complex csinhf(float _Complex z) { return csinh(z); }
+    float _Complex ctanhf(float _Complex z) { return ctanh(z); }
+    float _Complex ccosf(float _Complex z) { return ccos(z); }
+    float _Complex csinf(float _Complex z) { return csin(z); }
+    float _Complex ctanf(float _Complex z) { return ctan(z); }
+    float _Complex cpowf(float _Complex z, float _Complex power) { return cpow(z, power); }
     float crealf(float _Complex z) { return __real__ z; }
     float cimagf(float _Complex z) { return __imag__ z; }
     float cabsf(float _Complex z) { return hypotf(__real__ z, __imag__ z); }
@@ -236,7 +259,7 @@ static const char *const table_functions[] = {
 
 static const char *const impel_functions[] = {
     impel_kind_code, impel_span_code, impel_philox_code, impel_random_code, impel_number_order_code, impel_local_code,
-    impel_local_sort_code,
+    impel_local_sort_code, impel_half_code,
     IMPEL_TEXT(
       typedef struct impel_span impel_span;
       typedef struct impel_writable_span impel_writable_span;

@@ -10,7 +10,7 @@ enum { LONGEST_KEYWORD = 20 };
 static const char ignored_words[] = " inline __inline __inline__ restrict __restrict __restrict__"
                                     " register auto _Noreturn __extension__ ";
 static const char type_words[] = " void _Bool char short int long signed unsigned float double __int128 struct union"
-                                 " enum __typeof__ __auto_type _Complex _Atomic ";
+                                 " enum __typeof__ __auto_type _Complex _Atomic _Float16 __bf16 ";
 static const char modifiers[] = " const volatile static extern typedef _Thread_local _Alignas __attribute__ ";
 static const char keywords[] = " if else while do for switch case default break continue return goto sizeof _Alignof"
                                " _Generic _Static_assert _Pragma __asm__ __real__ __imag__ ";

@@ -148,6 +148,23 @@ TEST(any_byte_but_zero_is_true) {
   EXPECT_LIST(int64_t, kept, 1, 2, 4, 5, 7);
 }
 
+TEST(long_integers_are_rounded_only_at_the_end) {
+  double sum;
+  OK(impel_reduce(&sum, LIST(int64_t, INT64_C(1) << 53, 1, 1)));
+  EXPECT(sum == 0x1p53 + 2);
+  OK(impel_reduce(&sum, LIST(uint64_t, UINT64_MAX, UINT64_MAX)));
+  EXPECT(sum == 0x1p65);
+  OK(impel_reduce(&sum, LIST(int64_t, 1, 2), .init = 0.5));
+  EXPECT(sum == 3.5);
+  const int64_t now = INT64_C(1790000000000000000);
+  const impel_range gaps = ROOM(double, 3);
+  OK(impel_adjacent_difference(gaps, LIST(int64_t, now, now + 1, now - 6)));
+  EXPECT_LIST(double, gaps, (double)now, 1, -7);
+  int64_t smallest;
+  OK(impel_reduce(&smallest, LIST(uint64_t, UINT64_MAX, 5), .op = impel_min, .init = -1));
+  EXPECT_EQ(smallest, -1);
+}
+
 TEST(all_nans_are_one_unsorted_key) {
   const impel_range keys = ROOM(double, 6), sums = ROOM(int64_t, 6);
   size_t count;

@@ -63,7 +63,7 @@ IMPEL_INLINE impel_range impel_must_be_a_range(impel_range range) { return range
                                   : (x), default                                                        \
                                   : IMPEL_NUMBER(_Generic((x), impel_value : 0, default                 \
                                                           : (x))))})
-#define IMPEL_NUMBER(x) impel_value_at(IMPEL_NAMELESS_TYPE(x), &(__typeof__(x)){x})
+#define IMPEL_NUMBER(x) impel_value_at(IMPEL_NAMELESS_TYPE(x), (__typeof__(x)[]){x})
 
 // The address of a variable, or a range.
 #define IMPEL_RESULT(x)                                                                 \

@@ -35,8 +35,29 @@ IMPEL_LIBRARY_CODE(impel_kind_code,
     IMPEL_KIND_FLOAT,
     IMPEL_KIND_DOUBLE,
     IMPEL_KIND_LONG_DOUBLE,
+    IMPEL_KIND_INT128,
+    IMPEL_KIND_UINT128,
+    IMPEL_KIND_FLOAT16,
+    IMPEL_KIND_BFLOAT16,
+    IMPEL_KIND_FLOAT_COMPLEX,
+    IMPEL_KIND_DOUBLE_COMPLEX,
   } impel_kind;
+
+  typedef struct impel_float16 { uint16_t bits; } impel_float16;
+  typedef struct impel_bfloat16 { uint16_t bits; } impel_bfloat16;
 );
+
+// The compiler's own floats of 16 bits, or types that nothing else has.
+#if defined(__FLT16_MANT_DIG__) && !defined(__cplusplus)
+__extension__ typedef _Float16 impel_native_float16;
+#else
+typedef struct impel_no_float16 *impel_native_float16;
+#endif
+#if defined(__BFLT16_MANT_DIG__) && !defined(__cplusplus)
+__extension__ typedef __bf16 impel_native_bfloat16;
+#else
+typedef struct impel_no_bfloat16 *impel_native_bfloat16;
+#endif
 
 #define IMPEL_CHAR_KIND (CHAR_MIN < 0 ? IMPEL_KIND_INT8 : IMPEL_KIND_UINT8)
 #define IMPEL_KIND_OF(T) \
@@ -48,6 +69,10 @@ IMPEL_LIBRARY_CODE(impel_kind_code,
     long: IMPEL_KIND_INT64, unsigned long: IMPEL_KIND_UINT64, \
     long long: IMPEL_KIND_INT64, unsigned long long: IMPEL_KIND_UINT64, \
     float: IMPEL_KIND_FLOAT, double: IMPEL_KIND_DOUBLE, long double: IMPEL_KIND_LONG_DOUBLE, \
+    __int128_t: IMPEL_KIND_INT128, __uint128_t: IMPEL_KIND_UINT128, \
+    impel_float16: IMPEL_KIND_FLOAT16, impel_native_float16: IMPEL_KIND_FLOAT16, \
+    impel_bfloat16: IMPEL_KIND_BFLOAT16, impel_native_bfloat16: IMPEL_KIND_BFLOAT16, \
+    float _Complex: IMPEL_KIND_FLOAT_COMPLEX, double _Complex: IMPEL_KIND_DOUBLE_COMPLEX, \
     default: IMPEL_KIND_OTHER)
 // clang-format on
 

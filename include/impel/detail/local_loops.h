@@ -36,7 +36,7 @@
 #define IMPEL_LOCAL_LESS(f) IMPEL_LOCAL_PAIRING(f, bool, "This needs an order. Define it with IMPEL_LESS.")
 
 #define IMPEL_LOCAL_NUMBER_ORDER(T)                                                                              \
-  (IMPEL_REQUIRE(IMPEL_KIND_OF(T) != IMPEL_KIND_OTHER && IMPEL_KIND_OF(T) != IMPEL_KIND_LONG_DOUBLE,             \
+  (IMPEL_REQUIRE(IMPEL_KIND_OF(T) != IMPEL_KIND_OTHER && IMPEL_KIND_OF(T) <= IMPEL_KIND_DOUBLE,                  \
                  "This type has no order inside a function. Define one with IMPEL_LESS, and use the _by form."), \
    (impel_local_function){impel_number_order_step, &(const impel_kind){(impel_kind)(uint8_t)IMPEL_ELEMENT_CODE(T)}})
 

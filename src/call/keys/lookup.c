@@ -89,7 +89,8 @@ view *view_lookup(call *c, const open_table *in, view *keys) {
   const impel_type *type = type_at(table->key_type);
   if (!call_is_ok(c)) return view_nothing(c);
   if (!in->hash && type_is_number(keys->type) && type_is_number(type) && !type_holds(type, keys->type)) {
-    if (table->form <= IMPEL_REAL_KEYS && keys->type->size <= sizeof(uint64_t)) return look_up_by_value(c, table, keys);
+    if (table->form <= IMPEL_REAL_KEYS && keys->type->size <= sizeof(uint64_t) && keys->type->has_order)
+      return look_up_by_value(c, table, keys);
     REFUSE(c, TYPE, "the keys of %s are %s, but the table's are %s. Cast them.", argument_text(c, keys->argument),
            keys->type->name, type->name);
   }

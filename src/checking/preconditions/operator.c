@@ -33,7 +33,7 @@ static long double number_at(const impel_type *type, const char *bytes) {
 // freely, so what has no known fields is left out.
 static void examine(findings *found, const impel_type *type, const char *at, size_t stride) {
   const char *left = at + FROM_LEFT * stride, *right = at + FROM_RIGHT * stride;
-  if (type->class == TYPE_STRUCT) {
+  if (type->field_count > 0) {
     for (const field *part = type->fields; part < type->fields + type->field_count; part++)
       for (size_t i = 0; i < part->count; i++)
         examine(found, part->type, at + part->offset + i * part->type->size, stride);

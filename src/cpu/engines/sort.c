@@ -115,7 +115,7 @@ static void describe_keys(sorter *sort, struct work *work, const sort_job *job) 
   const impel_type *type = job->less->parameters[0];
   sort->part_count = sort->layout.count + compares;
   sort->is_users_order = job->less->kind == FUNCTION_USER;
-  sort->keys_are_numbers = !compares && !job->values && !job->table && type_is_number(type);
+  sort->keys_are_numbers = !compares && !job->values && !job->table && type_is_number(type) && sort->layout.count == 1;
   sort->keys_are_ranks = sort->keys_are_numbers && type_is_integer(type);
   sort->split = sort->keys_are_numbers && type->size == sizeof(uint32_t) ? best_splitter() : NULL;
 

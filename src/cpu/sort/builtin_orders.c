@@ -68,7 +68,7 @@ const impel_order_loops *builtin_order_loops(const function *less, bool *swapped
                                                     EACH_INTEGER_KIND(RISING) EACH_FLOAT_KIND(RISING)};
   static const impel_order_loops *const falling[] = {EACH_FLOAT_KIND(FALLING)};
   const impel_type *type = less->parameters[0];
-  *swapped = less->descending && type_is_integer(type);
-  if (!type_is_number(type)) return &fields_impel_order_loops;
+  *swapped = less->descending && type_is_integer(type) && has_order_loops(type);
+  if (!has_order_loops(type)) return &fields_impel_order_loops;
   return less->descending && type_is_float(type) ? falling[type->kind] : rising[type->kind];
 }

@@ -13,4 +13,9 @@
 // The loops for `less`, and whether to run them with their operands swapped. Their captures are an `ordering`.
 const impel_order_loops *builtin_order_loops(const function *less, bool *swapped);
 
+// Any other type is compared by the ranks of its key_layout.
+static inline bool has_order_loops(const impel_type *type) {
+  return type_is_number(type) && type->kind <= IMPEL_KIND_LONG_DOUBLE;
+}
+
 #endif

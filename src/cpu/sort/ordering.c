@@ -18,7 +18,7 @@ ordering ordering_of(struct work *work, const function *less, key_layout *layout
     order.swapped = less->descending;
   } else {
     order.loops = builtin_order_loops(less, &order.swapped);
-    if (!type_is_number(less->parameters[0])) key_layout_of(layout, less, NULL);
+    if (!has_order_loops(less->parameters[0])) key_layout_of(layout, less, NULL);
     order.layout = layout;
   }
   return order;

@@ -1,5 +1,7 @@
 #include "cpu/tiles/fields.h"
 
+#include "core/halves.h"
+
 #include <string.h>
 
 typedef enum question { ASCENDING, DESCENDING, EQUALITY } question;
@@ -31,23 +33,27 @@ IMPEL_INLINE void settle(unsigned char *verdict, question asked, bool differ, in
 }
 
 #define IS_NAN(number) ((number) != (number))
-#define COMPARE_NUMBERS(KIND, T)                                                                       \
+#define COMPARE_AS(KIND, T, Value, get)                                                                \
   case IMPEL_KIND_##KIND:                                                                              \
     for (size_t i = 0; i < pairs.count; i++) {                                                         \
-      T a, b;                                                                                          \
-      memcpy(&a, pairs.a + i * pairs.a_step + offset, sizeof a);                                       \
-      memcpy(&b, pairs.b + i * pairs.b_step + offset, sizeof b);                                       \
+      T first, second;                                                                                 \
+      memcpy(&first, pairs.a + i * pairs.a_step + offset, sizeof first);                               \
+      memcpy(&second, pairs.b + i * pairs.b_step + offset, sizeof second);                             \
+      const Value a = get(first), b = get(second);                                                     \
       settle(&verdicts[i], asked, a != b,                                                              \
              (a < b) * A_IS_LESS + (b < a) * B_IS_LESS + IS_NAN(a) * A_IS_NAN + IS_NAN(b) * B_IS_NAN); \
     }                                                                                                  \
     break;
+#define COMPARE_NUMBERS(KIND, T) COMPARE_AS(KIND, T, T, )
+#define COMPARE_HALVES(KIND, name) COMPARE_AS(KIND, impel_##name, float, impel_from_##name)
 
 // Compares one field of every pair. What is no number compares as bytes.
 IMPEL_INLINE void compare_leaves(unsigned char *verdicts, element_pairs pairs, question asked, const impel_type *type,
                                  size_t offset) {
   switch (type_is_number(type) ? type->kind : IMPEL_KIND_OTHER) {
     EACH_NUMBER_KIND(COMPARE_NUMBERS)
-  case IMPEL_KIND_OTHER:
+    EACH_HALF_KIND(COMPARE_HALVES)
+  default:
     for (size_t i = 0; i < pairs.count; i++) {
       const int sign = memcmp(pairs.a + i * pairs.a_step + offset, pairs.b + i * pairs.b_step + offset, type->size);
       settle(&verdicts[i], asked, sign != 0, (sign < 0) * A_IS_LESS + (0 < sign) * B_IS_LESS);
@@ -66,7 +72,7 @@ static bool compare_field(comparison *state, const impel_type *type, size_t offs
 
 // Stops, and returns false, once no pair is tied.
 static bool compare_part(comparison *state, const impel_type *type, size_t offset) {
-  if (type->class != TYPE_STRUCT) return compare_field(state, type, offset);
+  if (type->field_count == 0) return compare_field(state, type, offset);
   for (const field *part = type->fields; part < type->fields + type->field_count; part++)
     for (size_t item = 0; item < part->count; item++)
       if (!compare_part(state, part->type, offset + part->offset + item * part->type->size)) return false;

@@ -10,6 +10,7 @@ const impel_loops *loops_of(const function *applied) {
   if (applied->kind == FUNCTION_USER) return applied->user->declaration->loops;
   const impel_type *type = applied->parameters[0];
   if (!type_is_number(type) || applied->kind == FUNCTION_HASH || applied->kind == FUNCTION_LOOKUP) return NULL;
+  if (type->kind > IMPEL_KIND_LONG_DOUBLE) return other_loops(applied->kind, type->kind, applied->descending);
   if (!type_is_float(type)) return integer_loops(applied->kind, type->kind);
   return applied->descending ? float_descending_loops(type->kind) : float_loops(applied->kind, type->kind);
 }

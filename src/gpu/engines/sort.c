@@ -17,7 +17,7 @@ typedef struct whole_sort {
 static bool whole_sort_prepare(whole_sort *whole, sorter *sort) {
   const sort_job *job = sort->job;
   whole->by_radix = job->less->kind == FUNCTION_LESS && !job->table && type_is_number(job->keys->type) &&
-                    job->keys->type->kind != IMPEL_KIND_LONG_DOUBLE;
+                    job->keys->type->size <= sizeof(uint64_t);
   return whole->by_radix ? radix_sort_prepare(&whole->radix, sort) : merge_sort_prepare(&whole->merging, sort);
 }
 

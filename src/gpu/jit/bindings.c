@@ -86,10 +86,23 @@ static void close_with_words(walk *w, const void *bytes, size_t size) {
 
 static void spell_type(walk *w, const impel_type *type) {
   static const char *const numbers[] = {
-      [IMPEL_KIND_BOOL] = "bool",   [IMPEL_KIND_INT8] = "signed char", [IMPEL_KIND_UINT8] = "u8",
-      [IMPEL_KIND_INT16] = "short", [IMPEL_KIND_UINT16] = "u16",       [IMPEL_KIND_INT32] = "int",
-      [IMPEL_KIND_UINT32] = "u32",  [IMPEL_KIND_INT64] = "i64",        [IMPEL_KIND_UINT64] = "u64",
-      [IMPEL_KIND_FLOAT] = "float", [IMPEL_KIND_DOUBLE] = "double",
+      [IMPEL_KIND_BOOL] = "bool",
+      [IMPEL_KIND_INT8] = "signed char",
+      [IMPEL_KIND_UINT8] = "u8",
+      [IMPEL_KIND_INT16] = "short",
+      [IMPEL_KIND_UINT16] = "u16",
+      [IMPEL_KIND_INT32] = "int",
+      [IMPEL_KIND_UINT32] = "u32",
+      [IMPEL_KIND_INT64] = "i64",
+      [IMPEL_KIND_UINT64] = "u64",
+      [IMPEL_KIND_FLOAT] = "float",
+      [IMPEL_KIND_DOUBLE] = "double",
+      [IMPEL_KIND_INT128] = "__int128",
+      [IMPEL_KIND_UINT128] = "unsigned __int128",
+      [IMPEL_KIND_FLOAT16] = "impel_half<11>",
+      [IMPEL_KIND_BFLOAT16] = "impel_half<8>",
+      [IMPEL_KIND_FLOAT_COMPLEX] = "impel_complex<float>",
+      [IMPEL_KIND_DOUBLE_COMPLEX] = "impel_complex<double>",
   };
   if (!type_is_number(type))
     SAY(w, "Bytes<%zu, %zu>", type->size, type->alignment);

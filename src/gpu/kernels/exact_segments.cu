@@ -1,4 +1,4 @@
-// Out[s] = the exact sum of Init and the elements of In from Offsets[s] to Offsets[s + 1], rounded to DIGITS.
+// Out[s] = the exact sum of Init and the elements of In from Offsets[s] to Offsets[s + 1].
 //
 // A thread adds up a short segment, and a warp a longer one. One that is longer than a tile is added up beforehand, by
 // a warp for each tile. Its sum lies with the first tile that starts in it, and these sums start as zeroes.
@@ -66,7 +66,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 }
 
 INLINE void write_sum(Context context, i64 segment, exact_sum &sum) {
-  Out::write(context, segment, take_rounded<Init, Out::Element, DIGITS>(context, sum));
+  Out::write(context, segment, take_rounded<Init, Out::Element>(context, sum));
 }
 
 // Each warp takes `job.batch` segments at a time.

@@ -1,4 +1,4 @@
-// Posts the exact sum of Init and In, rounded to DIGITS. Without Result, it leaves the sum of In in the job's results,
+// Posts the exact sum of Init and In. Without Result, it leaves the sum of In in the job's results,
 // which start as zeroes.
 #include "parts/exact_terms.cuh"
 
@@ -7,8 +7,7 @@ template <class Scalar> INLINE void post_sum(Context context, const exact_sum *t
   if constexpr (is_present<Scalar>) {
     if (threadIdx.x <= EXACT_LIMBS) ((u64 *)&own)[threadIdx.x] = load_relaxed((const u64 *)total + threadIdx.x);
     __syncthreads();
-    if (threadIdx.x == 0)
-      post_result<Scalar>(context, take_rounded<Init, typename Scalar::Element, DIGITS>(context, own));
+    if (threadIdx.x == 0) post_result<Scalar>(context, take_rounded<Init, typename Scalar::Element>(context, own));
   }
 }
 

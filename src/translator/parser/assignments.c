@@ -51,7 +51,7 @@ static expression updated(parser *p, const token *sign, expression target, expre
 
 static bool is_updated_as_in_c(const expression *target) {
   return !target->bit_field_type && !target->type->bits && target->type->kind != IMPEL_KIND_BOOL &&
-         !is_complex(target->type);
+         !is_complex(target->type) && !is_half(target->type);
 }
 
 static token operator_of(parser *p, const token *sign) {

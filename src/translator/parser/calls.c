@@ -67,6 +67,7 @@ static const char *argument_code(parser *p, const expression *callee, expression
 static const char *template_argument_code(parser *p, const expression *callee, expression value, size_t index) {
   value = value_of(p, value);
   check_device_has(p, value.type);
+  if (is_half(value.type)) value = converted(p, value, promoted_type(value.type));
   if (value.type->shape == SHAPE_RECORD || is_complex(value.type))
     refuse(p, "passes a struct or a complex number to `%s`. Pass its parts.", callee->within->name);
   const c_type *number = value.type->shape == SHAPE_POINTER ? value.type->target : value.type;

@@ -44,7 +44,8 @@ static long double exact_value(const expression *constant) {
 }
 
 bool fold_conversion(parser *p, const expression *from, c_type *type, expression *result) {
-  if (!from->is_constant || type->kind == IMPEL_KIND_OTHER || type->bits) return false;
+  if (!from->is_constant || type->kind == IMPEL_KIND_OTHER || type->kind > IMPEL_KIND_LONG_DOUBLE || type->bits)
+    return false;
   const long double value = exact_value(from);
   if (type->shape == SHAPE_FLOAT)
     *result = real_constant(p, type, value);

@@ -4,6 +4,7 @@
 
 #include <locale.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { BINARY = 2, OCTAL = 8, DECIMAL = 10, HEXADECIMAL = 16, NO_DIGIT = 99 };
 
@@ -66,6 +67,13 @@ static expression read_integer(parser *p, const char *number) {
 expression parse_number(parser *p) {
   const char *number = advance(p)->text;
   if (!strpbrk(number, has_prefix(number, "xX") ? ".pP" : ".eE")) return read_integer(p, number);
+  const size_t length = strlen(number);
+  if (length > 3 && strcasecmp(number + length - 3, "f16") == 0) {
+    const bool is_brain = strchr("bB", number[length - 4]);
+    const expression wide = read_real(p, CODE(p, "%.*sL", (int)length - 3 - is_brain, number));
+    return converted(p, converted(p, wide, number_type(IMPEL_KIND_DOUBLE)),
+                     number_type(is_brain ? IMPEL_KIND_BFLOAT16 : IMPEL_KIND_FLOAT16));
+  }
   const char *unit = strpbrk(number, "iIjJ"); // GNU's imaginary numbers, of which <complex.h> makes I
   if (!unit) return read_real(p, number);
   const expression part = read_real(p, CODE(p, "%.*s%s", (int)(unit - number), number, unit + 1));

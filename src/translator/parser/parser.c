@@ -21,6 +21,10 @@ uint32_t facts_of(const parser *p) {
                                       : reported | IMPEL_FACTS_OF_FILE | (uint32_t)IMPEL_UNPACKED << IMPEL_PACK_SHIFT;
 }
 
+impel_kind kind_in_program(const parser *p, const c_type *type) {
+  return type->kind <= IMPEL_KIND_LONG_DOUBLE || p->file.catalog->is_probed ? type->kind : IMPEL_KIND_OTHER;
+}
+
 c_type *char_type(const parser *p) { return number_type(origin_of(p) ? facts_of(p) & UINT8_MAX : IMPEL_CHAR_KIND); }
 
 int line_of(const parser *p, const token *one) { return origin_of(p)->line + (one ? one->line : 0); }

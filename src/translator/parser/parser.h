@@ -148,6 +148,9 @@ void expect(parser *p, const char *text);
 const char *expect_name(parser *p);
 void skip_brackets(parser *p);
 
+// A type's kind as the program's own headers give it. Those of 0.1.0 know none past long double.
+impel_kind kind_in_program(const parser *p, const c_type *type);
+
 // What the C compiler reported about the item being read; see <impel/detail/facts.h>.
 uint32_t facts_of(const parser *p);
 static inline bool has_fact(const parser *p, uint32_t fact) { return facts_of(p) & fact; }

@@ -30,7 +30,8 @@ static expression parse_element_tag(parser *p) {
   expect(p, "(");
   const c_type *type = complete(p, dereferenced(p, parse_assignment(p)).type);
   expect(p, ")");
-  return integer_constant(p, number_type(IMPEL_KIND_UINT64), (uint64_t)type->size << CHAR_BIT | type->kind);
+  return integer_constant(p, number_type(IMPEL_KIND_UINT64),
+                          (uint64_t)type->size << CHAR_BIT | kind_in_program(p, type));
 }
 
 // Only the library names the thread's state, and only to raise a fault.

@@ -32,6 +32,8 @@ static void read_item(parser *p, scope *home, const catalog_entry *entry) {
 c_type *new_record(parser *p, scope *home, const char *tag) {
   c_type *record = ARENA_NEW(&p->memory, c_type);
   *record = (c_type){.shape = SHAPE_RECORD, .code = unique_name(p, tag ? tag : "record"), .name = tag, .home = home};
+  if (home == &p->library && tag && strcmp(tag, "impel_float16") == 0) record->kind = IMPEL_KIND_FLOAT16;
+  if (home == &p->library && tag && strcmp(tag, "impel_bfloat16") == 0) record->kind = IMPEL_KIND_BFLOAT16;
   record->next_named = p->named_records;
   p->named_records = record;
   if (!tag) return record;

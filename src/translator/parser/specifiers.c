@@ -81,7 +81,7 @@ static void parse_typedef_name(parser *p, declared *into) {
 // The keywords of a basic type come in any order.
 typedef struct basic_words {
   bool any, is_void, is_bool, is_char, is_short, is_long, is_huge, is_float, is_double, is_complex, is_signed,
-      is_unsigned;
+      is_unsigned, is_float16, is_bfloat16;
 } basic_words;
 
 static void note_basic_word(parser *p, basic_words *words) {
@@ -95,6 +95,8 @@ static void note_basic_word(parser *p, basic_words *words) {
   words->is_long |= token_is(word, "long");
   words->is_huge |= token_is(word, "__int128");
   words->is_float |= token_is(word, "float");
+  words->is_float16 |= token_is(word, "_Float16");
+  words->is_bfloat16 |= token_is(word, "__bf16");
   words->is_double |= token_is(word, "double");
   words->is_complex |= token_is(word, "_Complex");
   words->is_signed |= token_is(word, "signed");
@@ -109,6 +111,8 @@ static c_type *basic_type(parser *p, basic_words words) {
   }
   if (words.is_void) return void_type();
   if (words.is_bool) return number_type(IMPEL_KIND_BOOL);
+  if (words.is_float16 || words.is_bfloat16)
+    return number_type(words.is_float16 ? IMPEL_KIND_FLOAT16 : IMPEL_KIND_BFLOAT16);
   if (words.is_float) return number_type(IMPEL_KIND_FLOAT);
   if (words.is_double) return number_type(words.is_long ? IMPEL_KIND_LONG_DOUBLE : IMPEL_KIND_DOUBLE);
   if (words.is_char) return words.is_signed || words.is_unsigned ? integer_type(1, words.is_unsigned) : char_type(p);

@@ -98,8 +98,8 @@ TEST(other_types_and_devices_are_refused_by_name) {
   const struct {
     DLDataType type;
     const char *name;
-  } types[] = {{{kDLFloat, 16, 1}, "of float16,"},   {{kDLBfloat, 16, 1}, "bfloat16"}, {{kDLInt, 4, 1}, "int4"},
-               {{kDLComplex, 128, 1}, "complex128"}, {{kDLFloat, 32, 4}, "float32x4"}, {{99, 8, 1}, "code 99"}};
+  } types[] = {{{kDLFloat, 128, 1}, "of float128,"}, {{kDLBfloat, 8, 1}, "bfloat8"},   {{kDLInt, 4, 1}, "int4"},
+               {{kDLComplex, 32, 1}, "complex32"},   {{kDLFloat, 32, 4}, "float32x4"}, {{99, 8, 1}, "code 99"}};
   for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
     tensor->dl_tensor.dtype = types[i].type;
     NOT_IMPORTED(tensor, TYPE, types[i].name);
@@ -122,10 +122,13 @@ TEST(host_memory_that_claims_a_device_is_refused) {
 }
 
 TEST(every_number_type_goes_out_and_back) {
-  static const DLDataType codes[] = {{kDLBool, 8, 1},  {kDLInt, 8, 1},    {kDLUInt, 8, 1},  {kDLInt, 16, 1},
-                                     {kDLUInt, 16, 1}, {kDLInt, 32, 1},   {kDLUInt, 32, 1}, {kDLInt, 64, 1},
-                                     {kDLUInt, 64, 1}, {kDLFloat, 32, 1}, {kDLFloat, 64, 1}};
-  for (impel_kind kind = IMPEL_KIND_BOOL; kind <= IMPEL_KIND_DOUBLE; kind++) {
+  static const DLDataType codes[] = {{kDLBool, 8, 1},     {kDLInt, 8, 1},      {kDLUInt, 8, 1},   {kDLInt, 16, 1},
+                                     {kDLUInt, 16, 1},    {kDLInt, 32, 1},     {kDLUInt, 32, 1},  {kDLInt, 64, 1},
+                                     {kDLUInt, 64, 1},    {kDLFloat, 32, 1},   {kDLFloat, 64, 1}, {0},
+                                     {kDLInt, 128, 1},    {kDLUInt, 128, 1},   {kDLFloat, 16, 1}, {kDLBfloat, 16, 1},
+                                     {kDLComplex, 64, 1}, {kDLComplex, 128, 1}};
+  for (impel_kind kind = IMPEL_KIND_BOOL; kind <= IMPEL_KIND_DOUBLE_COMPLEX; kind++) {
+    if (kind == IMPEL_KIND_LONG_DOUBLE) continue;
     const impel_range array = placed(impel_type_of_kind(kind), NULL, 5);
     DLManagedTensorVersioned *tensor;
     OK(impel_to_dlpack(&tensor, array, IMPEL_LEND));

@@ -41,7 +41,7 @@ def check_numpy(numpy: Any) -> None:
         skip("the versioned struct needs NumPy 2.1.")
     check_example(example.with_numpy)
     generator = numpy.random.default_rng(1)
-    for name in ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"):
+    for name in ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64"):
         array = generator.integers(-1000, 1000, (50, 60)).astype(name)
         expected = numpy.sort(array, axis=None)
         assert impel.library.impel_address(impel.borrow(array)) == array.ctypes.data
@@ -52,8 +52,7 @@ def check_numpy(numpy: Any) -> None:
 
     assert numpy.from_dlpack(impel.sorted(numpy.zeros((3, 0)))).size == 0
     grid = numpy.zeros((4, 6))
-    expect_refusal(grid.astype("float16"), "float16")
-    expect_refusal(grid.astype("complex64"), "complex64")
+    expect_refusal(grid.astype("complex64"), "complex numbers have no order")
     turned = numpy.arange(24.0).reshape(4, 6).T[::-1, 1:]
     impel.sort(turned)
     assert (numpy.diff(turned.ravel()) > 0).all()
@@ -83,7 +82,9 @@ def check_torch(torch: Any) -> None:
     pinned = source[:1000].cpu().pin_memory()
     impel.sort(pinned)
     assert torch.equal(pinned, torch.sort(source[:1000]).values.cpu())
-    expect_refusal(square.to(torch.bfloat16), "bfloat16")
+    for half in (torch.float16, torch.bfloat16):
+        normal = torch.randn(1 << 20, device="cuda").to(half)
+        assert torch.equal(torch.from_dlpack(impel.sorted(normal)), torch.sort(normal).values)
     impel.sort(square.T)
     assert torch.equal(square.T.flatten(), torch.sort(square.flatten()).values)
 

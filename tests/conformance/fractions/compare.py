@@ -46,7 +46,8 @@ class Format(NamedTuple):
 
 
 FLOAT, DOUBLE = Format(10, 32, 24), Format(11, 64, 53)
-PAIRS = [(FLOAT, FLOAT), (DOUBLE, DOUBLE), (DOUBLE, FLOAT)]
+HALF, BRAIN = Format(15, 16, 11), Format(16, 16, 8)
+PAIRS = [(FLOAT, FLOAT), (DOUBLE, DOUBLE), (DOUBLE, FLOAT), (HALF, HALF), (FLOAT, BRAIN)]
 
 
 def true_sum(terms: list[int], source: Format, result: Format) -> int:

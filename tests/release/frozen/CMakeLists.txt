@@ -22,6 +22,12 @@ add_emulated_test(frozen.0_1_functions.emulated COMMAND ${on_a_device} LABELS pi
 add_emulated_test(frozen.0_1_functions.checked COMMAND ${on_a_device} LABELS pin ENVIRONMENT IMPEL_DEVICES= IMPEL_CHECK=full)
 add_gpu_test(frozen.0_1_functions.gpu pin ${on_a_device})
 
+add_frozen_program(frozen_0_1_opaque 0.1.0 release_0_1_opaque.c)
+add_executable(release_0_1_opaque release_0_1_opaque.c)
+target_link_libraries(release_0_1_opaque PRIVATE impel::impel)
+add_test_on(frozen.0_1_opaque frozen_0_1_opaque pin sequential emulated)
+add_test_on(pin.release_0_1_opaque release_0_1_opaque pin sequential)
+
 # The same source must still compile with today's headers.
 add_executable(release_0_1_functions release_0_1_functions.c)
 target_compile_options(release_0_1_functions PRIVATE -O0)

@@ -23,7 +23,25 @@ static void use_random_floats(void) {
   EXPECT(normal == impel_normalf_at(1, 2) && normal == impel_next_normalf(&second));
 }
 
+static void use_halves(void) {
+  const impel_float16 half = impel_to_float16(1.5F);
+  const impel_bfloat16 brain = impel_to_bfloat16(1.5F);
+  EXPECT(half.bits == 0x3e00 && brain.bits == 0x3fc0);
+  EXPECT(impel_from_float16(half) == 1.5F && impel_from_bfloat16(brain) == 1.5F);
+}
+
+static void use_kinds(void) {
+  EXPECT(impel_type_of_kind(IMPEL_KIND_INT128) == impel_type_of(__int128_t));
+  EXPECT(impel_type_of_kind(IMPEL_KIND_UINT128) == impel_type_of(__uint128_t));
+  EXPECT(impel_type_of_kind(IMPEL_KIND_FLOAT16) == impel_type_of(impel_float16));
+  EXPECT(impel_type_of_kind(IMPEL_KIND_BFLOAT16) == impel_type_of(impel_bfloat16));
+  EXPECT(impel_type_of_kind(IMPEL_KIND_FLOAT_COMPLEX) == impel_type_of(float _Complex));
+  EXPECT(impel_type_of_kind(IMPEL_KIND_DOUBLE_COMPLEX) == impel_type_of(double _Complex));
+}
+
 int main(void) {
+  use_halves();
+  use_kinds();
   use_exact_sums();
   use_random_floats();
   return 0;

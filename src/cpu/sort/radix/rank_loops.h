@@ -21,7 +21,7 @@ IMPEL_INLINE void NAMED(bound)(rank_task *task, numbers in, WORD flip) {
   }
   task->window.low = low;
   task->window.high = high;
-  task->is_lossy = NAMED(is_float)(in.form) && (minus_zeros || high == ~(WORD)0);
+  task->is_lossy = in.form == FORM_HALF || (NAMED(is_float)(in.form) && (minus_zeros || high == ~(WORD)0));
 }
 
 IMPEL_INLINE void NAMED(to_windows)(const rank_task *task, numbers in, WORD flip) {

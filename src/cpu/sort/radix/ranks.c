@@ -12,7 +12,7 @@ static const uint32_t FLOAT_SIGN = UINT32_C(1) << 31, FLOAT_INFINITY = UINT32_C(
 static const uint64_t DOUBLE_SIGN = UINT64_C(1) << 63, DOUBLE_INFINITY = UINT64_C(0x7ff) << 52;
 
 IMPEL_INLINE size_t form_size(part_form form) {
-  return form == FORM_8_BITS ? 1 : form == FORM_16_BITS ? 2 : form <= FORM_FLOAT ? 4 : 8;
+  return form == FORM_8_BITS ? 1 : form <= FORM_HALF ? 2 : form <= FORM_FLOAT ? 4 : 8;
 }
 
 size_t part_size(const key_part *part) { return form_size(part->form); }
@@ -27,12 +27,20 @@ static bool add_parts(key_layout *layout, const impel_type *type, size_t offset,
     return true;
   }
   if (type->kind == IMPEL_KIND_LONG_DOUBLE || layout->count == MOST_PARTS || offset > UINT16_MAX) return false;
+  if (type->size == 2 * sizeof(uint64_t)) {
+    const size_t high = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? sizeof(uint64_t) : 0;
+    const impel_type *word = type_of_kind(IMPEL_KIND_UINT64);
+    return add_parts(layout, type_is_signed(type) ? type_of_kind(IMPEL_KIND_INT64) : word, offset + high, model,
+                     descending) &&
+           add_parts(layout, word, offset + sizeof(uint64_t) - high, model, descending);
+  }
   static const part_form integers[] = {[1] = FORM_8_BITS, [2] = FORM_16_BITS, [4] = FORM_32_BITS, [8] = FORM_64_BITS};
   const uint64_t sign = UINT64_C(1) << (type->size * CHAR_BIT - 1);
   model.offset = (uint16_t)offset;
   if (type_is_float(type)) {
-    model.form = type->kind == IMPEL_KIND_FLOAT ? FORM_FLOAT : FORM_DOUBLE;
+    model.form = type_is_half(type) ? FORM_HALF : type->kind == IMPEL_KIND_FLOAT ? FORM_FLOAT : FORM_DOUBLE;
     model.flip = descending ? sign : 0;
+    if (type_is_half(type)) model.flip |= (sign - (UINT64_C(1) << (type->number.digits - 1))) << 16;
   } else {
     model.form = integers[type->size];
     model.flip = (type_is_signed(type) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
@@ -53,6 +61,10 @@ void key_layout_of(key_layout *layout, const function *less, const view *table) 
 IMPEL_INLINE uint32_t narrow_rank(part_form form, const char *number, uint32_t flip) {
   if (form == FORM_8_BITS) return *(const uint8_t *)number ^ flip;
   if (form == FORM_16_BITS) return *(const loose16 *)number ^ flip;
+  if (form == FORM_HALF) {
+    const uint32_t half = *(const loose16 *)number ^ flip, size = half & 0x7fff;
+    return size > flip >> 16 ? 0xffff : half & 0x8000 ? 0x8000 - size : 0x8000 + size;
+  }
   const uint32_t bits = *(const loose32 *)number ^ flip;
   if (form == FORM_32_BITS) return bits;
   const uint32_t magnitude = bits & ~FLOAT_SIGN, negative = -(bits >> 31);
@@ -132,6 +144,7 @@ IMPEL_INLINE void run_shape(rank_task *task, const key_part *part, key_shape sha
   switch (part->form) {
   case FORM_8_BITS: run_form(task, part, FORM_8_BITS, shape); break;
   case FORM_16_BITS: run_form(task, part, FORM_16_BITS, shape); break;
+  case FORM_HALF: run_form(task, part, FORM_HALF, shape); break;
   case FORM_32_BITS: run_form(task, part, FORM_32_BITS, shape); break;
   case FORM_FLOAT: run_form(task, part, FORM_FLOAT, shape); break;
   case FORM_64_BITS: run_form(task, part, FORM_64_BITS, shape); break;

@@ -6,10 +6,18 @@
 #include "cpu/sort/integers.h"
 #include "engine.h"
 
-typedef enum part_form { FORM_8_BITS, FORM_16_BITS, FORM_32_BITS, FORM_FLOAT, FORM_64_BITS, FORM_DOUBLE } part_form;
+typedef enum part_form {
+  FORM_8_BITS,
+  FORM_16_BITS,
+  FORM_HALF,
+  FORM_32_BITS,
+  FORM_FLOAT,
+  FORM_64_BITS,
+  FORM_DOUBLE
+} part_form;
 
 typedef struct key_part {
-  uint64_t flip; // the bits to invert for the sign and the direction
+  uint64_t flip; // the bits to invert for the sign and the direction; above a half's, those of its infinity
   part_form form;
   uint16_t offset, key_size;
   const view *table; // if not null, a key is the int64_t position of the element that holds the number
@@ -26,7 +34,7 @@ typedef struct key_layout {
 
 typedef struct rank_bounds {
   uint64_t low, high;
-  bool is_lossy; // a key is -0.0 or a NaN, which its rank does not give back
+  bool is_lossy; // a rank may not give its key back: that is -0.0, a NaN or a half
 } rank_bounds;
 
 static inline rank_bounds join_bounds(rank_bounds a, rank_bounds b) {

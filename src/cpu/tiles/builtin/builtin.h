@@ -11,4 +11,7 @@ const impel_loops *float_loops(function_kind wanted, impel_kind kind);
 // The descending order of a floating kind, in which NaNs are still last.
 const impel_loops *float_descending_loops(impel_kind kind);
 
+// The kinds that follow IMPEL_KIND_LONG_DOUBLE. Of those, only floats have a descending order of their own.
+const impel_loops *other_loops(function_kind wanted, impel_kind kind, bool descending);
+
 #endif

@@ -3,10 +3,9 @@
 #include "core/unrounded.h"
 #include "gpu/engines/parts/rounds.h"
 
-static void bind_terms(program *kernels, const view *in, const void *init, const view *out) {
+static void bind_terms(program *kernels, const view *in, const void *init) {
   bind_view(kernels, "In", in);
   bind_value(kernels, "Init", type_of_kind(IMPEL_KIND_DOUBLE), init);
-  bind_constant(kernels, "DIGITS", out->type->number.digits);
 }
 
 bool launch_exact_sum(launcher *run, const reduce_job *job) {
@@ -14,7 +13,7 @@ bool launch_exact_sum(launcher *run, const reduce_job *job) {
   const bool rounds = job->result->type != unrounded_type();
   program kernels;
   program_begin(&kernels, &file);
-  bind_terms(&kernels, job->in, job->init, job->result);
+  bind_terms(&kernels, job->in, job->init);
   bind_view(&kernels, "Limit", job->in->limit);
   bind_result(run, &kernels, rounds ? job->result : NULL);
   bind_constant(&kernels, "BLOCKS",
@@ -31,7 +30,7 @@ bool launch_exact_segments(launcher *run, const reduce_segments_job *job) {
   static const kernel_file file = {"exact_segments.cu", {"impel_sum_long_segments", "impel_sum_segments"}};
   program kernels;
   program_begin(&kernels, &file);
-  bind_terms(&kernels, job->in, job->init, job->out);
+  bind_terms(&kernels, job->in, job->init);
   bind_view(&kernels, "Out", job->out);
   bind_view(&kernels, "Offsets", job->offsets);
   launch_shape grid = bind_rounds(run, &kernels, FAMILY_EXACT_SEGMENTS, job->in);

@@ -50,7 +50,10 @@ template <class F> struct Swapped : Function<typename F::Result> {
 };
 
 // Integers compute without a sign, and so wrap.
-template <class T> using Wrapping = Either<is_float<T>, T, Either<sizeof(T) == sizeof(u64), u64, u32>>;
+template <class T>
+using Wrapping =
+    Either<is_inexact<T>, T,
+           Either<(sizeof(T) > sizeof(u64)), unsigned __int128, Either<sizeof(T) == sizeof(u64), u64, u32>>>;
 
 template <class T> struct Plus : Function<T, true> {
   static INLINE T apply(Context, T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); }
@@ -58,7 +61,7 @@ template <class T> struct Plus : Function<T, true> {
 template <class T> struct Minus : Function<T> {
   static INLINE T apply(Context, T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); }
 };
-template <class T> struct Times : Function<T, !is_float<T>> {
+template <class T> struct Times : Function<T, !is_inexact<T>> {
   static INLINE T apply(Context, T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); }
 };
 template <class T> struct BitAnd : Function<T, true> {
@@ -71,10 +74,10 @@ template <class T> struct BitXor : Function<T, true> {
   static INLINE T apply(Context, T a, T b) { return T(a ^ b); }
 };
 template <class T> struct LogicalAnd : Function<T, true> {
-  static INLINE T apply(Context, T a, T b) { return T(a && b); }
+  static INLINE T apply(Context, T a, T b) { return converted<T>(a && b); }
 };
 template <class T> struct LogicalOr : Function<T, true> {
-  static INLINE T apply(Context, T a, T b) { return T(a || b); }
+  static INLINE T apply(Context, T a, T b) { return converted<T>(a || b); }
 };
 template <class T> struct Not : Function<bool> {
   static INLINE bool apply(Context, T a) { return !a; }
@@ -98,6 +101,8 @@ struct Hasher {
     hash ^= u64(bits) << 8 * used;
     used += sizeof(T);
   }
+  INLINE void add(unsigned __int128 number) { add(u64(number)), add(u64(number >> 64)); }
+  INLINE void add(__int128 number) { add((unsigned __int128)number); }
 };
 
 // The built-in order and equality follow a layout, which compares the parts of two elements at an offset.

@@ -201,6 +201,7 @@ constexpr double impel_infinity = __builtin_inf(), impel_nan = __builtin_nan("")
 #endif
 
 #include "complex.cuh"
+#include "half.cuh"
 
 template <class T> int impel_isnan(T x) { return x != x; }
 template <class T> int impel_isinf_sign(T x) { return (x == (T)impel_infinity) - (x == -(T)impel_infinity); }

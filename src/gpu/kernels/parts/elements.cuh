@@ -10,8 +10,25 @@ template <bool first, class A, class B> using Either = typename Choice<first, A,
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
-template <class T> constexpr bool is_float = is_same<T, float> || is_same<T, double>;
+template <class T> constexpr int FLOAT_DIGITS = is_same<T, float> ? 24 : is_same<T, double> ? 53 : 0;
+template <int digits> constexpr int FLOAT_DIGITS<impel_half<digits>> = digits;
+template <class T> constexpr bool is_float = FLOAT_DIGITS<T> > 0;
+template <class T> constexpr bool is_complex = false;
+template <class T> constexpr bool is_complex<impel_complex<T>> = true;
+template <class T> constexpr bool is_inexact = is_float<T> || is_complex<T>;
 template <class T> constexpr bool is_large = sizeof(T) > MAX_SMALL_BYTES;
+
+// A number as by C's assignment.
+template <class To, class From> INLINE To converted(From number) {
+  if constexpr (is_complex<To> && is_complex<From>)
+    return number.template as<decltype(To::real_0m)>();
+  else if constexpr (is_complex<To>)
+    return {decltype(To::real_0m)(number), 0};
+  else if constexpr (is_complex<From> && !is_same<To, bool>)
+    return To(number.real_0m);
+  else
+    return To(number);
+}
 
 // How an element that exists already is returned.
 template <class T> using Handed = Either<is_large<T>, const T &, T>;

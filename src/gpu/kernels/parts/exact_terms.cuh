@@ -1,5 +1,5 @@
-// How many threads add to one exact sum. Each keeps a window of exponents in registers, as core/exact_sum.h describes.
-// A window that moves, and a term outside it, go to counters in shared memory.
+// How many threads add to one exact sum. Each adds up a window of exponents in registers, as core/exact_sum.h
+// describes. A window that moves, and a term outside it, go to counters in shared memory.
 #pragma once
 #include "core/exact_sum.h"
 #include "rounds.cuh"
@@ -8,24 +8,24 @@ template <class T> INLINE exact_term term_of(T number) {
   return term_of_bits(bits_as<Unit<sizeof(T)>>(number), format_of_size(sizeof(T)));
 }
 
-// The limbs of the positive terms and of the negative ones, since shared memory adds only 32 bits atomically, and a
-// borrow would run through all of them. Lanes use different copies, which lie in different banks.
+// Shared memory adds only 32 bits atomically. So an addition carries through the few words that it meets, and what is
+// left over, which is seldom anything, waits among the carries. Lanes use different copies, in different banks.
 template <int copies> struct Counters {
-  u32 words[2][EXACT_LIMBS][copies];
+  u32 words[EXACT_LIMBS][copies];
+  int carries[EXACT_LIMBS][copies];
 
-  __noinline__ __device__ void add(u64 magnitude, int position, bool is_negative) {
-    const int shift = position % LIMB_BITS;
-    u32 *word = &words[is_negative][position / LIMB_BITS][lane_index() % copies];
-    const u32 low = u32(magnitude) << shift;
-    u64 rest = (magnitude >> (LIMB_BITS - shift)) + (atomicAdd(word, low) + low < low);
-    while (rest != 0) {
-      word += copies;
-      rest = (rest >> LIMB_BITS) + (atomicAdd(word, u32(rest)) + u32(rest) < u32(rest));
-    }
+  template <int word_count> INLINE void add(exact_term term) {
+    const i64 value = term.is_negative ? -i64(term.magnitude) : i64(term.magnitude);
+    const u32 shift = u32(term.position) % LIMB_BITS, limb = u32(term.position) / LIMB_BITS;
+    const u32 low = u32(value) << shift, copy = lane_index() % copies;
+    i64 rest = (value >> (LIMB_BITS - shift)) + (atomicAdd(&words[limb][copy], low) + low < low);
+#pragma unroll
+    for (int k = 1; k < word_count; k++) rest = (rest + atomicAdd(&words[limb + k][copy], u32(rest))) >> LIMB_BITS;
+    if (rest != 0) atomicAdd(&carries[limb + word_count][copy], int(rest));
   }
 
   INLINE void clear(int thread, int threads) {
-    for (int k = thread; k < 2 * EXACT_LIMBS * copies; k += threads) (&words[0][0][0])[k] = 0;
+    for (int k = thread; k < EXACT_LIMBS * copies; k += threads) (&words[0][0])[k] = (&carries[0][0])[k] = 0;
   }
 
   // Returns one limb of the sum, and clears it.
@@ -34,16 +34,17 @@ template <int copies> struct Counters {
 #pragma unroll 4
     for (int k = 0; k < copies; k++) {
       const int copy = (limb + k) % copies;
-      total += i64(words[0][limb][copy]) - i64(words[1][limb][copy]);
-      words[0][limb][copy] = words[1][limb][copy] = 0;
+      total += i64(words[limb][copy]) + carries[limb][copy];
+      words[limb][copy] = carries[limb][copy] = 0;
     }
     return total;
   }
 };
 
+// All lanes of a warp make each call, and they have one window.
 template <class T, int copies> struct ExactAdder {
-  // A window starts so many binades above the largest term that it has seen.
-  static constexpr int HEADROOM = 6;
+  // A window reaches so many binades above the largest term. It comes down only if that gains more than its slack.
+  static constexpr int HEADROOM = 3, SLACK = 8;
   static constexpr int EXPONENT_SHIFT = sizeof(T) == sizeof(float) ? 24 : 21;
 
   Counters<copies> &counters;
@@ -56,28 +57,30 @@ template <class T, int copies> struct ExactAdder {
   // It grows with the magnitude, and is 0 only for a zero.
   static INLINE u32 key_of(T term) {
     if constexpr (sizeof(T) == sizeof(u32)) return bits_as<u32>(term) << 1;
-    return high_word(term) << 1 | least(bits_as<u32>(term), 1u);
+    return high_word(term) * 2 + least(bits_as<u32>(term), 1u);
   }
   static INLINE u32 high_word(T term) { return bits_as<u32>(term, sizeof(T) - sizeof(u32)); }
 
-  INLINE void spill(exact_term term) {
+  template <int word_count> INLINE void spill(exact_term term) {
     marks |= term.marks;
-    if (term.magnitude != 0) counters.add(term.magnitude, term.position, term.is_negative);
+    if (term.magnitude != 0) counters.template add<word_count>(term);
   }
 
   INLINE void flush() {
-    spill(term_of_integer(upper - count * u64(rounder_bits(unit)), unit));
-    spill(term_of_integer(lower - count * u64(rounder_bits(unit - WINDOW_STEP)), unit - WINDOW_STEP));
+    spill<3>(term_of_integer(upper - count * u64(rounder_bits(unit)), unit));
+    spill<3>(term_of_integer(lower - count * u64(rounder_bits(unit - WINDOW_STEP)), unit - WINDOW_STEP));
     upper = lower = count = 0;
   }
 
-  INLINE void move_window(u32 largest_key) {
+  INLINE void fit_window(u32 own_largest, bool is_full) {
     const float_format format = format_of_size(sizeof(T));
-    const int lowest = lowest_position(format), wanted = unit_above(int(largest_key >> EXPONENT_SHIFT), format);
+    const u32 largest = shuffle(warp_reduce(own_largest, WARP, [](u32 a, u32 b) { return most(a, b); }), 0);
+    const int wanted = unit_above(int(largest >> EXPONENT_SHIFT), format) + HEADROOM;
+    if (!is_full && largest <= greatest_key && wanted >= unit - SLACK) return;
     flush();
-    unit = most<int>(WINDOW_STEP, least<int>(wanted + HEADROOM, HIGHEST_WINDOW_UNIT));
+    unit = most<int>(WINDOW_STEP, least<int>(wanted, HIGHEST_WINDOW_UNIT));
     const int top = least(unit - unit_above(1, format) + 1, largest_exponent_field(format) - 1);
-    const int bottom = unit - WINDOW_STEP - lowest + 1;
+    const int bottom = unit - WINDOW_STEP - lowest_position(format) + 1;
     least_key = bottom > 1 ? u32(bottom) << EXPONENT_SHIFT : 1;
     greatest_key = (u32(top + 1) << EXPONENT_SHIFT) - 1;
   }
@@ -90,14 +93,16 @@ template <class T, int copies> struct ExactAdder {
       smallest = least(smallest, key_of(terms[k]) - 1);
       signs &= high_word(terms[k]);
     }
-    const auto all_fit = [&] { return largest <= greatest_key && smallest >= least_key - 1; };
-    if (!all_fit() || count > WINDOW_TERMS - length) {
-      move_window(largest);
+    const auto all_fit = [&] { return !ballot(largest > greatest_key || smallest < least_key - 1); };
+    const bool is_full = count > WINDOW_TERMS - length;
+    if (is_full || !all_fit()) {
+      fit_window(largest, is_full);
       if (!all_fit()) {
 #pragma unroll
         for (int k = 0; k < length; k++) {
-          if (key_of(terms[k]) >= least_key && key_of(terms[k]) <= greatest_key) continue;
-          spill(term_of(terms[k]));
+          const T term = bits_as<T>(disguised(bits_as<Unit<sizeof(T)>>(terms[k]))); // so that no key is kept for this
+          if (key_of(term) >= least_key && key_of(term) <= greatest_key) continue;
+          spill<sizeof(T) / sizeof(u32) + 1>(term_of(term));
           terms[k] = 0;
         }
       }
@@ -142,8 +147,8 @@ template <int copies> INLINE void add_counters(exact_sum *sum, Counters<copies> 
 // A carry in the counters may have reached the next pair of limbs.
 INLINE u64 with_carries(u64 marks) { return marks | (marks << 1 & MARKS_OF_LIMBS); }
 
-// Adds Init, and rounds to a number of so many digits.
-template <class Init, class T, int digits> INLINE T take_rounded(Context context, exact_sum &sum) {
+// Adds Init, and rounds.
+template <class Init, class T> INLINE T take_rounded(Context context, exact_sum &sum) {
   if constexpr (is_present<Init>) exact_add(&sum, term_of(Init::read(context)));
-  return bits_as<T>(exact_take(&sum, float_format{digits, 8 * sizeof(T)}));
+  return bits_as<T>(exact_take(&sum, float_format{FLOAT_DIGITS<T>, 8 * sizeof(T)}));
 }

@@ -122,10 +122,10 @@ template <class F, class... Inputs> struct Map : Computed<Map<F, Inputs...>, typ
 
 template <class T, class Child> struct Convert : Computed<Convert<T, Child>, T, Child> {
   using Inner = typename Child::Element;
-  static INLINE T make(Context, Inner inner) { return T(inner); }
-  static INLINE void write(Context context, i64 i, T element) { Child::write(context, i, Inner(element)); }
+  static INLINE T make(Context, Inner inner) { return converted<T>(inner); }
+  static INLINE void write(Context context, i64 i, T element) { Child::write(context, i, converted<Inner>(element)); }
   template <int length> static INLINE void write_pack(Context context, i64 i, const Pack<T, length> &pack) {
-    write_changed_pack<Child>(context, i, pack, [](T element) { return Inner(element); });
+    write_changed_pack<Child>(context, i, pack, [](T element) { return converted<Inner>(element); });
   }
 };
 

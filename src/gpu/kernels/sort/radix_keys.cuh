@@ -9,7 +9,7 @@ constexpr int KEYS_PER_LINE = 128 / sizeof(Bits); // of the cache
 constexpr int CODE_BITS = 8 * sizeof(Code);
 constexpr Code LAST_CODE = Bits(~Code(0));
 constexpr Code SIGN_BIT = LAST_CODE / 2 + 1;
-constexpr bool IS_SIGNED = KeyType(-1) < KeyType(0);
+constexpr bool IS_SIGNED = Either<is_float<KeyType>, float, KeyType>(-1) < 0;
 constexpr Code FLIPPED_BITS = (IS_SIGNED ? SIGN_BIT : 0) ^ (DESCENDING ? LAST_CODE : 0);
 
 // A negative float ascends as its magnitude descends.
@@ -21,7 +21,7 @@ INLINE Bits decode(Code code) { return Bits(flip_negative(code ^ FLIPPED_BITS));
 INLINE bool is_minus_zero(Code code) { return is_float<KeyType> && code == encode(Bits(SIGN_BIT)); }
 
 INLINE bool is_nan(Code code) {
-  constexpr Code infinity = Code(sizeof(Bits) == sizeof(float) ? 0x7f800000 : 0x7ff0000000000000);
+  constexpr Code infinity = SIGN_BIT - (Code(1) << (FLOAT_DIGITS<KeyType>)) / 2;
   constexpr Code first_number = SIGN_BIT - 1 - infinity, last_number = SIGN_BIT + infinity;
   return is_float<KeyType> && code - first_number > last_number - first_number;
 }

@@ -35,6 +35,8 @@ PROBE(rounded,
   const double complex z = 0.1 * i + 0.7 * I, w = 3 - 1e3 * i * I;
   NOTE_BOTH(z / w); NOTE_BOTH(1 / z); NOTE(cabs(z)); NOTE(carg(z)); NOTE_BOTH(cexp(z)); NOTE_BOTH(clog(w));
   NOTE_BOTH(csqrt(z)); NOTE_BOTH(csqrt(i)); NOTE_BOTH(z * 1e300 / (w * 1e300));
+  NOTE_BOTH(csin(z)); NOTE_BOTH(ccos(z)); NOTE_BOTH(ctan(z)); NOTE_BOTH(csinh(z)); NOTE_BOTH(ccosh(z)); NOTE_BOTH(ctanh(z));
+  NOTE_BOTH(cpow(z, 0.3 + z));
 );
 // clang-format on
 

@@ -94,6 +94,21 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   return result;
 }
 
+// What PTX's cvt does between floats and those of 16 bits.
+inline float emulated_widen_half(unsigned short bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  const float size = exponent == 31 ? (fraction ? __builtin_nanf("") : __builtin_inff())
+                     : exponent     ? ldexpf(1024 + fraction, exponent - 25)
+                                    : ldexpf(fraction, -24);
+  return bits >> 15 ? -size : size;
+}
+inline unsigned short emulated_narrow_float(float number) {
+  if (isnan(number)) return 0x7fff;
+  const float size = fminf(fabsf(number), 0x1p16f);
+  const int exponent = ilogbf(fmaxf(size, 0x1p-14f));
+  return signbit(number) << 15 | (((exponent + 14) << 10) + (int)rintf(ldexpf(size, 10 - exponent)));
+}
+
 #define __float_as_int emulated::bits_as<int, float>
 #define __float_as_uint emulated::bits_as<unsigned, float>
 #define __int_as_float emulated::bits_as<float, int>
