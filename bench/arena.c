@@ -13,8 +13,8 @@
 const char *const backend_names[BACKEND_COUNT] = {[GPU] = "gpu", [CPU] = "cpu"};
 
 static const char *const module_names[BACKEND_COUNT][MAX_MODULES] = {
-    [GPU] = {"cub", "thrust_cuda"},
-    [CPU] = {"vqsort", "ips4o", "serial", "thrust_tbb", "thrust_omp", "par_unseq", "gnu_parallel"},
+    [GPU] = {"cub", "cub_numbers", "thrust_cuda"},
+    [CPU] = {"vqsort", "ips4o", "serial", "sums", "thrust_tbb", "thrust_omp", "par_unseq", "gnu_parallel"},
 };
 
 double now_us(void) {

@@ -47,6 +47,11 @@ static const bench_case targets[] = {
     {"merge_u32", MERGE, U32, RANDOM, .sizes = {AT(28), AT(24)}},
     {"set_union_u32", SET_UNION, U32, RANDOM, .sizes = {AT(28)}},
     {"lower_bound_u32", LOWER_BOUND, U32, RANDOM, .sizes = {AT(28), AT(24)}},
+    {"exact_sum_f32", EXACT_SUM, F32, SPREAD, .sizes = {AT(28), AT(24)}, .only_peer = {"CUB", "inexact"}},
+    {"exact_sum_f64", EXACT_SUM, F64, SPREAD, .sizes = {AT(28), AT(24)}, .only_peer = {"CUB", "inexact"}},
+    {"sort_f16", SORT, F16, NORMAL, .sizes = {AT(28)}},
+    {"sort_u128", SORT, U128, RANDOM, .sizes = {AT(26)}},
+    {"reduce_bf16", WIDENING_SUM, BF16, RANDOM, .sizes = {AT(28)}},
     {"copy_pageable_to_device", UPLOAD, F32, RANDOM, .sizes = {AT(28)}},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "peer.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef enum distribution {
   AS_THE_CASE_SAYS,
@@ -30,6 +31,7 @@ typedef enum distribution {
   PERMUTATION,   // Each index once, scattered.
   EVEN_OFFSETS,
   POWER_LAW_OFFSETS,
+  SPREAD, // Floats of either sign, spread evenly over the 30 binades from 1 up.
 } distribution;
 
 typedef struct recipe {
@@ -43,10 +45,13 @@ typedef struct recipe {
 static inline ON_BOTH size_t element_size(element_type type) {
   switch (type) {
   case U8: return 1;
+  case F16:
+  case BF16:
   case U16: return 2;
   case U64:
   case F64:
   case AFFINE: return 8;
+  case U128:
   case RECORD16: return 16;
   case RECORD32: return 32;
   default: return 4;
@@ -71,6 +76,7 @@ static inline ON_BOTH double real_at(const recipe *how, int64_t i) {
   const float two_pi = 6.2831853F;
   switch (how->shape) {
   case NORMAL: return sqrt(-2 * log(unit_interval(bits))) * cosf(two_pi * (float)unit_interval(scramble(bits)));
+  case SPREAD: return ldexp(bits % 2 ? 1 + unit_interval(bits) : -1 - unit_interval(bits), (int)(scramble(bits) % 30));
   case EXPONENTIAL: return -log(unit_interval(bits));
   default: return how->type == F32 ? (double)(int64_t)(bits >> 40) / 0x1p24 : unit_interval(bits);
   }
@@ -134,12 +140,28 @@ static inline ON_BOTH uint64_t integer_at(const recipe *how, int64_t i) {
   }
 }
 
+// Cuts off the last digits of a number below 2^16.
+static inline ON_BOTH uint16_t half_bits(element_type type, float number) {
+  uint32_t bits = 0;
+  memcpy(&bits, &number, sizeof bits);
+  if (type == BF16) return (uint16_t)(bits >> 16);
+  const uint32_t size =
+      fabsf(number) < 0x1p-14F ? (uint32_t)(fabsf(number) * 0x1p24F) : (bits << 1 >> 14) - (112 << 10);
+  return (uint16_t)(bits >> 31 << 15 | size);
+}
+
 static inline ON_BOTH void write_element(void *array, const recipe *how, int64_t i) {
   switch (how->type) {
   case U8: ((uint8_t *)array)[i] = (uint8_t)integer_at(how, i); break;
   case U16: ((uint16_t *)array)[i] = (uint16_t)integer_at(how, i); break;
   case I32:
   case U32: ((uint32_t *)array)[i] = (uint32_t)integer_at(how, i); break;
+  case F16:
+  case BF16: ((uint16_t *)array)[i] = half_bits(how->type, (float)real_at(how, i)); break;
+  case U128:
+    ((uint64_t *)array)[2 * i] = random_bits(~how->seed, i);
+    ((uint64_t *)array)[2 * i + 1] = integer_at(how, i);
+    break;
   case F32: ((float *)array)[i] = (float)real_at(how, i); break;
   case F64: ((double *)array)[i] = real_at(how, i); break;
   case AFFINE: {

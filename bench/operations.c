@@ -39,6 +39,9 @@ const impel_type *impel_type_for(element_type type) {
   case U64: return impel_type_of(uint64_t);
   case F32: return impel_type_of(float);
   case F64: return impel_type_of(double);
+  case F16: return impel_type_of(impel_float16);
+  case BF16: return impel_type_of(impel_bfloat16);
+  case U128: return impel_type_of(__uint128_t);
   case AFFINE: return impel_type_of(affine);
   case RECORD16: return impel_type_of(record16);
   case RECORD32: return impel_type_of(record32);
@@ -79,6 +82,11 @@ static impel_status sort(impel_job *job) {
   if (job->type == RECORD16) return impel_sort(job->out[0], .less = by_key16);
   if (job->type == RECORD32) return impel_sort(job->out[0], .less = by_key32);
   return impel_sort(job->out[0]);
+}
+
+static impel_status exact_sum(impel_job *job) {
+  if (job->type == F64) return impel_reduce(&job->wide_sum, job->in[0], .op = impel_exact_plus);
+  return impel_reduce(&job->sum, job->in[0], .op = impel_exact_plus);
 }
 
 static impel_status minmax(impel_job *job) {
@@ -171,6 +179,8 @@ CALL(segmented_scan, impel_inclusive_scan(job->out[0], job->in[0], .segments = j
 const operation_shape operations[OPERATION_COUNT] = {
     [TRANSFORM] = {transform, .in = {DATA, DATA}, .out = {DATA}},
     [REDUCE] = {reduce, .in = {DATA}, .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
+    [WIDENING_SUM] = {reduce, .in = {DATA}, .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
+    [EXACT_SUM] = {exact_sum, .in = {DATA}, .scratch = A_SLIVER},
     [DOT] = {dot, .in = {DATA, DATA}, .tolerance = SUM_TOLERANCE, .scratch = A_SLIVER},
     [ARGMAX] = {argmax, .in = {DATA}},
     [SCAN] = {scan, .in = {DATA}, .out = {DATA}, .tolerance = SCAN_TOLERANCE, .scratch = A_SLIVER},

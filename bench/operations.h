@@ -32,6 +32,7 @@ typedef struct impel_job {
   int64_t length, parameter;
   size_t count;
   float sum;
+  double wide_sum; // takes the place of `sum` where the elements are doubles
 } impel_job;
 
 typedef struct operation_shape {

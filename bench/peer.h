@@ -13,11 +13,26 @@
 #endif
 
 // Raise it with any change to this file, so that the runner refuses modules that were built before. A new last
-// operation needs none: an older module just lacks it.
+// operation or element type needs none: an older module just lacks it.
 enum { PEER_INTERFACE = 2 };
 
 // Peers treat I32 as U32: it is used only where the sign makes no difference, and their sums must wrap too.
-typedef enum element_type { NO_ELEMENT, U8, U16, I32, U32, U64, F32, F64, AFFINE, RECORD16, RECORD32 } element_type;
+typedef enum element_type {
+  NO_ELEMENT,
+  U8,
+  U16,
+  I32,
+  U32,
+  U64,
+  F32,
+  F64,
+  AFFINE,
+  RECORD16,
+  RECORD32,
+  F16,
+  BF16,
+  U128
+} element_type;
 
 // operations.c gives the arrays of each, and Impel's call.
 typedef enum operation {
@@ -73,6 +88,8 @@ typedef enum operation {
   UPPER_BOUND,
   SORT_ZIP,
   SEGMENTED_SCAN,
+  EXACT_SUM,
+  WIDENING_SUM,
   OPERATION_COUNT
 } operation;
 

@@ -163,7 +163,7 @@ peer_outcome trial_run(trial *self, const peer *runner, bool is_first, int repea
                             .in = {self->in[0].view, self->in[1].view},
                             .out = {self->out[0].view, self->out[1].view}};
   self->ours.count = 0;
-  self->ours.sum = 0;
+  self->ours.wide_sum = self->ours.sum = 0;
   peer_outcome outcome = PEER_DONE;
   impel_status (*const times_itself)(trial *, double *) = self->what->is_streamed ? streamed_run
                                                           : self->what->is_queued ? queued_run
@@ -178,7 +178,7 @@ peer_outcome trial_run(trial *self, const peer *runner, bool is_first, int repea
   if (runner != NULL || !times_itself) *time_us = (now_us() - start) / repeats;
   if (runner == NULL) {
     self->answer.count = (int64_t)self->ours.count;
-    self->answer.sum = self->ours.sum;
+    self->answer.sum = self->what->type == F64 ? self->ours.wide_sum : self->ours.sum;
   }
   if (outcome == PEER_FAILED) fail(self, "%s", runner == NULL ? impel_last_error() : "the peer failed");
   return outcome;
@@ -245,7 +245,7 @@ bool trial_check(trial *self) {
   if (seen->count != expected->count)
     return fail(self, "the count or position is %" PRId64 ", not %" PRId64, seen->count, expected->count);
   if (!is_close(seen->sum, expected->sum, self->shape->tolerance))
-    return fail(self, "the sum is %.9g, not %.9g", seen->sum, expected->sum);
+    return fail(self, "the sum is %.17g, not %.17g", seen->sum, expected->sum);
   if (!put_in_order(self)) return false;
   for (int k = 0; k < JOB_ARRAYS && self->out[k].view.data != NULL; k++)
     if (!check_output(self, k)) return false;

@@ -1,5 +1,5 @@
 // CUB, with its scratch allocated beforehand and its counts written straight to pinned host memory.
-#include "common.h"
+#include "cub_calls.cuh"
 
 #include <cub/cub.cuh>
 #include <cub/device/device_topk.cuh>
@@ -9,55 +9,14 @@
 #include <thrust/iterator/zip_iterator.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace {
-
-void check(cudaError_t error) {
-  if (error == cudaSuccess) return;
-  cudaGetLastError();
-  throw std::runtime_error(cudaGetErrorString(error));
-}
-
-// Device memory that only grows, so that a timed run allocates nothing.
-struct buffer {
-  void *data = nullptr;
-  size_t bytes = 0;
-
-  template <class T> T *hold(size_t length) {
-    if (length * sizeof(T) > bytes) {
-      check(cudaFree(data));
-      *this = {};
-      check(cudaMalloc(&data, length * sizeof(T)));
-      bytes = length * sizeof(T);
-    }
-    return static_cast<T *>(data);
-  }
-};
-
-buffer scratch, spare_keys, spare_values;
 
 struct host_answer {
   int count;
   int64_t position;
   float sum;
 } * answer;
-
-// Runs one of CUB's two-step calls to completion. Only a job's first run asks for the size.
-template <class Call> void complete(const peer_job &job, Call call) {
-  if (answer == nullptr) check(cudaMallocHost(&answer, sizeof *answer));
-  size_t bytes = 0;
-  if (job.is_first) {
-    check(call(nullptr, bytes));
-    scratch.hold<char>(bytes + 1);
-  }
-  bytes = scratch.bytes;
-  check(call(scratch.data, bytes));
-  check(cudaStreamSynchronize(nullptr));
-}
-
-#define COMPLETE(function, ...) \
-  complete(job, [&](void *storage, size_t &bytes) { return cub::function(storage, bytes, __VA_ARGS__); })
 
 template <class T> cub::DoubleBuffer<T> with_spare(typed_array<T> array, buffer &spare) {
   return {array.begin, spare.hold<T>(array.length)};
@@ -142,6 +101,7 @@ void histogram(peer_job &job) {
 }
 
 bool run(peer_job &job) {
+  if (answer == nullptr) check(cudaMallocHost(&answer, sizeof *answer));
   const arrays<float> f(job);
   const arrays<uint32_t> u(job);
   const arrays<uint32_t, float> keyed(job);
