@@ -7,9 +7,6 @@
 #include <impel/detail/declare.h>
 #include <impel/detail/loops.h>
 
-// a < b with NaNs last. It has no branch, so that it vectorises.
-#define GOES_BEFORE(a, b) (((a) == (a)) & !((b) <= (a)))
-
 // The function `name`, from `a` and `b` of type `T` to `result` as an `R`.
 #define DEFINE_STEP(name, R, T, result)                                                                   \
   typedef char name##_impel_captures;                                                                     \

@@ -77,6 +77,9 @@ IMPEL_INLINE void impel_first_extreme_loop(impel_tile *shared, impel_pairing wit
   with.assign(tile.out, &found);
 }
 
+// a < b with NaNs last. It has no branch, so that it vectorises.
+#define GOES_BEFORE(a, b) (((a) == (a)) & !((b) <= (a)))
+
 #define DEFINE_FOR_KIND(kind, T, fold, extreme_fold, sum_scans)                    \
   DEFINE_OPERATOR(plus_##kind, T, a + b, fold, sum_scans)                          \
   DEFINE_OPERATOR(times_##kind, T, (a * b), fold, CHAINED)                         \

@@ -20,12 +20,12 @@
 // clang-format on
 
 // `get` and `put` convert to and from the type that computes.
-#define DEFINE_ARITHMETIC(name, T, get, put)                        \
-  PLAIN_OPERATOR(plus_##name, T, put(get(a) + get(b)))              \
-  PLAIN_OPERATOR(times_##name, T, put((get(a) * get(b))))           \
-  PLAIN_OPERATOR(and_##name, T, put((get(a) != 0) & (get(b) != 0))) \
-  PLAIN_OPERATOR(or_##name, T, put((get(a) != 0) | (get(b) != 0)))  \
-  PLAIN_MAP(minus_##name, T, T, put(get(a) - get(b)))               \
+#define DEFINE_ARITHMETIC(name, T, get, put)                     \
+  PLAIN_OPERATOR(plus_##name, T, put(get(a) + get(b)))           \
+  PLAIN_OPERATOR(times_##name, T, put((get(a) * get(b))))        \
+  PLAIN_OPERATOR(and_##name, T, put(get(a) != 0 && get(b) != 0)) \
+  PLAIN_OPERATOR(or_##name, T, put(get(a) != 0 || get(b) != 0))  \
+  PLAIN_MAP(minus_##name, T, T, put(get(a) - get(b)))            \
   PLAIN_MAP(equal_##name, bool, T, get(a) == get(b))
 
 #define DEFINE_ORDER(name, T, get, before)                      \
@@ -37,9 +37,11 @@
   IMPEL_INLINE float get_##name(uint16_t bits) { return impel_from_##name((impel_##name){bits}); } \
   IMPEL_INLINE uint16_t put_##name(float number) { return impel_to_##name(number).bits; }          \
   DEFINE_ARITHMETIC(name, uint16_t, get_##name, put_##name)                                        \
-  DEFINE_ORDER(name, uint16_t, get_##name, GOES_BEFORE)                                            \
-  PLAIN_MAP(greater_##name, bool, uint16_t, GOES_BEFORE(-get_##name(a), -get_##name(b)))
+  DEFINE_ORDER(name, uint16_t, get_##name, goes_before)                                            \
+  PLAIN_MAP(greater_##name, bool, uint16_t, goes_before(-get_##name(a), -get_##name(b)))
 
+// NaNs go last.
+IMPEL_INLINE bool goes_before(float a, float b) { return a == a && !(b <= a); }
 #define IS_BELOW(a, b) ((a) < (b))
 
 IMPEL_BEGIN_SHARED_CODE

@@ -27,7 +27,7 @@ static const struct {
     {FAMILY_REDUCE_RUNS, ANY, ANY, {128, 120, 2, 0, 1}},
     {FAMILY_REDUCE_SEGMENTS, HOPPER, ANY, {256, 208, 2, 0, 1}},
     {FAMILY_REDUCE_SEGMENTS, ANY, ANY, {128, 144, 2, 0, 1}},
-    {FAMILY_EXACT_SUM, ANY, ANY, {256, 128, 3, 0, 4}},
+    {FAMILY_EXACT_SUM, ANY, ANY, {256, 128, 3, 0, 8}},
     {FAMILY_EXACT_SEGMENTS, ANY, ANY, {256, 64, 4, 0, 1}},
 };
 
