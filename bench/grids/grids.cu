@@ -263,13 +263,15 @@ void pagerank(problem *job) {
 
 } // namespace
 
+// clang-format off
 extern "C" __attribute__((visibility("default"))) const contender cuda_contenders[] = {
     {"floor", "cudaMemcpy", copy_bytes},
     {"column_sums", "kernel", column_sums},
     {"row_sums_16", "kernel", row_sums},
 #if CUB_VERSION >= 300100
     {"row_sums_16", "CUB", row_sums_by_cub},
-#endif{"column_scan", "kernel", column_scan },
+#endif
+    {"column_scan", "kernel", column_scan},
     {"transpose", "kernel", transpose},
     {"jacobi", "kernel", jacobi},
     {"stencil_3d", "kernel", stencil},
@@ -277,5 +279,6 @@ extern "C" __attribute__((visibility("default"))) const contender cuda_contender
     {"nbody", "kernel", nbody},
     {"bfs", "kernel", search},
     {"pagerank", "cuSPARSE", pagerank},
-    {}, // the end
+    {},
 };
+// clang-format on
