@@ -49,7 +49,7 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
   const bool is_sorted = has_bucket && Classifier(region.map, nullptr).holds_one_value(rows, bucket);
 
   const u64 start = region.begin + sum_before_compactly(length);
-  if (has_bucket) rows.bucket_starts()[bucket] = starts[bucket] = start;
+  if (has_bucket) starts[bucket] = start;
   if (bucket == 0) starts[rows.buckets] = region.begin + region.length;
   __syncthreads();
 
@@ -59,7 +59,10 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
   for (int step = is_short && !is_done ? MAX_BUCKETS / 2 : 0; step > 0; step /= 2)
     if (end + step <= rows.buckets && starts[end + step] - start <= u64(job.joined_length)) end += step;
 
-  if (!is_on_walk(end, rows.buckets) || is_done) return;
+  const bool opens_run = is_on_walk(end, rows.buckets);
+  const u32 run = sum_before_compactly(u32(opens_run)) + opens_run - 1;
+  if (has_bucket) rows.bucket_starts()[bucket] = bits_as<u64>(BucketStart{start, run, opens_run});
+  if (!opens_run || is_done) return;
   if (is_short || is_sorted)
     add_pieces(job, start, starts[end] - start, side);
   else

@@ -6,6 +6,11 @@
 #include "parts/context.cuh"
 #include "radix_rank.cuh"
 
+// Buckets that join in one piece need not be kept apart, so a tile stores them as one run. Longer runs store faster.
+struct BucketStart {
+  u64 position : 47, run : 16, opens_run : 1;
+};
+
 // A region's rows in the table: the buckets' starts, the map's guides, one for each chunk, one for each group of chunks
 // if there are several, and a narrow one for each tile.
 struct Rows {

@@ -81,10 +81,11 @@ INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys,
   }
 }
 
-// Where each bucket's keys are in the stage, and where they go.
+// Where each run's keys are in the stage, and where they go.
 struct Runs {
   i64 slot_to_position[MAX_BUCKETS];
   int ends[MAX_BUCKETS];
+  u32 skipped[MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
 };
 
 // The steps that most runs take go together, except in a long input, whose memory takes stores in bursts more slowly.
@@ -135,7 +136,7 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   const u32 *counts = in_global_memory(tile.counts) + bucket;
   const u32 before_tile = has_bucket && !tile.opens_chunk ? counts[-rows.buckets] : 0;
   const u32 with_tile = has_bucket ? *counts : 0;
-  const u64 start = has_bucket ? rows.bucket_starts()[bucket] : 0;
+  const auto start = bits_as<BucketStart>(has_bucket ? rows.bucket_starts()[bucket] : 0);
   const u64 before_chunk = has_bucket ? in_global_memory(tile.before_chunk)[bucket] : 0;
   const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
@@ -144,11 +145,14 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
       index + job.tiles_ahead < job.totals->rounds[job.round].tiles)
     prefetch_tile(job, job.tiles[index + job.tiles_ahead]);
 
+  if (bucket < MAX_BUCKETS) runs.ends[bucket] = tile.length, runs.skipped[bucket] = 0;
   const u32 count = with_tile - before_tile, first_slot = sum_before(count);
-  const u64 position = start + before_group + before_chunk + before_tile;
-  if (bucket < MAX_BUCKETS)
-    runs.slot_to_position[bucket] = position - first_slot, runs.ends[bucket] = first_slot + count;
+  const u64 before = before_group + before_chunk + before_tile;
+  if (start.opens_run) runs.slot_to_position[start.run] = start.position + before - first_slot;
+  if (start.opens_run && start.run > 0) runs.ends[start.run - 1] = first_slot;
+  if (has_bucket && !start.opens_run) atomicAdd(&runs.skipped[start.run], u32(before));
   group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
+  if (bucket < MAX_BUCKETS) runs.slot_to_position[bucket] += runs.skipped[bucket];
   await_copies();
   __syncthreads();
   store_runs(stage, runs, tile.length, to);
