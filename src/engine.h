@@ -53,6 +53,7 @@ typedef enum operand_role {
 // `out` is evaluated. `out` is null if `in` is an effect, and may be a leaf of `in` or `mask`, element for element.
 typedef struct copy_job {
   const view *out, *in, *mask;
+  bool unless_faulted; // a GPU's stream goes on after a fault, and this job then writes nothing
 } copy_job;
 #define copy_OPERANDS(X, job) X(job, in, ROLE_ELEMENTS) X(job, out, ROLE_ELEMENTS) X(job, mask, ROLE_ELEMENTS)
 
@@ -162,7 +163,7 @@ enum { MAX_SORTED_BYTES = 64, SPARE_ALIGNMENT = 256 };
 // and their elements take at most MAX_SORTED_BYTES. `offsets` is null, or as above and contiguous, or the conversion of
 // contiguous integers if the back end `sorts_by_converted_offsets`.
 // With `table`, which is stored and has elements of any size, `keys` are valid int64_t positions in it, and
-// `less` compares the table's elements. A fault or an inconsistent order may lose elements.
+// `less` compares the table's elements. An inconsistent order loses no element, but a fault may.
 // A spare that is not null is scratch for the engine to use before it allocates: room for all the keys, or all the
 // values, a second time. It starts and ends at multiples of SPARE_ALIGNMENT.
 typedef struct sort_job {

@@ -40,7 +40,8 @@ static inline bool job_is_empty(const any_job *job) {
 }
 
 static inline bool job_copies_bytes(const copy_job *job) {
-  return !job->mask && job->out && view_is_contiguous(job->in) && view_is_contiguous(job->out) && !job->in->limit;
+  return !job->mask && !job->unless_faulted && job->out && view_is_contiguous(job->in) &&
+         view_is_contiguous(job->out) && !job->in->limit;
 }
 
 bool job_run_empty(const backend *engines, struct work *work, const any_job *job);

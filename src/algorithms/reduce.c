@@ -3,6 +3,7 @@
 #include "algorithms/exact_sum.h"
 #include "algorithms/segments.h"
 #include "algorithms/sort/sort.h"
+#include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
 
 #define NEEDS_INIT \
@@ -93,6 +94,7 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   if (!op) open_exact_sums(c, total_room, data);
   allow_in_place(c, 0, 3);
   allow_in_place(c, 1, 4);
+  refuse_lossy_move(c, label_room, labels);
 
   if (!call_start(c) || (less && !check_order(c, labels, less, WHOLE_RANGE))) return call_end(c);
   WITH_REHEARSALS (c, labels, data) {

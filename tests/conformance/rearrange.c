@@ -151,6 +151,7 @@ TEST(other_moves_through_a_cast_are_refused) {
   REFUSED(impel_swap(stored, impel_cast(double, numbers)), TYPE, "stored in different types");
   REFUSED(impel_unique(whole, &count, whole), TYPE, "`whole`", "conversion");
   REFUSED(impel_run_length_encode(whole, numbers, &count, whole), TYPE, "conversion");
+  REFUSED(impel_reduce_by_key(whole, numbers, &count, whole, numbers), TYPE, "conversion");
   REFUSED(impel_partition_copy(numbers, whole, &count, whole, is_even), TYPE, "conversion");
   EXPECT_LIST(double, stored, 1.5, 1.25);
   OK(impel_unique(numbers, &count, whole));

@@ -311,6 +311,8 @@ TEST(conversions_inside_views_drop_nothing) {
   OK(impel_sort(impel_cast(double, impel_permute(impel_cast(int, numbers), LIST(int, 0, 2, 3))),
                 .segments = LIST(int, 0, 2, 3)));
   EXPECT_LIST(double, numbers, 1.25, 9.5, 2.5, 0.5);
+  OK(impel_sort(impel_shaped(impel_cast(int, numbers), 2, 2), .axis = 0));
+  EXPECT_LIST(double, numbers, 1.25, 0.5, 2.5, 9.5);
 }
 
 TEST(a_broken_order_stays_inside_the_range) {

@@ -14,6 +14,7 @@ static tuning bind_copy(program *kernels, const copy_job *job, int compute_capab
   bind_view(kernels, "In", job->in);
   bind_view(kernels, "Mask", job->mask);
   bind_constant(kernels, "THREADS", shape.threads);
+  bind_constant(kernels, "UNLESS_FAULTED", job->unless_faulted);
   bind_view(kernels, "Limit", job->in->limit);
   return shape;
 }
@@ -50,7 +51,8 @@ bool gpu_copy(struct work *work, const copy_job *job) {
   launcher run;
   if (!launcher_begin(&run, work)) return false;
   transposition turned;
-  if (job->out && !job->mask && find_transposition(&turned, job->out, job->in) && gpu_can_transpose(&turned))
+  if (job->out && !job->mask && !job->unless_faulted && find_transposition(&turned, job->out, job->in) &&
+      gpu_can_transpose(&turned))
     return launcher_end(&run, gpu_transpose(&run, &turned));
   // Numbers that only move share one kernel among the types of their size.
   view out_room[2], in_room[2];

@@ -289,6 +289,33 @@ TEST(events_fork_and_join_a_capture) {
   CUDA(cuGraphExecDestroy(instance));
 }
 
+IMPEL_LESS_WITH(by_entry, (impel_span table;), (int32_t a, int32_t b),
+                { return impel_at(int32_t, env.table, a) < impel_at(int32_t, env.table, b); });
+
+TEST(a_sort_that_faults_in_a_replay_changes_nothing) {
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range numbers = LIST(int32_t, 7, 5, 6), indices = LIST(int32_t, 0, 1, 3);
+  for (int by_order = 0; by_order < 2; by_order++) {
+    begin_capture(queue);
+    OK(by_order ? impel_sort(indices, .less = impel_bind(by_entry, impel_span_of(numbers)), .queue = queue)
+                : impel_sort(impel_permute(numbers, indices), .queue = queue));
+    cuda_graph instance = end_capture(impel_queue_stream(queue));
+    OK(impel_copy(numbers, LIST(int32_t, 7, 5, 6)));
+    OK(impel_set(indices, 2, 3));
+    CUDA(cuGraphLaunch(instance, impel_queue_stream(queue)));
+    REFUSED(impel_queue_wait(queue), BOUNDS, "the queued impel_sort");
+    EXPECT_LIST(int32_t, numbers, 7, 5, 6);
+    EXPECT_LIST(int32_t, indices, 0, 1, 3);
+    OK(impel_set(indices, 2, 2));
+    replay(instance, queue);
+    if (by_order)
+      EXPECT_LIST(int32_t, indices, 1, 2, 0);
+    else
+      EXPECT_LIST(int32_t, numbers, 5, 6, 7);
+    CUDA(cuGraphExecDestroy(instance));
+  }
+}
+
 TEST(a_fault_in_a_replay_names_the_captured_call) {
   impel_queue *queue = test_queue(FIRST);
   const impel_range table = LIST(int32_t, 50, 60), index = LIST(int32_t, 2), out = ROOM(int32_t, 1);
