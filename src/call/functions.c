@@ -22,6 +22,7 @@ static const char *const builtin_names[] = {[FUNCTION_PLUS] = "impel_plus",
                                             [FUNCTION_EQUAL] = "==",
                                             [FUNCTION_NOT] = "!",
                                             [FUNCTION_HASH] = "the built-in hash",
+                                            [FUNCTION_PROBE] = "impel_lookup",
                                             [FUNCTION_LOOKUP] = "impel_lookup"};
 
 const char *function_name(const function *named) {

@@ -24,6 +24,9 @@ typedef enum function_kind {
   FUNCTION_EQUAL, // gives bool. C's ==; structs go field by field
   FUNCTION_NOT,   // bool to bool
   FUNCTION_HASH,  // one key to the uint64_t of core/key_code.h
+  // A hash to its position in the buckets that are the captures of parts[0]. That function does the same, but a CPU has
+  // a faster way for many hashes at once.
+  FUNCTION_PROBE,
   // A hash and its key to an int64_t. parts[0] maps the hash and the turns 0, 1, ... to an impel_candidate. The result
   // is the position of the first that is -1, or whose key is the same under parts[1], an equality or a built-in order.
   FUNCTION_LOOKUP,
@@ -40,7 +43,7 @@ typedef struct function {
   const impel_type *parameters[IMPEL_MAX_INPUTS];
   const user_function *user;
   void *captures; // the call's own copy, if it has any; aligned to 16, and never null for a user's function
-  const struct function *parts[2]; // of a lookup
+  const struct function *parts[2]; // of a probe or a lookup
 } function;
 
 static inline bool function_may_round(const function *op) {
@@ -48,7 +51,9 @@ static inline bool function_may_round(const function *op) {
          !type_is_exact(op->result);
 }
 
-static inline int part_count(const function *whole) { return whole->kind == FUNCTION_LOOKUP ? 2 : 0; }
+static inline int part_count(const function *whole) {
+  return whole->kind == FUNCTION_LOOKUP ? 2 : whole->kind == FUNCTION_PROBE;
+}
 
 // The type in which a built-in operator maps elements of these two types.
 static inline const impel_type *builtin_operand_type(const impel_type *a, const impel_type *b) {

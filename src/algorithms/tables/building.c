@@ -123,6 +123,8 @@ IMPEL_MAP_WITH(uint64_t, sorted_code, (int shift;), (uint64_t hash), { return im
 IMPEL_MAP_WITH(uint64_t, whole_code, (int shift;), (uint64_t sorted), { return sorted << env.shift; });
 IMPEL_MAP_WITH(uint64_t, code_of_next_turn, (int shift;), (uint64_t sorted),
                { return impel_later_code(sorted << env.shift, 1) >> env.shift; });
+IMPEL_MAP_WITH(int64_t, position_of_code, (impel_span buckets;), (uint64_t code),
+               { return impel_position_of_code(env.buckets, code); });
 IMPEL_MAP(bool, is_long_hash, (uint64_t hash), { return hash >> 32 != 0; });
 IMPEL_MAP(bool, is_absent, (int64_t position), { return position < 0; });
 IMPEL_MAP(int64_t, holder_of_code, (int64_t in_table, int64_t first), { return in_table < 0 ? first : in_table; });
@@ -134,7 +136,7 @@ static view *whole_codes(const builder *b, view *sorted) {
 }
 
 static view *positions_in_table(const builder *b, view *sorted) {
-  return view_positions_of_codes(b->c, b->open->table.buckets, whole_codes(b, sorted));
+  return VIEW_OF(b->c, LIBRARY_FUNCTION_WITH(b->c, position_of_code, b->open->table.buckets), whole_codes(b, sorted));
 }
 
 static bool stays_narrow(call *c, const open_table *to, view *hashes) {
@@ -160,8 +162,12 @@ static view *differences(call *c, const open_table *in, view *keys, view *others
   return VIEW_OF(c, builtin_function(c, FUNCTION_LOGICAL_AND, BOOL_TYPE), differ, VIEW_OF(c, equal, keys, keys));
 }
 
+// A sorted copy with less scratch would compute each code several times.
 static rows sorted_entries(call *c, rows entries, workspace room) {
-  return sorted_copy(c, &(sorting){entries, .less = builtin_function(c, FUNCTION_LESS, entries.keys->type)}, room);
+  rows sorted = {workspace_copy(c, &room, entries.keys), NULL};
+  sorted.values = workspace_copy(c, &room, entries.values);
+  sort_rows(c, &(sorting){sorted, .less = builtin_function(c, FUNCTION_LESS, entries.keys->type)}, room);
+  return sorted;
 }
 
 // Sorts the entries, once every key that shares its code with another has moved on to a code of its own.

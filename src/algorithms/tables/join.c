@@ -96,8 +96,10 @@ static const impel_type *row_type(const join *j) {
 // Writes the position of each key that the table has, with its position there, and counts them.
 static int64_t select_found(call *c, const join *j, const open_table *table, view *out, view *keys) {
   const impel_type *type = row_type(j);
-  view *pairs = view_pair(c, view_as(c, view_sequence(c, 0, 1, keys->length), type, ""),
-                          view_as(c, view_lookup(c, table, keys), type, ""));
+  view *positions = view_as(c, view_lookup(c, table, keys), type, "");
+  // A GPU's filter runs too few threads at once to hide the latency of lookups.
+  if (c->place.kind == IMPEL_PLACE_DEVICE) positions = copy_of(c, positions);
+  view *pairs = view_pair(c, view_as(c, view_sequence(c, 0, 1, keys->length), type, ""), positions);
   // The flags are made from the very view of the pairs, so that each key is looked up once.
   view *found = view_new(c, VIEW_FIELD, type, keys->length, keys->argument);
   if (!call_is_ok(c)) return 0;
@@ -167,6 +169,10 @@ static void run_join(call *c, const join *j) {
   const bool second_is_sorted = j->less && !suits_table && is_sorted(c, j->second, j->less);
   const bool both_are_sorted = second_is_sorted && is_sorted(c, j->first, j->less);
   WITH_REHEARSALS (c, j->first, j->second) {
+    if (j->less && varied(c, 0, 1)) { // other inputs may need these kernels
+      is_sorted(c, j->first, j->less);
+      is_sorted(c, j->second, j->less);
+    }
     if (j->table.table.tag && !varied(c, both_are_sorted, 1))
       join_by_hashing(c, j);
     else

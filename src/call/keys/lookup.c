@@ -35,18 +35,8 @@ view *view_hashes(call *c, const open_table *in, view *keys) {
   return VIEW_OF(c, builtin_function(c, FUNCTION_HASH, keys->type), keys);
 }
 
-// A CPU runs this over many keys before it probes for any, so their buckets load side by side.
-IMPEL_MAP_WITH(uint64_t, prefetch_bucket, (impel_span table;), (uint64_t hash), {
-  const uint64_t code = impel_code_of(hash);
-  IMPEL_NATIVE_ELSE(__builtin_prefetch((const char *)env.table.memory.data +
-                                       impel_home_bucket(code, env.table.length) * (env.table.memory.element >> 8)),
-                    (void)0);
-  return code;
-});
-
-IMPEL_MAP_WITH(int64_t, look_up, (impel_span table;), (uint64_t code),
-               { return impel_position_of_code(env.table, code); });
-
+IMPEL_MAP_WITH(int64_t, look_up, (impel_span table;), (uint64_t hash),
+               { return impel_position_of_code(env.table, impel_code_of(hash)); });
 IMPEL_MAP_WITH(int64_t, look_up_signed, (impel_table table;), (int64_t key),
                { return impel_find_signed(env.table, key, 0); });
 IMPEL_MAP_WITH(int64_t, look_up_unsigned, (impel_table table;), (uint64_t key),
@@ -58,8 +48,17 @@ IMPEL_MAP_WITH(int64_t, look_up_string, (impel_table table;), (impel_span key),
 IMPEL_MAP_WITH(impel_candidate, look_up_candidate, (impel_table table;), (uint64_t hash, uint64_t turn),
                { return impel_candidate_at(env.table, hash, turn); });
 
-view *view_positions_of_codes(call *c, impel_span buckets, view *codes) {
-  return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, look_up, buckets), codes);
+static view *look_up_hashes(call *c, impel_span buckets, view *hashes) {
+  const function *one_by_one = LIBRARY_FUNCTION_WITH(c, look_up, buckets);
+  function *probe = call_is_ok(c) ? call_memory(c, sizeof *probe) : NULL;
+  if (!probe) return view_nothing(c);
+  *probe = (function){.kind = FUNCTION_PROBE,
+                      .can_fault = true,
+                      .arity = 1,
+                      .result = INDEX_TYPE,
+                      .parameters = {HASH_TYPE},
+                      .parts = {one_by_one}};
+  return VIEW_OF(c, probe, hashes);
 }
 
 static view *look_up_by_value(call *c, const impel_table *table, view *numbers) {
@@ -97,6 +96,5 @@ view *view_lookup(call *c, const open_table *in, view *keys) {
   keys = view_as(c, keys, type, "a key of the table");
   if (!in->hash && type_is_string(type)) return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, look_up_string, *table), keys);
   if (table_stores_keys(table)) return look_up_stored(c, in, keys);
-  view *codes = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, prefetch_bucket, table->buckets), view_hashes(c, in, keys));
-  return view_positions_of_codes(c, table->buckets, codes);
+  return look_up_hashes(c, table->buckets, view_hashes(c, in, keys));
 }

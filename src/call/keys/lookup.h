@@ -19,9 +19,6 @@ open_table open_stored_table(call *c, const impel_table *table, int argument);
 
 view *view_hashes(call *c, const open_table *in, view *keys);
 
-// The position that `buckets` has for each code, or -1.
-view *view_positions_of_codes(call *c, impel_span buckets, view *codes);
-
 // The position of each key, or -1.
 view *view_lookup(call *c, const open_table *in, view *keys);
 

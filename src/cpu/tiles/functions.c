@@ -4,12 +4,13 @@
 #include "cpu/tiles/builtin/builtin.h"
 #include "cpu/tiles/elements.h"
 #include "cpu/tiles/fields.h"
-#include "cpu/tiles/keys.h"
+#include "cpu/tiles/keys/keys.h"
+#include "cpu/tiles/keys/probe.h"
 
 const impel_loops *loops_of(const function *applied) {
   if (applied->kind == FUNCTION_USER) return applied->user->declaration->loops;
   const impel_type *type = applied->parameters[0];
-  if (!type_is_number(type) || applied->kind == FUNCTION_HASH || applied->kind == FUNCTION_LOOKUP) return NULL;
+  if (!type_is_number(type) || applied->kind == FUNCTION_HASH || part_count(applied) > 0) return NULL;
   if (type->kind > IMPEL_KIND_LONG_DOUBLE) return other_loops(applied->kind, type->kind, applied->descending);
   if (!type_is_float(type)) return integer_loops(applied->kind, type->kind);
   return applied->descending ? float_descending_loops(type->kind) : float_loops(applied->kind, type->kind);
@@ -44,6 +45,8 @@ void apply_function(struct work *work, const function *applied, void *out, const
   if (!loops) {
     if (applied->kind == FUNCTION_HASH)
       hash_keys(out, applied->parameters[0], in[0], count);
+    else if (applied->kind == FUNCTION_PROBE)
+      probe_hashes(out, applied->parts[0]->captures, in[0], count);
     else if (applied->kind == FUNCTION_LOOKUP)
       look_up_keys(work, applied, out, in[0], in[1], count);
     else

@@ -236,6 +236,10 @@ static void walk_function(walk *w, const function *bound) {
     walk_user_function(w, bound);
     return;
   }
+  if (bound->kind == FUNCTION_PROBE) {
+    walk_function(w, bound->parts[0]);
+    return;
+  }
   if (bound->kind == FUNCTION_LOOKUP) {
     SAY(w, "Lookup<%s", bound->parameters[1]->class == TYPE_SPAN ? "true" : "false");
     for (int k = 0; k < part_count(bound); k++) {

@@ -1,4 +1,4 @@
-#include "cpu/tiles/keys.h"
+#include "cpu/tiles/keys/keys.h"
 
 #include "core/key_parts.h"
 #include "cpu/runtime/faults.h"

@@ -1,6 +1,6 @@
 // FUNCTION_HASH and FUNCTION_LOOKUP on contiguous elements.
-#ifndef IMPEL_CPU_TILES_KEYS_H
-#define IMPEL_CPU_TILES_KEYS_H
+#ifndef IMPEL_CPU_TILES_KEYS_KEYS_H
+#define IMPEL_CPU_TILES_KEYS_KEYS_H
 
 #include "engine.h"
 
