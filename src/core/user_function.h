@@ -17,6 +17,7 @@ typedef struct user_function {
   bool may_assert;                // it, or shared code that it reaches, has an assert
   bool is_within_limits;          // on the sizes of its parameters and result
   const struct function *unbound; // as engines see it, but for the values of any captures
+  impel_loops loops;              // those of its declaration that may run
 } user_function;
 
 #endif

@@ -185,18 +185,31 @@ static void enqueue(arena *memory, item_queue *queue, catalog_entry *entry) {
   queue->items[queue->count++] = *entry->item;
 }
 
-static bool leads_to(arena *memory, const catalog *in, const char *name, const char *const goals[2], bool are_types) {
+static item_queue reach(arena *memory, const catalog *in, const char *name, bool are_types) {
   item_queue queue = {0};
   enqueue(memory, &queue, dictionary_get(&in->names, name));
   for (size_t i = 0; i < queue.count; i++) {
     for (const token *at = queue.items[i].first; at < queue.items[i].end; at++) {
-      if (token_is(at, goals[0]) || token_is(at, goals[1])) return true;
       // A field's name is no type, so it cannot lead to one.
       if (at->kind != TOKEN_NAME || (are_types && (token_is(at + 1, ",") || token_is(at + 1, ";")))) continue;
       enqueue(memory, &queue, dictionary_get(&in->names, at->text));
       enqueue(memory, &queue, dictionary_get(&in->tags, at->text));
     }
   }
+  return queue;
+}
+
+const source_item *catalog_items_reached(arena *memory, const catalog *in, const char *name, size_t *count) {
+  const item_queue reached = reach(memory, in, name, false);
+  *count = reached.count;
+  return reached.items;
+}
+
+static bool leads_to(arena *memory, const catalog *in, const char *name, const char *const goals[2], bool are_types) {
+  const item_queue reached = reach(memory, in, name, are_types);
+  for (size_t i = 0; i < reached.count; i++)
+    for (const token *at = reached.items[i].first; at < reached.items[i].end; at++)
+      if (token_is(at, goals[0]) || token_is(at, goals[1])) return true;
   return false;
 }
 

@@ -36,6 +36,9 @@ void catalog_add_declaration(arena *memory, catalog *to, const impel_declaration
 // The name in `point`, `const struct point` or `point p`. Null for any other shape of text.
 const token *simple_type_name(const token *spelling);
 
+// The item that declares `name`, and then all that it names in turn.
+const source_item *catalog_items_reached(arena *memory, const catalog *in, const char *name, size_t *count);
+
 // Whether the item that declares `name`, or one that it names in turn, names a span type.
 bool catalog_leads_to_span(arena *memory, const catalog *in, const char *name);
 

@@ -4,6 +4,7 @@
 #include "core/function.h"
 #include "core/text.h"
 #include "translator/describe.h"
+#include "translator/fusion.h"
 #include "translator/generate.h"
 #include "translator/library.h"
 
@@ -193,6 +194,15 @@ static bool look_for_assert(user_function *user, failure *why) {
   return has_searched;
 }
 
+static bool choose_loops(user_function *user, failure *why) {
+  const impel_loops *given = user->declaration->loops;
+  if (!given) return true; // a loop in place runs in its caller
+  memcpy(&user->loops, given, given->size < sizeof *given ? given->size : sizeof *given);
+  if (!loops_may_fuse(user->declaration)) return true;
+  const unit_state *state = state_of(user->declaration->unit, why);
+  return state && drop_fusing_loops(&state->catalog, user, why);
+}
+
 static bool read_signature(user_function *user, failure *why) {
   const impel_declaration *declaration = user->declaration;
   for (int i = 0; i < user->arity; i++) {
@@ -232,7 +242,7 @@ static void prepare_for_calls(user_function *user, function *unbound) {
 static known_function *known_function_of(impel_declaration *declaration, failure *why) {
   if (declaration->state) return declaration->state;
   user_function user = {.id = function_count + 1, .declaration = declaration, .arity = declaration->member_count};
-  if (!read_signature(&user, why) || !look_for_assert(&user, why)) return NULL;
+  if (!read_signature(&user, why) || !look_for_assert(&user, why) || !choose_loops(&user, why)) return NULL;
   known_function *known = make_room_for_function() ? malloc(sizeof *known) : NULL;
   if (!known) return fail_for_memory(why);
   *known = (known_function){.function = user, .is_unloaded = declaration->unit->loaded_count == 0};

@@ -174,11 +174,19 @@ static impel_unit impel_this_unit IMPEL_UNUSED;
 #else
 #define IMPEL_KEPT_OPTIONS
 #endif
+// See IMPEL_UNFUSED_LEVELS in <impel/detail/loops.h>.
+#if __GNUC__ < 16 && (defined(__ARM_FEATURE_COMPLEX) || \
+                      (__GNUC__ >= 12 && (defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__))))
+#define IMPEL_EVERY_LEVEL_CAN_FUSE
+#define IMPEL_VECTORIZE "tree-loop-vectorize", "no-tree-slp-vectorize"
+#else
+#define IMPEL_VECTORIZE "tree-vectorize"
+#endif
 // Range propagation turns `x % 2 == 0` into a cast to bool that GCC cannot vectorise.
 #define IMPEL_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define IMPEL_BEGIN_SHARED_CODE                                                                      \
-  _Pragma("GCC push_options")                                                                        \
-      IMPEL_APPLY(IMPEL_PRAGMA, GCC optimize(IMPEL_KEPT_OPTIONS "fp-contract=off", "tree-vectorize", \
+#define IMPEL_BEGIN_SHARED_CODE                                                                     \
+  _Pragma("GCC push_options")                                                                       \
+      IMPEL_APPLY(IMPEL_PRAGMA, GCC optimize(IMPEL_KEPT_OPTIONS "fp-contract=off", IMPEL_VECTORIZE, \
                                              "vect-cost-model=dynamic", "no-tree-vrp"))
 #define IMPEL_END_SHARED_CODE _Pragma("GCC pop_options")
 #endif

@@ -40,6 +40,7 @@
     IMPEL_STORE_##form_(R) name_##_impel_body(IMPEL_ONLY_##with(*(const name_##_impel_captures *)captures,) \
                                               IMPEL_EACH(IMPEL_ARGUMENT, name_, IMPEL_UNWRAP parameters)); \
   } \
+  IMPEL_SCALAR_STEP(name_) \
   IMPEL_##form_##_LOOPS(name_) \
   _Pragma("GCC diagnostic pop") \
   IMPEL_END_SHARED_CODE \

@@ -48,6 +48,8 @@ typedef struct impel_loops {
   impel_levels count;  // an effect of one integer: f(first + i), where in[0] points to the int64_t `first`
   impel_levels index;  // the same up to impel_last_index(), which runs first; for a map too, if it may hold a span
   impel_levels select; // a predicate of a struct: copies the in[0][i] that pass to `out`, and moves `out` past them
+
+  size_t unfused_levels; // how many levels, from the lowest, never fuse a product with a sum
 } impel_loops;
 
 // Calls a function's body on position `i` of each input, and stores the result at position `i` of `out`.
@@ -238,18 +240,46 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_ON_X86(...)
 #endif
 
+// When GCC before 16 vectorises products that are subtracted and added in turn, as in a complex product, it fuses them
+// whatever fp-contract says. That needs instructions which by default only the AVX-512 level has. If an -march option
+// gives them to every level, the portable loops are kept from vectorising. The library runs a function that may have
+// such products at an unfused level.
+#ifdef IMPEL_EVERY_LEVEL_CAN_FUSE
+#define IMPEL_UNFUSED_LEVELS IMPEL_SIMD_AVX2
+#define IMPEL_STEP_portable(name) name##_impel_scalar_step
+#define IMPEL_SCALAR_STEP(name)                                                                                  \
+  IMPEL_INLINE void name##_impel_scalar_step(const void *captures, void *out, const void *const *in, size_t i) { \
+    if (IMPEL_ON_X86(true ||) !IMPEL_RETURNS_A_NUMBER(name)) __asm__ volatile("");                               \
+    name##_impel_step(captures, out, in, i);                                                                     \
+  }
+// Other processors have no second level, so there the loops of a function that returns a number still vectorise.
+#define IMPEL_RETURNS_A_NUMBER(name)                                                                         \
+  _Generic((name##_impel_result *)0, bool * : 1, int * : 1, unsigned * : 1, long * : 1, unsigned long * : 1, \
+           float * : 1, double * : 1, default : 0)
+#else
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && __GNUC__ < 16
+#define IMPEL_UNFUSED_LEVELS IMPEL_SIMD_AVX512
+#else
+#define IMPEL_UNFUSED_LEVELS IMPEL_SIMD_LEVELS
+#endif
+#define IMPEL_STEP_portable(name) name##_impel_step
+#define IMPEL_SCALAR_STEP(name)
+#endif
+#define IMPEL_STEP_avx2(name) name##_impel_step
+#define IMPEL_STEP_avx512(name) name##_impel_step
+
 #define IMPEL_LOOP(name, loop, level)                                                     \
   IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) { \
     name##_impel_captures captures;                                                       \
     __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
-    impel_##loop##_loop(impel_run, &captures, name##_impel_step);                         \
+    impel_##loop##_loop(impel_run, &captures, IMPEL_STEP_##level(name));                  \
   }
 
-#define IMPEL_ADD_LOOP(name, level)                                                       \
-  IMPEL_TARGET_##level static void name##_impel_add_##level(impel_tile *impel_run) {      \
-    name##_impel_captures captures;                                                       \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
-    impel_add_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_result)); \
+#define IMPEL_ADD_LOOP(name, level)                                                              \
+  IMPEL_TARGET_##level static void name##_impel_add_##level(impel_tile *impel_run) {             \
+    name##_impel_captures captures;                                                              \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                           \
+    impel_add_loop(impel_run, &captures, IMPEL_STEP_##level(name), sizeof(name##_impel_result)); \
   }
 #define IMPEL_IF_ADDED(name, level)                                 \
   __builtin_types_compatible_p(name##_impel_result, float) ||       \
@@ -257,12 +287,12 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
       ? name##_impel_add_##level                                    \
       : (impel_loop *)0
 
-#define IMPEL_COUNT_LOOP(name, level)                                                  \
-  IMPEL_TARGET_##level static void name##_impel_count_##level(impel_tile *impel_run) { \
-    name##_impel_captures captures;                                                    \
-    name##_impel_element held;                                                         \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                 \
-    impel_count_loop(impel_run, &captures, name##_impel_step, &held, sizeof held);     \
+#define IMPEL_COUNT_LOOP(name, level)                                                     \
+  IMPEL_TARGET_##level static void name##_impel_count_##level(impel_tile *impel_run) {    \
+    name##_impel_captures captures;                                                       \
+    name##_impel_element held;                                                            \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
+    impel_count_loop(impel_run, &captures, IMPEL_STEP_##level(name), &held, sizeof held); \
   }
 #define IMPEL_IF_COUNTED(name, level)                                                                        \
   name##_impel_arity == 1 && IMPEL_KIND_OF(name##_impel_element) >=                                          \
@@ -320,13 +350,13 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   { name##_impel_##loop##_portable, IMPEL_ON_X86(name##_impel_##loop##_avx2, name##_impel_##loop##_avx512) }
 
 // A loop for a function of two `name##_impel_element`.
-#define IMPEL_PAIR_LOOP(name, loop, level)                                                                            \
-  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) {                             \
-    name##_impel_captures captures;                                                                                   \
-    name##_impel_element held[IMPEL_CHAINS];                                                                          \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                                \
-    impel_##loop##_loop(                                                                                              \
-        impel_run, (impel_pairing){&captures, name##_impel_step, name##_impel_assign, sizeof held[0], (char *)held}); \
+#define IMPEL_PAIR_LOOP(name, loop, level)                                                                   \
+  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) {                    \
+    name##_impel_captures captures;                                                                          \
+    name##_impel_element held[IMPEL_CHAINS];                                                                 \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                       \
+    impel_##loop##_loop(impel_run, (impel_pairing){&captures, IMPEL_STEP_##level(name), name##_impel_assign, \
+                                                   sizeof held[0], (char *)held});                           \
   }
 #define IMPEL_IF_HELD(name, loop, level) \
   sizeof(name##_impel_element) <= IMPEL_MAX_HELD_BYTES ? name##_impel_##loop##_##level : (impel_loop *)0
@@ -353,8 +383,9 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   }
 
 // Each form defines `name##_impel_loops`.
-#define IMPEL_LOOP_TABLE(name, ...) \
-  static const impel_loops name##_impel_loops = {.size = sizeof(impel_loops), __VA_ARGS__};
+#define IMPEL_LOOP_TABLE(name, ...)               \
+  static const impel_loops name##_impel_loops = { \
+      .size = sizeof(impel_loops), .unfused_levels = IMPEL_UNFUSED_LEVELS, __VA_ARGS__};
 
 #define IMPEL_PLAIN_LOOPS(name) IMPEL_EVERY_LEVEL(name, map) IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map))
 #define IMPEL_EQUAL_LOOPS(name) IMPEL_PLAIN_LOOPS(name)

@@ -8,7 +8,7 @@
 #include "cpu/tiles/keys/probe.h"
 
 const impel_loops *loops_of(const function *applied) {
-  if (applied->kind == FUNCTION_USER) return applied->user->declaration->loops;
+  if (applied->kind == FUNCTION_USER) return &applied->user->loops;
   const impel_type *type = applied->parameters[0];
   if (!type_is_number(type) || applied->kind == FUNCTION_HASH || part_count(applied) > 0) return NULL;
   if (type->kind > IMPEL_KIND_LONG_DOUBLE) return other_loops(applied->kind, type->kind, applied->descending);

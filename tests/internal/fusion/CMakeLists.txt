@@ -1,0 +1,23 @@
+# add_fusion_test(NAME BACK_END FLAG...) builds products.c with these flags, and reads the program's disassembly.
+function(add_fusion_test name back_end)
+  add_library(fusion_${name}_products OBJECT products.c)
+  target_compile_options(fusion_${name}_products PRIVATE ${ARGN})
+  add_executable(fusion_${name} disassembly.c ${PROJECT_SOURCE_DIR}/tests/support/check.c)
+  target_compile_definitions(fusion_${name} PRIVATE OBJDUMP="${CMAKE_OBJDUMP}")
+  target_link_libraries(fusion_${name} PRIVATE fusion_${name}_products impel_objects)
+  target_link_options(fusion_${name} PRIVATE -no-pie)
+  add_test_on(fusion.${name} fusion_${name} cpu ${back_end})
+  remove_label(asan fusion.${name}.${back_end})
+  add_label(platform fusion.${name}.${back_end})
+endfunction()
+
+# GNU C lets the compiler fuse by default.
+set(CMAKE_C_EXTENSIONS ON)
+add_fusion_test(default sequential -O3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_fusion_test(haswell avx2 -O3 -march=haswell)
+  add_fusion_test(frozen sequential -O2 -w)
+  target_include_directories(fusion_frozen_products BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/release/frozen/0.1.0/include)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_fusion_test(complex_instructions sequential -O3 -march=armv8.3-a)
+endif()
