@@ -46,7 +46,8 @@ struct c_type {
   const char *code; // its name in C++, which can stand before any declarator
   int bits;         // the width in which GCC computes with a bit-field that is wider than int; else 0
   c_type *declared; // what __typeof__ gives, if packing or a variable has changed the alignment since
-  c_type *natural;  // the same type with its own alignment, if a typedef or packing changed that; see alignment.c
+  c_type *natural;  // the same type with its own alignment, if a typedef or packing changed that; see
+                    // parser/types/alignment.c
 
   c_type *target; // what it points to, holds or returns
   bool target_is_const, target_is_volatile;

@@ -1,6 +1,6 @@
 #include "translator/tokens.h"
 
-#include "translator/pragmas.h"
+#include "translator/preprocessor/pragmas.h"
 
 #include <stdio.h>
 

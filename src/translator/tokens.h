@@ -22,7 +22,7 @@ typedef struct token {
   token_kind kind;
   const char *text;
   bool follows_space;
-  uint8_t pack; // what the text's own #pragma pack has set at this point; see translator/pragmas.h
+  uint8_t pack; // what the text's own #pragma pack has set at this point; see translator/preprocessor/pragmas.h
   int line;     // how many line breaks come before it
 } token;
 

@@ -1,4 +1,4 @@
-#include "translator/pragmas.h"
+#include "translator/preprocessor/pragmas.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // The definitions of structs, unions and enums, laid out as the user's compiler did.
 #include "translator/parser/operators.h"
-#include "translator/pragmas.h"
+#include "translator/preprocessor/pragmas.h"
 
 static void parse_width(parser *p, c_member *member, declared *one) {
   const uint64_t bits = parse_constant(p, "the width of a bit-field").integer;

@@ -1,6 +1,6 @@
 // Follows the pragmas that change how structs are laid out.
-#ifndef IMPEL_TRANSLATOR_PRAGMAS_H
-#define IMPEL_TRANSLATOR_PRAGMAS_H
+#ifndef IMPEL_TRANSLATOR_PREPROCESSOR_PRAGMAS_H
+#define IMPEL_TRANSLATOR_PREPROCESSOR_PRAGMAS_H
 
 #include <impel/detail/facts.h>
 
