@@ -34,6 +34,8 @@ typedef struct impel_options {
   impel_function hash;     ///< Maps a key to an integer, which is the same for keys that `.equal` calls equal.
   int32_t axis;            ///< Work along this axis of the input's shape. A negative one counts from the end.
   bool has_axis;           ///< The macros set this. Other languages set it for axis 0.
+  bool smallest;           ///< `impel_top_k` gives the smallest elements.
+  size_t k;                ///< `impel_top_k` gives at most this many, from 1 up.
 } impel_options;
 
 // Each call macro ends its arguments with this, so that the list of options is never empty.

@@ -44,15 +44,33 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_count)(size_t *count, const impel_ra
 IMPEL_API IMPEL_MUST_USE impel_status(impel_count_if)(size_t *count, const impel_range *in,
                                                       const impel_function *predicate, const impel_options *options);
 
-/// Finds the first smallest element; 0 for an empty range. Options: `.less`.
-#define impel_min_element(...) IMPEL_POSITION_IN(impel_min_element, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+/// Finds the first smallest element; 0 for an empty range. Options: `.less`, `.segments`.
+/// With `.segments`, `position` is a range that gets a position in `in` for each segment, or the length of `in` for an
+/// empty one. It can size itself.
+#define impel_min_element(...) IMPEL_EXTREME(impel_min_element, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_min_element)(size_t *position, const impel_range *in,
                                                          const impel_options *options);
 
-/// Finds the first largest element, which in the built-in order is a NaN if there is one. Options: `.less`.
-#define impel_max_element(...) IMPEL_POSITION_IN(impel_max_element, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+/// Finds the first largest element, which in the built-in order is a NaN if there is one. Options: `.less`,
+/// `.segments`.
+#define impel_max_element(...) IMPEL_EXTREME(impel_max_element, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_max_element)(size_t *position, const impel_range *in,
                                                          const impel_options *options);
+
+// Those two go here if their position is a range.
+IMPEL_API IMPEL_MUST_USE impel_status impel_min_element_into(const impel_range *positions, const impel_range *in,
+                                                             const impel_options *options);
+IMPEL_API IMPEL_MUST_USE impel_status impel_max_element_into(const impel_range *positions, const impel_range *in,
+                                                             const impel_options *options);
+// clang-format off
+#define IMPEL_EXTREME(call, position, in, ...) \
+  _Generic((position), impel_range: call##_into, impel_range *: call##_into, default: (call))( \
+      _Generic((position), \
+               impel_range: IMPEL_RANGE(_Generic((position), impel_range: (position), default: *(impel_range *)0)), \
+               impel_range *: IMPEL_OUTPUT(IMPEL_RANGE_POINTER(position)), \
+               default: IMPEL_COUNTER(_Generic((position), impel_range *: (size_t *)0, default: (position)))), \
+      IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+// clang-format on
 
 /// Finds both. Options: `.less`.
 #define impel_minmax_element(...) IMPEL_MINMAX_ELEMENT(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))

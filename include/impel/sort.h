@@ -17,10 +17,14 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_sort)(const impel_range *keys, const
 IMPEL_API IMPEL_MUST_USE impel_status(impel_argsort)(const impel_range *positions, const impel_range *keys,
                                                      const impel_options *options);
 
-/// Fills `out` with the largest elements of `in`, as a descending sort would start. Options: `.less`, `.axis`.
+/// Fills `out` with the largest elements of `in`, as a descending sort would start.
+/// Options: `.less`, `.smallest`, `.k`, `.values`, and `.segments` or `.axis`.
+/// With `.k` it writes that many, or all of a shorter input, and `out` can size itself. With `.values` it writes the
+/// values of those elements in their place. With `.segments` it writes those of one segment after another, each an
+/// equal share of `out` unless there is a `.k`.
 /// With `.axis`, each line gets an equal share of `out`, which has the shape of `in` but for that axis.
 #define impel_top_k(...) IMPEL_TOP_K(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
-#define IMPEL_TOP_K(out, in, ...) (impel_top_k)(IMPEL_RANGE(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+#define IMPEL_TOP_K(out, in, ...) (impel_top_k)(IMPEL_OUTPUT(out), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_top_k)(const impel_range *out, const impel_range *in,
                                                    const impel_options *options);
 

@@ -176,7 +176,7 @@ impel_status(impel_argmax)(const impel_range *indices, const impel_range *in, co
   return find_extreme_indices("impel_argmax", true, indices, in, options);
 }
 
-void top_k_along_axis(call *c, view *out, view *in, const function *less) {
+void top_k_along_axis(call *c, view *out, view *in, view *values, const function *less) {
   const axis_cut *cut = open_axis(c, in);
   if (!cut) return;
   const int64_t lines = line_count(cut), wanted = lines > 0 ? out->length / lines : 0;
@@ -187,7 +187,9 @@ void top_k_along_axis(call *c, view *out, view *in, const function *less) {
   if (!call_start(c) || wanted == 0) return;
   view *keys = line_by_line(c, in, cut), *offsets = line_offsets(c, cut);
   if (!check_order(c, keys, less, (parts){.offsets = offsets})) return;
-  view *sorted = sorted_copy(c, &(sorting){.source.keys = keys, .offsets = offsets, .less = less}, NO_WORKSPACE).keys;
+  const rows source = {keys, values ? line_by_line(c, values, cut) : NULL};
+  const rows both = sorted_copy(c, &(sorting){source, offsets, less, .drops_keys = values != NULL}, NO_WORKSPACE);
+  view *sorted = values ? both.values : both.keys;
   const grid_layout firsts = {3, {cut->outer, wanted, cut->inner}, {cut->inner * cut->length, 1, cut->length}, 0};
   assign(c, out, view_laid_out(c, sorted, &firsts));
 }

@@ -16,7 +16,7 @@ view *as_indices_in_lines(call *c, view *out, const axis_cut *cut);
 
 // These two do the rest of their call, from call_start on or before.
 void reduce_along_axis(call *c, const impel_range *result, view *in);
-void top_k_along_axis(call *c, view *out, view *in, const function *less);
+void top_k_along_axis(call *c, view *out, view *in, view *values, const function *less);
 
 // After call_start, this scans each line as `whole` would scan all.
 void scan_along_axis(call *c, const scan_job *whole, axis_cut *cut);

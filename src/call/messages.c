@@ -18,6 +18,8 @@ static const char *const option_names[ARGUMENT_IDS] = {[OPTION_INIT] = "init",
                                                        [OPTION_DESCENDING] = "descending",
                                                        [OPTION_HASH] = "hash",
                                                        [OPTION_AXIS] = "axis",
+                                                       [OPTION_K] = "k",
+                                                       [OPTION_SMALLEST] = "smallest",
                                                        [OPTION_ON] = "on"};
 
 static const char *skip_literal(const char *at) {
@@ -38,7 +40,8 @@ static const char *end_of_argument(const char *at) {
 }
 
 static bool names_option(const char *written, const char *option) {
-  return written[0] == '.' && strncmp(written + 1, option, strlen(option)) == 0;
+  return written[0] == '.' && strncmp(written + 1, option, strlen(option)) == 0 &&
+         strchr(" =.", written[1 + strlen(option)]);
 }
 
 static const char *find_argument(const char *list, int argument) {

@@ -83,6 +83,9 @@ static void read_options(collective *c, const impel_options *options) {
 
   if (c->given.queue)
     refuse(c, IMPEL_ERROR_ARGUMENT, "a call over a communicator takes no `.queue`. Wait for the queue, then call.");
+  if (c->given.k || c->given.smallest || c->given.has_axis || c->given.axis)
+    refuse(c, IMPEL_ERROR_ARGUMENT,
+           "`.k`, `.smallest` and `.axis` have no meaning over a communicator. Leave them out.");
   refuse_range_option(c, &c->given.values, "values");
   refuse_range_option(c, &c->given.keys, "keys");
   refuse_range_option(c, &c->given.segments, "segments");

@@ -25,7 +25,8 @@ typedef union impel_any_option {
   impel_queue *queue;
   int32_t threads, axis;
   impel_check_level check;
-  bool descending;
+  bool descending, smallest;
+  size_t k;
   impel_value init;
   impel_function op, less, equal, hash;
   impel_range values, keys, segments;

@@ -1,11 +1,10 @@
 // Finding the elements of given ranks without sorting everything. A sorted sample gives two elements that almost surely
 // enclose those ranks, and only what lies between the two is sorted. If they miss, or ties swell it, everything is.
-#include "algorithms/axes.h"
+#include "algorithms/sort/rank.h"
+
 #include "algorithms/compare.h"
 #include "algorithms/rearrange.h"
-#include "algorithms/sort/sort.h"
 #include "algorithms/stored.h"
-#include "checking/collisions.h"
 #include "checking/preconditions/preconditions.h"
 
 #include <math.h>
@@ -41,43 +40,8 @@ static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, con
   return found;
 }
 
-static void take_top(call *c, view *target, view *keys, const function *less) {
-  const int64_t wanted = target->length;
-  view *candidates = NULL, *beyond = fences_around(c, keys, 0, wanted, less, NO_WORKSPACE).after;
-  if (beyond) {
-    view *room = view_scratch(c, keys->type, 2 * wanted + keys->length / 16);
-    const int64_t count = select_and_count(c, room, keys, negation(c, beyond));
-    if (count >= wanted && count <= room->length) candidates = view_slice(c, room, 0, count);
-  }
-  if (candidates)
-    sort_keys(c, candidates, less, NO_WORKSPACE);
-  else
-    candidates = sorted_copy(c, &(sorting){.source.keys = keys, .less = less}, NO_WORKSPACE).keys;
-  assign(c, target, view_slice(c, candidates, 0, wanted));
-}
-
-impel_status(impel_top_k)(const impel_range *out, const impel_range *in, const impel_options *options) {
-  call c;
-  call_begin(&c, "impel_top_k", options, TAKES(LESS) | TAKES(AXIS));
-  c.given |= TAKES(DESCENDING);
-  view *keys = open_input(&c, in, 1);
-  view *room = open_room(&c, out, 0, INT64_MAX), *target = view_as(&c, room, keys->type, "the input");
-  if (CALL_HAS(&c, AXIS)) {
-    top_k_along_axis(&c, room, keys, open_less(&c, keys->type));
-    return call_end(&c);
-  }
-  const int64_t wanted = target->length;
-  if (wanted > keys->length)
-    REFUSE(&c, BOUNDS, "%s asks for %lld elements, but %s has %lld. Slice the output.", argument_text(&c, 0),
-           (long long)wanted, argument_text(&c, 1), (long long)keys->length);
-  const function *less = open_less(&c, keys->type);
-  view_as(&c, keys, less->parameters[0], "what the order compares");
-  if (!call_start(&c) || wanted == 0 || !check_order(&c, keys, less, WHOLE_RANGE) ||
-      !check_written_once(&c, target, NULL))
-    return call_end(&c);
-
-  WITH_REHEARSALS (&c, keys) take_top(&c, target, keys, less);
-  return call_end(&c);
+view *flags_beyond_rank(call *c, view *keys, int64_t count, const function *less) {
+  return fences_around(c, keys, 0, count, less, NO_WORKSPACE).after;
 }
 
 // Puts the elements of the ranks from `begin` to `end` in their places, and the others on their side of them.

@@ -28,6 +28,7 @@ static uint32_t options_given(const impel_options *options) {
   if (range_is_given(&options->segments)) given |= TAKES(SEGMENTS);
   if (HOLDS(options, hash) && function_is_given(&options->hash)) given |= TAKES(HASH);
   if (HOLDS(options, has_axis) && (options->has_axis || options->axis != 0)) given |= TAKES(AXIS);
+  if (HOLDS(options, k)) given |= (options->k ? TAKES(K) : 0) | (options->smallest ? TAKES(SMALLEST) : 0);
   return given;
 }
 

@@ -36,6 +36,12 @@ int main(void) {
   IMPEL_CHECK(impel_flatten(&values, &offsets, int, impel_reversed(impel_segments(INTS(1, 2, 3), INTS(0, 1, 3)))));
   EXPECT(holds(values, INTS(2, 3, 1)) && holds(offsets, INTS(0, 2, 3)));
 
+  IMPEL_SCOPED impel_range best = {0}, places = {0};
+  IMPEL_CHECK(impel_top_k(&best, INTS(5, 3, 4, 9), .k = 2, .smallest = true, .values = INTS(0, 1, 2, 3),
+                          .segments = INTS(0, 3, 4)));
+  IMPEL_CHECK(impel_max_element(&places, INTS(5, 3, 4, 9), .segments = INTS(0, 3, 4)));
+  EXPECT(holds(best, INTS(1, 2, 3)) && holds(places, INTS(0, 3)));
+
   int bits = 6;
   EXPECT(impel_atomic_and(&bits, 3) == 6 && impel_atomic_or(&bits, 8) == 2 && impel_atomic_xor(&bits, 3) == 10 &&
          bits == 9);
