@@ -1,5 +1,6 @@
 // impel-bench: times Impel beside its peers. docs/performance.md describes the method.
 #include "first_use.h"
+#include "guards/guards.h"
 #include "table.h"
 
 #include <errno.h>
@@ -143,6 +144,23 @@ static void run_group(tally *counts, const request *self, arena *where, const ca
   }
 }
 
+// Guards by default are among the targets, and the other ways are in the group `checking`.
+static void run_guard_rows(tally *counts, const request *self, const case_group *group) {
+  for (const guard_case *what = guard_cases; what->log2n != 0; what++)
+    for (guard_way way = 0; way < GUARD_WAY_COUNT; way++) {
+      const int log2n = self->log2n != 0 ? self->log2n : what->log2n;
+      table_row row = {group->name, backend_names[GPU], what->names[way], log2n, .length = INT64_C(1) << log2n};
+      if (row.name == NULL || strcmp(group->name, way == BY_DEFAULT ? "targets" : "checking") != 0 ||
+          !is_asked_for(self, &(bench_case){row.name, .sizes = {1U << log2n}}, GPU, log2n))
+        continue;
+      counts->rows++;
+      if (measure_guards(&row.figures, what, way, log2n, self->settings.runs, self->settings.seed))
+        table_add(self->csv, &row);
+      else
+        counts->failures++;
+    }
+}
+
 // Runs the groups in the bit set `chosen`. A back end that is missing is a failure only if it was asked for by name.
 static void run_backend(tally *counts, const request *self, int backend, unsigned chosen) {
   arena where;
@@ -151,8 +169,11 @@ static void run_backend(tally *counts, const request *self, int backend, unsigne
     counts->failures += self->backends != 0;
     return;
   }
-  for (int k = 0; groups[k].name != NULL; k++)
-    if (chosen >> k & 1) run_group(counts, self, &where, &groups[k]);
+  for (int k = 0; groups[k].name != NULL; k++) {
+    if (!(chosen >> k & 1)) continue;
+    run_group(counts, self, &where, &groups[k]);
+    if (backend == GPU) run_guard_rows(counts, self, &groups[k]);
+  }
 }
 
 static unsigned first_use_groups(const request *self) {

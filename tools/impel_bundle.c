@@ -232,6 +232,7 @@ int main(int argc, char **argv) {
   static plan job;
   failure why = {.status = IMPEL_OK};
   unsetenv("IMPEL_LINE_INFO"); // a record has no line numbers
+  unsetenv("IMPEL_DEBUG");
   int option;
   while ((option = getopt_long(argc, argv, "a:o:h", options, NULL)) == 'a' || option == 'o') {
     if (option == 'o')

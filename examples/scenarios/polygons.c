@@ -1,5 +1,5 @@
 // Cell i of a hundred is a polygon with i + 1 corners. A function gets a cell, and walks its edges.
-// Host pointers stored in a device array would crash it, so the cells are segments of one array.
+// A GPU cannot follow host pointers that are stored in a device array, so the cells are segments of one array.
 #include "scenario.h"
 
 #define CELLS 100
@@ -47,10 +47,10 @@ int main(void) {
   // Mistake: handing the device the host's pointers.
   show_refusal(impel_transform(sums, impel_bind(first_x, .cells = cells), impel_iota(CELLS)), IMPEL_ERROR_PLACE);
 
-  // Mistake: storing them in a device array, where only full checking finds them. A simulated device is the CPU, which
-  // follows them unharmed.
+  // Mistake: storing them in a device array. A simulated device is the CPU, which follows them unharmed. It names them
+  // under IMPEL_CHECK=full.
   impel_range stored = impel_clone(impel_device(0), impel_wrap(polygon, polygons, CELLS));
-  const impel_status followed = impel_transform(sums, check_point, stored, .check = IMPEL_CHECK_FULL);
+  const impel_status followed = impel_transform(sums, check_point, stored);
   if (followed == IMPEL_OK)
     puts("a simulated device followed the host's pointers");
   else

@@ -1,6 +1,8 @@
 #include "translator/generate.h"
 
+#include "core/debugging.h"
 #include "translator/guards/markers.h"
+#include "translator/own_names.h"
 #include "translator/parser/access.h"
 #include "translator/record_definitions.h"
 
@@ -53,7 +55,7 @@ static void write_entry_head(generation *job, const c_type *body, const char *na
 }
 
 static bool has_two_copies(const parser *p, const c_type *body) {
-  return can_start_over(p) && is_worth_inlining(p) && body->target->shape != SHAPE_VOID &&
+  return !wants_debug_info() && can_start_over(p) && is_worth_inlining(p) && body->target->shape != SHAPE_VOID &&
          !is_passed_by_reference(body->target);
 }
 
@@ -79,12 +81,25 @@ static void write_entry(generation *job, const expression *body) {
         arguments);
 }
 
+// Each statement is there once, so that a breakpoint has one place.
+static void write_for_debugger(generation *job, const char *definitions) {
+  parser *p = &job->parser;
+  buffer functions = {0};
+  expand_markers(p, &functions, definitions, COPY_CAREFUL);
+  const char *renamed = with_own_names(&p->memory, buffer_text(&job->code), buffer_text(&functions));
+  job->code = (buffer){0};
+  WRITE(job, "%s", renamed);
+}
+
 static void write_functions(generation *job, const c_type *body) {
   parser *p = &job->parser;
   const char *declarations = buffer_text(&p->forward_declarations), *definitions = buffer_text(&p->definitions);
   if (!has_two_copies(p, body)) {
     WRITE(job, "%s%s", declarations, buffer_text(&p->constants));
-    expand_markers(p, &job->code, definitions, COPY_WHOLE);
+    if (wants_debug_info())
+      write_for_debugger(job, definitions);
+    else
+      expand_markers(p, &job->code, definitions, COPY_WHOLE);
     return;
   }
   WRITE(job, "%snamespace quick {\n%s", buffer_text(&p->constants), declarations);

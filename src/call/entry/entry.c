@@ -9,6 +9,7 @@
 #include "call/staging.h"
 #include "call/unwritten.h"
 #include "checking/collisions.h"
+#include "checking/stored_pointers.h"
 #include "exec/chunked/plan.h"
 #include "exec/queued/hazards.h"
 #include "translator/translate.h"
@@ -132,6 +133,10 @@ void call_copy_bytes(call *c, const view *out, const view *in) {
     call_move(c, out->data, out->place, in->data, in->place, (size_t)in->length * in->type->size);
 }
 
+static bool check_data(call *c) {
+  return (c->backend != simulated_devices.engines || check_stored_pointers(c)) && check_outputs_for_collisions(c);
+}
+
 GENERAL_CASE static bool start_any_call(call *c) {
   if (!check_each_use(c) || !choose_place(c)) return false;
   c->backend = backend_of(c->place);
@@ -144,7 +149,7 @@ GENERAL_CASE static bool start_any_call(call *c) {
   allocate_new_outputs(c);
 
   return call_is_ok(c) && (!c->moves_data || (check_spans_outlive_call(c) && move_in(c))) && use_device_addresses(c) &&
-         (!c->work.checks_fully || check_outputs_for_collisions(c));
+         (!c->work.checks_fully || check_data(c));
 }
 
 bool call_start(call *c) {

@@ -175,8 +175,9 @@ bool answers_prepare(const gpu *device, guard_words *words, bool is_thorough, fa
 void answers_retract(const void *begin) {
   for (int index = 0; index < listener_limit && !gpu_is_lost_to_fork(); index++) {
     const listener *self = listeners[index];
-    if (!self || !self->cache || !cache_has(self->cache, (uintptr_t)begin)) continue;
-    if (!gpu_enter(index, &(failure){.status = IMPEL_OK})) continue;
+    if (!self || !self->cache) continue;
+    cache_forget_freed(self->cache); // this array may have taken its place
+    if (!cache_has(self->cache, (uintptr_t)begin) || !gpu_enter(index, &(failure){.status = IMPEL_OK})) continue;
     if (is_current(self)) cache_retract(self->cache, (uintptr_t)begin);
     gpu_leave();
   }

@@ -64,7 +64,7 @@ static void look_around(scene *around) {
   around->nearest.distance = UINT64_MAX;
   allocations_visit(look_at_array, around);
   guard_region freed;
-  if (!around->freed_title[0] && answers_recall_freed(around->device.device, around->address, &freed))
+  if (answers_recall_freed(around->device.device, around->address, &freed))
     snprintf(around->freed_title, TITLE_BYTES, "a CUDA allocation of %llu bytes", freed.bytes);
 }
 

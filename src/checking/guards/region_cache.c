@@ -1,5 +1,6 @@
 #include "checking/guards/region_cache.h"
 
+#include "gpu/runtime/foreign_memory.h"
 #include "memory/allocations.h"
 
 #include <pthread.h>
@@ -142,6 +143,12 @@ guard_region cache_latest_freed(cache_keeper *cache) {
   return freed;
 }
 
+void cache_forget_freed(cache_keeper *cache) {
+  pthread_mutex_lock(&cache->lock);
+  cache->latest_freed = (guard_region){0};
+  pthread_mutex_unlock(&cache->lock);
+}
+
 // ---- Taking regions out
 
 // This clears every slot that the region may be in. Kernels ask again for the others that were there.
@@ -176,6 +183,7 @@ static void look_at_next_foreign(cache_keeper *cache) {
   pthread_mutex_unlock(&cache->lock);
   allocation_extent now;
   const bool is_allocated = driver_find_allocation((void *)region.begin, &now); // NOLINT(performance-no-int-to-ptr)
+  if (is_allocated && now.place.kind == IMPEL_PLACE_DEVICE) join_reservations(&now);
   if (region.bytes == 0 || (is_allocated && (uintptr_t)now.begin == region.begin && now.bytes == region.bytes)) return;
   pthread_mutex_lock(&cache->lock);
   cache->latest_freed = region;

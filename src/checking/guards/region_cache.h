@@ -22,5 +22,6 @@ void cache_retract(cache_keeper *cache, uint64_t begin);
 void cache_note(cache_keeper *cache, guard_region region, bool is_foreign);
 bool cache_has(cache_keeper *cache, uint64_t begin);
 guard_region cache_latest_freed(cache_keeper *cache);
+void cache_forget_freed(cache_keeper *cache);
 
 #endif

@@ -1,5 +1,6 @@
 #include "checking/guards/regions.h"
 
+#include "gpu/runtime/foreign_memory.h"
 #include "gpu/runtime/pool.h"
 #include "memory/allocations.h"
 
@@ -46,6 +47,21 @@ guard_region host_mapping_at(uint64_t address, bool *is_stack) {
   return region_holds(run, address, 1) ? run : (guard_region){0};
 }
 
+// The driver denies knowing the memory that a CUDA kernel gets from malloc. It keeps the host away from those addresses
+// with a mapping that starts in a fixed window.
+static guard_region kernel_heap_at(uint64_t address) {
+  static const guard_region WINDOW = {2ULL << 32, 1ULL << 32};
+  FILE *maps = address >= WINDOW.begin && address >> 40 == 0 ? fopen("/proc/self/maps", "re") : NULL;
+  if (!maps) return (guard_region){0};
+  unsigned long long begin = 0, end = 0;
+  char rights[8] = "";
+  while (end <= address && fscanf(maps, "%llx-%llx %7s%*[^\n]", &begin, &end, rights) == 3) continue;
+  fclose(maps);
+  const guard_region mapping = {begin, end - begin};
+  const bool is_heap = region_holds(mapping, address, 1) && region_holds(WINDOW, begin, 1) && rights[0] == '-';
+  return is_heap ? mapping : (guard_region){0};
+}
+
 // Another device's memory is in reach once peer access is on.
 static bool is_in_reach(const gpu *device, const allocation_extent *extent) {
   if (processor_reaches(impel_device(device->index), extent->place)) return true;
@@ -71,17 +87,20 @@ static bool is_scratch_block(const allocation *found) {
 }
 
 static guard_region region_of(const gpu *device, const allocation *found) {
-  const allocation_extent *extent = &found->extent;
-  const bool is_allowed = extent->begin && is_in_reach(device, extent) &&
-                          (found->owner || is_foreign_block(found) || is_scratch_block(found));
-  return is_allowed ? (guard_region){(uintptr_t)extent->begin, extent->bytes} : (guard_region){0};
+  allocation_extent extent = found->extent;
+  if (!extent.begin || !is_in_reach(device, &extent)) return (guard_region){0};
+  const bool is_foreign = is_foreign_block(found);
+  if (!found->owner && !is_foreign && !is_scratch_block(found)) return (guard_region){0};
+  if (is_foreign && extent.place.kind == IMPEL_PLACE_DEVICE) join_reservations(&extent);
+  return (guard_region){(uintptr_t)extent.begin, extent.bytes};
 }
 
 guard_region region_at(const gpu *device, uint64_t address, bool *is_foreign) {
   const allocation found = allocation_of_address(address);
   *is_foreign = is_foreign_block(&found);
-  if (found.extent.begin || !device->reaches_pageable_memory) return region_of(device, &found);
-  return host_mapping_at(address, &(bool){false});
+  if (found.extent.begin) return region_of(device, &found);
+  const guard_region heap = kernel_heap_at(address);
+  return heap.bytes > 0 || !device->reaches_pageable_memory ? heap : host_mapping_at(address, &(bool){false});
 }
 
 // A pointer to the start of one array may also be the end of another.

@@ -1,11 +1,11 @@
 #include "gpu/jit/compile.h"
 
+#include "core/debugging.h"
 #include "gpu/jit/bindings.h"
 #include "gpu/jit/embedded.h"
 #include "gpu/jit/recipe.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,19 +22,6 @@ typedef struct compilation {
   const char *options[MAX_OPTIONS];
 } compilation;
 
-static bool has_line_info;
-
-static void read_line_info_setting(void) {
-  const char *value = getenv("IMPEL_LINE_INFO");
-  has_line_info = value && *value && strcmp(value, "0") != 0;
-}
-
-bool wants_line_info(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, read_line_info_setting);
-  return has_line_info;
-}
-
 static bool choose_options(compilation *job, failure *why) {
   const int architecture = nvrtc_architecture_for(job->compute_capability, why);
   job->makes_ptx = !architecture_serves(architecture, job->compute_capability);
@@ -45,7 +32,7 @@ static bool choose_options(compilation *job, failure *why) {
   if (nvrtc.version >= FIRST_MINIMAL_NVRTC) job->options[job->option_count++] = "--minimal";
   // NVRTC would start the driver for its own cache. Older versions have neither the cache nor the option.
   if (nvrtc.version >= FIRST_NVRTC_WITH_CACHE) job->options[job->option_count++] = "--no-cache";
-  if (wants_line_info()) job->options[job->option_count++] = "-lineinfo";
+  if (wants_line_info()) job->options[job->option_count++] = wants_debug_info() ? "-G" : "-lineinfo";
   return architecture != 0;
 }
 

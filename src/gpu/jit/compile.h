@@ -15,9 +15,6 @@ image compile_module(const char *recipe, const module *facts, int compute_capabi
 // The same for a program, which is spelled first. It fills in all of `facts` but its kernels.
 image compile_program(program *kernels, int compute_capability, cache_use use, module *facts, failure *why);
 
-// Whether IMPEL_LINE_INFO asks for kernels that a profiler can trace to the user's lines.
-bool wants_line_info(void);
-
 // The name of a module's kernel. With line info, it ends with the names of the user's functions.
 enum { KERNEL_NAME_BYTES = 128 };
 void name_kernel(const module *facts, int kernel, char name[KERNEL_NAME_BYTES]);

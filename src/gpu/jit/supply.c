@@ -1,5 +1,6 @@
 #include "gpu/jit/supply.h"
 
+#include "core/debugging.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/recipe.h"
 
@@ -41,7 +42,7 @@ static bool check_nvrtc(const module *facts, int compute_capability, bool was_re
   if (nvrtc_covers(compute_capability, &lack)) return true;
   char subject[MODULE_PHRASE_BYTES];
   describe_module(facts, subject);
-  const char *remedy = wants_line_info() ? "Bundles have no line info, so unset IMPEL_LINE_INFO."
+  const char *remedy = wants_line_info() ? "Bundles have no line info, so unset IMPEL_LINE_INFO and IMPEL_DEBUG."
                        : was_refused
                            ? "The driver refuses its code. Build it with an older NVRTC."
                            : "Record a run that makes this call with IMPEL_RECORD, and build the bundle again.";

@@ -49,6 +49,18 @@ static void follow_mappings(const char *address, size_t bytes, allocation_extent
   found->bytes = (size_t)(end - found->begin);
 }
 
+void join_reservations(allocation_extent *found) {
+  allocation_extent next;
+  for (const char *end; goes_on_at(end = found->begin + found->bytes) && is_mapped_by_application(end - 1) &&
+                        gpu_devices.find_allocation(end, &next);)
+    found->bytes = (size_t)(next.begin + next.bytes - found->begin);
+  while (goes_on_at(found->begin - 1) && is_mapped_by_application(found->begin) &&
+         gpu_devices.find_allocation(found->begin - 1, &next)) {
+    found->bytes += (size_t)(found->begin - next.begin);
+    found->begin = next.begin;
+  }
+}
+
 static bool host_can_read(const char *address) {
   char byte;
   return process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1, &(struct iovec){(void *)address, 1}, 1, 0) == 1;

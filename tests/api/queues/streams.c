@@ -189,6 +189,32 @@ TEST(a_graph_replays_on_new_data_and_outlives_its_queue) {
   CUDA(cuStreamDestroy_v2(stream));
 }
 
+IMPEL_STRUCT(reference, { const int32_t *target; });
+IMPEL_MAP(int32_t, look_up, (reference r), { return *r.target; });
+
+TEST(a_replay_follows_pointers_to_younger_arrays_and_survives_a_null_one) {
+  const impel_range references = ARRAY(reference, 1), found = ARRAY(int32_t, 1);
+  cuda_stream stream = new_stream();
+  impel_queue *queue = wrapped(stream);
+  begin_capture(queue);
+  OK(impel_transform(found, look_up, references, .queue = queue));
+  cuda_graph instance = end_capture(stream);
+  for (int32_t round = 0; round < 3; round++) {
+    const reference next = {round == 1 ? NULL : impel_address(LIST(int32_t, round))};
+    OK(impel_copy(references, impel_wrap(reference, &next, 1)));
+    CUDA(cuGraphLaunch(instance, stream));
+    if (round == 1) {
+      REFUSED(impel_queue_wait(queue), ACCESS, "`look_up`", "is null");
+    } else {
+      OK(impel_queue_wait(queue));
+      EXPECT_LIST(int32_t, found, round);
+    }
+  }
+  CUDA(cuGraphExecDestroy(instance));
+  OK(impel_queue_free(queue));
+  CUDA(cuStreamDestroy_v2(stream));
+}
+
 static size_t lent_bytes;
 
 static void *lend(size_t bytes, void *context) {

@@ -2,6 +2,10 @@ add_executable(preconditions preconditions.c)
 target_link_libraries(preconditions PRIVATE test_support)
 add_test_on(preconditions preconditions checker portable simulated gpu)
 
+add_executable(stored_pointers stored_pointers.c)
+target_link_libraries(stored_pointers PRIVATE test_support)
+add_test_on(stored_pointers stored_pointers checker simulated)
+
 # Valid programs get no report, and leak nothing.
 file(GLOB suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/conformance/*.c)
 foreach(source ${suites})

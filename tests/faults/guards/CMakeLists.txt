@@ -19,11 +19,16 @@ target_compile_options(checker_proofs PRIVATE -O0)
 add_test_on(proofs checker_proofs checker emulated gpu)
 
 add_executable(checker_valid valid.c)
-target_link_libraries(checker_valid PRIVATE test_support)
+target_link_libraries(checker_valid PRIVATE test_support ${CMAKE_DL_LIBS})
 target_compile_options(checker_valid PRIVATE -O0 -UNDEBUG)
 add_test_on(valid checker_valid checker emulated gpu)
+add_emulated_test(valid.pageable.emulated COMMAND checker_valid host_pointers LABELS checker
+                  ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_EMULATOR_PAGEABLE=1)
+add_emulated_test(valid.debug.emulated COMMAND checker_valid variables_constants LABELS checker
+                  ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_DEBUG=1)
 if(IMPEL_NVRTC_13 AND IMPEL_EMULATOR_COMPILER)
-  set_property(TEST valid.emulated APPEND PROPERTY ENVIRONMENT IMPEL_EMULATOR_REAL_NVRTC=${IMPEL_NVRTC_13})
+  set_property(TEST valid.emulated valid.debug.emulated APPEND PROPERTY
+               ENVIRONMENT IMPEL_EMULATOR_REAL_NVRTC=${IMPEL_NVRTC_13})
 endif()
 
 # The message of an illegal address is the emulator's, which names the kernel as a debugger would.

@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # compare.sh CHECKER_PLANTED JOBS [TOOL...]: runs each planted fault on a GPU, and prints the rows of the table in
-# docs/checking.md. The tools are default, full and sanitizer. It fails if a tool objects to a corrected twin.
+# docs/checking.md. The tools are default, full, unguarded and sanitizer. It fails if a tool objects to a corrected twin.
 set -euo pipefail
 export program=$1 tools=${*:3}
 
 # Prints what a tool makes of a program.
 verdict() {
-  local command=(env IMPEL_CHECK=default) output
-  [[ $1 == full ]] && command=(env IMPEL_CHECK=full)
+  local command=(env "IMPEL_CHECK=${1/sanitizer/unguarded}") output
   [[ $1 == sanitizer ]] && command+=(compute-sanitizer --print-limit 1 --report-api-errors no)
   output=$("${command[@]}" "$program" --observe "$2" 2>&1) || true
   local twin=${output%%"$2 twin: IMPEL_OK"*} fault=${output#*"$2 twin: IMPEL_OK"}
@@ -24,7 +23,7 @@ verdict() {
 row() {
   local position name description cells="" cell
   read -r position name description <<<"$1"
-  for tool in ${tools:-default full sanitizer}; do
+  for tool in ${tools:-default full unguarded sanitizer}; do
     cell=$(verdict "$tool" "$name") || return 1
     cells+=" $cell |"
   done

@@ -2,6 +2,7 @@
 #include "arrays.h"
 
 #include <assert.h>
+#include <dlfcn.h>
 #include <math.h>
 
 enum { LENGTH = 70, MANY_ARRAYS = 40 };
@@ -94,6 +95,51 @@ TEST(the_first_and_last_elements_of_many_arrays) {
   OK(impel_transform(impel_wrap(int, results, MANY_ARRAYS), ends_of, impel_wrap(stretch, stretches, MANY_ARRAYS),
                      .on = place));
   for (int i = 0; i < MANY_ARRAYS; i++) EXPECT_EQ(results[i], i + 2);
+}
+
+IMPEL_MAP(int, last_before, (stretch s), { return s.first[-1]; });
+IMPEL_MAP_WITH(int, back_from, (const int *end;), (int64_t i), { return env.end[-1 - i]; });
+
+TEST(a_pointer_to_the_end_of_an_array) {
+  enum { WHOLE_BLOCK = 128 }; // so that the next array may begin there
+  const impel_range numbers = owned(impel_clone(place, impel_cast(int, impel_iota(WHOLE_BLOCK))));
+  ROOM(int, WHOLE_BLOCK);
+  const int *end = (int *)impel_address(numbers) + WHOLE_BLOCK;
+  int sum;
+  OK(impel_reduce(&sum, impel_map(impel_bind(back_from, end), impel_iota(2))));
+  EXPECT_EQ(sum, 127 + 126);
+  OK(impel_reduce(&sum, impel_map(last_before, LIST(stretch, {end, 0}, {end - 1, 0}))));
+  EXPECT_EQ(sum, 127 + 126);
+}
+
+#define DRIVER(name, ...) (__extension__(int (*)(__VA_ARGS__)) dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))
+
+TEST(cuda_memory_that_impel_was_never_shown) {
+  void *context;
+  int *memory[3], sum;
+  EXPECT(DRIVER("cuDevicePrimaryCtxRetain", void **, int)(&context, place.device) == 0 &&
+         DRIVER("cuCtxPushCurrent_v2", void *)(context) == 0);
+  EXPECT(DRIVER("cuMemAlloc_v2", int **, size_t)(&memory[0], sizeof(int)) == 0);
+  EXPECT(DRIVER("cuMemAllocManaged", int **, size_t, unsigned)(&memory[1], sizeof(int), 1) == 0);
+  EXPECT(DRIVER("cuMemHostAlloc", int **, size_t, unsigned)(&memory[2], sizeof(int), 1) == 0);
+  for (int k = 0; k < 3; k++)
+    EXPECT(DRIVER("cuMemcpyAsync", int *, int *, size_t, void *)(memory[k], &(int){1 << k}, sizeof(int), NULL) == 0 &&
+           DRIVER("cuStreamSynchronize", void *)(NULL) == 0);
+  OK(impel_reduce(&sum, impel_map(ends_of, LIST(stretch, {memory[0], 1}, {memory[1], 1}, {memory[2], 1}))));
+  EXPECT_EQ(sum, 14);
+  for (int k = 0; k < 3; k++) EXPECT(DRIVER(k < 2 ? "cuMemFree_v2" : "cuMemFreeHost", int *)(memory[k]) == 0);
+  EXPECT(DRIVER("cuCtxPopCurrent_v2", void **)(&context) == 0);
+}
+
+TEST(host_pointers_where_the_device_reaches_them) {
+  enum { PAGEABLE_MEMORY_ACCESS = 88 };
+  static int in_static[] = {1, 2};
+  int reaches = 0, sum, *on_heap = HOST(int, 2);
+  on_heap[0] = on_heap[1] = 10;
+  const impel_range stored = LIST(stretch, {in_static, 2}, {on_heap, 2});
+  EXPECT(DRIVER("cuDeviceGetAttribute", int *, int, int)(&reaches, PAGEABLE_MEMORY_ACCESS, place.device) == 0);
+  EXPECT_EQ(impel_reduce(&sum, impel_map(ends_of, stored)), reaches ? IMPEL_OK : IMPEL_ERROR_ACCESS);
+  EXPECT(!reaches || sum == 23);
 }
 
 // ---- After a fault

@@ -81,6 +81,13 @@ template <class T> __forceinline__ T impel_load(const void *from) {
 
 template <class To, class From> __forceinline__ To impel_as(const From &from) { return impel_load<To>(&from); }
 
+// For a debugger, the translator takes the numbers off the names of members. It leaves these, which kernels use too.
+#ifdef __CUDACC_DEBUG__
+#define data_0m data
+#define length_0m length
+#define value_0m value
+#endif
+
 // A number or a pointer that may be misaligned. The value has the name that the translator gives to a first member.
 // NVRTC copies a packed struct member by member as if each were aligned, but it copies this union as its bytes.
 template <class T, int alignment> union __attribute__((packed, aligned(alignment))) impel_unaligned {

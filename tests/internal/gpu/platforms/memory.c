@@ -147,6 +147,12 @@ static void expect_usable_across(char *border) {
   const impel_range across = impel_wrap(int32_t, (int32_t *)(void *)border - 3, 6);
   OK(impel_copy(across, impel_iota(6)));
   EXPECT_LIST(int32_t, across, 0, 1, 2, 3, 4, 5);
+  for (int start = 0; start < 6; start += 5) {
+    int32_t sum;
+    const impel_function reader = impel_bind(by_pointer, (int32_t *)impel_address(across) + start);
+    OK(impel_reduce(&sum, impel_map(reader, impel_sequence(-start, 1, 6)), .on = place));
+    EXPECT_EQ(sum, 15);
+  }
 }
 
 // Two reservations follow each other. Of the first one's sixteen parts, the first two and the last are mapped.
