@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # run.sh BUILD [COMMAND...]: times whole processes on a GPU: with an empty kernel cache, with a full one, and from a
 # bundle with no NVRTC. Each COMMAND is one word, such as "examples/heat 1000 heat.pgm", and its program lies below BUILD.
-# With none, it times the examples and the programs of this folder.
+# With none, it times the examples and the programs of this folder. NO_BUNDLES=1 leaves out the bundles, which take longest.
 set -euo pipefail
 export LC_ALL=C
 build=$(cd "$1" && pwd)
@@ -16,9 +16,13 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-awk 'BEGIN { for (i = 0; i < 2000000; i++) printf "%c%c%c%c ", 97 + rand() * 26, 97 + rand() * 26, 97 + rand() * 26, 97 + rand() * 4 }' >words.txt
-awk 'BEGIN { print "%%MatrixMarket matrix coordinate real general\n100000 100000 1000000"
-  for (i = 0; i < 1000000; i++) print 1 + int(rand() * 100000), 1 + int(rand() * 100000), 1 }' >matrix.mtx
+if [[ ${commands[*]} == *words.txt* ]]; then
+  awk 'BEGIN { for (i = 0; i < 2000000; i++) printf "%c%c%c%c ", 97 + rand() * 26, 97 + rand() * 26, 97 + rand() * 26, 97 + rand() * 4 }' >words.txt
+fi
+if [[ ${commands[*]} == *matrix.mtx* ]]; then
+  awk 'BEGIN { print "%%MatrixMarket matrix coordinate real general\n100000 100000 1000000"
+    for (i = 0; i < 1000000; i++) print 1 + int(rand() * 100000), 1 + int(rand() * 100000), 1 }' >matrix.mtx
+fi
 for name in first second; do
   awk -v seed=${#name} 'BEGIN { srand(seed); print ">random"; for (i = 0; i < 2000; i++) printf "%s", substr("ACGT", 1 + int(rand() * 4), 1) }' >$name.fasta
 done
@@ -30,6 +34,16 @@ seconds() {
   awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }'
 }
 
+# Prints the last two columns.
+time_bundle() {
+  seconds IMPEL_RECORD=run.record >/dev/null
+  # The bundles of different programs have many kernels in common, so they share a cache.
+  IMPEL_CACHE_DIR=$work/bundle_cache "$build/impel-bundle" --arch "$architecture" --output run.bundle run.record
+  bundled=$(seconds IMPEL_BUNDLE=run.bundle IMPEL_NVRTC=/none IMPEL_CACHE_DIR=/dev/null/none)
+  awk -v bundled="$bundled" '/^impel: loaded .* bundle.* ms$/ { loading += $(NF - 1) }
+    END { printf " %.2f | %.1f |\n", bundled, loading }' log
+}
+
 echo "| Program | Kernels compiled | First run, s | Later runs, s | Difference, s | From a bundle, s | Of that loading, ms |"
 echo "|---|--:|--:|--:|--:|--:|--:|"
 for command in "${commands[@]}"; do
@@ -39,11 +53,7 @@ for command in "${commands[@]}"; do
   cold=$(seconds)
   compiled=$(grep -c '^impel: compiled ' log || true)
   warm=$(seconds)
-  seconds IMPEL_RECORD=run.record >/dev/null
-  # The bundles of different programs have many kernels in common, so they share a cache.
-  IMPEL_CACHE_DIR=$work/bundle_cache "$build/impel-bundle" --arch "$architecture" --output run.bundle run.record
-  bundled=$(seconds IMPEL_BUNDLE=run.bundle IMPEL_NVRTC=/none IMPEL_CACHE_DIR=/dev/null/none)
-  awk -v name="${words[0]##*/}" -v compiled="$compiled" -v cold="$cold" -v warm="$warm" -v bundled="$bundled" '
-    /^impel: loaded .* bundle.* ms$/ { loading += $(NF - 1) }
-    END { printf "| `%s` | %d | %.2f | %.2f | %.2f | %.2f | %.1f |\n", name, compiled, cold, warm, cold - warm, bundled, loading }' log
+  awk -v name="${words[0]##*/}" -v compiled="$compiled" -v cold="$cold" -v warm="$warm" \
+    'BEGIN { printf "| `%s` | %d | %.2f | %.2f | %.2f |", name, compiled, cold, warm, cold - warm }'
+  if [[ ${NO_BUNDLES-} ]]; then echo " | |"; else time_bundle; fi
 done

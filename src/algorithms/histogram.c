@@ -114,6 +114,19 @@ static view *even_bins(call *c, view *source, double low, double high, double bi
                  view_as(c, source, EDGE_TYPE, "an edge"));
 }
 
+static view *equal_bins(call *c, view *source, long double low, long double high, int64_t bins) {
+  return call_is_ok(c) && needs_integer_bins(source, low, high, bins)
+             ? exact_integer_bins(c, source, low, high, bins)
+             : even_bins(c, source, (double)low, (double)high, (double)bins);
+}
+
+// The ends choose the kernel, and another run may have other ends. So a rehearsal tries some of each kind.
+static view *varied_bins(call *c, view *binned, view *source, int64_t bins) {
+  const long double ends[][2] = {{0, bins}, {1, bins + 1}, {0, 0.5L}, {0, 0x1p63L}};
+  const int64_t choice = varied(c, 0, sizeof ends / sizeof *ends);
+  return choice == 0 ? binned : equal_bins(c, source, ends[choice - 1][0], ends[choice - 1][1], bins);
+}
+
 impel_status impel_histogram_between(const impel_range *counts, const impel_range *in, long double low,
                                      long double high, const impel_options *options) {
   call c;
@@ -125,11 +138,10 @@ impel_status impel_histogram_between(const impel_range *counts, const impel_rang
   const double bins = (double)totals->length, width = (double)high - (double)low;
   if (!is_exact && (!(width > 0) || !isfinite(width * bins) || !isfinite(bins / width)))
     REFUSE(&c, ARGUMENT, "the bins run from %Lg to %Lg. Give finite ends, the lower first.", low, high);
-  view *binned = is_exact ? exact_integer_bins(&c, source, low, high, totals->length)
-                          : even_bins(&c, source, (double)low, (double)high, bins);
+  view *binned = equal_bins(&c, source, low, high, totals->length);
   allow_chunks(&c, source->length, scratch_for(totals));
   if (call_start(&c) && check_written_once(&c, totals, NULL))
-    WITH_REHEARSALS (&c, binned) count_bins(&c, totals, binned);
+    WITH_REHEARSALS (&c, binned) count_bins(&c, totals, varied_bins(&c, binned, source, totals->length));
   return call_end(&c);
 }
 
