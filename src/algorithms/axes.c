@@ -1,5 +1,6 @@
 #include "algorithms/axes.h"
 
+#include "algorithms/exact_sum.h"
 #include "algorithms/sort/sort.h"
 #include "checking/preconditions/preconditions.h"
 
@@ -105,6 +106,12 @@ void reduce_along_axis(call *c, const impel_range *result, view *in) {
   if (!cut) return;
   view *out = open_output(c, result, 0, line_count(cut));
   check_result_shape(c, out, in, 1);
+  if (sums_exactly(c)) {
+    const exact_start first = open_exact_sums(c, out, in);
+    if (call_start(c) && out->length > 0)
+      exact_sum_segments(c, out, line_by_line(c, in, cut), line_offsets(c, cut), first);
+    return;
+  }
   const function *op = open_op(c, in->type, out->type);
   const void *empty = open_start(c, op, out->type);
   in = view_as(c, in, op->result, "the accumulator");

@@ -4,12 +4,6 @@
 #include "algorithms/segments.h"
 #include "core/unrounded.h"
 
-// `.init`, or a field of it. Its bytes are null if there is none.
-typedef struct start {
-  const impel_type *type;
-  const char *bytes;
-} start;
-
 static bool have_like_fields(const impel_type *a, const impel_type *b) {
   if (a->field_count != b->field_count) return false;
   for (int k = 0; k < a->field_count; k++)
@@ -30,21 +24,21 @@ static void check_types(call *c, const impel_type *sum, const impel_type *term, 
 }
 
 // A struct that was given by its address has no name, so the input names it.
-static start open_sums(call *c, view *out, const view *in, bool is_whole) {
+static exact_start open_sums(call *c, view *out, const view *in, bool is_whole) {
   if (out->type->class == TYPE_NAMELESS || !have_like_fields(out->type, in->type))
     view_as(c, out, in->type, "the input");
   if (!have_like_fields(out->type, in->type))
     REFUSE(c, TYPE, "`impel_exact_plus` cannot sum %s into %s. Convert the terms with impel_cast.", in->type->name,
            out->type->name);
-  if (!call_is_ok(c)) return (start){0};
+  if (!call_is_ok(c)) return (exact_start){0};
   check_types(c, out->type, in->type, is_whole);
   const impel_type *type = type_of_kind(IMPEL_KIND_DOUBLE);
   if (out->type->field_count > 0 || type_is_integer(out->type))
     type = out->type == type_unrounded(in->type) ? in->type : out->type;
-  return (start){type, open_init(c, type)};
+  return (exact_start){type, open_init(c, type)};
 }
 
-static const void *converted(call *c, start from, const impel_type *type) {
+static const void *converted(call *c, exact_start from, const impel_type *type) {
   void *value = from.bytes ? call_memory(c, type->size) : NULL;
   if (value) type_convert_one(value, type, from.bytes, from.type);
   return value;
@@ -62,7 +56,7 @@ static const void *merged(call *c, const impel_type *type, view *parts, const vo
   return result;
 }
 
-static void sum_numbers(call *c, view *out, view *in, view *offsets, start first) {
+static void sum_numbers(call *c, view *out, view *in, view *offsets, exact_start first) {
   const impel_type *narrow = type_of_kind(IMPEL_KIND_FLOAT), *wide = type_of_kind(IMPEL_KIND_DOUBLE);
   static const max_align_t zero;
   const bool wraps = type_is_integer(out->type);
@@ -89,20 +83,20 @@ static view *item_of(call *c, view *range, int k, size_t item) {
   return view_field(c, range, whole->type, (int64_t)item_offset(whole, item));
 }
 
-static void sum_fields(call *c, view *out, view *in, view *offsets, start first) {
+static void sum_fields(call *c, view *out, view *in, view *offsets, exact_start first) {
   if (!call_is_ok(c)) return;
   if (out->type->field_count == 0) sum_numbers(c, out, in, offsets, first);
   for (int k = 0; k < out->type->field_count; k++) {
     for (size_t item = 0; item < out->type->fields[k].count && call_is_ok(c); item++) {
       const field *whole = first.bytes ? &first.type->fields[k] : NULL;
-      const start part = whole ? (start){whole->type, first.bytes + item_offset(whole, item)} : first;
+      const exact_start part = whole ? (exact_start){whole->type, first.bytes + item_offset(whole, item)} : first;
       sum_fields(c, item_of(c, out, k, item), item_of(c, in, k, item), offsets, part);
     }
   }
 }
 
 // The sums pass through scratch if the output's fields cannot be written singly, or if it may be the input.
-static void sum_segments(call *c, view *out, view *in, view *offsets, start first) {
+void exact_sum_segments(call *c, view *out, view *in, view *offsets, exact_start first) {
   const bool is_direct = (out->kind == VIEW_STORED || out->type->field_count == 0) && !c->works_in_place;
   view *sums = is_direct ? out : view_scratch(c, out->type, out->length);
   sum_fields(c, sums, in, offsets, first);
@@ -112,16 +106,16 @@ static void sum_segments(call *c, view *out, view *in, view *offsets, start firs
 void exact_reduce_call(call *c, const impel_range *result, view *in) {
   view *offsets = open_offsets(c);
   view *out = offsets ? open_output(c, result, 0, offsets->length - 1) : open_result(c, result, 0);
-  const start first = open_sums(c, out, in, !offsets);
+  const exact_start first = open_sums(c, out, in, !offsets);
   if (!offsets) allow_chunks(c, in->length, 0);
   if (!call_start(c)) return;
   if (!offsets)
     sum_fields(c, out, in, NULL, first);
   else if (out->length > 0 && check_offsets(c, offsets, in, NULL))
-    sum_segments(c, out, in, offsets, first);
+    exact_sum_segments(c, out, in, offsets, first);
 }
 
-void open_exact_sums(call *c, view *out, const view *in) { open_sums(c, out, in, false); }
+exact_start open_exact_sums(call *c, view *out, const view *in) { return open_sums(c, out, in, false); }
 
 // Each run ends after its largest position.
 void exact_reduce_runs(call *c, const reduce_runs_job *job) {
@@ -133,6 +127,6 @@ void exact_reduce_runs(call *c, const reduce_runs_job *job) {
       .op = builtin_function(c, FUNCTION_MAX, INDEX_TYPE));
   const int64_t found = fetch_scalar(c, job->count), count = found < room ? found : room;
   if (count <= 0) return;
-  sum_segments(c, view_slice(c, job->out_values, 0, count), (view *)job->values, view_slice(c, offsets, 0, count + 1),
-               (start){0});
+  exact_sum_segments(c, view_slice(c, job->out_values, 0, count), (view *)job->values,
+                     view_slice(c, offsets, 0, count + 1), (exact_start){0});
 }

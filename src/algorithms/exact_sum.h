@@ -11,8 +11,15 @@ static inline bool sums_exactly(const call *c) {
 // All that remains of impel_reduce, with or without `.segments`, but call_end.
 void exact_reduce_call(call *c, const impel_range *result, view *in);
 
-// The calls by key check their types with the first, and run the second in place of the engine. The job has no `op`.
-void open_exact_sums(call *c, view *out, const view *in);
-void exact_reduce_runs(call *c, const reduce_runs_job *job);
+// `.init`, or a field of it. Its bytes are null if there is none.
+typedef struct exact_start {
+  const impel_type *type;
+  const char *bytes;
+} exact_start;
+
+// Any other call checks its types with this, and after call_start runs one of the next two in place of an engine.
+exact_start open_exact_sums(call *c, view *out, const view *in);
+void exact_sum_segments(call *c, view *out, view *in, view *offsets, exact_start first);
+void exact_reduce_runs(call *c, const reduce_runs_job *job); // it has no `op`
 
 #endif

@@ -5,6 +5,9 @@
 #include <fenv.h>
 #include <float.h>
 
+#pragma GCC diagnostic ignored "-Wmissing-braces" // Clang asks for them around a bare number in `.init`
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 #define EXACTLY .op = impel_exact_plus
 
 static impel_range put_terms(const double *terms, size_t length, bool as_floats) {
@@ -137,6 +140,25 @@ TEST(a_segment_of_many_tiles_between_others) {
   EXPECT_ELEMENTS(out, expected, COUNT_OF(expected));
 }
 
+TEST(along_either_axis) {
+  enum { ROWS = 70, COLUMNS = 33 };
+  const double *terms = hard_terms((size_t)ROWS * COLUMNS, false), init = 0;
+  double column[ROWS], row_sums[ROWS], column_sums[COLUMNS];
+  for (size_t r = 0; r < ROWS; r++) row_sums[r] = true_sum(terms + r * COLUMNS, COLUMNS, &init, false);
+  for (size_t k = 0; k < COLUMNS; k++) {
+    for (size_t r = 0; r < ROWS; r++) column[r] = terms[r * COLUMNS + k];
+    column_sums[k] = true_sum(column, ROWS, &init, false);
+  }
+  const impel_range grid = impel_shaped(PUT(double, terms, (size_t)ROWS *COLUMNS), ROWS, COLUMNS),
+                    out = ROOM(double, ROWS);
+  OK(impel_reduce(out, grid, EXACTLY, .init = 0, .axis = 1));
+  EXPECT_ELEMENTS(out, row_sums, ROWS);
+  OK(impel_reduce(out, grid, EXACTLY, .init = 0, .axis = 0));
+  EXPECT_ELEMENTS(out, column_sums, COLUMNS);
+  OK(impel_reduce(out, impel_block(grid, 0, 0, 0, 2), EXACTLY, .init = 7, .axis = 0));
+  EXPECT_LIST(double, out, 7, 7);
+}
+
 TEST(by_key_and_in_place) {
   enum { KEYS = 7 };
   const size_t length = long_length(sizeof(double)), run = length / KEYS;
@@ -184,6 +206,8 @@ TEST(structs_go_field_by_field) {
   OK(impel_reduce(impel_zip(both, firsts, seconds), columns, EXACTLY, .segments = LIST(int64_t, 0, 3, 4)));
   EXPECT_LIST(double, firsts, 1, 5);
   EXPECT_LIST(double, seconds, 0x1p-55, 6);
+  OK(impel_reduce(impel_zip(both, firsts, seconds), impel_shaped(columns, 2, 2), EXACTLY, .axis = 0));
+  EXPECT_LIST(double, firsts, 0, 6);
 }
 
 TEST(what_cannot_be_exact_is_refused) {
