@@ -31,7 +31,7 @@ IMPEL_INLINE uint64_t bits_at(const void *terms, size_t size, size_t i) {
   return memcpy(&wide, (const double *)terms + i, size), wide;
 }
 
-IMPEL_INLINE void add_singly(exact_sum *sum, const void *terms, size_t size, size_t count) {
+IMPEL_INLINE void add_singly(exact_sum *sum, const void *terms, size_t size, size_t count, bool is_marked) {
   uint64_t marks = 0; // in a register
   for (size_t i = 0; i < count; i++) {
     exact_term term = term_of_bits(bits_at(terms, size, i), format_of_size((int)size));
@@ -39,7 +39,7 @@ IMPEL_INLINE void add_singly(exact_sum *sum, const void *terms, size_t size, siz
     term.marks = 0;
     exact_add(sum, term);
   }
-  sum->marks |= marks;
+  if (!is_marked) sum->marks |= marks;
 }
 
 // In vectors, each addition would wait for the stores of the one before.
@@ -47,11 +47,13 @@ IMPEL_INLINE void add_singly(exact_sum *sum, const void *terms, size_t size, siz
 __attribute__((optimize("no-tree-vectorize")))
 #endif
 static void
-add_each(exact_sum *sum, const void *terms, size_t size, size_t count) {
+add_each(exact_sum *sum, const void *terms, size_t size, size_t count, bool is_marked) {
   if (size == sizeof(float))
-    add_singly(sum, terms, sizeof(float), count);
+    add_singly(sum, terms, sizeof(float), count, false);
+  else if (is_marked)
+    add_singly(sum, terms, sizeof(double), count, true);
   else
-    add_singly(sum, terms, sizeof(double), count);
+    add_singly(sum, terms, sizeof(double), count, false);
 }
 
 IMPEL_BEGIN_SHARED_CODE
@@ -101,33 +103,36 @@ IMPEL_INLINE void add_window(exact_sum *sum, double *rests, const void *terms, s
   exact_add(sum, term_of_integer((long long)(lower_total - count * (uint64_t)rounders[1]), unit - WINDOW_STEP));
 }
 
-// False if the windows would be too many, or would leave the normal doubles, or if this thread's modes forbid them.
-IMPEL_INLINE bool add_by_windows(exact_sum *sum, const void *terms, size_t size, size_t count) {
+// The terms go singly if the windows would be too many, or would leave the normal doubles, or if this thread's modes
+// forbid them.
+IMPEL_INLINE void add_block(exact_sum *sum, const void *terms, size_t size, size_t count) {
   const float_format format = format_of_size((int)size);
   const exponents span = survey(terms, size, count);
   sum->marks |= span.all_are_negative ? MARK_MINUS : MARK_PLUS;
-  if (span.all_are_zero) return true;
+  if (span.all_are_zero) return;
   const int top = unit_above(span.highest, format), bottom = lowest_position(format) + span.lowest - (span.lowest > 0);
   const int windows = (top - bottom + WINDOW_STEP * 3 - 1) / (2 * WINDOW_STEP);
   if (!rounds_to_nearest() || (span.lowest == 0 && !reads_subnormals()) ||
       span.highest == largest_exponent_field(format) || top > HIGHEST_WINDOW_UNIT || bottom < 3 * WINDOW_STEP ||
-      windows > MOST_WINDOWS)
-    return false;
-  if (windows <= 1) {
+      windows > MOST_WINDOWS) {
+    sum->marks |= MARKS_OF_LIMBS;
+    add_each(sum, terms, size, count, span.highest < largest_exponent_field(format));
+  } else if (windows <= 1) {
     add_window(sum, NULL, terms, size, count, top);
-    return true;
+  } else {
+    double rests[BLOCK_TERMS];
+    add_window(sum, rests, terms, size, count, top);
+    for (int k = 1; k < windows; k++) add_window(sum, rests, rests, sizeof *rests, count, top - 2 * WINDOW_STEP * k);
   }
-  double rests[BLOCK_TERMS];
-  add_window(sum, rests, terms, size, count, top);
-  for (int k = 1; k < windows; k++) add_window(sum, rests, rests, sizeof *rests, count, top - 2 * WINDOW_STEP * k);
-  return true;
 }
 
 IMPEL_INLINE void add_blocks(exact_sum *sum, const char *terms, size_t size, size_t count) {
   for (size_t done = 0; done < count; done += BLOCK_TERMS) {
     const size_t length = count - done < BLOCK_TERMS ? count - done : BLOCK_TERMS;
-    if (length < FEWEST_VECTOR_TERMS || !add_by_windows(sum, terms + done * size, size, length))
-      add_each(sum, terms + done * size, size, length);
+    if (length < FEWEST_VECTOR_TERMS)
+      add_each(sum, terms + done * size, size, length, false);
+    else
+      add_block(sum, terms + done * size, size, length);
   }
 }
 
