@@ -23,6 +23,7 @@ static const char *const type_names[] = {
     "typedef unsigned long size_t, uintptr_t, uintmax_t, uint_fast64_t;",
     "typedef int8_t int_fast8_t; typedef uint8_t uint_fast8_t;",
     "typedef __int128 __int128_t; typedef unsigned __int128 __uint128_t;",
+    "typedef _Float16 impel_native_float16; typedef __bf16 impel_native_bfloat16;",
     "typedef float float_t; typedef double double_t;",
     "typedef _Bool bool; enum { false, true };",
 };

@@ -52,6 +52,10 @@
     IMPEL_WITH_POINTERS(long), IMPEL_WITH_POINTERS(unsigned long), \
     IMPEL_WITH_POINTERS(long long), IMPEL_WITH_POINTERS(unsigned long long), \
     IMPEL_WITH_POINTERS(float), IMPEL_WITH_POINTERS(double), IMPEL_WITH_POINTERS(long double), \
+    IMPEL_WITH_POINTERS(__int128_t), IMPEL_WITH_POINTERS(__uint128_t), \
+    IMPEL_WITH_POINTERS(float _Complex), IMPEL_WITH_POINTERS(double _Complex), \
+    IMPEL_WITH_POINTERS(impel_float16), IMPEL_WITH_POINTERS(impel_bfloat16), \
+    IMPEL_WITH_POINTERS(impel_native_float16), IMPEL_WITH_POINTERS(impel_native_bfloat16), \
     void *: "void *", const void *: "const void *", \
     struct impel_span: "impel_span", struct impel_writable_span: "impel_writable_span", default: "")
 
