@@ -34,18 +34,25 @@ IMPEL_API size_t impel_type_size(const impel_type *type);
 ///     IMPEL_ADOPT(struct atom, (float[3], position), (int, element));
 #define IMPEL_ADOPT(T, ...) IMPEL_ADOPT_AS(IMPEL_JOIN(impel_adopted_, IMPEL_UNIQUE_NUMBER), T, __VA_ARGS__)
 
+#ifdef __cplusplus
 typedef long double impel_bare_number __attribute__((aligned(8)));
+#else
+typedef long double _Complex impel_bare_number __attribute__((aligned(8)));
+#endif
 
 /// One value of any type. Up to 64 bytes are held inside; a larger value lives until the end of the enclosing block.
 typedef struct impel_value {
   __extension__ union {
-    impel_bare_number number; // where `.init = 5` puts the 5, until the call's macro makes a value of it
+    __extension__ struct {
+      impel_bare_number number; // where `.init = 5` puts the 5, until the call's macro makes a value of it
+      uint64_t after_number[(80 - sizeof(impel_bare_number)) / 8];
+    };
     __extension__ struct {
       const impel_type *type;
       const void *large;
+      uint64_t bytes[8];
     };
   };
-  uint64_t bytes[8];
 } impel_value;
 
 /// Makes a value from an initialiser: `impel_value(double, 0.5)` or `impel_value(point, .x = 1, .y = 2)`.
@@ -55,7 +62,7 @@ typedef struct impel_value {
 IMPEL_API impel_value impel_value_at(const impel_type *type, const void *address);
 
 // The value of a number, as an integer if it is whole.
-IMPEL_API impel_value impel_value_of_number(long double number);
+IMPEL_API impel_value impel_value_of_number(long double number, long double imaginary);
 
 #include <impel/detail/adopt.h>
 

@@ -35,6 +35,7 @@ const impel_type *accumulator_for(function_kind kind, const impel_type *in, cons
   const impel_type *type = type_for_elements(kind, in, out);
   if (type_is_half(type)) type = type_of_kind(IMPEL_KIND_FLOAT);
   if (!init || !type_is_number(init->type) || number_fits(init->bytes, init->type, type)) return type;
+  if (type_is_complex(init->type)) return type_of_arithmetic(type, type_of_kind(IMPEL_KIND_FLOAT_COMPLEX));
   if (!type_is_integer(type)) return type; // it rounds `init` as it rounds all else
   if (type->size > sizeof(int64_t) && !type_is_integer(out))
     return type_of_arithmetic(out, type_of_kind(IMPEL_KIND_DOUBLE));

@@ -164,6 +164,12 @@ const void *converted_value(call *c, const void *value, const impel_type *from, 
   return converted;
 }
 
+// A bare number passes through a long double, and becomes a float if no integer of 64 bits holds it.
+static bool may_have_lost_digits(const impel_value *given, const impel_type *type) {
+  return type_is_integer(type) && type->size > sizeof(uint64_t) && type_is_float(given->type) &&
+         !number_fits(given->bytes, given->type, type_of_kind(IMPEL_KIND_INT64));
+}
+
 const void *open_value(call *c, const impel_value *given, int argument, const impel_type *type) {
   if (!value_is_set(given)) {
     REFUSE(c, ARGUMENT, "%s is not a value. Write impel_value(T, ...).", argument_text(c, argument));
@@ -171,5 +177,8 @@ const void *open_value(call *c, const impel_value *given, int argument, const im
   }
   if (!type_converts(given->type, type))
     REFUSE(c, TYPE, "%s is %s, but %s is needed here.", argument_text(c, argument), given->type->name, type->name);
+  if (argument == OPTION_INIT && may_have_lost_digits(given, type))
+    REFUSE(c, TYPE, "%s has more than 64 bits, which a bare number cannot keep. Write impel_value(%s, ...).",
+           argument_text(c, argument), type->name);
   return converted_value(c, given->large ? given->large : given->bytes, given->type, type);
 }

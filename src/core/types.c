@@ -166,7 +166,9 @@ impel_value impel_value_at(const impel_type *type, const void *address) {
   return value;
 }
 
-impel_value impel_value_of_number(long double number) {
+impel_value impel_value_of_number(long double number, long double imaginary) {
+  if (imaginary != 0)
+    return impel_value_at(type_of_kind(IMPEL_KIND_DOUBLE_COMPLEX), (double[]){(double)number, (double)imaginary});
   static const impel_kind kinds[] = {IMPEL_KIND_INT64, IMPEL_KIND_UINT64, IMPEL_KIND_DOUBLE, IMPEL_KIND_LONG_DOUBLE};
   const impel_type *widest = type_of_kind(IMPEL_KIND_LONG_DOUBLE);
   const impel_kind *kind = number == 0 && signbit(number) ? &kinds[2] : kinds; // no integer is -0.0

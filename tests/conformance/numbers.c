@@ -4,6 +4,9 @@
 #include <complex.h>
 #include <math.h>
 
+#pragma GCC diagnostic ignored "-Wmissing-braces" // Clang asks for them around a bare number in `.init`
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 // ---- Floats of 16 bits, by their definition
 
 typedef struct half_format {
@@ -222,6 +225,7 @@ TEST(wide_integers_are_accumulators) {
   EXPECT(got == largest);
   OK(impel_reduce(&got, impel_slice(in, 0, 0), .op = impel_bit_and));
   EXPECT(got == -1);
+  REFUSED(impel_reduce(&got, in, .init = largest / 3), TYPE, "Write impel_value(__int128_t, ...)");
   OK(impel_inclusive_scan(in, in));
   EXPECT_ELEMENTS(in, sums, n);
   OK(impel_reduce(&got, LIST(int64_t, INT64_MIN, 3, INT64_MAX), .op = impel_times));
@@ -259,8 +263,8 @@ TEST(complex_numbers_add_and_multiply) {
   }
   const impel_range in = PUT(double complex, terms, n);
   double complex total;
-  OK(impel_reduce(&total, in, .op = impel_exact_plus, .init = impel_value(double, 0.5)));
-  EXPECT(total == sums[n - 1] + 0.5);
+  OK(impel_reduce(&total, in, .op = impel_exact_plus, .init = 0.5 + I));
+  EXPECT(total == sums[n - 1] + 0.5 + I);
   OK(impel_inclusive_scan(in, in));
   EXPECT_ELEMENTS(in, sums, n);
   OK(impel_reduce(&got, PUT(float complex, turns, n), .op = impel_times));

@@ -35,7 +35,8 @@ typedef union impel_any_option {
   sizeof((impel_any_option[]){[0] option, { 0 }}) == sizeof(impel_any_option) ||
 
 IMPEL_INLINE const impel_options *impel_settle_init(impel_options *options, bool is_bare_number) {
-  if (is_bare_number) options->init = impel_value_of_number(options->init.number);
+  if (is_bare_number)
+    options->init = impel_value_of_number(__real__ options->init.number, __imag__ options->init.number);
   return options;
 }
 
