@@ -1,6 +1,7 @@
 #include "arrays.h"
 
 #include <assert.h>
+#include <complex.h>
 #include <math.h>
 
 IMPEL_STRUCT(particle, {
@@ -29,6 +30,19 @@ TEST(one_index) {
     OK(impel_for(i, n, (a, x, y), { y[i] += a * x[i]; }));
     EXPECT_ELEMENTS(out, expected, n);
   }
+}
+
+TEST(halves_wide_integers_and_complex_numbers) {
+  const impel_bfloat16 *weights = impel_address(LIST(impel_bfloat16, {1}, {2}, {3}));
+  const double complex step = I;
+  const __int128_t unit = (__int128_t)1 << 70;
+  double complex z = 0;
+  __int128_t total = 0;
+  OK(impel_for(i, 3, (weights, step, unit), impel_sum_of(z), impel_sum_of(total), {
+    z += i * step;
+    total += weights[i].bits * unit;
+  }));
+  EXPECT(z == 3 * I && total == 6 * unit);
 }
 
 TEST(four_reductions_join_their_variables) {
