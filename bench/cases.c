@@ -200,13 +200,8 @@ static const bench_case scaling[] = {
     {0},
 };
 
-// Each does the work of transform_f64.
-static const bench_case checking[] = {
-    {"pointers_unchecked", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_POINTERS},
-    {"pointers_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_POINTERS},
-    {"spans_guarded", TRANSFORM, F64, RANDOM, .sizes = {AT(28)}, BY_GUARDED_SPANS},
-    {0},
-};
+// Its rows are those of guards/guards.h.
+static const bench_case checking[] = {{0}};
 
 static const bench_case streamed[] = {
     {"streamed_reduce_f32", REDUCE, F32, RANDOM, .sizes = {AT(28)}, .is_streamed = true},

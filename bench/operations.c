@@ -7,9 +7,6 @@ IMPEL_STRUCT(record32, { uint64_t key, payload[3]; });
 IMPEL_STRUCT(two_words, { uint32_t first, second; });
 
 IMPEL_MAP(double, add, (double x, double y), { return x + y; });
-IMPEL_EFFECT_WITH(add_by_pointers, (const double *x, *y; double *z;), (int64_t i), { env.z[i] = env.x[i] + env.y[i]; });
-IMPEL_MAP_WITH(double, add_by_spans, (impel_span x, y;), (int64_t i),
-               { return impel_at(double, env.x, i) + impel_at(double, env.y, i); });
 IMPEL_MAP(float, multiply, (float x, float y), { return x * y; });
 IMPEL_OP(affine, compose, (affine a, affine b), { return (affine){a.scale * b.scale, a.shift * b.scale + b.shift}; });
 IMPEL_LESS(by_key16, (record16 a, record16 b), { return a.key < b.key; });
@@ -62,16 +59,7 @@ static impel_function low_byte_under(const impel_job *job) {
   }
 }
 
-static impel_status transform(impel_job *job) {
-  if (job->parameter == BY_ELEMENTS) return impel_transform(job->out[0], add, job->in[0], job->in[1]);
-  const impel_range positions = impel_iota((size_t)job->length);
-  if (job->parameter == BY_GUARDED_SPANS)
-    return impel_transform(job->out[0], impel_bind(add_by_spans, impel_span_of(job->in[0]), impel_span_of(job->in[1])),
-                           positions, .check = IMPEL_CHECK_FULL);
-  return impel_for_each(
-      impel_bind(add_by_pointers, impel_address(job->in[0]), impel_address(job->in[1]), impel_address(job->out[0])),
-      positions, .check = job->parameter == BY_POINTERS ? IMPEL_CHECK_DEFAULT : IMPEL_CHECK_FULL);
-}
+static impel_status transform(impel_job *job) { return impel_transform(job->out[0], add, job->in[0], job->in[1]); }
 
 static impel_status scan(impel_job *job) {
   if (job->type == AFFINE) return impel_inclusive_scan(job->out[0], job->in[0], .op = compose);

@@ -23,9 +23,6 @@ typedef enum defined_part { ALL_OF_IT, UP_TO_COUNT, UP_TO_PARAMETER, THE_MIDDLE,
 // The most scratch that an operation may take, in percent of its data.
 typedef enum scratch_limit { NO_LIMIT, A_SLIVER = 2, ONE_COPY = 110 } scratch_limit;
 
-// A transform's parameter: how its function gets at the arrays. The guarded ways are under full checking.
-enum { BY_ELEMENTS, BY_POINTERS, BY_GUARDED_POINTERS, BY_GUARDED_SPANS };
-
 typedef struct impel_job {
   impel_range in[JOB_ARRAYS], out[JOB_ARRAYS];
   element_type type;

@@ -19,7 +19,7 @@ target_compile_options(checker_proofs PRIVATE -O0)
 add_test_on(proofs checker_proofs checker emulated gpu)
 
 add_executable(checker_valid valid.c)
-target_link_libraries(checker_valid PRIVATE test_support ${CMAKE_DL_LIBS})
+target_link_libraries(checker_valid PRIVATE test_support OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_compile_options(checker_valid PRIVATE -O0 -UNDEBUG)
 add_test_on(valid checker_valid checker emulated gpu)
 add_emulated_test(valid.pageable.emulated COMMAND checker_valid host_pointers LABELS checker

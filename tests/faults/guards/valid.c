@@ -172,6 +172,15 @@ TEST(the_statement_of_a_span_fault_reaches_no_bad_address) {
   }
 }
 
+TEST(a_loop_is_guarded_too) {
+  const impel_range numbers = LIST(int, 1, 2, 3, 4, 5, 6);
+  int *x = impel_address(numbers), total = 0;
+  REFUSED(impel_for_2d(r, 0, 2, c, 0, 4, (x), { x[r * 4 + c] += 0; }), ACCESS,
+          "0 bytes past the end of the array of 24 bytes");
+  OK(impel_for(i, 6, (x), impel_sum_of(total), { total += x[i]; }));
+  EXPECT_EQ(total, 21);
+}
+
 // The first element waits for the last, which is in another block. It gives up if its read is hoisted from the loop.
 IMPEL_EFFECT_WITH(hand_over, (volatile int *flag; int *seen; int64_t last;), (int64_t i), {
   if (i == env.last) *env.flag = 1;
