@@ -61,6 +61,30 @@ TEST(a_key_has_the_position_of_its_first_occurrence) {
   }
 }
 
+TEST(queries_may_come_in_runs) {
+  const size_t n = long_length(100);
+  int64_t *keys = random_keys(n, 2 * n, 5), *queries = random_keys(n, 2 * n, 5);
+  for (size_t i = 1; i < n; i++) queries[i] = random_below(1 + i / 300 % 5) ? queries[i - 1] : queries[i];
+  const impel_range sought = PUT(int64_t, queries, n);
+  IMPEL_SCOPED impel_table table = {0};
+  OK(impel_table_create(&table, PUT(int64_t, keys, n)));
+  OK(impel_copy(sought, impel_lookup(table, sought)));
+  EXPECT_ELEMENTS(sought, model_of(keys, n, queries, n).positions, n);
+}
+
+IMPEL_MAP_WITH(int64_t, find_half, (impel_table table;), (impel_float16 key),
+               { return impel_find_in(env.table, key); });
+
+TEST(halves_and_wide_integers_are_keys) {
+  const impel_range halves = impel_cast(impel_float16, LIST(float, 1.5F, NAN, -0.0F, -NAN, 0, 2));
+  IMPEL_SCOPED impel_table of_halves = {0}, of_wide = {0};
+  OK(impel_table_create(&of_halves, halves));
+  EXPECT_LIST(int64_t, impel_lookup(of_halves, halves), 0, 1, 2, 1, 2, 5);
+  EXPECT_LIST(int64_t, impel_map(impel_bind(find_half, of_halves), halves), 0, 1, 2, 1, 2, 5);
+  OK(impel_table_create(&of_wide, LIST(__int128_t, -1, UINT64_MAX, (__int128_t)1 << 64)));
+  EXPECT_LIST(int64_t, impel_lookup(of_wide, LIST(int64_t, 0, -1)), -1, 0);
+}
+
 TEST(numbers_are_compared_by_value) {
   IMPEL_SCOPED impel_table integers = {0}, reals = {0};
   OK(impel_table_create(&integers, LIST(int32_t, -1, 0, INT32_MIN, INT32_MAX, 7)));

@@ -259,6 +259,53 @@ static void insert(call *c, impel_span buckets, view *codes, view *positions) {
   RUN(c, copy, .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, insert_entry, writable), codes, positions));
 }
 
+// In empty buckets, sorted entries need no atomics: the first four that share a home take its slots in their order.
+IMPEL_SHARED(static inline uint64_t code_of_entry(impel_span codes, int64_t i) {
+  return codes.memory.element == IMPEL_ELEMENT_CODE(uint32_t) ? (uint64_t)impel_at(uint32_t, codes, i) << 32
+                                                              : impel_at(uint64_t, codes, i);
+});
+IMPEL_SHARED(static inline bool shares_home(impel_span codes, int64_t i, int64_t home, int64_t bucket_count) {
+  return (i >= 0) & (impel_home_bucket(code_of_entry(codes, i < 0 ? 0 : i), bucket_count) == home);
+});
+
+IMPEL_EFFECT_WITH(place_at_home, (impel_span codes; impel_writable_span buckets;), (int64_t i, int64_t position), {
+  const uint64_t code = code_of_entry(env.codes, i), entry = 2 * (uint64_t)position + 2;
+  const int64_t home = impel_home_bucket(code, env.buckets.length);
+  int slot = 0;
+  for (int k = 1; k <= IMPEL_SLOTS; k++) slot += shares_home(env.codes, i - k, home, env.buckets.length);
+  if (slot == IMPEL_SLOTS) return;
+  if (impel_is_narrow(env.buckets.memory.element)) {
+    impel_at(impel_narrow_bucket, env.buckets, home).codes[slot] = (uint32_t)(code >> 32);
+    impel_at(impel_narrow_bucket, env.buckets, home).entries[slot] = (uint32_t)entry;
+  } else {
+    impel_at(impel_wide_bucket, env.buckets, home).codes[slot] = code;
+    impel_at(impel_wide_bucket, env.buckets, home).entries[slot] = entry;
+  }
+});
+
+IMPEL_MAP_WITH(int64_t, position_if_crowded, (int64_t bucket_count; int shift;),
+               (uint64_t earlier, uint64_t code, int64_t position), {
+                 const bool is_crowded = impel_home_bucket(earlier << env.shift, env.bucket_count) ==
+                                         impel_home_bucket(code << env.shift, env.bucket_count);
+                 return is_crowded ? position : -1;
+               });
+
+static void insert_into_empty(const builder *b, rows sorted) {
+  call *c = b->c;
+  const impel_span buckets = b->open->table.buckets;
+  const impel_writable_span writable = {buckets.length, buckets.memory};
+  const int64_t count = sorted.keys->length;
+  RUN(c, copy,
+      .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, place_at_home, span_of_view(sorted.keys), writable),
+                    view_sequence(c, 0, 1, count), sorted.values));
+  if (count <= IMPEL_SLOTS) return;
+  view *codes = view_slice(c, sorted.keys, IMPEL_SLOTS, count);
+  insert(c, buckets, whole_codes(b, codes),
+         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_if_crowded, buckets.length, code_shift(b)),
+                 view_slice(c, sorted.keys, 0, count - IMPEL_SLOTS), codes,
+                 view_slice(c, sorted.values, IMPEL_SLOTS, count)));
+}
+
 static void make_room(const builder *b, int64_t distinct) {
   call *c = b->c;
   impel_span *buckets = &b->open->table.buckets;
@@ -303,7 +350,10 @@ void add_keys(call *c, open_table *to, view *keys, array_provider *provide, void
   table->length += count;
   table->distinct += entries.keys->length;
   make_room(&b, table->distinct);
-  insert(c, table->buckets, whole_codes(&b, entries.keys), entries.values);
+  if (first == 0)
+    insert_into_empty(&b, entries);
+  else
+    insert(c, table->buckets, whole_codes(&b, entries.keys), entries.values);
 }
 
 static char *provide_scratch(call *c, impel_span *array, size_t kept, size_t bytes, void *context) {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { CPU_SHARE_BYTES = 4096, GPU_SHARE_BYTES = 32 };
+enum { CPU_SHARE_BYTES = 1024, GPU_SHARE_BYTES = 32 };
 
 IMPEL_MAP(int64_t, row_length, (impel_span row), { return row.length; });
 
@@ -17,24 +17,31 @@ flattening plan_flattening(call *c, view *rows) {
   return plan;
 }
 
-// Bytes may be signed on one side and unsigned on the other.
+IMPEL_SHARED(enum {PREFETCHED_ROW = 8};);
+
+// Copies the elements from `first` up to `last` of a row. Bytes may be signed on one side and unsigned on the other.
+IMPEL_SHARED(static inline void copy_part(impel_span out, int64_t offset, impel_span row, int64_t first, int64_t last) {
+  const uint64_t element = out.memory.element, size = element >> 8;
+  const bool are_bytes = size == 1 && row.memory.element >> 8 == 1;
+  memcpy(impel_span_element(out, offset + first, element, 0),
+         impel_span_element(row, first, are_bytes ? row.memory.element : element, 0), (size_t)(last - first) * size);
+});
+
+// clang-format off
 IMPEL_EFFECT_WITH(copy_share, (impel_span rows, offsets; impel_writable_span out; int64_t weight;),
                   (int64_t begin, int64_t row), {
-                    const uint64_t element = env.out.memory.element, size = element >> 8;
-                    const int64_t end = begin + env.weight;
-                    for (; row < env.rows.length; row++) {
-                      const int64_t offset = impel_at(int64_t, env.offsets, row), start = offset + row;
-                      if (start >= end) return;
-                      const impel_span source = impel_at(impel_span, env.rows, row);
-                      const int64_t first = begin > start ? begin - start : 0,
-                                    last = end - start < source.length ? end - start : source.length;
-                      if (first >= last) continue;
-                      const bool are_bytes = size == 1 && source.memory.element >> 8 == 1;
-                      memcpy(impel_span_element(impel_read_only(env.out), offset + first, element, 0),
-                             impel_span_element(source, first, are_bytes ? source.memory.element : element, 0),
-                             (size_t)(last - first) * size);
-                    }
-                  });
+  for (const int64_t end = begin + env.weight; row < env.rows.length; row++) {
+    const int64_t offset = impel_at(int64_t, env.offsets, row), start = offset + row;
+    if (start >= end) return;
+    if (row + PREFETCHED_ROW < env.rows.length)
+      IMPEL_NATIVE_ELSE(__builtin_prefetch(impel_at(impel_span, env.rows, row + PREFETCHED_ROW).memory.data), (void)0);
+    const impel_span source = impel_at(impel_span, env.rows, row);
+    const int64_t first = begin > start ? begin - start : 0;
+    const int64_t last = end - start < source.length ? end - start : source.length;
+    if (first < last) copy_part(impel_read_only(env.out), offset, source, first, last);
+  }
+});
+// clang-format on
 
 void flatten(call *c, const view *out, const flattening *plan) {
   if (plan->total == 0 || !call_is_ok(c)) return;

@@ -1,6 +1,6 @@
 # Streamed host data and sharded arrays, and the memory that several processors share.
 
-add_executable(devices_divided algorithms.c repeatable.c rules.c ways.c)
+add_executable(devices_divided algorithms.c repeatable.c rules.c tables.c ways.c)
 target_link_libraries(devices_divided PRIVATE test_support)
 add_test_on(divided devices_divided devices simulated gpu)
 add_label(tsan divided.simulated)

@@ -18,3 +18,8 @@ add_scenario(struct_of_arrays 20000)
 add_scenario(past_the_end)
 add_scenario(first_program TOO_LARGE_TO_EMULATE)
 add_scenario(demo TOO_LARGE_TO_EMULATE)
+
+# The test against_duckdb checks the same queries, on as many lines, against DuckDB.
+set(run_query ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:query> ${CMAKE_CURRENT_SOURCE_DIR}/query.expected 16384)
+add_command_test(query.simulated COMMAND ${run_query} LABELS scenarios simulated ENVIRONMENT IMPEL_DEVICES=sim:1)
+add_gpu_test(query.gpu scenarios ${run_query})

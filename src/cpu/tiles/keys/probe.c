@@ -5,7 +5,7 @@
 #include "core/table_code.h"
 #include "cpu/runtime/simd.h"
 
-enum { BATCH = 512, LEAD = 24 };
+enum { BATCH = 512, LEAD = 24, SAMPLE = 16 };
 
 typedef uint32_t narrow_slots __attribute__((vector_size(16), may_alias));
 typedef uint64_t wide_slots __attribute__((vector_size(16), may_alias));
@@ -52,13 +52,29 @@ IMPEL_INLINE void probe_batch(int64_t *out, const impel_span *buckets, const uin
   }
 }
 
+IMPEL_INLINE void probe_either(int64_t *out, const impel_span *buckets, const uint64_t *hashes, size_t count) {
+  if (impel_is_narrow(buckets->memory.element))
+    probe_batch(out, buckets, hashes, count, true);
+  else
+    probe_batch(out, buckets, hashes, count, false);
+}
+
+// The rows of one key often stand together. If a batch begins like that, each run is probed once.
 IMPEL_INLINE void probe_all(int64_t *out, const impel_span *buckets, const uint64_t *hashes, size_t count) {
-  for (size_t done = 0; done < count; done += BATCH) {
-    const size_t part = count - done < BATCH ? count - done : BATCH;
-    if (impel_is_narrow(buckets->memory.element))
-      probe_batch(out + done, buckets, hashes + done, part, true);
-    else
-      probe_batch(out + done, buckets, hashes + done, part, false);
+  for (size_t done = 0, part; done < count; done += part, hashes += part, out += part) {
+    part = count - done < BATCH ? count - done : BATCH;
+    size_t repeats = 0, runs = 0;
+    for (size_t i = 1; i < SAMPLE && part >= SAMPLE; i++) repeats += hashes[i] == hashes[i - 1];
+    uint64_t firsts[BATCH];
+    uint16_t run_of[BATCH];
+    const bool has_runs = repeats >= SAMPLE / 2;
+    for (size_t i = 0; has_runs && i < part; i++) {
+      runs += i == 0 || hashes[i] != hashes[i - 1];
+      firsts[runs - 1] = hashes[i];
+      run_of[i] = (uint16_t)(runs - 1);
+    }
+    probe_either(has_runs ? (int64_t *)firsts : out, buckets, has_runs ? firsts : hashes, has_runs ? runs : part);
+    for (size_t i = 0; has_runs && i < part; i++) out[i] = (int64_t)firsts[run_of[i]];
   }
 }
 
