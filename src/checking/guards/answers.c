@@ -156,7 +156,8 @@ static listener *listener_of(const gpu *device, failure *why) {
   known = listeners[device->index];
   if (!is_current(known)) {
     if (known) known->is_retired = true;
-    known = listeners[device->index] = new_listener(device, why);
+    known = new_listener(device, why);
+    listeners[device->index] = known;
     if (listener_limit <= device->index) listener_limit = device->index + 1;
   }
   pthread_mutex_unlock(&lock);

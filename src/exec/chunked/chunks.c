@@ -273,7 +273,7 @@ bool chunk_copy(chunk *self, const view *out, const view *in, const view *mask) 
   call *c = &self->call;
   if (call_is_ok(c) && !mask && out && view_is_contiguous(out) && view_is_contiguous(in))
     return move_between(&c->work, out->data, out->place, in->data, in->place, (size_t)in->length * in->type->size);
-  return chunk_start(self) && RUN(c, copy, out, in, mask);
+  return chunk_start(self) && RUN(c, copy, .out = out, .in = in, .mask = mask);
 }
 
 // One of the two begins is 0, and a fault counts from the other.

@@ -39,7 +39,20 @@ typedef struct account {
   size_t held_bytes, idle_bytes;
 } account;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// Freeing memory waits for running kernels, whose guards may be waiting for pool_state_of. So that function takes only
+// the inner lock, which is open while the driver frees.
+static pthread_mutex_t outer_lock = PTHREAD_MUTEX_INITIALIZER, inner_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_pool(void) {
+  pthread_mutex_lock(&outer_lock);
+  pthread_mutex_lock(&inner_lock);
+}
+
+static void unlock_pool(void) {
+  pthread_mutex_unlock(&inner_lock);
+  pthread_mutex_unlock(&outer_lock);
+}
+
 static void *blocks_by_address;
 static block *idle[MAX_IDLE_BLOCKS + 1]; // oldest first
 static int idle_count;
@@ -86,10 +99,12 @@ static void destroy_idle(int position) {
   block *doomed = remove_idle(position);
   tdelete(doomed, &blocks_by_address, compare_addresses);
   failure ignored = {.status = IMPEL_OK};
+  pthread_mutex_unlock(&inner_lock);
   if (gpu_enter(doomed->device->index, &ignored)) {
     if (doomed->context_id == doomed->device->context_id) free_memory(doomed->kind, doomed->memory, doomed->bytes);
     gpu_leave();
   }
+  pthread_mutex_lock(&inner_lock);
   stop_counting(doomed);
   account_of(doomed)->held_bytes -= doomed->bytes;
   free(doomed);
@@ -133,7 +148,7 @@ static void *reuse(const gpu *device, impel_place_kind kind, size_t bytes, size_
 
 // Returns null if a new block is needed.
 static void *reuse_or_make_room(const gpu *device, impel_place_kind kind, size_t bytes, bool is_brief) {
-  pthread_mutex_lock(&lock);
+  lock_pool();
   void *memory = reuse(device, kind, bytes, bytes / WASTE_SHARE + GRAIN_BYTES);
   if (!memory && is_brief) memory = reuse(device, kind, bytes, bytes * (LOOSEST_FIT - 1));
   const account *own = &accounts[device->index][kind];
@@ -141,7 +156,7 @@ static void *reuse_or_make_room(const gpu *device, impel_place_kind kind, size_t
     memory = reuse(device, kind, bytes, bytes * (CROWDED_FIT - 1));
     if (!memory) keep_idle_at_most(own, idle_room_beside(own, bytes));
   }
-  pthread_mutex_unlock(&lock);
+  unlock_pool();
   return memory;
 }
 
@@ -162,7 +177,7 @@ static bool remember(const block *fresh) {
   block *record = malloc(sizeof *record);
   if (!record) return false;
   *record = *fresh;
-  pthread_mutex_lock(&lock);
+  lock_pool();
   block **found = (block **)tsearch(record, &blocks_by_address, compare_addresses);
   const bool is_new = found && *found == record;
   if (found && !is_new) {
@@ -178,7 +193,7 @@ static bool remember(const block *fresh) {
     account_of(*found)->held_bytes += fresh->bytes;
     set_used_bytes(*found, fresh->bytes);
   }
-  pthread_mutex_unlock(&lock);
+  unlock_pool();
   if (!is_new) free(record);
   return found != NULL;
 }
@@ -281,24 +296,24 @@ static void retire(block *freed) {
 static void give_back(void *memory, void (*dispose)(block *freed)) {
   if (!memory || gpu_is_lost_to_fork() || allocator_give_back(memory)) return;
   answers_retract((char *)memory - pool_red_zone_bytes());
-  pthread_mutex_lock(&lock);
+  lock_pool();
   block *found = block_at((char *)memory - pool_red_zone_bytes());
   if (found && is_watched(found->kind) && found->owners == 1 && found->context_id == found->device->context_id)
     watcher_forbid(found->memory, found->bytes);
   if (found) dispose(found);
-  pthread_mutex_unlock(&lock);
+  unlock_pool();
 }
 
 void pool_give_back(void *memory) { give_back(memory, disown); }
 void pool_retire(void *memory) { give_back(memory, process_checks_fully() ? retire : disown); }
 
 pool_state pool_state_of(const void *allocation) {
-  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&inner_lock);
   const block *found = block_at(allocation);
   const pool_state state = !found || found->context_id != found->device->context_id ? POOL_FOREIGN
                            : found->owners == 0 || found->is_retired                ? POOL_FREED
                                                                                     : POOL_IN_USE;
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&inner_lock);
   return state;
 }
 
@@ -313,22 +328,22 @@ static size_t device_bytes_among(block *const *blocks, int count, const gpu *dev
 size_t pool_spare_bytes(const gpu *device) {
   size_t spare = 0, total_bytes = 0;
   if (driver.cuMemGetInfo_v2(&spare, &total_bytes) != CUDA_SUCCESS) return SIZE_MAX;
-  pthread_mutex_lock(&lock);
+  lock_pool();
   const size_t allowed = limit_room(device->index);
   if (allowed < spare) spare = allowed;
   spare += device_bytes_among(idle, idle_count, device) + device_bytes_among(retired, retired_count, device);
-  pthread_mutex_unlock(&lock);
+  unlock_pool();
   return spare;
 }
 
 bool pool_trim(void) {
-  pthread_mutex_lock(&lock);
+  lock_pool();
   const bool has_any = retired_count + idle_count > 0;
   while (retired_count > 0) release_oldest_retired();
   while (idle_count > 0) destroy_idle(idle_count - 1);
   for (int device = 0; device < MAX_GPUS; device++)
     for (int kind = 0; kind <= IMPEL_PLACE_MANAGED; kind++)
       accounts[device][kind].in_use.peak = accounts[device][kind].in_use.now;
-  pthread_mutex_unlock(&lock);
+  unlock_pool();
   return has_any;
 }

@@ -73,7 +73,7 @@ DEFINE_ALL(in_span, (impel_span items;), );
 
 typedef int host_function SIGNATURE;
 
-static int small_number(int low, int high) { return low + (int)random_below((size_t)(high - low + 1)); }
+static int small_number(int low, int high) { return low + (int)random_below((size_t)(high - low) + 1); }
 
 static void compare(host_function *on_host, impel_function on_device, impel_status refusal) {
   int refused = 0;
