@@ -72,15 +72,15 @@ static void nbody(problem *job) {
   IMPEL_CHECK(impel_for(i, n, (n, x, y, z, mass, pull), {
     const float xi = x[i], yi = y[i], zi = z[i];
     float ax = 0, ay = 0, az = 0;
-    int j = 0;
-    do { // GCC vectorises across an inner loop only if that surely runs
+    const int count = n > 0 ? n : 1; // GCC vectorises across an inner loop only if that surely runs
+    for (int j = 0; j < count; j++) {
       const float dx = x[j] - xi, dy = y[j] - yi, dz = z[j] - zi;
       const float inverse = impel_rsqrtf(fmaf(dx, dx, fmaf(dy, dy, fmaf(dz, dz, SOFTENING))));
       const float weight = mass[j] * inverse * inverse * inverse;
       ax = fmaf(dx, weight, ax);
       ay = fmaf(dy, weight, ay);
       az = fmaf(dz, weight, az);
-    } while (++j < n);
+    }
     pull[i] = ax;
     pull[n + i] = ay;
     pull[2 * n + i] = az;

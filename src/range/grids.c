@@ -9,17 +9,18 @@ static bool find_axes(struct impel_grid_axes *axes, impel_range *hull, const imp
   if (range_error(range)) return true;
   const grid_layout places = range_layout(range, hull);
   const int last = places.axis_count - 1;
+  int64_t *const strides[] = {&axes->stride_0, &axes->stride_1, &axes->stride_2};
   axes->count = places.axis_count;
   for (int k = 0; k <= last; k++) {
     axes->extent[k] = places.extent[k];
-    if (k < last) axes->stride[k] = places.stride[k];
+    if (k < last) *strides[k] = places.stride[k];
   }
   if (expression_in(hull)->nodes->kind == VIEW_STORED && !range_is_contiguous(hull) && places.extent[last] == 1) {
     // A column: its hull has gaps, which the strides take over.
     node *stored = editable(hull)->nodes;
     const int64_t size = (int64_t)type_at(stored->type)->size, gap = stored->stored.step / size;
     if (gap < 1 || stored->stored.step % size != 0) return true;
-    for (int k = 0; k < last; k++) axes->stride[k] *= gap;
+    for (int k = 0; k < last; k++) *strides[k] *= gap;
     editable(hull)->length = (expression_in(hull)->length - 1) * gap + 1;
     stored->stored.step = size;
   }

@@ -269,6 +269,7 @@ static const char *const impel_functions[] = {
       _Bool impel_device_compare_exchange();
       impel_span impel_same_span(), impel_span_for_reading();
       void *impel_span_element();
+      int64_t impel_span_axis();
       void *impel_raise_span_fault(), impel_raise_subspan_fault(), impel_raise_assertion();
       double impel_rsqrt(double x) { return rsqrt(x); }
       float impel_rsqrtf(float x) { return rsqrtf(x); }

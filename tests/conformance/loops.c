@@ -276,6 +276,26 @@ TEST(mistakes_that_would_give_a_wrong_result_are_refused) {
   EXPECT(total == 0 && j == 0 && best.kind == 0);
 }
 
+// A GPU reorders the reads and writes of arrays that lie apart, and of no others.
+TEST(two_names_for_one_array) {
+  enum { COUNT = 1000 };
+  int *to = ADDRESS(int, owned(impel_clone(place, impel_constant(1, COUNT)))), total = 0;
+  const int *other = ADDRESS(int, owned(impel_clone(place, impel_constant(1, COUNT))));
+  for (int value = 2; value <= 3; value++) {
+    const int *from = value == 2 ? other : to, *middle = from + 500;
+    total = 0;
+    OK(impel_for(i, COUNT, (to, middle, value), impel_sum_of(total), {
+      to[i] = value;
+      total += middle[i - 500];
+    }));
+    OK(impel_for(i, COUNT, (impel_inout(to, COUNT), impel_in(from, COUNT), value), impel_sum_of(total), {
+      to[i] = 2 * value;
+      total += from[i];
+    }));
+    EXPECT_EQ(total, from == to ? 3 * value * COUNT : 2 * COUNT);
+  }
+}
+
 TEST(a_device_names_what_is_missing_from_the_list) {
   SKIP_IF(place.kind == IMPEL_PLACE_HOST, "the host reads any variable");
   int *out = ADDRESS(int, ROOM(int, 4)), forgotten = (int)random_below(5);

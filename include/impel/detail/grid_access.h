@@ -9,7 +9,8 @@
 IMPEL_BEGIN_SHARED_CODE
 IMPEL_LIBRARY_CODE(impel_grid_code,
   struct impel_grid_axes {
-    int64_t count, extent[4], stride[3]; // the stride of the last axis is 1
+    int64_t count, extent[4];
+    int64_t stride_0, stride_1, stride_2; // the last axis has 1. Guards follow members, but not an array's elements.
   };
 
   struct impel_any_grid {
@@ -21,21 +22,24 @@ IMPEL_LIBRARY_CODE(impel_grid_code,
     struct impel_writable_span span;
     struct impel_grid_axes axes;
   };
-
-  // Outside a call a miss returns. These two then give an offset that is past any span.
-  // A grid that was never set has no axes, and its extents of 0 are reported.
-  IMPEL_INLINE uint64_t impel_axes_flag(int64_t axis_count, int64_t index_count, uint64_t site) {
-    if (axis_count == index_count || axis_count == 0) return 0;
-    impel_span_miss(-axis_count, 0, index_count, 0, site);
-    return (uint64_t)1 << 61;
-  }
-
-  IMPEL_INLINE uint64_t impel_axis_offset(int64_t index, int64_t limit, int64_t stride, uint64_t site) {
-    if ((uint64_t)index < (uint64_t)limit) return (uint64_t)index * (uint64_t)stride;
-    impel_span_miss(limit, 0, index, 0, site);
-    return (uint64_t)1 << 61;
-  }
 );
+
+// The translator's own: the index, once it is checked against an axis. Only ever named.
+int64_t impel_span_axis(struct impel_grid_axes axes, int64_t index, int axis, int index_count, uint64_t site);
+
+// Outside a call a miss returns. These two then give an offset that is past any span.
+// A grid that was never set has no axes, and its extents of 0 are reported.
+IMPEL_INLINE uint64_t impel_axes_flag(int64_t axis_count, int64_t index_count, uint64_t site) {
+  if (axis_count == index_count || axis_count == 0) return 0;
+  impel_span_miss(-axis_count, 0, index_count, 0, site);
+  return (uint64_t)1 << 61;
+}
+
+IMPEL_INLINE uint64_t impel_axis_offset(int64_t index, int64_t limit, int64_t stride, uint64_t site) {
+  if ((uint64_t)index < (uint64_t)limit) return (uint64_t)index * (uint64_t)stride;
+  impel_span_miss(limit, 0, index, 0, site);
+  return (uint64_t)1 << 61;
+}
 
 // The innermost index of a loop in place on the CPU.
 //
@@ -93,18 +97,18 @@ IMPEL_END_SHARED_CODE
       (__typeof__(IMPEL_SPAN_POINTER(T, grid.any.span)))impel_cell_in_row( \
           impel_this_row, impel_read_only(grid.any.span), grid.any.axes.count, index_count, \
           IMPEL_JOIN(IMPEL_OFFSET_, index_count)(IMPEL_NATIVE_AXIS, grid, __VA_ARGS__), IMPEL_ELEMENT_CODE(T), IMPEL_HERE), \
-      &impel_at(T, grid.any.span, impel_axes_flag(grid.any.axes.count, index_count, IMPEL_HERE) + \
-                                  IMPEL_JOIN(IMPEL_OFFSET_, index_count)(IMPEL_DEVICE_AXIS, grid, __VA_ARGS__))))
-#define IMPEL_NATIVE_AXIS(g, k, i, stride, mark) \
+      &impel_at(T, grid.any.span, IMPEL_JOIN(IMPEL_OFFSET_, index_count)(IMPEL_DEVICE_AXIS, grid, __VA_ARGS__))))
+#define IMPEL_NATIVE_AXIS(g, n, k, i, stride, mark) \
   impel_offset_in_row(impel_this_row, mark, (int64_t)(i), g.any.axes.extent[k], stride, IMPEL_HERE)
-#define IMPEL_DEVICE_AXIS(g, k, i, stride, mark) impel_axis_offset((int64_t)(i), g.any.axes.extent[k], stride, IMPEL_HERE)
-#define IMPEL_OUTER_AXIS(axis, g, k, i) axis(g, k, i, g.any.axes.stride[k], (void *)0) +
-#define IMPEL_OFFSET_1(axis, g, i) axis(g, 0, i, 1, g.impel_element)
-#define IMPEL_OFFSET_2(axis, g, i, j) IMPEL_OUTER_AXIS(axis, g, 0, i) axis(g, 1, j, 1, g.impel_element)
+#define IMPEL_DEVICE_AXIS(g, n, k, i, stride, mark) impel_span_axis(g.any.axes, (int64_t)(i), k, n, IMPEL_HERE) * stride
+#define IMPEL_OUTER_AXIS(axis, g, n, k, i) axis(g, n, k, i, g.any.axes.stride_##k, (void *)0) +
+#define IMPEL_OFFSET_1(axis, g, i) axis(g, 1, 0, i, 1, g.impel_element)
+#define IMPEL_OFFSET_2(axis, g, i, j) IMPEL_OUTER_AXIS(axis, g, 2, 0, i) axis(g, 2, 1, j, 1, g.impel_element)
 #define IMPEL_OFFSET_3(axis, g, i, j, k) \
-  IMPEL_OUTER_AXIS(axis, g, 0, i) IMPEL_OUTER_AXIS(axis, g, 1, j) axis(g, 2, k, 1, g.impel_element)
+  IMPEL_OUTER_AXIS(axis, g, 3, 0, i) IMPEL_OUTER_AXIS(axis, g, 3, 1, j) axis(g, 3, 2, k, 1, g.impel_element)
 #define IMPEL_OFFSET_4(axis, g, i, j, k, l) \
-  IMPEL_OUTER_AXIS(axis, g, 0, i) IMPEL_OUTER_AXIS(axis, g, 1, j) IMPEL_OUTER_AXIS(axis, g, 2, k) axis(g, 3, l, 1, g.impel_element)
+  IMPEL_OUTER_AXIS(axis, g, 4, 0, i) IMPEL_OUTER_AXIS(axis, g, 4, 1, j) IMPEL_OUTER_AXIS(axis, g, 4, 2, k) \
+  axis(g, 4, 3, l, 1, g.impel_element)
 // clang-format on
 
 IMPEL_API struct impel_any_grid impel_make_grid(impel_range range);

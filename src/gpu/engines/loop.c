@@ -1,13 +1,14 @@
 #include "core/loop_plan.h"
 #include "gpu/engines/engines.h"
-#include "gpu/kernels/grids/jobs.h"
+#include "gpu/engines/parts/aliasing.h"
 #include "gpu/runtime/launcher.h"
+#include "gpu/runtime/recording.h"
 
 enum {
   THREAD_BITS = 8,
   THREADS = 1 << THREAD_BITS,
   RESIDENT_BLOCKS = 8,
-  USUAL_STEPS = 8,
+  USUAL_STEPS = 32,
   UNROLLED_STEPS = 4,
   RAGGED_WAVES = 4,
   MOST_FOLDED_BLOCKS = 1 << 14,
@@ -51,14 +52,6 @@ static int64_t cut_box(const launcher *run, const loop_plan *plan, loop_paramete
   return across * divide_up(layers, steps);
 }
 
-// Indices that fit 32 bits spare the body's arithmetic its upper halves.
-static const impel_type *index_type_for(const loop_plan *plan) {
-  bool fits = plan->axis_count > 0;
-  for (int k = 0; k < plan->axis_count; k++)
-    fits &= plan->begin[k] >= 0 && plan->extent[k] <= INT32_MAX - plan->begin[k];
-  return type_of_kind(fits ? IMPEL_KIND_INT32 : IMPEL_KIND_INT64);
-}
-
 static void bind_reductions(launcher *run, program *kernels, const loop_job *job) {
   static const char *const ops[] = {"Op0", "Op1", "Op2", "Op3"};
   static const char *const offsets[] = {"OFFSET0", "OFFSET1", "OFFSET2", "OFFSET3"};
@@ -73,8 +66,24 @@ static void bind_reductions(launcher *run, program *kernels, const loop_job *job
   bind_result(run, kernels, job->totals);
 }
 
-static bool run_loop(launcher *run, const loop_job *job) {
+static bool load_loop(launcher *run, program *kernels, const loop_job *job, const apart_pointers *apart) {
   static const kernel_file file = {"grids/loop.cu", {"impel_loop"}};
+  static const char *const places[] = {"APART0", "APART1", "APART2", "APART3", "APART4", "APART5", "APART6", "APART7"};
+  const function *body = job->plan->body;
+  program_begin(kernels, &file);
+  bind_function(kernels, "Body", body);
+  bind_constant(kernels, "AXES", body->arity);
+  bind_constant(kernels, "IS_RAGGED", job->ends != NULL);
+  bind_constant(kernels, "THREADS", THREADS);
+  bind_constant(kernels, "UNROLLED", UNROLLED_STEPS);
+  bind_constant(kernels, "CAPTURED_WORDS", (int)divide_up((int64_t)body->user->captures->size, sizeof(void *)));
+  bind_constant(kernels, "APART", apart->count);
+  for (int k = 0; k < MOST_APART; k++) bind_constant(kernels, places[k], (int)(apart->offsets[k] / sizeof(void *)));
+  bind_reductions(run, kernels, job);
+  return launcher_load(run, kernels);
+}
+
+static bool run_loop(launcher *run, const loop_job *job) {
   const loop_plan *plan = job->plan;
   loop_parameters parameters = {0};
   launch_shape grid = {.threads = THREADS, .signals = true};
@@ -88,18 +97,18 @@ static bool run_loop(launcher *run, const loop_job *job) {
   if (grid.blocks > INT32_MAX)
     return fail(run->work->why, IMPEL_ERROR_LIMIT, "the inner axes of the loop have too many indices for a GPU.");
 
-  program kernels;
-  program_begin(&kernels, &file);
-  bind_function(&kernels, "Body", plan->body);
-  bind_type(&kernels, "Index", index_type_for(plan));
-  bind_constant(&kernels, "AXES", plan->body->arity);
-  bind_constant(&kernels, "IS_RAGGED", job->ends != NULL);
-  bind_constant(&kernels, "THREADS", THREADS);
-  bind_constant(&kernels, "UNROLLED", UNROLLED_STEPS);
-  bind_reductions(run, &kernels, job);
   if (job->totals) parameters.results = launcher_scratch(run, (size_t)grid.blocks * job->totals->type->size);
-  return (!job->totals || parameters.results) && launcher_load(run, &kernels) &&
-         launch(run, &kernels, 0, grid, &parameters);
+  if (job->totals && !parameters.results) return false;
+
+  // A record serves other arrays too, whether they lie apart or not.
+  static const apart_pointers none;
+  const apart_pointers found = job->ends ? none : pointers_to_restrict(plan->body);
+  const bool is_apart = found.count > 0 && lie_apart(&found);
+  program kernels;
+  if (run->rehearsal && gpu_is_recording() && !load_loop(run, &kernels, job, is_apart ? &none : &found)) return false;
+  void *arguments[2 + MOST_APART] = {&kernels.arguments, &parameters};
+  for (int k = 0; k < MOST_APART; k++) arguments[2 + k] = (void *)&found.addresses[k];
+  return load_loop(run, &kernels, job, is_apart ? &found : &none) && launch_with(run, &kernels, 0, grid, arguments);
 }
 
 bool gpu_loop(struct work *work, const loop_job *job) {

@@ -121,6 +121,10 @@ static void fill_for_queue(const launcher *run, const module *loaded, launch_hea
 }
 
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters) {
+  return launch_with(run, kernels, kernel, shape, (void *[]){&kernels->arguments, (void *)parameters});
+}
+
+bool launch_with(launcher *run, program *kernels, int kernel, launch_shape shape, void **arguments) {
   if (shape.blocks > INT32_MAX) return refuse_count(run, "tiles");
   if (run->rehearsal) return true;
   launch_header *header = &kernels->arguments.header;
@@ -129,7 +133,6 @@ bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, con
     fill_for_queue(run, kernels->module, header);
   else
     header->signal = may_signal(run, kernels->module, shape) ? ++run->stream->header.signal : 0;
-  void *arguments[] = {&kernels->arguments, (void *)parameters};
   const cuda_result result =
       driver.cuLaunchKernel(kernels->module->kernels[kernel], (unsigned)shape.blocks, 1, 1, (unsigned)shape.threads, 1,
                             1, (unsigned)shape.shared_bytes, run->stream->handle, arguments, NULL);

@@ -63,6 +63,9 @@ bool launcher_load(launcher *run, program *kernels);
 // `kernel` counts in the file's list. `parameters` points to the kernel's second parameter.
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters);
 
+// The same for a kernel with any parameters. `arguments` points to each, and its first is `&kernels->arguments`.
+bool launch_with(launcher *run, program *kernels, int kernel, launch_shape shape, void **arguments);
+
 bool launcher_zero(launcher *run, void *memory, size_t bytes);
 
 // Copies between any two addresses. Host memory is complete after the next wait.

@@ -42,6 +42,12 @@ region *open_region(parser *p, bool is_loop) {
   return p->checks.region = opened;
 }
 
+region *open_stretch(parser *p, const symbol *index) {
+  region *opened = open_region(p, false);
+  opened->stretched = index;
+  return opened;
+}
+
 void close_region(parser *p, region *opened) {
   opened->end = p->tokens_read;
   p->checks.region = opened->outer;
@@ -120,7 +126,8 @@ static bool may_change_unseen(const parser *p, const symbol *variable) {
 bool captures_are_fixed(const parser *p) { return p->checks.env->exposures == 0 && !p->checks.entry_is_called; }
 
 static bool is_invariant(const prover *by, const formula *leaf) {
-  return !may_change_unseen(by->parser, leaf->variable) && changes_in(by->region, leaf->variable) == 0;
+  return !may_change_unseen(by->parser, leaf->variable) && changes_in(by->region, leaf->variable) == 0 &&
+         leaf->variable != by->region->stretched;
 }
 
 // What a variable stands for, if only its declaration ever sets it.
@@ -156,6 +163,8 @@ static const char *exact_interval_code(prover *by, const formula *value) {
 
 static const char *counter_code(prover *by, const formula *leaf) {
   parser *p = by->parser;
+  if (leaf->variable == by->region->stretched && !may_change_unseen(p, leaf->variable) && !leaf->variable->history)
+    return CODE(p, "impel_stretch_from(self, %s)", leaf->code);
   const region *loop = leaf->region;
   while (loop && loop != by->region && !(loop->step && loop->step->left->variable == leaf->variable))
     loop = loop->outer;
@@ -339,6 +348,7 @@ static void add_claim(parser *p, region *to, const claim *added) {
 static bool try_region(parser *p, memory_access *access, region *tried) {
   prover by = {p, tried, MAX_NODES_VISITED};
   claim indices = {0}, memory = {0};
+  if (tried->stretched && p->loops_read > 0) return false; // each loop has a closer proof of its own
   if (tried->has_label || tried->access_count == MAX_ACCESSES || access->bytes == 0 ||
       (access->element && !claim_indices(&by, access, &indices)) ||
       (needs_guard(access) && !claim_memory(&by, access, &memory)))
@@ -376,7 +386,8 @@ static void write_claim(parser *p, buffer *to, const claim *made, int64_t consta
 }
 
 const char *proof_of(parser *p, const region *checked) {
-  if (checked->access_count < (checked->is_loop || p->checks.copy == COPY_QUICK ? 1 : FEWEST_IN_STATEMENT)) return NULL;
+  const bool pays_at_once = checked->is_loop || checked->stretched || p->checks.copy == COPY_QUICK;
+  if (checked->access_count < (pays_at_once ? 1 : FEWEST_IN_STATEMENT)) return NULL;
   buffer proof = {0};
   for (const claim *each = checked->claims; each; each = each->next) {
     write_claim(p, &proof, each, each->lowest);

@@ -21,6 +21,8 @@ typedef struct region {
   // Of a `for` loop that counts.
   const formula *start, *condition, *step;
 
+  const symbol *stretched; // of a stretch: the index that varies
+
   struct claim *claims;
   int access_count;
 } region;
@@ -29,6 +31,10 @@ typedef struct region {
 
 region *open_region(parser *p, bool is_loop);
 void close_region(parser *p, region *opened);
+
+// The whole body of an impel_for, which a thread runs for a stretch of values of its first index. The kernel asks for
+// the proof once, before them all; see impel_stretch in gpu/kernels/functions/faults.cuh.
+region *open_stretch(parser *p, const symbol *index);
 
 // Notes the parts of a `for`. Its first part ran from `first` up to `end`, and began at `time`.
 void note_counter(region *loop, const token *first, const token *end, int time, const expression *condition,

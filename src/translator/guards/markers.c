@@ -52,8 +52,25 @@ bool can_start_over(const parser *p) {
 
 static const char *expand_up_to_end(parser *p, buffer *to, const char *code, bool may_hoist);
 
+// A body that is asked about a stretch only answers. Its other copy keeps the proofs of its statements.
+static const char *expand_stretch(parser *p, buffer *to, const char *code, region *entered) {
+  const char *proof = proof_of(p, entered);
+  buffer_add(&p->memory, to, "if (bool *answer = impel_stretch_of(self).answer) { *answer = %s; return %s; } ",
+             proof ? proof : "false", entered->has_result ? "{}" : "");
+  if (!proof) return expand_up_to_end(p, to, code, true);
+  buffer_add(&p->memory, to, "if (impel_stretch_of(self).is_proven) { ");
+  entered->is_proven = true;
+  expand_up_to_end(p, to, code, true);
+  entered->is_proven = false;
+  buffer_add(&p->memory, to, "} else { ");
+  const char *after = expand_up_to_end(p, to, code, true);
+  buffer_add(&p->memory, to, "} ");
+  return after;
+}
+
 // A region with a proof is written twice: without the checks that the proof covers, and with them.
 static const char *expand_region(parser *p, buffer *to, const char *code, region *entered, bool may_hoist) {
+  if (entered->stretched && may_hoist && p->can_fault) return expand_stretch(p, to, code, entered);
   const char *proof = may_hoist ? proof_of(p, entered) : NULL;
   if (!proof) return expand_up_to_end(p, to, code, may_hoist);
   const bool is_quick = p->checks.copy == COPY_QUICK;

@@ -3,6 +3,7 @@
 #include "core/types.h"
 #include "translator/arena.h"
 #include "translator/loops/loop_body.h"
+#include "translator/loops/loop_name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -115,7 +116,7 @@ static void declare(void *context) {
   for (int k = 0; k < source->index_count; k++)
     loop->indices[k].type =
         (impel_spelling)IMPEL_SPELLING(arena_format(&loop->memory, "const long %s", source->indices[k]), int64_t);
-  function->name = "impel_for";
+  function->name = LOOP_BODY_NAME;
   function->members = loop->indices;
   function->member_count = source->index_count;
   function->captures = source->captures;

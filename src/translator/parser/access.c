@@ -168,6 +168,7 @@ static route route_to_variable(parser *p, const char *code, c_type *type) {
 }
 
 expression named(parser *p, symbol *variable) {
+  if (variable->alias) return *variable->alias;
   expression object = variable->value;
   object.within = variable;
   object.is_volatile = variable->is_volatile && !variable->is_static;
@@ -244,6 +245,22 @@ expression span_element(parser *p, expression span, expression index, expression
   pointer.code = CODE(p, "impel_span_at<%s>(self, %s, %s, %s, %s)", marker(p, MARK_SPAN, access), span.code, index.code,
                       element.code, site.code);
   return pointer;
+}
+
+expression axis_index(parser *p, expression axes, expression index, int axis, int index_count, expression site) {
+  if (!p->at.function) refuse(p, "gives a static an initialiser that is not constant.");
+  const formula *value = formula_of(p, &index);
+  memory_access *access = ARENA_NEW(&p->memory, memory_access);
+  *access = (memory_access){ACCESS_SPAN_INDEX,
+                            .bytes = 1,
+                            .pointer = offset_formula(p, axes.formula, value, 1),
+                            .element = CODE(p, "impel_axis<%d, %d>{}", axis, index_count),
+                            .region = p->checks.region,
+                            .branch_depth = p->checks.branch_depth};
+  p->at.function->may_have_stopped = true;
+  const char *code = CODE(p, "impel_axis_at<%s>(self, %s, %s, %s, %s)", marker(p, MARK_SPAN, access), axes.code,
+                          index.code, access->element, site.code);
+  return (expression){.type = index.type, .code = code, .formula = value};
 }
 
 const char *called_code(parser *p, const expression *callee) {

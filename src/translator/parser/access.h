@@ -14,7 +14,7 @@
 typedef enum access_kind {
   ACCESS_OBJECT,     // `bytes` at `offset` from a pointer
   ACCESS_BYTES,      // as many as the code says
-  ACCESS_SPAN_INDEX, // an impel_at
+  ACCESS_SPAN_INDEX, // an impel_at, or one index of an impel_cell
   ACCESS_WHOLE_SPAN,
 } access_kind;
 
@@ -66,6 +66,9 @@ const char *handed_span(parser *p, expression span);
 
 // A pointer to an element of a span. `element` is an IMPEL_ELEMENT_CODE.
 expression span_element(parser *p, expression span, expression index, expression element, expression site);
+
+// An index of a grid, checked against its extent along `axis`. The grid must have `index_count` axes.
+expression axis_index(parser *p, expression axes, expression index, int axis, int index_count, expression site);
 
 // Code for what a call calls.
 const char *called_code(parser *p, const expression *callee);

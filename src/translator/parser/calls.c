@@ -120,6 +120,18 @@ static expression span_call(parser *p, const expression *callee, argument_list *
   return result;
 }
 
+static expression axis_call(parser *p, argument_list *list) {
+  enum { AXES, INDEX, AXIS, INDEX_COUNT, SITE, ARGUMENT_COUNT };
+  if (list->count != ARGUMENT_COUNT || list->items[AXES].value.type->shape != SHAPE_RECORD) refuse_syntax(p);
+  const char *before = evaluate_in_order(p, list);
+  expression result = axis_index(p, value_of(p, list->items[AXES].value),
+                                 converted(p, list->items[INDEX].value, number_type(IMPEL_KIND_INT64)),
+                                 (int)list->items[AXIS].value.integer, (int)list->items[INDEX_COUNT].value.integer,
+                                 converted(p, list->items[SITE].value, number_type(IMPEL_KIND_UINT64)));
+  result.code = CODE(p, "(%s%s)", before, result.code);
+  return result;
+}
+
 static bool makes_part_of_argument(const expression *callee) {
   return calls(callee, "impel_span_part") || calls(callee, "impel_writable_part") || calls(callee, "impel_array_part");
 }
@@ -139,6 +151,7 @@ expression parse_call(parser *p, expression callee, const char *end) {
   if (function->shape != SHAPE_FUNCTION) refuse_syntax(p);
   if (p->at.initialises_static) refuse(p, "calls a function in the initialiser of a static. Write its value.");
   argument_list list = parse_arguments(p, end);
+  if (callee.takes_anything && calls(&callee, "impel_span_axis")) return axis_call(p, &list);
   if (callee.takes_anything && (calls(&callee, "impel_span_") || calls(&callee, "impel_same_span")))
     return span_call(p, &callee, &list);
   const char *name =

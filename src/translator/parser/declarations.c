@@ -97,8 +97,22 @@ static const char *initialize(parser *p, symbol *variable) {
   return CODE(p, "%s = %s", target.code, assigned_code(p, &target, &value));
 }
 
+// A constant copy of a captured struct stands for that capture, so that its pointers keep the bounds that are known.
+static bool declare_alias(parser *p, declared one) {
+  const token *at = p->at.token;
+  if (!one.is_const || one.is_volatile || one.alignment || one.type->shape != SHAPE_RECORD || !p->checks.env ||
+      !token_is(at, "env") || !token_is(at + 1, ".") || at[2].kind != TOKEN_NAME || !token_is(at + 3, ";") ||
+      find_name(p, at->text) != p->checks.env)
+    return false;
+  expression *captured = ARENA_NEW(&p->memory, expression);
+  *captured = parse_assignment(p);
+  declare(p, one.name, SYMBOL_VALUE, *captured)->alias = captured;
+  return true;
+}
+
 static void declare_local(parser *p, declared one) {
   const bool has_value = take(p, "=");
+  if (has_value && declare_alias(p, one)) return;
   const char *assignment = NULL;
   symbol *variable;
   if (has_value && one.takes_type_of_value) {
@@ -111,10 +125,10 @@ static void declare_local(parser *p, declared one) {
     if (is_copied_by_loop(one.type)) note_copy(p, one.type);
     track_variable(p, variable);
     if (has_value) buffer_add(&p->memory, &p->at.function->statements, "%s; ", initialize(p, variable));
-    return;
+    if (has_value) return;
   }
   note_change(p, &(expression){.type = variable->value.type, .within = variable}, NULL, false);
-  buffer_add(&p->memory, &p->at.function->statements, "%s; ", assignment);
+  if (assignment) buffer_add(&p->memory, &p->at.function->statements, "%s; ", assignment);
 }
 
 // `body` is null for one of the library's functions that the device has under the same name.

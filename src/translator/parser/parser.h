@@ -43,6 +43,7 @@ typedef struct symbol {
   expression value;              // of a type's name, only `type`
   const char *name;              // null for a literal
   const expression *known_value; // of a static number, which the initialiser of another may use
+  const expression *alias;       // what the name stands for, if it has no variable of its own
   bool is_const, is_volatile, is_static;
   bool says_signed, is_enum; // of a type's name; see `declared`
   int exposures;             // writes to it, and pointers to it that are not known to be used for reading only

@@ -2,6 +2,7 @@
 // fault; so no loop, goto or recursion outlives one, and no statement runs after a failed assert.
 #include "translator/guards/hoisting.h"
 #include "translator/guards/markers.h"
+#include "translator/loops/loop_name.h"
 #include "translator/parser/operators.h"
 
 #define EMIT(p, ...) buffer_add(&(p)->memory, &(p)->at.function->statements, __VA_ARGS__)
@@ -366,7 +367,10 @@ static void parse_function(parser *p, const pending_function *function) {
   check_device_has(p, type->target);
   if (function->body) {
     if (keeps_sites(p)) EMIT(p, "%s%s", marker(p, MARK_STACK, NULL), function->symbol->is_entry ? "" : site_keeper(p));
+    const bool is_loop_body = function->symbol->is_entry && strcmp(p->subject->name, LOOP_BODY_NAME) == 0;
+    region *stretch = is_loop_body ? open_stretch(p, parameters[p->checks.env != NULL]) : NULL;
     parse_statement(p);
+    if (stretch) close_region(p, stretch);
     if (!returns_nothing(state)) EMIT(p, "return {}; ");
   } else {
     call_device_function(p, parameters);

@@ -13,8 +13,8 @@ foreach(level default full)
                    ENVIRONMENT IMPEL_CHECK=${level} IMPEL_DEVICES= IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
 endforeach()
 
-add_executable(checker_proofs proofs.c)
-target_link_libraries(checker_proofs PRIVATE test_support)
+add_executable(checker_proofs proofs.c stretches.c)
+target_link_libraries(checker_proofs PRIVATE test_support OpenMP::OpenMP_C)
 target_compile_options(checker_proofs PRIVATE -O0)
 add_test_on(proofs checker_proofs checker emulated gpu)
 

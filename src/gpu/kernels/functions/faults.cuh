@@ -7,18 +7,27 @@
 #include "intervals.cuh"
 #include "protocol.h"
 
+// A thread of a loop first asks the body whether all is in bounds while the first index grows by up to `width`.
+// It then tells each run the answer. Both are constants where the body is inlined.
+struct impel_stretch {
+  bool *answer; // null unless it asks
+  u64 width;
+  bool is_proven;
+};
+
 // What a run of a function is told.
 struct impel_guard {
   const launch_header *header;
   const guard_words *words;
   int first_captured;
   i64 position; // of the element, or -1
+  impel_stretch stretch;
   u64 stack_top;
 
   INLINE u64 rank() const { return position < 0 ? 1ull << 63 : u64(position); }
   INLINE impel_guard with_stack() const {
     char here;
-    return {header, words, first_captured, position, u64(&here)};
+    return {header, words, first_captured, position, stretch, u64(&here)};
   }
 };
 
@@ -31,6 +40,11 @@ struct impel_checked_thread : impel_thread {
 };
 
 INLINE impel_checked_thread &impel_state(impel_thread &self) { return static_cast<impel_checked_thread &>(self); }
+
+INLINE const impel_stretch &impel_stretch_of(impel_thread &self) { return impel_state(self).guard.stretch; }
+INLINE impel_interval impel_stretch_from(impel_thread &self, i64 first) {
+  return {u64(first), impel_stretch_of(self).width, true};
+}
 
 // After a helper or a statement expression, the statement that holds it is the current one again.
 struct impel_site_keeper {
@@ -80,6 +94,26 @@ INLINE char *impel_span_at(impel_thread &self, const Span &span, i64 index, u64 
     if (!impel_span_allows(span, element, impel_point(index)))
       impel_raise_span_fault((char *)&self, impel_length(span), impel_element(span), index, element, site);
   return impel_start(span) + u64(index) * (element >> 8);
+}
+
+// ---- The axes of grids
+
+template <int axis, int index_count> struct impel_axis {};
+
+template <class Axes, int axis, int index_count>
+INLINE bool impel_span_allows(const Axes &axes, impel_axis<axis, index_count>, impel_interval indices) {
+  return (axes.count_0m == index_count) & impel_is_below(indices, axes.extent_1m[axis]);
+}
+
+// A grid that was never set has no axes, and its extents of 0 are reported.
+template <bool is_proven, class Axes, int axis, int index_count>
+INLINE i64 impel_axis_at(impel_thread &self, const Axes &axes, i64 index, impel_axis<axis, index_count> which,
+                         i64 site) {
+  if (is_proven || impel_span_allows(axes, which, impel_point(index))) return index;
+  const bool has_axis = axes.count_0m == index_count || axes.count_0m == 0;
+  impel_raise_span_fault((char *)&self, has_axis ? axes.extent_1m[axis] : -axes.count_0m, 0,
+                         has_axis ? index : index_count, 0, site);
+  return 0;
 }
 
 // ---- The report

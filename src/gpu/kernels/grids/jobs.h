@@ -2,6 +2,8 @@
 #ifndef IMPEL_GPU_KERNELS_GRIDS_JOBS_H
 #define IMPEL_GPU_KERNELS_GRIDS_JOBS_H
 
+enum { MOST_APART = 8 }; // the restricted pointers that follow a loop's parameters
+
 typedef struct loop_parameters {
   long long begin[3], extent[3]; // a ragged loop has only the first extent, which counts its positions
   const long long *ends;

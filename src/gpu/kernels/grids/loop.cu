@@ -29,19 +29,98 @@ template <class Value> INLINE Totals totals_or_zero(Context context) {
     return {};
 }
 
-template <class F> INLINE Totals run_at(Context context, const Index (&index)[3]) {
-  if constexpr (AXES == 1)
-    return F::apply(context, i64(index[0]));
-  else if constexpr (AXES == 2)
-    return F::apply(context, i64(index[0]), i64(index[1]));
+// A run of the body. The last three members are those of impel_stretch in functions/faults.cuh.
+struct Run {
+  Context context;
+  const void *captures;
+  bool is_proven;
+  bool *answer;
+  u64 width;
+};
+
+template <class F> struct Parts;
+
+template <class Call, class R, int word> struct Parts<User<Call, R, word>> {
+  static constexpr int first_word = word;
+  static constexpr bool has_checks = false;
+  template <class... A> static INLINE R apply(const Run &run, A... indices) {
+    return Call::template run<R>(run.captures, indices...);
+  }
+};
+
+template <class Call, int word> struct Parts<Effect<Call, word>> : Parts<User<Call, void, word>> {};
+
+template <class Call, class R, int first_captured, int word> struct Parts<Checked<Call, R, first_captured, word>> {
+  static constexpr int first_word = word;
+  static constexpr bool has_checks = true;
+  template <class... A> static INLINE R apply(const Run &run, A... indices) {
+    const typename Call::Guard guard = {&run.context.header(),
+                                        (const guard_words *)&run.context.word(GUARD_WORD),
+                                        first_captured,
+                                        -1,
+                                        {run.answer, run.width, run.is_proven}};
+    return Call::template run<R>(guard, run.captures, indices...);
+  }
+};
+
+INLINE Run plain_run(Context context) { return {context, &context.word(Parts<Body>::first_word)}; }
+
+template <class F, class... A> INLINE Totals run_with(const Run &run, A... indices) {
+  if constexpr (REDUCES)
+    return Parts<F>::apply(run, indices...);
   else
-    return F::apply(context, i64(index[0]), i64(index[1]), i64(index[2]));
+    return Parts<F>::apply(run, indices...), Totals();
 }
+
+template <class F> INLINE Totals run_at(const Run &run, const i64 (&index)[3]) {
+  if constexpr (AXES == 1)
+    return run_with<F>(run, index[0]);
+  else if constexpr (AXES == 2)
+    return run_with<F>(run, index[0], index[1]);
+  else
+    return run_with<F>(run, index[0], index[1], index[2]);
+}
+
+// Whether the body needs no checks while the first index grows by up to `width`.
+INLINE bool is_safe(Run run, const i64 (&index)[3], u64 width) {
+  bool answer = !Parts<Body>::has_checks;
+  run.answer = &answer;
+  run.width = width;
+  if (!answer) run_at<Body>(run, index);
+  return answer;
+}
+
+template <bool is_proven> INLINE Totals run_stretch(Run run, i64 (&index)[3], int steps, int stride, Totals totals) {
+  run.is_proven = is_proven;
+#pragma unroll(is_proven && (MAX_UNROLLED >= UNROLLED || APART > 0) ? UNROLLED : 1)
+  for (int step = 0; step < steps; step++) {
+    totals = merged(run.context, totals, run_at<Body>(run, index));
+    index[0] = u64(index[0]) + stride; // in this form the compiler steps each address, and multiplies only once
+  }
+  return totals;
+}
+
+// The captures, with the first APART of the kernel's restricted pointers in place of their own. The compiler may then
+// start the loads of one iteration before the stores of the last.
+struct ApartCaptures {
+  union {
+    u64 words[CAPTURED_WORDS];
+    char *pointers[CAPTURED_WORDS];
+  };
+
+  INLINE ApartCaptures(Context context, char *const (&apart)[MOST_APART]) {
+    constexpr int places[] = {APART0, APART1, APART2, APART3, APART4, APART5, APART6, APART7};
+#pragma unroll
+    for (int k = 0; k < CAPTURED_WORDS; k++) words[k] = context.word(Parts<Body>::first_word + k);
+#pragma unroll
+    for (int k = 0; k < APART; k++) pointers[places[k]] = apart[k];
+  }
+};
 
 // A block's threads form a small box, which takes `steps` steps along the first axis. So a stencil finds most of its
 // neighbours in the cache.
-INLINE Totals run_box(Context context, const loop_parameters &job, Totals totals) {
-  Index index[3] = {};
+INLINE Totals run_box(Context context, const loop_parameters &job, char *const (&apart)[MOST_APART], Totals totals) {
+  i64 index[3] = {};
   u32 block = blockIdx.x, thread = threadIdx.x;
   bool is_inside = true;
 #pragma unroll
@@ -49,20 +128,20 @@ INLINE Totals run_box(Context context, const loop_parameters &job, Totals totals
     const i64 shift = (i64(block % job.blocks[k]) << job.thread_bits[k]) + (thread & ((1 << job.thread_bits[k]) - 1));
     const u64 offset = shift - job.lead[k];
     is_inside &= offset < u64(job.extent[k]);
-    index[k] = Index(job.begin[k] + offset);
+    index[k] = job.begin[k] + offset;
     block /= job.blocks[k];
     thread >>= job.thread_bits[k];
   }
   const i64 first = (i64(block) * job.steps << job.thread_bits[0]) + thread;
   if (!is_inside || first >= job.extent[0]) return totals;
   const int steps = int(least<i64>(((job.extent[0] - first - 1) >> job.thread_bits[0]) + 1, job.steps));
-  const u64 start = job.begin[0] + first;
-#pragma unroll(MAX_UNROLLED >= UNROLLED ? UNROLLED : 1)
-  for (int step = 0; step < steps; step++) {
-    index[0] = Index(start + (u64(step) << job.thread_bits[0]));
-    totals = merged(context, totals, run_at<Body>(context, index));
-  }
-  return totals;
+  const int stride = 1 << job.thread_bits[0];
+  index[0] = job.begin[0] + first;
+  if (!is_safe(plain_run(context), index, u64(steps - 1) * stride))
+    return run_stretch<false>(plain_run(context), index, steps, stride, totals);
+  if constexpr (APART == 0) return run_stretch<true>(plain_run(context), index, steps, stride, totals);
+  const ApartCaptures captures(context, apart);
+  return run_stretch<true>({context, &captures}, index, steps, stride, totals);
 }
 
 // The first position from `low` on whose pairs end after `pair`. The lanes probe 32 places at a time.
@@ -101,7 +180,7 @@ template <class F> INLINE Totals run_ragged(Context context, const loop_paramete
       for (int step = WARP / 2; step > 0; step /= 2)
         if (shuffle(own_end, owner + step - 1) <= own) owner += step;
       const i64 rank = pair + own - shuffle(begin, owner);
-      if (own < window) totals = merged(context, totals, run_at<F>(context, {Index(position + owner), Index(rank), 0}));
+      if (own < window) totals = merged(context, totals, run_at<F>(plain_run(context), {position + owner, rank, 0}));
     }
     pair += window;
     position += count_lanes(ballot(end <= pair));
@@ -110,10 +189,13 @@ template <class F> INLINE Totals run_ragged(Context context, const loop_paramete
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
-    impel_loop(const __grid_constant__ Bindings bindings, const loop_parameters job) {
+    impel_loop(const __grid_constant__ Bindings bindings, const loop_parameters job, char *__restrict__ p0,
+               char *__restrict__ p1, char *__restrict__ p2, char *__restrict__ p3, char *__restrict__ p4,
+               char *__restrict__ p5, char *__restrict__ p6, char *__restrict__ p7) {
   const Context context = begin_kernel(bindings);
   Totals totals = totals_or_zero<Neutral>(context);
-  totals = IS_RAGGED ? run_ragged<Body>(context, job, totals) : run_box(context, job, totals);
+  totals = IS_RAGGED ? run_ragged<Body>(context, job, totals)
+                     : run_box(context, job, {p0, p1, p2, p3, p4, p5, p6, p7}, totals);
   if constexpr (!REDUCES) return end_kernel(context);
 
   const auto merge = [=](const Totals &a, const Totals &b) { return merged(context, a, b); };
@@ -124,7 +206,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     if (!is_last_block(context)) return;
     totals = totals_or_zero<Neutral>(context);
 #pragma unroll 8
-    for (u32 k = threadIdx.x; k < gridDim.x; k += THREADS) totals = merge(totals, results[k]);
+    for (u32 k = threadIdx.x; k < gridDim.x; k += THREADS) totals = merge(totals, Totals(results[k]));
     totals = block_reduce(totals, THREADS, merge);
   }
   if (threadIdx.x > 0) return;

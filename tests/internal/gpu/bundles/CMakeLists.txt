@@ -1,6 +1,6 @@
 # Kernels that are built ahead of time, and those that compile side by side.
 add_executable(bundled_calls calls.c)
-target_link_libraries(bundled_calls PRIVATE impel::impel)
+target_link_libraries(bundled_calls PRIVATE impel::impel OpenMP::OpenMP_C)
 
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
 set(tools $<TARGET_FILE:bundled_calls> $<TARGET_FILE:impel-bundle>)

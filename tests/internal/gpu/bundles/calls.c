@@ -96,6 +96,13 @@ static bool histogram(void) {
   return element(counts, 1) == 2;
 }
 
+static bool loop(void) {
+  const uint32_t *items = impel_address(numbers);
+  size_t total = 0;
+  IMPEL_CHECK(impel_for(i, length, (items), impel_sum_of(total), { total += items[i]; }));
+  return total == length * (length - 1) / 2;
+}
+
 // These two only move numbers of one size, so they need the same kernel.
 static bool reverse_as(impel_range typed) {
   const impel_range out = impel_alloc_like(typed, length);
@@ -126,6 +133,7 @@ int main(int argc, char **argv) {
                {"join", join},
                {"table", table},
                {"histogram", histogram},
+               {"loop", loop},
                {"reverse_integers", reverse_integers},
                {"reverse_floats", reverse_floats}};
   if (argc < 2) return EXIT_FAILURE;
