@@ -37,7 +37,7 @@ IMPEL_API impel_range impel_lookup(impel_table table, impel_range keys);
 #define impel_find_by(table, key, hash, equal) IMPEL_FIND_BY(table, key, hash, equal)
 
 /// Writes the two positions of each pair of equal keys, ordered by the first and then by the second. The keys may be in
-/// any order. Options: `.hash` together with `.equal`; or `.less` and `.descending`, which make it sort and search.
+/// any order. Options: `.hash` together with `.equal`; or `.less`, which makes it sort and search; `.descending`.
 /// If an output is too short, the error and the count say how much room is needed.
 #define impel_join(...) IMPEL_JOIN_KEYS(impel_join, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_JOIN_KEYS(call, first_positions, second_positions, count, first, second, ...)                       \

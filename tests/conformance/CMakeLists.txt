@@ -11,6 +11,7 @@ foreach(source ${suites})
 endforeach()
 target_link_libraries(conformance_loops PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(conformance_shapes PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(conformance_tables PRIVATE OpenMP::OpenMP_C)
 add_emulated_test(sort.queued_emulated COMMAND conformance_sort a_faulting_order LABELS conformance queued
                   ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_TEST_KILOBYTES=150 IMPEL_TEST_QUEUE=1)
 add_label(tsan scan.portable select.portable sort.portable)

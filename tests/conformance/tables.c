@@ -220,6 +220,17 @@ TEST(a_users_hash_may_collide) {
           "captures");
 }
 
+TEST(a_loop_can_list_a_table) {
+  IMPEL_SCOPED impel_table odd = {0}, tenths = {0};
+  OK(impel_table_create(&odd, LIST(int32_t, 1, 3, 5)));
+  OK(impel_table_create(&tenths, LIST(int64_t, 20, 15), .hash = hundredth, .equal = same_tenth));
+  const impel_range out = ROOM(int64_t, 4);
+  int64_t *rows = impel_address(out);
+  OK(impel_for(i, 4, (rows, (impel_table, odd), (impel_table, tenths)),
+               { rows[i] = 10 * impel_find_in(odd, i) + impel_find_by(tenths, 10 * i, hundredth, same_tenth); }));
+  EXPECT_LIST(int64_t, out, -11, 1, -10, 9);
+}
+
 TEST(a_table_owns_its_keys_and_takes_lazy_ones) {
   const impel_range low = owned(impel_clone(place, LIST(int8_t, 1, 2, 1))), high = LIST(float, 5, 5, 5);
   IMPEL_SCOPED impel_table table = {0}, odd = {0};
@@ -262,4 +273,9 @@ TEST(a_table_has_a_place) {
   if (place.kind != IMPEL_PLACE_HOST) REFUSED(impel_reduce(&sum, impel_lookup(table, sought)), PLACE, "`.table");
   OK(impel_reduce(&sum, impel_lookup(table, sought), .on = place));
   EXPECT_EQ(sum, 1 - 1);
+
+  IMPEL_SCOPED impel_table placed_table = {0};
+  OK(impel_table_create(&placed_table, LIST(int32_t, 3, -4)));
+  EXPECT_EQ(impel_find_in(placed_table, -4), place.kind == IMPEL_PLACE_HOST ? 1 : -1);
+  EXPECT(place.kind == IMPEL_PLACE_HOST || last_error_has("host code cannot read"));
 }

@@ -34,6 +34,7 @@ void guard_enter(guard *own, struct work *work, const function *running) {
 }
 
 void guard_leave(const guard *own) { innermost = own->outer; }
+bool is_inside_function(void) { return innermost != NULL; }
 
 static void run_with_way_out(guard *own, void (*code)(void *argument), void *argument) {
   if (_setjmp(own->way_out) == 0) code(argument);

@@ -26,6 +26,8 @@ typedef struct guard {
 void guard_enter(guard *own, struct work *work, const function *running);
 void guard_leave(const guard *own);
 
+bool is_inside_function(void);
+
 // Runs code that calls the user's function `running`. False if that code was left early or, after an earlier fault,
 // never started: its outputs are then partly written at best. It costs a few nanoseconds.
 bool run_guarded(struct work *work, const function *running, void (*code)(void *argument), void *argument);

@@ -37,6 +37,8 @@ static bool may_part_declarators(const inspection *job, const token *comma) {
 static bool may_declare(const inspection *job, const token *name) {
   const token *before = name - 1;
   if (token_is(before, ",")) return may_part_declarators(job, before);
+  if (token_is(before, "{") && before > job->first)
+    return token_is(before - 1 - ((before - 1)->kind == TOKEN_NAME), "enum");
   if (token_is(before, "(")) return (before - 1)->kind == TOKEN_TYPE_WORD;
   if (token_is(before, ")")) return !IS_ONE_OF(opener_of(job, before) - 1, "if", "for", "while", "switch");
   if (token_is(before, "}")) {
