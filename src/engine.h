@@ -127,6 +127,23 @@ typedef struct reduce_runs_job {
   X(job, runs.keys, ROLE_ELEMENTS)   \
   X(job, values, ROLE_ELEMENTS) X(job, out_keys, ROLE_TABLE) X(job, out_values, ROLE_TABLE) X(job, count, ROLE_SCALAR)
 
+// Shortens rows whose keys repeat, by folding some values of equal keys in hash tables. Each key's rows in the outputs
+// fold to what its rows in the input do, and the first of them has the bytes of the first. The outputs are contiguous
+// scratch of one length. `count` (uint64_t) is their number of rows, or if they are too short, the room to come back
+// with. It is the input's length if tables are of no use, and outputs that are so long then hold the input.
+// The numbers of a key take at most 8 bytes, and a value takes at most MAX_SORTED_BYTES. The grouping may depend on the
+// keys. `neutral` is host memory that changes no operand's bits, or null if the operands must stay in order.
+typedef struct fold_groups_job {
+  const view *out_keys, *out_values;
+  const view *count;
+  const view *keys, *values;
+  const function *op;
+  const void *neutral;
+} fold_groups_job;
+#define fold_groups_OPERANDS(X, job) \
+  X(job, keys, ROLE_ELEMENTS)        \
+  X(job, values, ROLE_ELEMENTS) X(job, out_keys, ROLE_TABLE) X(job, out_values, ROLE_TABLE) X(job, count, ROLE_SCALAR)
+
 // out[s] = init op in[offsets[s]] op ... op in[offsets[s + 1] - 1]. `offsets` is int64_t, ascending and within `in`,
 // which may be empty. An empty segment gets `empty`. `init` and `empty` are host memory; `init` may be null, and
 // `empty` is null only if no segment is empty.
@@ -226,6 +243,7 @@ typedef struct loop_job {
   X(reduce)            \
   X(loop)              \
   X(fold_axis)         \
+  X(fold_groups)       \
   X(find) X(extreme) X(scan) X(select) X(reduce_runs) X(reduce_segments) X(sort) X(merge) X(search) X(histogram)
 
 // A job for any engine.

@@ -2,8 +2,6 @@
 #include "algorithms/compare.h"
 #include "algorithms/exact_sum.h"
 #include "algorithms/segments.h"
-#include "algorithms/sort/sort.h"
-#include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
 
 #define NEEDS_INIT \
@@ -54,80 +52,6 @@ impel_status(impel_reduce)(const impel_range *result, const impel_range *in, con
   else
     (CALL_HAS(&c, SEGMENTS) ? reduce_segments : reduce_whole)(&c, result, source);
   return call_end(&c);
-}
-
-// A job with no `op` sums exactly.
-static void reduce_runs(call *c, const reduce_runs_job *job) {
-  if (job->op)
-    call_run(c, &(any_job){ENGINE_reduce_runs, .reduce_runs = *job});
-  else
-    exact_reduce_runs(c, job);
-}
-
-// A run of sorted keys ends where the order says so. Unlike `==`, that makes all NaNs one key.
-static void reduce_tied_keys(call *c, const reduce_runs_job *job, view *keys, const function *less) {
-  const int64_t length = keys->length;
-  view *heads = copy_of(c, view_constant(c, BOOL_TYPE, &(bool){true}, length));
-  assign(c, view_slice(c, heads, 1, length),
-         goes_before(c, less, view_slice(c, keys, 0, length - 1), view_slice(c, keys, 1, length)));
-  reduce_runs(
-      c, &(reduce_runs_job){
-             view_discard(c, BOOL_TYPE, length), job->out_values, job->count, {heads, NULL}, job->values, job->op});
-  RUN(c, select, .out = job->out_keys, .count = job->count, .in = keys, .keep = heads);
-}
-
-// Both calls by key have these arguments.
-static impel_status reduce_by_key(call *c, const impel_range *out_keys, const impel_range *out_values, size_t *count,
-                                  const impel_range *keys, const impel_range *values, bool sorts_first) {
-  view *labels = open_input(c, keys, 3);
-  view *data = open_input_like(c, values, 4, labels);
-  view *label_room = open_room_for(c, out_keys, 0, labels->length, labels->type);
-  view *total_room = open_room_for(c, out_values, 1, labels->length, folded_type(c, data->type));
-  view *run_count = open_count(c, count, 2);
-  const function *op = sums_exactly(c) ? NULL : open_op(c, data->type, total_room->type);
-  const function *equal = open_equal(c, labels->type);
-  const function *less = sorts_first ? open_less(c, labels->type) : NULL;
-  labels = view_as_compared(c, labels, equal);
-  if (op) data = view_as(c, data, op->result, "the accumulator");
-  label_room = view_as(c, label_room, labels->type, "a key");
-  if (op) total_room = view_as(c, total_room, op->result, "the accumulator");
-  if (!op) open_exact_sums(c, total_room, data);
-  allow_in_place(c, 0, 3);
-  allow_in_place(c, 1, 4);
-  refuse_lossy_move(c, label_room, labels);
-
-  if (!call_start(c) || (less && !check_order(c, labels, less, WHOLE_RANGE))) return call_end(c);
-  WITH_REHEARSALS (c, labels, data) {
-    rows sorted = {labels, data};
-    if (less) sorted = sorted_copy(c, &(sorting){sorted, .less = less, .equal = equal, .op = op}, NO_WORKSPACE);
-    const runs found = {sorted.keys, equal};
-    const reduce_runs_job job = {label_room, total_room, run_count, found, sorted.values, op};
-    if (op && sorted.keys->length > 0) check_operator(c, sorted.values, op, NULL, (parts){.runs = found});
-    if (less && !less->user && !type_is_exact(labels->type) && sorted.keys->length > 0)
-      reduce_tied_keys(c, &job, sorted.keys, less);
-    else
-      reduce_runs(c, &job);
-    check_room_for_count(c, label_room, run_count, sorted.keys->length);
-    check_room_for_count(c, total_room, run_count, sorted.keys->length);
-  }
-  return call_end(c);
-}
-
-impel_status(impel_reduce_by_key)(const impel_range *out_keys, const impel_range *out_values, size_t *count,
-                                  const impel_range *keys, const impel_range *values, const impel_options *options) {
-  call c;
-  call_begin(&c, "impel_reduce_by_key", options, TAKES(OP) | TAKES(EQUAL));
-  return reduce_by_key(&c, out_keys, out_values, count, keys, values, false);
-}
-
-impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys, const impel_range *out_values, size_t *count,
-                                           const impel_range *keys, const impel_range *values,
-                                           const impel_options *options) {
-  call c;
-  call_begin(&c, "impel_reduce_by_unsorted_key", options, TAKES(OP) | TAKES(EQUAL) | TAKES(LESS));
-  if (CALL_HAS(&c, LESS) != CALL_HAS(&c, EQUAL))
-    REFUSE(&c, ARGUMENT, "`.less` brings keys together and `.equal` groups them, so give both or neither.");
-  return reduce_by_key(&c, out_keys, out_values, count, keys, values, true);
 }
 
 static void count_true(call *c, view *count, view *flags) {

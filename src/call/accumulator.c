@@ -5,6 +5,7 @@
 #include "translator/units.h"
 
 #include <math.h>
+#include <string.h>
 
 // Wrapping commutes with these, so the output's own width gives the same bits.
 static bool wraps_alike(function_kind kind, const impel_type *in, const impel_type *out) {
@@ -80,10 +81,25 @@ static const void *identity_in(call *c, const function *op, const impel_type *ty
   return converted_value(c, &bits, type_of_kind(IMPEL_KIND_UINT128), type);
 }
 
+static void set_identities(call *c, const function *op, char *element, const impel_type *type) {
+  const void *identity = type_is_number(type) ? identity_in(c, op, type) : NULL;
+  if (identity) memcpy(element, identity, type->size);
+  for (int k = 0; k < type->field_count && !type_is_number(type); k++)
+    for (size_t item = 0; item < type->fields[k].count; item++)
+      set_identities(c, op, element + type->fields[k].offset + item * type->fields[k].type->size, type->fields[k].type);
+}
+
+static const void *identity_of_struct(call *c, const function *op) {
+  char *element = call_is_ok(c) ? call_memory(c, op->result->size) : NULL;
+  if (element) set_identities(c, op, memset(element, 0, op->result->size), op->result);
+  return element;
+}
+
 const void *open_start(call *c, const function *op, const impel_type *out) {
   if (CALL_HAS(c, INIT)) return open_init(c, op->result);
-  if (op->user || !type_is_number(op->result)) return NULL;
+  if (op->user) return NULL;
   const bool is_extreme = op->kind == FUNCTION_MIN || op->kind == FUNCTION_MAX;
+  if (!type_is_number(op->result)) return is_extreme ? NULL : identity_of_struct(c, op);
   if (!is_extreme || !type_holds(op->result, out)) return identity_in(c, op, op->result);
   const void *identity = identity_in(c, op, out);
   return identity ? converted_value(c, identity, out, op->result) : NULL;

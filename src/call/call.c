@@ -59,3 +59,13 @@ char *call_memory_on(call *c, impel_place place, size_t bytes) {
   c->blocks = more;
   return memory;
 }
+
+void call_release(call *c, const void *memory) {
+  for (block **link = &c->blocks; *link; link = &(*link)->next) {
+    const block *found = *link;
+    if (found->bytes == 0 || found->memory != memory) continue;
+    *link = found->next;
+    backend_of(found->place)->release(found->place, found->memory, found->bytes);
+    return;
+  }
+}

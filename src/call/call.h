@@ -191,6 +191,9 @@ static inline void *call_memory(call *c, size_t bytes) {
 // The same on any place.
 char *call_memory_on(call *c, impel_place place, size_t bytes);
 
+// Gives such memory back before the call ends, if it is a block of its own. No job may still be using it.
+void call_release(call *c, const void *memory);
+
 void blocks_free(struct block *first);
 size_t blocks_bytes(const struct block *first); // of those from call_memory_on
 

@@ -57,10 +57,13 @@ static bool check_builtin(call *c, function_kind kind, const impel_type *type) {
   case FUNCTION_BIT_AND:
   case FUNCTION_BIT_OR:
   case FUNCTION_BIT_XOR:
-    return type_is_integer(type) || REFUSE(c, TYPE, "`%s` takes integers, not %s.", builtin_names[kind], type->name);
+    return (type->has_equality && type_is_exact(type)) ||
+           REFUSE(c, TYPE, "`%s` takes integers or structs of them, not %s.", builtin_names[kind], type->name);
   default:
-    return type_is_number(type) ||
-           REFUSE(c, TYPE, "`%s` takes numbers, not %s. Define an operator with IMPEL_OP, and pass it as `.op`.",
+    return type->has_equality ||
+           REFUSE(c, TYPE,
+                  "`%s` takes numbers or an IMPEL_STRUCT of them, not %s. Define an operator with IMPEL_OP, and pass "
+                  "it as `.op`.",
                   builtin_names[kind], type->name);
   }
 }

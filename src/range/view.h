@@ -30,8 +30,8 @@ typedef struct view {
   int64_t length; // children have at least this length, except the source of a permute
 
   // Null, or a stored uint64_t that is read only when the work runs. The view then has that many elements, perhaps 0,
-  // unless that is more than `length`. Only copy, reduce, scan, select and sort get a job with a limit, and then it has
-  // neither offsets nor `rejected`. The CPU's engines never get one.
+  // unless that is more than `length`. Only copy, reduce, reduce_runs, scan, select and sort get a job with a limit,
+  // and then it has neither offsets nor `rejected`. The CPU's engines never get one.
   const struct view *limit;
 
   char *data;

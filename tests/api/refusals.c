@@ -76,7 +76,8 @@ TEST(types) {
   REFUSED(impel_copy(points, extents), TYPE, "`points`", "point", "extent");
   REFUSED(impel_transform(numbers, x_of, extents), TYPE, "`extents`", "parameter 1 of `x_of` is point");
   REFUSED(impel_transform(numbers, diagonal, numbers), TYPE, "returns is point");
-  REFUSED(impel_reduce(&total, points), TYPE, "`impel_plus` takes numbers", "IMPEL_OP");
+  REFUSED(impel_reduce(&total, impel_segments(numbers, LIST(int32_t, 0, 1))), TYPE, "`impel_plus` takes numbers",
+          "IMPEL_OP");
   REFUSED(impel_reduce(&too_large, points, .op = impel_min), TYPE, "`&too_large`", "sizes");
   REFUSED(impel_reduce(ROOM(float, 1), numbers, .op = impel_bit_or), TYPE, "integers");
   REFUSED(impel_fill(points, 3), TYPE, "`3`", "point");

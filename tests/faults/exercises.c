@@ -57,6 +57,14 @@ static impel_status reduce_runs(workload *data) {
                              ARRAY(SCRAMBLED), .on = data->on);
 }
 
+// Fewer rows would be sorted at once.
+static impel_status fold_groups(workload *data) {
+  const impel_range rows = impel_iota(1 << 14);
+  return impel_reduce_by_unsorted_key(OUTPUT(FIRST_OUTPUT), OUTPUT(SECOND_OUTPUT), &data->count,
+                                      impel_cast(int32_t, impel_map(is_odd, rows)), rows, .op = latest_odd,
+                                      .on = data->on.kind ? data->on : impel_place_of(ARRAY(SCRAMBLED)));
+}
+
 static impel_status reduce_segments(workload *data) {
   return impel_reduce(impel_slice(ARRAY(FIRST_OUTPUT), 0, SEGMENTS), ARRAY(SCRAMBLED), .segments = ARRAY(OFFSETS),
                       .on = data->on);
@@ -205,6 +213,7 @@ const exercise exercises[] = {
     {"scan_records", scan_records, true},
     {"select", select_odd, true},
     {"reduce_runs", reduce_runs, true},
+    {"fold_groups", fold_groups, true},
     {"reduce_segments", reduce_segments, true},
     {"exact_sum", exact_sum, true},
     {"exact_segments", exact_segments, true},

@@ -2,6 +2,7 @@
 
 #include "cpu/runtime/faults.h"
 #include "cpu/tiles/builtin/builtin.h"
+#include "cpu/tiles/builtin/by_fields.h"
 #include "cpu/tiles/elements.h"
 #include "cpu/tiles/fields.h"
 #include "cpu/tiles/keys/keys.h"
@@ -49,6 +50,8 @@ void apply_function(struct work *work, const function *applied, void *out, const
       probe_hashes(out, applied->parts[0]->captures, in[0], count);
     else if (applied->kind == FUNCTION_LOOKUP)
       look_up_keys(work, applied, out, in[0], in[1], count);
+    else if (works_by_fields(applied))
+      map_by_fields(work, applied, out, in[0], applied->result->size, in[1], count);
     else
       apply_by_fields(applied, out, in[0], in[1], count);
     return;

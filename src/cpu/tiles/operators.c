@@ -1,6 +1,7 @@
 #include "cpu/tiles/operators.h"
 
 #include "cpu/runtime/faults.h"
+#include "cpu/tiles/builtin/by_fields.h"
 #include "cpu/tiles/fields.h"
 
 static bool run(struct work *work, const function *running, const impel_levels variants, void *out, const void *in,
@@ -81,6 +82,8 @@ void fold(const operation *with, void *out, const void *in, size_t count) {
   const function *op = with->op;
   if (with->loops) {
     run(with->work, op, with->loops->reduce, out, in, NULL, count);
+  } else if (works_by_fields(op)) {
+    fold_by_fields(with->work, op, out, in, count);
   } else if (op->kind != FUNCTION_USER) {
     const size_t best = extreme_by_fields(op->result, false, op->kind == FUNCTION_MAX, in, count);
     copy_element(out, element_at(in, (int64_t)best, with->size), with->size);
@@ -96,6 +99,8 @@ void prepend(const operation *with, void *out, const void *first, const void *in
     if (out != in) memcpy(out, in, count * with->size);
   } else if (with->loops) {
     run(with->work, with->op, with->loops->prepend, out, in, first, count);
+  } else if (works_by_fields(with->op)) {
+    map_by_fields(with->work, with->op, out, first, 0, in, count);
   } else {
     for (size_t at = 0; at < count * with->size; at += with->size)
       combine(with, (char *)out + at, first, (const char *)in + at);
@@ -105,6 +110,10 @@ void prepend(const operation *with, void *out, const void *first, const void *in
 static void scan_piece(const operation *with, char *out, const char *in, const unsigned char *heads, size_t count) {
   if (with->loops) {
     run(with->work, with->op, heads ? with->loops->scan_runs : with->loops->scan, out, in, heads, count);
+    return;
+  }
+  if (works_by_fields(with->op)) {
+    scan_by_fields(with->work, with->op, out, in, heads, count);
     return;
   }
   for (size_t i = 0, at = 0; i < count; i++, at += with->size) {

@@ -14,6 +14,7 @@ static bool reduce_runs(launcher *run, const reduce_runs_job *job) {
   bind_view(&kernels, "OutValues", job->out_values);
   bind_view(&kernels, "Keys", keys);
   bind_view(&kernels, "Values", job->values);
+  bind_view(&kernels, "Limit", keys->limit);
   bind_function(&kernels, "Equal", job->runs.equal);
   bind_function(&kernels, "Op", job->op);
   bind_result(run, &kernels, job->count);

@@ -249,10 +249,11 @@ static void walk_function(walk *w, const function *bound) {
     SAY(w, ">");
     return;
   }
-  const bool compares = builtins[bound->kind].compares;
-  SAY(w, "%s<", builtins[bound->kind].name);
-  walk_type(w, bound->parameters[0], compares ? ", " : "");
-  if (w->spelling && compares) spell_layout(w, bound->parameters[0]);
+  const bool by_fields = !builtins[bound->kind].compares && !type_is_number(bound->parameters[0]);
+  const bool has_layout = builtins[bound->kind].compares || by_fields;
+  SAY(w, by_fields ? "ByFields<%s, " : "%s<", builtins[bound->kind].name);
+  walk_type(w, bound->parameters[0], has_layout ? ", " : "");
+  if (w->spelling && has_layout) spell_layout(w, bound->parameters[0]);
   SAY(w, "%s>", bound->descending ? ", true" : "");
 }
 

@@ -35,6 +35,12 @@ INLINE T fold_own(const Share &share, T *values, u64 heads, u16 *list, Combine c
 
 template <class V, class Folds> INLINE void reduce_tile(Context context, const tiled_parameters &job) {
   const Ticket ticket = draw_ticket(context);
+  const i64 tile_begin = i64(ticket.tile) * (THREADS * job.items);
+  if (is_present<Limit> && tile_begin >= job.length) {
+    if (ticket.tile == 0 && threadIdx.x == 0) post_result<Result>(context, i64(0));
+    return;
+  }
+  const bool is_last = is_present<Limit> ? tile_begin + THREADS * job.items >= job.length : ticket.is_last();
   const Share share(ticket.tile, job);
   prefetch_ahead<Keys>(context, share, job);
   prefetch_ahead<V>(context, share, job);
@@ -70,7 +76,7 @@ template <class V, class Folds> INLINE void reduce_tile(Context context, const t
     fold = first == 0 ? prefix.value.value : combine(prefix.value.value, fold);
   }
 
-  if (ticket.is_last() && threadIdx.x == share.threads - 1) {
+  if (is_last && threadIdx.x == share.threads - 1) {
     const Carry all = prefix.then(own, join).value;
     if constexpr (is_present<V>)
       if (all.heads <= job.room) Folds::write(context, all.heads - 1, all.value);
@@ -92,6 +98,6 @@ template <class V, class Folds> INLINE void reduce_tile(Context context, const t
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_reduce_runs(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
   const Context context = begin_kernel(bindings);
-  reduce_tile<Values, OutValues>(context, job);
+  reduce_tile<Values, OutValues>(context, within_limit<Limit>(context, job));
   end_kernel(context);
 }

@@ -120,6 +120,11 @@ template <class T> struct Number {
     return at(a, offset) == at(b, offset);
   }
   template <class E> static INLINE void hash(Hasher &to, const E &key, int offset) { to.add(at(key, offset)); }
+  template <template <class> class F, class E>
+  static INLINE void combine(Context context, E &out, const E &a, const E &b, int offset) {
+    const T result = F<T>::apply(context, at(a, offset), at(b, offset));
+    memcpy((char *)&out + offset, &result, sizeof result);
+  }
   template <class E> static INLINE T at(const E &element, int offset) { return bits_as<T>(element, offset); }
 };
 
@@ -146,6 +151,11 @@ template <class Layout, int start, int count, int size> struct Member {
 #pragma unroll(unrolled)
     for (int k = 0; k < count; k++) Layout::hash(to, key, offset + start + k * size);
   }
+  template <template <class> class F, class E>
+  static INLINE void combine(Context context, E &out, const E &a, const E &b, int offset) {
+#pragma unroll(unrolled)
+    for (int k = 0; k < count; k++) Layout::template combine<F>(context, out, a, b, offset + start + k * size);
+  }
 };
 
 template <class... Members> struct Record {
@@ -161,6 +171,19 @@ template <class... Members> struct Record {
   }
   template <class E> static INLINE void hash(Hasher &to, const E &key, int offset) {
     (Members::hash(to, key, offset), ...);
+  }
+  template <template <class> class F, class E>
+  static INLINE void combine(Context context, E &out, const E &a, const E &b, int offset) {
+    (Members::template combine<F>(context, out, a, b, offset), ...);
+  }
+};
+
+template <template <class> class F, class T, class Layout> struct ByFields : Function<T, F<float>::commutes> {
+  static INLINE T apply(Context context, const T &a, const T &b) {
+    T result;
+    assign(result, a);
+    Layout::template combine<F>(context, result, a, b, 0);
+    return result;
   }
 };
 

@@ -1,0 +1,18 @@
+// Reductions by key, on opened views.
+#ifndef IMPEL_ALGORITHMS_GROUPS_GROUPING_H
+#define IMPEL_ALGORITHMS_GROUPS_GROUPING_H
+
+#include "algorithms/sort/sort.h"
+
+typedef struct grouping {
+  rows out, in;
+  view *count; // of the groups, even if `out` is too short for them
+  const function *equal;
+  const function *less; // null if only neighbours form a group
+  const function *op;   // null for exact sums
+} grouping;
+
+// Returns a number that the count is not above.
+int64_t reduce_groups(call *c, const grouping *what);
+
+#endif

@@ -1,0 +1,142 @@
+// Sums go straight to their totals, floats as doubles. For any other operator a tile's values are lined up group by
+// group, each behind its total so far, so that the operator's own loops can fold them.
+#include "cpu/engines/parts/group_totals.h"
+
+enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 4, SHORTEST_FOLDED_RUN = 16 };
+
+// False if a number does not fit a word.
+static bool list_parts(group_totals *plan, const impel_type *type, size_t offset) {
+  for (const field *each = type->fields; each < type->fields + type->field_count; each++)
+    for (size_t item = 0; item < each->count; item++)
+      if (!list_parts(plan, each->type, offset + each->offset + item * each->type->size)) return false;
+  if (type->field_count > 0) return true;
+  if (type->size > WORD || type->kind == IMPEL_KIND_BOOL || type_is_half(type)) return false;
+  plan->parts[plan->part_count++] = (summed_part){type, offset, plan->total_bytes / WORD, 1};
+  plan->total_bytes += WORD;
+  for (; plan->part_count > 1; plan->part_count--) {
+    summed_part *last = &plan->parts[plan->part_count - 1], *before = last - 1;
+    if (before->type != type || before->count != last->count || last->count == MOST_IN_A_PART ||
+        before->offset + before->count * type->size != last->offset)
+      break;
+    before->count *= 2;
+  }
+  return true;
+}
+
+void group_totals_reserve(group_totals *plan, team *crew, const function *op, size_t groups, size_t most_at_once) {
+  plan->with = operation_of(crew->work, op);
+  plan->part_count = 0;
+  plan->total_bytes = 0;
+  if (op->kind != FUNCTION_PLUS || !list_parts(plan, op->result, 0)) {
+    plan->part_count = 0;
+    plan->total_bytes = op->result->size;
+    plan->cursors = team_reserve(crew, groups * sizeof(uint32_t));
+    plan->lined_up = team_reserve(crew, 2 * most_at_once * op->result->size);
+  }
+  plan->totals = team_reserve(crew, groups * plan->total_bytes);
+}
+
+typedef struct summing {
+  char *totals, *values; // of the part's first number
+  size_t total_step, value_step;
+  const uint32_t *groups;
+  size_t count;
+} summing;
+
+#define DEFINE_SUMS(name, T, Total, zero)                                                              \
+  IMPEL_INLINE void add_##name##_by(summing rows, size_t width) {                                      \
+    for (size_t i = 0; i < rows.count; i++) {                                                          \
+      Total *total = (Total *)(rows.totals + rows.groups[i] * rows.total_step);                        \
+      T terms[MOST_IN_A_PART];                                                                         \
+      memcpy(terms, rows.values + i * rows.value_step, width * sizeof(T));                             \
+      _Pragma("GCC unroll 4") for (size_t k = 0; k < width; k++) total[k] += terms[k];                 \
+    }                                                                                                  \
+  }                                                                                                    \
+  static void add_##name(summing rows, size_t width, size_t known, size_t met) {                       \
+    for (size_t group = known; group < met; group++)                                                   \
+      for (size_t k = 0; k < width; k++) ((Total *)(rows.totals + group * rows.total_step))[k] = zero; \
+    if (width == 1) add_##name##_by(rows, 1);                                                          \
+    if (width == 2) add_##name##_by(rows, 2);                                                          \
+    if (width == MOST_IN_A_PART) add_##name##_by(rows, MOST_IN_A_PART);                                \
+  }                                                                                                    \
+  static void write_##name(summing rows, size_t width) {                                               \
+    for (size_t i = 0; i < rows.count; i++)                                                            \
+      for (size_t k = 0; k < width; k++)                                                               \
+        memcpy(rows.values + i * rows.value_step + k * sizeof(T),                                      \
+               &(T){(T)((Total *)(rows.totals + i * rows.total_step))[k]}, sizeof(T));                 \
+  }
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+DEFINE_SUMS(bytes, uint8_t, uint64_t, 0)
+DEFINE_SUMS(shorts, uint16_t, uint64_t, 0)
+DEFINE_SUMS(ints, uint32_t, uint64_t, 0)
+DEFINE_SUMS(longs, uint64_t, uint64_t, 0)
+DEFINE_SUMS(floats, float, double, -0.0)
+DEFINE_SUMS(doubles, double, double, -0.0)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define BY_TYPE(verb, type)                                                    \
+  (type_is_float(type) ? (type)->size == WORD ? verb##_doubles : verb##_floats \
+   : (type)->size == 1 ? verb##_bytes                                          \
+   : (type)->size == 2 ? verb##_shorts                                         \
+   : (type)->size == 4 ? verb##_ints                                           \
+                       : verb##_longs)
+
+static summing summing_of(const group_totals *plan, const worker *self, const summed_part *part, const char *values,
+                          const uint32_t *groups, size_t count) {
+  return (summing){(char *)worker_buffer(self, plan->totals) + part->first_word * WORD,
+                   (char *)values + part->offset,
+                   plan->total_bytes,
+                   plan->with.size,
+                   groups,
+                   count};
+}
+
+// A cursor counts its group's values, then shows where the next one goes, and is 0 between tiles.
+static void fold_lined_up(const group_totals *plan, const worker *self, const uint32_t *groups, const char *values,
+                          size_t count, uint32_t known, uint32_t met) {
+  char *totals = worker_buffer(self, plan->totals), *lined_up = worker_buffer(self, plan->lined_up);
+  uint32_t *cursors = worker_buffer(self, plan->cursors);
+  uint32_t present[MOST_KEYS_AT_ONCE + 1];
+  unsigned char heads[2 * MOST_KEYS_AT_ONCE] = {0};
+  const size_t size = plan->with.size;
+  size_t run_count = 0, length = 0;
+  memset(cursors + known, 0, (met - known) * sizeof *cursors);
+  for (size_t i = 0; i < count; i++) {
+    present[run_count] = groups[i];
+    run_count += cursors[groups[i]]++ == 0;
+  }
+  for (size_t run = 0; run < run_count; run++) {
+    const uint32_t group = present[run], members = cursors[group];
+    heads[length] = 1;
+    if (group < known) copy_element(lined_up + length++ * size, totals + group * size, size);
+    cursors[group] = (uint32_t)length;
+    length += members;
+  }
+  for (size_t i = 0; i < count; i++) copy_element(lined_up + cursors[groups[i]]++ * size, values + i * size, size);
+
+  const bool scans = run_count * SHORTEST_FOLDED_RUN > count;
+  if (scans) scan_pieces(&plan->with, lined_up, lined_up, heads, length, length);
+  for (size_t run = 0, begin = 0; run < run_count; run++) {
+    const size_t group = present[run], end = cursors[group];
+    if (scans)
+      copy_element(totals + group * size, lined_up + (end - 1) * size, size);
+    else
+      fold(&plan->with, totals + group * size, lined_up + begin * size, end - begin);
+    cursors[group] = 0;
+    begin = end;
+  }
+}
+
+void add_to_groups(const group_totals *plan, const worker *self, const uint32_t *groups, const char *values,
+                   size_t count, uint32_t known, uint32_t met) {
+  if (plan->part_count == 0) fold_lined_up(plan, self, groups, values, count, known, met);
+  for (const summed_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
+    BY_TYPE(add, part->type)(summing_of(plan, self, part, values, groups, count), part->count, known, met);
+}
+
+void write_totals(const group_totals *plan, const worker *self, char *out, size_t count) {
+  if (plan->part_count == 0) memcpy(out, worker_buffer(self, plan->totals), count * plan->total_bytes);
+  for (const summed_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
+    BY_TYPE(write, part->type)(summing_of(plan, self, part, out, NULL, count), part->count);
+}
