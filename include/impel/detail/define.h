@@ -28,6 +28,7 @@
   typedef R name_##_impel_result; \
   struct name_##_impel_parameters { IMPEL_EACH(IMPEL_PARAMETER_FIELD, name_, IMPEL_UNWRAP parameters) }; \
   enum { name_##_impel_arity = IMPEL_COUNT parameters, name_##_impel_has_captures = IMPEL_HAS_CAPTURES_##with }; \
+  IMPEL_NOTE_FMA(name_, #__VA_ARGS__) \
   IMPEL_BEGIN_SHARED_CODE \
   _Pragma("GCC diagnostic push") \
   _Pragma("GCC diagnostic error \"-Wreturn-type\"") \

@@ -233,8 +233,8 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 
 #define IMPEL_TARGET_portable
 #ifdef __x86_64__
-#define IMPEL_TARGET_avx2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define IMPEL_TARGET_avx512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2,popcnt")))
+#define IMPEL_TARGET_fused __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+#define IMPEL_TARGET_avx512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi,bmi2,popcnt")))
 #define IMPEL_ON_X86(...) __VA_ARGS__
 #else
 #define IMPEL_ON_X86(...)
@@ -267,6 +267,22 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #endif
 #define IMPEL_STEP_avx2(name) name##_impel_step
 #define IMPEL_STEP_avx512(name) name##_impel_step
+#define IMPEL_STEP_fused(name) name##_impel_step
+
+// `fma` is one instruction from the AVX2 level on. A GCC with the fault above gets that instruction only in a second
+// variant of the level, for a map or an effect whose body calls `fma` or `fmaf`.
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && __GNUC__ < 16
+#define IMPEL_TARGET_avx2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define IMPEL_NOTE_FMA(name, text) \
+  __extension__ enum { name##_impel_fuses = __builtin_strstr(text, "fma(") || __builtin_strstr(text, "fmaf(") };
+#define IMPEL_AT_AVX2(loops, name) IMPEL_ON_X86(loops(name, avx2) loops(name, fused))
+#define IMPEL_BEST_AVX2(entry, name) name##_impel_fuses ? entry(name, fused) : entry(name, avx2)
+#else
+#define IMPEL_TARGET_avx2 IMPEL_TARGET_fused
+#define IMPEL_NOTE_FMA(name, text)
+#define IMPEL_AT_AVX2(loops, name) IMPEL_ON_X86(loops(name, avx2))
+#define IMPEL_BEST_AVX2(entry, name) entry(name, avx2)
+#endif
 
 #define IMPEL_LOOP(name, loop, level)                                                     \
   IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) { \
@@ -302,34 +318,34 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 
 // A check that passed on the last index tells the compiler that all before it pass, if the whole body is inlined. GCC
 // flattens only direct calls, so this loop cannot be a function that takes the step.
-#define IMPEL_INDEX_LOOP(name, level, bytes)                                                            \
-  IMPEL_TARGET_##level __attribute__((flatten)) static void name##_impel_index(impel_tile *impel_run) { \
-    name##_impel_captures captures;                                                                     \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                  \
-    const uint64_t impel_last = impel_last_index();                                                     \
-    uint64_t impel_next = *(const uint64_t *)impel_run->in[0];                                          \
-    void *out = impel_run->out;                                                                         \
-    if (impel_last == 0) return;                                                                        \
-    IMPEL_INDEX_STEP(name, &captures, impel_advanced(out, impel_last - impel_next, bytes), impel_last); \
-    for (; impel_next < impel_last; impel_next++, out = impel_advanced(out, 1, bytes))                  \
-      IMPEL_INDEX_STEP(name, &captures, out, impel_next);                                               \
+#define IMPEL_INDEX_LOOP(name, level, bytes)                                                                    \
+  IMPEL_TARGET_##level __attribute__((flatten)) static void name##_impel_index_##level(impel_tile *impel_run) { \
+    name##_impel_captures captures;                                                                             \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                          \
+    const uint64_t impel_last = impel_last_index();                                                             \
+    uint64_t impel_next = *(const uint64_t *)impel_run->in[0];                                                  \
+    void *out = impel_run->out;                                                                                 \
+    if (impel_last == 0) return;                                                                                \
+    IMPEL_INDEX_STEP(name, &captures, impel_advanced(out, impel_last - impel_next, bytes), impel_last);         \
+    for (; impel_next < impel_last; impel_next++, out = impel_advanced(out, 1, bytes))                          \
+      IMPEL_INDEX_STEP(name, &captures, out, impel_next);                                                       \
   }
 #define IMPEL_INDEX_STEP(name, captures, out, index) \
   name##_impel_step(captures, out, (const void *const[IMPEL_MAX_INPUTS]){&(uint64_t){index}}, 0)
-#define IMPEL_IF_INDEXED(name)                                                             \
+#define IMPEL_IF_INDEXED(name, level)                                                      \
   name##_impel_arity == 1 && sizeof(name##_impel_captures) >= sizeof(struct impel_span) && \
           (IMPEL_HAS_TYPE(*(name##_impel_element *)0, int64_t) ||                          \
            IMPEL_HAS_TYPE(*(name##_impel_element *)0, uint64_t))                           \
-      ? name##_impel_index                                                                 \
+      ? name##_impel_index_##level                                                         \
       : (impel_loop *)0
 
 // It is made for one level only, since it holds two copies of the body.
 #ifdef __x86_64__
-#define IMPEL_INDEX_LOOPS(name, result_bytes) IMPEL_INDEX_LOOP(name, avx2, result_bytes)
-#define IMPEL_INDEX_ENTRY(name) .index = {[IMPEL_SIMD_AVX2] = IMPEL_IF_INDEXED(name)}
+#define IMPEL_INDEX_LOOPS(name, result_bytes)
+#define IMPEL_INDEX_ENTRY(name) .index = {[IMPEL_SIMD_AVX2] = IMPEL_BEST_AVX2(IMPEL_IF_INDEXED, name)}
 #else
 #define IMPEL_INDEX_LOOPS(name, result_bytes) IMPEL_INDEX_LOOP(name, portable, result_bytes)
-#define IMPEL_INDEX_ENTRY(name) .index = {IMPEL_IF_INDEXED(name)}
+#define IMPEL_INDEX_ENTRY(name) .index = {IMPEL_IF_INDEXED(name, portable)}
 #endif
 
 #define IMPEL_SELECT_LOOP(name)                                                               \
@@ -391,25 +407,33 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_EQUAL_LOOPS(name) IMPEL_PLAIN_LOOPS(name)
 
 // clang-format off
+#define IMPEL_MAP_AT(name, level) name##_impel_map_##level
+#define IMPEL_MAPS_AROUND_AVX2(name) IMPEL_LOOP(name, map, portable) IMPEL_ON_X86(IMPEL_LOOP(name, map, avx512))
+#define IMPEL_MAP_ENTRY(name) \
+  .map = {name##_impel_map_portable, IMPEL_ON_X86(IMPEL_BEST_AVX2(IMPEL_MAP_AT, name), name##_impel_map_avx512)}
+
+#define IMPEL_EFFECT_AVX2(name, level) IMPEL_LOOP(name, map, level) IMPEL_COUNT_LOOP(name, level) IMPEL_INDEX_LOOP(name, level, 0)
 #define IMPEL_EFFECT_LOOPS(name) \
   IMPEL_ELEMENT_TYPE(name) \
-  IMPEL_EVERY_LEVEL(name, map) \
+  IMPEL_MAPS_AROUND_AVX2(name) \
   IMPEL_COUNT_LOOP(name, portable) \
-  IMPEL_ON_X86(IMPEL_COUNT_LOOP(name, avx2)) \
   IMPEL_INDEX_LOOPS(name, 0) \
-  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), IMPEL_INDEX_ENTRY(name), \
-                   .count = {IMPEL_IF_COUNTED(name, portable), IMPEL_ON_X86(IMPEL_IF_COUNTED(name, avx2))})
+  IMPEL_AT_AVX2(IMPEL_EFFECT_AVX2, name) \
+  IMPEL_LOOP_TABLE(name, IMPEL_MAP_ENTRY(name), IMPEL_INDEX_ENTRY(name), \
+                   .count = {IMPEL_IF_COUNTED(name, portable), IMPEL_ON_X86(IMPEL_BEST_AVX2(IMPEL_IF_COUNTED, name))})
 
+#define IMPEL_MAP_AVX2(name, level) \
+  IMPEL_LOOP(name, map, level) IMPEL_ADD_LOOP(name, level) IMPEL_INDEX_LOOP(name, level, sizeof(name##_impel_result))
 #define IMPEL_MAP_LOOPS(name) \
   IMPEL_ELEMENT_TYPE(name) \
-  IMPEL_EVERY_LEVEL(name, map) \
+  IMPEL_MAPS_AROUND_AVX2(name) \
   IMPEL_ADD_LOOP(name, portable) \
-  IMPEL_ON_X86(IMPEL_ADD_LOOP(name, avx2)) \
   IMPEL_INDEX_LOOPS(name, sizeof(name##_impel_result)) \
+  IMPEL_AT_AVX2(IMPEL_MAP_AVX2, name) \
   IMPEL_SELECT_LOOP(name) \
-  IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map), IMPEL_INDEX_ENTRY(name), \
+  IMPEL_LOOP_TABLE(name, IMPEL_MAP_ENTRY(name), IMPEL_INDEX_ENTRY(name), \
                    .select = {IMPEL_IF_SELECTING(name)}, \
-                   .add = {IMPEL_IF_ADDED(name, portable), IMPEL_ON_X86(IMPEL_IF_ADDED(name, avx2))})
+                   .add = {IMPEL_IF_ADDED(name, portable), IMPEL_ON_X86(IMPEL_BEST_AVX2(IMPEL_IF_ADDED, name))})
 
 #define IMPEL_OP_LOOPS(name) \
   IMPEL_ELEMENT_TYPE(name) \

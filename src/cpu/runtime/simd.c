@@ -11,7 +11,7 @@ impel_simd simd_best_level(void) {
 #ifdef __x86_64__
   __builtin_cpu_init(); // a user's constructor may call before the compiler's own has run
   if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-        __builtin_cpu_supports("popcnt")))
+        __builtin_cpu_supports("popcnt") && __builtin_cpu_supports("fma")))
     return IMPEL_SIMD_PORTABLE;
   if (!(__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq")))
