@@ -1,13 +1,19 @@
 # One suite against plain loops, run on every back end.
 
+# Kernels are slow to compile on the emulator, so it runs only these tests of some suites.
+set(emulated_join joins_list)
+set(emulated_new_outputs a_filter_makes)
+set(emulated_strings strings_sort rows_of_any)
+set(emulated_tables a_key_has structs_are)
+
 file(GLOB suites CONFIGURE_DEPENDS *.c)
 foreach(source ${suites})
   get_filename_component(suite ${source} NAME_WE)
   add_executable(conformance_${suite} ${source})
   target_link_libraries(conformance_${suite} PRIVATE test_support)
   target_compile_definitions(conformance_${suite} PRIVATE CALLS_JOIN_THE_QUEUE)
-  add_test_on(${suite} conformance_${suite} conformance sequential portable avx2 avx512 simulated emulated gpu
-              queued queued_gpu)
+  add_test_on(${suite} conformance_${suite} conformance sequential portable avx2 avx512 simulated gpu queued queued_gpu)
+  add_test_on(${suite} "conformance_${suite};${emulated_${suite}}" conformance emulated)
 endforeach()
 target_link_libraries(conformance_loops PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(conformance_shapes PRIVATE OpenMP::OpenMP_C)

@@ -315,7 +315,8 @@ static void make_room(const builder *b, int64_t distinct) {
       impel_is_narrow(old.memory.element) == b->is_narrow)
     return;
   const int64_t count = (int64_t)((double)distinct / (is_new ? FIRST_LOAD : GROWN_LOAD)) + 1;
-  if (count > UINT32_MAX) REFUSE(c, LIMIT, "a table cannot hold %lld distinct keys.", (long long)distinct);
+  if (distinct > UINT32_MAX)
+    REFUSE(c, LIMIT, "%lld distinct keys are past a table's limit of 2^32 - 1.", (long long)distinct);
   const size_t bucket_bytes = b->is_narrow ? sizeof(impel_narrow_bucket) : sizeof(impel_wide_bucket);
   view *words = extend(b, buckets, HASH_TYPE, 0, count * (int64_t)(bucket_bytes / sizeof(uint64_t)));
   assign(c, words, view_constant(c, HASH_TYPE, &(uint64_t){0}, words->length));
