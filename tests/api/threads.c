@@ -37,14 +37,20 @@ static bool sums_on(impel_place where, size_t n) {
          total == n * (n + 1) / 2;
 }
 
+static bool loop_sums(int64_t n) {
+  int64_t total = 0;
+  return impel_for(i, n, (), impel_sum_of(total), (.threads = 4), { total += i; }) == IMPEL_OK &&
+         total == n * (n - 1) / 2;
+}
+
 TEST(a_forked_child_keeps_the_host) {
   enum { MANY = 3000000 };
   left_for_exit = owned(impel_alloc(place, int, 10));
-  EXPECT(sums_on(place, 2000) && sums_on(impel_host(), MANY));
+  EXPECT(sums_on(place, 2000) && sums_on(impel_host(), MANY) && loop_sums(MANY));
   const pid_t child = fork();
   if (child == 0) {
     const bool device_is_refused = !sums_on(impel_device(0), 2000) && strstr(impel_last_error(), "fork");
-    if (!sums_on(impel_host(), 2000) || !sums_on(impel_host(), MANY) ||
+    if (!sums_on(impel_host(), 2000) || !sums_on(impel_host(), MANY) || !loop_sums(MANY) ||
         (place.kind == IMPEL_PLACE_DEVICE && !device_is_refused))
       _exit(EXIT_FAILURE);
     atexit(free_at_exit);

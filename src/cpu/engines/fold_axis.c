@@ -8,7 +8,9 @@ enum {
   FEWEST_WIDE_LINES = 32,
   SHORTEST_LONG_LINE = 64,
   WIDEST_STRIP_BYTES = 8 << 10,
-  NARROWEST_STRIP_BYTES = 1 << 10,
+  NARROWEST_STRIP_BYTES = 512,
+  LONGEST_PREFETCHED_BYTES = 2 << 10,
+  PREFETCHED_ROWS = 4,
   READ_BYTES = 16 << 10,
   FEWEST_READ = 16, // rows or slabs at a time
   UNIT_BYTES = 512 << 10,
@@ -43,16 +45,16 @@ static int64_t units_wanted(const axis_cut *cut, size_t size) {
   return units < MOST_UNITS ? units : MOST_UNITS;
 }
 
-// A scan prefers narrow strips to chunks.
-static int64_t strips_for(const axis_cut *cut, size_t size) {
+// A scan prefers narrow strips to chunks. Strips never change a result, so they may depend on the threads.
+static int64_t strips_for(const axis_cut *cut, size_t size, int64_t units) {
   const int64_t fewest = parts_needed(cut->inner, elements_in(WIDEST_STRIP_BYTES, size));
   const int64_t most = parts_needed(cut->inner, elements_in(NARROWEST_STRIP_BYTES, size));
-  const int64_t wanted = cut->scans ? parts_needed(units_wanted(cut, size), cut->outer) : 1;
+  const int64_t wanted = cut->scans ? parts_needed(units, cut->outer) : 1;
   return wanted < fewest ? fewest : wanted < most ? wanted : most;
 }
 
 int64_t cpu_axis_chunk(const axis_cut *cut, size_t size) {
-  const int64_t units = cut->outer * strips_for(cut, size);
+  const int64_t units = cut->outer * strips_for(cut, size, units_wanted(cut, size));
   if (method_for(cut) == SLAB_BY_SLAB || (cut->scans && units >= ENOUGH_SCANNED_UNITS)) return cut->length;
   const int64_t chunk = parts_needed(cut->length, parts_needed(units_wanted(cut, size), units));
   return chunk < SHORTEST_CHUNK ? SHORTEST_CHUNK : chunk;
@@ -117,9 +119,21 @@ static void write_results(const axis_state *state, const worker *self, const uni
   if (!state->cut.scans) tile_write(&at, state->job->out, own->folds.now);
 }
 
+// The processor does not foresee the jump from one narrow strip to the next.
+static void prefetch_strip(const view *range, int64_t first, size_t count) {
+  const size_t bytes = count * range->type->size;
+  if (!view_is_contiguous(range) || bytes > LONGEST_PREFETCHED_BYTES) return;
+  for (size_t line = 0; line < bytes; line += CACHE_LINE) __builtin_prefetch(range->data + first * range->step + line);
+}
+
 static void fold_rows(const axis_state *state, const worker *self, int64_t number) {
   unit own = start_unit(state, self, number);
   for (int64_t row = 0; row < own.rows; row++) {
+    if (state->strips > 1 && row + PREFETCHED_ROWS < own.rows) {
+      const int64_t ahead = own.first + (row + PREFETCHED_ROWS) * state->cut.inner;
+      prefetch_strip(state->job->in, ahead, own.folds.count);
+      if (state->cut.scans) prefetch_strip(state->job->out, ahead, own.folds.count);
+    }
     tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
     extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
     if (state->cut.scans) tile_write(&at, state->job->out, scanned(state, &own.folds));
@@ -198,8 +212,10 @@ static void fold_units(worker *self, void *context) {
 bool cpu_fold_axis(struct work *work, const fold_axis_job *job) {
   const axis_cut *cut = job->cut;
   const size_t size = job->in->type->size;
+  team crew = team_for(work, job->in->length, view_cost(job->in) + function_cost(job->op) + (cut->scans ? size : 0));
+  const int64_t strips = strips_for(cut, size, parts_needed(crew.size, parts_needed(cut->length, cut->chunk)));
   axis_state state = {job, *cut, operation_of(work, job->op), method_for(cut), .batch = 1};
-  state.width = state.method == ROW_BY_ROW ? parts_needed(cut->inner, strips_for(cut, size)) : cut->inner;
+  state.width = state.method == ROW_BY_ROW ? parts_needed(cut->inner, strips) : cut->inner;
   state.strips = parts_needed(cut->inner, state.width);
   state.chunks = parts_needed(cut->length, cut->chunk);
   const int64_t each = state.method == SLAB_BY_SLAB ? cut->length * cut->inner : state.width;
@@ -208,7 +224,6 @@ bool cpu_fold_axis(struct work *work, const fold_axis_job *job) {
       state.method == SLAB_BY_SLAB ? parts_needed(cut->outer, state.batch) : cut->outer * state.chunks * state.strips;
   state.units_in_block = parts_needed(state.units, MOST_UNITS);
 
-  team crew = team_for(work, job->in->length, view_cost(job->in) + function_cost(job->op) + (cut->scans ? size : 0));
   team_will_use(&crew, job->out);
   state.read = team_reserve_spare(&crew, job->in, state.batch * each);
   state.written = team_reserve(&crew, (size_t)(state.batch * each) * size);

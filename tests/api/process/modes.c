@@ -54,6 +54,18 @@ static void expect_modes_taken(impel_place where, impel_queue *queue) {
 
 TEST(workers_take_the_modes) { expect_modes_taken(place, NULL); }
 
+TEST(a_loop_takes_the_modes) {
+  const impel_range out = owned(impel_alloc(place, float, LENGTH));
+  float *thirds = impel_address(out), *results = HOST(float, LENGTH);
+  OK(impel_fill(out, -1, .threads = THREADS));
+  round_upwards();
+  const impel_status status = impel_for(i, LENGTH, (thirds), (.threads = THREADS), { thirds[i] /= 3; });
+  fesetenv(FE_DFL_ENV);
+  OK(status);
+  OK(impel_copy(impel_wrap(float, results, LENGTH), out));
+  for (int i = 0; i < LENGTH; i++) EXPECT_EQ(results[i], -0x1.555554p-2F);
+}
+
 TEST(a_queue_takes_the_modes) {
   impel_queue *queue;
   OK(impel_queue_create(&queue, place));

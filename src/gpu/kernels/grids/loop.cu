@@ -53,13 +53,14 @@ template <class Call, int word> struct Parts<Effect<Call, word>> : Parts<User<Ca
 template <class Call, class R, int first_captured, int word> struct Parts<Checked<Call, R, first_captured, word>> {
   static constexpr int first_word = word;
   static constexpr bool has_checks = true;
-  template <class... A> static INLINE R apply(const Run &run, A... indices) {
+  template <class... A> static INLINE R apply(const Run &run, i64 first, A... others) {
     const typename Call::Guard guard = {&run.context.header(),
                                         (const guard_words *)&run.context.word(GUARD_WORD),
                                         first_captured,
-                                        -1,
+                                        first, // a fault names it as the element
+
                                         {run.answer, run.width, run.is_proven}};
-    return Call::template run<R>(guard, run.captures, indices...);
+    return Call::template run<R>(guard, run.captures, first, others...);
   }
 };
 
