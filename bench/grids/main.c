@@ -72,7 +72,7 @@ static void make_graph(stage *made, impel_place place, int log2n) {
 
 static stage stage_for(const row *what, impel_place place, int log2n) {
   const size_t n = (size_t)1 << log2n, words = n * (what->input == BODIES ? 4 : what->input == BASES ? 2 : 1);
-  stage made = {.job = {(int64_t)n, INT64_C(1) << log2n / (what->input == CUBE ? 3 : 2)},
+  stage made = {.job = {.length = (int64_t)n, .side = INT64_C(1) << log2n / (what->input == CUBE ? 3 : 2)},
                 .out = impel_alloc(place, float, words),
                 .spare = impel_alloc(place, float, what->input == CUBE ? 1 : n)};
   if (what->input == GRAPH)

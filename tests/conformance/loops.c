@@ -60,7 +60,7 @@ TEST(four_reductions_join_their_variables) {
       if (in[i] > 100) expected_last = (int64_t)i;
     }
     OK(impel_for(i, n, (x), impel_sum_of(sum), impel_sum_of(count), impel_min_of(lowest), impel_max_of(last), {
-      if (x[i] == 0) continue;
+      if (x[i] == 0) continue; // NOLINT(bugprone-terminating-continue): it ends one iteration
       sum += x[i];
       count++;
       lowest = fminf(lowest, x[i]);

@@ -31,7 +31,7 @@ TEST(a_loop_that_sums_backwards) {
 TEST(a_loop_that_steps_around_its_edge) {
   int *cells = impel_address(ones()), total = 0;
   OK(impel_for(i, CELLS, (cells), impel_sum_of(total), {
-    if (i == 0) continue;
+    if (i == 0) continue; // NOLINT(bugprone-terminating-continue): it ends one iteration
     total += cells[i - 1];
   }));
   EXPECT_EQ(total, CELLS - 1);
