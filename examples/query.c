@@ -12,16 +12,12 @@ IMPEL_MAP(uint16_t, group_of, (int32_t ship_day, uint8_t return_flag, uint8_t st
 IMPEL_MAP(totals, totals_of, (double quantity, double price, double discount, double tax), {
   return (totals){quantity, price, price * (1 - discount), price * (1 - discount) * (1 + tax), discount, 1};
 });
-IMPEL_OP(totals, add, (totals a, totals b), {
-  return (totals){a.quantity + b.quantity, a.price + b.price,       a.discounted + b.discounted,
-                  a.charged + b.charged,   a.discount + b.discount, a.lines + b.lines};
-});
 
 static impel_status pricing_summary(impel_range *groups, impel_range *sums, const database *db) {
   size_t count;
   return impel_reduce_by_unsorted_key(
       groups, sums, &count, impel_map(group_of, db->lines.ship_day, db->lines.return_flag, db->lines.status),
-      impel_map(totals_of, db->lines.quantity, db->lines.price, db->lines.discount, db->lines.tax), .op = add);
+      impel_map(totals_of, db->lines.quantity, db->lines.price, db->lines.discount, db->lines.tax));
 }
 
 // ---- Query 3: the most valuable orders of one market segment that were placed, but not shipped, by a day

@@ -1,7 +1,9 @@
-// The peers on a GPU: a hash table and a query as short kernels, a join by Thrust, and CUB's merge sort of strings.
+// The peers on a GPU: a hash table and a query as short kernels, a join by Thrust, and CUB for groups and strings.
 #include "problem.h"
 
 #include <cub/device/device_merge_sort.cuh>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
 #include <thrust/binary_search.h>
 #include <thrust/copy.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -123,6 +125,35 @@ EXPORT void join_unsorted(problem *job) {
   job->count = thrust::copy_if(policy, pairs, pairs + count, out, is_match{}) - out;
   finish();
 }
+
+// ---- Groups, by a sort and a reduction of the runs. The labels are below 2^31
+
+template <class T> struct widen {
+  template <class Term> __host__ __device__ T operator()(Term term) const { return term; }
+};
+
+template <class Term, class Total> static void sort_and_reduce(problem *job) {
+  const int length = int(job->lengths[LABELS]);
+  u32 *keys = memory_for<u32>(SORTED_KEYS, length);
+  Term *terms = memory_for<Term>(POSITIONS, length);
+  static int64_t *count;
+  if (!count) cudaMallocHost(&count, sizeof *count);
+  size_t sort_bytes = 0, reduce_bytes = 0;
+  const auto run = [&](void *scratch) {
+    cub::DeviceRadixSort::SortPairs(scratch, sort_bytes, column<u32>(job, LABELS), keys, column<Term>(job, TERMS),
+                                    terms, length, 0, 31);
+    cub::DeviceReduce::ReduceByKey(scratch, reduce_bytes, keys, (u32 *)job->out[0],
+                                   thrust::make_transform_iterator(terms, widen<Total>()), (Total *)job->out[1], count,
+                                   cuda::std::plus<Total>(), length);
+  };
+  run(nullptr);
+  run(memory_for<char>(SCRATCH, std::max(sort_bytes, reduce_bytes)));
+  finish();
+  job->count = *count;
+}
+
+EXPORT void group_sum(problem *job) { sort_and_reduce<int32_t, int64_t>(job); }
+EXPORT void group_sum_f32(problem *job) { sort_and_reduce<float, float>(job); }
 
 // ---- Strings
 

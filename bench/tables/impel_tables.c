@@ -41,6 +41,27 @@ EXPORT void make_keys(problem *job, int64_t keys, int64_t queries, int64_t choic
   publish(job, queries);
 }
 
+// The totals take the place of the second output, and may be twice as wide.
+EXPORT void make_groups(problem *job, int64_t rows, int64_t groups, int64_t has_floats) {
+  release();
+  const impel_range terms = impel_random_integers(2, 1, 1000, rows);
+  inputs[LABELS] = impel_clone(impel_best(), impel_map(scattered, impel_random_integers(1, 0, groups - 1, rows)));
+  inputs[TERMS] = impel_clone(impel_best(), has_floats ? impel_cast(float, terms) : impel_cast(int32_t, terms));
+  publish(job, groups);
+  impel_free(outputs[1]);
+  outputs[1] = has_floats ? impel_alloc(impel_best(), float, groups) : impel_alloc(impel_best(), int64_t, groups);
+  job->out[1] = impel_address(outputs[1]);
+  job->groups = groups;
+}
+
+EXPORT void group_sum(problem *job) {
+  size_t count;
+  IMPEL_CHECK(impel_reduce_by_unsorted_key(outputs[0], outputs[1], &count, inputs[LABELS], inputs[TERMS]));
+  job->count = (int64_t)count;
+}
+
+EXPORT void group_sum_f32(problem *job) { group_sum(job); }
+
 static char *add_word(char *end, int64_t number) {
   impel_random letters = impel_random_stream(2, number);
   for (int64_t k = impel_next_integer(&letters, 3, 10); k > 0; k--)

@@ -1,13 +1,102 @@
-// The peers on the CPU that are written by hand: OpenMP loops for two queries, and IPS4o for strings.
+// The peers on the CPU that are written by hand: OpenMP loops for groups and for two queries, and IPS4o for strings.
 #include "problem.h"
 
 #include <algorithm>
 #include <cstring>
+#include <omp.h>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 template <class T> static const T *column(const problem *job, int which) {
   return static_cast<const T *>(job->in[which]);
+}
+
+// Open addressing, with the key -1 reserved. The first bits of the hash are left to choose a partition.
+struct sum_table {
+  static constexpr int PARTITION_BITS = 8;
+  struct slot {
+    int32_t key;
+    int64_t sum;
+  };
+  std::vector<slot> slots;
+  int bits = 12;
+
+  explicit sum_table(int64_t groups) {
+    while (int64_t(1) << bits < 2 * groups) bits++;
+    slots.assign(size_t(1) << bits, {-1, 0});
+  }
+  static uint64_t hash(int32_t key) { return uint64_t(key) * 0x9e3779b97f4a7c15U; }
+  static size_t partition(int32_t key) { return hash(key) >> (64 - PARTITION_BITS); }
+
+  void add(int32_t key, int64_t term) {
+    size_t at = hash(key) << PARTITION_BITS >> (64 - bits);
+    for (; slots[at].key != key; at = (at + 1) & (slots.size() - 1)) {
+      if (slots[at].key != -1) continue;
+      slots[at].key = key;
+      break;
+    }
+    slots[at].sum += term;
+  }
+
+  void empty_into(problem *job) {
+    const int64_t count = std::count_if(slots.begin(), slots.end(), [](slot each) { return each.key != -1; });
+    int64_t next = __atomic_fetch_add(&job->count, count, __ATOMIC_RELAXED);
+    for (slot &each : slots) {
+      if (each.key == -1) continue;
+      job->out[0][next] = each.key;
+      reinterpret_cast<int64_t *>(job->out[1])[next++] = each.sum;
+      each = {-1, 0};
+    }
+  }
+};
+
+static void sum_few_groups(problem *job, const int32_t *keys, const int32_t *terms, int64_t length) {
+  sum_table all(job->groups);
+#pragma omp parallel
+  {
+    sum_table own(job->groups);
+#pragma omp for nowait
+    for (int64_t i = 0; i < length; i++) own.add(keys[i], terms[i]);
+#pragma omp critical
+    for (const sum_table::slot each : own.slots)
+      if (each.key != -1) all.add(each.key, each.sum);
+  }
+  all.empty_into(job);
+}
+
+static void sum_by_partitions(problem *job, const int32_t *keys, const int32_t *terms, int64_t length) {
+  constexpr size_t PARTS = 1 << sum_table::PARTITION_BITS;
+  static std::vector<std::pair<int32_t, int32_t>> rows;
+  rows.resize(length);
+  std::vector<int64_t> counts(PARTS * omp_get_max_threads()), starts(PARTS + 1);
+#pragma omp parallel
+  {
+    int64_t *own = &counts[PARTS * omp_get_thread_num()];
+#pragma omp for schedule(static)
+    for (int64_t i = 0; i < length; i++) own[sum_table::partition(keys[i])]++;
+#pragma omp single
+    for (size_t part = 0; part < PARTS; part++) {
+      starts[part + 1] = starts[part];
+      for (size_t k = part; k < counts.size(); k += PARTS)
+        starts[part + 1] += std::exchange(counts[k], starts[part + 1]);
+    }
+#pragma omp for schedule(static)
+    for (int64_t i = 0; i < length; i++) rows[own[sum_table::partition(keys[i])]++] = {keys[i], terms[i]};
+    sum_table table(std::min(job->groups, length) / int64_t(PARTS));
+#pragma omp for schedule(dynamic)
+    for (size_t part = 0; part < PARTS; part++) {
+      for (int64_t i = starts[part]; i < starts[part + 1]; i++) table.add(rows[i].first, rows[i].second);
+      table.empty_into(job);
+    }
+  }
+}
+
+// The groups come in any order.
+EXPORT void group_sum(problem *job) {
+  job->count = 0;
+  (job->groups <= 4096 ? sum_few_groups : sum_by_partitions)(job, column<int32_t>(job, LABELS),
+                                                             column<int32_t>(job, TERMS), job->lengths[LABELS]);
 }
 
 EXPORT void tpch_q1(problem *job) {

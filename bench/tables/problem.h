@@ -5,8 +5,9 @@
 
 #include <stdint.h>
 
-// The inputs of the rows on tables and joins, on strings, and of the queries.
+// The inputs of the rows on tables and joins, on groups, on strings, and of the queries.
 enum { KEYS, QUERIES };
+enum { LABELS, TERMS };
 enum { BYTES, OFFSETS };
 enum {
   CUSTOMER_KEY,
@@ -34,6 +35,7 @@ typedef struct problem {
   int32_t *out[2];
   int64_t count; // of the outputs, or of the answers
   double answers[ANSWERS];
+  int64_t groups; // at most so many labels differ; only the peers look at it
 } problem;
 
 #ifdef __cplusplus
