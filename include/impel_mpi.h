@@ -47,6 +47,19 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_histogram_by_edges)(const impel_
                                                                     const impel_range *edges, MPI_Comm comm,
                                                                     const impel_options *options);
 
+/// Gives every rank the `impel_reduce_by_unsorted_key` of the whole, in two new arrays as `impel_mpi_rebalance` makes
+/// one. Their types are those of outputs that size themselves. Options: `.op`, and `.less` together with `.equal`.
+#define impel_mpi_reduce_by_unsorted_key(...) IMPEL_MPI_REDUCE_BY_UNSORTED_KEY(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_MPI_REDUCE_BY_UNSORTED_KEY(out_keys, out_values, keys, values, comm, ...)                       \
+  (IMPEL_REQUIRE(IMPEL_HAS_TYPE(out_keys, impel_range *) && IMPEL_HAS_TYPE(out_values, impel_range *),        \
+                 "This call makes new arrays. Pass the address of an impel_range to receive each: &totals."), \
+   (impel_mpi_reduce_by_unsorted_key)(out_keys, out_values, IMPEL_RANGE(keys), IMPEL_RANGE(values), comm,     \
+                                      IMPEL_OPTIONS(__VA_ARGS__)))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_mpi_reduce_by_unsorted_key)(impel_range *out_keys, impel_range *out_values,
+                                                                        const impel_range *keys,
+                                                                        const impel_range *values, MPI_Comm comm,
+                                                                        const impel_options *options);
+
 /// Fills `out`, on every rank, with the largest elements of the whole of `in`, as a descending sort would start.
 /// Options: `.less`.
 #define impel_mpi_top_k(...) IMPEL_MPI_INTO(impel_mpi_top_k, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))

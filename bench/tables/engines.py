@@ -38,11 +38,7 @@ def as_arrays(row: str, columns: list[Any]) -> list[Any]:
         for flag, status, *sums in zip(*columns):
             totals[2 * "ANR".index(chr(int(flag))) + (status == ord("O"))] = sums
         return [totals.ravel()]
-    return (
-        [np.stack(columns, axis=1).astype(float).ravel()]
-        if row.startswith("tpch")
-        else columns
-    )
+    return [np.stack(columns, axis=1).astype(float).ravel()] if row.startswith("tpch") else columns
 
 
 def arrow_tables(tables: Columns) -> dict[str, Any]:
@@ -50,9 +46,7 @@ def arrow_tables(tables: Columns) -> dict[str, Any]:
     if "strings" not in tables:
         return {name: arrow.table(columns) for name, columns in tables.items()}
     offsets, text = tables["strings"]["offsets"], tables["strings"]["bytes"]
-    strings = arrow.LargeStringArray.from_buffers(
-        len(offsets) - 1, arrow.py_buffer(offsets), arrow.py_buffer(text)
-    )
+    strings = arrow.LargeStringArray.from_buffers(len(offsets) - 1, arrow.py_buffer(offsets), arrow.py_buffer(text))
     return {"strings": arrow.table({"text": strings})}
 
 
@@ -70,74 +64,36 @@ def duckdb(row: str, tables: Columns, threads: int) -> Contender:
 
 def polars(row: str, tables: Columns, _threads: int) -> Contender:
     pl = importlib.import_module("polars")
-    frames, col = (
-        {
-            name: pl.from_arrow(table).lazy()
-            for name, table in arrow_tables(tables).items()
-        },
-        pl.col,
-    )
+    frames, col = {name: pl.from_arrow(table).lazy() for name, table in arrow_tables(tables).items()}, pl.col
     revenue = col("price") * (1 - col("discount"))
-    totals = [
-        col("quantity"),
-        col("price"),
-        revenue,
-        revenue * (1 + col("tax")),
-        col("discount"),
-    ]
+    totals = [col("quantity"), col("price"), revenue, revenue * (1 + col("tax")), col("discount")]
     plans: dict[str, Callable[[], Any]] = {
-        "group_sum": lambda: (
-            frames["rows"].group_by("key").agg(col("term").cast(pl.Int64).sum())
-        ),
-        "semi_join": lambda: frames["queries"].join(
-            frames["keys"], on="key", how="semi"
-        ),
-        "join_unsorted": lambda: (
-            frames["queries"]
-            .with_row_index("first")
-            .join(frames["keys"].with_row_index("second"), on="key")
-            .select("first", "second")
-        ),
-        "argsort_strings": lambda: frames["strings"].select(
-            pl.arg_sort_by("text", maintain_order=True)
-        ),
-        "tpch_q1": lambda: (
-            frames["lines"]
-            .filter(col("ship_day") <= LAST_SHIP_DAY)
-            .group_by("return_flag", "status")
-            .agg(
-                *(total.sum().alias(str(k)) for k, total in enumerate(totals)), pl.len()
-            )
-        ),
-        "tpch_q3": lambda: (
-            frames["customers"]
-            .filter(col("segment") == SEGMENT)
-            .select(customer="key")
-            .join(frames["orders"].filter(col("day") < DAY), on="customer")
-            .join(
-                frames["lines"].filter(col("ship_day") > DAY),
-                left_on="key",
-                right_on="order_key",
-            )
-            .group_by("key", "day")
-            .agg(revenue=revenue.sum())
-            .sort("revenue", "day", descending=[True, False])
-            .head(10)
-            .select("key", "revenue", "day")
-        ),
-        "tpch_q6": lambda: (
-            frames["lines"]
-            .filter(
-                col("ship_day").is_between(731, 1095),
-                col("discount").is_between(0.05, 0.07),
-                col("quantity") < 24,
-            )
-            .select((col("price") * col("discount")).sum())
-        ),
+        "group_sum": lambda: frames["rows"].group_by("key").agg(col("term").cast(pl.Int64).sum()),
+        "semi_join": lambda: frames["queries"].join(frames["keys"], on="key", how="semi"),
+        "join_unsorted": lambda: frames["queries"]
+        .with_row_index("first")
+        .join(frames["keys"].with_row_index("second"), on="key")
+        .select("first", "second"),
+        "argsort_strings": lambda: frames["strings"].select(pl.arg_sort_by("text", maintain_order=True)),
+        "tpch_q1": lambda: frames["lines"]
+        .filter(col("ship_day") <= LAST_SHIP_DAY)
+        .group_by("return_flag", "status")
+        .agg(*(total.sum().alias(str(k)) for k, total in enumerate(totals)), pl.len()),
+        "tpch_q3": lambda: frames["customers"]
+        .filter(col("segment") == SEGMENT)
+        .select(customer="key")
+        .join(frames["orders"].filter(col("day") < DAY), on="customer")
+        .join(frames["lines"].filter(col("ship_day") > DAY), left_on="key", right_on="order_key")
+        .group_by("key", "day")
+        .agg(revenue=revenue.sum())
+        .sort("revenue", "day", descending=[True, False])
+        .head(10)
+        .select("key", "revenue", "day"),
+        "tpch_q6": lambda: frames["lines"]
+        .filter(col("ship_day").is_between(731, 1095), col("discount").is_between(0.05, 0.07), col("quantity") < 24)
+        .select((col("price") * col("discount")).sum()),
     }
-    return plans[row]().collect, lambda result: as_arrays(
-        row, [column.to_numpy() for column in result.get_columns()]
-    )
+    return plans[row]().collect, lambda result: as_arrays(row, [column.to_numpy() for column in result.get_columns()])
 
 
 def pytorch(row: str, tables: Columns, _threads: int) -> Contender:
@@ -145,47 +101,20 @@ def pytorch(row: str, tables: Columns, _threads: int) -> Contender:
 
     def first() -> Any:
         flag, revenue = lines["return_flag"], lines["price"] * (1 - lines["discount"])
-        group = 2 * ((flag > ord("A")).int() + (flag > ord("N"))) + (
-            lines["status"] == ord("O")
-        )
+        group = 2 * ((flag > ord("A")).int() + (flag > ord("N"))) + (lines["status"] == ord("O"))
         group = torch.where(lines["ship_day"] <= LAST_SHIP_DAY, group, 6)
-        weights = [
-            lines["quantity"],
-            lines["price"],
-            revenue,
-            revenue * (1 + lines["tax"]),
-            lines["discount"],
-            None,
-        ]
-        return torch.stack(
-            [torch.bincount(group, weight, 7)[:6] for weight in weights], dim=1
-        ).cpu()
+        weights = [lines["quantity"], lines["price"], revenue, revenue * (1 + lines["tax"]), lines["discount"], None]
+        return torch.stack([torch.bincount(group, weight, 7)[:6] for weight in weights], dim=1).cpu()
 
     def third() -> Any:
         customers, orders = tables["customers"], tables["orders"]
         buyers = customers["key"][customers["segment"] == SEGMENT].sort().values
         at = torch.searchsorted(buyers, orders["customer"]).clamp(max=len(buyers) - 1)
-        placed = (
-            ((orders["day"] < DAY) & (buyers[at] == orders["customer"]))
-            .nonzero()
-            .ravel()
-        )
+        placed = ((orders["day"] < DAY) & (buyers[at] == orders["customer"])).nonzero().ravel()
         keys, order = orders["key"][placed].sort()
-        at = torch.searchsorted(keys, lines["order_key"], out_int32=True).clamp(
-            max=len(keys) - 1
-        )
-        kept = (
-            ((lines["ship_day"] > DAY) & (keys[at] == lines["order_key"]))
-            .nonzero()
-            .ravel()
-        )
-        revenues, best = torch.bincount(
-            at[kept], lines["price"][kept] * (1 - lines["discount"][kept])
-        ).topk(10)
-        return torch.stack(
-            [keys[best], revenues, orders["day"][placed[order[best]]]], dim=1
-        ).cpu()
+        at = torch.searchsorted(keys, lines["order_key"], out_int32=True).clamp(max=len(keys) - 1)
+        kept = ((lines["ship_day"] > DAY) & (keys[at] == lines["order_key"])).nonzero().ravel()
+        revenues, best = torch.bincount(at[kept], lines["price"][kept] * (1 - lines["discount"][kept])).topk(10)
+        return torch.stack([keys[best], revenues, orders["day"][placed[order[best]]]], dim=1).cpu()
 
-    return {"tpch_q1": first, "tpch_q3": third}[row], lambda result: [
-        result.numpy().ravel()
-    ]
+    return {"tpch_q1": first, "tpch_q3": third}[row], lambda result: [result.numpy().ravel()]

@@ -92,6 +92,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_argmax)(const impel_range *indices, 
 
 /// Counts the numbers in each of `impel_length(counts)` equal bins from `low` up to, but not including, `high`.
 /// Others, and NaNs, count nowhere. Integers between whole ends are counted exactly, whatever their size.
+/// With `.values`, a bin gets the fold of its numbers' values in place of their count. Options: `.values`, `.op`,
+/// `.init`.
 #define impel_histogram(...) IMPEL_HISTOGRAM(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_HISTOGRAM(counts, in, low, high, ...) \
   impel_histogram_between(IMPEL_RANGE(counts), IMPEL_RANGE(in), low, high, IMPEL_OPTIONS(__VA_ARGS__))

@@ -46,6 +46,14 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_partition_copy)(const impel_range *k
 IMPEL_API IMPEL_MUST_USE impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in,
                                                     const impel_options *options);
 
+/// Writes each distinct element of a range in any order once, in sorted order, and counts them.
+/// Options: `.less` together with an `.equal` that agrees with it.
+#define impel_distinct(...) IMPEL_DISTINCT(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
+#define IMPEL_DISTINCT(out, count, in, ...) \
+  (impel_distinct)(IMPEL_OUTPUT(out), IMPEL_COUNTER(count), IMPEL_RANGE(in), IMPEL_OPTIONS(__VA_ARGS__))
+IMPEL_API IMPEL_MUST_USE impel_status(impel_distinct)(const impel_range *out, size_t *count, const impel_range *in,
+                                                      const impel_options *options);
+
 /// Writes the first element and the length of each run of equal neighbours. Options: `.equal`.
 #define impel_run_length_encode(...) IMPEL_RUN_LENGTH_ENCODE(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_RUN_LENGTH_ENCODE(out_values, out_lengths, count, in, ...)                               \

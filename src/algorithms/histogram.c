@@ -1,4 +1,5 @@
 #include "algorithms/compare.h"
+#include "algorithms/groups/chunked_grouping.h"
 #include "checking/collisions.h"
 
 #include <math.h>
@@ -60,14 +61,71 @@ static void check_binned(call *c, const view *numbers) {
            argument_text(c, numbers->argument), numbers->type->name);
 }
 
-static void check_bins(call *c, const view *counts, const view *source) {
-  if (counts->length == 0 || counts->length > INT32_MAX)
-    REFUSE(c, LIMIT, "there are %lld bins, and a histogram has from 1 to 2^31 - 1.", (long long)counts->length);
-  check_holds_count(c, counts, source->length);
+#define TAKES_WEIGHTS (TAKES(VALUES) | TAKES(OP) | TAKES(INIT))
+
+// What the bins get: counts, or with `values` the fold of those.
+typedef struct contents {
+  view *out, *values;
+  const function *op;
+  const void *init, *empty;
+} contents;
+
+static contents open_contents(call *c, view *out, const view *source) {
+  if (out->length == 0 || out->length > INT32_MAX)
+    REFUSE(c, LIMIT, "there are %lld bins, and a histogram has from 1 to 2^31 - 1.", (long long)out->length);
+  if (!CALL_HAS(c, VALUES)) {
+    if (CALL_HAS(c, OP) || CALL_HAS(c, INIT))
+      REFUSE(c, ARGUMENT, "`.op` and `.init` fold the `.values` of each bin. Give those too.");
+    check_holds_count(c, out, source->length);
+    allow_chunks(c, source->length, 2 * sizeof(uint64_t) * (size_t)out->length); // the totals, and those of a chunk
+    return (contents){.out = out};
+  }
+  view *values = open_input_like(c, &c->options->values, OPTION_VALUES, source);
+  const function *op = open_op(c, values->type, out->type);
+  const contents made = {view_as(c, out, op->result, "the accumulator"),
+                         view_as(c, values, op->result, "the accumulator"), op, open_init(c, op->result),
+                         open_start(c, op, out->type)};
+  if (!made.empty)
+    REFUSE(c, ARGUMENT,
+           "a bin may be empty, and the operator has no value of its own to start from. Give one with `.init = "
+           "impel_value(T, ...)`.");
+  allow_chunked_grouping(
+      c, &(grouping){.in = {view_as(c, view_sequence(c, 0, 0, source->length), BIN_TYPE, ""), made.values},
+                     .less = builtin_function(c, FUNCTION_LESS, BIN_TYPE),
+                     .op = op});
+  return made;
 }
 
-// The totals in 64 bits, and those of a chunk.
-static size_t scratch_for(const view *counts) { return 2 * sizeof(uint64_t) * (size_t)counts->length; }
+IMPEL_MAP_WITH(uint32_t, bin_or_spare, (uint32_t spare;), (int32_t bin),
+               { return (uint32_t)bin < env.spare ? (uint32_t)bin : env.spare; });
+
+// The bins are the keys of a grouping. One spare bin takes the values that belong in none.
+static void fold_bins(call *c, const contents *what, view *bins) {
+  const int64_t bin_count = what->out->length;
+  const impel_type *type = what->op->result, *counter = type_of_kind(IMPEL_KIND_UINT64);
+  const rows in = {VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, bin_or_spare, (uint32_t)bin_count), bins), what->values};
+  const grouping by_bin = {rows_like(c, in, smaller(bin_count + 1, bins->length)),
+                           in,
+                           c->is_asynchronous ? view_scratch(c, counter, 1) : view_scalar(c, counter),
+                           builtin_function(c, FUNCTION_EQUAL, in.keys->type),
+                           builtin_function(c, FUNCTION_LESS, in.keys->type),
+                           what->op};
+  (call_is_chunked(c) ? reduce_groups_in_chunks : reduce_groups)(c, &by_bin);
+  const int64_t most = c->is_asynchronous ? by_bin.out.keys->length : fetch_scalar(c, by_bin.count);
+  view *found = view_slice(c, by_bin.out.keys, 0, smaller(most, by_bin.out.keys->length));
+  view *folds = view_slice(c, by_bin.out.values, 0, found->length);
+  if (what->init) folds = VIEW_OF(c, what->op, view_constant(c, type, what->init, folds->length), folds);
+  view *empties = view_constant(c, type, what->empty, bin_count + 1);
+  if (c->is_asynchronous) found->limit = folds->limit = by_bin.count;
+
+  // Chunks may go to other devices, and this scratch lies on one.
+  executor *own = c->executor;
+  if (call_is_chunked(c)) c->executor = NULL;
+  view *totals = copy_of(c, empties);
+  assign(c, view_permute(c, totals, found), folds);
+  c->executor = own;
+  assign(c, what->out, view_slice(c, totals, 0, bin_count));
+}
 
 static void count_bins(call *c, view *counts, view *bins) {
   const impel_type *counter = type_of_kind(IMPEL_KIND_UINT64);
@@ -80,6 +138,13 @@ static void count_bins(call *c, view *counts, view *bins) {
   view *totals = is_direct ? view_slice(c, counts, 0, counts->length) : view_scratch(c, counter, counts->length);
   totals->type = counter;
   if (RUN(c, histogram, .counts = totals, .bins = bins) && !is_direct) assign(c, counts, totals);
+}
+
+static void fill_bins(call *c, const contents *what, view *bins) {
+  if (what->values)
+    fold_bins(c, what, bins);
+  else
+    count_bins(c, what->out, bins);
 }
 
 // A long double holds every 64-bit integer, and every width up to 2^64.
@@ -130,18 +195,17 @@ static view *varied_bins(call *c, view *binned, view *source, int64_t bins) {
 impel_status impel_histogram_between(const impel_range *counts, const impel_range *in, long double low,
                                      long double high, const impel_options *options) {
   call c;
-  call_begin(&c, "impel_histogram", options, 0);
+  call_begin(&c, "impel_histogram", options, TAKES_WEIGHTS);
   view *source = open_input(&c, in, 1), *totals = open_room(&c, counts, 0, INT64_MAX);
   check_binned(&c, source);
-  check_bins(&c, totals, source);
+  const contents wanted = open_contents(&c, totals, source);
   const bool is_exact = call_is_ok(&c) && low < high && needs_integer_bins(source, low, high, totals->length);
   const double bins = (double)totals->length, width = (double)high - (double)low;
   if (!is_exact && (!(width > 0) || !isfinite(width * bins) || !isfinite(bins / width)))
     REFUSE(&c, ARGUMENT, "the bins run from %Lg to %Lg. Give finite ends, the lower first.", low, high);
   view *binned = equal_bins(&c, source, low, high, totals->length);
-  allow_chunks(&c, source->length, scratch_for(totals));
   if (call_start(&c) && check_written_once(&c, totals, NULL))
-    WITH_REHEARSALS (&c, binned) count_bins(&c, totals, varied_bins(&c, binned, source, totals->length));
+    WITH_REHEARSALS (&c, binned, wanted.values) fill_bins(&c, &wanted, varied_bins(&c, binned, source, totals->length));
   return call_end(&c);
 }
 
@@ -159,14 +223,13 @@ static view *view_as_edges(call *c, view *numbers, bool is_exact) {
 impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_range *in, const impel_range *edges,
                                        const impel_options *options) {
   call c;
-  call_begin(&c, "impel_histogram_by_edges", options, 0);
+  call_begin(&c, "impel_histogram_by_edges", options, TAKES_WEIGHTS);
   view *source = open_input(&c, in, 1), *limits = open_input(&c, edges, 2);
   const bool is_exact = !type_holds(EDGE_TYPE, source->type) || !type_holds(EDGE_TYPE, limits->type);
   source = view_as_edges(&c, source, is_exact);
   limits = view_as_edges(&c, limits, is_exact);
   view *totals = open_output(&c, counts, 0, limits->length > 0 ? limits->length - 1 : 0);
-  check_bins(&c, totals, source);
-  allow_chunks(&c, source->length, scratch_for(totals));
+  const contents wanted = open_contents(&c, totals, source);
   c.chunking.may_shard = false; // the edges are on one device
   if (!call_start(&c)) return call_end(&c);
 
@@ -179,6 +242,6 @@ impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_ra
   const int32_t bins = (int32_t)totals->length;
   const function *find_bin = is_exact ? LIBRARY_FUNCTION_WITH(&c, bin_by_exact_edges, stored, bins)
                                       : LIBRARY_FUNCTION_WITH(&c, bin_by_edges, stored, bins);
-  count_bins(&c, totals, VIEW_OF(&c, find_bin, source));
+  fill_bins(&c, &wanted, VIEW_OF(&c, find_bin, source));
   return call_end(&c);
 }

@@ -66,7 +66,7 @@ bool deliver(collective *c, const impel_range *out, const impel_range *in) {
 static void refuse_range_option(collective *c, const impel_range *option, const char *name) {
   if (option->node_count || option->status)
     refuse(c, IMPEL_ERROR_ARGUMENT, "`.%s` has no meaning over a communicator. Leave it out%s.", name,
-           option == &c->given.values ? ", and sort an impel_zip of keys and values with `.less`" : "");
+           option == &c->given.values ? ", and group by key or sort an impel_zip of keys and values with `.less`" : "");
 }
 
 // The options that are not refused here are judged by the local step that gets them.
@@ -147,13 +147,14 @@ bool collective_start(collective *c) {
   return agree(c) && share_lengths(c, c->length);
 }
 
-impel_status collective_end_with(collective *c, impel_range *part, impel_range *array) {
-  if (agree(c) && part) {
-    *part = *array;
-    *array = (impel_range){0};
+impel_status collective_end_with(collective *c, impel_range *const *outputs, impel_range *const *arrays, int count) {
+  const bool all_are_well = agree(c);
+  for (int k = 0; k < count && all_are_well; k++) {
+    *outputs[k] = *arrays[k];
+    *arrays[k] = (impel_range){0};
   }
   while (c->scratch_count > 0) release(&c->scratch[--c->scratch_count]);
   return is_ok(c) ? IMPEL_OK : impel_report_error(c->why.status, c->name, &c->site, c->why.message);
 }
 
-impel_status collective_end(collective *c) { return collective_end_with(c, NULL, NULL); }
+impel_status collective_end(collective *c) { return collective_end_with(c, NULL, NULL, 0); }

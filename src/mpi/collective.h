@@ -61,8 +61,8 @@ bool agree(collective *c);
 // Agrees for the last time, frees the scratch, and publishes any failure.
 impel_status collective_end(collective *c);
 
-// The same for a call that makes an array: if all is well, that piece of scratch goes to `*part`.
-impel_status collective_end_with(collective *c, impel_range *part, impel_range *array);
+// The same for a call that makes arrays: if all is well, those pieces of scratch go to the outputs.
+impel_status collective_end_with(collective *c, impel_range *const *outputs, impel_range *const *arrays, int count);
 
 static inline bool is_ok(const collective *c) { return c->why.status == IMPEL_OK; }
 

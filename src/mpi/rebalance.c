@@ -30,5 +30,6 @@ impel_status(impel_mpi_rebalance)(impel_range *part, const impel_range *in, MPI_
   const impel_range nowhere = impel_discard_typed(c.type, 0), none = impel_slice(c.in, 0, 0);
   LOCAL(&c, (impel_copy)(&nowhere, &none, &c.given));
   if (!collective_start(&c)) return collective_end(&c);
-  return collective_end_with(&c, part, rebalanced(&c, &c.in));
+  impel_range *share = rebalanced(&c, &c.in);
+  return collective_end_with(&c, &part, &share, 1);
 }

@@ -97,5 +97,5 @@ impel_status(impel_mpi_sort)(impel_range *part, const impel_range *in, MPI_Comm 
   sort_here(&c, sorted);
   // A sample can mislead, and short parts or very large elements allow only a small one.
   if (share_lengths(&c, impel_length(*sorted)) && !is_balanced(&c)) sorted = rebalanced(&c, sorted);
-  return collective_end_with(&c, part, sorted);
+  return collective_end_with(&c, &part, &sorted, 1);
 }

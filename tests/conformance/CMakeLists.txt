@@ -1,6 +1,7 @@
 # One suite against plain loops, run on every back end.
 
 # Kernels are slow to compile on the emulator, so it runs only these tests of some suites.
+set(emulated_groups integers_are equal_floats an_operator)
 set(emulated_join joins_list)
 set(emulated_new_outputs a_filter_makes)
 set(emulated_strings strings_sort rows_of_any)

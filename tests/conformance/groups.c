@@ -213,3 +213,71 @@ TEST(sums_of_floats_repeat_and_are_close) {
     }
   }
 }
+
+TEST(distinct_elements_come_in_order) {
+  EACH_LAYOUT(rows) {
+    float *in = HOST(float, rows.length), *firsts = HOST(float, rows.groups);
+    bool *is_met = HOST(bool, rows.groups);
+    for (size_t i = rows.length; i-- > 0; is_met[rows.of[i]] = true)
+      firsts[rows.of[i]] = in[i] = float_key(rows.of[i], rows.groups);
+    size_t expected = 0;
+    for (size_t group = 0; group < rows.groups; group++)
+      if (is_met[group]) firsts[expected++] = firsts[group];
+    const impel_range data = PUT(float, in, rows.length), count = ROOM(size_t, 1);
+    OK(impel_distinct(data, count, data));
+    EXPECT_ELEMENTS(count, &expected, 1);
+    EXPECT_ELEMENTS(data, firsts, expected);
+  }
+}
+
+IMPEL_LESS(by_last_digit, (int32_t a, int32_t b), { return a % 10 < b % 10; });
+IMPEL_EQUAL(same_last_digit, (int32_t a, int32_t b), { return a % 10 == b % 10; });
+
+TEST(distinct_takes_an_order_and_sizes_its_output) {
+  const impel_range in = LIST(int32_t, 13, 21, 3, 13, 11);
+  IMPEL_SCOPED impel_range all = {0}, few = {0}, none = {0};
+  size_t count;
+  OK(impel_distinct(&all, &count, in));
+  EXPECT_LIST(int32_t, all, 3, 11, 13, 21);
+  OK(impel_distinct(&few, &count, in, .less = by_last_digit, .equal = same_last_digit));
+  EXPECT_LIST(int32_t, few, 21, 13);
+  OK(impel_distinct(&none, &count, impel_slice(in, 0, 0)));
+  EXPECT(count == 0 && impel_length(few) == 2 && impel_length(all) == 4);
+  REFUSED(impel_distinct(ROOM(int32_t, 3), &count, in), BOUNDS, "4");
+  REFUSED(impel_distinct(in, &count, in, .less = by_last_digit), ARGUMENT, "both or neither");
+}
+
+TEST(bins_fold_their_values) {
+  EACH_LENGTH(n, sizeof(affine)) {
+    const size_t bins = (const size_t[]){1, 50, 7001}[turn % 3];
+    const affine start = {3, 5};
+    int32_t *in = HOST(int32_t, n), *weights = HOST(int32_t, n);
+    int64_t *totals = HOST(int64_t, bins);
+    affine *steps = HOST(affine, n), *folds = HOST(affine, bins);
+    for (size_t bin = 0; bin < bins; bin++) folds[bin] = start;
+    for (size_t i = 0; i < n; i++) {
+      in[i] = (int32_t)random_below(bins + 4) - 2;
+      weights[i] = (int32_t)random_bits();
+      steps[i] = random_affine();
+      if (in[i] < 0 || in[i] >= (int32_t)bins) continue;
+      totals[in[i]] += weights[i];
+      folds[in[i]] = composed(folds[in[i]], steps[i]);
+    }
+    const impel_range source = PUT(int32_t, in, n), masses = ROOM(int64_t, bins), out = ROOM(affine, bins);
+    OK(impel_histogram(masses, source, 0, bins, .values = PUT(int32_t, weights, n)));
+    EXPECT_ELEMENTS(masses, totals, bins);
+    OK(impel_histogram(out, source, 0, bins, .values = PUT(affine, steps, n), .op = then,
+                       .init = impel_value(affine, 3, 5)));
+    EXPECT_ELEMENTS(out, folds, bins);
+  }
+}
+
+TEST(empty_bins_hold_the_start) {
+  const impel_range in = LIST(float, 0.5F, NAN, 2.5F, 0.25F, 9), values = LIST(float, 1, 2, 3, 4, 5),
+                    out = ROOM(float, 3);
+  OK(impel_histogram_by_edges(out, in, LIST(double, 0, 1, 2, 3), .values = values, .op = impel_max));
+  EXPECT_LIST(float, out, 4, -INFINITY, 3);
+  REFUSED(impel_histogram(out, in, 0, 3, .op = impel_max), ARGUMENT, "`.values`");
+  REFUSED(impel_histogram(out, in, 0, 3, .values = impel_slice(values, 0, 4)), BOUNDS, "values");
+  REFUSED(impel_histogram(ROOM(affine, 3), in, 0, 3, .values = ROOM(affine, 5), .op = then), ARGUMENT, "`.init");
+}

@@ -1,8 +1,29 @@
 #include "algorithms/compare.h"
 #include "algorithms/exact_sum.h"
-#include "algorithms/groups/grouping.h"
+#include "algorithms/groups/chunked_grouping.h"
 #include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
+
+static void check_rooms(call *c, const grouping *what, int64_t most) {
+  check_room_for_count(c, what->out.keys, what->count, most);
+  if (what->out.values) check_room_for_count(c, what->out.values, what->count, most);
+}
+
+static impel_status run_grouping(call *c, const grouping *what) {
+  view *keys = what->in.keys;
+  allow_chunked_grouping(c, what);
+  if (!call_start(c) || (what->less && !check_order(c, keys, what->less, WHOLE_RANGE))) return call_end(c);
+  if (call_is_chunked(c))
+    check_rooms(c, what, reduce_groups_in_chunks(c, what));
+  else
+    WITH_REHEARSALS (c, keys, what->in.values) check_rooms(c, what, reduce_groups(c, what));
+  return call_end(c);
+}
+
+static void require_both_tests(call *c) {
+  if (CALL_HAS(c, LESS) != CALL_HAS(c, EQUAL))
+    REFUSE(c, ARGUMENT, "`.less` brings keys together and `.equal` groups them, so give both or neither.");
+}
 
 // Both calls by key have these arguments.
 static impel_status reduce_by_key(call *c, const impel_range *out_keys, const impel_range *out_values, size_t *count,
@@ -23,15 +44,7 @@ static impel_status reduce_by_key(call *c, const impel_range *out_keys, const im
   allow_in_place(c, 0, 3);
   allow_in_place(c, 1, 4);
   refuse_lossy_move(c, label_room, labels);
-
-  if (!call_start(c) || (less && !check_order(c, labels, less, WHOLE_RANGE))) return call_end(c);
-  WITH_REHEARSALS (c, labels, data) {
-    const int64_t most =
-        reduce_groups(c, &(grouping){{label_room, total_room}, {labels, data}, run_count, equal, less, op});
-    check_room_for_count(c, label_room, run_count, most);
-    check_room_for_count(c, total_room, run_count, most);
-  }
-  return call_end(c);
+  return run_grouping(c, &(grouping){{label_room, total_room}, {labels, data}, run_count, equal, less, op});
 }
 
 impel_status(impel_reduce_by_key)(const impel_range *out_keys, const impel_range *out_values, size_t *count,
@@ -46,7 +59,21 @@ impel_status(impel_reduce_by_unsorted_key)(const impel_range *out_keys, const im
                                            const impel_options *options) {
   call c;
   call_begin(&c, "impel_reduce_by_unsorted_key", options, TAKES(OP) | TAKES(EQUAL) | TAKES(LESS));
-  if (CALL_HAS(&c, LESS) != CALL_HAS(&c, EQUAL))
-    REFUSE(&c, ARGUMENT, "`.less` brings keys together and `.equal` groups them, so give both or neither.");
+  require_both_tests(&c);
   return reduce_by_key(&c, out_keys, out_values, count, keys, values, true);
+}
+
+impel_status(impel_distinct)(const impel_range *out, size_t *count, const impel_range *in,
+                             const impel_options *options) {
+  call c;
+  call_begin(&c, "impel_distinct", options, TAKES(EQUAL) | TAKES(LESS));
+  require_both_tests(&c);
+  view *keys = open_input(&c, in, 2), *room = open_room_for(&c, out, 0, keys->length, keys->type);
+  view *total = open_count(&c, count, 1);
+  const function *equal = open_equal(&c, keys->type), *less = open_less(&c, keys->type);
+  keys = view_as_compared(&c, keys, equal);
+  room = view_as(&c, room, keys->type, "the input");
+  allow_in_place(&c, 0, 2);
+  refuse_lossy_move(&c, room, keys);
+  return run_grouping(&c, &(grouping){.out.keys = room, .in.keys = keys, .count = total, .equal = equal, .less = less});
 }

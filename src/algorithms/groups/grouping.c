@@ -39,7 +39,7 @@ static bool suits_tables(const call *c, const grouping *what) {
 
 static rows fold_in_tables(call *c, const grouping *what, const view *count, int64_t room) {
   const rows in = what->in;
-  const rows out = {view_scratch(c, in.keys->type, room), view_scratch(c, in.values->type, room)};
+  const rows out = rows_like(c, in, room);
   RUN(c, fold_groups, out.keys, out.values, count, in.keys, in.values, what->op, neutral_element(c, what->op));
   return out;
 }
@@ -70,8 +70,20 @@ static rows fewer_rows(call *c, const grouping *what) {
   return (rows){0};
 }
 
+// Keys without values get zeroes to add up, which suit the tables best.
+static rows shortened(call *c, grouping what) {
+  const bool has_values = what.in.values;
+  if (!has_values) {
+    const impel_type *type = type_of_kind(IMPEL_KIND_UINT32);
+    what.in.values = view_constant(c, type, &(uint32_t){0}, what.in.keys->length);
+    what.op = builtin_function(c, FUNCTION_PLUS, type);
+  }
+  const rows folded = suits_tables(c, &what) ? fewer_rows(c, &what) : (rows){0};
+  return (rows){folded.keys, has_values ? folded.values : NULL};
+}
+
 static rows sorted_rows(call *c, const grouping *what) {
-  const rows folded = suits_tables(c, what) ? fewer_rows(c, what) : (rows){0};
+  const rows folded = shortened(c, *what);
   if (!folded.keys)
     return sorted_copy(c, &(sorting){what->in, .less = what->less, .equal = what->equal, .op = what->op}, NO_WORKSPACE);
   if (!type_is_number(folded.keys->type)) // which packs them
@@ -80,9 +92,9 @@ static rows sorted_rows(call *c, const grouping *what) {
   return folded;
 }
 
-// A job with no `op` sums exactly.
+// A job with values and no `op` sums exactly.
 static void reduce_runs(call *c, const reduce_runs_job *job) {
-  if (job->op)
+  if (job->op || !job->values)
     call_run(c, &(any_job){ENGINE_reduce_runs, .reduce_runs = *job});
   else
     exact_reduce_runs(c, job);
@@ -94,9 +106,10 @@ static void reduce_tied_keys(call *c, const reduce_runs_job *job, view *keys, co
   view *heads = copy_of(c, view_limited_as(view_constant(c, BOOL_TYPE, &(bool){true}, length), keys));
   assign(c, view_slice(c, heads, 1, length),
          goes_before(c, less, view_slice(c, keys, 0, length - 1), view_slice(c, keys, 1, length)));
-  reduce_runs(
-      c, &(reduce_runs_job){
-             view_discard(c, BOOL_TYPE, length), job->out_values, job->count, {heads, NULL}, job->values, job->op});
+  if (job->values)
+    reduce_runs(
+        c, &(reduce_runs_job){
+               view_discard(c, BOOL_TYPE, length), job->out_values, job->count, {heads, NULL}, job->values, job->op});
   RUN(c, select, .out = job->out_keys, .count = job->count, .in = keys, .keep = heads);
 }
 

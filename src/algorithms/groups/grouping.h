@@ -5,12 +5,17 @@
 #include "algorithms/sort/sort.h"
 
 typedef struct grouping {
-  rows out, in;
-  view *count; // of the groups, even if `out` is too short for them
+  rows out, in; // without values, only the distinct keys are wanted
+  view *count;  // of the groups, even if `out` is too short for them
   const function *equal;
   const function *less; // null if only neighbours form a group
   const function *op;   // null for exact sums
 } grouping;
+
+static inline rows rows_like(call *c, rows model, int64_t length) {
+  return (rows){view_scratch(c, model.keys->type, length),
+                model.values ? view_scratch(c, model.values->type, length) : NULL};
+}
 
 // Returns a number that the count is not above.
 int64_t reduce_groups(call *c, const grouping *what);

@@ -14,8 +14,9 @@ typedef struct chunk_plan {
   bool is_sequential;                   // chunks would spoil one another if they ran together
 } chunk_plan;
 
-#define CHUNKED_CALLS                                                                                                 \
-  "copies, transforms, reductions, scans, impel_copy_if, histograms and impel_sort, without `.segments` or a scan's " \
+#define CHUNKED_CALLS                                                                                                  \
+  "copies, transforms, reductions, scans, impel_copy_if, histograms, grouping and impel_sort, without `.segments` or " \
+  "a scan's "                                                                                                          \
   "`.keys`"
 
 // Makes a call that has its place work in chunks, if it must and may.

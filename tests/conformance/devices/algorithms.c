@@ -150,6 +150,38 @@ TEST(histograms_add_up_their_pieces) {
   }
 }
 
+IMPEL_OP(int32_t, latest_odd, (int32_t a, int32_t b), { return b % 2 != 0 ? b : a; });
+
+TEST(groups_join_across_pieces) {
+  enum { GROUPS = 150 };
+  EACH_WAY_AND_LENGTH(n, 4) {
+    const int32_t *keys = random_below_each(n, GROUPS), *values = random_below_each(n, 1000);
+    int32_t met[GROUPS], latest[GROUPS];
+    int64_t masses[GROUPS] = {0};
+    bool is_met[GROUPS] = {0};
+    for (size_t i = 0; i < n; is_met[keys[i++]] = true) {
+      if (!is_met[keys[i]] || values[i] % 2 != 0) latest[keys[i]] = values[i];
+      masses[keys[i]] += values[i];
+    }
+    size_t expected = 0, count;
+    for (int32_t key = 0; key < GROUPS; key++)
+      if (is_met[key]) met[expected] = key, latest[expected++] = latest[key];
+
+    const impel_range labels = SPREAD(int32_t, keys, n), data = SPREAD(int32_t, values, n);
+    const impel_range bins = SPREAD(int64_t, NULL, GROUPS - 1);
+    OK(impel_histogram(bins, labels, 0, GROUPS - 1, .values = data, .on = way_on));
+    EXPECT_ELEMENTS(bins, masses, GROUPS - 1);
+    IMPEL_SCOPED impel_range distinct = {0};
+    OK(impel_distinct(&distinct, &count, labels, .on = way_on));
+    EXPECT_EQ(impel_length(distinct), expected);
+    EXPECT_ELEMENTS(distinct, met, expected);
+    OK(impel_reduce_by_unsorted_key(labels, data, &count, labels, data, .op = latest_odd, .on = way_on));
+    EXPECT_EQ(count, expected);
+    EXPECT_ELEMENTS(labels, met, expected);
+    EXPECT_ELEMENTS(data, latest, expected);
+  }
+}
+
 TEST(sort_by_a_users_order_is_stable) {
   EACH_KIT(k) {
     // A device with room for only a few elements cannot stream a sort.

@@ -113,6 +113,41 @@ TEST(histograms_count_all_ranks) {
   }
 }
 
+IMPEL_OP(int64_t, latest_odd, (int64_t a, int64_t b), { return b % 2 != 0 ? b : a; });
+
+TEST(every_rank_gets_all_groups) {
+  enum { GROUPS = 300 };
+  EACH_PART(own, sizeof(int64_t)) {
+    int16_t *keys = HOST(int16_t, own.length), met[GROUPS];
+    int32_t *values = HOST(int32_t, own.length);
+    int64_t sums[GROUPS] = {0}, latest[GROUPS];
+    bool is_met[GROUPS] = {0};
+    for (size_t i = 0; i < own.length; is_met[keys[i++]] = true) {
+      keys[i] = (int16_t)random_below(GROUPS);
+      sums[keys[i]] += values[i] = (int32_t)random_bits();
+      if (!is_met[keys[i]] || values[i] % 2 != 0) latest[keys[i]] = values[i];
+    }
+    size_t count = 0;
+    for (int key = 0; key < GROUPS; key++)
+      if (is_met[key]) met[count] = (int16_t)key, sums[count] = sums[key], latest[count++] = latest[key];
+    const impel_range labels = placed_part(impel_type_of(int16_t), keys, own);
+    const impel_range data = placed_part(impel_type_of(int32_t), values, own);
+    for (int ordered = 0; ordered < 2; ordered++) {
+      impel_range groups, totals;
+      OK(impel_mpi_reduce_by_unsorted_key(&groups, &totals, labels, data, WORLD,
+                                          .op = ordered ? latest_odd : impel_plus));
+      EXPECT(impel_length(owned(groups)) == count && impel_length(owned(totals)) == count);
+      EXPECT_ELEMENTS(groups, met, count);
+      EXPECT_ELEMENTS(totals, ordered ? latest : sums, count);
+    }
+  }
+  impel_range groups = {0}, totals = {0};
+  REFUSED(
+      impel_mpi_reduce_by_unsorted_key(&groups, &totals, impel_iota(3), impel_iota(rank == ranks - 1 ? 2 : 3), WORLD),
+      BOUNDS, "2");
+  EXPECT(impel_length(groups) == 0 && impel_length(totals) == 0);
+}
+
 TEST(top_k_is_the_start_of_a_descending_sort) {
   EACH_KIT(k) EACH_PART(own, k->size) {
     const void *whole = random_elements(k, own.length);
