@@ -101,7 +101,7 @@ static view *compare_with(call *c, const function *less, view *keys, bound limit
   return limit.is_after_ties ? goes_before(c, less, key, keys) : goes_before(c, less, keys, key);
 }
 
-// Taken from the pair that the engine holds anyway, a key is not read again.
+// The engine reads each pair anyway, so taking the key from the pair saves a second read.
 static view *keys_within(call *c, view *pairs) {
   view *keys = view_new(c, VIEW_FIELD, pairs->children[0]->type, pairs->length, pairs->argument);
   keys->children[0] = pairs;
@@ -123,7 +123,7 @@ static int64_t gather_between(call *c, const progress *at, rows part, bound low,
   return select_and_count(c, out, in, flags);
 }
 
-// It has values, whatever they hold, if the pieces do, so that the same kernels sort it.
+// If the pieces have values, the sample is sorted with meaningless ones, so that it needs no kernels of its own.
 static view *sorted_sample(call *c, const progress *at, rows part) {
   const int64_t wanted = at->what->source.keys->length / ROWS_PER_SAMPLE;
   const int64_t length = smaller(wanted, LARGEST_SAMPLE);

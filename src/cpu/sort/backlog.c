@@ -5,7 +5,8 @@
 #include "cpu/sort/integers.h"
 #include "cpu/sort/partition.h"
 
-// A consistent order leaves three quarters of a stretch in one bucket this often with a chance far below 2^-100.
+// A setback is a partition that leaves three quarters of a stretch in one bucket. More than this many prove the order
+// broken, since a true order has them with a chance far below 2^-100.
 enum { MOST_SETBACKS = 4 };
 
 enum { SHARES_FOR_A_WORKER = 4, MOST_BUCKETS_ALONE = 256 };
@@ -43,7 +44,7 @@ static void lay_out_agenda(agenda *list, carver *memory, const sorter *sort, int
   partition_lay_out(&list->pass, memory, sort, longest, most_buckets, workers);
 }
 
-// Workers alone share out the team's scratch, which is free by then.
+// The workers that sort alone divide the team's scratch among them, since the team is done by then.
 static backlog *lay_out(carver *memory, const sorter *sort, int64_t length, int64_t longest, int workers) {
   backlog measured, *placed = carve(memory, 1, sizeof *placed), *all = placed ? placed : &measured;
   int64_t alone = workers > 1 ? least(longest, length / workers / SHARES_FOR_A_WORKER) : 0;

@@ -41,7 +41,7 @@ static void sort_piece(const sorter *sort, const worker *self, stretch piece) {
   make_handles(sort, front, piece.begin, count);
   const impel_handle *sorted = sort_handles(sort, front, back, count);
   if (!sorted) return;
-  for (size_t i = 0; i < count; i++) { // perhaps over the handles, so as bytes
+  for (size_t i = 0; i < count; i++) { // memcpy, since this may overwrite the handles
     const uint32_t origin = (uint32_t)sorted[i].origin;
     memcpy((uint32_t *)front + i, &origin, sizeof origin);
   }
@@ -95,7 +95,8 @@ static bool pick_splitters(const sorter *sort, plan *cuts, const impel_handle *s
   return has_equals;
 }
 
-// Where keys repeat often, those equal to a splitter get a bucket of their own, or no partition would get past them.
+// If keys repeat often, those that equal a splitter get a bucket of their own. Otherwise no partition would part them
+// from the rest.
 static void make_plan(const sorter *sort, const worker *self, plan *cuts, int part, size_t sample_count, int wanted) {
   (void)part;
   int64_t *positions = worker_buffer(self, sort->front);

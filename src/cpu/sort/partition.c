@@ -8,9 +8,9 @@
 enum {
   RUN_BYTES = 128,
   LEAST_RUN = 16,
-  USUAL_RUN = 32, // where a chunk can hold it
-  LEAST_CHUNK = 2048,
-  MOST_CHUNK = 1 << 16, // less a little, for 16-bit run starts
+  USUAL_RUN = 32, // where a stripe can hold it
+  LEAST_STRIPE = 2048,
+  MOST_STRIPE = 1 << 16, // less a little, for 16-bit run starts
   LEAST_BUCKETS = 16,
   BUCKETS_FOR_A_WORKER = 4,
   CLAIMS_FOR_A_WORKER = 32,
@@ -26,8 +26,8 @@ void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int6
   pass->sort = sort;
   pass->run_length = most(LEAST_RUN, RUN_BYTES / (int64_t)row_bytes(sort));
   pass->most_buckets =
-      (int)least(most_buckets, power_of_two_in(least(MOST_CHUNK, 2 * sort->capacity) / pass->run_length));
-  // Beside the runs there is an end for each chunk, and a last chunk that may be short.
+      (int)least(most_buckets, power_of_two_in(least(MOST_STRIPE, 2 * sort->capacity) / pass->run_length));
+  // Beside the runs there is an end for each stripe, and a last stripe that may be short.
   const int64_t run_count = longest / pass->run_length, row = pass->most_buckets + 1;
   pass->run_starts = carve(memory, run_count + run_count / LEAST_BUCKETS + 2 * row, sizeof(uint16_t));
   pass->totals = carve(memory, (int64_t)workers * pass->most_buckets, sizeof(int64_t));
@@ -35,7 +35,7 @@ void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int6
   pass->cuts.table = carve(memory, most(sizeof(cell) << CELL_BITS, row * MAX_SORTED_BYTES), 1);
 }
 
-// The samples decide only the time taken. Drawn afresh each time, no input can be made to spoil them.
+// The samples decide only how long the sort takes. They differ from run to run, so no input is slow every time.
 static void draw_samples(int64_t *samples, size_t count, stretch from) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -58,17 +58,17 @@ void partition_plan(partition *pass, const worker *self, stretch whole) {
   method_for(sort, whole.part)->make_plan(sort, self, &pass->cuts, whole.part, sample_count, (int)wanted);
 
   pass->whole = whole;
-  pass->chunk_length = clamp(wanted * most(pass->run_length, USUAL_RUN), LEAST_CHUNK, MOST_CHUNK - CACHE_LINE);
-  pass->chunk_count = parts_needed(whole.count, pass->chunk_length);
+  pass->stripe_length = clamp(wanted * most(pass->run_length, USUAL_RUN), LEAST_STRIPE, MOST_STRIPE - CACHE_LINE);
+  pass->stripe_count = parts_needed(whole.count, pass->stripe_length);
   atomic_store(&pass->next_claim, 0);
 }
 
-static uint16_t *run_starts_of(const partition *pass, int64_t chunk) {
-  return pass->run_starts + chunk * (pass->cuts.bucket_count + 1);
+static uint16_t *run_starts_of(const partition *pass, int64_t stripe) {
+  return pass->run_starts + stripe * (pass->cuts.bucket_count + 1);
 }
 
-// Meanwhile memory delivers the keys that follow, and the scratch that the chunk is about to be scattered over.
-static void count_chunk(const partition *pass, stretch keys, uint16_t *buckets, uint32_t *counts) {
+// It also prefetches the keys that follow, and the scratch that the stripe will be scattered over.
+static void count_stripe(const partition *pass, stretch keys, uint16_t *buckets, uint32_t *counts) {
   const sorter *sort = pass->sort;
   const column scratch = {pass->scratch[0], sort->columns[0].size};
   for (int64_t done = 0; done < keys.count; done += CLASSIFIED_LENGTH) {
@@ -80,16 +80,16 @@ static void count_chunk(const partition *pass, stretch keys, uint16_t *buckets, 
   }
 }
 
-static void spread_chunk(const partition *pass, const worker *self, int64_t chunk, int64_t *totals) {
+static void spread_stripe(const partition *pass, const worker *self, int64_t stripe, int64_t *totals) {
   const sorter *sort = pass->sort;
   const int bucket_count = pass->cuts.bucket_count;
-  const int64_t first = chunk * pass->chunk_length;
-  const stretch keys = {pass->whole.begin + first, least(pass->chunk_length, pass->whole.count - first),
+  const int64_t first = stripe * pass->stripe_length;
+  const stretch keys = {pass->whole.begin + first, least(pass->stripe_length, pass->whole.count - first),
                         pass->whole.part, 0};
-  uint16_t *buckets = worker_buffer(self, sort->front), *starts = run_starts_of(pass, chunk);
+  uint16_t *buckets = worker_buffer(self, sort->front), *starts = run_starts_of(pass, stripe);
   uint32_t cursors[MOST_BUCKETS];
   memset(cursors, 0, (size_t)bucket_count * sizeof *cursors);
-  count_chunk(pass, keys, buckets, cursors);
+  count_stripe(pass, keys, buckets, cursors);
 
   uint32_t total = 0;
   for (int b = 0; b < bucket_count; b++) {
@@ -106,11 +106,11 @@ static void spread_chunk(const partition *pass, const worker *self, int64_t chun
   }
 }
 
-static void spread_chunks(partition *pass, const worker *self) {
+static void spread_stripes(partition *pass, const worker *self) {
   int64_t *totals = pass->totals + (size_t)self->index * (size_t)pass->most_buckets;
   memset(totals, 0, (size_t)pass->cuts.bucket_count * sizeof *totals);
-  for (int64_t chunk; (chunk = worker_claim(self, &pass->next_claim)) < pass->chunk_count;)
-    spread_chunk(pass, self, chunk, totals);
+  for (int64_t stripe; (stripe = worker_claim(self, &pass->next_claim)) < pass->stripe_count;)
+    spread_stripe(pass, self, stripe, totals);
 }
 
 static stretch bucket_at(const partition *pass, int bucket) {
@@ -132,18 +132,18 @@ static void place_buckets(partition *pass, const worker *self) {
   atomic_store(&pass->next_claim, 0);
 }
 
-// Copies a bucket's runs from some chunks to where they belong, which starts at `position`.
-static void collect_runs(const partition *pass, int bucket, interval chunks, int64_t position) {
+// Copies a bucket's runs from some stripes to where they belong, which starts at `position`.
+static void collect_runs(const partition *pass, int bucket, interval stripes, int64_t position) {
   const size_t row = (size_t)pass->cuts.bucket_count + 1;
   for (int c = 0; c < pass->sort->column_count; c++) {
-    const size_t size = pass->sort->columns[c].size, chunk_bytes = (size_t)pass->chunk_length * size;
+    const size_t size = pass->sort->columns[c].size, stripe_bytes = (size_t)pass->stripe_length * size;
     const size_t usual_bytes = (size_t)least(pass->run_length * (int64_t)size, MOST_PREFETCHED);
-    const uint16_t *run = run_starts_of(pass, chunks.begin) + bucket;
-    const char *from = pass->scratch[c] + (size_t)chunks.begin * chunk_bytes;
+    const uint16_t *run = run_starts_of(pass, stripes.begin) + bucket;
+    const char *from = pass->scratch[c] + (size_t)stripes.begin * stripe_bytes;
     char *to = column_at(pass->sort->columns[c], position);
-    for (int64_t left = chunks.end - chunks.begin; left > 0; left--, run += row, from += chunk_bytes) {
+    for (int64_t left = stripes.end - stripes.begin; left > 0; left--, run += row, from += stripe_bytes) {
       if (left > RUNS_AHEAD) {
-        const char *ahead = from + RUNS_AHEAD * chunk_bytes + run[RUNS_AHEAD * row] * size;
+        const char *ahead = from + RUNS_AHEAD * stripe_bytes + run[RUNS_AHEAD * row] * size;
         for (size_t byte = 0; byte <= usual_bytes; byte += CACHE_LINE) __builtin_prefetch(ahead + byte);
       }
       for (size_t byte = 0; byte < usual_bytes; byte += CACHE_LINE) prefetch_ahead(to, WRITTEN_AHEAD + byte);
@@ -160,14 +160,14 @@ static bool is_shared(const partition *pass, const worker *self, stretch bucket)
 }
 
 static void collect_shared_buckets(const partition *pass, const worker *self) {
-  const interval chunks = worker_share(self, pass->chunk_count);
+  const interval stripes = worker_share(self, pass->stripe_count);
   for (int b = 0; b < pass->cuts.bucket_count; b++) {
     const stretch bucket = bucket_at(pass, b);
     if (!is_shared(pass, self, bucket)) continue;
     int64_t position = bucket.begin;
-    for (int64_t chunk = 0; chunk < chunks.begin; chunk++)
-      position += run_starts_of(pass, chunk)[b + 1] - run_starts_of(pass, chunk)[b];
-    collect_runs(pass, b, chunks, position);
+    for (int64_t stripe = 0; stripe < stripes.begin; stripe++)
+      position += run_starts_of(pass, stripe)[b + 1] - run_starts_of(pass, stripe)[b];
+    collect_runs(pass, b, stripes, position);
   }
 }
 
@@ -180,14 +180,14 @@ static void collect_and_sort_buckets(partition *pass, const worker *self) {
     for (const int end = (int)least(b + claim, bucket_count); b < end; b++) {
       const stretch bucket = bucket_at(pass, b);
       if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
-      collect_runs(pass, b, (interval){0, pass->chunk_count}, bucket.begin);
+      collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin);
       if (bucket.count <= sort->capacity && needs_sorting(pass, b))
         method_for(sort, bucket.part)->sort_piece(sort, self, bucket);
     }
 }
 
 void partition_run(partition *pass, const worker *self) {
-  spread_chunks(pass, self);
+  spread_stripes(pass, self);
   worker_barrier(self);
   if (self->index == 0) place_buckets(pass, self);
   worker_barrier(self);

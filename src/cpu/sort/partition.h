@@ -1,7 +1,7 @@
 // Cuts a long stretch into buckets, in one pass out to scratch and one pass back.
 //
-// Each chunk of the stretch is written to the same place in the scratch, grouped by bucket. That needs no count of the
-// whole beforehand, and scatters only within the cache. Then each bucket collects its runs from all the chunks, in
+// Each stripe of the stretch is written to the same place in the scratch, grouped by bucket. That needs no count of the
+// whole beforehand, and scatters only within the cache. Then each bucket collects its runs from all the stripes, in
 // order, which keeps the sort stable. If it is a piece, it is sorted while it is still in the cache.
 #ifndef IMPEL_CPU_SORT_PARTITION_H
 #define IMPEL_CPU_SORT_PARTITION_H
@@ -11,16 +11,16 @@
 
 typedef struct partition {
   const sorter *sort;
-  int64_t run_length; // what a chunk holds for a bucket on average, at least
+  int64_t run_length; // what a stripe holds for a bucket on average, at least
   int most_buckets;
   char *scratch[2];     // for each column
-  uint16_t *run_starts; // for each chunk, where its run of each bucket starts, and its end
+  uint16_t *run_starts; // for each stripe, where its run of each bucket starts, and its end
   int64_t *totals;      // for each worker, its count of each bucket
   int64_t *bucket_starts;
 
   stretch whole;
   plan cuts;
-  int64_t chunk_length, chunk_count;
+  int64_t stripe_length, stripe_count;
   _Atomic int64_t next_claim;
 } partition;
 

@@ -1,6 +1,10 @@
-// What the parts of the sort share. A stretch that fits in a worker's buffers is a piece, and is sorted there. A longer
-// one goes to the backlog, and is partitioned into buckets. Keys are sorted one part after another, each by
-// a method: radix_sort.c takes the parts that have ranks, and comparison_sort.c takes the rest of the key as one part.
+// What the files of the CPU's sort share.
+//
+// A stretch is some neighbouring elements that still need sorting. If it fits in a worker's buffers, it is a piece, and
+// the worker sorts it there. A longer stretch goes to the backlog, which partitions it into buckets.
+//
+// Keys are sorted one part after another. radix_sort.c has the method for parts with ranks. comparison_sort.c has the
+// method for the rest of the key, which counts as one part.
 #ifndef IMPEL_CPU_SORT_SORTER_H
 #define IMPEL_CPU_SORT_SORTER_H
 
@@ -66,7 +70,7 @@ struct sorter {
   int part_count;
   bool is_users_order;   // so it may contradict itself
   bool keys_are_numbers; // in the built-in order, and without values
-  bool keys_are_ranks;   // equal keys have the same bytes and no values, so their order does not show
+  bool keys_are_ranks;   // integers too, so that equal keys cannot be told apart
   splitter *split;       // only for numbers of 32 bits; see quick_sort.h
 
   int64_t capacity;               // the longest piece

@@ -8,7 +8,7 @@ foreach(group keys pairs orders segments merges searches disorder)
   add_command_test(cuda_order.${group}.gpu COMMAND cuda_order_test ${group} large LABELS gpu)
 endforeach()
 
-# With many multiprocessors, a region has several groups of chunks.
+# With many multiprocessors, a region has several groups of stripes.
 add_emulated_test(cuda_order.turing COMMAND cuda_order_test widths small
                   ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=75 IMPEL_EMULATOR_MULTIPROCESSORS=40)
 

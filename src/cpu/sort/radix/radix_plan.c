@@ -46,8 +46,8 @@ static rank_bounds bound_samples(const uint64_t *ranks, size_t count, uint64_t f
   return bounds;
 }
 
-// Where most keys share a long prefix, no cell could part them. Then the buckets are spent on those alone, and the
-// others are clamped, in the sample too.
+// If most keys share a long prefix, they would all fall in one cell. This then gives the bounds of those keys alone,
+// and clamps the other samples to them.
 static rank_bounds bound_crowd(uint64_t *ranks, size_t count) {
   enum { CROWD_BITS = 8 };
   const rank_bounds all = bound_samples(ranks, count, 0, UINT64_MAX);

@@ -54,8 +54,8 @@ static void make_words(const sorter *sort, stretch keys, rank_window window, con
   for (int64_t i = 0; i < keys.count; i++) words[i] |= groups[i] << shift;
 }
 
-// Where keys repeat, most ties are of equal keys and need no sorting. In a tile that is in order, this gives the
-// positions between its first run and its last, which may both reach into other tiles.
+// Finds the part of a tile whose ties need no sorting, because the tile is in order already. That is common if keys
+// repeat. The first and the last run of ties are left out, since they may reach into other tiles.
 static interval find_settled(const sorter *sort, stretch tile, const uint32_t *windows) {
   interval inner = {0, tile.count};
   if (tile.part + 1 < sort->part_count || count_ties(windows, (size_t)tile.count) < MANY_TIES ||
@@ -115,7 +115,7 @@ static bool find_varying_part(const sorter *sort, stretch *piece, rank_bounds *b
   return false;
 }
 
-// Keys that their ranks give back are sorted as ranks.
+// If the keys can be rebuilt from their ranks, it sorts the ranks alone.
 static bool try_sorting_ranks(const sorter *sort, const worker *self, stretch piece, rank_bounds bounds) {
   const key_part *part = &sort->layout.parts[piece.part];
   const int bits = bit_width(bounds.high - bounds.low);
@@ -124,7 +124,7 @@ static bool try_sorting_ranks(const sorter *sort, const worker *self, stretch pi
   return true;
 }
 
-// Whether the low `bits` of a window tell many sampled keys apart, and most of those that the other bits do not.
+// Whether many sampled keys differ only in the low `bits` of their windows, and few are wholly equal.
 static bool samples_collide(const sorter *sort, stretch piece, rank_window window, int bits) {
   enum { SAMPLES = 64, SLOT_BITS = 7, MANY_COLLISIONS = 3 };
   uint32_t words[SAMPLES], latest[1 << SLOT_BITS] = {0};
@@ -141,8 +141,8 @@ static bool samples_collide(const sorter *sort, stretch piece, rank_window windo
   return collisions >= MANY_COLLISIONS + 2 * repeats;
 }
 
-// Keys that crowd together leave many ties in their leading bits, as doubles of many exponents mostly do. Those are put
-// in order beforehand, by the bits that follow. Returns the window that both steps cover.
+// Some keys, such as doubles of many exponents, leave many ties in their leading bits. This first sorts such keys by
+// the bits that follow. It returns the window that is in order once the leading bits are sorted too.
 static rank_window presort_crowded(const sorter *sort, const worker *self, stretch piece, rank_window leading) {
   const rank_window both = window_between(leading.low, leading.high, WINDOW_BITS);
   const int bits = leading.shift - both.shift;

@@ -44,7 +44,7 @@ static size_t count_repeats(const sample *drawn) {
   return repeats;
 }
 
-// A key that fills the sample from there on goes to the upper side.
+// If the chosen key is also the largest in the sample, the pivot lies just below it.
 static uint64_t pivot_in(const sample *drawn, bounded all, fraction lower) {
   if (all.keys.setbacks > MOST_SETBACKS) return all.ranks.low + (all.ranks.high - all.ranks.low) / 2;
   const uint32_t rank = drawn->ranks[drawn->count * (size_t)lower.numerator / (size_t)lower.denominator];

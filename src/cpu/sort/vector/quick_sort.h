@@ -1,5 +1,5 @@
-// Sorts keys that their ranks give back, so that no order among equals shows. Those of 32 bits are split in place
-// around sampled pivots until a network takes them, which costs the same however they are spread.
+// Sorts keys that can be rebuilt from their ranks, so the sort need not be stable. Keys of 32 bits are split in place
+// around sampled pivots, until they are few enough for a sorting network. That costs the same however they are spread.
 #ifndef IMPEL_CPU_SORT_VECTOR_QUICK_SORT_H
 #define IMPEL_CPU_SORT_VECTOR_QUICK_SORT_H
 

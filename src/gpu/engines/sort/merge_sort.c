@@ -10,7 +10,7 @@ static const kernel_file MERGE_SORT_FILE = {
 enum { DRAW, PICK, COUNT_BUCKETS, ADD_UP, LIST, SCATTER_BUCKETS };
 static const kernel_file SAMPLE_SORT_FILE = {"sort/sample_sort.cu",
                                              {"impel_draw_samples", "impel_pick_splitters", "impel_count_buckets",
-                                              "impel_add_up_chunks", "impel_list_buckets", "impel_scatter_buckets"}};
+                                              "impel_add_up_stripes", "impel_list_buckets", "impel_scatter_buckets"}};
 
 enum {
   FEWEST_BUCKET_BITS = 4, // of a round that is worth its time
@@ -75,8 +75,8 @@ static void lay_out_tables(merge_sort *merging, const sorter *sort, table_layout
   round->repeats = layout_add(layout, segments, sizeof *round->repeats);
   round->bucket_offsets = layout_add(layout, segments, sizeof *round->bucket_offsets);
   round->tile_counts = layout_add(layout, tiles_after(merging, sort, rounds - 1) << bits, sizeof *round->tile_counts);
-  round->chunk_counts =
-      layout_add(layout, resident_blocks(&merging->blocks, sort) << bits, sizeof *round->chunk_counts);
+  round->stripe_counts =
+      layout_add(layout, resident_blocks(&merging->blocks, sort) << bits, sizeof *round->stripe_counts);
 }
 
 bool merge_sort_prepare(merge_sort *merging, sorter *sort) {
@@ -139,11 +139,11 @@ static bool run_round(merge_sort *merging, sorter *sort, int number) {
   const int64_t segments = segments_after(merging, number), tiles = tiles_after(merging, sort, number);
   round->next = (sort_scope){merging->lists + number % 2 * segments_after(merging, merging->rounds),
                              merging->counters + 1 + number, sort->length};
-  round->tiles_per_chunk = (int)divide_up(tiles, resident_blocks(&merging->blocks, sort));
-  round->chunk_count = (int)divide_up(tiles, round->tiles_per_chunk);
+  round->tiles_per_stripe = (int)divide_up(tiles, resident_blocks(&merging->blocks, sort));
+  round->stripe_count = (int)divide_up(tiles, round->tiles_per_stripe);
   const bool ok = place_tiles(merging, sort, tiles) && run_kernel(merging, sort, DRAW, segments, 0) &&
                   sort_samples(merging, sort, segments) && run_kernel(merging, sort, PICK, segments, 0) &&
-                  run_kernel(merging, sort, COUNT_BUCKETS, round->chunk_count, splitter_bytes(sort)) &&
+                  run_kernel(merging, sort, COUNT_BUCKETS, round->stripe_count, splitter_bytes(sort)) &&
                   run_kernel(merging, sort, ADD_UP, (int64_t)1 << round->bucket_bits, 0) &&
                   run_kernel(merging, sort, LIST, segments, 0) &&
                   run_kernel(merging, sort, SCATTER_BUCKETS, tiles, merging->sampling.shared_bytes);

@@ -77,7 +77,7 @@ static int even_tile_length(const sort_program *tiled, const sorter *sort) {
   return tiled->shape.threads * (int)divide_up(length > least ? length : least, tiled->shape.threads);
 }
 
-// Short inputs get smaller tiles, chunks, buckets and pieces, so that all multiprocessors have some.
+// Short inputs get smaller tiles, stripes, buckets and pieces, so that all multiprocessors have some.
 static void choose_granularity(radix_sort *radix, const sorter *sort, const sort_program *first) {
   const order_limits *limits = sort->limits;
   radix_parameters *job = &radix->job;
@@ -86,8 +86,8 @@ static void choose_granularity(radix_sort *radix, const sorter *sort, const sort
   const int64_t short_bucket = divide_up(limits->bytes_per_bucket, (int64_t)(sort->key_bytes + sort->value_bytes));
   const int long_bucket = piece_capacity(sort) / FEWEST_BUCKETS;
   job->first_tile_length = even_tile_length(first, sort);
-  job->least_tiles_per_chunk =
-      (int)smaller(divide_up(share, job->first_tile_length * first->shape.resident), limits->tiles_per_chunk);
+  job->least_tiles_per_stripe =
+      (int)smaller(divide_up(share, job->first_tile_length * first->shape.resident), limits->tiles_per_stripe);
   job->least_keys_per_bucket = first == &radix->round ? long_bucket : (int)smaller(short_bucket, long_bucket);
   job->joined_length = (int)smaller(limits->least_joined_length + share, piece_capacity(sort));
   job->wanted_samples = (int)(sort->length / limits->keys_per_sample);
@@ -123,17 +123,17 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   radix_parameters *job = &radix->job;
   const int64_t regions = most_regions(sort);
   const int64_t full_tiles = sort->length / smaller(job->first_tile_length, slots_of(radix->partition.shape));
-  const int64_t full_chunks = full_tiles / job->least_tiles_per_chunk;
+  const int64_t full_stripes = full_tiles / job->least_tiles_per_stripe;
   job->totals = layout_add(layout, 1, sizeof(radix_totals));
   job->regions = layout_add(layout, regions + sort->most_listed, sizeof(radix_region));
   job->next_regions = layout_add(layout, regions, sizeof(long_segment));
-  job->chunks = layout_add(layout, full_chunks + regions, sizeof(radix_chunk));
+  job->stripes = layout_add(layout, full_stripes + regions, sizeof(radix_stripe));
   job->tiles = layout_add(layout, full_tiles + regions, sizeof(radix_tile));
 
-  // Beside the rows of its groups and its full tiles and chunks, a region has three wide rows and a narrow one.
+  // Beside the rows of its groups and its full tiles and stripes, a region has three wide rows and a narrow one.
   const int64_t buckets = smaller(sort->length / job->least_keys_per_bucket, regions * MAX_BUCKETS);
-  const int64_t groups = 2 * full_chunks / GROUP_CHUNKS;
-  const int64_t words = (full_chunks + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
+  const int64_t groups = 2 * full_stripes / GROUP_STRIPES;
+  const int64_t words = (full_stripes + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
   job->table = layout_add(layout, words > digit_words(job) ? words : digit_words(job), sizeof *job->table);
 
   // A piece is part of a sorted bucket, or ends where the next bucket would overfill it, or at either end of a region.
@@ -226,9 +226,9 @@ static bool launch_rounds(radix_sort *radix, sorter *sort) {
   for (int64_t parts = 1; sort->length / parts > nearly_full; parts *= MAX_BUCKETS, job->round++) {
     const int64_t regions = smaller(parts, most_regions(sort));
     const int64_t full_tiles = sort->length / tile_length;
-    const int64_t chunks = smaller(full_tiles / job->least_tiles_per_chunk + regions, regions * MAX_CHUNKS);
+    const int64_t stripes = smaller(full_tiles / job->least_tiles_per_stripe + regions, regions * MAX_STRIPES);
     if (!launch_step(radix, sort, &radix->survey, 0, regions) ||
-        !launch_step(radix, sort, &radix->round, COUNT_KERNEL, chunks) ||
+        !launch_step(radix, sort, &radix->round, COUNT_KERNEL, stripes) ||
         !launch_step(radix, sort, &radix->round, SCATTER_KERNEL, full_tiles + regions))
       return false;
     tile_length = slots_of(radix->round.shape);

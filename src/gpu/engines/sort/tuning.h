@@ -34,7 +34,7 @@ typedef struct order_limits {
 
   // The radix sort.
   int least_tile_length;           // to which the tiles of a short input shrink
-  int tiles_per_chunk;             // at least, unless the chunks would be too few to fill the GPU
+  int tiles_per_stripe;            // at least, unless the stripes would be too few to fill the GPU
   int bytes_per_bucket;            // at least, on average; this keeps the table small beside the data
   int bin_chunks, wide_bin_chunks; // of 4 bins, for each thread of a piece; odd. Wide elements leave them less room
   int least_joined_length;         // up to which short buckets join in a piece, however short the input

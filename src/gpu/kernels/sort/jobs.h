@@ -34,9 +34,9 @@ typedef struct short_segments_parameters {
 enum {
   DIGIT_BITS = 8,
   MAX_BUCKETS = 1 << DIGIT_BITS,
-  GROUP_CHUNKS = 16,              // whose counts one block adds up
-  MAX_CHUNKS = 32 * GROUP_CHUNKS, // of one region
-  SAMPLED_ROUNDS = 5,             // only keys that defeat the samples get beyond these
+  GROUP_STRIPES = 16,               // whose counts one block adds up
+  MAX_STRIPES = 32 * GROUP_STRIPES, // of one region
+  SAMPLED_ROUNDS = 5,               // only keys that defeat the samples get beyond these
   MAX_ROUNDS = 32,
   LEAST_BITS_PER_ROUND = 3, // by which each later round narrows a region's range of codes
 };
@@ -57,40 +57,40 @@ typedef struct radix_map {
   short shift, kind;
 } radix_map;
 
-// Elements that belong together and do not fit in a block. A block counts a chunk of its tiles.
+// Elements that belong together and do not fit in a block. A block counts a stripe of its tiles.
 typedef struct radix_region {
   radix_map map;
   long long begin, length;
   unsigned long long *rows; // its part of the table
-  unsigned first_tile, first_chunk;
-  int tile_length, tiles_per_chunk, chunk_count, bucket_count;
+  unsigned first_tile, first_stripe;
+  int tile_length, tiles_per_stripe, stripe_count, bucket_count;
   int counted_groups, round;
 } radix_region;
 
-typedef struct radix_chunk {
+typedef struct radix_stripe {
   unsigned region;
-  int counted_chunks; // of the group that starts with this one
-} radix_chunk;
+  int counted_stripes; // of the group that starts with this one
+} radix_stripe;
 
 // All that a block needs to scatter a tile. Each row has an entry for each bucket.
 typedef struct radix_tile {
   radix_map map;
   long long begin;
-  unsigned long long *rows;               // of its region
-  const unsigned long long *before_group; // a row: the keys of the groups before; null if there are none
-  const unsigned long long *before_chunk; // a row: the keys of this group's chunks before
-  const unsigned *counts;                 // a row: the keys of this chunk, up to and with this tile
+  unsigned long long *rows;                // of its region
+  const unsigned long long *before_group;  // a row: the keys of the groups before; null if there are none
+  const unsigned long long *before_stripe; // a row: the keys of this group's stripes before
+  const unsigned *counts;                  // a row: the keys of this stripe, up to and with this tile
   int length;
   short bucket_count;
-  char opens_chunk, side;
+  char opens_stripe, side;
 } radix_tile;
 
-// The steps of a round, which take a region, a chunk and a tile at a time.
+// The steps of a round, which take a region, a stripe and a tile at a time.
 enum { SURVEY, COUNT, SCATTER, STEPS_PER_ROUND };
 
 typedef struct round_totals {
   unsigned long long table_words;
-  unsigned chunks, tiles, next_regions;
+  unsigned stripes, tiles, next_regions;
 } round_totals;
 
 typedef struct radix_totals {
@@ -114,13 +114,13 @@ typedef struct radix_parameters {
   digit_parameters digits;
   radix_totals *totals;
   radix_region *regions;
-  radix_chunk *chunks;
+  radix_stripe *stripes;
   radix_tile *tiles;
   unsigned long long *table;
   long_segment *next_regions;
   radix_piece *pieces;
   int round; // that the launch starts with
-  int first_tile_length, least_tiles_per_chunk, least_keys_per_bucket;
+  int first_tile_length, least_tiles_per_stripe, least_keys_per_bucket;
   int joined_length;             // the most that buckets may have together if they join in a piece
   int wanted_samples;            // for a region's splitters, in a round that has kernels of its own
   int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
@@ -159,13 +159,13 @@ typedef struct merge_sort_parameters {
 typedef struct sample_parameters {
   merge_sort_parameters sort;
   sort_scope next; // the buckets, as segments
-  int bucket_bits, tiles_per_chunk, chunk_count;
+  int bucket_bits, tiles_per_stripe, stripe_count;
 
   void *splitters; // a row for each segment, as in the next two
   unsigned char *repeats;
   long long *bucket_offsets; // where the bucket starts, less the counts of earlier segments
   unsigned *tile_counts;
-  unsigned long long *chunk_counts;
+  unsigned long long *stripe_counts;
 } sample_parameters;
 
 typedef struct rank_merge_parameters {

@@ -69,10 +69,10 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
     job.next_regions[atomicAdd(&job.totals->rounds[region.round].next_regions, 1u)] = {i64(start), i64(length), 0};
 }
 
-INLINE void describe_tiles(const radix_parameters &job, const radix_region &region, int chunk, i64 begin, u32 length) {
+INLINE void describe_tiles(const radix_parameters &job, const radix_region &region, int stripe, i64 begin, u32 length) {
   const Rows rows = rows_of(region);
-  const u64 *before_group = chunk < GROUP_CHUNKS ? nullptr : rows.of_group(chunk / GROUP_CHUNKS);
-  const int first_tile = chunk * region.tiles_per_chunk;
+  const u64 *before_group = stripe < GROUP_STRIPES ? nullptr : rows.of_group(stripe / GROUP_STRIPES);
+  const int first_tile = stripe * region.tiles_per_stripe;
   const u32 tile_length = region.tile_length;
 #pragma unroll 1
   for (u32 k = threadIdx.x; k < divide_up(length, tile_length); k += THREADS)
@@ -80,11 +80,11 @@ INLINE void describe_tiles(const radix_parameters &job, const radix_region &regi
                                                      .begin = begin + k * tile_length,
                                                      .rows = rows.first,
                                                      .before_group = before_group,
-                                                     .before_chunk = rows.of_chunk(chunk),
+                                                     .before_stripe = rows.of_stripe(stripe),
                                                      .counts = rows.of_tile(first_tile + k),
                                                      .length = int(least(length - k * tile_length, tile_length)),
                                                      .bucket_count = short(rows.buckets),
-                                                     .opens_chunk = k == 0,
+                                                     .opens_stripe = k == 0,
                                                      .side = char(region.round % 2)};
 }
 
@@ -94,14 +94,14 @@ struct CountShared {
 };
 
 // Returns this thread's bucket's count. The counters run on from tile to tile.
-INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, int chunk) {
+INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, int stripe) {
   auto &[counts, guides] = shared_memory<CountShared>();
   const Rows rows = rows_of(region);
   const Classifier classify(region.map, guides);
-  const int bucket = threadIdx.x, first_tile = chunk * region.tiles_per_chunk;
+  const int bucket = threadIdx.x, first_tile = stripe * region.tiles_per_stripe;
   const u32 tile_length = region.tile_length;
   const i64 begin = region.begin + i64(first_tile) * tile_length;
-  const u32 length = least(region.begin + region.length - begin, i64(region.tiles_per_chunk) * tile_length);
+  const u32 length = least(region.begin + region.length - begin, i64(region.tiles_per_stripe) * tile_length);
   const Bits *keys = Elements<Bits>(job.arrays, region.round % 2, begin).keys;
   u32 *tile_counts = rows.of_tile(first_tile);
 
@@ -109,7 +109,7 @@ INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, 
   held.start_loading(keys, least(length, tile_length));
   classify.load_guides(rows);
   if (bucket < MAX_BUCKETS) counts[bucket] = 0;
-  describe_tiles(job, region, chunk, begin, length);
+  describe_tiles(job, region, stripe, begin, length);
 
   u32 count = 0;
   for (u32 left = length; left > 0; tile_counts += rows.buckets) {
@@ -138,16 +138,16 @@ INLINE bool arrives_last(int *arrived, int expected) {
   return __syncthreads_or(is_last);
 }
 
-// The last block of a group adds up its chunks. The last of those adds up the groups, and plans the buckets.
-INLINE void count_chunk(const radix_parameters &job, u32 index) {
-  radix_region &region = job.regions[job.chunks[index].region];
-  const int chunk = index - region.first_chunk, group = chunk / GROUP_CHUNKS, bucket = threadIdx.x;
-  u64 length = count_tiles(job, region, chunk);
+// The last block of a group adds up its stripes. The last of those adds up the groups, and plans the buckets.
+INLINE void count_stripe(const radix_parameters &job, u32 index) {
+  radix_region &region = job.regions[job.stripes[index].region];
+  const int stripe = index - region.first_stripe, group = stripe / GROUP_STRIPES, bucket = threadIdx.x;
+  u64 length = count_tiles(job, region, stripe);
 
   const Rows rows = rows_of(region);
-  u64 *own_row = rows.of_chunk(chunk), *first_row = rows.of_chunk(group * GROUP_CHUNKS);
-  int *arrived = &job.chunks[region.first_chunk + group * GROUP_CHUNKS].counted_chunks;
-  int expected = least(rows.chunks - group * GROUP_CHUNKS, int(GROUP_CHUNKS));
+  u64 *own_row = rows.of_stripe(stripe), *first_row = rows.of_stripe(group * GROUP_STRIPES);
+  int *arrived = &job.stripes[region.first_stripe + group * GROUP_STRIPES].counted_stripes;
+  int expected = least(rows.stripes - group * GROUP_STRIPES, int(GROUP_STRIPES));
 #pragma unroll 1
   for (int level = 0; level < 2 && expected > 0; level++) {
     if (bucket < rows.buckets) own_row[bucket] = length;

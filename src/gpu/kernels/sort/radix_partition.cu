@@ -8,11 +8,11 @@ INLINE PhasePlan plan_phase(const radix_parameters &job, int phase) {
   const int round = phase / STEPS_PER_ROUND;
   const round_totals &totals = job.totals->rounds[round];
   if (phase % STEPS_PER_ROUND == SURVEY) return {regions_in(job, round), false};
-  if (phase % STEPS_PER_ROUND == COUNT) return {totals.chunks, false};
+  if (phase % STEPS_PER_ROUND == COUNT) return {totals.stripes, false};
   return {totals.tiles, totals.next_regions == 0};
 }
 
-// Chunks go upwards and tiles downwards, so that each step starts with what is still in the cache.
+// Stripes go upwards and tiles downwards, so that each step starts with what is still in the cache.
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_radix_partition(const __grid_constant__ Bindings bindings, const __grid_constant__ radix_parameters job) {
   __shared__ Phases phases;
@@ -24,7 +24,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     const int round = task.phase / STEPS_PER_ROUND;
     switch (task.phase % STEPS_PER_ROUND) {
     case SURVEY: take_region(job, task.index, round); break;
-    case COUNT: count_chunk(job, job.totals->rounds[round].chunks - 1 - task.index); break;
+    case COUNT: count_stripe(job, job.totals->rounds[round].stripes - 1 - task.index); break;
     default: scatter_tile(job, task.index);
     }
   }

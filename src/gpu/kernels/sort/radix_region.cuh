@@ -11,23 +11,23 @@ struct BucketStart {
   u64 position : 47, run : 16, opens_run : 1;
 };
 
-// A region's rows in the table: the buckets' starts, the map's guides, one for each chunk, one for each group of chunks
-// if there are several, and a narrow one for each tile.
+// A region's rows in the table: the buckets' starts, the map's guides, one for each stripe, one for each group of
+// stripes if there are several, and a narrow one for each tile.
 struct Rows {
   u64 *first;
-  int buckets, chunks;
+  int buckets, stripes;
 
-  INLINE int groups() const { return chunks > GROUP_CHUNKS ? divide_up(chunks, int(GROUP_CHUNKS)) : 0; }
-  INLINE u64 words(u64 tiles) const { return (2 + chunks + groups()) * buckets + tiles * buckets / 2; }
+  INLINE int groups() const { return stripes > GROUP_STRIPES ? divide_up(stripes, int(GROUP_STRIPES)) : 0; }
+  INLINE u64 words(u64 tiles) const { return (2 + stripes + groups()) * buckets + tiles * buckets / 2; }
 
   INLINE u64 *bucket_starts() const { return in_global_memory(first); }
   INLINE u64 *guides() const { return bucket_starts() + buckets; }
-  INLINE u64 *of_chunk(int chunk) const { return bucket_starts() + (2 + chunk) * buckets; }
-  INLINE u64 *of_group(int group) const { return of_chunk(chunks + group); }
+  INLINE u64 *of_stripe(int stripe) const { return bucket_starts() + (2 + stripe) * buckets; }
+  INLINE u64 *of_group(int group) const { return of_stripe(stripes + group); }
   INLINE u32 *of_tile(i64 tile) const { return (u32 *)of_group(groups()) + tile * buckets; }
 };
 
-INLINE Rows rows_of(const radix_region &region) { return {region.rows, region.bucket_count, region.chunk_count}; }
+INLINE Rows rows_of(const radix_region &region) { return {region.rows, region.bucket_count, region.stripe_count}; }
 
 // As sum_before, for steps that run seldom. Its loops keep it short to compile.
 template <class T> INLINE T sum_before_compactly(T number) {

@@ -5,7 +5,7 @@
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_radix_count(const __grid_constant__ Bindings, const __grid_constant__ radix_parameters job) {
-  if (blockIdx.x < job.totals->rounds[job.round].chunks) count_chunk(job, blockIdx.x);
+  if (blockIdx.x < job.totals->rounds[job.round].stripes) count_stripe(job, blockIdx.x);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)

@@ -88,7 +88,7 @@ struct Runs {
   u32 skipped[MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
 };
 
-// The steps that most runs take go together, except in a long input, whose memory takes stores in bursts more slowly.
+// How many steps of a run are unrolled. A long input takes one at a time, since bursts of stores slow its memory down.
 constexpr int JOINT_STEPS = IS_LAUNCHED_STEP ? 1 : 1 + divide_up(THREADS * ITEMS / MAX_BUCKETS - WARP / 2, int(WARP));
 
 // Each warp stores an equal share of the slots, run by run, in steps that start at whole lines of the cache.
@@ -134,10 +134,10 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   // No branch surrounds these loads, so that all are in flight together.
   const bool has_bucket = bucket < rows.buckets;
   const u32 *counts = in_global_memory(tile.counts) + bucket;
-  const u32 before_tile = has_bucket && !tile.opens_chunk ? counts[-rows.buckets] : 0;
+  const u32 before_tile = has_bucket && !tile.opens_stripe ? counts[-rows.buckets] : 0;
   const u32 with_tile = has_bucket ? *counts : 0;
   const auto start = bits_as<BucketStart>(has_bucket ? rows.bucket_starts()[bucket] : 0);
-  const u64 before_chunk = has_bucket ? in_global_memory(tile.before_chunk)[bucket] : 0;
+  const u64 before_stripe = has_bucket ? in_global_memory(tile.before_stripe)[bucket] : 0;
   const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
   // Guides take long enough to leave the memory idle. Under an even map it is busy, and a prefetch slows it down.
@@ -147,7 +147,7 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
 
   if (bucket < MAX_BUCKETS) runs.ends[bucket] = tile.length, runs.skipped[bucket] = 0;
   const u32 count = with_tile - before_tile, first_slot = sum_before(count);
-  const u64 before = before_group + before_chunk + before_tile;
+  const u64 before = before_group + before_stripe + before_tile;
   if (start.opens_run) runs.slot_to_position[start.run] = start.position + before - first_slot;
   if (start.opens_run && start.run > 0) runs.ends[start.run - 1] = first_slot;
   if (has_bucket && !start.opens_run) atomicAdd(&runs.skipped[start.run], u32(before));

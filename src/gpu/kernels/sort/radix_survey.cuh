@@ -57,16 +57,16 @@ INLINE Code choose_splitter(const Code *sorted_samples, int count, int bucket, i
   return code - (opens_repeat && code > 0 && bucket < buckets - 2);
 }
 
-// Takes a region's share of the round's chunks, tiles and table. Its tiles are about equally long.
+// Takes a region's share of the round's stripes, tiles and table. Its tiles are about equally long.
 INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int round, int buckets) {
   const int longest = round == 0 ? job.first_tile_length : THREADS * ITEMS;
   const int tiles = divide_up(extent.length, i64(longest));
   radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .round = round};
   const u32 spare_per_tile = u32(i64(tiles) * longest - extent.length) / tiles;
   region.tile_length = longest - spare_per_tile / WARP * WARP;
-  region.tiles_per_chunk = most(job.least_tiles_per_chunk, divide_up(tiles, int(MAX_CHUNKS)));
-  region.chunk_count = divide_up(tiles, region.tiles_per_chunk);
-  region.first_chunk = atomicAdd(&job.totals->rounds[round].chunks, u32(region.chunk_count));
+  region.tiles_per_stripe = most(job.least_tiles_per_stripe, divide_up(tiles, int(MAX_STRIPES)));
+  region.stripe_count = divide_up(tiles, region.tiles_per_stripe);
+  region.first_stripe = atomicAdd(&job.totals->rounds[round].stripes, u32(region.stripe_count));
   region.first_tile = atomicAdd(&job.totals->rounds[round].tiles, u32(tiles));
   region.rows = job.table + atomicAdd(&job.totals->rounds[round].table_words, rows_of(region).words(tiles));
   return region;
@@ -169,8 +169,8 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   }
 
 #pragma unroll 1
-  for (int chunk = threadIdx.x; chunk < region.chunk_count; chunk += THREADS)
-    job.chunks[region.first_chunk + chunk] = {index, 0};
+  for (int stripe = threadIdx.x; stripe < region.stripe_count; stripe += THREADS)
+    job.stripes[region.first_stripe + stripe] = {index, 0};
   if (threadIdx.x > 0) return;
   region.map = {even.range.lowest, even.range.highest, even.scale, short(even.shift), kind};
   job.regions[index] = region;

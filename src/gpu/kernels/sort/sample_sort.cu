@@ -84,7 +84,7 @@ INLINE void load_rows(Key (&keys)[ITEMS], const Key *from, int count) {
   for (int row = 0; row < ITEMS; row++) keys[row] = from[least(origin_of(row), count - 1)];
 }
 
-// A block counts a chunk of neighbouring tiles by bucket. The counts run on from tile to tile, and across segments.
+// A block counts a stripe of neighbouring tiles by bucket. The counts run on from tile to tile, and across segments.
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_count_buckets(const __grid_constant__ Bindings bindings, const sample_parameters job) {
   const auto is_less = key_order(begin_kernel(bindings));
@@ -93,8 +93,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   const int bucket = threadIdx.x;
   const bool has_bucket = bucket < 1 << job.bucket_bits;
   if (has_bucket) counts[bucket] = 0;
-  const u32 first = blockIdx.x * job.tiles_per_chunk,
-            end = least<i64>(first + job.tiles_per_chunk, tiles_in(job.sort.scope));
+  const u32 first = blockIdx.x * job.tiles_per_stripe,
+            end = least<i64>(first + job.tiles_per_stripe, tiles_in(job.sort.scope));
 #pragma unroll 1
   for (u32 index = first; index < end; index++) {
     const PlacedTile tile = PlacedTile::at(job.sort, index);
@@ -110,20 +110,20 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     __syncthreads();
     if (has_bucket) job.tile_counts[(i64(index) << job.bucket_bits) + bucket] = counts[bucket];
   }
-  if (has_bucket) job.chunk_counts[(blockIdx.x << job.bucket_bits) + bucket] = counts[bucket];
+  if (has_bucket) job.stripe_counts[(blockIdx.x << job.bucket_bits) + bucket] = counts[bucket];
 }
 
-// A block for each bucket replaces each chunk's count by the sum of those before it.
+// A block for each bucket replaces each stripe's count by the sum of those before it.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    impel_add_up_chunks(const __grid_constant__ Bindings, const sample_parameters job) {
-  const int share = divide_up(job.chunk_count, THREADS), first = threadIdx.x * share;
-  const int end = least(first + share, job.chunk_count);
-  u64 *column = job.chunk_counts + blockIdx.x, sum = 0;
-  for (int chunk = first; chunk < end; chunk++) sum += column[chunk << job.bucket_bits];
+    impel_add_up_stripes(const __grid_constant__ Bindings, const sample_parameters job) {
+  const int share = divide_up(job.stripe_count, THREADS), first = threadIdx.x * share;
+  const int end = least(first + share, job.stripe_count);
+  u64 *column = job.stripe_counts + blockIdx.x, sum = 0;
+  for (int stripe = first; stripe < end; stripe++) sum += column[stripe << job.bucket_bits];
   sum = block_sum_before(sum);
-  for (int chunk = first; chunk < end; chunk++) {
-    const u64 count = column[chunk << job.bucket_bits];
-    column[chunk << job.bucket_bits] = sum;
+  for (int stripe = first; stripe < end; stripe++) {
+    const u64 count = column[stripe << job.bucket_bits];
+    column[stripe << job.bucket_bits] = sum;
     sum += count;
   }
 }
@@ -131,7 +131,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 // How many keys in the tiles before this one, of any segment, have this thread's bucket.
 INLINE u64 count_before(const sample_parameters &job, u32 tile) {
   if (tile == 0 || threadIdx.x >= 1u << job.bucket_bits) return 0;
-  return job.chunk_counts[((tile - 1) / job.tiles_per_chunk << job.bucket_bits) + threadIdx.x] +
+  return job.stripe_counts[((tile - 1) / job.tiles_per_stripe << job.bucket_bits) + threadIdx.x] +
          job.tile_counts[(i64(tile - 1) << job.bucket_bits) + threadIdx.x];
 }
 
