@@ -239,7 +239,8 @@ rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
   const int64_t capacity = workspace_capacity(*offered, row_bytes);
   if (c->is_asynchronous || what->source.keys->limit) return (rows){0}; // each piece would wait for its count
   if (length < (int64_t)(LEAST_CUT_BYTES / row_bytes) || capacity / 2 - SPARE_ALIGNMENT >= length) return (rows){0};
-  if (capacity < length) *offered = workspace_new(c, length + length / SLACK_SHARE, row_bytes);
+  const int64_t slack = what->sorted_values ? 0 : length / SLACK_SHARE;
+  if (capacity < length) *offered = workspace_new(c, length + slack, row_bytes);
   if (!call_is_ok(c)) return (rows){0};
 
   progress at = {what, lay_out_copy(c, what, *offered), .short_piece = length / SHORT_PIECE_SHARE};

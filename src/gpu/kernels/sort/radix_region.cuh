@@ -6,7 +6,7 @@
 #include "parts/context.cuh"
 #include "radix_rank.cuh"
 
-// Buckets that join in one piece need not be kept apart, so a tile stores them as one run. Longer runs store faster.
+// Buckets that join in one piece need not be kept apart, so a tile may store them as one run. Longer runs store faster.
 struct BucketStart {
   u64 position : 47, run : 16, opens_run : 1;
 };

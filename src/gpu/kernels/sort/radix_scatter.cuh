@@ -85,7 +85,7 @@ INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys,
 struct Runs {
   i64 slot_to_position[MAX_BUCKETS];
   int ends[MAX_BUCKETS];
-  u32 skipped[MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
+  u32 skipped[HAS_VALUES ? 1 : MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
 };
 
 // How many steps of a run are unrolled. A long input takes one at a time, since bursts of stores slow its memory down.
@@ -145,14 +145,21 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
       index + job.tiles_ahead < job.totals->rounds[job.round].tiles)
     prefetch_tile(job, job.tiles[index + job.tiles_ahead]);
 
-  if (bucket < MAX_BUCKETS) runs.ends[bucket] = tile.length, runs.skipped[bucket] = 0;
+  // Elements with values gain too little by joined runs to pay for the joining.
+  if (!HAS_VALUES && bucket < MAX_BUCKETS) runs.ends[bucket] = tile.length, runs.skipped[bucket] = 0;
   const u32 count = with_tile - before_tile, first_slot = sum_before(count);
   const u64 before = before_group + before_stripe + before_tile;
-  if (start.opens_run) runs.slot_to_position[start.run] = start.position + before - first_slot;
-  if (start.opens_run && start.run > 0) runs.ends[start.run - 1] = first_slot;
-  if (has_bucket && !start.opens_run) atomicAdd(&runs.skipped[start.run], u32(before));
+  if constexpr (HAS_VALUES) {
+    if (bucket < MAX_BUCKETS)
+      runs.slot_to_position[bucket] = start.position + before - first_slot, runs.ends[bucket] = first_slot + count;
+  } else if (start.opens_run) {
+    runs.slot_to_position[start.run] = start.position + before - first_slot;
+    if (start.run > 0) runs.ends[start.run - 1] = first_slot;
+  } else if (has_bucket) {
+    atomicAdd(&runs.skipped[start.run], u32(before));
+  }
   group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
-  if (bucket < MAX_BUCKETS) runs.slot_to_position[bucket] += runs.skipped[bucket];
+  if (!HAS_VALUES && bucket < MAX_BUCKETS) runs.slot_to_position[bucket] += runs.skipped[bucket];
   await_copies();
   __syncthreads();
   store_runs(stage, runs, tile.length, to);
