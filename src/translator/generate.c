@@ -192,7 +192,7 @@ static void write_translation(void *context) {
   WRITE(job, "%s", record_definitions(p));
   if (p->asks_about_writes) WRITE(job, "constexpr bool writes_through_pointer = %d;\n", p->writes_through_pointer);
   if (p->guards) WRITE(job, "static __forceinline__ bool is_function(const void *code);\n");
-  WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.has_stopped()) return result;" : "");
+  WRITE(job, "#define IMPEL_STOP(result)%s\n", p->can_fault ? " if (self.is_stopped) return result;" : "");
   write_functions(job, body.type);
   WRITE(job, "#undef IMPEL_STOP\n#line 1 \"impel's call\"\n");
   if (p->guards) WRITE(job, "%s", static_objects(p));

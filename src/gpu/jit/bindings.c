@@ -174,6 +174,7 @@ static void spell_user_function(walk *w, const user_function *user, const transl
   facts->looks_up |= translated->looks_up;
   if (translated->has_guards && translated->stack_slack > facts->stack_slack)
     facts->stack_slack = translated->stack_slack;
+  facts->may_recurse |= translated->stack_slack > 0;
   facts->prints |= strstr(translated->code, "printf") != NULL;
   w->spelling->weight += weight_of(user, translated);
   text_add(&w->spelling->translations, "%s\n", translated->code);
@@ -431,8 +432,9 @@ static void write_recipe(text *to, const spelling *spelled, int word_count) {
   text_add(to,
            "#line 1 \"bindings\"\n"
            "constexpr int WORD_COUNT = %d, GUARD_WORD = %d, MAX_UNROLLED = %d;\n"
-           "constexpr bool CAN_FAULT = %d;\n",
-           word_count + 1, facts->guard_word, most_unrolled(spelled->weight), facts->can_fault);
+           "constexpr bool CAN_FAULT = %d, HAS_BRIEF_GUARDS = %d;\n",
+           word_count + 1, facts->guard_word, most_unrolled(spelled->weight), facts->can_fault,
+           facts->has_guards && spelled->weight <= MEDIUM_WEIGHT);
   include(to, "parts/views.cuh");
   include(to, "functions/functions.cuh");
   text_add(to, "#line 3 \"bindings\"\n");

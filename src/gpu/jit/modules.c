@@ -87,7 +87,7 @@ static bool leave_room_for_recursion(module *facts, cuda_function kernel, bool i
                     "prepare a kernel", why))
     return false;
   if ((size_t)frame_bytes > facts->frame_bytes) facts->frame_bytes = (size_t)frame_bytes;
-  if (frame_bytes <= SMALL_FRAME_BYTES && !has_guarded_recursion) return true;
+  if (!facts->may_recurse || (frame_bytes <= SMALL_FRAME_BYTES && !has_guarded_recursion)) return true;
   const size_t needed =
       (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES + facts->stack_slack : RECURSION_BYTES);
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // so that no thread lowers what another has raised

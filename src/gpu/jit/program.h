@@ -43,7 +43,8 @@ typedef struct module {
   int guard_word;     // where its guard_words start, or -1 if its functions cannot fault
   size_t stack_slack; // not 0 if guards watch the depth of its recursion
   size_t frame_bytes; // the largest of its kernels
-  bool prints;        // the driver shows a kernel's printf only when the host synchronises
+  bool may_recurse;
+  bool prints; // the driver shows a kernel's printf only when the host synchronises
   int function_count;
   const user_function *functions[MAX_USER_FUNCTIONS];
 } module;

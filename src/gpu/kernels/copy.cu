@@ -36,7 +36,11 @@ template <class To, class From, class Where> INLINE void copy_share(Context cont
   }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS)
+// The code that reports a fault would take registers, and so threads, from a short function of an index. With this
+// bound, that code spills instead. 0 sets no bound.
+constexpr int RESIDENT_BLOCKS = HAS_BRIEF_GUARDS && is_present<Out> && In::widest == 0 && sizeof(T) <= 8 ? 6 : 0;
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_copy(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
   const Context context = begin_kernel(bindings);
   const tiled_parameters job = within_limit<Limit>(context, whole);

@@ -1,4 +1,5 @@
 // Gives each declared name its meaning: a type, a variable, a constant table or a function.
+#include "core/debugging.h"
 #include "translator/guards/hoisting.h"
 #include "translator/parser/operators.h"
 
@@ -15,6 +16,7 @@ static const char *alignment_code(parser *p, size_t alignment) {
 
 static void add_variable(parser *p, const char *name, const char *type_code, size_t alignment) {
   buffer_add(&p->memory, &p->at.function->variables, "%s %s%s; ", type_code, name, alignment_code(p, alignment));
+  if (wants_debug_info()) buffer_add(&p->memory, &p->at.function->variables, "impel_keep(&%s); ", name);
 }
 
 const char *new_variable(parser *p, const char *name, const char *type_code, size_t alignment) {

@@ -1,5 +1,6 @@
 // Statements and function bodies. Before each statement stands IMPEL_STOP, which returns once the thread has met a
 // fault; so no loop, goto or recursion outlives one, and no statement runs after a failed assert.
+#include "core/debugging.h"
 #include "translator/guards/hoisting.h"
 #include "translator/guards/markers.h"
 #include "translator/loops/loop_name.h"
@@ -363,6 +364,8 @@ static void parse_function(parser *p, const pending_function *function) {
     parameters[i] = declare(p, name, SYMBOL_VALUE, computed(p, given->type, code));
     parameters[i]->is_volatile = given->is_volatile;
     buffer_add(&p->memory, &head, ", %s", parameter_declaration(p, parameters[i], i));
+    if (wants_debug_info() && !is_passed_by_reference(given->type))
+      buffer_add(&p->memory, &state->variables, "impel_keep(&%s); ", code);
   }
   check_device_has(p, type->target);
   if (function->body) {

@@ -175,7 +175,8 @@ TEST(the_statement_of_a_span_fault_reaches_no_bad_address) {
 TEST(a_loop_is_guarded_too) {
   const impel_range numbers = owned(impel_clone(place, impel_cast(int, impel_sequence(1, 1, 6))));
   int *x = impel_address(numbers), total = 0;
-  REFUSED(impel_for_2d(r, 0, 2, c, 0, 4, (x), { x[r * 4 + c] += 0; }), ACCESS, "past the end of the array of 24 bytes");
+  REFUSED(impel_for_2d(r, 0, 2, c, 0, 4, (x), { x[r * 4 + c] += 0; }), ACCESS,
+          "element 1:", "past the end of the array of 24 bytes");
   OK(impel_for(i, 6, (x), impel_sum_of(total), { total += x[i]; }));
   EXPECT_EQ(total, 21);
 }

@@ -81,6 +81,9 @@ template <class T> __forceinline__ T impel_load(const void *from) {
 
 template <class To, class From> __forceinline__ To impel_as(const From &from) { return impel_load<To>(&from); }
 
+// A variable whose address is taken stays in memory, where a debugger finds it after its last use.
+inline void impel_keep(const volatile void *) {}
+
 // For a debugger, the translator takes the numbers off the names of members. It leaves these, which kernels use too.
 #ifdef __CUDACC_DEBUG__
 #define data_0m data
