@@ -10,6 +10,17 @@ constexpr int FIRST_SIDE = DIGITS % 2 == 0 || WRITES_FROM_COUNTS ? HOME : SPARE;
 
 INLINE int digit_of(Code code, int pass) { return u8(code >> pass * DIGIT_BITS); }
 
+// Halves are held as they were loaded, and keep their digits between the steps of a pass. Other keys are held as codes.
+constexpr bool ARE_HALVES = is_float<KeyType> && sizeof(Bits) == 2;
+
+// Equal keys have one rank.
+INLINE Code rank_of(Code held) {
+  if constexpr (!ARE_HALVES) return canonical(held);
+  constexpr Code infinity = SIGN_BIT - (Code(1) << (FLOAT_DIGITS<KeyType>)) / 2;
+  const Code size = held & (SIGN_BIT - 1);
+  return size > infinity ? LAST_CODE : (held >= SIGN_BIT) != DESCENDING ? SIGN_BIT - size : SIGN_BIT + size;
+}
+
 struct DigitTile {
   u32 index, begin;
   int length;
@@ -76,7 +87,7 @@ INLINE void count_digits(const radix_parameters &job, u32 first_tile, u32 stride
       for (int k = threadIdx.x; k < tile.length; k += THREADS) to.keys[k] = from.keys[k], to.values[k] = from.values[k];
     }
     held.each([&](Code bits, int) {
-      const Code code = canonical(encode(Bits(bits)));
+      const Code code = rank_of(ARE_HALVES ? bits : encode(Bits(bits)));
 #pragma unroll
       for (int pass = 0; pass < DIGITS; pass++) atomicAdd(&counts[pass][digit_of(code, pass)], 1u);
     });
@@ -132,8 +143,9 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
   u32 position = tile.index == 0 ? start_of_digit(job, pass) : 0;
 
   // The counts go out first, so that later tiles find them once they have ranked their own keys.
-  held.encode_all();
-  shared.ranks.count(held, digits_of);
+  if constexpr (!ARE_HALVES) held.encode_all();
+  const HeldDigits digits = shared.ranks.count(
+      held, [](Code code, int) { return rank_of(code); }, digits_of);
   __syncthreads();
   const BoardColumn column(job, tile.index, pass);
   const bool has_digit = digit < MAX_BUCKETS;
@@ -146,7 +158,8 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
 
   const int same_pass = disguised(pass);
   shared.ranks.place(
-      held, [&](int row) { return digit_of(canonical(held.codes[row]), same_pass); }, shared.stage);
+      held, [&](int row) { return ARE_HALVES ? digits.at(row) : digit_of(rank_of(held.codes[row]), same_pass); },
+      shared.stage);
   if (has_digit && tile.index > 0) {
     position = column.end_before(tile.index);
     column.post_end(position + count);
@@ -158,7 +171,8 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
 #pragma unroll 4
   for (int slot = threadIdx.x; slot < tile.length; slot += THREADS) {
     const Code code = shared.stage.keys[slot];
-    shared.stage.store(to, slot_to_position[digit_of(canonical(code), pass)] + slot, decode(code), slot);
+    shared.stage.store(to, slot_to_position[digit_of(rank_of(code), pass)] + slot,
+                       ARE_HALVES ? Bits(code) : decode(code), slot);
   }
 }
 

@@ -178,17 +178,21 @@ struct StableRanks {
   u32 cursors[WARPS + 1][MAX_BUCKETS]; // the last row is for lanes without a key
 
   template <class DigitsOf> INLINE HeldDigits count(const HeldKeys &held, DigitsOf digits_of) {
+    return count(
+        held, [](Code code, int) { return canonical(code); }, digits_of);
+  }
+
+  template <class Prepare, class DigitsOf>
+  INLINE HeldDigits count(const HeldKeys &held, Prepare prepare, DigitsOf digits_of) {
     u32 *own = cursors[warp_index()];
 #pragma unroll
     for (int k = 0; k < MAX_BUCKETS / WARP; k++) own[k * WARP + lane_index()] = 0;
     __syncwarp();
     HeldDigits digits;
-    held.each_digit([](Code code, int) { return canonical(code); }, digits_of,
-                    [&](int digit, int row, bool is_key) {
-                      atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit : WARPS * MAX_BUCKETS),
-                                1u);
-                      digits.groups[row / ROW_GROUP] += digit << row % ROW_GROUP * DIGIT_BITS;
-                    });
+    held.each_digit(prepare, digits_of, [&](int digit, int row, bool is_key) {
+      atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit : WARPS * MAX_BUCKETS), 1u);
+      digits.groups[row / ROW_GROUP] += digit << row % ROW_GROUP * DIGIT_BITS;
+    });
     return digits;
   }
 
