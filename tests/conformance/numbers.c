@@ -320,7 +320,31 @@ TEST(they_are_fields) {
   EXPECT_EQ(count, 3);
   OK(impel_count(&count, LIST(wave, {I}, {1}, {I}), impel_value(wave, I)));
   EXPECT_EQ(count, 2);
+  wave product;
+  OK(impel_reduce(&product, LIST(wave, {I}, {1 + I}), .op = impel_times));
+  EXPECT(product.amplitude == I - 1);
   REFUSED(impel_sort(LIST(wave, {I})), TYPE, "no built-in order");
+}
+
+TEST(they_are_grouped) {
+  SKIP_IF(getenv("IMPEL_TEST_FEW_TYPES"), "its kernels take long to compile");
+  enum { ROWS = 20000 }; // more ones than a half can count
+  const __int128_t big = (__int128_t)1 << 64;
+  impel_float16 *keys = HOST(impel_float16, ROWS);
+  for (int i = 0; i < ROWS; i++) keys[i] = impel_to_float16((float[]){0.0F, -1.5F, -0.0F, -1.5F}[i % 4]);
+  const impel_range in = PUT(impel_float16, keys, ROWS), groups = ROOM(impel_float16, 2);
+  const impel_range halves = ROOM(impel_float16, 2), z = ROOM(float complex, 2), rows = ROOM(mixed, 2);
+  size_t count;
+  OK(impel_reduce_by_unsorted_key(groups, halves, &count, in, in));
+  EXPECT_LIST(impel_float16, groups, impel_to_float16(-1.5F), {0});
+  EXPECT_LIST(impel_float16, halves, impel_to_float16(-1.5F * ROWS / 2), {0});
+  OK(impel_reduce_by_unsorted_key(groups, z, &count, in, impel_constant(I, ROWS)));
+  EXPECT_LIST(float complex, z, I *ROWS / 2, I * ROWS / 2);
+  mixed *all = HOST(mixed, ROWS);
+  for (int i = 0; i < ROWS; i++) all[i] = (mixed){impel_to_bfloat16(i < 6), big};
+  OK(impel_reduce_by_unsorted_key(groups, rows, &count, in, PUT(mixed, all, ROWS)));
+  EXPECT_LIST(__int128_t, impel_field(rows, amount), big * ROWS / 2, big * ROWS / 2);
+  EXPECT_LIST(impel_bfloat16, impel_field(rows, weight), impel_to_bfloat16(3), impel_to_bfloat16(3));
 }
 
 static void expect_printed(impel_range range, const char *wanted) {
