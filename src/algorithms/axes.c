@@ -73,6 +73,19 @@ static void fold_lines(call *c, view *out, view *in, const function *op, const v
     RUN(c, fold_axis, .out = out, .in = in, .carries = totals, .op = op, .init = init, .cut = cut);
 }
 
+// The extents decide how many passes there are, so a record gets those of short and of long lines.
+static void fold_any_lines(call *c, view *out, view *in, const function *op, const void *init, axis_cut *cut) {
+  static const int64_t lengths[] = {2, 1 << 16, INT64_C(1) << 30};
+  WITH_REHEARSALS (c, in) {
+    const int64_t choice = varied(c, 0, sizeof lengths / sizeof *lengths);
+    axis_cut other = *cut;
+    if (choice > 0)
+      other = (axis_cut){1, lengths[choice - 1], cut->inner > 1 ? 2 : 1, .scans = cut->scans,
+                         .is_exclusive = cut->is_exclusive};
+    fold_lines(c, out, in, op, init, c->is_rehearsal ? &other : cut);
+  }
+}
+
 // The lines of a transposed matrix are best read as the other lines of the matrix itself.
 static view *as_it_lies(call *c, view *in, axis_cut *cut) {
   const grid_layout *places = whole_layout_of(in);
@@ -93,7 +106,7 @@ static void reduce_lines(call *c, view *out, view *in, const function *op, const
     return;
   }
   in = as_it_lies(c, in, cut);
-  fold_lines(c, out, in, op, init, cut);
+  fold_any_lines(c, out, in, op, init, cut);
 }
 
 static bool check_lines(call *c, view *in, const function *op, const void *init, const axis_cut *cut) {
@@ -133,7 +146,7 @@ void scan_along_axis(call *c, const scan_job *whole, axis_cut *cut) {
   if (cut->inner > 1 && in->type->size <= MAX_AXIS_BYTES) {
     cut->scans = true;
     cut->is_exclusive = whole->exclusive;
-    fold_lines(c, out, in, whole->op, whole->init, cut);
+    fold_any_lines(c, out, in, whole->op, whole->init, cut);
     return;
   }
   out = line_by_line(c, out, cut);

@@ -1,6 +1,7 @@
 #include "gpu/engines/engines.h"
 #include "gpu/kernels/grids/jobs.h"
 #include "gpu/runtime/launcher.h"
+#include "gpu/runtime/recording.h"
 
 enum {
   ROW_THREADS = 256,
@@ -42,17 +43,44 @@ int64_t gpu_axis_chunk(const axis_cut *cut, size_t size IMPEL_UNUSED) {
 }
 
 // Returns the units of a block.
-static int bind_rows(program *kernels, const axis_parameters *job, size_t size) {
-  int pack = 1, lanes = 1;
-  while (2 * (size_t)pack * size <= PACK_BYTES && job->length % (2 * pack) == 0) pack *= 2;
-  while (lanes < WARP && 2 * (int64_t)lanes * pack <= job->chunk) lanes *= 2;
+static void bind_operands(program *kernels, const kernel_file *file, const fold_axis_job *job, int threads) {
+  program_begin(kernels, file);
+  bind_view(kernels, "Out", job->out);
+  bind_view(kernels, "In", job->in);
+  bind_function(kernels, "Op", job->op);
+  bind_value(kernels, "Init", job->in->type, job->init);
+  bind_constant(kernels, "THREADS", threads);
+}
+
+static void bind_row_shape(program *kernels, const fold_axis_job *job, int pack, int lanes) {
+  static const kernel_file file = {"grids/fold_rows.cu", {"impel_fold_rows"}};
+  bind_operands(kernels, &file, job, ROW_THREADS);
   bind_constant(kernels, "PACK", pack);
   bind_constant(kernels, "LANES", lanes);
   bind_constant(kernels, "AT_ONCE", ROWS_AT_ONCE);
+}
+
+// A record serves rows of any length.
+static void record_row_shapes(launcher *run, program *kernels, const fold_axis_job *job) {
+  for (int pack = 1; pack == 1 || (size_t)pack * job->in->type->size <= PACK_BYTES; pack *= 2) {
+    for (int lanes = 1; lanes <= WARP; lanes *= 2) {
+      bind_row_shape(kernels, job, pack, lanes);
+      launcher_load(run, kernels);
+    }
+  }
+}
+
+static int bind_rows(program *kernels, const axis_parameters *parameters, const fold_axis_job *job) {
+  int pack = 1, lanes = 1;
+  while (2 * (size_t)pack * job->in->type->size <= PACK_BYTES && parameters->length % (2 * pack) == 0) pack *= 2;
+  while (lanes < WARP && 2 * (int64_t)lanes * pack <= parameters->chunk) lanes *= 2;
+  bind_row_shape(kernels, job, pack, lanes);
   return ROWS_AT_ONCE * ROW_THREADS / lanes;
 }
 
 static int bind_columns(program *kernels, const axis_parameters *parameters, const fold_axis_job *job) {
+  static const kernel_file file = {"grids/fold_columns.cu", {"impel_fold_columns"}};
+  bind_operands(kernels, &file, job, COLUMN_THREADS);
   bind_view(kernels, "Carries", job->carries);
   bind_constant(kernels, "SCANS", job->cut->scans);
   bind_constant(kernels, "EXCLUSIVE", job->cut->is_exclusive);
@@ -61,22 +89,14 @@ static int bind_columns(program *kernels, const axis_parameters *parameters, con
 }
 
 bool gpu_fold_axis(struct work *work, const fold_axis_job *job) {
-  static const kernel_file rows = {"grids/fold_rows.cu", {"impel_fold_rows"}};
-  static const kernel_file columns = {"grids/fold_columns.cu", {"impel_fold_columns"}};
   launcher run;
   if (!launcher_begin(&run, work)) return false;
   const bool has_rows = reduces_rows(job->cut);
   const axis_parameters parameters = units_of(job->cut, job->cut->chunk);
   program kernels;
-  program_begin(&kernels, has_rows ? &rows : &columns);
-  bind_view(&kernels, "Out", job->out);
-  bind_view(&kernels, "In", job->in);
-  bind_function(&kernels, "Op", job->op);
-  bind_value(&kernels, "Init", job->in->type, job->init);
-  const int units =
-      has_rows ? bind_rows(&kernels, &parameters, job->in->type->size) : bind_columns(&kernels, &parameters, job);
+  if (has_rows && run.rehearsal && gpu_is_recording()) record_row_shapes(&run, &kernels, job);
+  const int units = (has_rows ? bind_rows : bind_columns)(&kernels, &parameters, job);
   const launch_shape grid = {divide_up(parameters.units, units), has_rows ? ROW_THREADS : COLUMN_THREADS,
                              .signals = true};
-  bind_constant(&kernels, "THREADS", grid.threads);
   return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, 0, grid, &parameters));
 }

@@ -103,6 +103,17 @@ static bool loop(void) {
   return total == length * (length - 1) / 2;
 }
 
+// The numbers 0, 1, 2 and so on as two rows, and as two columns.
+static bool axes(void) {
+  const size_t count = length / 2;
+  const impel_range in = impel_slice(numbers, 0, 2 * count), largest = room(2);
+  IMPEL_CHECK(impel_copy(numbers, impel_iota(length)));
+  IMPEL_CHECK(impel_reduce(largest, impel_shaped(in, 2, count), .axis = 1, .op = impel_max));
+  const bool rows_are_right = element(largest, 0) == count - 1;
+  IMPEL_CHECK(impel_reduce(largest, impel_shaped(in, count, 2), .axis = 0, .op = impel_max));
+  return rows_are_right && element(largest, 0) == 2 * count - 2;
+}
+
 // These two only move numbers of one size, so they need the same kernel.
 static bool reverse_as(impel_range typed) {
   const impel_range out = impel_alloc_like(typed, length);
@@ -134,6 +145,7 @@ int main(int argc, char **argv) {
                {"table", table},
                {"histogram", histogram},
                {"loop", loop},
+               {"axes", axes},
                {"reverse_integers", reverse_integers},
                {"reverse_floats", reverse_floats}};
   if (argc < 2) return EXIT_FAILURE;

@@ -40,6 +40,7 @@ every_call() {
   IMPEL_RECORD=all.record "$calls" 100
   cp all.record before
   IMPEL_RECORD=all.record "$calls" 300
+  IMPEL_RECORD=all.record "$calls" 20002 axes
   cmp all.record before
 }
 
