@@ -146,7 +146,7 @@ def graph(build: Path, folder: Path, full: bool) -> Row:
     scipy.io.mmwrite(folder / "graph.mtx", edges)
     ours = run(build / "examples/graph", folder / "graph.mtx")
     start = time.perf_counter()
-    depths = scipy.sparse.csgraph.dijkstra(edges, unweighted=True, indices=0)
+    depths = scipy.sparse.csgraph.dijkstra(edges, unweighted=True, indices=[0])[0]
     degrees, ranks, change = np.asarray(edges.sum(axis=1)), np.full(size, 1 / size), 1.0
     while change > 1e-10:
         flow = np.asarray(edges.T @ (ranks / np.maximum(degrees, 1))) + ranks[degrees == 0].sum() / size
