@@ -11,6 +11,9 @@
 // The kernel copies the captures, and a longer array would keep that copy out of registers.
 enum { LONGEST_ARRAY = 4 };
 
+// The kernel holds several more copies of such a body.
+enum { HEAVIEST_BODY = 32768 };
+
 static bool add_pointer(apart_pointers *to, size_t offset, char *address, size_t bytes) {
   if (to->count == MOST_APART || offset % sizeof address != 0) return false;
   to->offsets[to->count] = offset;
@@ -46,7 +49,8 @@ apart_pointers pointers_to_restrict(const function *body) {
   const translation *facts = translate_guarded(body->user, &ignored);
   apart_pointers found = {0};
   const bool gains = facts && facts->has_effects && !facts->has_loops && !facts->looks_up &&
-                     add_pointers(&found, body->user->captures, body->captures, 0) && found.count > 1;
+                     facts->weight <= HEAVIEST_BODY && add_pointers(&found, body->user->captures, body->captures, 0) &&
+                     found.count > 1;
   return gains ? found : (apart_pointers){0};
 }
 

@@ -91,9 +91,9 @@ INLINE bool is_safe(Run run, const i64 (&index)[3], u64 width) {
   return answer;
 }
 
-template <bool is_proven> INLINE Totals run_stretch(Run run, i64 (&index)[3], int steps, int stride, Totals totals) {
-  run.is_proven = is_proven;
-#pragma unroll(is_proven && (MAX_UNROLLED >= UNROLLED || APART > 0) ? UNROLLED : 1)
+template <int unrolled>
+INLINE Totals run_stretch(const Run &run, i64 (&index)[3], int steps, int stride, Totals totals) {
+#pragma unroll(unrolled)
   for (int step = 0; step < steps; step++) {
     totals = merged(run.context, totals, run_at<Body>(run, index));
     index[0] = u64(index[0]) + stride; // in this form the compiler steps each address, and multiplies only once
@@ -138,11 +138,17 @@ INLINE Totals run_box(Context context, const loop_parameters &job, char *const (
   const int steps = int(least<i64>(((job.extent[0] - first - 1) >> job.thread_bits[0]) + 1, job.steps));
   const int stride = 1 << job.thread_bits[0];
   index[0] = job.begin[0] + first;
-  if (!is_safe(plain_run(context), index, u64(steps - 1) * stride))
-    return run_stretch<false>(plain_run(context), index, steps, stride, totals);
-  if constexpr (APART == 0) return run_stretch<true>(plain_run(context), index, steps, stride, totals);
+  Run run = plain_run(context);
+  if (!is_safe(run, index, u64(steps - 1) * stride)) return run_stretch<1>(run, index, steps, stride, totals);
+  run.is_proven = true;
+
+  // With a known stride, what one iteration has read can serve the next.
+  constexpr int USUAL_STRIDE = AXES == 1 ? THREADS : 1;
+  if (APART == 0 || stride != USUAL_STRIDE)
+    return run_stretch<(APART == 0 && MAX_UNROLLED >= UNROLLED ? UNROLLED : 1)>(run, index, steps, stride, totals);
   const ApartCaptures captures(context, apart);
-  return run_stretch<true>({context, &captures}, index, steps, stride, totals);
+  run.captures = &captures;
+  return run_stretch<UNROLLED>(run, index, steps, USUAL_STRIDE, totals);
 }
 
 // The first position from `low` on whose pairs end after `pair`. The lanes probe 32 places at a time.
