@@ -107,6 +107,24 @@ TEST(float_sums_have_the_same_bits_on_any_number_of_threads) {
   }
 }
 
+TEST(float_sums_of_small_integers_are_exact) {
+  box b;
+  EACH_BOX(b, 4 * sizeof(double)) {
+    const size_t lines = b.outer * b.inner;
+    const impel_range digits =
+        owned(impel_clone(place, impel_cast(int, impel_random_uniform(turn, 0, 9, count_of(b)))));
+    const impel_range sums = ROOM(int, lines), found = ROOM(int, lines);
+    OK(impel_reduce(sums, boxed(digits, b), .axis = 1));
+    const impel_range inputs[] = {impel_cast(float, digits), impel_cast(double, digits)};
+    for (int k = 0; k < 2; k++) {
+      const impel_range stored = owned(impel_clone(place, inputs[k])), totals = owned(impel_alloc_like(stored, lines));
+      OK(impel_reduce(totals, boxed(stored, b), .axis = 1));
+      OK(impel_copy(found, impel_cast(int, totals)));
+      EXPECT_ELEMENTS(found, fetched(sums), lines);
+    }
+  }
+}
+
 TEST(an_empty_axis_gives_the_start) {
   const impel_range grid = impel_shaped(ROOM(int, 0), 0, 3), out = ROOM(int, 3);
   OK(impel_reduce(out, grid, .axis = 0, .op = impel_times));

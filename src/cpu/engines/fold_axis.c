@@ -1,6 +1,7 @@
 // Reduces or scans along an axis. A line is the elements that one result depends on, and a slab is the lines that lie
 // side by side. There are three methods, so that each loop that runs is a long one.
 #include "cpu/engines/engines.h"
+#include "cpu/runtime/simd.h"
 #include "cpu/tiles/operators.h"
 #include "cpu/tiles/tiles.h"
 
@@ -126,6 +127,53 @@ static void prefetch_strip(const view *range, int64_t first, size_t count) {
   for (size_t line = 0; line < bytes; line += CACHE_LINE) __builtin_prefetch(range->data + first * range->step + line);
 }
 
+// Floats or doubles.
+typedef struct stored_rows {
+  void *sums;
+  const void *first;
+  size_t size, pitch, width, count; // the count of rows is a multiple of four
+} stored_rows;
+
+// Adds the rows in their order. A core fetches faster from four places at once, and the sums are stored less often.
+#define ADD_ROWS(T, all)                                                                                           \
+  for (size_t k = 0; k < all.count; k += 4) {                                                                      \
+    const T *a = (const T *)all.first + k * all.pitch, *b = a + all.pitch, *c = b + all.pitch, *d = c + all.pitch; \
+    T *sums = all.sums;                                                                                            \
+    _Pragma("omp simd") for (size_t i = 0; i < all.width; i++) sums[i] = sums[i] + a[i] + b[i] + c[i] + d[i];      \
+  }
+
+IMPEL_INLINE void add_rows(const stored_rows all) {
+  if (all.size == sizeof(float)) {
+    ADD_ROWS(float, all)
+  } else {
+    ADD_ROWS(double, all)
+  }
+}
+
+#ifdef __x86_64__
+IMPEL_TARGET_avx2
+#endif
+    static void
+    add_rows_wide(const stored_rows all) {
+  add_rows(all);
+}
+
+// Adds most rows after the first, if they are stored floats. Returns how many.
+static int64_t add_later_rows(const axis_state *state, const unit *own) {
+  const view *in = state->job->in;
+  const size_t size = in->type->size, pitch = (size_t)state->cut.inner, count = (size_t)(own->rows - 1) / 4 * 4;
+  if (state->cut.scans || state->job->op->kind != FUNCTION_PLUS || !view_is_contiguous(in) || count == 0 ||
+      (in->type->kind != IMPEL_KIND_FLOAT && in->type->kind != IMPEL_KIND_DOUBLE) || (uintptr_t)in->data % size != 0)
+    return 0;
+  const stored_rows all = {
+      own->folds.now, in->data + ((size_t)own->first + pitch) * size, size, pitch, own->folds.count, count};
+  if (simd_level() > IMPEL_SIMD_PORTABLE)
+    add_rows_wide(all);
+  else
+    add_rows(all);
+  return (int64_t)count;
+}
+
 static void fold_rows(const axis_state *state, const worker *self, int64_t number) {
   unit own = start_unit(state, self, number);
   for (int64_t row = 0; row < own.rows; row++) {
@@ -137,6 +185,7 @@ static void fold_rows(const axis_state *state, const worker *self, int64_t numbe
     tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
     extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
     if (state->cut.scans) tile_write(&at, state->job->out, scanned(state, &own.folds));
+    if (row == 0) row += add_later_rows(state, &own);
   }
   write_results(state, self, &own);
 }
