@@ -138,9 +138,12 @@ typedef struct stored_rows {
 #define ADD_ROWS(T, all)                                                                                           \
   for (size_t k = 0; k < all.count; k += 4) {                                                                      \
     const T *a = (const T *)all.first + k * all.pitch, *b = a + all.pitch, *c = b + all.pitch, *d = c + all.pitch; \
-    T *sums = all.sums;                                                                                            \
-    _Pragma("omp simd") for (size_t i = 0; i < all.width; i++) sums[i] = sums[i] + a[i] + b[i] + c[i] + d[i];      \
+    T *restrict sums = all.sums;                                                                                   \
+    for (size_t i = 0; i < all.width; i++) sums[i] = sums[i] + a[i] + b[i] + c[i] + d[i];                          \
   }
+
+// The options of shared code vectorise the loop.
+IMPEL_BEGIN_SHARED_CODE
 
 IMPEL_INLINE void add_rows(const stored_rows all) {
   if (all.size == sizeof(float)) {
@@ -150,13 +153,10 @@ IMPEL_INLINE void add_rows(const stored_rows all) {
   }
 }
 
-#ifdef __x86_64__
-IMPEL_TARGET_avx2
-#endif
-    static void
-    add_rows_wide(const stored_rows all) {
-  add_rows(all);
-}
+static void add_rows_portable(const stored_rows all) { add_rows(all); }
+IMPEL_ON_X86(IMPEL_TARGET_avx2) static void add_rows_wide(const stored_rows all) { add_rows(all); }
+
+IMPEL_END_SHARED_CODE
 
 // Adds most rows after the first, if they are stored floats. Returns how many.
 static int64_t add_later_rows(const axis_state *state, const unit *own) {
@@ -170,7 +170,7 @@ static int64_t add_later_rows(const axis_state *state, const unit *own) {
   if (simd_level() > IMPEL_SIMD_PORTABLE)
     add_rows_wide(all);
   else
-    add_rows(all);
+    add_rows_portable(all);
   return (int64_t)count;
 }
 
