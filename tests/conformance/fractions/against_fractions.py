@@ -1,4 +1,4 @@
-"""compare.py PROGRAM host|device: checks the exact sums of sums_of_input.c against fractions, bit for bit."""
+"""against_fractions.py PROGRAM host|device: checks the exact sums of sums_of_input.c against fractions, bit for bit."""
 
 import itertools
 import random
