@@ -145,13 +145,16 @@ IMPEL_API void impel_unit_remove(impel_declaration *declaration);
 static impel_unit impel_this_unit IMPEL_UNUSED;
 
 // Defines the declaration `object` and keeps it known to the library while this code is loaded.
-#define IMPEL_DECLARE(object, ...)                                                                               \
-  __extension__ static impel_declaration object = {                                                              \
-      .char_kind = IMPEL_FACTS_HERE, .file = __FILE__, .line = __LINE__, .unit = &impel_this_unit, __VA_ARGS__}; \
-  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) {                                 \
-    object.char_kind |= IMPEL_FACTS_OF_FILE;                                                                     \
-    impel_unit_add(&object);                                                                                     \
-  }                                                                                                              \
+#define IMPEL_DECLARE(object, ...)                                                                     \
+  __extension__ static impel_declaration object = {.char_kind = IMPEL_FACTS_HERE | IMPEL_FACT_HEADERS, \
+                                                   .file = __FILE__ IMPEL_HEADERS_HERE,                \
+                                                   .line = __LINE__,                                   \
+                                                   .unit = &impel_this_unit,                           \
+                                                   __VA_ARGS__};                                       \
+  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) {                       \
+    object.char_kind |= IMPEL_FACTS_OF_FILE;                                                           \
+    impel_unit_add(&object);                                                                           \
+  }                                                                                                    \
   __attribute__((destructor(101))) static void IMPEL_JOIN(object, _remove)(void) { impel_unit_remove(&object); }
 
 // Between these two, a * b + c is never contracted, so that CPU and GPU round alike.

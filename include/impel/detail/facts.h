@@ -7,19 +7,20 @@
 
 // The lowest byte of a word of facts is the impel_kind of char. These are its other bits.
 enum {
-  IMPEL_FACT_PROBED = 1 << 8,                   // programs that were built with 0.1.0 report only the kind of char
-  IMPEL_FACT_BUILT_IN = 1 << 9,                 // the declaration is part of Impel
-  IMPEL_FACT_LAST_ARGUMENT_FIRST = 1 << 10,     // the order in which a call's arguments are evaluated
-  IMPEL_FACT_TARGET_BEFORE_CALL = 1 << 11,      // a[i] = f() reads i before it calls f
-  IMPEL_FACT_CALL_BEFORE_VARIABLE = 1 << 12,    // x + f() reads x after it calls f
-  IMPEL_FACT_OVERFLOW_WRAPS = 1 << 13,          // -fwrapv, or a compiler that does not optimise
-  IMPEL_FACT_UNSIGNED_BIT_FIELDS = 1 << 14,     // -funsigned-bitfields
-  IMPEL_FACT_BIT_FIELD_TYPES = 1 << 15,         // a bit-field's width is part of its type, as in GCC
-  IMPEL_FACT_PADDING_ALIGNS = 1 << 16,          // a bit-field without a name aligns its struct, as on ARM
-  IMPEL_FACT_MICROSOFT_BIT_FIELDS = 1 << 17,    // -mms-bitfields
-  IMPEL_FACT_FLOAT_CONSTANTS = 1 << 18,         // -fsingle-precision-constant
-  IMPEL_FACT_EXCESS_PRECISION = 1 << 19,        // -mfpmath=387
-  IMPEL_FACT_ENUM_CONSTANTS_ALL_WIDEN = 1 << 20 // if one constant is no int, then none is, as in C23
+  IMPEL_FACT_PROBED = 1 << 8,                    // programs that were built with 0.1.0 report only the kind of char
+  IMPEL_FACT_BUILT_IN = 1 << 9,                  // the declaration is part of Impel
+  IMPEL_FACT_LAST_ARGUMENT_FIRST = 1 << 10,      // the order in which a call's arguments are evaluated
+  IMPEL_FACT_TARGET_BEFORE_CALL = 1 << 11,       // a[i] = f() reads i before it calls f
+  IMPEL_FACT_CALL_BEFORE_VARIABLE = 1 << 12,     // x + f() reads x after it calls f
+  IMPEL_FACT_OVERFLOW_WRAPS = 1 << 13,           // -fwrapv, or a compiler that does not optimise
+  IMPEL_FACT_UNSIGNED_BIT_FIELDS = 1 << 14,      // -funsigned-bitfields
+  IMPEL_FACT_BIT_FIELD_TYPES = 1 << 15,          // a bit-field's width is part of its type, as in GCC
+  IMPEL_FACT_PADDING_ALIGNS = 1 << 16,           // a bit-field without a name aligns its struct, as on ARM
+  IMPEL_FACT_MICROSOFT_BIT_FIELDS = 1 << 17,     // -mms-bitfields
+  IMPEL_FACT_FLOAT_CONSTANTS = 1 << 18,          // -fsingle-precision-constant
+  IMPEL_FACT_EXCESS_PRECISION = 1 << 19,         // -mfpmath=387
+  IMPEL_FACT_ENUM_CONSTANTS_ALL_WIDEN = 1 << 20, // if one constant is no int, then none is, as in C23
+  IMPEL_FACT_HEADERS = 1 << 21                   // IMPEL_HEADERS_HERE follows the file's name
 };
 
 // The top byte is the largest alignment that #pragma pack leaves to a member, or IMPEL_UNPACKED.
@@ -80,6 +81,29 @@ IMPEL_UNUSED static inline uint32_t impel_probe_file(int zero) {
    (sizeof(struct { char narrow : 1; int wide : 1; }) > sizeof(int) ? IMPEL_FACT_MICROSOFT_BIT_FIELDS : 0) | \
    __alignof__(struct { char byte __attribute__((aligned(IMPEL_UNPACKED))); }) << IMPEL_PACK_SHIFT)
 // clang-format on
+
+// The functions that the GNU C library declares only on request.
+#if !defined(__GLIBC__) || defined(__USE_MISC) || defined(__USE_XOPEN)
+#define IMPEL_HAS_BESSEL 1
+#endif
+#if !defined(__GLIBC__) || defined(__USE_XOPEN2K8)
+#define IMPEL_HAS_STRNLEN 1
+#endif
+#if !defined(__GLIBC__) || defined(__USE_GNU)
+#define IMPEL_HAS_SINCOS 1
+#endif
+#if defined(IMPEL_HAS_SINCOS) || __STDC_VERSION__ > 201710L || defined(__STDC_WANT_IEC_60559_FUNCS_EXT__)
+#define IMPEL_HAS_EXP10 1
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 242
+#define IMPEL_HAS_RSQRT 1
+#endif
+#endif
+
+// A file can have its own `abs` only where no header declares the library's. This goes behind another string, and has a
+// macro of each header. Those that are still there by name were not defined.
+#define IMPEL_HEADERS_HERE                                                                                        \
+  "\0" IMPEL_TEXT(FP_ILOGB0 EXIT_FAILURE PRIdMAX _Complex_I _STRING_H _CTYPE_H IMPEL_HAS_BESSEL IMPEL_HAS_STRNLEN \
+                      IMPEL_HAS_SINCOS IMPEL_HAS_EXP10 IMPEL_HAS_RSQRT)
 
 // An expression with the other facts.
 #define IMPEL_FACTS_OF_FILE impel_probe_file(*(volatile int *)&(int){0})

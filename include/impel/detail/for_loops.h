@@ -61,14 +61,14 @@ static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b)
     enum { impel_lanes IMPEL_UNUSED = IMPEL_EACH_ENTRY(IMPEL_PUSHES_PART, entries) false ? 1 : 64 }; \
     static const impel_listed impel_list[] = {IMPEL_EACH_ENTRY(IMPEL_DESCRIBE_PART, entries)}; \
     static impel_for_source impel_source = { \
-        .text = #__VA_ARGS__, \
+        .text = #__VA_ARGS__ IMPEL_HEADERS_HERE, \
         .indices = {IMPEL_EACH(IMPEL_INDEX_NAME, ~, IMPEL_UNWRAP indices_)}, .index_count = IMPEL_COUNT indices_, \
         .listed = impel_list, .listed_count = sizeof impel_list / sizeof *impel_list, \
         .captures = {0, sizeof impel_captured, __alignof__(struct impel_for_captures), IMPEL_KIND_OTHER}, \
         .unit = &impel_this_unit}; \
     impel_for_run impel_run; \
-    impel_for_begin(&impel_run, &impel_source, IMPEL_FACTS_HERE | IMPEL_FACTS_OF_FILE, &impel_captured, \
-                    (const int64_t[]){IMPEL_UNWRAP bounds}, lengths, options); \
+    impel_for_begin(&impel_run, &impel_source, IMPEL_FACTS_HERE | IMPEL_FACT_HEADERS | IMPEL_FACTS_OF_FILE, \
+                    &impel_captured, (const int64_t[]){IMPEL_UNWRAP bounds}, lengths, options); \
     if (impel_run.threads > 0) { \
       _Pragma("omp parallel num_threads(impel_run.threads) if (impel_run.threads > 1)") { \
         impel_for_tile *const impel_own = impel_for_join(impel_run.team, impel_thread_number()); \

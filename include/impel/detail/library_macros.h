@@ -45,6 +45,8 @@
   IMPEL_ASK(strstr(_1,_2)) IMPEL_ASK(strnlen(_1,_2)) IMPEL_ASK(strspn(_1,_2)) IMPEL_ASK(strcspn(_1,_2)) \
   IMPEL_ASK(strpbrk(_1,_2)) IMPEL_ASK(memcpy(_1,_2,_3)) IMPEL_ASK(memmove(_1,_2,_3)) IMPEL_ASK(memset(_1,_2,_3)) \
   IMPEL_ASK(memcmp(_1,_2,_3)) IMPEL_ASK(memchr(_1,_2,_3)) IMPEL_ASK(strncmp(_1,_2,_3)) IMPEL_ASK(strncpy(_1,_2,_3)) \
+  IMPEL_ASK(j0(_1)) IMPEL_ASK(j0f(_1)) IMPEL_ASK(j1(_1)) IMPEL_ASK(j1f(_1)) IMPEL_ASK(y0(_1)) IMPEL_ASK(y0f(_1)) \
+  IMPEL_ASK(y1(_1)) IMPEL_ASK(y1f(_1)) IMPEL_ASK(j0) IMPEL_ASK(j1) IMPEL_ASK(y0) IMPEL_ASK(y1) \
   IMPEL_ASK(char) IMPEL_ASK(short) IMPEL_ASK(int) IMPEL_ASK(long) IMPEL_ASK(signed) IMPEL_ASK(unsigned) \
   IMPEL_ASK(float) IMPEL_ASK(double) IMPEL_ASK(const) IMPEL_ASK(volatile) IMPEL_ASK(bool) IMPEL_ASK(true) \
   IMPEL_ASK(false) IMPEL_ASK(size_t) IMPEL_ASK(ssize_t) IMPEL_ASK(ptrdiff_t) IMPEL_ASK(float_t) IMPEL_ASK(double_t) \

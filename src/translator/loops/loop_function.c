@@ -105,10 +105,11 @@ static void declare_totals(made_loop *loop) {
 static void declare(void *context) {
   made_loop *loop = context;
   const impel_for_source *source = loop->source;
+  const char *headers = loop->facts & IMPEL_FACT_HEADERS ? strchr(source->text, 0) + 1 : "";
   impel_declaration *function = &loop->function;
   *function = (impel_declaration){.form = IMPEL_FORM_EFFECT,
                                   .char_kind = (impel_kind)loop->facts,
-                                  .file = arena_format(&loop->memory, "%s", loop->site->file),
+                                  .file = arena_format(&loop->memory, "%s%c%s", loop->site->file, 0, headers),
                                   .line = loop->site->line,
                                   .unit = &loop->unit,
                                   .next = source->unit->declarations};

@@ -189,6 +189,10 @@ symbol *declare(parser *p, const char *name, symbol_kind kind, expression value)
 
 // These read the item that declares a name, the first time. They return null for what is not shared.
 symbol *find_name(parser *p, const char *name);
+
+// These are in hidden_names.c. The first takes a name that is not shared, and the second one that is.
+void refuse_if_own_function(parser *p, const char *name);
+void refuse_if_hidden_by_macro(parser *p, const char *name);
 c_type *find_tag(parser *p, const char *name, bool is_enum);
 
 // A new, incomplete record, with a tag in `home` unless `tag` is null.

@@ -159,6 +159,7 @@ static expression parse_letter_table(parser *p) {
 static expression parse_name(parser *p) {
   const char *name = advance(p)->text;
   symbol *found = find_name(p, name);
+  if (!found || found == dictionary_get(&p->library.names, name)) refuse_if_own_function(p, name);
   for (size_t i = 0; !found && i < sizeof special_forms / sizeof *special_forms; i++)
     if (strcmp(name, special_forms[i].name) == 0) return special_forms[i].parse(p);
   if (!found) found = find_builtin(p, name);

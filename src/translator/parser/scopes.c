@@ -64,6 +64,7 @@ symbol *find_name(parser *p, const char *name) {
     symbol *found = dictionary_get(&in->names, name);
     has_passed_file |= !found && in == &p->file;
     if (!found) continue;
+    if (in == &p->file) refuse_if_hidden_by_macro(p, name);
     // A file that does not include <math.h> may call a type `log`.
     symbol *measured = has_passed_file && found->kind != SYMBOL_TYPE ? find_measured_type(p, name) : NULL;
     return measured ? measured : found;

@@ -3,6 +3,8 @@
 #include "translator/preprocessor/lines.h"
 #include "translator/preprocessor/preprocessor.h"
 
+#include <ctype.h>
+
 typedef struct reading {
   preprocessor pp;
   const impel_declaration *declaration;
@@ -12,23 +14,105 @@ typedef struct reading {
   const char *kept; // the text or the refusal
 } reading;
 
-// The records are described in <impel/detail/embed.h>.
-static const word *words_of_file(preprocessor *pp, const impel_shared_file *wanted) {
-  const char *found = NULL;
-  uint32_t found_bytes = 0, bytes;
-  for (const char *at = wanted->records; at < wanted->records_end; at += bytes) {
+typedef struct file_text {
+  const char *at, *end;
+} file_text;
+
+// Finds the next copy of a file after `previous`, which starts as {0}. See <impel/detail/embed.h> for the records.
+static bool next_copy(const impel_shared_file *among, const char *wanted, file_text *previous) {
+  uint32_t bytes;
+  for (const char *at = previous->end ? previous->end : among->records; at < among->records_end; at += bytes) {
     const char *file = at, *main_file = file + strlen(file) + 1;
     at = main_file + strlen(main_file) + 1;
     memcpy(&bytes, at, sizeof bytes);
     at += sizeof bytes;
-    if (strcmp(file, pp->file) != 0 || strcmp(main_file, wanted->main_file) != 0) continue;
-    if (found && (bytes != found_bytes || memcmp(at, found, bytes) != 0))
-      refuse_line(pp, "is in one of two different files of that name, each included by a `%.200s`. Rename one.",
-                  main_file);
-    found = at;
-    found_bytes = bytes;
+    if (strcmp(file, wanted) != 0 || strcmp(main_file, among->main_file) != 0) continue;
+    *previous = (file_text){at, at + bytes};
+    return true;
   }
-  return found ? split_into_words(&pp->memory, found, found_bytes) : NULL;
+  return false;
+}
+
+static const word *words_of_file(preprocessor *pp, const impel_shared_file *wanted) {
+  file_text first = {0};
+  if (!next_copy(wanted, pp->file, &first)) return NULL;
+  const size_t bytes = (size_t)(first.end - first.at);
+  for (file_text other = first; next_copy(wanted, pp->file, &other);)
+    if ((size_t)(other.end - other.at) != bytes || memcmp(other.at, first.at, bytes) != 0)
+      refuse_line(pp, "is in one of two different files of that name, each included by a `%.200s`. Rename one.",
+                  wanted->main_file);
+  return split_into_words(&pp->memory, first.at, bytes);
+}
+
+static bool is_name_letter(char letter) { return isalnum((unsigned char)letter) || letter == '_'; }
+
+// Passes blanks, and then `start` if that comes next.
+static bool take_start(file_text *from, const char *start) {
+  while (from->at < from->end && (*from->at == ' ' || *from->at == '\t')) from->at++;
+  const size_t length = strlen(start);
+  if ((size_t)(from->end - from->at) < length || memcmp(from->at, start, length) != 0) return false;
+  from->at += length;
+  return true;
+}
+
+static bool take_name(file_text *from, const char *name) {
+  return take_start(from, name) && (from->at == from->end || !is_name_letter(*from->at));
+}
+
+// Moves behind the # of the next directive, and counts the lines on the way.
+static bool next_directive(file_text *in, int *line) {
+  for (const char *end; (end = *line ? memchr(in->at, '\n', (size_t)(in->end - in->at)) : in->at);) {
+    in->at = end + (++*line > 1);
+    if (take_start(in, "#")) return true;
+  }
+  return false;
+}
+
+bool shared_code_includes(const impel_declaration *user, const char *header) {
+  file_text in = {0};
+  if (!user->shared_file || !next_copy(user->shared_file, user->file, &in)) return false;
+  for (int line = 0; next_directive(&in, &line);)
+    if (take_start(&in, "include") && take_start(&in, "<") && take_name(&in, header)) return true;
+  return false;
+}
+
+// The compiler took the branch of #if that holds line `first`, and so none of the branches beside it.
+static bool may_define(const impel_shared_file *among, const char *file, int first, int last, const char *name) {
+  file_text in = {0};
+  if (!next_copy(among, file, &in)) return false;
+  bool is_defined = false, is_skipped = false;
+  for (int line = 0, depth = 0, depth_defined = 0; next_directive(&in, &line) && line < last;) {
+    if (line <= first) continue;
+    if (take_start(&in, "if")) {
+      depth++;
+    } else if (take_start(&in, "el")) {
+      is_skipped |= depth == 0;
+    } else if (take_start(&in, "endif")) {
+      is_skipped &= depth > 0;
+      depth -= depth > 0;
+    } else if (take_start(&in, "define")) {
+      if (is_skipped || is_defined || !take_name(&in, name)) continue;
+      is_defined = true;
+      depth_defined = depth;
+    } else if (take_start(&in, "undef") && take_name(&in, name)) {
+      is_defined &= is_skipped || depth > depth_defined;
+    }
+  }
+  return is_defined;
+}
+
+static bool lists_macro(const impel_shared_file *file, const char *name) {
+  for (const char *at = file->macro_names; (at = strstr(at, name)); at++)
+    if ((at == file->macro_names || !is_name_letter(at[-1])) && !is_name_letter(at[strlen(name)])) return true;
+  return false;
+}
+
+bool macro_may_hide(const char *name, const impel_declaration *owner, const impel_declaration *user) {
+  const impel_shared_file *files = user->shared_file;
+  if (lists_macro(files, name)) return false;
+  if (strcmp(owner->file, user->file) == 0) return may_define(files, user->file, owner->line, user->line, name);
+  return may_define(files, user->file, 0, user->line, name) ||
+         may_define(files, owner->file, owner->line, INT_MAX, name);
 }
 
 // Compilers differ in which line of a macro's use they call its own. Returns what follows the closing parenthesis.

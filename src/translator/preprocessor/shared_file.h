@@ -10,4 +10,11 @@
 // Or returns null, and sets `*refusal` to sentences that say why. Both texts are in `memory`, which is running.
 const char *shared_file_text(arena *memory, const impel_declaration *declaration, const char **refusal);
 
+// Whether `user` is such code, and includes this standard header by itself.
+bool shared_code_includes(const impel_declaration *user, const char *header);
+
+// Whether a #define of `name` may be in force in the code of `user`, which does not list it, after `owner` shared that
+// name. Only the files that have such code can be searched.
+bool macro_may_hide(const char *name, const impel_declaration *owner, const impel_declaration *user);
+
 #endif

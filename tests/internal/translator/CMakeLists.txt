@@ -32,11 +32,15 @@ target_compile_options(source_layouts PRIVATE -fno-sanitize=alignment)
 target_compile_options(source_compiler_options PRIVATE -DWRAPS -fwrapv
                        $<$<C_COMPILER_ID:GNU>:-funsigned-bitfields -fsingle-precision-constant>)
 
-# One of its functions is refused, so it has no run with --compile.
-add_executable(source_outer_macros language/outer_macros.c)
-target_link_libraries(source_outer_macros PRIVATE impel::impel)
-add_command_test(source_outer_macros COMMAND source_outer_macros LABELS source gpu)
-add_emulated_test(source_outer_macros_emulated COMMAND source_outer_macros LABELS source)
+# Some of their functions are refused, so they have no run with --compile.
+foreach(name hidden_names outer_macros)
+  add_executable(source_${name} language/${name}.c)
+  target_link_libraries(source_${name} PRIVATE impel::impel)
+  add_command_test(source_${name} COMMAND source_${name} LABELS source gpu)
+  add_command_test(source_${name}_simulated COMMAND source_${name} LABELS source ENVIRONMENT IMPEL_DEVICES=sim:1)
+  add_emulated_test(source_${name}_emulated COMMAND source_${name} LABELS source)
+endforeach()
+target_compile_options(source_hidden_names PRIVATE -fno-builtin)
 
 add_subdirectory(generated)
 

@@ -19,6 +19,14 @@ IMPEL_MAP(int, assigns, (record r), { return r.bytes[1]++ + (r.key += 2); });
 IMPEL_MAP(int, writes_through_pointer, (record r), { unsigned char *alias = r.bytes + 1; return ++*alias; });
 IMPEL_MAP(int, lends, (record r), { const int before = key_before_clearing(r, &r); return 10 * before + r.key; });
 IMPEL_MAP(int, reads_huge, (huge h), { return h.key + h.bytes[h.key] + memcmp(h.bytes, h.bytes + 1, 9); });
+IMPEL_MAP(int, copies_volatile, (record r), {
+  volatile record first = r, second;
+  first.key++;
+  second = first;
+  const record copy = second;
+  second.key = 0;
+  return 10 * copy.key + last_of(&copy);
+});
 IMPEL_OP(record, larger, (record a, record b), { return a.key < b.key ? b : a; });
 // clang-format on
 
@@ -34,6 +42,7 @@ int main(int argc, char **argv) {
   check_map(assigns, records, (int[]){3, 5, 7});
   check_map(writes_through_pointer, records, (int[]){1, 2, 3});
   check_map(lends, records, (int[]){10, 20, 30});
+  check_map(copies_volatile, records, (int[]){20, 31, 42});
   check_map(reads, records, (int[]){1, 4, 7});
   static const huge huges[3] = {{.key = 50, .bytes[50] = 1}, {.key = 69995, .bytes[69995] = 2}, {.key = 0}};
   check_map(reads_huge, impel_wrap(huge, huges, 3), (int[]){51, 69997, 0});

@@ -190,10 +190,14 @@ template <class T> struct impel_volatile {
 #pragma unroll(sizeof(T) <= impel_max_unrolled_bytes ? sizeof(T) / sizeof(Unit) : 4)
     for (unsigned long long i = 0; i < sizeof(T) / sizeof(Unit); i++) to[i] = from[i];
   }
-  __forceinline__ T read() const {
+  struct Room {
     T value;
-    copy((Unit *)&value, (const Unit *)object);
-    return value;
+    __forceinline__ Room() {}
+  };
+  // The copy lasts to the end of the expression. Returning a large T itself would take seconds to compile.
+  __forceinline__ T &read(Room &&room = Room()) const {
+    copy((Unit *)&room.value, (const Unit *)object);
+    return room.value;
   }
   __forceinline__ const T &operator=(const T &value) const {
     copy((Unit *)object, (const Unit *)&value);
