@@ -6,6 +6,7 @@
 
 static bool compile_one(const user_function *user, void *count, failure *why) {
   enum { H100 = 90 };
+  if (user->parameters[0] == type_of_kind(IMPEL_KIND_LONG_DOUBLE)) return true; // only the host has this type
   ++*(int *)count;
   return gpu_devices.compile_function(user, H100, why);
 }
