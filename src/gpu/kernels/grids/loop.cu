@@ -195,7 +195,8 @@ template <class F> INLINE Totals run_ragged(Context context, const loop_paramete
   return totals;
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS)
+// Room for only four blocks lets the compiler spend registers on early loads.
+extern "C" __global__ void __launch_bounds__(THREADS, APART > 0 ? 4 : 0)
     impel_loop(const __grid_constant__ Bindings bindings, const loop_parameters job, char *__restrict__ p0,
                char *__restrict__ p1, char *__restrict__ p2, char *__restrict__ p3, char *__restrict__ p4,
                char *__restrict__ p5, char *__restrict__ p6, char *__restrict__ p7) {
