@@ -15,7 +15,7 @@ enum {
 
 static void negate_zeroes(char *element, const impel_type *type) {
   if (type_is_float(type)) type_convert_one(element, type, &(double){-0.0}, type_of_kind(IMPEL_KIND_DOUBLE));
-  for (const field *part = type->fields; part < type->fields + type->field_count; part++)
+  for (const field *part = type->fields; part && part < type->fields + type->field_count; part++)
     for (size_t item = 0; item < part->count; item++)
       negate_zeroes(element + part->offset + item * part->type->size, part->type);
 }

@@ -166,6 +166,7 @@ GENERAL_CASE static impel_status end_any_call(call *c) {
   deliver_scalars(c);
   if (c->queued) queued_call_end(c);
   deliver_new_outputs(c);
+  if (c->queued) queued_call_release(c);
   if (c->blocks) blocks_free(c->blocks);
   if (profiler_listens) profiler_end();
   return call_is_ok(c) ? IMPEL_OK : failure_publish(&c->why, c->name, c->site);

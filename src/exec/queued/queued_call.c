@@ -95,6 +95,9 @@ void queued_call_end(call *c) {
     own.queue->latest_call = position;
     note_footprint(c, position);
   }
-  if (own.batch) batch_end(own.batch, c);
   unlock_queue(own.queue);
+}
+
+void queued_call_release(call *c) {
+  if (c->queued->batch) batch_end(c->queued->batch, c);
 }

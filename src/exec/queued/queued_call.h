@@ -24,4 +24,7 @@ typedef struct queued_call {
 void queued_call_begin(call *c, const impel_queue *handle);
 void queued_call_end(call *c);
 
+// The last step of the call. It hands the call's memory to the jobs that have yet to run.
+void queued_call_release(call *c);
+
 #endif

@@ -169,7 +169,7 @@ const char *passed_type(parser *p, const c_type *type) {
 c_type *passing_bounds(parser *p, c_type *function) {
   if (!p->guards) return function;
   buffer list = {0};
-  for (const c_member *each = function->members; each < function->members + function->member_count; each++)
+  for (const c_member *each = function->members; each && each < function->members + function->member_count; each++)
     buffer_add(&p->memory, &list, ", %s",
                has_bounds(p, each->type) ? passed_type(p, each->type) : parameter_code(&p->memory, each->type));
   function->code = CODE(p, "impel_signature<%s%s>", passed_type(p, function->target), buffer_text(&list));

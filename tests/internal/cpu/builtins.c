@@ -109,6 +109,7 @@ static void test_order(function less, numbers *in) {
 
 static void test_functions(numbers *in) {
   for (function_kind kind = FUNCTION_PLUS; kind <= FUNCTION_EQUAL; kind++) {
+    if (kind == FUNCTION_EXACT_PLUS) continue; // it has no loop of its own
     if (type_is_float(in->type) && kind >= FUNCTION_BIT_AND && kind <= FUNCTION_BIT_XOR) continue;
     note_case("Function %d of %s., at SIMD level %d", (int)kind, in->type->name, (int)simd_level());
     function applied = builtin(kind, in->type);
