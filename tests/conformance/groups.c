@@ -50,7 +50,7 @@ TEST(structs_add_field_by_field) {
     }
     const impel_range source = PUT(sums, in, n), out = ROOM(sums, n);
     OK(impel_reduce(&total, source));
-    EXPECT(memcmp(&total, n > 0 ? &running[n - 1] : &(sums){0}, sizeof total) == 0);
+    EXPECT_ELEMENTS(impel_wrap(sums, &total, 1), n > 0 ? &running[n - 1] : &(sums){0}, 1);
     OK(impel_inclusive_scan(out, source));
     EXPECT_ELEMENTS(out, running, n);
     OK(impel_inclusive_scan(out, source, .keys = PUT(int32_t, keys, n)));
@@ -280,4 +280,25 @@ TEST(empty_bins_hold_the_start) {
   REFUSED(impel_histogram(out, in, 0, 3, .op = impel_max), ARGUMENT, "`.values`");
   REFUSED(impel_histogram(out, in, 0, 3, .values = impel_slice(values, 0, 4)), BOUNDS, "values");
   REFUSED(impel_histogram(ROOM(affine, 3), in, 0, 3, .values = ROOM(affine, 5), .op = then), ARGUMENT, "`.init");
+}
+
+IMPEL_MAP_WITH(uint32_t, residue, (uint32_t groups;), (int64_t i), { return (uint32_t)i % env.groups; });
+IMPEL_MAP(affine, step_of, (int64_t i), { return (affine){2 * (uint32_t)i + 1, (uint32_t)i}; });
+
+// From this length on, a device partitions keys that overflow its tables.
+TEST(many_groups_in_a_long_input) {
+  enum { LENGTH = (1 << 24) + 3 };
+  SKIP_IF(place.kind != IMPEL_PLACE_DEVICE, "only a device partitions");
+  for (uint32_t groups = 30011; groups < LENGTH; groups *= 140) {
+    affine *expected = HOST(affine, groups);
+    for (uint32_t i = 0; i < LENGTH; i++)
+      expected[i % groups] = composed(i < groups ? (affine){1, 0} : expected[i % groups], (affine){2 * i + 1, i});
+    const impel_range keys = ROOM(uint32_t, groups), totals = ROOM(affine, groups);
+    size_t count;
+    OK(impel_reduce_by_unsorted_key(keys, totals, &count, impel_map(impel_bind(residue, groups), impel_iota(LENGTH)),
+                                    impel_map(step_of, impel_iota(LENGTH)), .op = then));
+    EXPECT_EQ(count, groups);
+    EXPECT_ELEMENTS(keys, fetched(impel_cast(uint32_t, impel_iota(groups))), groups);
+    EXPECT_ELEMENTS(totals, expected, groups);
+  }
 }

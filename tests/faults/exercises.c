@@ -162,6 +162,15 @@ static impel_status histogram(workload *data) {
   return impel_histogram(impel_slice(ARRAY(FIRST_OUTPUT), 0, 10), ARRAY(SCRAMBLED), 0, 1 << 29, .on = data->on);
 }
 
+static impel_status weighted_histogram(workload *data) {
+  return impel_histogram(impel_slice(ARRAY(FIRST_OUTPUT), 0, 10), ARRAY(SCRAMBLED), 0, 1 << 29,
+                         .values = ARRAY(INDICES), .on = data->on);
+}
+
+static impel_status distinct(workload *data) {
+  return impel_distinct(OUTPUT(FIRST_OUTPUT), &data->count, ARRAY(INDICES), .on = data->on);
+}
+
 static impel_status join(workload *data) {
   IMPEL_SCOPED impel_range firsts = {0}, seconds = {0};
   size_t count;
@@ -240,7 +249,10 @@ const exercise exercises[] = {
 // clang-format on
 
 // These take hundreds of steps, so they run only when they are named.
-static const exercise long_exercises[] = {{"join", join, false}, {"table_of_strings", table_of_strings, false}};
+static const exercise long_exercises[] = {{"weighted_histogram", weighted_histogram, false},
+                                          {"distinct", distinct, false},
+                                          {"join", join, false},
+                                          {"table_of_strings", table_of_strings, false}};
 
 const exercise *exercise_named(const char *name) {
   for (size_t k = 0; k < COUNT_OF(long_exercises); k++)

@@ -25,10 +25,6 @@ void allow_chunked_grouping(call *c, const grouping *what) {
   allow_chunks(c, in.keys->length, bytes + bytes / SLACK_SHARE);
 }
 
-static rows first_rows(call *c, rows each, int64_t count) {
-  return (rows){view_slice(c, each.keys, 0, count), each.values ? view_slice(c, each.values, 0, count) : NULL};
-}
-
 static rows reduced(call *c, grouping *own, rows in, rows out) {
   own->in = in;
   own->out = out;

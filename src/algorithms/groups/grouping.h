@@ -17,6 +17,10 @@ static inline rows rows_like(call *c, rows model, int64_t length) {
                 model.values ? view_scratch(c, model.values->type, length) : NULL};
 }
 
+static inline rows first_rows(call *c, rows each, int64_t count) {
+  return (rows){view_slice(c, each.keys, 0, count), each.values ? view_slice(c, each.values, 0, count) : NULL};
+}
+
 // Returns a number that the count is not above.
 int64_t reduce_groups(call *c, const grouping *what);
 

@@ -103,7 +103,7 @@ static int64_t fold_stretch(folding *state, const worker *self, int64_t index) {
       const uint32_t known = table.count;
       tile at = tile_of(self, first, part_length(first, own.end, state->tile_length));
       number_keys(&table, groups, tile_read(&at, state->job->keys, worker_buffer(self, state->spare_keys)), at.count);
-      const char *values = tile_read(&at, state->job->values, worker_buffer(self, state->spare_values));
+      const char *values = tile_read(&at, state->totals.terms, worker_buffer(self, state->spare_values));
       if (written + table.count > state->budget) state->gave_up = true;
       if (state->gave_up || has_faulted(self->work)) return 0;
       add_to_groups(&state->totals, self, groups, values, at.count, known, table.count);
@@ -143,7 +143,7 @@ static int64_t count_stretches(const folding *state, int64_t groups, int threads
 static bool plan_folding(folding *state, team *crew, const survey *found) {
   const fold_groups_job *job = state->job;
   const int64_t length = job->keys->length, groups = found->groups;
-  state->in_any_order = job->neutral && type_is_exact(job->op->result);
+  state->in_any_order = job->neutral && type_is_exact(job->op->result) && type_is_exact(job->keys->type);
   state->stretch = parts_needed(length, count_stretches(state, groups, crew->size));
   state->stretch_count = parts_needed(length, state->stretch);
   state->tile_length = least(MOST_KEYS_AT_ONCE, elements_in(TILE_BYTES, job->values->type->size));
@@ -156,9 +156,9 @@ static bool plan_folding(folding *state, team *crew, const survey *found) {
   crew->size = (int)least(crew->size, state->stretch_count);
   state->table_memory = team_reserve(crew, key_table_bytes(&state->table));
   state->spare_keys = team_reserve_spare(crew, job->keys, state->tile_length);
-  state->spare_values = team_reserve_spare(crew, job->values, state->tile_length);
+  group_totals_reserve(&state->totals, crew, job, state->table.capacity, (size_t)state->tile_length);
+  state->spare_values = team_reserve_spare(crew, state->totals.terms, state->tile_length);
   state->row_counts = team_reserve_shared(crew, (size_t)state->stretch_count * sizeof(int64_t));
-  group_totals_reserve(&state->totals, crew, job->op, state->table.capacity, (size_t)state->tile_length);
   return true;
 }
 

@@ -5,7 +5,7 @@
 
 enum {
   SPARE_BYTES = 1024, // for static shared memory and padding
-  MOST_GROUPS = 8192,
+  MOST_SLOTS = 16384,
   FEWEST_SLOTS = 2048,
   ROUND_BYTES = 128, // that a lane holds at once
   SHORTEST_STRETCH = 1 << 14,
@@ -22,12 +22,11 @@ static int bind_table(program *kernels, const fold_groups_job *job, int bytes, i
   const int cell_bytes = owners * (int)((sums_floats ? sizeof(double) : type->size) + !job->neutral);
   const int key_bytes = (int)hashed_bytes(job->keys->type), word = sizeof(uint32_t);
   const int group_bytes = (key_bytes > word ? 2 : 1) * word + word;
-  int groups = 2 * MOST_GROUPS, slots, cells;
-  do {
-    groups /= 2;
-    slots = 2 * groups > FEWEST_SLOTS ? 2 * groups : FEWEST_SLOTS;
-    cells = (bytes - slots * word - groups * group_bytes) / cell_bytes;
-  } while (cells < groups);
+  int slots = MOST_SLOTS;
+  while (slots > FEWEST_SLOTS && slots * word + slots / 2 * (group_bytes + cell_bytes) > bytes) slots /= 2;
+  bytes -= slots * word;
+  const int groups = (int)least(bytes / (group_bytes + cell_bytes), slots - slots / 4);
+  const int cells = (bytes - groups * group_bytes) / cell_bytes;
   bind_constant(kernels, "KEY_BYTES", key_bytes);
   bind_constant(kernels, "GROUPS", groups);
   bind_constant(kernels, "SLOTS", slots);

@@ -86,32 +86,53 @@ template <class T> INLINE void add_atomically(T *total, T value) {
     if (const u32 high = u32(u64(value) >> 32) + (before + low < low)) atomicAdd(halves + 1, high);
 }
 
-// Lanes with the same cell go in their order. All lanes call this.
-template <class T> INLINE void add_to_cell(Context context, Table &table, u32 cell, int copies, bool exists, T value) {
-  if constexpr (ADDS_ATOMICALLY) {
-    if (exists) add_atomically(&table.totals[0][cell], value);
-  } else {
-    int turn = lane_index() >> (__ffs(copies) - 1), turns = WARP >> (__ffs(copies) - 1);
-    if (copies < FEWEST_COPIES_FOR_TURNS) {
-      turn = count_lanes(__match_any_sync(ALL_LANES, exists ? cell : EMPTY) & lanes_below());
-      turns = WARP;
-    }
-    if (!exists) turn = -1;
-    Total &total = table.totals[warp_index()][exists ? cell : 0];
+// Lanes with the same cell fold their values in a tree, in their order, and the first of them adds the result.
+INLINE void add_with_peers(Context context, Table &table, u32 cell, Total value) {
+  const LaneMask peers = __match_any_sync(ALL_LANES, cell);
+  LaneMask later = cell == EMPTY ? 0 : peers & ~lanes_below() << 1;
 #pragma unroll 1
-    for (int now = 0; now < turns; now++) {
-      if (now == turn) {
-        if constexpr (COMMUTES) {
-          total = combine(context, total, value);
-        } else {
-          bool &is_set = table.are_set[warp_index()][cell];
-          total = is_set ? combine(context, total, value) : value;
-          is_set = true;
-        }
+  for (int rank = count_lanes(peers & lanes_below()); ballot(later != 0); rank /= 2) {
+    const Total next = shuffle(value, most(first_lane(later), 0));
+    if (rank % 2 != 0) later = 0;
+    if (later != 0) value = combine(context, value, next);
+    later &= ballot(rank % 2 == 0);
+  }
+  if (cell != EMPTY && first_lane(peers) == lane_index()) {
+    Total &total = table.totals[warp_index()][cell];
+    if constexpr (COMMUTES) {
+      total = combine(context, total, value);
+    } else {
+      bool &is_set = table.are_set[warp_index()][cell];
+      total = is_set ? combine(context, total, value) : value;
+      is_set = true;
+    }
+  }
+  __syncwarp();
+}
+
+// All lanes call this. The cell of a row that does not exist is EMPTY.
+template <bool is_whole, class T>
+INLINE void add_to_cells(Context context, Table &table, const u32 (&cells)[ITEMS], const T (&values)[ITEMS],
+                         int copies) {
+  if constexpr (ADDS_ATOMICALLY) {
+#pragma unroll
+    for (int item = 0; item < ITEMS; item++)
+      if (is_whole || cells[item] != EMPTY) add_atomically(&table.totals[0][cells[item]], values[item]);
+  } else if (COMMUTES && copies >= FEWEST_COPIES_FOR_TURNS) {
+    Total *totals = table.totals[warp_index()];
+#pragma unroll 1
+    for (int first = 0; first < WARP; first += copies) {
+      if ((lane_index() & -copies) == first) {
+#pragma unroll
+        for (int item = 0; item < ITEMS; item++)
+          if (is_whole || cells[item] != EMPTY)
+            totals[cells[item]] = combine(context, totals[cells[item]], values[item]);
       }
       __syncwarp();
-      if (copies < FEWEST_COPIES_FOR_TURNS && !ballot(turn > now)) break;
     }
+  } else {
+#pragma unroll
+    for (int item = 0; item < ITEMS; item++) add_with_peers(context, table, cells[item], values[item]);
   }
 }
 
@@ -127,15 +148,18 @@ INLINE bool fold_round(Context context, Table &table, Round &rows, i64 begin, u3
     misses |= groups[item] == EMPTY;
   }
   if (ballot(misses)) return false;
+  u32 cells[ITEMS];
+  Total terms[ITEMS];
 #pragma unroll
   for (int item = 0; item < ITEMS; item++) {
     const bool exists = rows.has<is_whole>(item);
     if constexpr (EQUAL_KEYS_DIFFER)
       if (exists && position + Round::offset(item) < *(volatile u32 *)&table.firsts[groups[item]])
         atomicMin(&table.firsts[groups[item]], position + Round::offset(item));
-    add_to_cell(context, table, groups[item] * copies + (lane_index() & (copies - 1)), copies, exists,
-                Total(rows.values[item]));
+    cells[item] = exists ? groups[item] * copies + (lane_index() & (copies - 1)) : EMPTY;
+    terms[item] = exists ? Total(rows.values[item]) : Total();
   }
+  add_to_cells<is_whole>(context, table, cells, terms, copies);
   return true;
 }
 

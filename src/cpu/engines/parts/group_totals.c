@@ -2,28 +2,31 @@
 // group, each behind its total so far, so that the operator's own loops can fold them.
 #include "cpu/engines/parts/group_totals.h"
 
-enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 4, SHORTEST_FOLDED_RUN = 16 };
+enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 8, SHORTEST_FOLDED_RUN = 16 };
 
 // False if a number does not fit a word.
 static bool list_parts(group_totals *plan, const impel_type *type, size_t offset) {
-  for (const field *each = type->fields; each < type->fields + type->field_count; each++)
+  for (const field *each = type->fields; each && each < type->fields + type->field_count; each++)
     for (size_t item = 0; item < each->count; item++)
       if (!list_parts(plan, each->type, offset + each->offset + item * each->type->size)) return false;
   if (type->field_count > 0) return true;
   if (type->size > WORD || type->kind == IMPEL_KIND_BOOL || type_is_half(type)) return false;
-  plan->parts[plan->part_count++] = (summed_part){type, offset, plan->total_bytes / WORD, 1};
+  summed_part *last = plan->part_count > 0 ? &plan->parts[plan->part_count - 1] : NULL;
+  if (last && last->type == type && last->count < MOST_IN_A_PART && last->offset + last->count * type->size == offset)
+    last->count++;
+  else
+    plan->parts[plan->part_count++] = (summed_part){type, offset, plan->total_bytes / WORD, 1};
   plan->total_bytes += WORD;
-  for (; plan->part_count > 1; plan->part_count--) {
-    summed_part *last = &plan->parts[plan->part_count - 1], *before = last - 1;
-    if (before->type != type || before->count != last->count || last->count == MOST_IN_A_PART ||
-        before->offset + before->count * type->size != last->offset)
-      break;
-    before->count *= 2;
-  }
   return true;
 }
 
-void group_totals_reserve(group_totals *plan, team *crew, const function *op, size_t groups, size_t most_at_once) {
+void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job *job, size_t groups,
+                          size_t most_at_once) {
+  const function *op = job->op;
+  const view *values = job->values;
+  const bool widens = op->kind == FUNCTION_PLUS && op->result->kind == IMPEL_KIND_INT64 &&
+                      values->kind == VIEW_CONVERT && values->children[0]->type->kind == IMPEL_KIND_INT32;
+  plan->terms = widens ? values->children[0] : values;
   plan->with = operation_of(crew->work, op);
   plan->part_count = 0;
   plan->total_bytes = 0;
@@ -43,27 +46,41 @@ typedef struct summing {
   size_t count;
 } summing;
 
-#define DEFINE_SUMS(name, T, Total, zero)                                                              \
-  IMPEL_INLINE void add_##name##_by(summing rows, size_t width) {                                      \
-    for (size_t i = 0; i < rows.count; i++) {                                                          \
-      Total *total = (Total *)(rows.totals + rows.groups[i] * rows.total_step);                        \
-      T terms[MOST_IN_A_PART];                                                                         \
-      memcpy(terms, rows.values + i * rows.value_step, width * sizeof(T));                             \
-      _Pragma("GCC unroll 4") for (size_t k = 0; k < width; k++) total[k] += terms[k];                 \
-    }                                                                                                  \
-  }                                                                                                    \
-  static void add_##name(summing rows, size_t width, size_t known, size_t met) {                       \
-    for (size_t group = known; group < met; group++)                                                   \
-      for (size_t k = 0; k < width; k++) ((Total *)(rows.totals + group * rows.total_step))[k] = zero; \
-    if (width == 1) add_##name##_by(rows, 1);                                                          \
-    if (width == 2) add_##name##_by(rows, 2);                                                          \
-    if (width == MOST_IN_A_PART) add_##name##_by(rows, MOST_IN_A_PART);                                \
-  }                                                                                                    \
-  static void write_##name(summing rows, size_t width) {                                               \
-    for (size_t i = 0; i < rows.count; i++)                                                            \
-      for (size_t k = 0; k < width; k++)                                                               \
-        memcpy(rows.values + i * rows.value_step + k * sizeof(T),                                      \
-               &(T){(T)((Total *)(rows.totals + i * rows.total_step))[k]}, sizeof(T));                 \
+// Each width gets a loop of its own, and so does a value that is one number.
+#define DEFINE_SUMS(name, T, Total, zero)                                                                             \
+  IMPEL_INLINE void add_##name##_by(summing rows, size_t width) {                                                     \
+    for (size_t i = 0; i < rows.count; i++) {                                                                         \
+      Total *total = (Total *)(rows.totals + rows.groups[i] * rows.total_step);                                       \
+      const char *terms = rows.values + i * rows.value_step;                                                          \
+      Total sums[MOST_IN_A_PART];                                                                                     \
+      _Pragma("GCC unroll 8") for (size_t k = 0; k < width; k++) {                                                    \
+        T term;                                                                                                       \
+        memcpy(&term, terms + k * sizeof term, sizeof term);                                                          \
+        sums[k] = total[k] + term;                                                                                    \
+      }                                                                                                               \
+      _Pragma("GCC unroll 8") for (size_t k = 0; k < width; k++) total[k] = sums[k];                                  \
+    }                                                                                                                 \
+  }                                                                                                                   \
+  static void add_##name(summing rows, size_t width, size_t known, size_t met) {                                      \
+    for (size_t group = known; group < met; group++)                                                                  \
+      for (size_t k = 0; k < width; k++) ((Total *)(rows.totals + group * rows.total_step))[k] = zero;                \
+    switch (rows.value_step == sizeof(T) ? 0 : width) {                                                               \
+    case 0: add_##name##_by((summing){rows.totals, rows.values, WORD, sizeof(T), rows.groups, rows.count}, 1); break; \
+    case 1: add_##name##_by(rows, 1); break;                                                                          \
+    case 2: add_##name##_by(rows, 2); break;                                                                          \
+    case 3: add_##name##_by(rows, 3); break;                                                                          \
+    case 4: add_##name##_by(rows, 4); break;                                                                          \
+    case 5: add_##name##_by(rows, 5); break;                                                                          \
+    case 6: add_##name##_by(rows, 6); break;                                                                          \
+    case 7: add_##name##_by(rows, 7); break;                                                                          \
+    default: add_##name##_by(rows, MOST_IN_A_PART);                                                                   \
+    }                                                                                                                 \
+  }                                                                                                                   \
+  static void write_##name(summing rows, size_t width) {                                                              \
+    for (size_t i = 0; i < rows.count; i++)                                                                           \
+      for (size_t k = 0; k < width; k++)                                                                              \
+        memcpy(rows.values + i * rows.value_step + k * sizeof(T),                                                     \
+               &(T){(T)((Total *)(rows.totals + i * rows.total_step))[k]}, sizeof(T));                                \
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -128,8 +145,20 @@ static void fold_lined_up(const group_totals *plan, const worker *self, const ui
   }
 }
 
+// A pass of its own would wait for memory with nothing else to do.
+static void add_widened(uint64_t *totals, const uint32_t *groups, const int32_t *terms, size_t count) {
+#pragma GCC unroll 2
+  for (size_t i = 0; i < count; i++) totals[groups[i]] += (uint64_t)terms[i];
+}
+
 void add_to_groups(const group_totals *plan, const worker *self, const uint32_t *groups, const char *values,
                    size_t count, uint32_t known, uint32_t met) {
+  if (plan->terms->type->size < plan->with.size) {
+    uint64_t *totals = worker_buffer(self, plan->totals);
+    memset(totals + known, 0, (met - known) * sizeof *totals);
+    add_widened(totals, groups, (const int32_t *)values, count);
+    return;
+  }
   if (plan->part_count == 0) fold_lined_up(plan, self, groups, values, count, known, met);
   for (const summed_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
     BY_TYPE(add, part->type)(summing_of(plan, self, part, values, groups, count), part->count, known, met);

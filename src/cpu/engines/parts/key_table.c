@@ -23,10 +23,12 @@ void key_table_clear(key_table *table, void *memory) {
   table->slots = memset(memory, 0, sizeof(key_slot) << table->slot_bits);
   table->codes = (uint64_t *)(table->slots + ((size_t)1 << table->slot_bits));
   table->keys = (char *)(table->codes + table->capacity);
+  table->slots[0].tag = 1; // so no free slot has the tag of a key whose home it is
   table->count = 0;
 }
 
-// One multiplication would crowd the keys of some arithmetic progressions together.
+// One multiplication would crowd the keys of some arithmetic progressions together. The home of 0 is slot 0, and
+// that of 1 is not.
 IMPEL_INLINE size_t home_of(uint64_t code, int shift) {
   const __uint128_t product = (__uint128_t)code * 0xd6e8feb86659fd93U;
   return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15U >> shift;
@@ -44,24 +46,36 @@ __attribute__((noinline)) static uint32_t find_or_add(key_table *table, size_t a
   return table->count - 1;
 }
 
-IMPEL_INLINE void number_codes(key_table *table, uint32_t *restrict numbers, const char *codes, uint32_t code_bytes,
-                               bool is_wide, const char *keys, size_t count) {
+typedef struct coded_keys {
+  const char *keys, *codes;
+  uint32_t code_bytes;
+  bool is_wide; // the tag is not the whole code
+} coded_keys;
+
+IMPEL_INLINE void number_some(key_table *table, uint32_t *restrict numbers, coded_keys from, size_t begin, size_t end,
+                              bool prefetches) {
   const key_slot *slots = table->slots;
   const uint64_t *known = table->codes;
   const int shift = 64 - table->slot_bits;
-  const size_t ahead = table->slot_bits > CACHED_SLOT_BITS && count > PREFETCH_DISTANCE ? count - PREFETCH_DISTANCE : 0;
-  for (size_t i = 0; i < count; i++) {
-    if (i < ahead)
-      __builtin_prefetch(slots +
-                         home_of(impel_load_bits(codes + (i + PREFETCH_DISTANCE) * code_bytes, code_bytes), shift));
-    const uint64_t code = impel_load_bits(codes + i * code_bytes, code_bytes);
+  const uint32_t size = from.code_bytes;
+#pragma GCC unroll 2
+  for (size_t i = begin; i < end; i++) {
+    if (prefetches)
+      __builtin_prefetch(slots + home_of(impel_load_bits(from.codes + (i + PREFETCH_DISTANCE) * size, size), shift));
+    const uint64_t code = impel_load_bits(from.codes + i * size, size);
     const size_t home = home_of(code, shift);
-    const key_slot slot = slots[home];
-    if (__builtin_expect(slot.tag == (uint32_t)code && slot.next != 0 && (!is_wide || known[slot.next - 1] == code), 1))
-      numbers[i] = slot.next - 1;
-    else
-      numbers[i] = find_or_add(table, home, code, keys + i * table->type->size, is_wide);
+    const uint32_t number = slots[home].next - 1;
+    const bool is_there = from.is_wide ? number != UINT32_MAX && known[number] == code : slots[home].tag == code;
+    numbers[i] = __builtin_expect(is_there, true)
+                     ? number
+                     : find_or_add(table, home, code, from.keys + i * table->type->size, from.is_wide);
   }
+}
+
+IMPEL_INLINE void number_codes(key_table *table, uint32_t *numbers, coded_keys from, size_t count) {
+  const size_t ahead = table->slot_bits > CACHED_SLOT_BITS && count > PREFETCH_DISTANCE ? count - PREFETCH_DISTANCE : 0;
+  number_some(table, numbers, from, 0, ahead, true);
+  number_some(table, numbers, from, ahead, count, false);
 }
 
 static bool has_bools(const impel_type *type) {
@@ -75,13 +89,13 @@ void number_keys(key_table *table, uint32_t *numbers, const char *keys, size_t c
   const impel_type *type = table->type;
   const size_t bytes = hashed_bytes(type);
   switch (bytes == type->size && type_is_exact(type) && !has_bools(type) ? bytes : 0) {
-  case 1: number_codes(table, numbers, keys, 1, false, keys, count); return;
-  case 2: number_codes(table, numbers, keys, 2, false, keys, count); return;
-  case 4: number_codes(table, numbers, keys, 4, false, keys, count); return;
-  case 8: number_codes(table, numbers, keys, 8, true, keys, count); return;
+  case 1: number_codes(table, numbers, (coded_keys){keys, keys, 1, false}, count); return;
+  case 2: number_codes(table, numbers, (coded_keys){keys, keys, 2, false}, count); return;
+  case 4: number_codes(table, numbers, (coded_keys){keys, keys, 4, false}, count); return;
+  case 8: number_codes(table, numbers, (coded_keys){keys, keys, 8, true}, count); return;
   default: break;
   }
   uint64_t codes[MOST_KEYS_AT_ONCE];
   hash_keys(codes, type, keys, count);
-  number_codes(table, numbers, (const char *)codes, sizeof *codes, bytes > sizeof(uint32_t), keys, count);
+  number_codes(table, numbers, (coded_keys){keys, (const char *)codes, sizeof *codes, bytes > sizeof(uint32_t)}, count);
 }
