@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_AXES_H
 #define IMPEL_ALGORITHMS_AXES_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // Where the axis lies in the shape of an argument. It is null after a failure.
 axis_cut *open_axis(call *c, const view *in);

@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_EXACT_SUM_H
 #define IMPEL_ALGORITHMS_EXACT_SUM_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 static inline bool sums_exactly(const call *c) {
   return CALL_HAS(c, OP) && c->options->op.builtin == IMPEL_BUILTIN_EXACT_PLUS;

@@ -1,4 +1,4 @@
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "checking/preconditions/preconditions.h"
 
 static impel_status end_with_first_true(call *c, view *position, view *flags) {

@@ -1,5 +1,5 @@
-#include "algorithms/compare.h"
 #include "algorithms/groups/chunked_grouping.h"
+#include "algorithms/parts/compare.h"
 #include "checking/collisions.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 // Loops in place. A GPU runs one like any other job. The CPU lends it to the caller's threads, and the call stays open.
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "core/loop_plan.h"
 #include "range/range.h"
 #include "translator/loops/loop_function.h"

@@ -1,4 +1,4 @@
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "checking/preconditions/preconditions.h"
 
 static bool start_on_sorted(call *c, view *first, view *second, const function *less) {

@@ -1,6 +1,6 @@
 #include "algorithms/rearrange.h"
 
-#include "algorithms/stored.h"
+#include "algorithms/parts/stored.h"
 #include "checking/collisions.h"
 
 impel_status(impel_gather)(const impel_range *out, const impel_range *source, const impel_range *indices,

@@ -1,7 +1,7 @@
 #ifndef IMPEL_ALGORITHMS_REARRANGE_H
 #define IMPEL_ALGORITHMS_REARRANGE_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // The elements in the random order that `seed` stands for.
 view *shuffled(call *c, view *range, uint64_t seed);

@@ -1,6 +1,6 @@
 #include "algorithms/axes.h"
-#include "algorithms/compare.h"
 #include "algorithms/exact_sum.h"
+#include "algorithms/parts/compare.h"
 #include "algorithms/segments.h"
 #include "checking/preconditions/preconditions.h"
 

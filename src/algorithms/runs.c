@@ -1,6 +1,6 @@
 // Runs of equal neighbours.
-#include "algorithms/compare.h"
-#include "algorithms/stored.h"
+#include "algorithms/parts/compare.h"
+#include "algorithms/parts/stored.h"
 
 impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in, const impel_options *options) {
   call c;

@@ -1,5 +1,5 @@
 #include "algorithms/axes.h"
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "algorithms/segments.h"
 #include "checking/collisions.h"
 #include "checking/preconditions/preconditions.h"

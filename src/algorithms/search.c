@@ -1,4 +1,4 @@
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "checking/preconditions/preconditions.h"
 
 typedef enum question { LOWER_BOUND, UPPER_BOUND, IS_PRESENT } question;

@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_SEGMENTS_H
 #define IMPEL_ALGORITHMS_SEGMENTS_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // The offsets as int64_t, or null without the option.
 view *open_offsets(call *c);

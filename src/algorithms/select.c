@@ -1,5 +1,5 @@
-#include "algorithms/compare.h"
-#include "algorithms/stored.h"
+#include "algorithms/parts/compare.h"
+#include "algorithms/parts/stored.h"
 
 IMPEL_MAP(bool, is_true, (bool flag), { return flag; });
 

@@ -1,4 +1,4 @@
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 
 // The function is the argument before the inputs.
 static view *open_mapped(call *c, const impel_function *given, const impel_range *inputs, size_t count,

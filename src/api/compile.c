@@ -1,4 +1,4 @@
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "translator/units.h"
 
 static bool compile_one(const user_function *user, void *compute_capability, failure *why) {

@@ -1,5 +1,5 @@
 // Host code's access to the elements of a range.
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "exec/queued/hazards.h"
 #include "range/range.h"
 

@@ -1,5 +1,5 @@
 // Making, freeing and waiting for queues, and their events.
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "exec/queued/hazards.h"
 
 static impel_status make_queue(call *c, impel_queue **queue, impel_place place, void *const *stream) {

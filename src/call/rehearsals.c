@@ -1,6 +1,6 @@
 #include "call/rehearsals.h"
 
-#include "core/threads.h"
+#include "core/process/threads.h"
 
 #include <stdatomic.h>
 

@@ -1,5 +1,5 @@
 // At exit, IMPEL_CHECK=full lists the arrays that were never freed, those of one line and place together.
-#include "core/checking.h"
+#include "core/process/checking.h"
 #include "memory/allocations.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // Ranges as tensors.
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "dlpack/codes.h"
 #include "exec/queued/hazards.h"
 #include "range/range.h"

@@ -1,15 +1,15 @@
 #include "checking/guards/answers.h"
 #include "gpu/engines/engines.h"
 #include "gpu/jit/supply.h"
-#include "gpu/runtime/foreign_memory.h"
+#include "gpu/memory/foreign_memory.h"
+#include "gpu/memory/host_memory.h"
+#include "gpu/memory/pool.h"
+#include "gpu/memory/transfer.h"
 #include "gpu/runtime/graphs.h"
-#include "gpu/runtime/host_memory.h"
-#include "gpu/runtime/pool.h"
 #include "gpu/runtime/queue.h"
 #include "gpu/runtime/recording.h"
 #include "gpu/runtime/rehearsal.h"
 #include "gpu/runtime/stream.h"
-#include "gpu/runtime/transfer.h"
 
 // The driver is not started unless there are kernels to run.
 static int count_devices(failure *why) {

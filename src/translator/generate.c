@@ -1,6 +1,6 @@
 #include "translator/generate.h"
 
-#include "core/debugging.h"
+#include "core/process/debugging.h"
 #include "translator/guards/markers.h"
 #include "translator/own_names.h"
 #include "translator/parser/access.h"

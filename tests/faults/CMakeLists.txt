@@ -56,7 +56,7 @@ remove_label(asan faults.sweep.host faults.fork_after_use.host faults.fork_after
 add_host_fault(fork_before_devices.simulated COMMAND fault_scenarios fork_before_devices device ENVIRONMENT IMPEL_DEVICES=sim:2)
 add_emulated_fault(fork_before_devices.emulated COMMAND fault_scenarios fork_before_devices device ENVIRONMENT ${threads})
 # A region anywhere else would hang after a fork, and run under other floating-point modes.
-add_command_test(faults.one_parallel_region COMMAND sh -c "test \"$(grep -rl 'omp parallel' .)\" = ./core/threads.c" LABELS faults)
+add_command_test(faults.one_parallel_region COMMAND sh -c "test \"$(grep -rl 'omp parallel' .)\" = ./core/process/threads.c" LABELS faults)
 set_tests_properties(faults.one_parallel_region PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
 add_on_each_place(dlclose fault_unload)
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=[a-z,]*(address|thread)")

@@ -1,7 +1,7 @@
-#include "algorithms/compare.h"
 #include "algorithms/exact_sum.h"
 #include "algorithms/groups/chunked_grouping.h"
-#include "algorithms/stored.h"
+#include "algorithms/parts/compare.h"
+#include "algorithms/parts/stored.h"
 #include "checking/preconditions/preconditions.h"
 
 static void check_rooms(call *c, const grouping *what, int64_t most) {

@@ -1,9 +1,9 @@
 // Keys in any order are sorted, and then reduced as runs. Where they repeat, hash tables first make the rows fewer.
 #include "algorithms/groups/grouping.h"
 
-#include "algorithms/compare.h"
 #include "algorithms/exact_sum.h"
 #include "algorithms/groups/shortening.h"
+#include "algorithms/parts/compare.h"
 #include "checking/preconditions/preconditions.h"
 
 static rows sorted_rows(call *c, const grouping *what) {

@@ -6,7 +6,7 @@
 // failure or a fault leaves it as it was.
 #include "algorithms/sort/low_memory_sort.h"
 
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "algorithms/rearrange.h"
 #include "algorithms/segments.h"
 

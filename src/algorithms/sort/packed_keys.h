@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_SORT_PACKED_KEYS_H
 #define IMPEL_ALGORITHMS_SORT_PACKED_KEYS_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // Whether it is such a struct, and as large as its number.
 bool type_packs(const impel_type *type);

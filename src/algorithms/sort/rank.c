@@ -2,9 +2,9 @@
 // enclose those ranks, and only what lies between the two is sorted. If they miss, or ties swell it, everything is.
 #include "algorithms/sort/rank.h"
 
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
+#include "algorithms/parts/stored.h"
 #include "algorithms/rearrange.h"
-#include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
 
 #include <math.h>

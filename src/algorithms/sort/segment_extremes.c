@@ -1,5 +1,5 @@
 // The position of the smallest or the largest element of each segment.
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "algorithms/segments.h"
 #include "algorithms/sort/sort.h"
 #include "call/entry/ordinary.h"

@@ -2,10 +2,10 @@
 #include "algorithms/sort/sort.h"
 
 #include "algorithms/axes.h"
+#include "algorithms/parts/stored.h"
 #include "algorithms/segments.h"
 #include "algorithms/sort/packed_keys.h"
 #include "algorithms/sort/string_sort.h"
-#include "algorithms/stored.h"
 #include "checking/preconditions/preconditions.h"
 
 enum { SHORTEST_PACKED = 1024 };

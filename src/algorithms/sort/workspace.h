@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_SORT_WORKSPACE_H
 #define IMPEL_ALGORITHMS_SORT_WORKSPACE_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 typedef struct workspace {
   char *memory;

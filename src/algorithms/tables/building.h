@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_TABLES_BUILDING_H
 #define IMPEL_ALGORITHMS_TABLES_BUILDING_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "call/keys/lookup.h"
 
 // Gives one of a table's arrays room for `bytes`, which is not 0, with its first `kept` bytes as they were.

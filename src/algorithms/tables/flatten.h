@@ -2,7 +2,7 @@
 #ifndef IMPEL_ALGORITHMS_TABLES_FLATTEN_H
 #define IMPEL_ALGORITHMS_TABLES_FLATTEN_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 #define BYTE_TYPE type_of_kind(IMPEL_KIND_UINT8)
 

@@ -1,6 +1,6 @@
 // A join finds, for each row of the first input, a stretch of matching rows in a list of the second's. It then expands
 // the stretches into pairs, with equal work for each pair.
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 #include "algorithms/sort/sort.h"
 #include "algorithms/tables/building.h"
 #include "algorithms/tables/flatten.h"

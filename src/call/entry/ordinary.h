@@ -7,8 +7,8 @@
 #define IMPEL_CALL_ENTRY_ORDINARY_H
 
 #include "call/views.h"
-#include "core/checking.h"
-#include "core/profiler.h"
+#include "core/process/checking.h"
+#include "core/process/profiler.h"
 #include "exec/queued/busy.h"
 #include "memory/slots.h"
 #include "range/range.h"

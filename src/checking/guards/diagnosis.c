@@ -1,7 +1,7 @@
 #include "checking/guards/diagnosis.h"
 
 #include "checking/guards/answers.h"
-#include "gpu/runtime/pool.h"
+#include "gpu/memory/pool.h"
 #include "memory/allocations.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "checking/guards/region_cache.h"
 
-#include "gpu/runtime/foreign_memory.h"
+#include "gpu/memory/foreign_memory.h"
 #include "memory/allocations.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "checking/guards/regions.h"
 
-#include "gpu/runtime/foreign_memory.h"
-#include "gpu/runtime/pool.h"
+#include "gpu/memory/foreign_memory.h"
+#include "gpu/memory/pool.h"
 #include "memory/allocations.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // Whether an operator is associative: (a op b) op c against a op (b op c), for some neighbours a, b and c. Elements
 // that are not neighbours, or lie in different parts, never meet in the work, so they do not meet here.
-#include "algorithms/print.h"
+#include "algorithms/parts/print.h"
 #include "checking/preconditions/samples.h"
 
 #include <math.h>

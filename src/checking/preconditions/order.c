@@ -1,6 +1,6 @@
 // Whether a comparator is a strict weak order, and whether a range is sorted by it.
-#include "algorithms/compare.h"
-#include "algorithms/print.h"
+#include "algorithms/parts/compare.h"
+#include "algorithms/parts/print.h"
 #include "checking/preconditions/samples.h"
 
 enum {

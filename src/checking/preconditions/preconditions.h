@@ -3,7 +3,7 @@
 #ifndef IMPEL_CHECKING_PRECONDITIONS_PRECONDITIONS_H
 #define IMPEL_CHECKING_PRECONDITIONS_PRECONDITIONS_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // The parts of a range whose elements meet each other: its segments, its runs, or with neither the whole range.
 typedef struct parts {

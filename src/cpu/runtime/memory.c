@@ -1,6 +1,6 @@
 #include "cpu/runtime/memory.h"
 
-#include "core/cgroup.h"
+#include "core/process/cgroup.h"
 #include "cpu/runtime/simd.h"
 #include "memory/allocators.h"
 #include "memory/usage.h"

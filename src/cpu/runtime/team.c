@@ -1,6 +1,6 @@
 #include "cpu/runtime/team.h"
 
-#include "core/threads.h"
+#include "core/process/threads.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/runtime/memory.h"
 #include "cpu/runtime/stream.h"

@@ -4,7 +4,7 @@
 #include "call/operands.h"
 #include "call/staging.h"
 #include "call/views.h"
-#include "core/threads.h"
+#include "core/process/threads.h"
 
 #include <pthread.h>
 #include <string.h>

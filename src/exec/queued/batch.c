@@ -1,6 +1,6 @@
 #include "exec/queued/batch.h"
 
-#include "core/threads.h"
+#include "core/process/threads.h"
 #include "exec/queued/limit.h"
 
 typedef struct kept_job {

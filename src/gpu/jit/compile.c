@@ -1,6 +1,6 @@
 #include "gpu/jit/compile.h"
 
-#include "core/debugging.h"
+#include "core/process/debugging.h"
 #include "gpu/jit/bindings.h"
 #include "gpu/jit/embedded.h"
 #include "gpu/jit/recipe.h"

@@ -3,7 +3,7 @@
 #ifndef IMPEL_GPU_JIT_PROGRAM_H
 #define IMPEL_GPU_JIT_PROGRAM_H
 
-#include "core/checking.h"
+#include "core/process/checking.h"
 #include "gpu/cuda/driver.h"
 #include "gpu/kernels/protocol.h"
 #include "range/view.h"

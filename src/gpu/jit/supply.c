@@ -1,6 +1,6 @@
 #include "gpu/jit/supply.h"
 
-#include "core/debugging.h"
+#include "core/process/debugging.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/recipe.h"
 

@@ -3,7 +3,7 @@
 #include "checking/guards/guard.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/modules.h"
-#include "gpu/runtime/pool.h"
+#include "gpu/memory/pool.h"
 #include "gpu/runtime/queued_stream.h"
 #include "gpu/runtime/recording.h"
 #include "gpu/runtime/rehearsal.h"

@@ -1,6 +1,6 @@
 #include "gpu/runtime/queued_stream.h"
 
-#include "gpu/runtime/pool.h"
+#include "gpu/memory/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

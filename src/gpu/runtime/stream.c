@@ -1,6 +1,6 @@
 #include "gpu/runtime/stream.h"
 
-#include "gpu/runtime/pool.h"
+#include "gpu/memory/pool.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // Gives each declared name its meaning: a type, a variable, a constant table or a function.
-#include "core/debugging.h"
+#include "core/process/debugging.h"
 #include "translator/guards/hoisting.h"
 #include "translator/parser/operators.h"
 

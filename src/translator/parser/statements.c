@@ -1,6 +1,6 @@
 // Statements and function bodies. Before each statement stands IMPEL_STOP, which returns once the thread has met a
 // fault; so no loop, goto or recursion outlives one, and no statement runs after a failed assert.
-#include "core/debugging.h"
+#include "core/process/debugging.h"
 #include "translator/guards/hoisting.h"
 #include "translator/guards/markers.h"
 #include "translator/loops/loop_name.h"

@@ -1,8 +1,8 @@
 // The limits of control groups, read from made-up files. Each case runs in a new process, since they are read once.
 #include "check.h"
 
-#include "core/cgroup.h"
-#include "core/threads.h"
+#include "core/process/cgroup.h"
+#include "core/process/threads.h"
 
 #include <limits.h>
 #include <omp.h>

@@ -1,7 +1,7 @@
 // NVRTC compiles Impel's own functions, which impel_compile_functions leaves out.
 #include "check.h"
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 #include "translator/units.h"
 
 static bool compile_one(const user_function *user, void *count, failure *why) {

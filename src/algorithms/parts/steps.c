@@ -1,4 +1,4 @@
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 bool assign(call *c, view *out, view *in) {
   if (in->length == 0 || !call_is_ok(c)) return call_is_ok(c);

@@ -1,6 +1,6 @@
 // Small steps that many algorithms share. All but the open_ functions come after call_start.
-#ifndef IMPEL_ALGORITHMS_STEPS_H
-#define IMPEL_ALGORITHMS_STEPS_H
+#ifndef IMPEL_ALGORITHMS_PARTS_STEPS_H
+#define IMPEL_ALGORITHMS_PARTS_STEPS_H
 
 #include "call/entry/arguments.h"
 #include "call/rehearsals.h"

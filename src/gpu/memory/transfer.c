@@ -1,12 +1,12 @@
 // The driver copies pageable memory through a pinned buffer on one thread, at a fraction of the link's speed.
 // So a large copy goes through buffers of Impel's own, on several threads, each of which fills or empties one
 // buffer while its other is on the link.
-#include "gpu/runtime/transfer.h"
-#include "core/threads.h"
+#include "gpu/memory/transfer.h"
+#include "core/process/threads.h"
 #include "gpu/cuda/peers.h"
 
+#include "gpu/memory/pool.h"
 #include "gpu/runtime/launcher.h"
-#include "gpu/runtime/pool.h"
 
 #include <omp.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "gpu/runtime/foreign_memory.h"
+#include "gpu/memory/foreign_memory.h"
 
 #include "gpu/cuda/driver.h"
 

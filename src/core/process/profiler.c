@@ -1,4 +1,4 @@
-#include "core/profiler.h"
+#include "core/process/profiler.h"
 
 bool profiler_listens;
 

@@ -1,6 +1,6 @@
 // The settings for debuggers and profilers. Each is read once, at its first use.
-#ifndef IMPEL_CORE_DEBUGGING_H
-#define IMPEL_CORE_DEBUGGING_H
+#ifndef IMPEL_CORE_PROCESS_DEBUGGING_H
+#define IMPEL_CORE_PROCESS_DEBUGGING_H
 
 #include <stdbool.h>
 

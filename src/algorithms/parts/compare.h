@@ -1,8 +1,8 @@
 // Comparing elements of different types by value.
-#ifndef IMPEL_ALGORITHMS_COMPARE_H
-#define IMPEL_ALGORITHMS_COMPARE_H
+#ifndef IMPEL_ALGORITHMS_PARTS_COMPARE_H
+#define IMPEL_ALGORITHMS_PARTS_COMPARE_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // No arithmetic type holds both an int64_t and a uint64_t or a double, but this pair does, and sorts as they do.
 IMPEL_STRUCT(exact_number, { double nearest, remainder; });

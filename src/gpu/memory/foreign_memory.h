@@ -1,6 +1,6 @@
 // How far the application's own memory reaches.
-#ifndef IMPEL_GPU_RUNTIME_FOREIGN_MEMORY_H
-#define IMPEL_GPU_RUNTIME_FOREIGN_MEMORY_H
+#ifndef IMPEL_GPU_MEMORY_FOREIGN_MEMORY_H
+#define IMPEL_GPU_MEMORY_FOREIGN_MEMORY_H
 
 #include "device.h"
 

@@ -1,9 +1,9 @@
 // Elements that move in place must keep their values. So a call moves them as they are stored, and only tests or
 // compares them through their conversions, such as an impel_cast or a column of a zip whose field has another type.
-#ifndef IMPEL_ALGORITHMS_STORED_H
-#define IMPEL_ALGORITHMS_STORED_H
+#ifndef IMPEL_ALGORITHMS_PARTS_STORED_H
+#define IMPEL_ALGORITHMS_PARTS_STORED_H
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 // Whether writing back what was read from a writable view can change the memory.
 bool loses_values(const view *range);

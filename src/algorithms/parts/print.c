@@ -1,6 +1,6 @@
-#include "algorithms/print.h"
+#include "algorithms/parts/print.h"
 
-#include "algorithms/steps.h"
+#include "algorithms/parts/steps.h"
 
 #include <errno.h>
 #include <float.h>

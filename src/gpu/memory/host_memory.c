@@ -1,4 +1,4 @@
-#include "gpu/runtime/host_memory.h"
+#include "gpu/memory/host_memory.h"
 
 #include "gpu/cuda/gpu.h"
 

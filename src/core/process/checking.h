@@ -1,6 +1,6 @@
 // The IMPEL_CHECK setting, which sets the level of checking for the whole process. It is read once, at its first use.
-#ifndef IMPEL_CORE_CHECKING_H
-#define IMPEL_CORE_CHECKING_H
+#ifndef IMPEL_CORE_PROCESS_CHECKING_H
+#define IMPEL_CORE_PROCESS_CHECKING_H
 
 #include "core/failure.h"
 

@@ -1,4 +1,4 @@
-#include "core/checking.h"
+#include "core/process/checking.h"
 
 #include <stdlib.h>
 #include <strings.h>

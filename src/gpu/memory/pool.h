@@ -1,6 +1,6 @@
 // Device, managed and pinned memory. The driver takes up to milliseconds for an allocation, so freed blocks are kept.
-#ifndef IMPEL_GPU_RUNTIME_POOL_H
-#define IMPEL_GPU_RUNTIME_POOL_H
+#ifndef IMPEL_GPU_MEMORY_POOL_H
+#define IMPEL_GPU_MEMORY_POOL_H
 
 #include "gpu/cuda/gpu.h"
 

@@ -1,6 +1,6 @@
 // The library's only parallel region, and what another thread must take over to compute as the caller would.
-#ifndef IMPEL_CORE_THREADS_H
-#define IMPEL_CORE_THREADS_H
+#ifndef IMPEL_CORE_PROCESS_THREADS_H
+#define IMPEL_CORE_PROCESS_THREADS_H
 
 #include <fenv.h>
 

@@ -1,6 +1,6 @@
 // The limits that the process's control groups set, as in a container or a batch job. They are read once.
-#ifndef IMPEL_CORE_CGROUP_H
-#define IMPEL_CORE_CGROUP_H
+#ifndef IMPEL_CORE_PROCESS_CGROUP_H
+#define IMPEL_CORE_PROCESS_CGROUP_H
 
 #include <stddef.h>
 

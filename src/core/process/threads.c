@@ -1,6 +1,6 @@
-#include "core/threads.h"
+#include "core/process/threads.h"
 
-#include "core/cgroup.h"
+#include "core/process/cgroup.h"
 
 #include <omp.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "algorithms/compare.h"
+#include "algorithms/parts/compare.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "algorithms/stored.h"
+#include "algorithms/parts/stored.h"
 
 // The children that hold the elements, which the indices of a permute do not.
 static int count_holders(const view *range) {

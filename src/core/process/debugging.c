@@ -1,4 +1,4 @@
-#include "core/debugging.h"
+#include "core/process/debugging.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Memory that both the host and the GPUs reach. device.h describes these functions.
-#ifndef IMPEL_GPU_RUNTIME_HOST_MEMORY_H
-#define IMPEL_GPU_RUNTIME_HOST_MEMORY_H
+#ifndef IMPEL_GPU_MEMORY_HOST_MEMORY_H
+#define IMPEL_GPU_MEMORY_HOST_MEMORY_H
 
 #include "device.h"
 

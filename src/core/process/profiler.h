@@ -1,6 +1,6 @@
 // Shows calls to a profiler such as Nsight Systems, as NVTX ranges in the domain "Impel".
-#ifndef IMPEL_CORE_PROFILER_H
-#define IMPEL_CORE_PROFILER_H
+#ifndef IMPEL_CORE_PROCESS_PROFILER_H
+#define IMPEL_CORE_PROCESS_PROFILER_H
 
 #include <impel/error.h>
 

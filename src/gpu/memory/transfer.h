@@ -1,6 +1,6 @@
 // Moves memory to, from and between GPUs. engine.h and device.h describe these two.
-#ifndef IMPEL_GPU_RUNTIME_TRANSFER_H
-#define IMPEL_GPU_RUNTIME_TRANSFER_H
+#ifndef IMPEL_GPU_MEMORY_TRANSFER_H
+#define IMPEL_GPU_MEMORY_TRANSFER_H
 
 #include "device.h"
 

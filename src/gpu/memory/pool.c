@@ -1,8 +1,8 @@
-#include "gpu/runtime/pool.h"
+#include "gpu/memory/pool.h"
 
 #include "checking/guards/answers.h"
-#include "core/cgroup.h"
-#include "core/checking.h"
+#include "core/process/cgroup.h"
+#include "core/process/checking.h"
 #include "memory/allocators.h"
 #include "memory/limits.h"
 #include "memory/usage.h"
