@@ -105,6 +105,7 @@ IMPEL_INLINE void impel_select_loop(impel_tile *shared, const void *captures, im
   enum { IMPEL_READ_AHEAD = 2048 };
   const impel_tile tile = *shared;
   char held[IMPEL_MAX_SELECTED_BYTES], unwanted[IMPEL_MAX_SELECTED_BYTES];
+  if (size > sizeof held) return; // such a loop is never listed, but an unoptimised build would warn about it
   uintptr_t distance = (uintptr_t)tile.out - (uintptr_t)unwanted;
   if (size > sizeof held) return;
 #pragma GCC unroll 2
