@@ -105,17 +105,17 @@ IMPEL_INLINE void impel_select_loop(impel_tile *shared, const void *captures, im
   enum { IMPEL_READ_AHEAD = 2048 };
   const impel_tile tile = *shared;
   char held[IMPEL_MAX_SELECTED_BYTES], unwanted[IMPEL_MAX_SELECTED_BYTES];
-  if (size > sizeof held) return; // such a loop is never listed, but an unoptimised build would warn about it
   uintptr_t distance = (uintptr_t)tile.out - (uintptr_t)unwanted;
   if (size > sizeof held) return;
+  const size_t bytes = size < sizeof held ? size : sizeof held; // an unoptimised build would warn without this
 #pragma GCC unroll 2
   for (size_t i = 0; i < tile.count; i++) {
     const void *const in[IMPEL_MAX_INPUTS] = {(const char *)tile.in[0] + i * size};
     bool passes;
     step(captures, &passes, in, 0);
     __builtin_prefetch((const void *)((uintptr_t)in[0] + IMPEL_READ_AHEAD));
-    __builtin_memcpy(held, in[0], size);
-    __builtin_memcpy((void *)((uintptr_t)unwanted + (distance & -(uintptr_t)passes)), held, size);
+    __builtin_memcpy(held, in[0], bytes);
+    __builtin_memcpy((void *)((uintptr_t)unwanted + (distance & -(uintptr_t)passes)), held, bytes);
     distance += size & -(uintptr_t)passes;
   }
   shared->out = (void *)((uintptr_t)unwanted + distance);
