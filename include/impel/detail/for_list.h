@@ -97,7 +97,7 @@
   _Static_assert(sizeof(text) > 1, "C cannot name the type of `" #name "`. List it with its type: (T, " #name ").");
 #define IMPEL_CHECK_ARRAY(name, T, text) \
   IMPEL_CHECK_NAMED(name, text) \
-  _Static_assert(IMPEL_IS_POINTER(*(T *)0), "`" #name "` is given a length, so it must be a pointer.");
+  _Static_assert(IMPEL_IS_POINTER(*(T volatile *)0), "`" #name "` is given a length, so it must be a pointer.");
 #define IMPEL_CHECK_WRITABLE(name, T, text) \
   IMPEL_CHECK_ARRAY(name, T, text) \
   _Static_assert(!IMPEL_POINTS_TO_CONST(__typeof__(*(T)0), (T)0), "`" #name "` points to const. List it with impel_in.");
@@ -148,7 +148,7 @@
 // These are the same for every role.
 #define IMPEL_DESCRIBE_PART(...) IMPEL_DESCRIBE_ENTRY
 #define IMPEL_DESCRIBE_ENTRY(k, role, name, T, text, a, b) \
-  {impel_listed_##role == impel_listed_as_value && IMPEL_IS_POINTER(*(T *)0) ? impel_listed_as_pointer : impel_listed_##role, \
+  {impel_listed_##role == impel_listed_as_value && IMPEL_IS_POINTER(*(T volatile *)0) ? impel_listed_as_pointer : impel_listed_##role, \
    IMPEL_KIND_OF(T), #name, text, offsetof(struct impel_for_captures, name)},
 #define IMPEL_GRID_PART(...) IMPEL_ENTRY_IS_GRID
 #define IMPEL_ENTRY_IS_GRID(k, role, ...) IMPEL_IF(IMPEL_IS_WRAPPED(IMPEL_GRID_IF_##role), IMPEL_CHOOSE_GRID_ROW, IMPEL_NO_PART)()

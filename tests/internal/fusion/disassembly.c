@@ -24,6 +24,12 @@ static bool is_dropped(uintptr_t address) {
   return is_listed && !is_allowed;
 }
 
+// Fusing changes no result in these two. A compiler converts an unsigned integer to a float by a product with 2^16,
+// which is exact. It calls its own complex product only when the plain one gave a NaN, to recover an infinity.
+static bool is_harmless(const char *heading) {
+  return strstr(heading, "<convert_avx2>") || strstr(heading, "<__mulsc3>") || strstr(heading, "<__muldc3>");
+}
+
 // The program is linked at a fixed address, so the listing's addresses are the running ones.
 TEST(no_instruction_that_can_run_is_fused) {
   char path[4096] = "", line[512];
@@ -38,7 +44,8 @@ TEST(no_instruction_that_can_run_is_fused) {
     if (strstr(line, ">:\n")) {
       memcpy(heading, line, sizeof line);
       function_count++;
-    } else if (regexec(&fused, line, 0, NULL, 0) == 0 && !is_dropped(strtoull(heading, NULL, 16))) {
+    } else if (regexec(&fused, line, 0, NULL, 0) == 0 && !is_harmless(heading) &&
+               !is_dropped(strtoull(heading, NULL, 16))) {
       printf("%s%s", heading, line);
       fused_count++;
     }
