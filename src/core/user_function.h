@@ -1,4 +1,4 @@
-// The signature of a user's function. src/source reads it from the declaration.
+// The signature of a user's function. The translator reads it from the declaration.
 #ifndef IMPEL_CORE_USER_FUNCTION_H
 #define IMPEL_CORE_USER_FUNCTION_H
 

@@ -10,9 +10,9 @@
 
 enum { MAX_KERNELS = 16, MAX_BINDINGS = 32, MAX_WORDS = 1000, MAX_USER_FUNCTIONS = 64 };
 
-// Define one `static const` for each file. The file may include others of src/cuda/kernels, by `#include "name"`.
+// Define one `static const` for each file. The file may include others of src/gpu/kernels, by `#include "name"`.
 typedef struct kernel_file {
-  const char *path;                 // below src/cuda/kernels
+  const char *path;                 // below src/gpu/kernels
   const char *kernels[MAX_KERNELS]; // all are extern "C", and all are loaded; see kernels/context.cuh for their form
 } kernel_file;
 
