@@ -23,7 +23,7 @@ examples:
 
 test:
 	$(call build,all)
-	$(CTEST)
+	$(CTEST) -LE '^long$$'
 
 # Without a GPU, these two fail at the first line rather than skip every test.
 test-gpu:

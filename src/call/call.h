@@ -131,7 +131,7 @@ typedef struct call {
   // call_init clears only what lies above.
   view nothing;
   function no_function;
-  _Alignas(64) char arena[6144];
+  _Alignas(64) char arena[10240];
   failure why;
 } call;
 

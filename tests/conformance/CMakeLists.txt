@@ -25,3 +25,5 @@ add_label(tsan scan.portable select.portable sort.portable)
 add_label(platform reduce.portable scan.portable scan.avx2 sort.portable sort.avx2)
 # The GPU's host code.
 add_label(asan places.emulated reduce.emulated select.emulated sort.emulated)
+# It takes over a minute there, and groups.simulated runs the same code.
+remove_label(asan groups.queued)

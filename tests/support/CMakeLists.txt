@@ -10,3 +10,8 @@ if(IMPEL_TOOL_python3)
 else()
   add_skipped_test(suite "it needs Python" harness)
 endif()
+
+# GCC 11 takes a minute to vectorise the largest kit.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  set_source_files_properties(kits.c PROPERTIES COMPILE_OPTIONS -O0)
+endif()

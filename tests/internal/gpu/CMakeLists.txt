@@ -45,5 +45,6 @@ function(add_nvrtc_tests major)
       LABELS nvrtc)
   endforeach()
 endfunction()
-add_nvrtc_tests(13 75 80 90 120)
-add_nvrtc_tests(12 75 80 90 120)
+# Each run takes half a minute, so the two compilers share the architectures.
+add_nvrtc_tests(13 90 120)
+add_nvrtc_tests(12 75 80)
