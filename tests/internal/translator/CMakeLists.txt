@@ -61,3 +61,4 @@ target_compile_definitions(source_units PRIVATE PLUGIN="$<TARGET_FILE:source_plu
 target_link_options(source_units PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 set_target_properties(source_units PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(source_units source_plugin)
+add_label(long source_built_in_nvrtc)
