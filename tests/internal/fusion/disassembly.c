@@ -24,10 +24,11 @@ static bool is_dropped(uintptr_t address) {
   return is_listed && !is_allowed;
 }
 
-// Fusing changes no result in these two. A compiler converts an unsigned integer to a float by a product with 2^16,
-// which is exact. It calls its own complex product only when the plain one gave a NaN, to recover an infinity.
+// Fusing changes no result in these. A compiler converts between wide integers and floats by a product with a power of
+// two, which is exact. It calls its own complex product only when the plain one gave a NaN, to recover an infinity.
 static bool is_harmless(const char *heading) {
-  return strstr(heading, "<convert_avx2>") || strstr(heading, "<__mulsc3>") || strstr(heading, "<__muldc3>");
+  return strstr(heading, "<convert_avx2>") || strstr(heading, "<__fixuns") || strstr(heading, "<__mulsc3>") ||
+         strstr(heading, "<__muldc3>");
 }
 
 // The program is linked at a fixed address, so the listing's addresses are the running ones.
