@@ -38,7 +38,7 @@ test-sanitizer:
 
 bench:
 	$(call build,impel-bench,-DIMPEL_BUILD_BENCH=ON)
-	$(BUILD)/bench/impel-bench --out $(BUILD)/bench.csv $(FILTER)
+	bench/run.sh $(BUILD) $(FILTER)
 
 clean:
 	rm -rf $(BUILD)

@@ -12,6 +12,7 @@ from pathlib import Path
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 BEGIN, END = "<!-- results: begin -->", "<!-- results: end -->"
 CHARTED_GROUP, SCALING_GROUP = "targets", "scaling"
+GROUPS_WITHOUT_SCRATCH = ("grids", "tables")  # their runners do not measure it
 
 # The chart's measures, in pixels.
 WIDTH, LABEL_WIDTH, NOTE_WIDTH, LINE_HEIGHT, BAR_HEIGHT = 860, 250, 160, 18, 12
@@ -127,6 +128,8 @@ def table(rows: list[Row]) -> str:
         "Floor": [duration(row.floor_us) for row in rows],
         "Scratch, MiB": [f"{max(row.scratch_bytes, 0) / 2**20:.1f}" for row in rows],
     }
+    if rows[0].group in GROUPS_WITHOUT_SCRATCH:
+        del columns["Scratch, MiB"]
     return markdown(columns)
 
 

@@ -16,6 +16,7 @@ from typing import Any
 import engines
 import numpy as np
 
+CSV_HEADING = "backend,case,log2n,ours_us,peer,peer_us,floor_us,thrust_us,scratch_bytes,length,threads,group"
 KEY_COLUMNS = ["keys.key i4", "queries.key i4"]
 STRING_COLUMNS = ["strings.bytes u1", "strings.offsets i8"]
 QUERY_COLUMNS = [
@@ -186,7 +187,7 @@ def main() -> int:
     os.environ["IMPEL_DEVICES"] = "" if on_gpu else "none"
     bench = Bench(options.folder.resolve(), on_gpu, options.threads)
 
-    lines, failures = ["backend,case,log2n,ours_us,peer,peer_us,floor_us"], 0
+    lines, failures = [CSV_HEADING], 0
     for row in ROWS:
         log2n = row.gpu_log2n if on_gpu else row.cpu_log2n
         if not log2n or (options.rows and row.name not in options.rows):
@@ -206,7 +207,9 @@ def main() -> int:
         peer = min(times, key=times.__getitem__)
         peers = ", ".join(f"{name} {us:.0f}" for name, us in times.items()) + (floor and f", floor {floor}")
         print(f"{row.name:18} 2^{log2n}  {ours_us:9.0f} us  {times[peer] / ours_us:5.2f}x  {peers}", flush=True)
-        lines.append(f"{options.backend},{row.name},{log2n},{ours_us:.1f},{peer},{times[peer]:.1f},{floor}")
+        figures = f"{ours_us:.1f},{peer},{times[peer]:.1f},{floor},,0"
+        threads = "" if on_gpu else options.threads
+        lines.append(f"{options.backend},{row.name},{log2n},{figures},{1 << log2n},{threads},tables")
     if options.out:
         options.out.write_text("\n".join(lines) + "\n")
     return int(failures > 0 or len(lines) == 1)

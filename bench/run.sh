@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# run.sh BUILD [WORD]...: runs the benchmark into BUILD/bench.csv. The words go to impel-bench.
+# Unless they choose rows, the rows on grids and tables follow, on each back end that ran.
+set -u
+folder=$1/bench results=$1/bench.csv part=$1/bench/part.csv
+shift
+status=0
+"$folder/impel-bench" --out "$results" "$@" || status=1
+case "$*" in "" | gpu | cpu) ;; *) exit $status ;; esac
+
+# Runs a command that takes --out, and adds its rows to the results.
+add_rows() {
+  : >"$part"
+  "$@" --out "$part" || status=1
+  tail -n +2 "$part" >>"$results"
+}
+
+for backend in $(tail -n +2 "$results" | cut -d, -f1 | uniq); do
+  add_rows env OMP_PROC_BIND=true "$folder/impel-bench-grids" "$backend"
+  add_rows python3 -B "$(dirname "$0")/tables/run.py" "$folder" "$backend"
+done
+exit $status
