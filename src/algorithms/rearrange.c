@@ -40,8 +40,8 @@ static void swap_views(call *c, view *first, view *second) {
 impel_status(impel_swap)(const impel_range *first, const impel_range *second, const impel_options *options) {
   call c;
   call_begin(&c, "impel_swap", options, 0);
-  view *one = open_in_place(&c, first, 0, NULL);
-  view *other = open_in_place(&c, second, 1, one);
+  view *one = open_moved(&c, first, 0, NULL);
+  view *other = open_moved(&c, second, 1, one);
   if (type_is_number(one->type) && type_is_number(other->type) && one->type != other->type)
     REFUSE(&c, TYPE, "%s holds %s and %s holds %s. Swapping needs one type.", argument_text(&c, 0), one->type->name,
            argument_text(&c, 1), other->type->name);
@@ -58,7 +58,7 @@ impel_status(impel_swap)(const impel_range *first, const impel_range *second, co
 impel_status(impel_reverse)(const impel_range *range, const impel_options *options) {
   call c;
   call_begin(&c, "impel_reverse", options, 0);
-  view *whole = as_stored(&c, open_in_place(&c, range, 0, NULL));
+  view *whole = as_stored(&c, open_moved(&c, range, 0, NULL));
   const int64_t half = whole->length / 2;
   if (call_start(&c)) swap_views(&c, view_slice(&c, whole, 0, half), view_slice(&c, view_reversed(&c, whole), 0, half));
   return call_end(&c);
@@ -67,7 +67,7 @@ impel_status(impel_reverse)(const impel_range *range, const impel_options *optio
 impel_status(impel_rotate)(const impel_range *range, size_t middle, const impel_options *options) {
   call c;
   call_begin(&c, "impel_rotate", options, 0);
-  view *whole = as_stored(&c, open_in_place(&c, range, 0, NULL));
+  view *whole = as_stored(&c, open_moved(&c, range, 0, NULL));
   const int64_t length = whole->length, front = (int64_t)middle;
   if (middle > (size_t)length)
     REFUSE(&c, BOUNDS, "the middle is %lld, but %s has %lld elements.", (long long)front, argument_text(&c, 0),

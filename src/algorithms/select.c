@@ -64,9 +64,10 @@ impel_status(impel_remove)(const impel_range *out, size_t *count, const impel_ra
 
 // The rejected elements wait in scratch until the kept ones are counted. Large elements cannot be selected over
 // themselves without a copy, so there the kept ones wait too, and the two kinds fill the scratch from its two ends.
+// So they do if the test can fault, which would otherwise leave the elements half moved.
 static void partition(call *c, view *room, view *count, view *source, view *flags) {
   const int64_t length = source->length;
-  const bool all_wait = c->works_in_place && source->type->size > MAX_SORTED_BYTES;
+  const bool all_wait = c->works_in_place && (source->type->size > MAX_SORTED_BYTES || view_can_fault(flags));
   view *waiting = view_scratch(c, source->type, length), *rejected = all_wait ? view_reversed(c, waiting) : waiting;
   const int64_t kept = select_both(c, all_wait ? waiting : room, rejected, count, source, flags);
   assign(c, view_slice(c, room, kept, length), view_slice(c, rejected, 0, length - kept));

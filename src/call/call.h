@@ -107,6 +107,7 @@ typedef struct call {
   bool is_ordinary;    // see call/entry/ordinary.h
   bool moves_data;     // memory that is out of reach is moved, not refused
   bool works_in_place; // an output is one of the inputs; known after call_start
+  bool moves_elements; // in place, so a place that is written twice would lose one
   bool takes_limit;
   bool has_shapes;
   bool is_rehearsal;     // see call/rehearsals.h
@@ -197,8 +198,8 @@ void call_release(call *c, const void *memory);
 void blocks_free(struct block *first);
 size_t blocks_bytes(const struct block *first); // of those from call_memory_on
 
-// A check of an output's room that runs later is a permute, whose `argument` has this added.
-enum { SHORT_OUTPUT = 1 << 16 };
+// A check that runs as a job is a permute, whose `argument` has one of these added.
+enum { SHORT_OUTPUT = 1 << 16, REPEATED_INDEX = 2 * SHORT_OUTPUT };
 
 bool refuse_short_output(call *c, int argument, int64_t needed, int64_t room);
 

@@ -132,6 +132,11 @@ bool refuse_for_fault(call *c) {
   const fault *found = &c->work.fault;
   if (found->kind == FAULT_INDEX && found->subject / SHORT_OUTPUT == 1)
     return refuse_short_output(c, (int)found->subject - SHORT_OUTPUT, found->value, found->limit - 1);
+  if (found->kind == FAULT_INDEX && found->subject / REPEATED_INDEX == 1)
+    return REFUSE(c, COLLISION,
+                  "in %s, the index %lld occurs more than once, so moving the elements in place would lose one. Make "
+                  "the indices differ, or work on an impel_clone.",
+                  argument_text(c, (int)found->subject - REPEATED_INDEX), found->value - 1);
   if (found->kind == FAULT_INDEX)
     return REFUSE(c, BOUNDS, "in %s, index [%lld] is %lld, but the range that it indexes has %lld elements.",
                   argument_text(c, (int)(found->subject % ARGUMENT_IDS)), found->position, found->value, found->limit);

@@ -1,9 +1,37 @@
-// The places that are written are sorted, with their writers beside them, and a collision is then two equal neighbours.
 #include "checking/collisions.h"
 
 #include "call/functions.h"
 #include "call/operands.h"
 #include "call/run.h"
+
+#include <impel/atomic.h>
+
+// Sets or clears the bit of a place. The result is 0, or one more than the place if it sets a bit that was set.
+IMPEL_MAP_WITH(int64_t, marked_again, (uint32_t * bits; int64_t length; bool clears;), (int64_t place), {
+  const uint32_t bit = 1U << (place & 31);
+  if (place < 0 || place >= env.length) return 0;
+  if (!env.clears) return impel_atomic_or(env.bits + place / 32, bit) & bit ? place + 1 : 0;
+  impel_atomic_exchange(env.bits + place / 32, 0);
+  return 0;
+});
+
+// A bad index and a repeated one are both faults, so a queue need not wait to learn of them. Only the words that are
+// used get cleared, so a few indices into a long array take little time.
+static void mark_places(call *c, view *places, int64_t array_length) {
+  const int argument = places->argument;
+  void *bits = view_scratch(c, type_of_kind(IMPEL_KIND_UINT32), array_length / 32 + 1)->data;
+  places = view_permute(c, view_sequence(c, 0, 1, array_length), places);
+  places->argument = argument;
+  for (int pass = 0; pass < 2; pass++) {
+    view *marks = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, marked_again, bits, array_length, pass == 0), places);
+    view *lookup = view_permute(c, view_sequence(c, 0, 1, 1), marks);
+    lookup->argument = REPEATED_INDEX + argument;
+    lookup->limit = c->limit;
+    RUN(c, copy, .out = view_discard(c, INDEX_TYPE, places->length), .in = lookup);
+  }
+  call_await_faults(c);
+  if (!c->is_asynchronous) call_release(c, bits);
+}
 
 // A place outside the array is a fault of its own, which the work reports.
 IMPEL_MAP_WITH(bool, is_same_place, (int64_t length;), (int64_t first, int64_t second),
@@ -15,6 +43,7 @@ static view *stored_indices(call *c, view *indices) {
   return stored;
 }
 
+// The places are sorted, with their writers beside them, and a collision is then two equal neighbours.
 static void check_places(call *c, view *places, view *writers, int64_t array_length) {
   const int argument = places->argument;
   const int64_t count = places->length;
@@ -38,7 +67,12 @@ static void check_places(call *c, view *places, view *writers, int64_t array_len
 // The elements `writers` of the output land on the elements `places` of `target`. The two are one view until a
 // permutation comes between.
 static void follow_writes(call *c, view *target, view *places, view *writers) {
-  if (target->kind == VIEW_STORED && places != writers) check_places(c, places, writers, target->length);
+  if (target->kind == VIEW_STORED && places != writers) {
+    if (c->work.checks_fully || c->chunking.spans_devices) // marks would lie on one device
+      check_places(c, places, writers, target->length);
+    else
+      mark_places(c, places, target->length);
+  }
   if (target->kind == VIEW_PERMUTE) {
     view *moved = view_permute(c, target->children[1], places);
     moved->argument = target->argument;
@@ -72,5 +106,12 @@ bool check_outputs_for_collisions(call *c) {
     each->is_counted = false;
     find_collision(c, view_slice(c, each->range, 0, each->written), NULL);
   }
+  return call_is_ok(c);
+}
+
+bool check_moved_once(call *c) {
+  for (operand *each = c->operands; each; each = each->next)
+    if (each->range && (each->mode == UPDATES || (c->works_in_place && allowed_aliases(c, each))))
+      find_collision(c, each->range, NULL);
   return call_is_ok(c);
 }

@@ -1,6 +1,5 @@
-// Full checking refuses an output that, through a permutation, would get two elements in one place.
-// Without full checking these do nothing. They come after call_start has moved the data, and return whether all is
-// well.
+// Refuses an output that, through a permutation, would get two elements in one place. Full checking does so for every
+// output. These come after call_start has moved the data, and return whether all is well.
 #ifndef IMPEL_CHECKING_COLLISIONS_H
 #define IMPEL_CHECKING_COLLISIONS_H
 
@@ -8,6 +7,9 @@
 
 // For call_start and check_room: checks each output of which it has become known how much is written.
 bool check_outputs_for_collisions(call *c);
+
+// For call_start without full checking: checks the ranges whose elements move in place, and also their bounds.
+bool check_moved_once(call *c);
 
 bool find_collision(call *c, view *out, view *mask);
 

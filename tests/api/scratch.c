@@ -169,6 +169,20 @@ TEST(a_broken_order_stays_inside_the_range) {
   OK(impel_sort(impel_reversed(keys), .values = rest, .less = is_no_order));
 }
 
+// At first it takes the smallest key for the largest, and the other way round. So every piece has the right length.
+IMPEL_LESS_WITH(has_second_thoughts, (uint32_t * asked; uint32_t last;), (uint32_t a, uint32_t b),
+                { return (a < b) != ((a == 0 || a == env.last) && impel_atomic_add(env.asked + (a == 0), 1) < 2); });
+
+TEST(an_order_that_changes_its_answers_loses_nothing) {
+  const impel_range keys = ROOM(uint32_t, ROWS), rest = numbered_cargo();
+  OK(impel_copy(keys, impel_iota(ROWS)));
+  OK(impel_sort(keys, .values = rest,
+                .less = impel_bind(has_second_thoughts, impel_address(LIST(uint32_t, 0, 0)), ROWS - 1)));
+  uint64_t sum;
+  OK(impel_reduce(&sum, keys));
+  EXPECT_EQ(sum, (uint64_t)ROWS * (ROWS - 1) / 2);
+}
+
 TEST(an_argsort) {
   enum { N = DATA_BYTES / (2 * sizeof(uint32_t)) };
   const uint32_t *in = make_keys(N, SCATTERED);

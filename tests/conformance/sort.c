@@ -282,6 +282,43 @@ TEST(an_order_that_changes_its_answers_loses_nothing) {
   }
 }
 
+// Its second answer for the elements 1 and 2 is the opposite of its first, so the counts of two passes still agree.
+IMPEL_LESS_WITH(has_second_thoughts, (uint32_t * asked; uint32_t length;), (uint32_t a, uint32_t b), {
+  const bool is_odd_one = b == 1 || b == env.length - 1;
+  return (a < b) != (is_odd_one && impel_atomic_add(env.asked + (b == 1), 1) > 0);
+});
+
+TEST(ranks_by_an_order_that_changes_its_answers_lose_nothing) {
+  const uint32_t n = 1 << 14;
+  const impel_range keys = ROOM(uint32_t, n);
+  OK(impel_copy(keys, impel_iota(n)));
+  const impel_function order = impel_bind(has_second_thoughts, impel_address(LIST(uint32_t, 0, 0)), n);
+  OK(unless_reported(impel_partial_sort(keys, 100, .less = order)));
+  expect_each_once(keys, keys, n);
+}
+
+IMPEL_MAP_WITH(bool, is_listed, (impel_span flags;), (int i), { return impel_at(bool, env.flags, i); });
+
+TEST(bad_or_repeated_indices_are_refused_before_elements_move) {
+  const impel_range array = LIST(int, 3, 2, 1, 0), other = LIST(int, 5, 6, 7, 8);
+  const impel_range twice = impel_permute(array, LIST(int, 0, 3, 1, 3)),
+                    past = impel_permute(array, LIST(int, 0, 4, 1));
+  const impel_function listed = impel_bind(is_listed, impel_span_of(LIST(bool, 1, 0, 1)));
+  size_t count;
+  REFUSED(impel_sort(twice), COLLISION, "`twice`", " 3");
+  REFUSED(impel_sort(other, .values = twice, .descending = true), COLLISION, "twice`");
+  REFUSED(impel_nth_element(twice, 1), COLLISION, "`twice`");
+  REFUSED(impel_swap(other, twice), COLLISION, "`twice`");
+  REFUSED(impel_rotate(twice, 1), COLLISION, "`twice`");
+  REFUSED(impel_shuffle(twice, twice, 1), COLLISION, "`twice`");
+  REFUSED(impel_remove(twice, &count, twice, 3), COLLISION, "`twice`");
+  REFUSED(impel_unique(twice, &count, twice), COLLISION, "`twice`");
+  REFUSED(impel_rotate(past, 1), BOUNDS, "`past`", "index [1] is 4");
+  REFUSED(impel_partition(array, &count, array, listed), BOUNDS, "`is_listed`");
+  EXPECT_LIST(int, array, 3, 2, 1, 0);
+  EXPECT_LIST(int, other, 5, 6, 7, 8);
+}
+
 // Keys are compared through the cast, so those with one whole part keep their order.
 TEST(keys_and_values_keep_what_a_cast_drops) {
   EACH_LENGTH(n, 32) {

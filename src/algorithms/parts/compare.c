@@ -1,5 +1,7 @@
 #include "algorithms/parts/compare.h"
 
+#include "translator/translate.h"
+
 #include <math.h>
 
 IMPEL_SHARED(static inline exact_number exact_sum(double high, double low) {
@@ -83,6 +85,20 @@ view *goes_before(call *c, const function *less, view *first, view *second) {
   *ascending = *less;
   ascending->descending = false;
   return VIEW_OF(c, ascending, second, first);
+}
+
+bool function_is_pure(const function *applied) {
+  for (int k = 0; k < part_count(applied); k++)
+    if (!function_is_pure(applied->parts[k])) return false;
+  if (!applied->user) return true;
+  const translation *read = translate(applied->user, &(failure){.status = IMPEL_OK});
+  return read && !read->has_effects;
+}
+
+bool view_is_pure(const view *range) {
+  for (int i = 0; i < range->child_count; i++)
+    if (!view_is_pure(range->children[i])) return false;
+  return !range->function || function_is_pure(range->function);
 }
 
 int64_t first_out_of_order(call *c, view *range, const function *less) {

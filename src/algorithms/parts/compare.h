@@ -23,6 +23,11 @@ runs open_runs(call *c, view *keys);
 // Flags for less(first[i], second[i]), which heed the order's direction.
 view *goes_before(call *c, const function *less, view *first, view *second);
 
+// Whether a view, or a function, surely gives the same answers each time. A function that writes memory may not, and
+// neither may one that only the user's compiler can read.
+bool view_is_pure(const view *range);
+bool function_is_pure(const function *applied);
+
 // The position of the first element that belongs before its left neighbour, else the length.
 int64_t first_out_of_order(call *c, view *range, const function *less);
 

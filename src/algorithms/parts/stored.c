@@ -31,6 +31,7 @@ view *as_stored(call *c, view *range) {
 }
 
 static bool is_lossy_move(call *c, view *out, view *in) {
+  c->moves_elements = true;
   return call_is_ok(c) && (loses_values(out) || loses_values(in)) && views_equal(as_stored(c, out), as_stored(c, in));
 }
 

@@ -1,9 +1,15 @@
 // Elements that move in place must keep their values. So a call moves them as they are stored, and only tests or
 // compares them through their conversions, such as an impel_cast or a column of a zip whose field has another type.
+// The calls that open or compare such views also have call_start refuse indices of a permute that repeat.
 #ifndef IMPEL_ALGORITHMS_PARTS_STORED_H
 #define IMPEL_ALGORITHMS_PARTS_STORED_H
 
 #include "algorithms/parts/steps.h"
+
+static inline view *open_moved(call *c, const impel_range *range, int argument, const view *model) {
+  c->moves_elements = true;
+  return open_in_place(c, range, argument, model);
+}
 
 // Whether writing back what was read from a writable view can change the memory.
 bool loses_values(const view *range);

@@ -4,6 +4,9 @@
 //
 // A piece is some whole segments, or else the rows between two keys of a sorted sample. The source is only read, so a
 // failure or a fault leaves it as it was.
+//
+// Each bound decides for two pieces. If it answers both alike, every row falls in some piece, whatever the order is. So
+// when the counts add up, no row is lost. An order or keys that may change their answers are not cut.
 #include "algorithms/sort/low_memory_sort.h"
 
 #include "algorithms/parts/compare.h"
@@ -239,6 +242,7 @@ rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {
   const int64_t capacity = workspace_capacity(*offered, row_bytes);
   if (c->is_asynchronous || what->source.keys->limit) return (rows){0}; // each piece would wait for its count
   if (length < (int64_t)(LEAST_CUT_BYTES / row_bytes) || capacity / 2 - SPARE_ALIGNMENT >= length) return (rows){0};
+  if (!function_is_pure(what->less) || !view_is_pure(what->source.keys)) return (rows){0};
   const int64_t slack = what->sorted_values ? 0 : length / SLACK_SHARE;
   if (capacity < length) *offered = workspace_new(c, length + slack, row_bytes);
   if (!call_is_ok(c)) return (rows){0};

@@ -25,7 +25,7 @@ typedef struct sorting {
 } sorting;
 
 // Returns the sorted rows, in `offered` if that holds them. The rows are small, and the keys have the type that the
-// order takes. The result has null keys if the data is too short to be worth cutting, or if the order contradicts
+// order takes. The result has null keys if the data is too short to be worth cutting, or if the order may contradict
 // itself. `offered` is then the best memory for a plain sort.
 rows sort_by_pieces(call *c, const sorting *what, workspace *offered);
 

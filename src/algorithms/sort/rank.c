@@ -52,11 +52,14 @@ static void sort_ranks(call *c, view *keys, int64_t begin, int64_t end, const fu
   }
   const int64_t length = keys->length;
   const workspace room = length < SHORTEST_SAMPLED ? NO_WORKSPACE : workspace_new(c, length, keys->type->size);
-  const fences outside = fences_around(c, keys, begin, end, less, room);
+  fences outside = fences_around(c, keys, begin, end, less, room);
   if (!outside.before && !outside.after) {
     sort_keys(c, keys, less, room);
     return;
   }
+  // Each flag is read twice. If it stays the same, every element is selected, so none is lost when the counts add up.
+  if (outside.before && !view_is_pure(outside.before)) outside.before = copy_of(c, outside.before);
+  if (outside.after && !view_is_pure(outside.after)) outside.after = copy_of(c, outside.after);
   view *is_outside =
       !outside.before  ? outside.after
       : !outside.after ? outside.before
@@ -80,7 +83,7 @@ static impel_status sort_part(const char *name, const impel_range *keys, size_t 
                               const impel_options *options) {
   call c;
   call_begin(&c, name, options, TAKES_ORDER);
-  view *sorted = open_in_place(&c, keys, 0, NULL);
+  view *sorted = open_moved(&c, keys, 0, NULL);
   if (begin > end || end > (size_t)sorted->length)
     REFUSE(&c, BOUNDS, "%s is %lld, but %s has %lld elements.", argument_text(&c, 1), (long long)(begin ? begin : end),
            argument_text(&c, 0), (long long)sorted->length);

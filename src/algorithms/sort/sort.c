@@ -150,8 +150,8 @@ static view *open_lines(call *c, view **keys, view **other, const axis_cut **cut
 impel_status(impel_sort)(const impel_range *keys, const impel_options *options) {
   call c;
   call_begin(&c, "impel_sort", options, TAKES_ORDER | TAKES(VALUES) | TAKES(SEGMENTS) | TAKES(AXIS) | TAKES_LIMIT);
-  view *sorted = open_in_place(&c, keys, 0, NULL);
-  view *values = CALL_HAS(&c, VALUES) ? open_in_place(&c, &options->values, OPTION_VALUES, sorted) : NULL;
+  view *sorted = open_moved(&c, keys, 0, NULL);
+  view *values = CALL_HAS(&c, VALUES) ? open_moved(&c, &options->values, OPTION_VALUES, sorted) : NULL;
   const axis_cut *axis;
   view *offsets = open_lines(&c, &sorted, &values, &axis);
   const function *less = open_less(&c, sorted->type);

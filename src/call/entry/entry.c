@@ -149,7 +149,7 @@ GENERAL_CASE static bool start_any_call(call *c) {
   allocate_new_outputs(c);
 
   return call_is_ok(c) && (!c->moves_data || (check_spans_outlive_call(c) && move_in(c))) && use_device_addresses(c) &&
-         (!c->work.checks_fully || check_data(c));
+         (c->work.checks_fully ? check_data(c) : !c->moves_elements || check_moved_once(c));
 }
 
 bool call_start(call *c) {
