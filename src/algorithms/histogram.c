@@ -163,10 +163,11 @@ static view *exact_integer_bins(call *c, view *source, long double low, long dou
   return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, integer_bin, all), source);
 }
 
-static bool needs_integer_bins(const view *source, long double low, long double high, int64_t bins) {
-  const long double exact = 0x1p53L;
-  return (-low > exact || high > exact || (high - low) * bins > exact) && type_is_integer(source->type) &&
-         low == floorl(low) && high == floorl(high) && high - low <= 0x1p64L;
+// The first test is in doubles, since long doubles are slow.
+static inline bool needs_integer_bins(const view *source, long double low, long double high, int64_t bins) {
+  const double near_low = (double)low, near_high = (double)high;
+  return (-near_low >= 0x1p53 || near_high >= 0x1p53 || (near_high - near_low) * (double)bins >= 0x1p53) &&
+         type_is_integer(source->type) && low == floorl(low) && high == floorl(high) && high - low <= 0x1p64L;
 }
 
 static view *even_bins(call *c, view *source, double low, double high, double bins) {
@@ -179,7 +180,7 @@ static view *even_bins(call *c, view *source, double low, double high, double bi
                  view_as(c, source, EDGE_TYPE, "an edge"));
 }
 
-static view *equal_bins(call *c, view *source, long double low, long double high, int64_t bins) {
+static inline view *equal_bins(call *c, view *source, long double low, long double high, int64_t bins) {
   return call_is_ok(c) && needs_integer_bins(source, low, high, bins)
              ? exact_integer_bins(c, source, low, high, bins)
              : even_bins(c, source, (double)low, (double)high, (double)bins);
@@ -187,6 +188,7 @@ static view *equal_bins(call *c, view *source, long double low, long double high
 
 // The ends choose the kernel, and another run may have other ends. So a rehearsal tries some of each kind.
 static view *varied_bins(call *c, view *binned, view *source, int64_t bins) {
+  if (!c->is_rehearsal) return binned;
   const long double ends[][2] = {{0, bins}, {1, bins + 1}, {0, 0.5L}, {0, 0x1p63L}};
   const int64_t choice = varied(c, 0, sizeof ends / sizeof *ends);
   return choice == 0 ? binned : equal_bins(c, source, ends[choice - 1][0], ends[choice - 1][1], bins);
@@ -199,7 +201,7 @@ impel_status impel_histogram_between(const impel_range *counts, const impel_rang
   view *source = open_input(&c, in, 1), *totals = open_room(&c, counts, 0, INT64_MAX);
   check_binned(&c, source);
   const contents wanted = open_contents(&c, totals, source);
-  const bool is_exact = call_is_ok(&c) && low < high && needs_integer_bins(source, low, high, totals->length);
+  const bool is_exact = call_is_ok(&c) && needs_integer_bins(source, low, high, totals->length) && low < high;
   const double bins = (double)totals->length, width = (double)high - (double)low;
   if (!is_exact && (!(width > 0) || !isfinite(width * bins) || !isfinite(bins / width)))
     REFUSE(&c, ARGUMENT, "the bins run from %Lg to %Lg. Give finite ends, the lower first.", low, high);

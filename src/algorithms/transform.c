@@ -11,8 +11,9 @@ static view *open_mapped(call *c, const impel_function *given, const impel_range
   view *opened[IMPEL_MAX_INPUTS];
   opened[0] = open_input(c, inputs, first_argument);
   for (size_t i = 1; i < count; i++) opened[i] = open_input_like(c, &inputs[i], first_argument + (int)i, opened[0]);
-  const function *mapped =
-      open_function(c, given, first_argument - 1, builtin_operand_type(opened[0]->type, opened[count - 1]->type));
+  const impel_type *type =
+      given && given->declaration ? NULL : builtin_operand_type(opened[0]->type, opened[count - 1]->type);
+  const function *mapped = open_function(c, given, first_argument - 1, type);
   return view_map(c, mapped, opened, (int)count);
 }
 

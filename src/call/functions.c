@@ -123,13 +123,14 @@ const function *function_declared(call *c, impel_declaration *declaration, const
   return open_declared(c, declaration, captures);
 }
 
-const function *open_function(call *c, const impel_function *given, int argument, const impel_type *type) {
+GENERAL_CASE static const function *open_any_function(call *c, const impel_function *given, int argument,
+                                                      const impel_type *type) {
   if (!given ||
       (!given->declaration && (given->builtin <= IMPEL_BUILTIN_NONE || given->builtin > IMPEL_BUILTIN_EXACT_PLUS)))
     REFUSE(c, ARGUMENT, "%s is a function that was never set.", argument_text(c, argument));
   if (!given || !call_is_ok(c)) return no_function(c);
-  if (given->builtin == IMPEL_BUILTIN_EXACT_PLUS) return new_builtin(c, FUNCTION_PLUS, type); // of two terms
-  if (!given->declaration) return new_builtin(c, (function_kind)given->builtin, type);
+  const bool is_exact_sum = given->builtin == IMPEL_BUILTIN_EXACT_PLUS; // which, of two terms, is the plain one
+  if (!given->declaration) return new_builtin(c, is_exact_sum ? FUNCTION_PLUS : (function_kind)given->builtin, type);
 
   const char *name = given->declaration->name;
   if (given->declaration->captures.size > 0 && !given->is_bound)
@@ -137,6 +138,17 @@ const function *open_function(call *c, const impel_function *given, int argument
   const function *made = open_declared(c, given->declaration, given->captures);
   add_operand(c, (operand){.function = made, .argument = argument});
   return made;
+}
+
+// Most are users' functions that were read before and capture nothing.
+const function *open_function(call *c, const impel_function *given, int argument, const impel_type *type) {
+  const user_function *user =
+      call_is_ok(c) && given && given->declaration ? known_user_function(given->declaration) : NULL;
+  operand *added = user && user->is_within_limits && !user->captures ? call_memory_in_arena(c, sizeof *added) : NULL;
+  if (!added) return open_any_function(c, given, argument, type);
+  *added = (operand){.function = user->unbound, .argument = argument};
+  link_operand(c, added);
+  return user->unbound;
 }
 
 const function *open_option(call *c, const impel_function *given, int option, impel_form form, const impel_type *type) {

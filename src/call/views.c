@@ -165,8 +165,6 @@ view *view_field(call *c, view *range, const impel_type *type, int64_t offset) {
   return made;
 }
 
-static size_t round_up(size_t bytes, size_t alignment) { return (bytes + alignment - 1) / alignment * alignment; }
-
 // Finding a type takes a lock and as long as a short call, so the latest pair is remembered.
 static const impel_type *type_of_pair(const impel_type *a, const impel_type *b) {
   static const impel_type *_Atomic latest;

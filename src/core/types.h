@@ -3,8 +3,11 @@
 #define IMPEL_CORE_TYPES_H
 
 #include "core/failure.h"
+#include "core/integers.h"
 
 #include <impel/type.h>
+
+#include <string.h>
 
 enum { MAX_TYPES = 1 << 16, MAX_ELEMENT_BYTES = 1 << 20 };
 
@@ -136,5 +139,28 @@ const impel_type *type_of_arithmetic(const impel_type *a, const impel_type *b);
 
 // Converts one element as C's assignment does.
 void type_convert_one(void *to, const impel_type *to_type, const void *from, const impel_type *from_type);
+
+// Copies the first and the last `part` bytes, which may be the same ones.
+IMPEL_INLINE void copy_both_ends(void *to, const void *from, size_t size, size_t part) {
+  char front[32], back[32];
+  memcpy(front, from, part);
+  memcpy(back, (const char *)from + size - part, part);
+  memcpy(to, front, part);
+  memcpy((char *)to + size - part, back, part);
+}
+
+// As memmove, but without a call for small elements.
+IMPEL_INLINE void copy_element(void *to, const void *from, size_t size) {
+  if (__builtin_constant_p(size) || size < 4 || size > 64)
+    memmove(to, from, size);
+  else if (size < 8)
+    copy_both_ends(to, from, size, 4);
+  else if (size < 16)
+    copy_both_ends(to, from, size, 8);
+  else if (size <= 32)
+    copy_both_ends(to, from, size, 16);
+  else
+    copy_both_ends(to, from, size, 32);
+}
 
 #endif

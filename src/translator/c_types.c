@@ -1,5 +1,7 @@
 #include "translator/c_types.h"
 
+#include "core/integers.h"
+
 #define NUMBER(shape_, kind_, is_unsigned_, bytes, code_)                                                    \
   {                                                                                                          \
     .shape = (shape_), .kind = (kind_), .is_unsigned = (is_unsigned_), .is_complete = true, .size = (bytes), \
@@ -120,17 +122,16 @@ c_type *common_type(c_type *a, c_type *b) {
   return a->is_unsigned ? a : b;
 }
 
-static size_t round_up(size_t number, size_t step) { return (number + step - 1) / step * step; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
 static size_t capped(size_t alignment, size_t pack) { return pack > 0 && pack < alignment ? pack : alignment; }
+
+static size_t stricter(size_t alignment, size_t other) { return alignment > other ? alignment : other; }
 
 // What a member asks of its record's alignment. On a bit-field the pragma overrides the attribute, and neither touches
 // one of no bits.
 static size_t alignment_of(const c_member *member, size_t pack) {
-  if (member->is_bit_field && member->bits == 0) return larger(member->alignment, member->type->alignment);
+  if (member->is_bit_field && member->bits == 0) return stricter(member->alignment, member->type->alignment);
   const bool is_packed = member->is_packed && !(member->is_bit_field && pack > 0);
-  return capped(larger(member->alignment, is_packed ? 1 : member->type->alignment), pack);
+  return capped(stricter(member->alignment, is_packed ? 1 : member->type->alignment), pack);
 }
 
 // A bit-field starts a new unit of its type only if it would not fit in the current one.
@@ -149,15 +150,16 @@ size_t alignment_at(const c_type *record, size_t offset) {
 
 void lay_out(c_type *record, size_t pack, bool padding_aligns) {
   size_t end_bit = 0;
-  record->alignment = larger(record->alignment, 1);
+  record->alignment = stricter(record->alignment, 1);
   for (size_t i = 0; i < record->member_count; i++) {
     c_member *member = &record->members[i];
     const size_t bit = record->is_union ? 0 : first_bit_of(member, end_bit, pack);
     member->first_bit = (int)(bit % CHAR_BIT);
     member->offset = bit / CHAR_BIT;
-    end_bit = larger(end_bit, bit + (member->is_bit_field ? (size_t)member->bits : member->type->size * CHAR_BIT));
+    const size_t end = bit + (member->is_bit_field ? (size_t)member->bits : member->type->size * CHAR_BIT);
+    if (end > end_bit) end_bit = end;
     if (member->name || !member->is_bit_field || padding_aligns)
-      record->alignment = larger(record->alignment, alignment_of(member, pack));
+      record->alignment = stricter(record->alignment, alignment_of(member, pack));
     if (member->type->depth >= record->depth) record->depth = member->type->depth + 1;
   }
   record->size = round_up(end_bit, record->alignment * CHAR_BIT) / CHAR_BIT;

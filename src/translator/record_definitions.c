@@ -1,5 +1,7 @@
 #include "translator/record_definitions.h"
 
+#include "core/integers.h"
+
 typedef struct writer {
   parser *parser;
   buffer code;
@@ -7,8 +9,6 @@ typedef struct writer {
 } writer;
 
 #define WRITE(to, ...) buffer_add(&(to)->parser->memory, &(to)->code, __VA_ARGS__)
-
-static size_t round_up(size_t number, size_t step) { return (number + step - 1) / step * step; }
 
 // Bit-fields without a name take no part in an initialiser.
 static void pad_to(writer *to, size_t bit) {

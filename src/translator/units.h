@@ -7,11 +7,16 @@
 
 #include <impel/function.h>
 
+// Null until the function has been read.
+static inline const user_function *known_user_function(impel_declaration *declaration) {
+  return __atomic_load_n(&declaration->state, __ATOMIC_ACQUIRE);
+}
+
 // Reads a function's signature. After the first time it costs one atomic load.
 // Unreadable captures that mention a span are refused, since the span could not be checked or moved.
 const user_function *read_user_function(impel_declaration *declaration, failure *why);
 static inline const user_function *user_function_of(impel_declaration *declaration, failure *why) {
-  const user_function *known = __atomic_load_n(&declaration->state, __ATOMIC_ACQUIRE);
+  const user_function *known = known_user_function(declaration);
   return known ? known : read_user_function(declaration, why);
 }
 

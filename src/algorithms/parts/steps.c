@@ -2,7 +2,8 @@
 
 bool assign(call *c, view *out, view *in) {
   if (in->length == 0 || !call_is_ok(c)) return call_is_ok(c);
-  if (type_is_number(in->type) && type_is_number(out->type)) in = view_as(c, in, out->type, "");
+  if (in->type != out->type && type_is_number(in->type) && type_is_number(out->type))
+    in = view_as(c, in, out->type, "");
   out = view_as(c, out, in->type, "what is written there");
   return RUN(c, copy, .out = out, .in = in,
              .unless_faulted = c->is_asynchronous && c->moves_elements && view_can_fault(out));

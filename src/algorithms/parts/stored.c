@@ -5,7 +5,7 @@ static int count_holders(const view *range) {
   return range->kind == VIEW_ZIP ? range->child_count : range->kind == VIEW_CONVERT || range->kind == VIEW_PERMUTE;
 }
 
-bool loses_values(const view *range) {
+bool lazy_range_loses_values(const view *range) {
   if (range->kind == VIEW_CONVERT && !type_holds(range->type, range->children[0]->type)) return true;
   for (int k = 0; k < count_holders(range); k++)
     if (loses_values(range->children[k])) return true;
@@ -30,21 +30,13 @@ view *as_stored(call *c, view *range) {
   return stored_columns(c, range->children, range->child_count);
 }
 
-static bool is_lossy_move(call *c, view *out, view *in) {
-  c->moves_elements = true;
-  return call_is_ok(c) && (loses_values(out) || loses_values(in)) && views_equal(as_stored(c, out), as_stored(c, in));
+bool are_stored_alike(call *c, view *a, view *b) {
+  return call_is_ok(c) && views_equal(as_stored(c, a), as_stored(c, b));
 }
 
-void move_as_stored(call *c, view **out, view **in) {
-  if (!is_lossy_move(c, *out, *in)) return;
-  *out = as_stored(c, *out);
-  *in = as_stored(c, *in);
-}
-
-void refuse_lossy_move(call *c, view *out, const view *in) {
-  if (is_lossy_move(c, out, (view *)in))
-    REFUSE(c, TYPE,
-           "the elements of %s would move in place through a conversion that can change them. Write to another array, "
-           "or pass them in their own type with a function that converts them.",
-           argument_text(c, in->argument));
+void refuse_conversion_in_place(call *c, const view *in) {
+  REFUSE(c, TYPE,
+         "the elements of %s would move in place through a conversion that can change them. Write to another array, "
+         "or pass them in their own type with a function that converts them.",
+         argument_text(c, in->argument));
 }

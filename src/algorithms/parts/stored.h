@@ -12,15 +12,31 @@ static inline view *open_moved(call *c, const impel_range *range, int argument, 
 }
 
 // Whether writing back what was read from a writable view can change the memory.
-bool loses_values(const view *range);
+bool lazy_range_loses_values(const view *range);
+static inline bool loses_values(const view *range) { return range->child_count > 0 && lazy_range_loses_values(range); }
 
 // A view of the same memory with no conversions. It is `range` itself if that has none.
 view *as_stored(call *c, view *range);
 
-// If an output is its input and either loses values, this replaces both by their stored forms.
-void move_as_stored(call *c, view **out, view **in);
+bool are_stored_alike(call *c, view *a, view *b);
 
-// Refuses the same case, for a call that can move only what it has read.
-void refuse_lossy_move(call *c, view *out, const view *in);
+// Whether an output is its input, and either loses values.
+static inline bool is_lossy_move(call *c, view *out, view *in) {
+  c->moves_elements = true;
+  return (loses_values(out) || loses_values(in)) && are_stored_alike(c, out, in);
+}
+
+// Replaces both sides of a lossy move by their stored forms.
+static inline void move_as_stored(call *c, view **out, view **in) {
+  if (!is_lossy_move(c, *out, *in)) return;
+  *out = as_stored(c, *out);
+  *in = as_stored(c, *in);
+}
+
+// Refuses a lossy move, for a call that can move only what it has read.
+void refuse_conversion_in_place(call *c, const view *in);
+static inline void refuse_lossy_move(call *c, view *out, const view *in) {
+  if (is_lossy_move(c, out, (view *)in)) refuse_conversion_in_place(c, in);
+}
 
 #endif

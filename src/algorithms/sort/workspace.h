@@ -11,9 +11,6 @@ typedef struct workspace {
 
 #define NO_WORKSPACE ((workspace){NULL, 0})
 
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
-
 // What up to four arrays in one workspace lose to their alignment.
 enum { WORKSPACE_PADDING = 5 * SPARE_ALIGNMENT };
 

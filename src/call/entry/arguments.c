@@ -185,15 +185,21 @@ GENERAL_CASE static view *open_any_operand(call *c, const impel_range *range, in
 
 IMPEL_INLINE view *open_operand(call *c, const impel_range *range, int argument, access mode, int64_t most,
                                 bool is_counted) {
+  const impel_type *type = call_is_ok(c) ? type_of_plain_array(range, mode) : NULL;
   struct {
     operand operand;
     view view;
-  } *made = call_is_ok(c) && is_plain_array(range, mode) ? call_memory_in_arena(c, sizeof *made) : NULL;
+  } *made = type ? call_memory_in_arena(c, sizeof *made) : NULL;
   if (!made) return open_any_operand(c, range, argument, mode, most, is_counted);
-  view *opened = describe_plain_array(&made->view, range, most, argument);
-  const byte_bounds hull = {(uintptr_t)opened->data,
-                            (uintptr_t)opened->data + (uintptr_t)(opened->length * opened->step)};
-  made->operand = (operand){opened, NULL, mode, argument, hull, opened->length, is_counted, NULL};
+  const node only = expression_in(range)->nodes[0];
+  const int64_t length = smaller(expression_in(range)->length, most);
+  const uintptr_t begin = (uintptr_t)only.stored.data, end = begin + (uintptr_t)(length * only.stored.step);
+  view *opened = view_begin(&made->view, VIEW_STORED, type, length, argument);
+  opened->data = only.stored.data;
+  opened->step = only.stored.step;
+  opened->place = (impel_place){IMPEL_PLACE_HOST, 0};
+  opened->is_read_only = only.is_read_only;
+  made->operand = (operand){opened, NULL, mode, argument, {begin, end}, length, is_counted, NULL};
   link_operand(c, &made->operand);
   return opened;
 }
@@ -215,13 +221,17 @@ void compare_all_shapes(call *c) {
   }
 }
 
-static view *require_length_of(call *c, view *opened, const view *model) {
-  if (model && c->has_shapes) require_shape_of(c, opened, model);
-  if (model && opened->length != model->length)
+GENERAL_CASE static view *compare_lengths(call *c, view *opened, const view *model) {
+  require_shape_of(c, opened, model);
+  if (opened->length != model->length)
     REFUSE(c, BOUNDS, "%s has %lld elements, but %s has %lld. Slice them to one length.",
            argument_text(c, opened->argument), (long long)opened->length, argument_text(c, model->argument),
            (long long)model->length);
   return opened;
+}
+
+static inline view *require_length_of(call *c, view *opened, const view *model) {
+  return model && (c->has_shapes || opened->length != model->length) ? compare_lengths(c, opened, model) : opened;
 }
 
 view *open_unused(call *c, const impel_range *range, int argument) {
@@ -244,16 +254,6 @@ view *open_room(call *c, const impel_range *range, int argument, int64_t most) {
   return open_operand(c, range, argument, WRITES, most, false);
 }
 
-view *open_room_for(call *c, const impel_range *range, int argument, int64_t most, const impel_type *type) {
-  impel_range *variable = range_is_made(range) ? NULL : new_output_variable(range);
-  return variable ? open_new_output(c, variable, argument, most, type) : open_room(c, range, argument, most);
-}
-
-view *open_output_for(call *c, const impel_range *range, int argument, int64_t length, const impel_type *type) {
-  impel_range *variable = range_is_made(range) ? NULL : new_output_variable(range);
-  return variable ? open_new_output(c, variable, argument, length, type) : open_output(c, range, argument, length);
-}
-
 bool check_room(call *c, const view *room, int64_t needed) {
   const bool has_started = c->backend != NULL;
   if (c->is_ordinary && has_started && needed <= room->length) return call_is_ok(c);
@@ -269,8 +269,7 @@ bool check_room(call *c, const view *room, int64_t needed) {
 }
 
 // Without a wait, the count is used as an index into one element more than the room. It faults if it is larger.
-bool check_room_for_count(call *c, const view *room, view *count, int64_t most) {
-  if (room->length >= most && (c->is_ordinary || c->is_asynchronous)) return call_is_ok(c);
+bool check_count_fits(call *c, const view *room, view *count) {
   if (!c->is_asynchronous) return check_room(c, room, fetch_scalar(c, count));
   view *lookup = view_permute(c, view_sequence(c, 0, 1, room->length + 1), count);
   lookup->argument = SHORT_OUTPUT + room->argument;
@@ -303,7 +302,8 @@ GENERAL_CASE static view *open_any_result(call *c, const impel_range *range, int
 }
 
 view *open_result(call *c, const impel_range *range, int argument) {
-  if (!is_plain_array(range, WRITES) || expression_in(range)->length == 0) return open_any_result(c, range, argument);
+  const impel_type *type = type_of_plain_array(range, WRITES);
+  if (!type || expression_in(range)->length == 0) return open_any_result(c, range, argument);
   const node *first = expression_in(range)->nodes;
-  return open_scalar_at(c, first->stored.data, node_place(first), type_at(first->type), argument);
+  return open_scalar_at(c, first->stored.data, node_place(first), type, argument);
 }

@@ -9,6 +9,7 @@
 #include "call/functions.h"
 #include "call/operands.h"
 #include "call/views.h"
+#include "range/range.h"
 
 view *open_input(call *c, const impel_range *range, int argument);
 
@@ -29,11 +30,24 @@ view *open_room(call *c, const impel_range *range, int argument, int64_t most);
 bool check_room(call *c, const view *room, int64_t needed);
 
 // As open_output and open_room, but the output may also size itself, with elements of `type`; see new_outputs.h.
-view *open_output_for(call *c, const impel_range *range, int argument, int64_t length, const impel_type *type);
-view *open_room_for(call *c, const impel_range *range, int argument, int64_t most, const impel_type *type);
+static inline view *open_output_for(call *c, const impel_range *range, int argument, int64_t length,
+                                    const impel_type *type) {
+  impel_range *variable = range_is_made(range) ? NULL : new_output_variable(range);
+  return variable ? open_new_output(c, variable, argument, length, type) : open_output(c, range, argument, length);
+}
+
+static inline view *open_room_for(call *c, const impel_range *range, int argument, int64_t most,
+                                  const impel_type *type) {
+  impel_range *variable = range_is_made(range) ? NULL : new_output_variable(range);
+  return variable ? open_new_output(c, variable, argument, most, type) : open_room(c, range, argument, most);
+}
 
 // As check_room, for a count that a job has written, and that cannot be above `most`.
-bool check_room_for_count(call *c, const view *room, view *count, int64_t most);
+bool check_count_fits(call *c, const view *room, view *count);
+static inline bool check_room_for_count(call *c, const view *room, view *count, int64_t most) {
+  const bool surely_fits = room->length >= most && (c->is_ordinary || c->is_asynchronous);
+  return surely_fits ? call_is_ok(c) : check_count_fits(c, room, count);
+}
 
 // The scalar for a result that goes to the first element of a range.
 view *open_result(call *c, const impel_range *range, int argument);

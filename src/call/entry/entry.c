@@ -175,6 +175,6 @@ GENERAL_CASE static impel_status end_any_call(call *c) {
 impel_status call_end(call *c) {
   if (!c->is_ordinary || !call_is_ok(c) || c->blocks) return end_any_call(c);
   for (const caller_scalar *each = c->scalars; each; each = each->next)
-    memcpy(each->address, each->view.data, each->view.type->size);
+    copy_element(each->address, each->view.data, each->view.type->size);
   return IMPEL_OK;
 }

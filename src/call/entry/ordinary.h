@@ -32,25 +32,17 @@ static inline bool is_plain(const node *leaf) {
   return leaf->place_kind == IMPEL_PLACE_HOST && (!leaf->stored.owner || allocation_is_plain(leaf->stored.owner));
 }
 
-// Whether a range is one plain, contiguous array that allows this access. Most are, and then nothing can be refused.
-static inline bool is_plain_array(const impel_range *range, access mode) {
+// The element type of a range that is one plain, contiguous array and allows this access, or else null.
+// Most ranges are such, and then nothing can be refused.
+static inline const impel_type *type_of_plain_array(const impel_range *range, access mode) {
   if (!range || range->node_count != 1 || range->status != IMPEL_OK || expression_in(range)->axis_count > 0)
-    return false;
+    return NULL;
   const node *only = expression_in(range)->nodes;
-  return only->kind == VIEW_STORED && !((mode & READS) && only->type == IMPEL_KIND_BOOL) &&
-         !((mode & WRITES) && only->is_read_only) && is_plain(only) &&
-         only->stored.step == (int64_t)type_at(only->type)->size;
-}
-
-static inline view *describe_plain_array(view *made, const impel_range *range, int64_t most, int argument) {
-  const expression *whole = expression_in(range);
-  const node only = whole->nodes[0];
-  view_begin(made, VIEW_STORED, type_at(only.type), whole->length < most ? whole->length : most, argument);
-  made->data = only.stored.data;
-  made->step = only.stored.step;
-  made->place = (impel_place){IMPEL_PLACE_HOST, 0};
-  made->is_read_only = only.is_read_only;
-  return made;
+  if (only->kind != VIEW_STORED || ((mode & READS) && only->type == IMPEL_KIND_BOOL) ||
+      ((mode & WRITES) && only->is_read_only) || !is_plain(only))
+    return NULL;
+  const impel_type *type = type_at(only->type);
+  return only->stored.step == (int64_t)type->size ? type : NULL;
 }
 
 #endif

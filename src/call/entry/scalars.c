@@ -41,10 +41,8 @@ void *impel_answer_address(const impel_range *array, impel_kind kind) {
   return address;
 }
 
-view *open_scalar_at(call *c, void *address, impel_place place, const impel_type *type, int argument) {
-  caller_scalar *added = call_is_ok(c) ? call_memory(c, sizeof *added) : NULL;
-  char *value = added ? call_memory(c, type->size) : NULL;
-  if (!value) return view_nothing(c);
+IMPEL_INLINE view *add_scalar(call *c, caller_scalar *added, char *value, void *address, impel_place place,
+                              const impel_type *type, int argument) {
   view *landing = view_begin(&added->view, VIEW_STORED, type, 1, argument);
   landing->data = value;
   landing->step = (int64_t)type->size;
@@ -56,6 +54,22 @@ view *open_scalar_at(call *c, void *address, impel_place place, const impel_type
   c->scalars = added;
   if (place.kind != IMPEL_PLACE_HOST) c->is_ordinary = false;
   return landing;
+}
+
+GENERAL_CASE static view *open_any_scalar(call *c, void *address, impel_place place, const impel_type *type,
+                                          int argument) {
+  caller_scalar *added = call_is_ok(c) ? call_memory(c, sizeof *added) : NULL;
+  char *value = added ? call_memory(c, type->size) : NULL;
+  return value ? add_scalar(c, added, value, address, place, type, argument) : view_nothing(c);
+}
+
+view *open_scalar_at(call *c, void *address, impel_place place, const impel_type *type, int argument) {
+  struct {
+    caller_scalar scalar;
+    _Alignas(16) char value[16];
+  } *made = call_is_ok(c) && type->size <= sizeof made->value ? call_memory_in_arena(c, sizeof *made) : NULL;
+  if (!made) return open_any_scalar(c, address, place, type, argument);
+  return add_scalar(c, &made->scalar, made->value, address, place, type, argument);
 }
 
 __attribute__((cold)) static view *refuse_null_scalar(call *c, int argument) {

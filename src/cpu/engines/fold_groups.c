@@ -23,9 +23,6 @@ enum {
   HASHING_COST = 24,
 };
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
-
 typedef struct survey {
   const view *keys;
   key_table table;
@@ -61,9 +58,9 @@ static void take_sample(worker *self, void *context) {
 
 static bool survey_keys(struct work *work, const view *keys, survey *found) {
   team alone = {.work = work, .size = 1};
-  const int64_t longest = most((int64_t)(SAMPLE_ROOTS * sqrt((double)keys->length)), SAMPLE_STEP);
+  const int64_t longest = larger((int64_t)(SAMPLE_ROOTS * sqrt((double)keys->length)), SAMPLE_STEP);
   found->keys = keys;
-  found->table = key_table_for(keys->type, 0, least(longest, MOST_GROUPS));
+  found->table = key_table_for(keys->type, 0, smaller(longest, MOST_GROUPS));
   found->table_memory = team_reserve(&alone, key_table_bytes(&found->table));
   found->tallies = team_reserve(&alone, found->table.capacity * sizeof(uint32_t));
   found->spare = team_reserve(&alone, SAMPLE_STEP * keys->type->size);
@@ -133,10 +130,10 @@ static void fold_stretches(worker *self, void *context) {
 // Only where the grouping cannot show does it follow the number of threads.
 static int64_t count_stretches(const folding *state, int64_t groups, int threads) {
   const int64_t length = state->job->keys->length;
-  const int64_t wanted = least(length / (ROWS_FOR_A_GROUP * groups), MOST_STRETCHES);
+  const int64_t wanted = smaller(length / (ROWS_FOR_A_GROUP * groups), MOST_STRETCHES);
   int64_t count = state->in_any_order ? threads : FEWEST_STRETCHES;
   while (state->in_any_order ? threads > 1 && ROWS_FOR_A_GROUP * count <= wanted : count < wanted) count *= 2;
-  return most(least(count, length / SHORTEST_STRETCH), 1);
+  return larger(smaller(count, length / SHORTEST_STRETCH), 1);
 }
 
 // False if tables are of no use.
@@ -146,14 +143,14 @@ static bool plan_folding(folding *state, team *crew, const survey *found) {
   state->in_any_order = job->neutral && type_is_exact(job->op->result) && type_is_exact(job->keys->type);
   state->stretch = parts_needed(length, count_stretches(state, groups, crew->size));
   state->stretch_count = parts_needed(length, state->stretch);
-  state->tile_length = least(MOST_KEYS_AT_ONCE, elements_in(TILE_BYTES, job->values->type->size));
+  state->tile_length = smaller(MOST_KEYS_AT_ONCE, elements_in(TILE_BYTES, job->values->type->size));
   state->budget = state->stretch / ROWS_FOR_AN_OUTPUT;
-  if (groups > least(state->budget, MOST_GROUPS) && found->new_share * ROWS_FOR_AN_OUTPUT > 1) return false;
+  if (groups > smaller(state->budget, MOST_GROUPS) && found->new_share * ROWS_FOR_AN_OUTPUT > 1) return false;
 
-  const int64_t capacity = least(least(groups + groups / 2 + SPARE_GROUPS, MOST_GROUPS), state->budget);
-  if (found->new_share * RARE_SHARE <= 1) state->budget = least(state->budget, 2 * capacity);
+  const int64_t capacity = smaller(smaller(groups + groups / 2 + SPARE_GROUPS, MOST_GROUPS), state->budget);
+  if (found->new_share * RARE_SHARE <= 1) state->budget = smaller(state->budget, 2 * capacity);
   state->table = key_table_for(job->keys->type, groups, capacity + state->tile_length);
-  crew->size = (int)least(crew->size, state->stretch_count);
+  crew->size = (int)smaller(crew->size, state->stretch_count);
   state->table_memory = team_reserve(crew, key_table_bytes(&state->table));
   state->spare_keys = team_reserve_spare(crew, job->keys, state->tile_length);
   group_totals_reserve(&state->totals, crew, job, state->table.capacity, (size_t)state->tile_length);

@@ -3,7 +3,6 @@
 
 #include "cpu/runtime/chain.h"
 #include "cpu/runtime/faults.h"
-#include "cpu/sort/integers.h"
 #include "cpu/sort/ordering.h"
 #include "cpu/tiles/short_views.h"
 #include "cpu/tiles/tiles.h"
@@ -59,8 +58,8 @@ static bool second_leads(const merger *merge, const worker *self, cut at) {
 
 // The cut behind the first `total` elements of the merge. Even in unsorted input it does not lie before `earlier`.
 static cut cut_behind(const merger *merge, const worker *self, cut earlier, int64_t total) {
-  int64_t low = most(earlier.first, total - merge->job->second->length);
-  int64_t high = least(total - earlier.second, merge->job->first->length);
+  int64_t low = larger(earlier.first, total - merge->job->second->length);
+  int64_t high = smaller(total - earlier.second, merge->job->first->length);
   while (low < high) {
     const int64_t middle = low + (high - low) / 2;
     if (second_leads(merge, self, (cut){middle, total - middle - 1}))
@@ -76,7 +75,7 @@ static int64_t count_equal(const merger *merge, const worker *self, const view *
                            int64_t limit, const char *value) {
   int64_t low = 0, high = limit;
   while (low < high) {
-    const int64_t tried = low + least(low, (high - low) / 2);
+    const int64_t tried = low + smaller(low, (high - low) / 2);
     const char *element = read_one(self, in, direction < 0 ? position - 1 - tried : position + tried, merge->right);
     if (ordering_before(&merge->order, direction < 0 ? element : value, direction < 0 ? value : element))
       high = tried;
@@ -101,11 +100,12 @@ static cut keep_pairs_together(const merger *merge, const worker *self, cut at) 
   const cut start = {at.first - passed.first, at.second - passed.second};
   const int64_t taken = passed.first + passed.second, pairs = taken / 2;
   const cut held = {
-      count_equal(merge, self, first, start.first, 1, least(taken, first->length - start.first), next),
-      count_equal(merge, self, second, start.second, 1, least(taken, second->length - start.second), next)};
-  if (held.first < pairs) return (cut){start.first + held.first, start.second + least(taken - held.first, held.second)};
+      count_equal(merge, self, first, start.first, 1, smaller(taken, first->length - start.first), next),
+      count_equal(merge, self, second, start.second, 1, smaller(taken, second->length - start.second), next)};
+  if (held.first < pairs)
+    return (cut){start.first + held.first, start.second + smaller(taken - held.first, held.second)};
   if (held.second < pairs)
-    return (cut){start.first + least(taken - held.second, held.first), start.second + held.second};
+    return (cut){start.first + smaller(taken - held.second, held.first), start.second + held.second};
   return (cut){start.first + pairs, start.second + pairs};
 }
 
@@ -189,14 +189,14 @@ LONG_WAY static bool merge_by_blocks(struct work *work, const merge_job *job) {
                   .kept = &count,
                   .order = ordering_of(work, job->less, &layout),
                   .keep = kept_by_rule[job->rule],
-                  .length = keeps_all ? least(total, job->out->length) : total};
+                  .length = keeps_all ? smaller(total, job->out->length) : total};
   const int64_t size = (int64_t)merge.order.size;
 
   team crew = team_for(work, merge.length, view_cost(job->first) + view_cost(job->out) + STEP_COST);
   const bool writes_in_place = keeps_all && view_is_contiguous(job->out);
   const bool is_buffered = !writes_in_place || !view_is_contiguous(job->first) || !view_is_contiguous(job->second);
   const int64_t share = crew.size == 1 ? merge.length : merge.length / crew.size / BLOCKS_FOR_A_WORKER;
-  merge.block_length = most(1, least(share, (is_buffered ? BUFFERED_BLOCK_BYTES : LARGEST_BLOCK_BYTES) / size));
+  merge.block_length = larger(1, smaller(share, (is_buffered ? BUFFERED_BLOCK_BYTES : LARGEST_BLOCK_BYTES) / size));
 
   team_will_use(&crew, job->out);
   merge.first = team_reserve_spare(&crew, job->first, merge.block_length + 1);

@@ -5,7 +5,6 @@
 #include "cpu/engines/parts/short_search.h"
 #include "cpu/runtime/faults.h"
 #include "cpu/runtime/memory.h"
-#include "cpu/sort/integers.h"
 #include "cpu/tiles/short_views.h"
 #include "cpu/tiles/tiles.h"
 
@@ -72,8 +71,8 @@ static void search_task(worker *self, void *context) {
   const int64_t length = search->job->queries->length, tile_length = (int64_t)search->tile_length;
   const int64_t claim = tile_length * TILES_IN_A_CLAIM;
   for (int64_t first; (first = worker_claim(self, &search->next_claim) * claim) < length;)
-    for (const int64_t end = least(first + claim, length); first < end; first += tile_length)
-      search_tile(search, self, first, (size_t)least(tile_length, end - first));
+    for (const int64_t end = smaller(first + claim, length); first < end; first += tile_length)
+      search_tile(search, self, first, (size_t)smaller(tile_length, end - first));
 }
 
 LONG_WAY static bool search_by_tiles(struct work *work, const search_job *job) {
@@ -82,7 +81,7 @@ LONG_WAY static bool search_by_tiles(struct work *work, const search_job *job) {
   searcher search = {.job = job, .index = &index, .order = ordering_of(work, job->less, &layout)};
   const size_t size = search.order.size;
   const int64_t length = job->sorted->length, query_count = job->queries->length;
-  search.tile_length = (size_t)least(least(elements_in(TILE_BYTES, size), MOST_QUERIES), query_count);
+  search.tile_length = (size_t)smaller(smaller(elements_in(TILE_BYTES, size), MOST_QUERIES), query_count);
 
   team crew = team_for(work, query_count, view_cost(job->queries) + LEVEL_COST * (size_t)bit_width((uint64_t)length));
   team_will_use(&crew, job->out);

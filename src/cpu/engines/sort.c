@@ -2,7 +2,6 @@
 #include "cpu/engines/engines.h"
 
 #include "cpu/sort/backlog.h"
-#include "cpu/sort/integers.h"
 #include "cpu/sort/nearly_sorted.h"
 #include "cpu/sort/radix/counting_sort.h"
 #include "cpu/sort/vector/team_split.h"
@@ -34,7 +33,7 @@ static int64_t weight_before(const sort_run *run, int64_t segment) {
 }
 
 static int64_t first_segment_from(const sort_run *run, int64_t low, int64_t weight) {
-  for (int64_t high = least(run->segment_count, low + weight - weight_before(run, low)); low < high;) {
+  for (int64_t high = smaller(run->segment_count, low + weight - weight_before(run, low)); low < high;) {
     const int64_t middle = low + (high - low) / 2;
     if (weight_before(run, middle) < weight)
       low = middle + 1;
@@ -62,7 +61,7 @@ static void sort_segments(const sort_run *run, const worker *self, interval segm
       method_for(&run->sort, 0)->sort_batch(&run->sort, self, offsets, batch);
     else
       sort_segment(run, self, offsets);
-    offsets += most(batch, 1);
+    offsets += larger(batch, 1);
   }
 }
 
@@ -83,17 +82,17 @@ static int64_t bound_segments(const sort_run *run) {
   const int64_t group = run->segment_count / SEGMENT_GROUPS + 1;
   int64_t longest = 0;
   for (int64_t first = 0; first < run->segment_count; first += group)
-    longest = most(longest, run->offsets[least(first + group, run->segment_count)] - run->offsets[first]);
+    longest = larger(longest, run->offsets[smaller(first + group, run->segment_count)] - run->offsets[first]);
   return longest;
 }
 
 // The longest piece that the workers' buffers may hold.
 static int64_t capacity_for(const sorter *sort, int64_t length, int workers) {
   const int64_t data_bytes = length * (int64_t)row_bytes(sort);
-  const int64_t bytes = most(2 * (int64_t)LEAST_BUFFER_BYTES, data_bytes / 100 * BUFFER_PERCENT / workers);
+  const int64_t bytes = larger(2 * (int64_t)LEAST_BUFFER_BYTES, data_bytes / 100 * BUFFER_PERCENT / workers);
   const int64_t beside_front = (bytes - LEAST_BUFFER_BYTES) / (int64_t)sort->back_bytes;
   const int64_t capacity =
-      least(least(MOST_CAPACITY, beside_front), bytes / (int64_t)(sort->front_bytes + sort->back_bytes));
+      smaller(smaller(MOST_CAPACITY, beside_front), bytes / (int64_t)(sort->front_bytes + sort->back_bytes));
   // Padding must fit too.
   return words_room((size_t)capacity) > (size_t)capacity ? power_of_two_in(capacity) : capacity;
 }
@@ -121,7 +120,7 @@ static void describe_keys(sorter *sort, struct work *work, const sort_job *job) 
 
   const bool has_ranks = sort->layout.count > 0;
   sort->front_bytes = compares && needs_handles(sort) ? sizeof(impel_handle) : has_ranks ? sizeof(uint32_t) : 0;
-  sort->back_bytes = (size_t)most((int64_t)sort->front_bytes, (int64_t)widest_column(sort));
+  sort->back_bytes = (size_t)larger((int64_t)sort->front_bytes, (int64_t)widest_column(sort));
   sort->best_piece_bytes = has_ranks ? RADIX_PIECE_BYTES : COMPARED_PIECE_BYTES;
 }
 
@@ -148,13 +147,13 @@ __attribute__((noinline)) static bool sort_by_team(struct work *work, const sort
 
   const int64_t length = run.offsets[run.segment_count] - run.offsets[0];
   team crew = team_for(work, length, ELEMENT_COST);
-  sort->capacity = longest <= SURELY_A_PIECE ? longest : least(longest, capacity_for(sort, length, crew.size));
+  sort->capacity = longest <= SURELY_A_PIECE ? longest : smaller(longest, capacity_for(sort, length, crew.size));
   const bool has_longer = longest > sort->capacity;
   if (!has_longer && run.segment_count == 1) crew.size = 1;
-  const size_t room = words_room((size_t)most(sort->capacity, job->offsets ? least(length, BATCH_LENGTH) : 0));
+  const size_t room = words_room((size_t)larger(sort->capacity, job->offsets ? smaller(length, BATCH_LENGTH) : 0));
   const int64_t least_bytes = has_longer ? LEAST_BUFFER_BYTES : 0;
-  sort->front = team_reserve(&crew, (size_t)most(least_bytes, (int64_t)(room * sort->front_bytes)));
-  sort->back = team_reserve(&crew, (size_t)most(least_bytes, (int64_t)(room * sort->back_bytes)));
+  sort->front = team_reserve(&crew, (size_t)larger(least_bytes, (int64_t)(room * sort->front_bytes)));
+  sort->back = team_reserve(&crew, (size_t)larger(least_bytes, (int64_t)(room * sort->back_bytes)));
 
   if (has_longer) {
     const attempt_outcome outcome = job->offsets ? KEYS_UNSUITED : try_special_sorts(sort, crew, length);

@@ -1,5 +1,6 @@
 #include "cpu/runtime/memory.h"
 
+#include "core/integers.h"
 #include "core/process/cgroup.h"
 #include "cpu/runtime/simd.h"
 #include "memory/allocators.h"
@@ -38,8 +39,6 @@ static void unlock_kept(void) { pthread_mutex_unlock(&kept.lock); }
 __attribute__((constructor(101))) static void survive_fork(void) {
   pthread_atfork(lock_kept, unlock_kept, unlock_kept);
 }
-
-static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) & ~(unit - 1); }
 
 // Sizes are rounded so that similar requests share blocks. Pages that nobody touches cost nothing.
 static size_t block_size(size_t bytes) {

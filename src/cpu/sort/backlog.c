@@ -2,7 +2,6 @@
 
 #include "cpu/runtime/faults.h"
 #include "cpu/runtime/memory.h"
-#include "cpu/sort/integers.h"
 #include "cpu/sort/partition.h"
 
 // A setback is a partition that leaves three quarters of a stretch in one bucket. More than this many prove the order
@@ -47,7 +46,7 @@ static void lay_out_agenda(agenda *list, carver *memory, const sorter *sort, int
 // The workers that sort alone divide the team's scratch among them, since the team is done by then.
 static backlog *lay_out(carver *memory, const sorter *sort, int64_t length, int64_t longest, int workers) {
   backlog measured, *placed = carve(memory, 1, sizeof *placed), *all = placed ? placed : &measured;
-  int64_t alone = workers > 1 ? least(longest, length / workers / SHARES_FOR_A_WORKER) : 0;
+  int64_t alone = workers > 1 ? smaller(longest, length / workers / SHARES_FOR_A_WORKER) : 0;
   all->longest_alone = alone = alone > sort->capacity ? alone : 0;
   all->for_one.items = carve(memory, length / sort->capacity, sizeof(stretch));
   atomic_init(&all->for_one.count, 0);
@@ -55,7 +54,7 @@ static backlog *lay_out(carver *memory, const sorter *sort, int64_t length, int6
   char **scratch = all->together.pass.scratch;
   for (int c = 0; c < sort->column_count; c++)
     scratch[c] =
-        sort->spares[c] ? sort->spares[c] : carve(memory, most(longest, alone * workers), sort->columns[c].size);
+        sort->spares[c] ? sort->spares[c] : carve(memory, larger(longest, alone * workers), sort->columns[c].size);
 
   all->alone = carve(memory, workers, sizeof(agenda));
   for (int w = 0; alone > 0 && w < workers; w++) {
@@ -107,7 +106,7 @@ static void add_remainders(backlog *all, agenda *list) {
 static unsigned survey_from(const agenda *list, int64_t first) {
   stretch keys = list->current;
   keys.begin += first;
-  keys.count = least(SURVEY_LENGTH, keys.count - 1 - first);
+  keys.count = smaller(SURVEY_LENGTH, keys.count - 1 - first);
   return method_for(list->pass.sort, keys.part)->survey(list->pass.sort, keys);
 }
 

@@ -18,32 +18,6 @@ enum { GROUP = 8, BATCH = 64, READ_AHEAD = 4096 };
   default: loop(size, __VA_ARGS__); break; \
   }
 
-IMPEL_INLINE void copy_ends(char *to, const char *from, size_t size, size_t end) {
-  memcpy(to, from, end);
-  memcpy(to + size - end, from + size - end, end);
-}
-
-// Two moves that overlap cover an odd size without a call.
-static inline void copy_any_size(char *to, const char *from, size_t size) {
-  if (size > 32)
-    copy_ends(to, from, size, 32);
-  else if (size >= 16)
-    copy_ends(to, from, size, 16);
-  else if (size >= 8)
-    copy_ends(to, from, size, 8);
-  else if (size >= 4)
-    copy_ends(to, from, size, 4);
-  else
-    memcpy(to, from, size);
-}
-
-IMPEL_INLINE void copy_element(char *to, const char *from, size_t size) {
-  if (__builtin_constant_p(size))
-    memcpy(to, from, size);
-  else
-    copy_any_size(to, from, size);
-}
-
 // Some processors let no load pass a store whose address is still unknown, which would chain each key to the one
 // before. So these loops load the numbers of a whole group before they store anything.
 IMPEL_INLINE void load_group(size_t *group, const uint16_t *numbers) {

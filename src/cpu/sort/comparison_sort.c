@@ -2,7 +2,6 @@
 #include "cpu/sort/sorter.h"
 
 #include "cpu/runtime/faults.h"
-#include "cpu/sort/integers.h"
 
 #include <string.h>
 
@@ -67,7 +66,7 @@ static unsigned survey(const sorter *sort, stretch keys) {
   unsigned seen = 0;
   for (int64_t done = 0; done < keys.count; done += COMPARED_TILE) {
     impel_handle handles[COMPARED_TILE + 1];
-    const size_t count = (size_t)least(COMPARED_TILE, keys.count - done);
+    const size_t count = (size_t)smaller(COMPARED_TILE, keys.count - done);
     const char *these = comparable_keys(sort, keys.begin + done, count + 1, handles).data;
     const char *next = these + sort->order.size;
     const size_t rises = count_before(sort, these, next, count), falls = count_before(sort, next, these, count);
@@ -118,7 +117,7 @@ static void classify(const sorter *sort, const plan *cuts, stretch keys, uint16_
   const items queries = comparable_keys(sort, keys.begin, count, handles);
   ordering_search(&sort->order, lower, splitters, queries, false);
   if (cuts->pairs_buckets) { // the splitters differ, so the upper bound is at most one further
-    for (size_t i = 0; i < count; i++) upper[i] = least(lower[i], (int64_t)splitters.count - 1);
+    for (size_t i = 0; i < count; i++) upper[i] = smaller(lower[i], (int64_t)splitters.count - 1);
     ordering_probe(&sort->order, upper, 1, splitters.data, queries, true);
     for (size_t i = 0; i < count; i++) lower[i] += upper[i];
   }

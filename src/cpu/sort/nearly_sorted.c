@@ -46,7 +46,7 @@ static void find_task(worker *self, void *context) {
   const interval share = worker_share(self, job->length - 1);
   for (int64_t first = share.begin; first < share.end && job->fall_count <= job->most_strays / 2;
        first += SURVEY_LENGTH)
-    find_falls(job, first, least(SURVEY_LENGTH, share.end - first));
+    find_falls(job, first, smaller(SURVEY_LENGTH, share.end - first));
 }
 
 // Removes both keys of each fall until none is left, which removes at most twice as many as need be.
@@ -56,7 +56,7 @@ static bool choose_strays(nearly_sorted *job) {
   interval *top = job->removed;
   *top = (interval){0, 0};
   for (int64_t k = 0, removed = 0; k < job->fall_count; k++) {
-    __builtin_prefetch(key_at(job->sort, job->falls[least(k + FALLS_AHEAD, job->fall_count - 1)]));
+    __builtin_prefetch(key_at(job->sort, job->falls[smaller(k + FALLS_AHEAD, job->fall_count - 1)]));
     if (job->falls[k] > top->end) *++top = (interval){job->falls[k], job->falls[k]};
     while (top->begin > 0 && top->end < job->length &&
            rank_at(job->sort, keys, top->end) < rank_at(job->sort, keys, top->begin - 1)) {
@@ -108,7 +108,7 @@ static void move_share(const nearly_sorted *job, const worker *self, bool goes_h
     move(job, goes_home, next + stray, next, stops[stray] - next);
     move(job, goes_home, stops[stray] + stray, others + (goes_home ? job->strays[stray] : stray), 1);
   }
-  move(job, goes_home, next + stray, next, most(least(share.end, others) - next, 0));
+  move(job, goes_home, next + stray, next, larger(smaller(share.end, others) - next, 0));
 }
 
 static void move_task(worker *self, void *context) {

@@ -1,7 +1,5 @@
 #include "cpu/sort/partition.h"
 
-#include "cpu/sort/integers.h"
-
 #include <string.h>
 #include <time.h>
 
@@ -24,15 +22,15 @@ enum {
 void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets,
                        int workers) {
   pass->sort = sort;
-  pass->run_length = most(LEAST_RUN, RUN_BYTES / (int64_t)row_bytes(sort));
+  pass->run_length = larger(LEAST_RUN, RUN_BYTES / (int64_t)row_bytes(sort));
   pass->most_buckets =
-      (int)least(most_buckets, power_of_two_in(least(MOST_STRIPE, 2 * sort->capacity) / pass->run_length));
+      (int)smaller(most_buckets, power_of_two_in(smaller(MOST_STRIPE, 2 * sort->capacity) / pass->run_length));
   // Beside the runs there is an end for each stripe, and a last stripe that may be short.
   const int64_t run_count = longest / pass->run_length, row = pass->most_buckets + 1;
   pass->run_starts = carve(memory, run_count + run_count / LEAST_BUCKETS + 2 * row, sizeof(uint16_t));
   pass->totals = carve(memory, (int64_t)workers * pass->most_buckets, sizeof(int64_t));
   pass->bucket_starts = carve(memory, row, sizeof(int64_t));
-  pass->cuts.table = carve(memory, most(sizeof(cell) << CELL_BITS, row * MAX_SORTED_BYTES), 1);
+  pass->cuts.table = carve(memory, larger(sizeof(cell) << CELL_BITS, row * MAX_SORTED_BYTES), 1);
 }
 
 // The samples decide only how long the sort takes. They differ from run to run, so no input is slow every time.
@@ -48,9 +46,10 @@ static void draw_samples(int64_t *samples, size_t count, stretch from) {
 
 void partition_plan(partition *pass, const worker *self, stretch whole) {
   const sorter *sort = pass->sort;
-  const int64_t piece = least((int64_t)(sort->best_piece_bytes / sort->back_bytes), sort->capacity / 2);
-  const int64_t fewest = most(LEAST_BUCKETS, (int64_t)self->count * BUCKETS_FOR_A_WORKER);
-  const int64_t wanted = least(power_of_two_from(most(fewest, parts_needed(whole.count, piece))), pass->most_buckets);
+  const int64_t piece = smaller((int64_t)(sort->best_piece_bytes / sort->back_bytes), sort->capacity / 2);
+  const int64_t fewest = larger(LEAST_BUCKETS, (int64_t)self->count * BUCKETS_FOR_A_WORKER);
+  const int64_t wanted =
+      smaller(power_of_two_from(larger(fewest, parts_needed(whole.count, piece))), pass->most_buckets);
 
   const size_t sample_count = (size_t)clamp(wanted * SAMPLES_FOR_A_BUCKET, LEAST_SAMPLES, MOST_SAMPLES);
   draw_samples(worker_buffer(self, sort->front), sample_count, whole);
@@ -58,7 +57,7 @@ void partition_plan(partition *pass, const worker *self, stretch whole) {
   method_for(sort, whole.part)->make_plan(sort, self, &pass->cuts, whole.part, sample_count, (int)wanted);
 
   pass->whole = whole;
-  pass->stripe_length = clamp(wanted * most(pass->run_length, USUAL_RUN), LEAST_STRIPE, MOST_STRIPE - CACHE_LINE);
+  pass->stripe_length = clamp(wanted * larger(pass->run_length, USUAL_RUN), LEAST_STRIPE, MOST_STRIPE - CACHE_LINE);
   pass->stripe_count = parts_needed(whole.count, pass->stripe_length);
   atomic_store(&pass->next_claim, 0);
 }
@@ -72,7 +71,7 @@ static void count_stripe(const partition *pass, stretch keys, uint16_t *buckets,
   const sorter *sort = pass->sort;
   const column scratch = {pass->scratch[0], sort->columns[0].size};
   for (int64_t done = 0; done < keys.count; done += CLASSIFIED_LENGTH) {
-    const stretch tile = {keys.begin + done, least(CLASSIFIED_LENGTH, keys.count - done), keys.part, 0};
+    const stretch tile = {keys.begin + done, smaller(CLASSIFIED_LENGTH, keys.count - done), keys.part, 0};
     method_for(sort, keys.part)->classify(sort, &pass->cuts, tile, buckets + done);
     count_buckets(
         counts, buckets + done, (size_t)tile.count,
@@ -84,7 +83,7 @@ static void spread_stripe(const partition *pass, const worker *self, int64_t str
   const sorter *sort = pass->sort;
   const int bucket_count = pass->cuts.bucket_count;
   const int64_t first = stripe * pass->stripe_length;
-  const stretch keys = {pass->whole.begin + first, least(pass->stripe_length, pass->whole.count - first),
+  const stretch keys = {pass->whole.begin + first, smaller(pass->stripe_length, pass->whole.count - first),
                         pass->whole.part, 0};
   uint16_t *buckets = worker_buffer(self, sort->front), *starts = run_starts_of(pass, stripe);
   uint32_t cursors[MOST_BUCKETS];
@@ -137,7 +136,7 @@ static void collect_runs(const partition *pass, int bucket, interval stripes, in
   const size_t row = (size_t)pass->cuts.bucket_count + 1;
   for (int c = 0; c < pass->sort->column_count; c++) {
     const size_t size = pass->sort->columns[c].size, stripe_bytes = (size_t)pass->stripe_length * size;
-    const size_t usual_bytes = (size_t)least(pass->run_length * (int64_t)size, MOST_PREFETCHED);
+    const size_t usual_bytes = (size_t)smaller(pass->run_length * (int64_t)size, MOST_PREFETCHED);
     const uint16_t *run = run_starts_of(pass, stripes.begin) + bucket;
     const char *from = pass->scratch[c] + (size_t)stripes.begin * stripe_bytes;
     char *to = column_at(pass->sort->columns[c], position);
@@ -175,9 +174,9 @@ static void collect_shared_buckets(const partition *pass, const worker *self) {
 static void collect_and_sort_buckets(partition *pass, const worker *self) {
   const sorter *sort = pass->sort;
   const int bucket_count = pass->cuts.bucket_count,
-            claim = (int)most(1, bucket_count / self->count / CLAIMS_FOR_A_WORKER);
+            claim = (int)larger(1, bucket_count / self->count / CLAIMS_FOR_A_WORKER);
   for (int b; (b = (int)worker_claim(self, &pass->next_claim) * claim) < bucket_count;)
-    for (const int end = (int)least(b + claim, bucket_count); b < end; b++) {
+    for (const int end = (int)smaller(b + claim, bucket_count); b < end; b++) {
       const stretch bucket = bucket_at(pass, b);
       if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
       collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin);

@@ -91,19 +91,31 @@ IMPEL_TARGET_avx2 IMPEL_INLINE void shuffle_avx2(void *to, const void *from, uin
                                                                   : _mm256_load_si256((const void *)lane_pairs[mask])));
 }
 
-IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_groups_avx2(packing rest, size_t size) {
+// Packs `count` elements, a multiple of 8, whose flags are the bits of `masks`.
+IMPEL_TARGET_avx2 IMPEL_INLINE void pack_by_mask_avx2(packing *rest, uint32_t masks, size_t count, size_t size) {
   const size_t width = size == 8 ? 4 : 8;
-  for (; rest.end - rest.flags >= GROUP; rest.flags += GROUP) {
-    uint32_t masks = load_mask(&rest);
 #pragma GCC unroll 8
-    for (size_t done = 0; done < GROUP; done += width, masks >>= width, rest.from += width * size) {
-      const uint32_t mask = masks & ((1U << width) - 1);
-      if (done * size % CACHE_LINE == 0) prefetch_ahead(rest.from, TILE_BYTES);
-      shuffle_avx2(rest.to, rest.from, mask, size);
-      rest.to += size * (size_t)__builtin_popcount(mask);
-    }
+  for (size_t done = 0; done < count; done += width, masks >>= width, rest->from += width * size) {
+    const uint32_t mask = masks & ((1U << width) - 1);
+    if (count == GROUP && done * size % CACHE_LINE == 0) prefetch_ahead(rest->from, TILE_BYTES);
+    shuffle_avx2(rest->to, rest->from, mask, size);
+    rest->to += size * (size_t)__builtin_popcount(mask);
+  }
+  rest->flags += count;
+}
+
+// Packs what is less than a group.
+IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_tail_avx2(packing rest, size_t size) {
+  while (rest.end - rest.flags >= 8) {
+    const int zeroes = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si64(rest.flags), _mm_setzero_si128()));
+    pack_by_mask_avx2(&rest, (uint32_t)(rest.inverted ? zeroes : ~zeroes), 8, size);
   }
   return pack_one_by_one(rest, size);
+}
+
+IMPEL_TARGET_avx2 IMPEL_INLINE char *pack_groups_avx2(packing rest, size_t size) {
+  while (rest.end - rest.flags >= GROUP) pack_by_mask_avx2(&rest, load_mask(&rest), GROUP, size);
+  return pack_tail_avx2(rest, size);
 }
 
 // Wide elements move only if they are flagged, at one missed branch for each group.
@@ -144,7 +156,7 @@ IMPEL_TARGET_avx512 IMPEL_INLINE char *pack_groups_avx512(packing rest, size_t s
       rest.to += size * (size_t)__builtin_popcount(mask);
     }
   }
-  return pack_one_by_one(rest, size);
+  return pack_tail_avx2(rest, size);
 }
 
 IMPEL_TARGET_avx512 static char *pack_avx512(const packing *all, size_t size) {

@@ -2,33 +2,12 @@
 #ifndef IMPEL_CPU_TILES_ELEMENTS_H
 #define IMPEL_CPU_TILES_ELEMENTS_H
 
-#include <impel/detail/preprocess.h>
+#include "core/types.h"
 
 #include <string.h>
 
 static inline void *element_at(const void *elements, int64_t index, size_t size) {
   return (char *)elements + index * (int64_t)size;
-}
-
-// Copies the first and the last `part` bytes, which may be the same ones.
-IMPEL_INLINE void copy_both_ends(void *to, const void *from, size_t size, size_t part) {
-  char front[16], back[16];
-  memcpy(front, from, part);
-  memcpy(back, (const char *)from + size - part, part);
-  memcpy(to, front, part);
-  memcpy((char *)to + size - part, back, part);
-}
-
-// As memmove, but without a call for small elements.
-IMPEL_INLINE void copy_element(void *to, const void *from, size_t size) {
-  if (size < 4 || size > 32)
-    memmove(to, from, size);
-  else if (size < 8)
-    copy_both_ends(to, from, size, 4);
-  else if (size < 16)
-    copy_both_ends(to, from, size, 8);
-  else
-    copy_both_ends(to, from, size, 16);
 }
 
 // Steps are in bytes, and may be 0 or negative. An element may be copied onto itself.

@@ -77,6 +77,4 @@ bool launcher_prefetch(launcher *run, const void *memory, size_t bytes, int targ
 // Waits for all steps so far.
 bool launcher_wait(launcher *run);
 
-static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
-
 #endif

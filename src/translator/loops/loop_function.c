@@ -79,8 +79,6 @@ static const char *body_text(made_loop *loop) {
   return body.data;
 }
 
-static size_t round_up(size_t bytes, size_t alignment) { return (bytes + alignment - 1) / alignment * alignment; }
-
 static void declare_totals(made_loop *loop) {
   impel_spelling type = {.text = "impel_for_totals", .alignment = 1};
   buffer fields = {0};

@@ -60,7 +60,7 @@ void index_search(const search_index *index, const ordering *order, int64_t *pos
     const items sorted = index->levels[level];
     const int64_t last_group = (int64_t)sorted.count - (FAN_OUT - 1);
     for (size_t i = 0; i < queries.count; i++) {
-      positions[i] = least(positions[i] * FAN_OUT, last_group);
+      positions[i] = smaller(positions[i] * FAN_OUT, last_group);
       __builtin_prefetch(element_at(sorted.data, positions[i] + FAN_OUT / 2 - 1, order->size));
     }
     ordering_search_on(order, positions, (items){sorted.data, FAN_OUT - 1}, queries, upper);

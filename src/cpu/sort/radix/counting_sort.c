@@ -127,7 +127,7 @@ static void write_keys(const counting *job, interval keys, const rank_bounds *ra
   const size_t size = job->sort->columns[0].size;
   for (int64_t next = 0, end = 0, first = keys.begin; first < keys.end; next++) {
     const uint32_t slot = range ? (uint32_t)next : job->order[next].slot;
-    end = least(end + totals[slot], keys.end);
+    end = smaller(end + totals[slot], keys.end);
     if (end <= first) continue;
     uint64_t bits = range ? 0 : job->table[slot];
     if (range) ranks_to_keys(job->sort->layout.parts, (char *)&bits, 1, range->low, &slot);
@@ -183,7 +183,7 @@ attempt_outcome try_counting_sort(const sorter *sort, team crew, int64_t length)
   job.sort = sort;
   job.length = length;
   atomic_init(&job.has_failed, false);
-  job.range_limit = sort->keys_are_ranks ? (uint64_t)least(WIDEST_RANGE, length / KEYS_FOR_A_COUNTER / crew.size) : 0;
+  job.range_limit = sort->keys_are_ranks ? (uint64_t)smaller(WIDEST_RANGE, length / KEYS_FOR_A_COUNTER / crew.size) : 0;
   const rank_bounds glanced = bound_keys(&job, (interval){0, length}, GLANCE, length / 4);
   if (glanced.high - glanced.low >= job.range_limit) job.range_limit = 0;
   // A lone worker splits few distinct keys faster than it hashes them.
@@ -193,9 +193,9 @@ attempt_outcome try_counting_sort(const sorter *sort, team crew, int64_t length)
 
   // Keys that seem all equal are only read.
   if (job.range_limit > 0 && glanced.low == glanced.high)
-    crew.size = (int)least(crew.size, team_for(crew.work, length, 1).size);
+    crew.size = (int)smaller(crew.size, team_for(crew.work, length, 1).size);
   if (job.may_hash) start_table(&job);
   job.bounds = team_reserve(&crew, sizeof(rank_bounds));
-  job.counts = team_reserve(&crew, (size_t)most((int64_t)job.range_limit, HASH_SLOTS) * sizeof(int64_t));
+  job.counts = team_reserve(&crew, (size_t)larger((int64_t)job.range_limit, HASH_SLOTS) * sizeof(int64_t));
   return !team_run(&crew, count_task, &job) ? OUT_OF_MEMORY : job.has_failed ? KEYS_UNSUITED : KEYS_SORTED;
 }

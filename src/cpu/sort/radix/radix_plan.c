@@ -31,7 +31,7 @@ static uint32_t count_loads(uint32_t *loads, const uint64_t *ranks, size_t count
   uint32_t heaviest = 0;
   memset(loads, 0, (last_window(window) + 1) * sizeof *loads);
   for (size_t i = 0; i < count; i++)
-    heaviest = (uint32_t)most(heaviest, ++loads[(ranks[i] - window.low) >> window.shift]);
+    heaviest = (uint32_t)larger(heaviest, ++loads[(ranks[i] - window.low) >> window.shift]);
   return heaviest;
 }
 

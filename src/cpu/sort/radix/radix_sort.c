@@ -1,7 +1,6 @@
 // Sorts built-in keys by their ranks. Only the bits in which the keys at hand differ are ever looked at.
 #include "cpu/sort/sorter.h"
 
-#include "cpu/sort/integers.h"
 #include "cpu/sort/radix/radix_plan.h"
 #include "cpu/sort/vector/quick_sort.h"
 #include "cpu/sort/vector/words.h"
@@ -88,7 +87,7 @@ static void sort_ties(const sorter *sort, const worker *self, stretch piece, ran
   stretch run = {.part = piece.part + (window.shift == 0)};
   for (int64_t first = piece.begin; first < end - 1; first += TIE_TILE) {
     uint32_t windows[TIE_TILE + 1];
-    const int64_t count = least(TIE_TILE, end - 1 - first);
+    const int64_t count = smaller(TIE_TILE, end - 1 - first);
     make_words(sort, (stretch){.begin = first, .count = count + 1, .part = piece.part}, window, groups, windows);
     const interval settled = find_settled(sort, (stretch){.begin = first, .count = count, .part = piece.part}, windows);
     follow_ties(sort, self, &run, first, windows, (interval){0, settled.begin});
@@ -129,7 +128,7 @@ static bool samples_collide(const sorter *sort, stretch piece, rank_window windo
   enum { SAMPLES = 64, SLOT_BITS = 7, MANY_COLLISIONS = 3 };
   uint32_t words[SAMPLES], latest[1 << SLOT_BITS] = {0};
   key_part spaced = sort->layout.parts[piece.part];
-  spaced.key_size *= (uint16_t)least(piece.count / SAMPLES, UINT16_MAX / MAX_SORTED_BYTES);
+  spaced.key_size *= (uint16_t)smaller(piece.count / SAMPLES, UINT16_MAX / MAX_SORTED_BYTES);
   ranks_to_windows(&spaced, key_at(sort, piece.begin), SAMPLES, window, words);
   int collisions = 0, repeats = 0;
   for (const uint32_t *word = words; word < words + SAMPLES; word++) {

@@ -3,7 +3,6 @@
 #ifndef IMPEL_CPU_SORT_RADIX_RANKS_H
 #define IMPEL_CPU_SORT_RADIX_RANKS_H
 
-#include "cpu/sort/integers.h"
 #include "engine.h"
 
 typedef enum part_form {
@@ -49,7 +48,7 @@ typedef struct rank_window {
 
 // The top `bits` of the ranks between two bounds.
 static inline rank_window window_between(uint64_t low, uint64_t high, int bits) {
-  return (rank_window){low, high, (int)most(0, bit_width(high - low) - bits)};
+  return (rank_window){low, high, (int)larger(0, bit_width(high - low) - bits)};
 }
 
 static inline uint32_t last_window(rank_window window) {

@@ -1,8 +1,8 @@
 // The choice of a network, and the one that runs everywhere.
 #include "cpu/sort/vector/network.h"
 
+#include "core/integers.h"
 #include "cpu/runtime/simd.h"
-#include "cpu/sort/integers.h"
 
 #include <string.h>
 
@@ -43,7 +43,7 @@ static const network_set *networks_for(size_t size) {
   return &networks_of_4_lanes;
 }
 
-size_t network_room(size_t count) { return (size_t)power_of_two_from(most((int64_t)count, SMALLEST_MATRIX)); }
+size_t network_room(size_t count) { return (size_t)power_of_two_from(larger((int64_t)count, SMALLEST_MATRIX)); }
 
 static void pad(uint32_t *words, size_t count, size_t size) {
   if (count < size) memset(words + count, 0xff, (size - count) * sizeof *words);

@@ -68,7 +68,7 @@ int64_t split_keys(const sorter *sort, stretch keys, uint64_t pivot) {
 
 bounded side_of(bounded all, uint64_t pivot, int64_t lower_count, bool is_upper) {
   const int64_t upper_count = all.keys.count - lower_count;
-  const int setbacks = all.keys.setbacks + (least(lower_count, upper_count) < all.keys.count / LOPSIDED);
+  const int setbacks = all.keys.setbacks + (smaller(lower_count, upper_count) < all.keys.count / LOPSIDED);
   return is_upper
              ? (bounded){{all.keys.begin + lower_count, upper_count, 0, setbacks}, {pivot + 1, all.ranks.high, false}}
              : (bounded){{all.keys.begin, lower_count, 0, setbacks}, {all.ranks.low, pivot, false}};

@@ -65,7 +65,7 @@ static void swap_strays(const split_step *step) {
   const column keys = column_from(step->job->sort->columns[0], step->among.all.keys.begin);
   for (interval own = share_of(&step->among, step->self->index - step->among.first, total); own.begin < own.end;) {
     const interval upper = strays_after(step, own.begin, true), lower = strays_after(step, own.begin, false);
-    const int64_t count = least(own.end - own.begin, least(upper.end - upper.begin, lower.end - lower.begin));
+    const int64_t count = smaller(own.end - own.begin, smaller(upper.end - upper.begin, lower.end - lower.begin));
     swap_words(column_at(keys, upper.begin), (int64_t)keys.size, column_at(keys, lower.begin), (int64_t)keys.size,
                keys.size, (size_t)count);
     own.begin += count;

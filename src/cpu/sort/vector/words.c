@@ -1,7 +1,6 @@
 #include "cpu/sort/vector/words.h"
 
 #include "cpu/runtime/team.h"
-#include "cpu/sort/integers.h"
 #include "cpu/sort/vector/network.h"
 
 #include <impel/detail/preprocess.h>
@@ -119,7 +118,7 @@ static bool suits_tagged_network(size_t count, int bits) {
 
 int orderable_bits(size_t count) {
   if (suits_tagged_network(count, WORD_BITS)) return WORD_BITS - origin_bits(count);
-  return (int)least(2 * (int64_t)MOST_DIGIT_BITS, origin_bits(count) + TIE_BITS) & ~1;
+  return (int)smaller(2 * (int64_t)MOST_DIGIT_BITS, origin_bits(count) + TIE_BITS) & ~1;
 }
 
 // The first pass uses up the low digit, and so makes room for the position.

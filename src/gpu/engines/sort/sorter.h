@@ -36,8 +36,6 @@ void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_fi
 void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
                       size_t extra_bytes);
 
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-
 static inline int slots_of(block_shape shape) { return shape.threads * shape.items; }
 static inline int block_sort_tile(block_shape shape) { return slots_of(shape) - shape.items; }
 
