@@ -163,6 +163,7 @@ static void finish(generation *job, const symbol *body) {
                        .can_fault = p->can_fault,
                        .stack_slack = p->checks.stack_slack,
                        .has_guards = p->checks.uses_guards,
+                       .has_loose_guards = p->checks.has_loose_guards,
                        .looks_up = p->checks.looks_up};
   describe_addresses(p, body, &facts.addresses);
   translation *result = malloc(sizeof *result + strlen(name) + strlen(code) + 2);

@@ -30,7 +30,8 @@ typedef struct translation {
 
   // It needs guards.cuh too, and the bounds of its captured addresses.
   bool has_guards;
-  bool looks_up; // some bounds are known only once a pointer is read
+  bool looks_up;         // some bounds are known only once a pointer is read
+  bool has_loose_guards; // unless it is a loop's body, and the proof of a stretch checks all indices of its pointers
   used_addresses addresses;
 } translation;
 

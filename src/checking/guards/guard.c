@@ -16,11 +16,14 @@ static bool measure_stack(const module *loaded, guard_words *words, failure *why
   return true;
 }
 
+// A proof by indices never reaches into the array before. gpu/engines/parts/aliasing.c relies on that.
 static guard_capture armed(const gpu *device, guard_capture given) {
-  const guard_region region = region_of_captured(device, given.region);
+  bool starts_array = false;
+  const guard_region region = region_of_captured(device, given.region, &starts_array);
   const uint64_t offset = given.region.begin - region.begin, size = given.length;
   if (size == 0 || offset > region.bytes) return (guard_capture){.region = region};
-  return (guard_capture){region, offset / size, offset / size + (region.bytes - offset) / size};
+  const uint64_t before = starts_array ? 0 : offset / size;
+  return (guard_capture){region, before, before + (region.bytes - offset) / size};
 }
 
 bool guards_arm(const gpu *device, program *kernels, const struct work *work) {

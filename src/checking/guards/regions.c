@@ -112,7 +112,7 @@ static guard_region with_array_before(const gpu *device, guard_region region, ui
   return before.bytes > 0 ? (guard_region){before.begin, before.bytes + region.bytes} : region;
 }
 
-guard_region region_of_captured(const gpu *device, guard_region captured) {
+guard_region region_of_captured(const gpu *device, guard_region captured, bool *starts_array) {
   static const guard_region ALL_MEMORY = {NULL_REACH, 1ULL << 62};
   if (captured.begin == 0) return (guard_region){0};
   const allocation found = allocation_of_address(captured.begin);
@@ -123,5 +123,6 @@ guard_region region_of_captured(const gpu *device, guard_region captured) {
                                                                                                              : captured;
   // The list of mappings takes too long to read for each call.
   if (!found.extent.begin && device->reaches_pageable_memory) return ALL_MEMORY;
+  *starts_array = region.bytes > 0 && region.begin == captured.begin;
   return with_array_before(device, region, captured.begin);
 }

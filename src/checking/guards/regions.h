@@ -13,8 +13,9 @@
 // `*is_foreign` says that the region is a CUDA allocation whose end Impel will not hear of.
 guard_region region_at(const gpu *device, uint64_t address, bool *is_foreign);
 
-// The bounds of a captured pointer, which has no bytes, or of a captured span.
-guard_region region_of_captured(const gpu *device, guard_region captured);
+// The bounds of a captured pointer, which has no bytes, or of a captured span. If the pointer is the start of an
+// array, this sets `*starts_array`, and the bounds include any array that ends there.
+guard_region region_of_captured(const gpu *device, guard_region captured, bool *starts_array);
 
 static inline bool region_holds(guard_region region, uint64_t address, uint64_t bytes) {
   const uint64_t offset = address - region.begin;

@@ -357,6 +357,7 @@ static bool try_region(parser *p, memory_access *access, region *tried) {
   if (memory.opening) add_claim(p, tried, &memory);
   tried->access_count++;
   access->prover = tried;
+  access->is_stretch_indexed = tried->stretched && memory.end == 0;
   return true;
 }
 

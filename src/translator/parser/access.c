@@ -94,6 +94,7 @@ void settle_access(parser *p, memory_access *access) {
     p->checks.looks_up |= lookup_for(p, access->provenance) != LOOKUP_NONE;
   }
   if (access->kind == ACCESS_SPAN_INDEX || (is_plain && needs_guard(access))) hoist(p, access);
+  p->checks.has_loose_guards |= needs_guard(access) && !access->is_stretch_indexed;
 }
 
 bool access_is_proven(const memory_access *access) {

@@ -32,6 +32,7 @@ typedef struct memory_access {
   int branch_depth;
 
   bool is_settled, is_plainly_inside;
+  bool is_stretch_indexed; // the proof of a stretch holds it, by its index in a capture
   const struct region *prover;
 } memory_access;
 
