@@ -17,6 +17,10 @@ INTRODUCTION = """# Reference
 A call such as `impel_sort` is a macro that records its file and line, over an exported function of the same name for
 [other languages](interop.md). Outputs come first, then inputs. `...` stands for named [options](#options): those that
 all calls take, and those that the call lists.
+
+Each algorithm states what it requires. A wrong type, length, index or overlap is refused with an error. Only
+[full checking](errors.md#full-checking) looks at whether an input is sorted, an order is sound, an operator is
+associative, or the indices of a scatter differ.
 """
 
 
@@ -79,6 +83,15 @@ def declarations_of(entry: Entry) -> dict[str, str]:
     return {name: shown.replace("name_,", "name,") for name, shown in found.items() if not name.endswith("_AS")}
 
 
+def contract_of(entry: Entry) -> str:
+    """The preconditions stand in a paragraph of their own. Every algorithm must state some."""
+    text = "\n".join(entry.contract)
+    code = " ".join(entry.code)
+    if "#define" in code and "const impel_options *options" in code and "\nRequires: " not in text:
+        sys.exit(f"reference.py: the comment on {', '.join(declarations_of(entry))} needs a line `Requires: ...`.")
+    return re.sub(r"\n+Requires: ", "\n\n**Requires:** ", text)
+
+
 def section_of(header: Path) -> str:
     lines = header.read_text().splitlines()
     opening = lines[: next(k for k, line in enumerate(lines) if not line.startswith("//"))]
@@ -88,7 +101,7 @@ def section_of(header: Path) -> str:
         declarations = declarations_of(entry)
         parts.append("### " + ", ".join(declarations))
         parts.append("```\n" + "\n".join(declarations.values()) + "\n```")
-        parts.append("\n".join(entry.contract))
+        parts.append(contract_of(entry))
     return "\n\n".join(parts)
 
 

@@ -6,7 +6,7 @@
 #include <impel/detail/atomic_updates.h>
 
 /// Adds `value`, and returns the number from before. Integers wrap. The order of the additions varies from run to run,
-/// and with it the rounding of floating-point sums; a GPU also takes a subnormal float for zero.
+/// and with it the rounding of floating-point sums.
 #define impel_atomic_add(pointer, value) IMPEL_ATOMIC(ADD, add, pointer, value)
 
 /// Keeps the smaller or the larger in the built-in order, where a NaN is the largest. Returns the number from before.

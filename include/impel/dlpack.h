@@ -8,7 +8,7 @@
 struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
-/// Borrows a tensor's elements, in row-major order, on the tensor's own place. They must lie one fixed step apart.
+/// Borrows a tensor's elements, in row-major order, on the tensor's own place. The range has the tensor's shape.
 /// The tensor stays yours: keep it while the range is in use, and call its deleter afterwards. A read-only tensor gives
 /// a read-only range, and one that Impel cannot represent gives a range that carries the reason.
 IMPEL_API impel_range impel_from_dlpack(const struct DLManagedTensorVersioned *tensor);

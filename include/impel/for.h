@@ -13,6 +13,8 @@
 ///     IMPEL_CHECK(impel_for(i, n, (impel_in(x, n)), impel_sum_of(total), (.on = gpu), { total += x[i]; }));
 ///
 /// A variable that is not a number, a pointer to numbers or a span is listed with its type: `(particle *, p)`.
+///
+/// Requires: No iteration writes what another reads or writes, except through atomics, reductions and `impel_push`.
 #define impel_for(i, n, variables, ...) \
   IMPEL_FOR((1, (i), (0, (int64_t)(n)), (const impel_range *)0, #i ", " #n), variables, __VA_ARGS__)
 

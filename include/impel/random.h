@@ -11,12 +11,15 @@
 IMPEL_API impel_range impel_random_bits(uint64_t seed, size_t length);
 
 /// `int64_t` from `low` to `high`, both included, each equally likely.
+/// Requires: `low` is at most `high`.
 IMPEL_API impel_range impel_random_integers(uint64_t seed, int64_t low, int64_t high, size_t length);
 
 /// `double` from `low` up to, but not including, `high`.
+/// Requires: `low` is less than `high`, and their difference is finite.
 IMPEL_API impel_range impel_random_uniform(uint64_t seed, double low, double high, size_t length);
 
 /// `double` from the normal distribution.
+/// Requires: Both numbers are finite, and `deviation` is at least 0.
 IMPEL_API impel_range impel_random_normal(uint64_t seed, double mean, double deviation, size_t length);
 
 /// The same two as `float`. They take less time, and no uniform number rounds up to `high`.

@@ -23,6 +23,8 @@ IMPEL_API IMPEL_MUST_USE impel_status impel_jagged_typed(impel_range *values, im
 
 /// Copies `rows`, a range of spans of `T`, one after another into `values`, and writes their `offsets`. Both outputs
 /// can size themselves. With `impel_permute(impel_segments(...), indices)` for `rows`, it gathers a jagged column.
+/// Requires: `values` has room for all the elements, and `offsets` for one more than there are rows, unless they size
+/// themselves.
 #define impel_flatten(...) IMPEL_FLATTEN(__VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_FLATTEN(values, offsets, T, rows, ...)                                                    \
   impel_flatten_typed(IMPEL_OUTPUT(values), IMPEL_OUTPUT(offsets), impel_type_of(T), IMPEL_RANGE(rows), \

@@ -12,6 +12,7 @@ typedef struct impel_table impel_table;
 
 /// Makes a table on the place where the call runs. A key's position is that of its first occurrence in `keys`.
 /// `*table` must be empty or freed. Options: `.hash` together with `.equal`, both without captures.
+/// Requires: The keys have a built-in order, or `.hash` gives one value for keys that `.equal` calls equal.
 #define impel_table_create(...) IMPEL_TABLE_CALL(impel_table_create, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_TABLE_CALL(call, table, keys, ...) (call)(table, IMPEL_RANGE(keys), IMPEL_OPTIONS(__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_table_create)(impel_table *table, const impel_range *keys,
@@ -19,6 +20,7 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_table_create)(impel_table *table, co
 
 /// Adds keys from any place, in amortised time proportional to their number. Their positions go on from
 /// `table->length`. Older copies of the table become stale. A failed call leaves the table as it was.
+/// Requires: The keys fit the table's key type, and `*table` is its latest copy.
 #define impel_table_append(...) IMPEL_TABLE_CALL(impel_table_append, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_table_append)(impel_table *table, const impel_range *keys,
                                                           const impel_options *options);
@@ -39,6 +41,8 @@ IMPEL_API impel_range impel_lookup(impel_table table, impel_range keys);
 /// Writes the two positions of each pair of equal keys, ordered by the first and then by the second. The keys may be in
 /// any order. Options: `.hash` together with `.equal`; or `.less`, which makes it sort and search; `.descending`.
 /// If an output is too short, the error and the count say how much room is needed.
+/// Requires: The two key types can be compared. `.hash` agrees with `.equal`. The outputs have room for the pairs or
+/// size themselves, and their types hold every position.
 #define impel_join(...) IMPEL_JOIN_KEYS(impel_join, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 #define IMPEL_JOIN_KEYS(call, first_positions, second_positions, count, first, second, ...)                       \
   (call)(IMPEL_OUTPUT(first_positions), IMPEL_OUTPUT(second_positions), IMPEL_COUNTER(count), IMPEL_RANGE(first), \
@@ -49,6 +53,8 @@ IMPEL_API IMPEL_MUST_USE impel_status(impel_join)(const impel_range *first_posit
                                                   const impel_options *options);
 
 /// The same, but a key of `first` that has no match gives one pair too, whose second position is -1.
+/// Requires: The two key types can be compared. `.hash` agrees with `.equal`. The outputs have room for the pairs or
+/// size themselves, and their types hold every position. The type of `second_positions` is signed.
 #define impel_left_join(...) IMPEL_JOIN_KEYS(impel_left_join, __VA_ARGS__, IMPEL_CALLED(#__VA_ARGS__))
 IMPEL_API IMPEL_MUST_USE impel_status(impel_left_join)(const impel_range *first_positions,
                                                        const impel_range *second_positions, size_t *count,
