@@ -27,3 +27,23 @@ bool job_copy_bytes(const backend *engines, struct work *work, const view *out, 
   return out->data == in->data || engines->move_bytes(work, out->data, device_of(work), in->data, device_of(work),
                                                       (size_t)in->length * in->type->size);
 }
+
+static bool leaves_overlap(const view *a, const view *b) {
+  const view *pair[] = {a, b};
+  intptr_t begin[2], end[2];
+  for (int k = 0; k < 2; k++) {
+    const intptr_t first = (intptr_t)pair[k]->data, last = first + (pair[k]->length - 1) * pair[k]->step;
+    begin[k] = first < last ? first : last;
+    end[k] = (first < last ? last : first) + (intptr_t)pair[k]->type->size;
+  }
+  return begin[0] < end[1] && begin[1] < end[0];
+}
+
+bool shares_memory(const view *a, const view *b) {
+  if (!a || !b) return false;
+  if (a->kind == VIEW_STORED && b->kind == VIEW_STORED) return leaves_overlap(a, b);
+  const view *parent = a->kind == VIEW_STORED ? b : a, *other = parent == a ? b : a;
+  for (int k = 0; k < parent->child_count; k++)
+    if (shares_memory(parent->children[k], other)) return true;
+  return false;
+}

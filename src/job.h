@@ -44,6 +44,9 @@ static inline bool job_copies_bytes(const copy_job *job) {
          view_is_contiguous(job->out) && !job->in->limit;
 }
 
+// Whether the memory under two operands overlaps. Either may be null.
+bool shares_memory(const view *a, const view *b);
+
 bool job_run_empty(const backend *engines, struct work *work, const any_job *job);
 bool job_copy_bytes(const backend *engines, struct work *work, const view *out, const view *in);
 

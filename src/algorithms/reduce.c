@@ -16,7 +16,7 @@ static void reduce_whole(call *c, const impel_range *result, view *in) {
   target = view_as(c, target, op->result, "the accumulator");
   const void *init = open_init(c, op->result);
 
-  allow_chunked_fold(c, in->length, op, false);
+  allow_chunked_fold(c, in->length, op);
   if (!call_start(c) || !check_operator(c, in, op, init, WHOLE_RANGE)) return;
 
   if (may_be_empty && !empty)

@@ -46,7 +46,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
   }
   allow_in_place(&c, 0, 1);
   require_one_shape(&c);
-  if (!offsets && !job.runs.keys && !axis) allow_chunked_fold(&c, source->length, job.op, true);
+  if (!offsets && !job.runs.keys && !axis) allow_chunked_fold(&c, source->length, job.op);
 
   if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
   if (axis)

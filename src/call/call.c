@@ -48,6 +48,7 @@ char *call_memory_on(call *c, impel_place place, size_t bytes) {
   if (c->is_rehearsal) return make_up_memory(c, bytes);
   if (c->is_asynchronous && c->executor->scratch && places_equal(place, c->place))
     return c->executor->scratch(c->executor, bytes);
+  place = place_for_scratch(place, bytes);
   block *more = call_memory(c, sizeof *more);
   char *memory = more ? backend_of(place)->allocate(place, bytes, &c->why) : NULL;
   if (more && !memory && c->is_asynchronous) { // the queue's earlier calls may hold what is lacking

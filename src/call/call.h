@@ -79,7 +79,8 @@ typedef struct caller_scalar {
 // Whether and how a call works in chunks; see exec/chunked/plan.h.
 typedef struct chunking {
   bool may_stream, may_shard;
-  bool may_round; // so the grouping of its fold shows in the result
+  bool may_round;   // so the cuts between its chunks show in the result
+  bool is_grouping; // by key or by bin
   bool spans_devices;
   bool has_run_chunks;
   int64_t length;
@@ -159,10 +160,9 @@ static inline void allow_chunks(call *c, int64_t length, size_t scratch_bytes) {
 }
 
 // The same for a reduction or a scan.
-static inline void allow_chunked_fold(call *c, int64_t length, const function *op, bool is_scan) {
+static inline void allow_chunked_fold(call *c, int64_t length, const function *op) {
   allow_chunks(c, length, 0);
   c->chunking.may_round = c->moves_data && function_may_round(op);
-  if (c->chunking.may_round) c->chunking.scratch_bytes = (size_t)length * op->result->size * (is_scan ? 2 : 1);
 }
 
 static inline bool call_is_chunked(const call *c) { return c->chunking.plan != NULL; }

@@ -74,7 +74,9 @@ static void follow_writes(call *c, view *target, view *places, view *writers) {
       mark_places(c, places, target->length);
   }
   if (target->kind == VIEW_PERMUTE) {
-    view *moved = view_permute(c, target->children[1], places);
+    view *indices = target->children[1]; // read in order where that will do, so that they can stream
+    const bool is_in_order = places->kind == VIEW_SEQUENCE && places == writers;
+    view *moved = is_in_order ? view_slice(c, indices, 0, places->length) : view_permute(c, indices, places);
     moved->argument = target->argument;
     follow_writes(c, target->children[0], moved, writers);
     return;

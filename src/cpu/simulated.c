@@ -2,8 +2,9 @@
 #include "core/places.h"
 #include "cpu/engines/engines.h"
 #include "cpu/runtime/sealed_memory.h"
-#include "device.h"
+#include "job.h"
 #include "memory/allocators.h"
+#include "memory/devices.h"
 #include "memory/limits.h"
 
 #include <pthread.h>
@@ -53,28 +54,85 @@ static bool closed_after(const struct work *work, bool ran) {
   return ran;
 }
 
-// A GPU sorts in place only what one block holds, and bytes without values. Otherwise it needs a copy of each array
-// that has no spare, even where the CPU does not.
+// What follows estimates the scratch of the GPU's engines, even where the CPU's need none.
+enum {
+  BLOCK_BYTES = 32 << 10, // one block works on so much with no scratch
+  TILE_SHARE = 256,       // what the tiles of longer data tell one another
+  ROWS_FOR_A_GROUP = 4,
+  MOST_GROUPS_BYTES = 64 << 20,
+  ELEMENTS_FOR_AN_INDEX_ENTRY = 14,
+  FEWEST_INDEXED_QUERIES = 1 << 18,
+  WIDEST_INDEXED_BYTES = 16,
+};
+
+static size_t bytes_of(const view *range) { return range ? (size_t)range->length * range->type->size : 0; }
+
+// A copy of each array that has no spare. Bytes without values are only counted.
 static size_t scratch_of_sort(const sort_job *job) {
-  enum { BLOCK_BYTES = 32 << 10 };
-  const size_t length = (size_t)job->keys->length, key_bytes = job->keys->type->size;
-  const size_t value_bytes = job->values ? job->values->type->size : 0;
-  if (length * (key_bytes + value_bytes) <= BLOCK_BYTES) return 0;
-  if (key_bytes + value_bytes == 1 && job->less->kind == FUNCTION_LESS && !job->offsets) return 0;
-  return length * ((job->spares[0] ? 0 : key_bytes) + (job->spares[1] ? 0 : value_bytes));
+  const size_t keys = bytes_of(job->keys), values = bytes_of(job->values);
+  if (keys + values <= BLOCK_BYTES) return 0;
+  if (keys + values == (size_t)job->keys->length && job->less->kind == FUNCTION_LESS && !job->offsets) return 0;
+  return (job->spares[0] ? 0 : keys) + (job->spares[1] ? 0 : values);
 }
 
-// Scratch is claimed as a GPU would claim it, and left unused. The other engines need only a small part of their data.
-#define SCRATCH_OF(job) _Generic(job, const sort_job * : scratch_of_sort((const void *)job), default : 0)
+static size_t scratch_of_search(const search_job *job) {
+  const int64_t entries = job->sorted->length / ELEMENTS_FOR_AN_INDEX_ENTRY, queries = job->queries->length;
+  const size_t size = job->sorted->type->size;
+  return queries >= entries && queries >= FEWEST_INDEXED_QUERIES && size <= WIDEST_INDEXED_BYTES
+             ? (size_t)entries * size
+             : 0;
+}
 
-#define DEFINE_ENGINE(engine)                                                                  \
-  static bool simulate_##engine(struct work *work, const engine##_job *job) {                  \
-    const size_t bytes = SCRATCH_OF(job);                                                      \
-    void *scratch = bytes > 0 ? allocate(impel_device(work->device), bytes, work->why) : NULL; \
-    const bool ran = (scratch || bytes == 0) && sealed_open(work->device, work->why) &&        \
-                     closed_after(work, cpu_backend.engine(work, job));                        \
-    if (scratch) release(impel_device(work->device), scratch, bytes);                          \
-    return ran;                                                                                \
+// Large elements that are compacted in place are first set aside.
+static size_t set_aside(const view *in, const view *out, const view *other_out) {
+  const bool is_large = in && in->type->size > MAX_SORTED_BYTES;
+  return is_large && (shares_memory(in, out) || shares_memory(in, other_out)) ? bytes_of(in) : 0;
+}
+
+static size_t scratch_of_engine(const any_job *job) {
+  switch (job->kind) {
+  case ENGINE_sort: return scratch_of_sort(&job->sort);
+  case ENGINE_search: return scratch_of_search(&job->search);
+  case ENGINE_select: return set_aside(job->select.in, job->select.out, job->select.rejected);
+  case ENGINE_reduce_runs:
+    return set_aside(job->reduce_runs.runs.keys, job->reduce_runs.out_keys, job->reduce_runs.out_values) +
+           set_aside(job->reduce_runs.values, job->reduce_runs.out_keys, job->reduce_runs.out_values);
+  case ENGINE_fold_groups: {
+    const size_t bytes = (bytes_of(job->fold_groups.keys) + bytes_of(job->fold_groups.values)) / ROWS_FOR_A_GROUP;
+    return bytes < MOST_GROUPS_BYTES ? bytes : MOST_GROUPS_BYTES;
+  }
+  default: return 0;
+  }
+}
+
+static size_t scratch_of_tiles(const any_job *job) {
+  size_t bytes = 0;
+  switch (job->kind) {
+  case ENGINE_merge: bytes = bytes_of(job->merge.first) + bytes_of(job->merge.second); break;
+  case ENGINE_reduce_segments: bytes = bytes_of(job->reduce_segments.in); break;
+  case ENGINE_scan:
+  case ENGINE_select:
+  case ENGINE_reduce_runs:
+  case ENGINE_sort: bytes = bytes_of(job_leader(job)); break;
+  default: break;
+  }
+  return bytes > BLOCK_BYTES ? bytes / TILE_SHARE : 0;
+}
+
+// The scratch is claimed as a GPU would claim it, and left unused.
+static bool simulate(struct work *work, const any_job *job) {
+  const size_t bytes = scratch_of_engine(job) + scratch_of_tiles(job);
+  const impel_place place = place_for_scratch(impel_device(work->device), bytes);
+  void *scratch = bytes > 0 ? allocate(place, bytes, work->why) : NULL;
+  const bool ran = (scratch || bytes == 0) && sealed_open(work->device, work->why) &&
+                   closed_after(work, job_run(&cpu_backend, work, job));
+  if (scratch) release(place, scratch, bytes);
+  return ran;
+}
+
+#define DEFINE_ENGINE(engine)                                                 \
+  static bool simulate_##engine(struct work *work, const engine##_job *job) { \
+    return simulate(work, &(any_job){ENGINE_##engine, .engine = *job});       \
   }
 EACH_ENGINE(DEFINE_ENGINE)
 

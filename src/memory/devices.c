@@ -129,6 +129,17 @@ bool move_between(struct work *work, void *to, impel_place to_place, const void 
   return (stays_on_host ? cpu_backend.move_bytes : move_anywhere)(work, to, to_place, from, from_place, bytes);
 }
 
+static _Thread_local bool may_spill;
+
+void allow_spills(bool are_allowed) { may_spill = are_allowed; }
+
+impel_place place_for_scratch(impel_place wanted, size_t bytes) {
+  enum { LARGEST_UNSPILLED_BYTES = 4 << 10, KEPT_FREE_BYTES = 256 << 10 }; // for counters, and what a stream keeps
+  if (wanted.kind != IMPEL_PLACE_DEVICE || !may_spill || bytes <= LARGEST_UNSPILLED_BYTES) return wanted;
+  const size_t spare = devices_in_use()->spare_bytes(wanted.device);
+  return spare / 2 > KEPT_FREE_BYTES && bytes < spare / 2 ? wanted : impel_pinned();
+}
+
 impel_place impel_host(void) { return (impel_place){IMPEL_PLACE_HOST, 0}; }
 impel_place impel_pinned(void) { return (impel_place){IMPEL_PLACE_PINNED, 0}; }
 impel_place impel_device(int index) { return (impel_place){IMPEL_PLACE_DEVICE, index}; }

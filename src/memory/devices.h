@@ -24,6 +24,11 @@ static inline const stream_table *streams_of(impel_place processor) {
 // Whether functions that run there can follow a raw pointer into this place. Some devices reach all host memory.
 bool processor_follows_pointers(impel_place processor, impel_place memory);
 
+// While a thread allows spills, its large blocks of scratch lie in pinned memory if their device has no room for them.
+// Kernels work on them there just the same, so the results keep their bits.
+void allow_spills(bool are_allowed);
+impel_place place_for_scratch(impel_place wanted, size_t bytes);
+
 // Copies bytes between any two places.
 bool move_between(struct work *work, void *to, impel_place to_place, const void *from, impel_place from_place,
                   size_t bytes);

@@ -63,6 +63,53 @@ impel_status(impel_mpi_reduce)(const impel_range *result, const impel_range *in,
   return collective_end(&c);
 }
 
+#define DEFINE_CAP(name, T) IMPEL_MAP_WITH(T, name, (T most;), (T x), { return x > env.most ? env.most : x; })
+DEFINE_CAP(float_at_most, float);
+DEFINE_CAP(double_at_most, double);
+DEFINE_CAP(long_double_at_most, long double);
+IMPEL_MAP(bool, is_negative, (double x), { return x < 0; });
+
+static bool sums_floats(const collective *c, const impel_type *type) {
+  return !c->given.op.declaration && (!c->given.op.builtin || c->given.op.builtin == impel_plus.builtin) &&
+         (type == impel_type_of(float) || type == impel_type_of(double) || type == impel_type_of(long double));
+}
+
+// A scan and a reduction round differently. So unless some element is negative, a rank's sums stop at the one from
+// which the next rank starts.
+static impel_range capped(collective *c, const impel_range *out, const impel_type *type, const void *most) {
+  size_t position = 0;
+  const impel_options options = plain_on_place(c);
+  const impel_function test = is_negative;
+  if (!LOCAL(c, (impel_find_if)(&position, &c->in, &test, &options)) || position < c->length) return *out;
+  return impel_mapped_output(type == impel_type_of(float) ? impel_bind(float_at_most, *(const float *)most)
+                             : type == impel_type_of(double)
+                                 ? impel_bind(double_at_most, *(const double *)most)
+                                 : impel_bind(long_double_at_most, *(const long double *)most),
+                             *out);
+}
+
+// Every rank runs the same scan of all totals, so they agree on where each ends and the next begins.
+static impel_range carry_rising_sums(collective *c, const impel_range *out, const impel_range *totals) {
+  const impel_type *type = impel_element_type(*totals);
+  const impel_range all = totals_before(c, totals, c->ranks);
+  const impel_options on_host = {.size = sizeof on_host, .init = c->given.init};
+  if (!LOCAL(c, (impel_inclusive_scan)(&all, &all, &on_host))) return *out;
+  const char *end = impel_address(*totals);
+  for (int rank = 0; rank < c->rank; rank++) {
+    if (length_on(c, rank) == 0) continue;
+    c->given.init = impel_value_at(type, end);
+    end += impel_type_size(type);
+  }
+  return c->length > 0 && c->offsets[c->rank + 1] < total_length(c) ? capped(c, out, type, end) : *out;
+}
+
+static void carry_any_fold(collective *c, const impel_range *carry, const impel_range *totals) {
+  const impel_range earlier = totals_before(c, totals, c->rank);
+  const impel_options on_place = given_on_place(c);
+  if (impel_length(earlier) > 0 && LOCAL(c, (impel_reduce)(carry, &earlier, &on_place)))
+    c->given.init = impel_value_at(impel_element_type(*carry), impel_address(*carry));
+}
+
 typedef impel_status local_scan(const impel_range *out, const impel_range *in, const impel_options *options);
 
 static impel_status scan(const char *name, local_scan *scan_part, const impel_range *out, const impel_range *in,
@@ -77,11 +124,12 @@ static impel_status scan(const char *name, local_scan *scan_part, const impel_ra
   const impel_range *carry = scratch_on(&c, impel_host(), accumulator, 1);
   if (!collective_start(&c)) return collective_end(&c);
 
-  const impel_range earlier = totals_before(&c, totals, c.rank);
-  const impel_options on_place = given_on_place(&c);
-  if (impel_length(earlier) > 0 && LOCAL(&c, (impel_reduce)(carry, &earlier, &on_place)))
-    c.given.init = impel_value_at(accumulator, impel_address(*carry));
-  LOCAL(&c, scan_part(out, &c.in, &c.given));
+  impel_range target = *out;
+  if (sums_floats(&c, accumulator))
+    target = carry_rising_sums(&c, out, totals);
+  else
+    carry_any_fold(&c, carry, totals);
+  LOCAL(&c, scan_part(&target, &c.in, &c.given));
   return collective_end(&c);
 }
 

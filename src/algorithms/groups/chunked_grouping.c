@@ -23,6 +23,8 @@ void allow_chunked_grouping(call *c, const grouping *what) {
     return;
   const size_t bytes = (size_t)in.keys->length * bytes_of_row(in);
   allow_chunks(c, in.keys->length, bytes + bytes / SLACK_SHARE);
+  c->chunking.may_round = in.values && function_may_round(what->op);
+  c->chunking.is_grouping = true;
 }
 
 static rows reduced(call *c, grouping *own, rows in, rows out) {

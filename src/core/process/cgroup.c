@@ -11,6 +11,7 @@
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static size_t memory_bytes;
+static char statistics[PATH_MAX]; // the file of the group that sets the memory limit, or ""
 static int cores = INT_MAX;
 
 // Reads number `position` of a file. Returns 0 if there is no such file, or it says "max" or -1 for no limit.
@@ -25,8 +26,11 @@ static uint64_t read_number(const char *folder, const char *name, int position) 
   return number > 0 ? (uint64_t)number : 0;
 }
 
-static void limit_memory(uint64_t bytes) {
-  if (bytes > 0 && bytes < memory_bytes) memory_bytes = bytes;
+static void limit_memory(const char *folder, const char *name) {
+  const uint64_t bytes = read_number(folder, name, 0);
+  if (bytes == 0 || bytes >= memory_bytes) return;
+  memory_bytes = bytes;
+  snprintf(statistics, sizeof statistics, "%s/memory.stat", folder);
 }
 
 static void limit_cores(uint64_t quota, uint64_t period) {
@@ -35,8 +39,8 @@ static void limit_cores(uint64_t quota, uint64_t period) {
 
 // The files of versions 1 and 2 have different names, so no folder answers for both.
 static void read_group(const char *folder) {
-  limit_memory(read_number(folder, "memory.max", 0));
-  limit_memory(read_number(folder, "memory.limit_in_bytes", 0));
+  limit_memory(folder, "memory.max");
+  limit_memory(folder, "memory.limit_in_bytes");
   limit_cores(read_number(folder, "cpu.max", 0), read_number(folder, "cpu.max", 1));
   limit_cores(read_number(folder, "cpu.cfs_quota_us", 0), read_number(folder, "cpu.cfs_period_us", 0));
 }
@@ -104,6 +108,22 @@ static void read_limits(void) {
 size_t cgroup_memory_bytes(void) {
   pthread_once(&once, read_limits);
   return memory_bytes;
+}
+
+// Version 2 has the first two names. In version 1 they are the last two, and "shmem" leaves out the groups below.
+size_t cgroup_used_bytes(void) {
+  pthread_once(&once, read_limits);
+  FILE *file = *statistics ? fopen(statistics, "re") : NULL;
+  if (!file) return 0;
+  size_t own = 0, shared = 0;
+  for (char line[128], *number; fgets(line, sizeof line, file);) {
+    number = line;
+    const char *name = strsep(&number, " ");
+    if (number && lists("anon,total_rss", name)) own = strtoull(number, NULL, 10);
+    if (number && lists("shmem,total_shmem", name)) shared = strtoull(number, NULL, 10);
+  }
+  fclose(file);
+  return own + shared;
 }
 
 int cgroup_cores(void) {

@@ -109,11 +109,30 @@ static kept_block joined_with_neighbours(kept_block freed) {
   return freed;
 }
 
+// The group counts all its processes, but not the pages of Impel's blocks that are still untouched. Asking it takes a
+// few system calls, so only large blocks do.
+static size_t used_bytes(size_t wanted) {
+  const size_t by_group = wanted >= HUGE_PAGE ? cgroup_used_bytes() : 0;
+  lock_kept();
+  const size_t own = kept.in_use.now;
+  unlock_kept();
+  return own > by_group ? own : by_group;
+}
+
+// The kernel grants mappings past a control group's limit, and kills the process when their pages are touched.
+static bool is_past_the_limit(size_t bytes) {
+  if (bytes < SMALLEST_KEPT) return false;
+  const size_t limit = cgroup_memory_bytes(), needed = used_bytes(bytes) + bytes;
+  struct sysinfo machine;
+  return needed > limit && sysinfo(&machine) == 0 && limit < (size_t)machine.totalram * machine.mem_unit &&
+         needed - limit > (size_t)machine.totalswap * machine.mem_unit;
+}
+
 static void *take_new(size_t bytes) {
-  void *memory = take_from_system(bytes);
+  void *memory = is_past_the_limit(bytes) ? NULL : take_from_system(bytes);
   if (memory) return memory;
   memory_trim();
-  return take_from_system(bytes);
+  return is_past_the_limit(bytes) ? NULL : take_from_system(bytes);
 }
 
 // Kept blocks must not be what takes the process past its limit.
@@ -124,18 +143,8 @@ static size_t most_kept_bytes(size_t wanted) {
   return by_use < by_limit ? by_use : by_limit;
 }
 
-// The kernel refuses one mapping that is larger than the machine's memory and swap. But it grants one that is larger
-// than a control group's limit, and kills the process when the pages are touched.
-static bool is_past_the_limit(size_t bytes) {
-  struct sysinfo machine;
-  return bytes > cgroup_memory_bytes() && sysinfo(&machine) == 0 &&
-         cgroup_memory_bytes() < (size_t)machine.totalram * machine.mem_unit &&
-         bytes - cgroup_memory_bytes() > (size_t)machine.totalswap * machine.mem_unit;
-}
-
 static void *take_block(size_t bytes) {
   if (bytes < SMALLEST_KEPT) return take_new(bytes);
-  if (is_past_the_limit(bytes)) return NULL;
   lock_kept();
   void *memory = take_kept(bytes);
   if (!memory) {
@@ -158,11 +167,11 @@ void *memory_get_own(size_t bytes) {
 }
 
 void memory_refuse(size_t bytes, failure *why) {
-  if (is_past_the_limit(bytes))
+  if (bytes <= SIZE_MAX / 2 && is_past_the_limit(block_size(bytes)))
     fail(why, IMPEL_ERROR_MEMORY,
-         "The host has no room for %zu more bytes, since the process's control group allows %zu in all. Raise that "
-         "limit, or work in smaller parts.",
-         bytes, cgroup_memory_bytes());
+         "The host has no room for %zu more bytes, since the process's control group allows %zu in all, and %zu are in "
+         "use. Raise that limit, free some memory, or work in smaller parts.",
+         bytes, cgroup_memory_bytes(), used_bytes(bytes));
   fail(why, IMPEL_ERROR_MEMORY, "The host has no room for %zu more bytes. Free some memory, or work in smaller parts.",
        bytes);
 }

@@ -56,9 +56,7 @@ void cut_job(cutting *cuts, const call *c, int64_t length, int64_t chunk_length,
     cut_along(cuts, leader);
     return;
   }
-  int64_t device_share = (length - 1) / cuts->plan->device_count + 1;
-  while (cuts->plan->folds_pairwise && (device_share & (device_share - 1)))
-    device_share += device_share & -device_share;
+  const int64_t device_share = (length - 1) / cuts->plan->device_count + 1;
   cuts->chunk_length = chunk_length < device_share ? chunk_length : device_share;
   cuts->count = (length - 1) / cuts->chunk_length + 1;
 }
@@ -134,7 +132,9 @@ static void work_through(call *c, const cutting *cuts, relay *shared, chunk_task
   while ((self.index = take_chunk(shared, cuts)) >= 0) {
     pthread_mutex_unlock(&shared->lock);
     chunk_begin(&self, c, share_at(cuts, self.index));
+    allow_spills(cuts->plan->spills);
     task(&self, context);
+    allow_spills(false);
     const bool has_failed = !chunk_end(&self);
     pthread_mutex_lock(&shared->lock);
     if (has_failed && (!shared->has_failed || has_lower_bad_pointer(&self, c))) {

@@ -5,7 +5,6 @@
 #include "call/views.h"
 #include "core/unrounded.h"
 #include "exec/chunked/chunks.h"
-#include "exec/chunked/pairwise.h"
 
 #include <string.h>
 
@@ -68,10 +67,28 @@ static void fold_pair(call *c, void *result, const char *pair, const function *o
   if (call_move(c, both->data, c->place, pair, impel_host(), 2 * op->result->size)) fold_to_host(c, result, both, op);
 }
 
+IMPEL_MAP_WITH(float, float_at_most, (float most;), (float x), { return x > env.most ? env.most : x; });
+IMPEL_MAP_WITH(double, double_at_most, (double most;), (double x), { return x > env.most ? env.most : x; });
+
+static bool sums_rising_floats(call *c, view *in, const function *op) {
+  const impel_kind kind = op->result->kind;
+  if (op->kind != FUNCTION_PLUS || (kind != IMPEL_KIND_FLOAT && kind != IMPEL_KIND_DOUBLE)) return false;
+  view *zeroes = view_constant(c, in->type, &(double){0}, in->length);
+  return first_true(c, VIEW_OF(c, builtin_function(c, FUNCTION_LESS, in->type), in, zeroes)) == in->length;
+}
+
+// A scan and a reduction round differently, so a chunk's sums could pass the one from which the next chunk starts.
+static view *capped(call *c, view *out, const void *carry) {
+  const function *cap = out->type->kind == IMPEL_KIND_FLOAT
+                            ? LIBRARY_FUNCTION_WITH(c, float_at_most, *(const float *)carry)
+                            : LIBRARY_FUNCTION_WITH(c, double_at_most, *(const double *)carry);
+  return view_mapped_output(c, cap, out);
+}
+
 static void fold_chunk(chunk *self, void *context) {
   folding *fold = context;
   call *c = &self->call;
-  const view *out = chunk_view(self, fold->job.out, WRITES), *in = chunk_view(self, fold->job.in, READS);
+  view *out = chunk_view(self, fold->job.out, WRITES), *in = chunk_view(self, fold->job.in, READS);
   const function *op = chunk_function(self, fold->job.op);
   const size_t size = op->result->size;
   char *before = call_memory(c, 2 * size);
@@ -80,12 +97,14 @@ static void fold_chunk(chunk *self, void *context) {
   char *total = before + size;
   const bool carries_on = !out || self->share.end < fold->job.in->length;
   if (carries_on) fold_to_host(c, total, in, op);
+  const bool must_not_fall = out && carries_on && sums_rising_floats(c, in, op);
   if (!chunk_take_turn(self)) return;
   const bool has_before = fold->has_carry;
   if (has_before) memcpy(before, fold->carry, size);
   if (carries_on && has_before) fold_pair(c, fold->carry, before, op);
   if (carries_on && !has_before) memcpy(fold->carry, total, size);
   fold->has_carry = true;
+  if (must_not_fall) out = capped(c, out, fold->carry);
   if (chunk_pass_turn(self) && out)
     RUN(c, scan, .out = out, .in = in, .op = op, .init = has_before ? before : NULL, .exclusive = fold->job.exclusive);
 }
@@ -94,10 +113,6 @@ static void fold_chunk(chunk *self, void *context) {
 static const void *fold_chunks(call *c, const scan_job *job) {
   void *carry = call_memory(c, job->op->result->size);
   if (!carry) return NULL;
-  if (c->chunking.plan->folds_pairwise) {
-    fold_pairwise(c, job, carry);
-    return carry;
-  }
   if (job->init) memcpy(carry, job->init, job->op->result->size);
   run_on(c, (const view *[3]){job->in, job->out}, fold_chunk, &(folding){*job, carry, job->init != NULL});
   return carry;

@@ -9,10 +9,9 @@
 enum {
   // Asking the driver for its free memory is slow beside a small call, and a device with less is of no use anyway.
   SURELY_FREE_BYTES = 16 << 20,
-  UNCUT_FOLD_BYTES = 32 << 10, // a fold that may round is never cut below this, and always pairwise above it
-  ENGINE_BYTES = 128 << 10,    // an engine's own needs: so much,
-  ENGINE_SHARE = 8,            // and this fraction of the data
-  CHUNKS_SHARE = 2,            // chunks get this fraction of what is spare, since they need more at times
+  ENGINE_BYTES = 128 << 10, // an engine's own needs: so much,
+  ENGINE_SHARE = 8,         // and this fraction of the data
+  CHUNKS_SHARE = 2,         // chunks get this fraction of what is spare, since they need more at times
   SMALLEST_SLOT_BYTES = 4 << 10,
   // Several chunks at once keep the link busy both ways, each with a thread to fill its pinned buffers.
   FEW_SLOTS = 2,
@@ -20,6 +19,10 @@ enum {
   MOST_SLOTS = 12,
   ROOMY_SLOT_BYTES = 16 << 20, // further slots are no smaller, since each chunk has a fixed cost
   USUAL_CHUNK_BYTES = 16 << 20,
+  // Where the cuts show in the result, they depend on these and never on the free memory.
+  UNCUT_FOLD_BYTES = 64 << 20, // fewer chunks than this makes would not keep the link busy
+  FOLD_CHUNK_BYTES = 8 << 20,
+  GROUPING_CHUNK_BYTES = 512 << 20, // the groups of several chunks meet on the host, which is slow if they are many
 };
 
 static const int64_t ANY_LENGTH = INT64_MAX / 2;
@@ -86,15 +89,39 @@ static int slots_within(double bytes) {
 
 static int64_t power_of_two_within(int64_t length) { return INT64_C(1) << (63 - __builtin_clzll((uint64_t)length)); }
 
+static double bytes_to_cut(const call *c, demand wanted) {
+  return wanted.cut > (double)c->chunking.scratch_bytes ? wanted.cut : (double)c->chunking.scratch_bytes;
+}
+
+// The part of the data in each chunk of a call that may round.
+static double fixed_share(const call *c, demand wanted) {
+  const double bytes = bytes_to_cut(c, wanted);
+  if (c->chunking.is_grouping) return bytes > GROUPING_CHUNK_BYTES ? GROUPING_CHUNK_BYTES / bytes : 1;
+  return bytes > UNCUT_FOLD_BYTES ? FOLD_CHUNK_BYTES / bytes : 1;
+}
+
+static void size_fixed_chunks(const call *c, chunk_plan *made, demand wanted, double spare) {
+  const double share = fixed_share(c, wanted);
+  const double chunk_bytes = share * (bytes_to_cut(c, wanted) + (double)c->chunking.scratch_bytes);
+  const double slots = spare / (CHUNKS_SHARE * chunk_bytes + ENGINE_BYTES);
+  if (share < 1) made->usual_length = power_of_two_within((int64_t)(share * (double)c->chunking.length) + 1);
+  made->spills = slots < 1;
+  made->slots = made->spills ? 1 : slots < MOST_SLOTS ? (int)slots : MOST_SLOTS;
+}
+
 // False if not even one element has room.
 static bool size_chunks(const call *c, chunk_plan *made, demand wanted, double spare) {
   const double length = (double)c->chunking.length, scratch = (double)c->chunking.scratch_bytes;
   spare -= wanted.tables;
+  if (c->chunking.may_round) {
+    size_fixed_chunks(c, made, wanted, spare);
+    return true;
+  }
   made->slots = slots_within(spare);
   const double slot_bytes = (spare / made->slots - ENGINE_BYTES) / CHUNKS_SHARE;
   if (slot_bytes < SMALLEST_SLOT_BYTES) return false;
 
-  const double element_bytes = (wanted.cut > scratch ? wanted.cut : scratch) / length;
+  const double element_bytes = bytes_to_cut(c, wanted) / length;
   made->longest_length = length_within(slot_bytes, element_bytes + scratch / length);
   if (made->longest_length == 0) return false;
   const int64_t enough = length_within(USUAL_CHUNK_BYTES, element_bytes) + 1;
@@ -106,9 +133,11 @@ static bool plan_streaming(const call *c, chunk_plan *made) {
   const demand wanted = demand_of(c);
   const double data = wanted.copied + wanted.tables + (double)c->chunking.scratch_bytes;
   const double needed = data + data / ENGINE_SHARE + ENGINE_BYTES;
-  if (wanted.cut == 0 || (needed < SURELY_FREE_BYTES && needed <= (double)limit_room(c->place.device))) return false;
+  if (wanted.cut == 0 || data == 0) return false;
+  const bool must_cut = c->chunking.may_round && fixed_share(c, wanted) < 1;
+  if (!must_cut && needed < SURELY_FREE_BYTES && needed <= (double)limit_room(c->place.device)) return false;
   const double spare = (double)devices_in_use()->spare_bytes(c->place.device);
-  return needed > spare && size_chunks(c, made, wanted, spare);
+  return (must_cut || needed > spare) && size_chunks(c, made, wanted, spare);
 }
 
 // Where there is too little room for any chunk, they are left long, and the first says what is lacking.
@@ -129,13 +158,10 @@ void chunk_if_needed(call *c) {
   made.device_count = made.slots = 1;
   made.devices[0] = c->place.device;
   made.usual_length = made.longest_length = ANY_LENGTH;
-  const demand wanted = c->chunking.may_round ? demand_of(c) : (demand){0};
-  made.folds_pairwise =
-      !is_led_by_shards(c) && (c->chunking.spans_devices ? c->chunking.may_round : wanted.copied > UNCUT_FOLD_BYTES);
+  made.spills = false;
   if (c->chunking.spans_devices)
     plan_sharing(c, &made);
-  else if (c->chunking.length <= 1 || (c->chunking.may_round && !made.folds_pairwise) ||
-           (!plan_streaming(c, &made) && !made.folds_pairwise))
+  else if (c->chunking.length <= 1 || !plan_streaming(c, &made))
     return;
   made.is_sequential = outputs_are_entangled(c);
   chunk_plan *kept = call_is_ok(c) ? call_memory(c, sizeof *kept) : NULL;

@@ -10,7 +10,7 @@ typedef struct chunk_plan {
   int device_count, devices[MAX_DEVICES];
   int64_t usual_length, longest_length; // of a chunk
   int slots;                            // how many chunks have room on a device at once
-  bool folds_pairwise;                  // see pairwise.h. Chunks then have a length that is a power of two
+  bool spills;                          // a chunk may be too long for its device; see allow_spills
   bool is_sequential;                   // chunks would spoil one another if they ran together
 } chunk_plan;
 

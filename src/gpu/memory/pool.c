@@ -4,6 +4,7 @@
 #include "core/process/cgroup.h"
 #include "core/process/checking.h"
 #include "memory/allocators.h"
+#include "memory/devices.h"
 #include "memory/limits.h"
 #include "memory/usage.h"
 #include "memory/watchers.h"
@@ -251,7 +252,7 @@ void *pool_take(const gpu *device, impel_place_kind kind, size_t bytes, failure 
 }
 
 void *pool_borrow(const gpu *device, size_t bytes, failure *why) {
-  return take(device, IMPEL_PLACE_DEVICE, bytes, true, why);
+  return take(device, place_for_scratch(impel_device(device->index), bytes).kind, bytes, true, why);
 }
 
 static void make_idle(block *freed) {

@@ -16,7 +16,7 @@ static const char V2_MOUNT[] = "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
                                "30 23 0:26 / /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n";
 
 // Pairs of a path and its text, and then a null.
-static const char *const MACHINES[][20] = {
+static const char *const MACHINES[][24] = {
     // A container with a namespace of its own.
     {"/proc/self/cgroup", "0::/\n", "/proc/self/mountinfo", V2_MOUNT, "/sys/fs/cgroup/memory.max", "67108864\n",
      "/sys/fs/cgroup/cpu.max", "50000 100000\n"},
@@ -24,7 +24,8 @@ static const char *const MACHINES[][20] = {
     {"/proc/self/cgroup", "0::/slurm/job:7/step\n", "/proc/self/mountinfo", V2_MOUNT,
      "/sys/fs/cgroup/slurm/job:7/step/memory.max", "max\n", "/sys/fs/cgroup/slurm/job:7/step/cpu.max", "max 100000\n",
      "/sys/fs/cgroup/slurm/job:7/memory.max", "134217728\n", "/sys/fs/cgroup/slurm/memory.max", "268435456\n",
-     "/sys/fs/cgroup/slurm/cpu.max", "250000 100000\n"},
+     "/sys/fs/cgroup/slurm/cpu.max", "250000 100000\n", "/sys/fs/cgroup/slurm/job:7/memory.stat",
+     "anon 83886080\nfile 40000000\nshmem 20971520\nanon_thp 0\n"},
     // Version 1 in a container, where only its own part is mounted.
     {"/proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/a\n3:memory:/docker/a/b\n0::/\n",
      "/proc/self/mountinfo",
@@ -32,7 +33,8 @@ static const char *const MACHINES[][20] = {
       "2 0 0:2 /docker/a /cpu\\040time rw - cgroup cgroup rw,cpu,cpuacct\n"
       "3 0 0:3 /docker/a /memory rw - cgroup cgroup rw,memory\n"),
      "/cpu time/cpu.cfs_quota_us", "400000\n", "/cpu time/cpu.cfs_period_us", "100000\n",
-     "/memory/b/memory.limit_in_bytes", "9223372036854771712\n", "/memory/memory.limit_in_bytes", "33554432\n"},
+     "/memory/b/memory.limit_in_bytes", "9223372036854771712\n", "/memory/memory.limit_in_bytes", "33554432\n",
+     "/memory/memory.stat", "rss 1\nshmem 2\ntotal_cache 4\ntotal_rss 8\ntotal_rss_huge 16\ntotal_shmem 32\n"},
     // No limits, and limits of a group that is not the process's.
     {"/proc/self/cgroup", "1:cpu:/\n2:memory:/ab\n", "/proc/self/mountinfo",
      "1 0 0:1 / /cpu rw - cgroup cgroup rw,cpu\n2 0 0:2 /a /memory rw - cgroup cgroup rw,memory\n",
@@ -79,6 +81,7 @@ TEST(limits_are_found) {
     if (!is_on(k, __func__)) continue;
     note_case("machine %d", k);
     EXPECT_EQ(cgroup_memory_bytes(), bytes[k]);
+    EXPECT_EQ(cgroup_used_bytes(), k == BATCH_JOB ? 100 * MEGABYTE : k == VERSION_1 ? 40 : 0);
     EXPECT_EQ(cgroup_cores(), cores[k]);
   }
 }
@@ -106,4 +109,18 @@ TEST(the_memory_limit_caps_blocks_and_what_is_kept) {
   if (!is_on(CONTAINER, __func__)) return;
   EXPECT(is_kept((size_t)6 * MEGABYTE) && !is_kept((size_t)16 * MEGABYTE));
   REFUSED(impel_validate(impel_alloc(impel_host(), char, (size_t)70 * MEGABYTE)), MEMORY, "control group", "67108864");
+}
+
+// Untouched arrays count, and so does the memory of the job's other processes.
+TEST(the_memory_limit_counts_what_is_in_use) {
+  if (is_on(CONTAINER, __func__)) {
+    const impel_range first = impel_alloc(impel_host(), char, (size_t)40 * MEGABYTE);
+    REFUSED(impel_validate(impel_alloc_like(first, impel_length(first))), MEMORY, "control group",
+            "41943040 are in use");
+    OK(impel_free(first));
+    OK(impel_validate(owned(impel_alloc(impel_host(), char, (size_t)60 * MEGABYTE))));
+  }
+  if (!is_on(BATCH_JOB, __func__)) return;
+  OK(impel_validate(owned(impel_alloc(impel_host(), char, (size_t)20 * MEGABYTE))));
+  REFUSED(impel_validate(impel_alloc(impel_host(), char, (size_t)30 * MEGABYTE)), MEMORY, "104857600 are in use");
 }

@@ -94,6 +94,20 @@ TEST(scratch_counts_against_a_devices_limit) {
   EXPECT_LIST(int32_t, keys, 0, 1, 2);
 }
 
+IMPEL_STRUCT(wide, { int32_t fields[20]; });
+
+TEST(other_calls_count_their_scratch_too) {
+  SKIP_IF(place.kind == IMPEL_PLACE_HOST, "only a device has a limit");
+  enum { LENGTH = 1 << 18, BYTES = 4 * LENGTH, WIDE_LENGTH = BYTES / sizeof(wide) };
+  const impel_range numbers = owned(impel_clone(place, impel_cast(int32_t, impel_iota(LENGTH))));
+  const impel_range records = impel_wrap(wide, (wide *)impel_address(numbers), WIDE_LENGTH);
+  size_t count;
+  OK(impel_set_memory_limit(place, BYTES + BYTES / 32));
+  REFUSED(impel_lower_bound(impel_discard(int64_t, LENGTH), numbers, numbers), MEMORY, "impel_set_memory_limit");
+  REFUSED(impel_unique(records, &count, records), MEMORY, "impel_set_memory_limit");
+  OK(impel_set_memory_limit(place, SIZE_MAX));
+}
+
 // A new block of the host is all zeroes, and one of the emulator has its own pattern.
 TEST(alternating_sizes_reuse_their_memory) {
   const size_t sizes[] = {LARGEST, (size_t)LARGEST / 3 * 2, LARGEST / 3};

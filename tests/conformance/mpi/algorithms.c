@@ -94,6 +94,25 @@ TEST(scans_accumulate_in_the_type_of_the_output) {
   EXPECT_LIST(int64_t, out, (int64_t)INT32_MAX * 2 * rank, (int64_t)INT32_MAX * (2 * rank + 1));
 }
 
+// Most addends are 0, so a sum that is grouped in two ways shows as a fall.
+TEST(a_scan_of_floats_from_zero_up_never_falls) {
+  for (int round = 0; round < 16; round++, end_case()) {
+    const part own = part_in(round % 2 ? EVEN : EVERY_OTHER_EMPTY, 3000);
+    float *in = HOST(float, own.length), *sums = HOST(float, own.length);
+    for (size_t i = 0; i < own.length; i++) in[i] = random_below(3) ? 0 : (float)random_below(1 << 24) / 3e5F;
+    const impel_range numbers = placed_part(impel_type_of(float), in, own);
+    OK(round % 4 < 2 ? impel_mpi_inclusive_scan(numbers, numbers, WORLD)
+                     : impel_mpi_exclusive_scan(numbers, numbers, WORLD, .init = 7));
+    OK(impel_copy(impel_slice(impel_wrap(float, sums, own.length), own.begin, own.end), numbers));
+    MPI_Allreduce(MPI_IN_PLACE, sums, (int)own.length, MPI_FLOAT, MPI_MAX, WORLD);
+    double exact = round % 4 < 2 ? in[0] : 7;
+    for (size_t i = 1; i < own.length; i++) {
+      exact += in[i - (round % 4 >= 2)];
+      EXPECT(sums[i] >= sums[i - 1] && sums[i] > exact * 0.9999 - 1e-9 && sums[i] < exact * 1.0001 + 1e-9);
+    }
+  }
+}
+
 TEST(histograms_count_all_ranks) {
   enum { BINS = 10, WIDTH = 8 };
   EACH_PART(own, sizeof(int16_t)) {

@@ -127,26 +127,6 @@ bool large_reduce_segments(launcher *run, const reduce_segments_job *job) {
   return prepare(run, &whole, &made) && launch_step(run, &made, FOLD_SEGMENTS);
 }
 
-static bool leaves_overlap(const view *a, const view *b) {
-  const view *pair[] = {a, b};
-  intptr_t begin[2], end[2];
-  for (int k = 0; k < 2; k++) {
-    const intptr_t first = (intptr_t)pair[k]->data, last = first + (pair[k]->length - 1) * pair[k]->step;
-    begin[k] = first < last ? first : last;
-    end[k] = (first < last ? last : first) + (intptr_t)pair[k]->type->size;
-  }
-  return begin[0] < end[1] && begin[1] < end[0];
-}
-
-bool shares_memory(const view *a, const view *b) {
-  if (!a || !b) return false;
-  if (a->kind == VIEW_STORED && b->kind == VIEW_STORED) return leaves_overlap(a, b);
-  const view *parent = a->kind == VIEW_STORED ? b : a, *other = parent == a ? b : a;
-  for (int k = 0; k < parent->child_count; k++)
-    if (shares_memory(parent->children[k], other)) return true;
-  return false;
-}
-
 bool set_aside_if_overwritten(launcher *run, const view **input, view *copy, const view *output,
                               const view *other_output) {
   const view *original = *input;

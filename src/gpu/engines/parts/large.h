@@ -3,14 +3,12 @@
 #define IMPEL_GPU_ENGINES_PARTS_LARGE_H
 
 #include "gpu/runtime/launcher.h"
+#include "job.h"
 
 bool large_reduce(launcher *run, const reduce_job *job);
 bool large_scan(launcher *run, const scan_job *job);
 bool large_reduce_runs(launcher *run, const reduce_runs_job *job);
 bool large_reduce_segments(launcher *run, const reduce_segments_job *job);
-
-// Whether the memory under two views overlaps. Either may be null.
-bool shares_memory(const view *a, const view *b);
 
 // Kernels read a large element only when they write it, and by then an output that compacts it in place may have
 // overwritten it. So if `*input` shares memory with an output, either of which may be null, this points it to a copy.
