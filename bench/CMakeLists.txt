@@ -4,8 +4,8 @@ set(IMPEL_BENCH_PEERS "" CACHE STRING "A folder of peer modules built earlier, t
 set(CMAKE_BUILD_RPATH "$ORIGIN/../src;$ORIGIN")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
-add_executable(impel-bench arena.c cases.c first_use.c host_workbench.c main.c measure.c operations.c queued.c streamed.c table.c trial.c)
-target_sources(impel-bench PRIVATE guards/guards.c)
+file(GLOB runner CONFIGURE_DEPENDS primitives/*.c)
+add_executable(impel-bench ${runner} table.c)
 target_compile_definitions(impel-bench PRIVATE _GNU_SOURCE)
 target_link_libraries(impel-bench PRIVATE impel::impel OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 add_custom_target(impel-bench-library

@@ -2,9 +2,18 @@
 #ifndef BENCH_TABLE_H
 #define BENCH_TABLE_H
 
-#include "measure.h"
-
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
+
+// A time that was not measured is NaN.
+typedef struct measurement {
+  double ours_us, peer_us, thrust_us, floor_us, first_use_us;
+  const char *peer; // The fastest, or "".
+  int64_t scratch_bytes;
+  bool has_too_much_scratch;
+} measurement;
 
 typedef struct table_row {
   const char *group, *backend, *name;

@@ -3,7 +3,7 @@
 #ifndef IMPEL_TRANSLATOR_C_TYPES_H
 #define IMPEL_TRANSLATOR_C_TYPES_H
 
-#include "translator/tokens.h"
+#include "translator/support/tokens.h"
 
 #include <impel/type.h>
 

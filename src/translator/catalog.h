@@ -3,8 +3,8 @@
 #ifndef IMPEL_TRANSLATOR_CATALOG_H
 #define IMPEL_TRANSLATOR_CATALOG_H
 
-#include "translator/dictionary.h"
-#include "translator/tokens.h"
+#include "translator/support/dictionary.h"
+#include "translator/support/tokens.h"
 
 #include <impel/detail/declare.h>
 

@@ -1,6 +1,6 @@
 #include "translator/own_names.h"
 
-#include "translator/dictionary.h"
+#include "translator/support/dictionary.h"
 
 #include <string.h>
 

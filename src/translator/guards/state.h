@@ -2,8 +2,8 @@
 #ifndef IMPEL_TRANSLATOR_GUARDS_STATE_H
 #define IMPEL_TRANSLATOR_GUARDS_STATE_H
 
-#include "translator/dictionary.h"
 #include "translator/guards/addresses.h"
+#include "translator/support/dictionary.h"
 
 // How the functions are written out.
 typedef enum copy_kind {

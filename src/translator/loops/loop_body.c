@@ -1,8 +1,8 @@
 // A loop on the host may use types and functions that are not shared, so this goes by tokens and does not parse.
 #include "translator/loops/loop_body.h"
 
-#include "translator/dictionary.h"
-#include "translator/tokens.h"
+#include "translator/support/dictionary.h"
+#include "translator/support/tokens.h"
 
 typedef struct inspection {
   arena memory;

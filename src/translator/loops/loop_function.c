@@ -1,9 +1,9 @@
 #include "translator/loops/loop_function.h"
 
 #include "core/types.h"
-#include "translator/arena.h"
 #include "translator/loops/loop_body.h"
 #include "translator/loops/loop_name.h"
+#include "translator/support/arena.h"
 
 #include <stdlib.h>
 #include <string.h>

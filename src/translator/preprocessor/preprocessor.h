@@ -3,8 +3,8 @@
 #ifndef IMPEL_TRANSLATOR_PREPROCESSOR_PREPROCESSOR_H
 #define IMPEL_TRANSLATOR_PREPROCESSOR_PREPROCESSOR_H
 
-#include "translator/dictionary.h"
-#include "translator/tokens.h"
+#include "translator/support/dictionary.h"
+#include "translator/support/tokens.h"
 
 // A preprocessing token, in a list.
 typedef struct word {

@@ -2,7 +2,7 @@
 #ifndef IMPEL_TRANSLATOR_PREPROCESSOR_SHARED_FILE_H
 #define IMPEL_TRANSLATOR_PREPROCESSOR_SHARED_FILE_H
 
-#include "translator/arena.h"
+#include "translator/support/arena.h"
 
 #include <impel/detail/declare.h>
 

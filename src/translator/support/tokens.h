@@ -1,8 +1,8 @@
 // Cuts preprocessed C into tokens.
-#ifndef IMPEL_TRANSLATOR_TOKENS_H
-#define IMPEL_TRANSLATOR_TOKENS_H
+#ifndef IMPEL_TRANSLATOR_SUPPORT_TOKENS_H
+#define IMPEL_TRANSLATOR_SUPPORT_TOKENS_H
 
-#include "translator/arena.h"
+#include "translator/support/arena.h"
 
 #include <string.h>
 

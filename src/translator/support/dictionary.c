@@ -1,4 +1,4 @@
-#include "translator/dictionary.h"
+#include "translator/support/dictionary.h"
 
 #include <string.h>
 

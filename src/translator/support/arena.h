@@ -1,6 +1,6 @@
 // Memory that is freed all at once. Code that runs under arena_run needs no error paths: a failure leaves it at once.
-#ifndef IMPEL_TRANSLATOR_ARENA_H
-#define IMPEL_TRANSLATOR_ARENA_H
+#ifndef IMPEL_TRANSLATOR_SUPPORT_ARENA_H
+#define IMPEL_TRANSLATOR_SUPPORT_ARENA_H
 
 #include "core/failure.h"
 

@@ -2,8 +2,8 @@
 #ifndef BENCH_ARENA_H
 #define BENCH_ARENA_H
 
+#include "../workbench.h"
 #include "cases.h"
-#include "workbench.h"
 
 #include <impel.h>
 

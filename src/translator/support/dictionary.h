@@ -1,8 +1,8 @@
 // A hash table from strings to pointers, in an arena.
-#ifndef IMPEL_TRANSLATOR_DICTIONARY_H
-#define IMPEL_TRANSLATOR_DICTIONARY_H
+#ifndef IMPEL_TRANSLATOR_SUPPORT_DICTIONARY_H
+#define IMPEL_TRANSLATOR_SUPPORT_DICTIONARY_H
 
-#include "translator/arena.h"
+#include "translator/support/arena.h"
 
 // Starts as {0}.
 typedef struct dictionary {

@@ -1,5 +1,5 @@
 // The workbench for host memory. What runs just before a timed call stays on one thread, to favour no thread pool.
-#include "workbench.h"
+#include "../workbench.h"
 
 #include <omp.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef BENCH_CASES_H
 #define BENCH_CASES_H
 
-#include "inputs.h"
+#include "../inputs.h"
 
 enum { GPU, CPU, BACKEND_COUNT };
 enum { MOST_NAMED_PEERS = 3 };

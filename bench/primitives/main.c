@@ -1,7 +1,7 @@
 // impel-bench: times Impel beside its peers. docs/performance.md describes the method.
+#include "../table.h"
 #include "first_use.h"
-#include "guards/guards.h"
-#include "table.h"
+#include "guards.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -2,6 +2,7 @@
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
+#include "../table.h"
 #include "arena.h"
 
 enum { MOST_RUNS = 201 };
@@ -12,14 +13,6 @@ typedef struct measure_settings {
   const char *peers; // Time only the peers whose name holds this text; null for none.
   bool is_verbose;
 } measure_settings;
-
-// A time that was not measured is NaN.
-typedef struct measurement {
-  double ours_us, peer_us, thrust_us, floor_us, first_use_us;
-  const char *peer; // The fastest, or "".
-  int64_t scratch_bytes;
-  bool has_too_much_scratch;
-} measurement;
 
 // False, with the cause printed, if Impel fails or its result is wrong or cannot be checked.
 bool measure(measurement *result, arena *where, const bench_case *what, int64_t length,

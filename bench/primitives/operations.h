@@ -2,7 +2,7 @@
 #ifndef BENCH_OPERATIONS_H
 #define BENCH_OPERATIONS_H
 
-#include "inputs.h"
+#include "../inputs.h"
 
 #include <impel.h>
 

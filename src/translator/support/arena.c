@@ -1,4 +1,4 @@
-#include "translator/arena.h"
+#include "translator/support/arena.h"
 
 #include <stdalign.h>
 #include <stdarg.h>

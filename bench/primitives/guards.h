@@ -2,7 +2,7 @@
 #ifndef BENCH_GUARDS_GUARDS_H
 #define BENCH_GUARDS_GUARDS_H
 
-#include "../measure.h"
+#include "measure.h"
 
 typedef enum guard_way { BY_DEFAULT, WITH_SPANS, WITH_FULL_CHECKING, GUARD_WAY_COUNT } guard_way;
 

@@ -1,4 +1,4 @@
-#include "translator/tokens.h"
+#include "translator/support/tokens.h"
 
 #include "translator/preprocessor/pragmas.h"
 
