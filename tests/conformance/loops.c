@@ -296,6 +296,39 @@ TEST(two_names_for_one_array) {
   }
 }
 
+// Arrays of this size often touch. The start of one is then also the end of the other.
+TEST(the_end_of_an_array_is_not_taken_for_the_next) {
+  enum { COUNT = 1024, ARRAYS = 3 };
+  int *arrays[ARRAYS];
+  for (int k = 0; k < ARRAYS; k++) arrays[k] = ADDRESS(int, owned(impel_clone(place, impel_constant(1, COUNT))));
+  for (int k = 0; k < ARRAYS; k++) {
+    int *begin = arrays[k], total = 0;
+    const int *end = begin + COUNT;
+    OK(impel_for(i, COUNT, (begin, end), impel_sum_of(total), {
+      begin[i] = 2;
+      total += end[i - 1024];
+    }));
+    OK(impel_for(i, COUNT, (begin, end), impel_sum_of(total), {
+      begin[i] = 3;
+      if (i >= 24) total += end[i - 1024];
+    }));
+    EXPECT_EQ(total, 2 * COUNT + 3 * (COUNT - 24));
+  }
+}
+
+// A GPU has a kernel for aligned pointers.
+TEST(an_inner_loop_reads_from_any_address) {
+  const int *numbers = ADDRESS(int, owned(impel_clone(place, impel_cast(int, impel_iota(100)))));
+  for (int skipped = 0; skipped < 5; skipped++) {
+    const int *from = numbers + skipped;
+    int total = 0;
+    OK(impel_for(i, 90, (from), impel_sum_of(total), {
+      for (int k = 0; k < i; k++) total += from[k];
+    }));
+    EXPECT_EQ(total, 88 * 89 * 90 / 6 + skipped * 89 * 90 / 2);
+  }
+}
+
 TEST(a_device_names_what_is_missing_from_the_list) {
   SKIP_IF(place.kind == IMPEL_PLACE_HOST, "the host reads any variable");
   int *out = ADDRESS(int, ROOM(int, 4)), forgotten = (int)random_below(5);

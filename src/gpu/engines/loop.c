@@ -66,9 +66,9 @@ static void bind_reductions(launcher *run, program *kernels, const loop_job *job
   bind_result(run, kernels, job->totals);
 }
 
-static bool load_loop(launcher *run, program *kernels, const loop_job *job, const apart_pointers *apart) {
+static bool load_loop(launcher *run, program *kernels, const loop_job *job, const loop_pointers *promised) {
   static const kernel_file file = {"grids/loop.cu", {"impel_loop"}};
-  static const char *const places[] = {"APART0", "APART1", "APART2", "APART3", "APART4", "APART5", "APART6", "APART7"};
+  static const char *const places[] = {"PLACE0", "PLACE1", "PLACE2", "PLACE3", "PLACE4", "PLACE5", "PLACE6", "PLACE7"};
   const function *body = job->plan->body;
   program_begin(kernels, &file);
   bind_function(kernels, "Body", body);
@@ -77,8 +77,10 @@ static bool load_loop(launcher *run, program *kernels, const loop_job *job, cons
   bind_constant(kernels, "THREADS", THREADS);
   bind_constant(kernels, "UNROLLED", UNROLLED_STEPS);
   bind_constant(kernels, "CAPTURED_WORDS", (int)divide_up((int64_t)body->user->captures->size, sizeof(void *)));
-  bind_constant(kernels, "APART", apart->count);
-  for (int k = 0; k < MOST_APART; k++) bind_constant(kernels, places[k], (int)(apart->offsets[k] / sizeof(void *)));
+  bind_constant(kernels, "PROMISE", (int)promised->promise);
+  bind_constant(kernels, "POINTERS", promised->count);
+  for (int k = 0; k < MOST_POINTERS; k++)
+    bind_constant(kernels, places[k], (int)(promised->offsets[k] / sizeof(void *)));
   bind_reductions(run, kernels, job);
   return launcher_load(run, kernels);
 }
@@ -100,15 +102,15 @@ static bool run_loop(launcher *run, const loop_job *job) {
   if (job->totals) parameters.results = launcher_scratch(run, (size_t)grid.blocks * job->totals->type->size);
   if (job->totals && !parameters.results) return false;
 
-  // A record serves other arrays too, whether they lie apart or not.
-  static const apart_pointers none;
-  const apart_pointers found = job->ends ? none : pointers_to_restrict(plan->body);
-  const bool is_apart = found.count > 0 && lie_apart(&found);
+  // A record serves other arrays too, whether they keep the promise or not.
+  static const loop_pointers none;
+  const loop_pointers found = job->ends ? none : pointers_of_loop(plan->body, run->work);
+  const bool is_kept = keep_promise(&found);
   program kernels;
-  if (run->rehearsal && gpu_is_recording() && !load_loop(run, &kernels, job, is_apart ? &none : &found)) return false;
-  void *arguments[2 + MOST_APART] = {&kernels.arguments, &parameters};
-  for (int k = 0; k < MOST_APART; k++) arguments[2 + k] = (void *)&found.addresses[k];
-  return load_loop(run, &kernels, job, is_apart ? &found : &none) && launch_with(run, &kernels, 0, grid, arguments);
+  if (run->rehearsal && gpu_is_recording() && !load_loop(run, &kernels, job, is_kept ? &none : &found)) return false;
+  void *arguments[2 + MOST_POINTERS] = {&kernels.arguments, &parameters};
+  for (int k = 0; k < MOST_POINTERS; k++) arguments[2 + k] = (void *)&found.addresses[k];
+  return load_loop(run, &kernels, job, is_kept ? &found : &none) && launch_with(run, &kernels, 0, grid, arguments);
 }
 
 bool gpu_loop(struct work *work, const loop_job *job) {

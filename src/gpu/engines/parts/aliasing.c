@@ -1,5 +1,7 @@
 #include "gpu/engines/parts/aliasing.h"
 
+#include "core/process/checking.h"
+#include "gpu/memory/foreign_memory.h"
 #include "memory/allocations.h"
 #include "translator/translate.h"
 
@@ -14,15 +16,17 @@ enum { LONGEST_ARRAY = 4 };
 // The kernel holds several more copies of such a body.
 enum { HEAVIEST_BODY = 32768 };
 
-static bool add_pointer(apart_pointers *to, size_t offset, char *address, size_t bytes) {
-  if (to->count == MOST_APART || offset % sizeof address != 0) return false;
+enum { CHUNK_BYTES = 16 };
+
+static bool add_pointer(loop_pointers *to, size_t offset, char *address, size_t bytes) {
+  if (to->count == MOST_POINTERS || offset % sizeof address != 0) return false;
   to->offsets[to->count] = offset;
   to->addresses[to->count] = address;
   to->bytes[to->count++] = bytes;
   return true;
 }
 
-static bool add_pointers(apart_pointers *to, const impel_type *type, const char *captures, size_t offset) {
+static bool add_pointers(loop_pointers *to, const impel_type *type, const char *captures, size_t offset) {
   if (type->class == TYPE_POINTER) {
     char *address;
     memcpy((void *)&address, captures + offset, sizeof address);
@@ -44,14 +48,17 @@ static bool add_pointers(apart_pointers *to, const impel_type *type, const char 
   return true;
 }
 
-apart_pointers pointers_to_restrict(const function *body) {
+loop_pointers pointers_of_loop(const function *body, const struct work *work) {
   failure ignored = {.status = IMPEL_OK}; // the program reports it
   const translation *facts = translate_guarded(body->user, &ignored);
-  apart_pointers found = {0};
-  const bool gains = facts && facts->has_effects && !facts->has_loops && !facts->looks_up &&
-                     facts->weight <= HEAVIEST_BODY && add_pointers(&found, body->user->captures, body->captures, 0) &&
-                     found.count > 1;
-  return gains ? found : (apart_pointers){0};
+  loop_pointers found = {0};
+  if (!facts || facts->looks_up || !add_pointers(&found, body->user->captures, body->captures, 0))
+    return (loop_pointers){0};
+  found.promise = facts->has_loops ? PROMISE_ALIGNED : PROMISE_APART;
+  found.stay_in_arrays = !facts->has_loose_guards && !work->skips_guards && !process_skips_guards();
+  const bool gains =
+      facts->has_loops ? found.count > 0 : found.count > 1 && facts->has_effects && facts->weight <= HEAVIEST_BODY;
+  return gains ? found : (loop_pointers){0};
 }
 
 typedef struct reach {
@@ -59,21 +66,30 @@ typedef struct reach {
 } reach;
 
 // A raw pointer reaches all of its array. One at the start may also be meant as the end of the array before.
-static reach reach_of(char *address, size_t bytes) {
+static reach reach_of(char *address, size_t bytes, bool stays_in_array) {
   if (bytes != SIZE_MAX || !address) return (reach){(uintptr_t)address, (uintptr_t)address + (address ? bytes : 0)};
-  const allocation_extent own = allocation_at(address).extent;
+  const allocation found = allocation_at(address);
+  allocation_extent own = found.extent;
   if (!own.begin) return (reach){0, UINTPTR_MAX};
-  const allocation_extent before = own.begin == address ? allocation_at(address - 1).extent : own;
+  if (!found.owner && own.place.kind == IMPEL_PLACE_DEVICE) join_reservations(&own);
+  const allocation_extent before = own.begin == address && !stays_in_array ? allocation_at(address - 1).extent : own;
   const bool adjoins = before.begin && before.begin + before.bytes == address;
   return (reach){(uintptr_t)(adjoins ? before.begin : own.begin), (uintptr_t)own.begin + own.bytes};
 }
 
-bool lie_apart(const apart_pointers *all) {
-  reach reaches[MOST_APART];
+static bool lie_apart(const loop_pointers *all) {
+  reach reaches[MOST_POINTERS];
   for (int k = 0; k < all->count; k++) {
-    reaches[k] = reach_of(all->addresses[k], all->bytes[k]);
+    reaches[k] = reach_of(all->addresses[k], all->bytes[k], all->stay_in_arrays);
     for (int j = 0; j < k; j++)
       if (reaches[j].begin < reaches[k].end && reaches[k].begin < reaches[j].end) return false;
   }
+  return true;
+}
+
+bool keep_promise(const loop_pointers *all) {
+  if (all->promise == PROMISE_APART) return lie_apart(all);
+  for (int k = 0; k < all->count; k++)
+    if ((uintptr_t)all->addresses[k] % CHUNK_BYTES != 0) return false;
   return true;
 }

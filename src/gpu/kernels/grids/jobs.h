@@ -2,7 +2,13 @@
 #ifndef IMPEL_GPU_KERNELS_GRIDS_JOBS_H
 #define IMPEL_GPU_KERNELS_GRIDS_JOBS_H
 
-enum { MOST_APART = 8 }; // the restricted pointers that follow a loop's parameters
+enum { MOST_POINTERS = 8 }; // the restricted pointers that follow a loop's parameters
+
+typedef enum loop_promise {
+  PROMISE_NOTHING,
+  PROMISE_APART,   // no byte is reached through two pointers, so one iteration may load before the last has stored
+  PROMISE_ALIGNED, // each is aligned to a chunk, so a loop in the body may load several neighbours at once
+} loop_promise;
 
 typedef struct loop_parameters {
   long long begin[3], extent[3]; // a ragged loop has only the first extent, which counts its positions

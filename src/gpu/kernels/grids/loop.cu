@@ -4,7 +4,7 @@
 #include "parts/block.cuh"
 
 using Totals = Body::Result;
-constexpr bool REDUCES = is_present<Op0>;
+constexpr bool REDUCES = is_present<Op0>, IS_APART = PROMISE == PROMISE_APART;
 
 template <class Op, int offset> INLINE void merge_field(Context context, Totals &to, const Totals &from) {
   if constexpr (is_present<Op>) {
@@ -101,26 +101,26 @@ INLINE Totals run_stretch(const Run &run, i64 (&index)[3], int steps, int stride
   return totals;
 }
 
-// The captures, with the first APART of the kernel's restricted pointers in place of their own. The compiler may then
-// start the loads of one iteration before the stores of the last.
-struct ApartCaptures {
+// The captures, in a form that shows the compiler the PROMISE about their POINTERS.
+struct PromisedCaptures {
   union {
     u64 words[CAPTURED_WORDS];
     char *pointers[CAPTURED_WORDS];
   };
 
-  INLINE ApartCaptures(Context context, char *const (&apart)[MOST_APART]) {
-    constexpr int places[] = {APART0, APART1, APART2, APART3, APART4, APART5, APART6, APART7};
+  INLINE PromisedCaptures(Context context, char *const (&apart)[MOST_POINTERS]) {
+    constexpr int places[] = {PLACE0, PLACE1, PLACE2, PLACE3, PLACE4, PLACE5, PLACE6, PLACE7};
 #pragma unroll
     for (int k = 0; k < CAPTURED_WORDS; k++) words[k] = context.word(Parts<Body>::first_word + k);
 #pragma unroll
-    for (int k = 0; k < APART; k++) pointers[places[k]] = apart[k];
+    for (int k = 0; k < POINTERS; k++) // __builtin_assume_aligned would keep loops from being unrolled
+      pointers[places[k]] = IS_APART ? apart[k] : (char *)(words[places[k]] & -sizeof(Chunk));
   }
 };
 
 // A block's threads form a small box, which takes `steps` steps along the first axis. So a stencil finds most of its
 // neighbours in the cache.
-INLINE Totals run_box(Context context, const loop_parameters &job, char *const (&apart)[MOST_APART], Totals totals) {
+INLINE Totals run_box(Context context, const loop_parameters &job, char *const (&apart)[MOST_POINTERS], Totals totals) {
   i64 index[3] = {};
   u32 block = blockIdx.x, thread = threadIdx.x;
   bool is_inside = true;
@@ -138,15 +138,16 @@ INLINE Totals run_box(Context context, const loop_parameters &job, char *const (
   const int steps = int(least<i64>(((job.extent[0] - first - 1) >> job.thread_bits[0]) + 1, job.steps));
   const int stride = 1 << job.thread_bits[0];
   index[0] = job.begin[0] + first;
+  const PromisedCaptures captures(context, apart);
   Run run = plain_run(context);
+  if (PROMISE == PROMISE_ALIGNED) run.captures = &captures;
   if (!is_safe(run, index, u64(steps - 1) * stride)) return run_stretch<1>(run, index, steps, stride, totals);
   run.is_proven = true;
 
   // With a known stride, what one iteration has read can serve the next.
   constexpr int USUAL_STRIDE = AXES == 1 ? THREADS : 1;
-  if (APART == 0 || stride != USUAL_STRIDE)
-    return run_stretch<(APART == 0 && MAX_UNROLLED >= UNROLLED ? UNROLLED : 1)>(run, index, steps, stride, totals);
-  const ApartCaptures captures(context, apart);
+  if (!IS_APART || stride != USUAL_STRIDE)
+    return run_stretch<(!IS_APART && MAX_UNROLLED >= UNROLLED ? UNROLLED : 1)>(run, index, steps, stride, totals);
   run.captures = &captures;
   return run_stretch<UNROLLED>(run, index, steps, USUAL_STRIDE, totals);
 }
@@ -196,7 +197,7 @@ template <class F> INLINE Totals run_ragged(Context context, const loop_paramete
 }
 
 // Room for only four blocks lets the compiler spend registers on early loads.
-extern "C" __global__ void __launch_bounds__(THREADS, APART > 0 ? 4 : 0)
+extern "C" __global__ void __launch_bounds__(THREADS, IS_APART ? 4 : 0)
     impel_loop(const __grid_constant__ Bindings bindings, const loop_parameters job, char *__restrict__ p0,
                char *__restrict__ p1, char *__restrict__ p2, char *__restrict__ p3, char *__restrict__ p4,
                char *__restrict__ p5, char *__restrict__ p6, char *__restrict__ p7) {
