@@ -35,7 +35,7 @@ static const row rows[] = {
     {"kmers", BASES, 0, 24, 9, 0},
 };
 
-enum { SMALL_LOG2N = 12, MOST_PLAYERS = 4, FEWEST_TIMED = 9, MOST_TIMED = 51, ROW_US = 300000 };
+enum { SMALL_LOG2N = 12, MOST_PLAYERS = 5, FEWEST_TIMED = 9, MOST_TIMED = 51, ROW_US = 300000 };
 
 IMPEL_STRUCT(edge, { int32_t from, to; });
 
@@ -134,7 +134,7 @@ static void median_times(double *medians, const contender *const *players, int c
 }
 
 static int add_players(const contender **players, int count, const contender *list, const char *name) {
-  for (; list->row; list++)
+  for (; list && list->row; list++)
     if (strcmp(list->row, name) == 0) players[count++] = list;
   return count;
 }
@@ -148,15 +148,22 @@ static double floor_us(const row *what, const contender *peers, problem job) {
   return copy_us * what->floor_bytes / (2 * sizeof(float));
 }
 
-static bool run_row(table_row *line, const row *what, const contender *peers, impel_place place) {
+static bool run_row(table_row *line, const row *what, const contender *peers, const contender *more_peers,
+                    impel_place place) {
   const contender *players[MOST_PLAYERS];
-  const int count = add_players(players, add_players(players, 0, impel_contenders, what->name), peers, what->name);
+  int count = add_players(players, 0, impel_contenders, what->name);
+  count = add_players(players, count, peers, what->name);
+  count = add_players(players, count, more_peers, what->name);
   stage where = stage_for(what, place, line->log2n);
   const impel_range ours = result_of(players[0], &where);
   bool is_right = count > 1;
+  if (!is_right) printf("FAILED: %s has no peer to check it\n", what->name);
   for (int k = 1; k < count; k++) {
     const impel_range theirs = result_of(players[k], &where);
-    is_right &= agree(theirs, ours, what->tolerance);
+    if (!agree(theirs, ours, what->tolerance)) {
+      printf("FAILED: %s differs from %s\n", what->name, players[k]->name);
+      is_right = false;
+    }
     impel_free(theirs);
   }
   double medians[MOST_PLAYERS];
@@ -164,6 +171,8 @@ static bool run_row(table_row *line, const row *what, const contender *peers, im
   line->figures = (measurement){medians[0], INFINITY, NAN, floor_us(what, peers, where.job), .peer = ""};
   for (int k = 1; k < count; k++)
     if (medians[k] < line->figures.peer_us) line->figures.peer_us = medians[k], line->figures.peer = players[k]->name;
+  for (int k = 1; count > 2 && k < count; k++)
+    printf("    %s: %s takes %.1f us\n", what->name, players[k]->name, medians[k]);
   impel_free(ours, where.in, where.out, where.spare, where.starts);
   return is_right;
 }
@@ -180,7 +189,7 @@ static const contender *cuda_peers(void) {
   return list;
 }
 
-int main(int count, char **words) {
+int run_rows(int count, char **words, const contender *more_peers) {
   const bool on_gpu = count > 1 && strcmp(words[1], "gpu") == 0;
   if (count < 2 || (!on_gpu && strcmp(words[1], "cpu") != 0)) quit(usage);
   int next = 2, failures = 0, done = 0;
@@ -203,12 +212,14 @@ int main(int count, char **words) {
                       .threads = on_gpu ? 0 : omp_get_max_threads()};
     line.length = INT64_C(1) << line.log2n;
     done++;
-    if (run_row(&line, what, peers, on_gpu ? impel_device(0) : impel_host()))
+    if (run_row(&line, what, peers, more_peers, on_gpu ? impel_device(0) : impel_host()))
       table_add(csv, &line);
     else
-      printf("FAILED: %s differs from its peers\n", what->name), failures++;
+      failures++;
   }
   if (csv && fclose(csv) != 0) quit("The CSV file cannot be written.");
   if (done == 0) quit(usage);
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+int main(int count, char **words) { return run_rows(count, words, NULL); }

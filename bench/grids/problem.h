@@ -29,4 +29,7 @@ typedef struct contender {
 // Each list ends with zeroes. The peers' lists have the row "floor", which copies `length` bytes from `in` to `out`.
 extern const contender impel_contenders[], openmp_contenders[];
 
+// The whole benchmark, with a further list of peers or null. with_pytorch.py calls it.
+__attribute__((visibility("default"))) int run_rows(int count, char **words, const contender *more_peers);
+
 #endif
