@@ -28,8 +28,6 @@ axis_cut *open_axis(call *c, const view *in) {
   return cut;
 }
 
-static int64_t line_count(const axis_cut *cut) { return cut->outer * cut->inner; }
-
 view *line_by_line(call *c, view *range, const axis_cut *cut) {
   const grid_layout turned = {3, {cut->outer, cut->inner, cut->length}, {cut->length * cut->inner, 1, cut->inner}, 0};
   return range && cut->inner > 1 && cut->length > 1 && range->length > 0 ? view_laid_out(c, range, &turned) : range;
@@ -37,8 +35,7 @@ view *line_by_line(call *c, view *range, const axis_cut *cut) {
 
 view *line_offsets(call *c, const axis_cut *cut) { return view_sequence(c, 0, cut->length, line_count(cut) + 1); }
 
-// Refuses an output whose shape is not that of `in` with `along` elements on the axis.
-static void check_result_shape(call *c, const view *out, const view *in, int64_t along) {
+void check_result_shape(call *c, const view *out, const view *in, int64_t along) {
   if (!out->shape || !call_is_ok(c)) return;
   range_shape wanted = shape_or_line(in);
   wanted.extent[axis_number(&wanted, CALL_HAS(c, AXIS) ? c->options->axis : 0)] = along;
@@ -99,7 +96,7 @@ static view *as_it_lies(call *c, view *in, axis_cut *cut) {
   return view_laid_out(c, in->children[0], &flipped);
 }
 
-static void reduce_lines(call *c, view *out, view *in, const function *op, const void *init, axis_cut *cut) {
+void reduce_lines(call *c, view *out, view *in, const function *op, const void *init, axis_cut *cut) {
   if (in->type->size > MAX_AXIS_BYTES) {
     view *lines = line_by_line(c, in, cut), *offsets = line_offsets(c, cut);
     RUN(c, reduce_segments, .out = out, .in = lines, .offsets = offsets, .op = op, .init = init);
@@ -158,42 +155,9 @@ void scan_along_axis(call *c, const scan_job *whole, axis_cut *cut) {
 // ---- Positions and ranks
 
 IMPEL_MAP_WITH(int64_t, index_in_line, (int64_t length;), (int64_t position), { return position % env.length; });
-IMPEL_MAP(int64_t, negated, (int64_t index), { return -index; });
 
 view *as_indices_in_lines(call *c, view *out, const axis_cut *cut) {
   return view_mapped_output(c, LIBRARY_FUNCTION_WITH(c, index_in_line, cut->length), out);
-}
-
-// The extreme of the pairs (element, index) has the first of equal elements, if the largest has its index negated.
-static impel_status find_extreme_indices(const char *name, bool largest, const impel_range *indices,
-                                         const impel_range *in, const impel_options *options) {
-  call c;
-  call_begin(&c, name, options, TAKES(AXIS));
-  view *source = open_input(&c, in, 1);
-  if (!CALL_HAS(&c, AXIS)) source->shape = NULL;
-  axis_cut *cut = open_axis(&c, source);
-  if (!cut) return call_end(&c);
-  view *out = open_output(&c, indices, 0, line_count(cut));
-  check_result_shape(&c, out, source, 1);
-  check_holds_count(&c, out, cut->length - 1);
-  builtin_function(&c, FUNCTION_LESS, source->type);
-  if (cut->length == 0 && out->length > 0) REFUSE(&c, ARGUMENT, "the axis is empty, so it has no extreme.");
-  if (!call_start(&c) || out->length == 0) return call_end(&c);
-
-  const grid_layout along = {3, {cut->outer, cut->length, cut->inner}, {0, 1, 0}, 0};
-  view *pairs = view_pair(&c, source, view_laid_out(&c, view_sequence(&c, 0, largest ? -1 : 1, cut->length), &along));
-  out = largest ? view_mapped_output(&c, LIBRARY_FUNCTION(&c, negated), out) : view_as(&c, out, INDEX_TYPE, "");
-  out = view_pair(&c, view_discard(&c, source->type, out->length), out);
-  reduce_lines(&c, out, pairs, builtin_function(&c, largest ? FUNCTION_MAX : FUNCTION_MIN, pairs->type), NULL, cut);
-  return call_end(&c);
-}
-
-impel_status(impel_argmin)(const impel_range *indices, const impel_range *in, const impel_options *options) {
-  return find_extreme_indices("impel_argmin", false, indices, in, options);
-}
-
-impel_status(impel_argmax)(const impel_range *indices, const impel_range *in, const impel_options *options) {
-  return find_extreme_indices("impel_argmax", true, indices, in, options);
 }
 
 void top_k_along_axis(call *c, view *out, view *in, view *values, const function *less) {

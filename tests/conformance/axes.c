@@ -1,5 +1,7 @@
 #include "kits.h"
 
+#include <math.h>
+
 typedef struct box {
   size_t outer, length, inner;
 } box;
@@ -169,5 +171,23 @@ TEST(sorts_extremes_and_the_top) {
     OK(impel_sort(grid, .axis = 1, .values = out));
     EXPECT_ELEMENTS(grid, sorted, n);
     EXPECT_ELEMENTS(out, order, n);
+  }
+}
+
+IMPEL_STRUCT(couple, { int32_t first, second; });
+
+// Narrow numbers, wide numbers and structs each have a method. A NaN is the largest, and the two zeroes are equal.
+TEST(the_first_extreme_of_each_kind_of_element) {
+  const impel_range out = ROOM(int32_t, 3);
+  const impel_range floats = LIST(float, 0.0F, -2, 1, -0.0F, -INFINITY, NAN, 0.0F, -INFINITY, -NAN);
+  const impel_range kinds[] = {
+      floats, impel_cast(double, floats),
+      LIST(int64_t, 7, -2, INT64_MIN, 7, INT64_MIN, INT64_MAX, 7, INT64_MIN, INT64_MAX),
+      impel_zip(couple, LIST(int32_t, 1, 0, 0, 1, 0, 5, 1, 0, 5), LIST(int32_t, 2, 3, 9, 2, -1, 0, 2, -1, 0))};
+  for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+    OK(impel_argmin(out, impel_shaped(kinds[k], 3, 3), .axis = 0));
+    EXPECT_ELEMENTS(out, ((const int32_t[]){0, 1, 0}), 3);
+    OK(impel_argmax(out, impel_shaped(kinds[k], 3, 3), .axis = 0));
+    EXPECT_ELEMENTS(out, ((const int32_t[]){0, 0, 1}), 3);
   }
 }

@@ -227,6 +227,22 @@ static void fold_line(const axis_state *state, void *total, bool exists, char *l
   memcpy(total, line + (count - 1) * with->size, with->size);
 }
 
+static bool commutes(const function *op) {
+  return op->kind == FUNCTION_PLUS ||
+         (op->kind != FUNCTION_USER && op->kind != FUNCTION_MINUS && type_is_integer(op->result));
+}
+
+// Folds the second half of the rows onto the first until one is left, so that no line is gathered.
+static void fold_by_halves(running_folds *folds, const char *rows, size_t count, char *spare) {
+  const size_t row_bytes = folds->count * folds->with->size;
+  for (size_t half; (half = count / 2) > 0; count = half, rows = spare, spare += half * row_bytes) {
+    if (count % 2) extend_folds(folds, rows + (count - 1) * row_bytes);
+    apply_function(folds->with->work, folds->with->op, spare, (const void *[]){rows, rows + half * row_bytes},
+                   half * folds->count);
+  }
+  extend_folds(folds, rows);
+}
+
 static void fold_lines(const axis_state *state, const worker *self, int64_t number) {
   const axis_cut *cut = &state->cut;
   const size_t size = state->with.size;
@@ -237,6 +253,10 @@ static void fold_lines(const axis_state *state, const worker *self, int64_t numb
     const size_t count = part_length(row, own.rows, state->batch);
     tile at = tile_of(self, own.first + row * cut->inner, count * (size_t)cut->inner);
     const char *elements = tile_read(&at, state->job->in, worker_buffer(self, state->read));
+    if (!cut->scans && cut->inner > 1 && commutes(state->job->op)) {
+      fold_by_halves(&own.folds, elements, count, results);
+      continue;
+    }
     for (int64_t k = 0; k < cut->inner; k++) {
       if (cut->inner > 1) copy_strided(line, step, elements + k * step, row_bytes, size, count);
       fold_line(state, element_at(own.folds.now, k, size), own.folds.exist, line, cut->inner > 1 ? line : elements,

@@ -53,7 +53,8 @@ void list_elements(int64_t *to, const view *indices, int64_t first, const int64_
 
 bool has_stored_rows(const view *range) {
   enum { SHORTEST_ROW = 8 };
-  if (!view_is_laid_out(range) || range->children[0]->kind != VIEW_STORED || range->children[1]->step != 1)
+  if (!view_is_laid_out(range) || range->children[1]->step != 1 ||
+      (range->children[0]->kind != VIEW_STORED && range->children[0]->kind != VIEW_SEQUENCE))
     return false;
   const grid_layout *places = layout_in(range->children[1]);
   return places->extent[places->axis_count - 1] >= SHORTEST_ROW;
@@ -63,11 +64,14 @@ void copy_rows(const view *range, int64_t first, size_t count, void *elements, b
   const view *source = range->children[0], *indices = range->children[1];
   const grid_layout *places = layout_in(indices);
   const size_t size = range->type->size;
-  const int64_t step = places->stride[places->axis_count - 1] * source->step;
+  const int64_t step = (int64_t)((uint64_t)places->stride[places->axis_count - 1] * (uint64_t)source->step);
   for (cursor at = cursor_at(places, indices->first + first); count > 0; go_to_next_row(&at)) {
     const size_t run = rest_of_row(&at, count);
-    char *row = source->data + at.element * source->step;
-    if (step == (int64_t)size)
+    const int64_t offset = (int64_t)((uint64_t)at.element * (uint64_t)source->step); // a sequence may wrap
+    char *row = source->kind == VIEW_STORED ? source->data + offset : NULL;
+    if (source->kind == VIEW_SEQUENCE)
+      write_sequence(elements, (int64_t)((uint64_t)source->first + (uint64_t)offset), step, run);
+    else if (step == (int64_t)size)
       memmove(writes ? row : elements, writes ? elements : row, run * size);
     else if (writes)
       copy_strided(row, step, elements, (int64_t)size, size, run);
