@@ -6,20 +6,18 @@ enum { PARTS = 4, PART_LENGTH = 2500 };
 static int numbers[PARTS * PART_LENGTH];
 static int64_t totals[PARTS];
 
-IMPEL_MAP(int, add, (int a, int b), { return a + b; });
-
 static void process_part(int part) {
   const impel_place device = impel_device(part % impel_device_count());
-  impel_range quarter = impel_wrap(int, numbers + (ptrdiff_t)part * PART_LENGTH, PART_LENGTH);
-  impel_range block = impel_alloc(device, int, PART_LENGTH);
-  IMPEL_CHECK(impel_copy(block, quarter, .on = impel_host()));
+  const int *quarter = numbers + (ptrdiff_t)part * PART_LENGTH;
+  const impel_range block = impel_clone(device, impel_wrap(int, quarter, PART_LENGTH));
+  int *sums = impel_address(block), *pointer;
 
-  // Mistakes: host and device memory in one call, and a host pointer to device memory.
-  show_refusal(impel_transform(block, add, block, quarter), IMPEL_ERROR_PLACE);
-  int *pointer;
+  // Mistakes: host and device memory in one loop, and a host pointer to device memory.
+  show_refusal(impel_for(i, PART_LENGTH, (sums, quarter), { sums[i] += quarter[i]; }), IMPEL_ERROR_PLACE);
   show_refusal(impel_host_pointer(&pointer, block), IMPEL_ERROR_PLACE);
 
-  IMPEL_CHECK(impel_transform(block, add, block, quarter, .on = device));
+  IMPEL_CHECK(
+      impel_for(i, PART_LENGTH, (sums, impel_in(quarter, PART_LENGTH)), (.on = device), { sums[i] += quarter[i]; }));
   IMPEL_CHECK(impel_reduce(&totals[part], block));
   impel_free(block);
 }

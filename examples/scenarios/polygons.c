@@ -23,13 +23,7 @@ IMPEL_MAP(int, sum_of_squared_edges, (impel_span corners), {
   return sum;
 });
 
-IMPEL_MAP_WITH(int, first_x, (point * *cells;), (int64_t cell), { return env.cells[cell][0].x; });
-
 IMPEL_STRUCT(polygon, { const point *points; });
-IMPEL_MAP(int, check_point, (polygon cell), {
-  const point p0 = cell.points[0];
-  return p0.x + p0.y;
-});
 
 int main(void) {
   require_a_device();
@@ -43,14 +37,19 @@ int main(void) {
     for (int corner = 0; corner <= cell; corner++) cells[cell][corner] = (point){corner, 2 * corner};
   }
   impel_range sums = impel_alloc(impel_device(0), int, CELLS);
+  int *sum = impel_address(sums);
 
   // Mistake: handing the device the host's pointers.
-  show_refusal(impel_transform(sums, impel_bind(first_x, .cells = cells), impel_iota(CELLS)), IMPEL_ERROR_PLACE);
+  show_refusal(impel_for(i, CELLS, (sum, (point **, cells)), { sum[i] = cells[i][0].x; }), IMPEL_ERROR_PLACE);
 
   // Mistake: storing them in a device array. A simulated device is the CPU, which follows them unharmed. It names them
   // under IMPEL_CHECK=full.
   impel_range stored = impel_clone(impel_device(0), impel_wrap(polygon, polygons, CELLS));
-  const impel_status followed = impel_transform(sums, check_point, stored);
+  const polygon *shapes = impel_address(stored);
+  const impel_status followed = impel_for(i, CELLS, (sum, (const polygon *, shapes)), {
+    const point p0 = shapes[i].points[0];
+    sum[i] = p0.x + p0.y;
+  });
   if (followed == IMPEL_OK)
     puts("a simulated device followed the host's pointers");
   else
