@@ -33,6 +33,23 @@ TEST(calls_return_before_their_work_and_keep_their_order) {
   EXPECT_EQ(sum_of(copy, NULL), SUM + 2 * 5050 * N);
 }
 
+// The CPU runs a loop on the caller's threads, so only a GPU can have it behind a gate.
+TEST(a_loop_takes_its_turn_on_a_queue) {
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range numbers = counting();
+  int32_t *x = impel_address(numbers), sum = 0;
+  for (int round = 0; round < 2; round++) {
+    const bool has_gate = round > 0 && impel_queue_stream(queue) != NULL;
+    const gate closed = has_gate ? close_gate(queue) : (gate){0};
+    OK(impel_transform(numbers, plus(1), numbers, .queue = queue));
+    OK(impel_for(i, N, (x), (.queue = queue), { x[i] *= 2; }));
+    if (has_gate) OPEN_GATE(closed);
+  }
+  add_slowly(queue, numbers, 1);
+  OK(impel_for(i, N, (x), impel_sum_of(sum), (.queue = queue), { sum += x[i]; }));
+  EXPECT_EQ(sum, 4 * SUM + 7 * N);
+}
+
 TEST(a_variable_has_its_result_when_the_call_returns) {
   impel_queue *queue = test_queue(FIRST);
   const impel_range numbers = counting();
