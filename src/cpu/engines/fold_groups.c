@@ -70,12 +70,12 @@ static bool survey_keys(struct work *work, const view *keys, survey *found) {
 
 typedef struct folding {
   const fold_groups_job *job;
-  int64_t stretch, stretch_count, tile_length;
+  int64_t stretch, stretch_count;
   int64_t budget;    // the most rows that a stretch writes
   bool in_any_order; // the stretches' rows then need no places of their own
   key_table table;
   group_totals totals;
-  buffer table_memory, spare_keys, spare_values;
+  buffer table_memory, spare_keys;
   shared_buffer row_counts;
   _Atomic int64_t rows;
   atomic_bool gave_up;
@@ -92,19 +92,20 @@ static void write_rows(folding *state, const worker *self, const key_table *tabl
 static int64_t fold_stretch(folding *state, const worker *self, int64_t index) {
   const interval own = part_of(index, state->stretch, state->job->keys->length);
   key_table table = state->table;
+  const int64_t tile_length = state->totals.tile_length;
   int64_t written = 0;
   for (int64_t first = own.begin; first < own.end;) {
     key_table_clear(&table, worker_buffer(self, state->table_memory));
-    for (; first < own.end && table.count + state->tile_length <= table.capacity; first += state->tile_length) {
+    for (; first < own.end && table.count + tile_length <= table.capacity; first += tile_length) {
       uint32_t groups[MOST_KEYS_AT_ONCE];
       const uint32_t known = table.count;
-      tile at = tile_of(self, first, part_length(first, own.end, state->tile_length));
+      tile at = tile_of(self, first, part_length(first, own.end, tile_length));
       number_keys(&table, groups, tile_read(&at, state->job->keys, worker_buffer(self, state->spare_keys)), at.count);
-      const char *values = tile_read(&at, state->totals.terms, worker_buffer(self, state->spare_values));
       if (written + table.count > state->budget) state->gave_up = true;
       if (state->gave_up || has_faulted(self->work)) return 0;
-      add_to_groups(&state->totals, self, groups, values, at.count, known, table.count);
+      add_to_groups(&state->totals, &at, groups, known, table.count);
     }
+    if (has_faulted(self->work)) return 0;
     write_rows(state, self, &table, index * state->budget + written);
     written += table.count;
   }
@@ -143,18 +144,16 @@ static bool plan_folding(folding *state, team *crew, const survey *found) {
   state->in_any_order = job->neutral && type_is_exact(job->op->result) && type_is_exact(job->keys->type);
   state->stretch = parts_needed(length, count_stretches(state, groups, crew->size));
   state->stretch_count = parts_needed(length, state->stretch);
-  state->tile_length = smaller(MOST_KEYS_AT_ONCE, elements_in(TILE_BYTES, job->values->type->size));
   state->budget = state->stretch / ROWS_FOR_AN_OUTPUT;
   if (groups > smaller(state->budget, MOST_GROUPS) && found->new_share * ROWS_FOR_AN_OUTPUT > 1) return false;
 
   const int64_t capacity = smaller(smaller(groups + groups / 2 + SPARE_GROUPS, MOST_GROUPS), state->budget);
   if (found->new_share * RARE_SHARE <= 1) state->budget = smaller(state->budget, 2 * capacity);
-  state->table = key_table_for(job->keys->type, groups, capacity + state->tile_length);
+  state->table = key_table_for(job->keys->type, groups, capacity + MOST_KEYS_AT_ONCE);
   crew->size = (int)smaller(crew->size, state->stretch_count);
   state->table_memory = team_reserve(crew, key_table_bytes(&state->table));
-  state->spare_keys = team_reserve_spare(crew, job->keys, state->tile_length);
-  group_totals_reserve(&state->totals, crew, job, state->table.capacity, (size_t)state->tile_length);
-  state->spare_values = team_reserve_spare(crew, state->totals.terms, state->tile_length);
+  group_totals_reserve(&state->totals, crew, job, groups, state->table.capacity);
+  state->spare_keys = team_reserve_spare(crew, job->keys, state->totals.tile_length);
   state->row_counts = team_reserve_shared(crew, (size_t)state->stretch_count * sizeof(int64_t));
   return true;
 }

@@ -118,11 +118,18 @@ static void *stored_strip(const strip *at, const view *range) {
 
 static void compute(strip *at, const view *in, void *to);
 
+static bool only_changes_sign(const view *in) {
+  if (in->kind != VIEW_CONVERT) return false;
+  const impel_type *from = in->children[0]->type;
+  return from->size == in->type->size && from->size > 1 && type_is_integer(from) && type_is_integer(in->type);
+}
+
 static const void *load(strip *at, const view *in) {
   const void *stored = stored_strip(at, in);
   if (stored) return stored;
   for (int k = 0; k < at->known_count; k++)
     if (at->known[k].range == in) return at->known[k].elements;
+  if (only_changes_sign(in)) return load(at, in->children[0]);
   void *elements = take_room(at, in);
   compute(at, in, elements);
   remember(at, in, elements);
@@ -174,13 +181,14 @@ static void apply_map(const strip *at, const function *applied, void *out, const
     --*timings_left;
 }
 
-// Keeps memory busy while the engine works on a map's results.
+// Keeps memory busy while the engine works on the results of a map or a conversion.
 static void prefetch_next_strip(const strip *at, const view *map) {
   if (at->first + 2 * (int64_t)at->count > map->length) return;
   for (int k = 0; k < map->child_count; k++) {
-    const void *stored = stored_strip(at, map->children[k]);
-    const size_t end = at->count * map->children[k]->type->size;
-    for (size_t line = 0; stored && line < PREFETCHED_BYTES; line += CACHE_LINE) prefetch_ahead(stored, end + line);
+    const view *child = only_changes_sign(map->children[k]) ? map->children[k]->children[0] : map->children[k];
+    const void *stored = stored_strip(at, child);
+    const size_t end = at->count * child->type->size, bytes = end < PREFETCHED_BYTES ? end : PREFETCHED_BYTES;
+    for (size_t line = 0; stored && line < bytes; line += CACHE_LINE) prefetch_ahead(stored, end + line);
   }
 }
 
@@ -257,6 +265,7 @@ static void compute_converted(strip *at, const view *in, void *to) {
     write_narrow_sequence(to, (uint32_t)sequence_element(child, at->first), (uint32_t)child->step, at->count);
   else
     convert_numbers(to, in->type->kind, load(at, child), child->type->kind, at->count);
+  prefetch_next_strip(at, in);
 }
 
 static void compute_permute(strip *at, const view *in, void *to) {

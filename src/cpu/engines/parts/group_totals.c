@@ -2,7 +2,12 @@
 // group, each behind its total so far, so that the operator's own loops can fold them.
 #include "cpu/engines/parts/group_totals.h"
 
-enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 8, SHORTEST_FOLDED_RUN = 16 };
+#include "cpu/runtime/faults.h"
+
+enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 8, SHORTEST_FOLDED_RUN = 16, READ_MULTIPLE = 32 };
+
+// An addition waits for the one before it to the same total. So the rows of few groups take turns at several totals.
+enum { LANES = 4, MOST_GROUPS_IN_LANES = 32 };
 
 // False if a number does not fit a word.
 static bool list_parts(group_totals *plan, const impel_type *type, size_t offset) {
@@ -20,23 +25,28 @@ static bool list_parts(group_totals *plan, const impel_type *type, size_t offset
   return true;
 }
 
-void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job *job, size_t groups,
-                          size_t most_at_once) {
+void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job *job, int64_t expected, size_t groups) {
   const function *op = job->op;
   const view *values = job->values;
   const bool widens = op->kind == FUNCTION_PLUS && op->result->kind == IMPEL_KIND_INT64 &&
                       values->kind == VIEW_CONVERT && values->children[0]->type->kind == IMPEL_KIND_INT32;
-  plan->terms = widens ? values->children[0] : values;
-  plan->with = operation_of(crew->work, op);
-  plan->part_count = 0;
-  plan->total_bytes = 0;
+  *plan = (group_totals){.with = operation_of(crew->work, op), .terms = widens ? values->children[0] : values};
+  plan->lanes = expected <= MOST_GROUPS_IN_LANES ? LANES : 1;
+  plan->read_length = (int64_t)part_length(0, elements_in(TILE_BYTES, plan->terms->type->size), MOST_KEYS_AT_ONCE);
+  plan->read_length -= plan->read_length % READ_MULTIPLE;
+  plan->tile_length = MOST_KEYS_AT_ONCE;
   if (op->kind != FUNCTION_PLUS || !list_parts(plan, op->result, 0)) {
     plan->part_count = 0;
     plan->total_bytes = op->result->size;
+    plan->lanes = 1;
+    plan->tile_length = plan->read_length;
     plan->cursors = team_reserve(crew, groups * sizeof(uint32_t));
-    plan->lined_up = team_reserve(crew, 2 * most_at_once * op->result->size);
+    plan->lined_up = team_reserve(crew, 2 * (size_t)plan->tile_length * op->result->size);
   }
-  plan->totals = team_reserve(crew, groups * plan->total_bytes);
+  // A processor hands a stored vector on to the next load only slowly if it is not aligned.
+  if (plan->lanes > 1 && plan->total_bytes > 2 * WORD) plan->total_bytes = whole_lines(plan->total_bytes);
+  plan->spare = team_reserve_spare(crew, plan->terms, plan->read_length);
+  plan->totals = team_reserve(crew, groups * plan->lanes * plan->total_bytes);
 }
 
 typedef struct summing {
@@ -61,7 +71,7 @@ typedef struct summing {
       _Pragma("GCC unroll 8") for (size_t k = 0; k < width; k++) total[k] = sums[k];                                  \
     }                                                                                                                 \
   }                                                                                                                   \
-  static void add_##name(summing rows, size_t width, size_t known, size_t met) {                                      \
+  static inline void add_##name(summing rows, size_t width, size_t known, size_t met) {                               \
     for (size_t group = known; group < met; group++)                                                                  \
       for (size_t k = 0; k < width; k++) ((Total *)(rows.totals + group * rows.total_step))[k] = zero;                \
     switch (rows.value_step == sizeof(T) ? 0 : width) {                                                               \
@@ -76,11 +86,14 @@ typedef struct summing {
     default: add_##name##_by(rows, MOST_IN_A_PART);                                                                   \
     }                                                                                                                 \
   }                                                                                                                   \
-  static void write_##name(summing rows, size_t width) {                                                              \
+  static void write_##name(summing rows, size_t width, size_t lanes) {                                                \
     for (size_t i = 0; i < rows.count; i++)                                                                           \
-      for (size_t k = 0; k < width; k++)                                                                              \
-        memcpy(rows.values + i * rows.value_step + k * sizeof(T),                                                     \
-               &(T){(T)((Total *)(rows.totals + i * rows.total_step))[k]}, sizeof(T));                                \
+      for (size_t k = 0; k < width; k++) {                                                                            \
+        Total sum = zero;                                                                                             \
+        for (size_t lane = i * lanes; lane < (i + 1) * lanes; lane++)                                                 \
+          sum += ((Total *)(rows.totals + lane * rows.total_step))[k];                                                \
+        memcpy(rows.values + i * rows.value_step + k * sizeof(T), &(T){(T)sum}, sizeof(T));                           \
+      }                                                                                                               \
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -147,25 +160,62 @@ static void fold_lined_up(const group_totals *plan, const worker *self, const ui
 
 // A pass of its own would wait for memory with nothing else to do.
 static void add_widened(uint64_t *totals, const uint32_t *groups, const int32_t *terms, size_t count) {
-#pragma GCC unroll 2
-  for (size_t i = 0; i < count; i++) totals[groups[i]] += (uint64_t)terms[i];
+  enum { LINE = CACHE_LINE / sizeof *terms };
+  size_t i = 0;
+  for (; i + LINE <= count; i += LINE) {
+    prefetch_ahead(terms + i, MOST_KEYS_AT_ONCE * sizeof *terms);
+    UNROLLED for (size_t k = i; k < i + LINE; k++) totals[groups[k]] += (uint64_t)terms[k];
+  }
+  for (; i < count; i++) totals[groups[i]] += (uint64_t)terms[i];
 }
 
-void add_to_groups(const group_totals *plan, const worker *self, const uint32_t *groups, const char *values,
-                   size_t count, uint32_t known, uint32_t met) {
+#ifdef __x86_64__
+// Wider vectors halve the stores for a struct of doubles.
+IMPEL_TARGET_avx2 __attribute__((flatten)) static void add_doubles_avx2(summing rows, size_t width, size_t known,
+                                                                        size_t met) {
+  add_doubles(rows, width, known, met);
+}
+#endif
+
+static void add_terms(const group_totals *plan, const worker *self, const uint32_t *groups, const char *terms,
+                      size_t count, size_t known, size_t met) {
   if (plan->terms->type->size < plan->with.size) {
     uint64_t *totals = worker_buffer(self, plan->totals);
     memset(totals + known, 0, (met - known) * sizeof *totals);
-    add_widened(totals, groups, (const int32_t *)values, count);
+    add_widened(totals, groups, (const int32_t *)terms, count);
     return;
   }
-  if (plan->part_count == 0) fold_lined_up(plan, self, groups, values, count, known, met);
-  for (const summed_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
-    BY_TYPE(add, part->type)(summing_of(plan, self, part, values, groups, count), part->count, known, met);
+  for (const summed_part *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+    void (*add)(summing, size_t, size_t, size_t) = BY_TYPE(add, part->type);
+    IMPEL_ON_X86(if (add == add_doubles && simd_level() >= IMPEL_SIMD_AVX2) add = add_doubles_avx2;)
+    add(summing_of(plan, self, part, terms, groups, count), part->count, known, met);
+  }
+}
+
+static void spread_over_lanes(uint32_t *groups, size_t count) {
+  typedef uint32_t lane_numbers __attribute__((vector_size(LANES * sizeof(uint32_t)), aligned(4), may_alias));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count / LANES; i++)
+    ((lane_numbers *)groups)[i] = ((lane_numbers *)groups)[i] * LANES + (lane_numbers){0, 1, 2, 3};
+  for (size_t i = count - count % LANES; i < count; i++) groups[i] *= LANES;
+}
+
+void add_to_groups(const group_totals *plan, const tile *whole, uint32_t *groups, uint32_t known, uint32_t met) {
+  const worker *self = whole->worker;
+  if (plan->lanes > 1) spread_over_lanes(groups, whole->count);
+  for (int64_t done = 0; done < (int64_t)whole->count; done += plan->read_length, known = met) {
+    tile at = tile_of(self, whole->first + done, part_length(done, (int64_t)whole->count, plan->read_length));
+    const char *terms = tile_read(&at, plan->terms, worker_buffer(self, plan->spare));
+    if (has_faulted(self->work)) return;
+    if (plan->part_count == 0)
+      fold_lined_up(plan, self, groups, terms, at.count, known, met);
+    else
+      add_terms(plan, self, groups + done, terms, at.count, known * plan->lanes, met * plan->lanes);
+  }
 }
 
 void write_totals(const group_totals *plan, const worker *self, char *out, size_t count) {
   if (plan->part_count == 0) memcpy(out, worker_buffer(self, plan->totals), count * plan->total_bytes);
   for (const summed_part *part = plan->parts; part < plan->parts + plan->part_count; part++)
-    BY_TYPE(write, part->type)(summing_of(plan, self, part, out, NULL, count), part->count);
+    BY_TYPE(write, part->type)(summing_of(plan, self, part, out, NULL, count), part->count, plan->lanes);
 }

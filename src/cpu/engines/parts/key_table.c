@@ -1,101 +1,214 @@
+// A tile of keys is looked up at once, by tags of 32 bits. If a tag does not tell all of a key, what it finds is then
+// compared with the key. Only new keys, and those whose tags another key has taken, go one by one.
 #include "cpu/engines/parts/key_table.h"
 
 #include "core/key_parts.h"
+#include "core/table_code.h"
+#include "cpu/tiles/convert.h"
 #include "cpu/tiles/elements.h"
+#include "cpu/tiles/fields.h"
 #include "cpu/tiles/keys/keys.h"
+#include "cpu/tiles/keys/probe.h"
 
-// A collision costs a mispredicted branch, so a table is sparse for as long as it stays in a cache.
-enum { SPARSE_SLOTS_FOR_A_KEY = 64, CACHED_SLOT_BITS = 16, PREFETCH_DISTANCE = 24 };
+// A full bucket costs a second look, so a table is sparse for as long as it stays in a cache.
+enum { SPARSE_BUCKETS_FOR_A_KEY = 2, MOST_SPARSE_BUCKETS = 8192, MOST_TURNS = 4, FEW_KEYS = 12 };
+static const uint32_t UNKNOWN = UINT32_MAX;
+static const double HIGHEST_LOAD = 2.5;
 
 key_table key_table_for(const impel_type *type, int64_t expected, int64_t capacity) {
-  int bits = 1;
-  while (INT64_C(1) << bits < capacity + capacity / 2 ||
-         (INT64_C(1) << bits < SPARSE_SLOTS_FOR_A_KEY * expected && bits < CACHED_SLOT_BITS))
-    bits++;
-  return (key_table){.type = type, .slot_bits = bits, .capacity = (uint32_t)capacity};
+  const int64_t dense = (int64_t)((double)capacity / HIGHEST_LOAD) + 1;
+  const int64_t sparse = (int64_t)part_length(0, SPARSE_BUCKETS_FOR_A_KEY * expected, MOST_SPARSE_BUCKETS);
+  return (key_table){
+      .type = type,
+      .capacity = (uint32_t)capacity,
+      .buckets = {dense > sparse ? dense : sparse, {.element = IMPEL_ELEMENT_CODE(impel_narrow_bucket)}}};
+}
+
+static size_t bucket_bytes(const key_table *table) {
+  return (size_t)table->buckets.length * sizeof(impel_narrow_bucket);
 }
 
 size_t key_table_bytes(const key_table *table) {
-  return (sizeof(key_slot) << table->slot_bits) + table->capacity * (sizeof(uint64_t) + table->type->size);
+  return bucket_bytes(table) + table->capacity * (sizeof(uint64_t) + table->type->size);
 }
 
 void key_table_clear(key_table *table, void *memory) {
-  table->slots = memset(memory, 0, sizeof(key_slot) << table->slot_bits);
-  table->codes = (uint64_t *)(table->slots + ((size_t)1 << table->slot_bits));
-  table->keys = (char *)(table->codes + table->capacity);
-  table->slots[0].tag = 1; // so no free slot has the tag of a key whose home it is
+  table->buckets.memory.data = memset(memory, 0, bucket_bytes(table));
+  table->hashes = (uint64_t *)((char *)memory + bucket_bytes(table));
+  table->keys = (char *)(table->hashes + table->capacity);
   table->count = 0;
+  table->has_long_hashes = false;
 }
 
-// One multiplication would crowd the keys of some arithmetic progressions together. The home of 0 is slot 0, and
-// that of 1 is not.
-IMPEL_INLINE size_t home_of(uint64_t code, int shift) {
-  const __uint128_t product = (__uint128_t)code * 0xd6e8feb86659fd93U;
-  return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0x9e3779b97f4a7c15U >> shift;
-}
-
-__attribute__((noinline)) static uint32_t find_or_add(key_table *table, size_t at, uint64_t code, const char *key,
-                                                      bool is_wide) {
-  key_slot *slots = table->slots;
-  for (; slots[at].next != 0; at = (at + 1) & (((size_t)1 << table->slot_bits) - 1))
-    if (slots[at].tag == (uint32_t)code && (!is_wide || table->codes[slots[at].next - 1] == code))
-      return slots[at].next - 1;
-  table->codes[table->count] = code;
+static uint32_t add_key(key_table *table, uint64_t hash, const char *key) {
+  table->hashes[table->count] = hash;
   copy_element(table->keys + table->count * table->type->size, key, table->type->size);
-  slots[at] = (key_slot){(uint32_t)code, ++table->count};
-  return table->count - 1;
+  return table->count++;
 }
 
-typedef struct coded_keys {
-  const char *keys, *codes;
-  uint32_t code_bytes;
-  bool is_wide; // the tag is not the whole code
-} coded_keys;
-
-IMPEL_INLINE void number_some(key_table *table, uint32_t *restrict numbers, coded_keys from, size_t begin, size_t end,
-                              bool prefetches) {
-  const key_slot *slots = table->slots;
-  const uint64_t *known = table->codes;
-  const int shift = 64 - table->slot_bits;
-  const uint32_t size = from.code_bytes;
-#pragma GCC unroll 2
-  for (size_t i = begin; i < end; i++) {
-    if (prefetches)
-      __builtin_prefetch(slots + home_of(impel_load_bits(from.codes + (i + PREFETCH_DISTANCE) * size, size), shift));
-    const uint64_t code = impel_load_bits(from.codes + i * size, size);
-    const size_t home = home_of(code, shift);
-    const uint32_t number = slots[home].next - 1;
-    const bool is_there = from.is_wide ? number != UINT32_MAX && known[number] == code : slots[home].tag == code;
-    numbers[i] = __builtin_expect(is_there, true)
-                     ? number
-                     : find_or_add(table, home, code, from.keys + i * table->type->size, from.is_wide);
+// The number of a tag. One that is new gets the next number, and the caller must add its key.
+static uint32_t find_or_claim(key_table *table, uint32_t tag) {
+  const uint64_t code = impel_code_of(tag);
+  for (int64_t at = impel_home_bucket(code, table->buckets.length);;
+       at = impel_next_bucket(at, table->buckets.length)) {
+    impel_narrow_bucket *bucket = (impel_narrow_bucket *)table->buckets.memory.data + at;
+    const uint32_t found = MATCHING_ENTRY(uint32_t, *bucket, (uint32_t)(code >> 32)) >> 1;
+    if (found) return found - 1;
+    int used = 0;
+    for (int k = 0; k < IMPEL_SLOTS; k++) used += bucket->entries[k] != 0;
+    if (used < IMPEL_SLOTS) {
+      bucket->codes[used] = (uint32_t)(code >> 32);
+      bucket->entries[used] = 2 * table->count + 2;
+      return table->count;
+    }
+    bucket->entries[0] |= 1;
   }
 }
 
-IMPEL_INLINE void number_codes(key_table *table, uint32_t *numbers, coded_keys from, size_t count) {
-  const size_t ahead = table->slot_bits > CACHED_SLOT_BITS && count > PREFETCH_DISTANCE ? count - PREFETCH_DISTANCE : 0;
-  number_some(table, numbers, from, 0, ahead, true);
-  number_some(table, numbers, from, ahead, count, false);
+// The first tag of a hash below 2^32 is that hash.
+IMPEL_INLINE uint32_t tag_of(uint64_t hash, int turn) {
+  const uint32_t spread = (uint32_t)(hash >> 32) * 0x9e3779b1U;
+  return turn == 0 ? (uint32_t)hash ^ (spread ^ spread >> 15) * 0x85ebca6bU
+                   : (uint32_t)impel_mix(hash + (uint64_t)turn);
 }
 
-static bool has_bools(const impel_type *type) {
-  for (int k = 0; k < type->field_count; k++)
-    if (has_bools(type->fields[k].type)) return true;
-  return type->kind == IMPEL_KIND_BOOL;
+// Spans of wider elements equal nothing here, and the sort that follows reports them.
+static bool has_bytes(const impel_span *string) {
+  return string->memory.element == IMPEL_ELEMENT_CODE(uint8_t) || string->memory.element == IMPEL_ELEMENT_CODE(int8_t);
 }
 
-// Integers without padding need no hashing to be compared by their bits.
+// Up to eight bytes in one word, which is the same only for the same bytes of one length.
+IMPEL_INLINE uint64_t short_word(const uint8_t *bytes, int64_t length) {
+  if (length >= 4) return impel_load_bits(bytes, 4) | impel_load_bits(bytes + length - 4, 4) << 32;
+  return length == 0 ? 0 : (uint64_t)bytes[0] << 16 | (uint64_t)bytes[length / 2] << 8 | bytes[length - 1];
+}
+
+static uint64_t hash_string(const impel_span *string) {
+  const uint8_t *bytes = string->memory.data;
+  const int64_t length = has_bytes(string) ? string->length : 0;
+  uint64_t hash = (uint64_t)length * 0x9e3779b97f4a7c15U;
+  if (length <= 8) return impel_mix(hash ^ short_word(bytes, length));
+  for (int64_t at = 0; at < length - 8; at += 8) hash = impel_mix(hash ^ impel_load_bits(bytes + at, 8));
+  return impel_mix(hash ^ impel_load_bits(bytes + length - 8, 8));
+}
+
+// Of two strings with one hash.
+static bool are_same_strings(const impel_span *a, const impel_span *b) {
+  return a->length == b->length && has_bytes(a) && has_bytes(b) &&
+         (a->length <= 8 || memcmp(a->memory.data, b->memory.data, (size_t)a->length) == 0);
+}
+
+// Of two keys with one hash, which does not tell all of them.
+static bool are_same_keys(const impel_type *type, const char *a, const char *b) {
+  if (type->class == TYPE_SPAN) return are_same_strings((const impel_span *)a, (const impel_span *)b);
+  bool is_less, is_greater;
+  order_by_fields(&is_less, type, false, (element_pairs){a, b, .count = 1});
+  order_by_fields(&is_greater, type, false, (element_pairs){b, a, .count = 1});
+  return !is_less && !is_greater;
+}
+
+static uint32_t find_or_add(key_table *table, uint64_t hash, const char *key, bool hash_tells_all) {
+  for (int turn = 0; turn < MOST_TURNS; turn++) {
+    const uint32_t number = find_or_claim(table, tag_of(hash, turn));
+    if (number == table->count) break;
+    if (table->hashes[number] == hash &&
+        (hash_tells_all || are_same_keys(table->type, table->keys + number * table->type->size, key)))
+      return number;
+  }
+  return add_key(table, hash, key);
+}
+
+// Forgets the numbers of other keys. It may also forget those of keys with NaNs.
+static void compare_keys(const key_table *table, uint32_t *numbers, const char *keys, size_t count) {
+  const size_t size = table->type->size;
+  if (table->type->class == TYPE_SPAN) {
+    const impel_span *known = (const impel_span *)table->keys, *strings = (const impel_span *)keys;
+    for (size_t i = 0; i < count; i++)
+      if (numbers[i] != UNKNOWN) __builtin_prefetch(known[numbers[i]].memory.data);
+    for (size_t i = 0; i < count; i++)
+      if (numbers[i] != UNKNOWN && !are_same_strings(&known[numbers[i]], &strings[i])) numbers[i] = UNKNOWN;
+    return;
+  }
+  enum { BATCH = 128 };
+  for (size_t done = 0; done < count; done += BATCH, numbers += BATCH, keys += BATCH * size) {
+    const size_t length = part_length((int64_t)done, (int64_t)count, BATCH);
+    char known[BATCH * MAX_SORTED_BYTES];
+    bool are_equal[BATCH];
+    for (size_t i = 0; i < length; i++)
+      copy_element(known + i * size, numbers[i] == UNKNOWN ? keys : table->keys + numbers[i] * size, size);
+    equate_by_fields(are_equal, table->type, (element_pairs){known, keys, size, size, length});
+    for (size_t i = 0; i < length; i++) numbers[i] |= (uint32_t)are_equal[i] - 1;
+  }
+}
+
+static void number_by_hashes(key_table *table, uint32_t *numbers, const char *keys, const uint64_t *hashes,
+                             size_t count, bool hash_tells_all) {
+  uint64_t all = 0;
+#pragma omp simd reduction(| : all)
+  for (size_t i = 0; i < count; i++) all |= hashes[i], numbers[i] = tag_of(hashes[i], 0);
+  table->has_long_hashes |= all > UINT32_MAX;
+  const bool found_all = probe_short_hashes((int32_t *)numbers, &table->buckets, numbers, count);
+  if (found_all && hash_tells_all && !table->has_long_hashes) return;
+  for (size_t i = 0; table->has_long_hashes && i < count; i++)
+    if (numbers[i] != UNKNOWN && table->hashes[numbers[i]] != hashes[i]) numbers[i] = UNKNOWN;
+  if (!hash_tells_all) compare_keys(table, numbers, keys, count);
+  for (size_t i = 0; i < count; i++)
+    if (numbers[i] == UNKNOWN) numbers[i] = find_or_add(table, hashes[i], keys + i * table->type->size, hash_tells_all);
+}
+
+#ifdef __x86_64__
+// A few keys are found faster by comparing with each of them. False if a tag is none of them.
+IMPEL_TARGET_avx2 static bool find_among_few(const key_table *table, uint32_t *numbers, const uint32_t *tags,
+                                             size_t count) {
+  typedef uint32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
+  enum { AT_ONCE = 4, STEP = AT_ONCE * sizeof(lanes) / sizeof *tags };
+  lanes all = {0};
+  if (count % STEP != 0) return false;
+  for (size_t i = 0; i < count; i += STEP) {
+    const lanes *some = (const lanes *)(tags + i);
+    lanes found[AT_ONCE] = {0}, next = {0};
+    prefetch_ahead(some, MOST_KEYS_AT_ONCE * sizeof *tags);
+    prefetch_ahead(some, MOST_KEYS_AT_ONCE * sizeof *tags + CACHE_LINE);
+    for (uint32_t number = 0; number < table->count; number++) {
+      next += 1;
+      UNROLLED for (int k = 0; k < AT_ONCE; k++) found[k] |= (lanes)(some[k] == (uint32_t)table->hashes[number]) & next;
+    }
+    UNROLLED for (int k = 0; k < AT_ONCE; k++) all |= ((lanes *)(numbers + i))[k] = found[k] - 1;
+  }
+  return (all[0] | all[1] | all[2] | all[3] | all[4] | all[5] | all[6] | all[7]) != UNKNOWN;
+}
+#endif
+
+static void number_by_tags(key_table *table, uint32_t *numbers, const char *keys, const uint32_t *tags, size_t count) {
+#ifdef __x86_64__
+  if (table->count <= FEW_KEYS && simd_level() >= IMPEL_SIMD_AVX2 && find_among_few(table, numbers, tags, count))
+    return;
+#endif
+  if (probe_short_hashes((int32_t *)numbers, &table->buckets, tags, count)) return;
+  for (size_t i = 0; i < count; i++)
+    if (numbers[i] == UNKNOWN) numbers[i] = find_or_add(table, tags[i], keys + i * table->type->size, true);
+}
+
+// Integers need no hashing.
 void number_keys(key_table *table, uint32_t *numbers, const char *keys, size_t count) {
   const impel_type *type = table->type;
-  const size_t bytes = hashed_bytes(type);
-  switch (bytes == type->size && type_is_exact(type) && !has_bools(type) ? bytes : 0) {
-  case 1: number_codes(table, numbers, (coded_keys){keys, keys, 1, false}, count); return;
-  case 2: number_codes(table, numbers, (coded_keys){keys, keys, 2, false}, count); return;
-  case 4: number_codes(table, numbers, (coded_keys){keys, keys, 4, false}, count); return;
-  case 8: number_codes(table, numbers, (coded_keys){keys, keys, 8, true}, count); return;
-  default: break;
+  union {
+    uint32_t tags[MOST_KEYS_AT_ONCE];
+    uint64_t hashes[MOST_KEYS_AT_ONCE];
+  } made;
+  const size_t integer_bytes = type_is_integer(type) && type->kind != IMPEL_KIND_BOOL ? type->size : 0;
+  if (integer_bytes == sizeof(uint32_t)) {
+    number_by_tags(table, numbers, keys, (const uint32_t *)keys, count);
+  } else if (integer_bytes > 0 && integer_bytes < sizeof(uint32_t)) {
+    convert_numbers(made.tags, IMPEL_KIND_UINT32, keys, type->kind, count);
+    number_by_tags(table, numbers, keys, made.tags, count);
+  } else if (integer_bytes == sizeof(uint64_t)) {
+    number_by_hashes(table, numbers, keys, (const uint64_t *)keys, count, true);
+  } else if (type->class == TYPE_SPAN) {
+    for (size_t i = 0; i < count; i++) made.hashes[i] = hash_string((const impel_span *)keys + i);
+    number_by_hashes(table, numbers, keys, made.hashes, count, false);
+  } else {
+    hash_keys(made.hashes, type, keys, count);
+    number_by_hashes(table, numbers, keys, made.hashes, count, hashed_bytes(type) <= sizeof(uint64_t));
   }
-  uint64_t codes[MOST_KEYS_AT_ONCE];
-  hash_keys(codes, type, keys, count);
-  number_codes(table, numbers, (coded_keys){keys, (const char *)codes, sizeof *codes, bytes > sizeof(uint32_t)}, count);
 }

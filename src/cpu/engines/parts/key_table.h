@@ -1,23 +1,20 @@
-// Numbers the distinct keys that one worker meets, from 0 on. The numbers of a key take at most 8 bytes.
+// Numbers the distinct keys that one worker meets, from 0 on. Keys are strings, or have a built-in hash.
 #ifndef IMPEL_CPU_ENGINES_PARTS_KEY_TABLE_H
 #define IMPEL_CPU_ENGINES_PARTS_KEY_TABLE_H
 
 #include "cpu/runtime/team.h"
 
-enum { MOST_KEYS_AT_ONCE = 1024 };
+#include <impel/span.h>
 
-typedef struct key_slot {
-  uint32_t tag;  // the low half of the key's built-in hash
-  uint32_t next; // the key's number + 1, or 0 if the slot is free
-} key_slot;
+enum { MOST_KEYS_AT_ONCE = 1024 };
 
 typedef struct key_table {
   const impel_type *type;
-  int slot_bits;
   uint32_t count, capacity;
-  key_slot *slots;
-  uint64_t *codes; // each key's built-in hash
-  char *keys;      // as they were first met
+  impel_span buckets; // narrow ones, as in core/table_code.h, from a tag of each key to its number
+  uint64_t *hashes;   // for each number
+  char *keys;         // as they were first met
+  bool has_long_hashes;
 } key_table;
 
 // Describes a table, which lies in a buffer of key_table_bytes.
@@ -28,6 +25,7 @@ size_t key_table_bytes(const key_table *table);
 void key_table_clear(key_table *table, void *memory);
 
 // numbers[i] = the number of keys[i]. The table has room for `count` more keys, which is at most MOST_KEYS_AT_ONCE.
+// A key that shares its whole hash with several others may get a new number each time.
 void number_keys(key_table *table, uint32_t *numbers, const char *keys, size_t count);
 
 #endif
