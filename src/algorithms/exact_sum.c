@@ -35,6 +35,9 @@ static exact_start open_sums(call *c, view *out, const view *in, bool is_whole) 
   const impel_type *type = type_of_kind(IMPEL_KIND_DOUBLE);
   if (out->type->field_count > 0 || type_is_integer(out->type))
     type = out->type == type_unrounded(in->type) ? in->type : out->type;
+  const impel_value *init = CALL_HAS(c, INIT) && value_is_set(&c->options->init) ? &c->options->init : NULL;
+  if (init && type_is_number(init->type) && type_is_number(type) && !number_fits(init->bytes, init->type, type))
+    REFUSE(c, TYPE, "%s is no value of %s, so the sum would not be exact.", argument_text(c, OPTION_INIT), type->name);
   return (exact_start){type, open_init(c, type)};
 }
 

@@ -1,29 +1,21 @@
 #include "algorithms/groups/chunked_grouping.h"
 #include "algorithms/parts/compare.h"
+#include "algorithms/parts/equal_bins.h"
 #include "checking/collisions.h"
 
-#include <math.h>
-
-#define BIN_TYPE type_of_kind(IMPEL_KIND_INT32)
 #define EDGE_TYPE type_of_kind(IMPEL_KIND_DOUBLE)
 
-// The product with `scale` may land a bin off right at an edge. The two tests behind it are exact for integers.
-IMPEL_MAP_WITH(int32_t, even_bin, (double low, high, bins, scale;), (double x), {
-  const double offset = x - env.low, width = env.high - env.low, guess = floor(offset * env.scale);
-  const double bin =
-      guess + ((guess + 1) * width <= offset * env.bins ? 1.0 : 0.0) - (guess * width > offset * env.bins ? 1.0 : 0.0);
-  return (int32_t)(x >= env.low && x < env.high ? (bin < env.bins ? bin : env.bins - 1) : -1);
-});
+#define DEFINE_BIN_BY_EDGES(name, T)                                                                                \
+  IMPEL_MAP_WITH(int32_t, name, (const T *edges; int32_t bins;), (T x), {                                           \
+    int32_t bin = 0;                                                                                                \
+    for (int32_t left = env.bins; left > 1; left -= left / 2) bin += env.edges[bin + left / 2] <= x ? left / 2 : 0; \
+    return x >= env.edges[0] && x < env.edges[env.bins] ? bin : -1;                                                 \
+  })
+DEFINE_BIN_BY_EDGES(bin_by_edges, double);
+DEFINE_BIN_BY_EDGES(bin_by_signed_edges, __int128_t);
+DEFINE_BIN_BY_EDGES(bin_by_unsigned_edges, __uint128_t);
 
-IMPEL_MAP_WITH(int32_t, unit_bin, (uint32_t low;), (int32_t x), { return (int32_t)((uint32_t)x - env.low); });
-
-IMPEL_MAP_WITH(int32_t, bin_by_edges, (const double *edges; int32_t bins;), (double x), {
-  int32_t bin = 0;
-  for (int32_t left = env.bins; left > 1; left -= left / 2) bin += env.edges[bin + left / 2] <= x ? left / 2 : 0;
-  return x >= env.edges[0] && x < env.edges[env.bins] ? bin : -1;
-});
-
-// For edges or elements that a double does not hold.
+// For other edges or elements that a double does not hold.
 IMPEL_SHARED(static inline bool is_at_most(exact_number a, exact_number b) {
   return a.nearest < b.nearest || (a.nearest == b.nearest && a.remainder <= b.remainder);
 });
@@ -34,32 +26,6 @@ IMPEL_MAP_WITH(int32_t, bin_by_exact_edges, (const exact_number *edges; int32_t 
   return is_at_most(env.edges[0], x) && is_at_most(x, env.edges[env.bins]) && !is_at_most(env.edges[env.bins], x) ? bin
                                                                                                                   : -1;
 });
-
-// Equal bins for integers too large for even_bin. Together they are quotient * bins + remainder wide.
-// Only the elements from `first` to `first + extent` can lie in them.
-IMPEL_STRUCT(integer_bins, {
-  uint64_t low, first, extent, bins, quotient, remainder;
-  double scale;
-});
-IMPEL_SHARED(static inline bool reaches_bin(integer_bins all, uint64_t offset, uint64_t bin) {
-  const uint64_t beyond = offset - bin * all.quotient;
-  return offset >= bin * all.quotient && (beyond >= all.bins || beyond * all.bins >= bin * all.remainder);
-});
-IMPEL_MAP_WITH(int32_t, integer_bin, (integer_bins all;), (uint64_t x), {
-  const uint64_t offset = x - env.all.low, last = env.all.bins - 1;
-  const double scaled = (double)offset * env.all.scale;
-  const uint64_t guess = scaled < (double)last ? (uint64_t)scaled : last;
-  const uint64_t bin =
-      guess + (guess < last && reaches_bin(env.all, offset, guess + 1)) - !reaches_bin(env.all, offset, guess);
-  return x - env.all.first <= env.all.extent ? (int32_t)bin : -1;
-});
-
-static void check_binned(call *c, const view *numbers) {
-  if (type_is_complex(numbers->type)) refuse_complex_order(c, numbers->type);
-  if (type_is_integer(numbers->type) && numbers->type->size > sizeof(int64_t))
-    REFUSE(c, TYPE, "the elements of %s are %s, and a histogram takes integers of up to 64 bits. Use impel_cast.",
-           argument_text(c, numbers->argument), numbers->type->name);
-}
 
 #define TAKES_WEIGHTS (TAKES(VALUES) | TAKES(OP) | TAKES(INIT))
 
@@ -76,7 +42,8 @@ static contents open_contents(call *c, view *out, const view *source) {
   if (!CALL_HAS(c, VALUES)) {
     if (CALL_HAS(c, OP) || CALL_HAS(c, INIT))
       REFUSE(c, ARGUMENT, "`.op` and `.init` fold the `.values` of each bin. Give those too.");
-    check_holds_count(c, out, source->length);
+    // Counts may round as floats or doubles.
+    if (!type_is_float(out->type) || type_is_half(out->type)) check_holds_count(c, out, source->length);
     allow_chunks(c, source->length, 2 * sizeof(uint64_t) * (size_t)out->length); // the totals, and those of a chunk
     return (contents){.out = out};
   }
@@ -147,49 +114,10 @@ static void fill_bins(call *c, const contents *what, view *bins) {
     count_bins(c, what->out, bins);
 }
 
-// A long double holds every 64-bit integer, and every width up to 2^64.
-static view *exact_integer_bins(call *c, view *source, long double low, long double high, int64_t bins) {
-  const long double bound = ldexpl(1, source->type->number.digits), width = high - low, remainder = fmodl(width, bins);
-  const long double first = fmaxl(low, type_is_signed(source->type) ? -bound : 0), end = fminl(high, bound);
-  if (first >= end) return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, even_bin, 0, 0, 1, 0), source);
-  const uint64_t first_bits = first < 0 ? (uint64_t)(int64_t)first : (uint64_t)first;
-  const integer_bins all = {.low = first_bits - (uint64_t)(first - low),
-                            .first = first_bits,
-                            .extent = (uint64_t)(end - first - 1),
-                            .bins = (uint64_t)bins,
-                            .quotient = bins > 1 ? (uint64_t)((width - remainder) / bins) : 0,
-                            .remainder = (uint64_t)remainder,
-                            .scale = (double)(bins / width)};
-  return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, integer_bin, all), source);
-}
-
-// The first test is in doubles, since long doubles are slow.
-static inline bool needs_integer_bins(const view *source, long double low, long double high, int64_t bins) {
-  const double near_low = (double)low, near_high = (double)high;
-  return (-near_low >= 0x1p53 || near_high >= 0x1p53 || (near_high - near_low) * (double)bins >= 0x1p53) &&
-         type_is_integer(source->type) && low == floorl(low) && high == floorl(high) && high - low <= 0x1p64L;
-}
-
-static view *even_bins(call *c, view *source, double low, double high, double bins) {
-  const bool counts_each_integer = type_holds(BIN_TYPE, source->type) && high - low == bins && low == floor(low) &&
-                                   low >= INT32_MIN && high <= INT32_MAX;
-  if (counts_each_integer)
-    return low == 0 ? view_as(c, source, BIN_TYPE, "")
-                    : VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, unit_bin, (uint32_t)(int32_t)low), source);
-  return VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, even_bin, low, high, bins, bins / (high - low)),
-                 view_as(c, source, EDGE_TYPE, "an edge"));
-}
-
-static inline view *equal_bins(call *c, view *source, long double low, long double high, int64_t bins) {
-  return call_is_ok(c) && needs_integer_bins(source, low, high, bins)
-             ? exact_integer_bins(c, source, low, high, bins)
-             : even_bins(c, source, (double)low, (double)high, (double)bins);
-}
-
 // The ends choose the kernel, and another run may have other ends. So a rehearsal tries some of each kind.
 static view *varied_bins(call *c, view *binned, view *source, int64_t bins) {
   if (!c->is_rehearsal) return binned;
-  const long double ends[][2] = {{0, bins}, {1, bins + 1}, {0, 0.5L}, {0, 0x1p63L}};
+  const long double ends[][2] = {{0, bins}, {1, bins + 1}, {0, 0.5L}, {0, 0x1p63L}, {0, 0x1p65L}};
   const int64_t choice = varied(c, 0, sizeof ends / sizeof *ends);
   return choice == 0 ? binned : equal_bins(c, source, ends[choice - 1][0], ends[choice - 1][1], bins);
 }
@@ -199,12 +127,8 @@ impel_status impel_histogram_between(const impel_range *counts, const impel_rang
   call c;
   call_begin(&c, "impel_histogram", options, TAKES_WEIGHTS);
   view *source = open_input(&c, in, 1), *totals = open_room(&c, counts, 0, INT64_MAX);
-  check_binned(&c, source);
+  if (type_is_complex(source->type)) refuse_complex_order(&c, source->type);
   const contents wanted = open_contents(&c, totals, source);
-  const bool is_exact = call_is_ok(&c) && needs_integer_bins(source, low, high, totals->length) && low < high;
-  const double bins = (double)totals->length, width = (double)high - (double)low;
-  if (!is_exact && (!(width > 0) || !isfinite(width * bins) || !isfinite(bins / width)))
-    REFUSE(&c, ARGUMENT, "the bins run from %Lg to %Lg. Give finite ends, the lower first.", low, high);
   view *binned = equal_bins(&c, source, low, high, totals->length);
   if (call_start(&c) && check_written_once(&c, totals, NULL))
     WITH_REHEARSALS (&c, binned, wanted.values) fill_bins(&c, &wanted, varied_bins(&c, binned, source, totals->length));
@@ -216,10 +140,20 @@ impel_status(impel_histogram)(const impel_range *counts, const impel_range *in, 
   return impel_histogram_between(counts, in, low, high, options);
 }
 
-static view *view_as_edges(call *c, view *numbers, bool is_exact) {
-  check_binned(c, numbers);
-  return is_exact && type_is_number(numbers->type) ? view_exactly(c, numbers)
-                                                   : view_as(c, numbers, EDGE_TYPE, "an edge");
+static bool is_wide_integer(const impel_type *type) { return type_is_integer(type) && type->size > sizeof(int64_t); }
+
+// The type in which elements are compared with edges. Null stands for exact_number.
+static const impel_type *type_of_edges(call *c, const impel_type *elements, const impel_type *edges) {
+  if (type_is_complex(elements) || type_is_complex(edges))
+    refuse_complex_order(c, type_is_complex(edges) ? edges : elements);
+  if (!type_is_number(elements) || !type_is_number(edges) ||
+      (type_holds(EDGE_TYPE, elements) && type_holds(EDGE_TYPE, edges)))
+    return EDGE_TYPE;
+  if (!is_wide_integer(elements) && !is_wide_integer(edges)) return NULL;
+  if (!type_holding(elements, edges))
+    REFUSE(c, TYPE, "no type holds both %s and %s, so they cannot be compared. Convert one with impel_cast.",
+           elements->name, edges->name);
+  return type_holding(elements, edges);
 }
 
 impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_range *in, const impel_range *edges,
@@ -227,9 +161,9 @@ impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_ra
   call c;
   call_begin(&c, "impel_histogram_by_edges", options, TAKES_WEIGHTS);
   view *source = open_input(&c, in, 1), *limits = open_input(&c, edges, 2);
-  const bool is_exact = !type_holds(EDGE_TYPE, source->type) || !type_holds(EDGE_TYPE, limits->type);
-  source = view_as_edges(&c, source, is_exact);
-  limits = view_as_edges(&c, limits, is_exact);
+  const impel_type *type = type_of_edges(&c, source->type, limits->type);
+  source = type ? view_as(&c, source, type, "an edge") : view_exactly(&c, source);
+  limits = type ? view_as(&c, limits, type, "an edge") : view_exactly(&c, limits);
   view *totals = open_output(&c, counts, 0, limits->length > 0 ? limits->length - 1 : 0);
   const contents wanted = open_contents(&c, totals, source);
   c.chunking.may_shard = false; // the edges are on one device
@@ -242,8 +176,10 @@ impel_status(impel_histogram_by_edges)(const impel_range *counts, const impel_ra
            (long long)descent);
   const void *stored = limits->data;
   const int32_t bins = (int32_t)totals->length;
-  const function *find_bin = is_exact ? LIBRARY_FUNCTION_WITH(&c, bin_by_exact_edges, stored, bins)
-                                      : LIBRARY_FUNCTION_WITH(&c, bin_by_edges, stored, bins);
+  const function *find_bin = !type                  ? LIBRARY_FUNCTION_WITH(&c, bin_by_exact_edges, stored, bins)
+                             : type == EDGE_TYPE    ? LIBRARY_FUNCTION_WITH(&c, bin_by_edges, stored, bins)
+                             : type_is_signed(type) ? LIBRARY_FUNCTION_WITH(&c, bin_by_signed_edges, stored, bins)
+                                                    : LIBRARY_FUNCTION_WITH(&c, bin_by_unsigned_edges, stored, bins);
   fill_bins(&c, &wanted, VIEW_OF(&c, find_bin, source));
   return call_end(&c);
 }

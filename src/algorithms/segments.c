@@ -5,9 +5,9 @@
 view *open_offsets(call *c) {
   if (!CALL_HAS(c, SEGMENTS)) return NULL;
   view *offsets = open_input(c, &c->options->segments, OPTION_SEGMENTS);
-  if (!type_is_integer(offsets->type))
-    REFUSE(c, TYPE, "the elements of %s are %s, but offsets are integers.", argument_text(c, OPTION_SEGMENTS),
-           offsets->type->name);
+  if (!type_is_index(offsets->type))
+    REFUSE(c, TYPE, "the elements of %s are %s, but offsets are integers of up to 64 bits.",
+           argument_text(c, OPTION_SEGMENTS), offsets->type->name);
   if (offsets->length == 0)
     REFUSE(c, BOUNDS, "%s is empty. It needs one more offset than there are segments.",
            argument_text(c, OPTION_SEGMENTS));
@@ -83,8 +83,9 @@ IMPEL_MAP_WITH(impel_writable_span, writable_segment_of, (impel_writable_span va
 static impel_range map_segments(impel_function cut, const impel_range *values, const impel_range *offsets) {
   if (range_error(values) || range_error(offsets)) return *range_error(range_error(values) ? values : offsets);
   const size_t length = impel_length(*offsets);
-  if (!type_is_integer(impel_element_type(*offsets)))
-    return range_failed(IMPEL_ERROR_TYPE, "has offsets of type %s, and they must be integers. The values come first.",
+  if (!type_is_index(impel_element_type(*offsets)))
+    return range_failed(IMPEL_ERROR_TYPE,
+                        "has offsets of type %s, and they must be integers of up to 64 bits. The values come first.",
                         impel_element_type(*offsets)->name);
   if (length == 0)
     return range_failed(IMPEL_ERROR_BOUNDS, "has no offsets. It needs one more than there are segments.");

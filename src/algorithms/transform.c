@@ -1,8 +1,16 @@
 #include "algorithms/parts/compare.h"
 
+// A built-in operator computes in the output's type if that is wider. `out` may be null.
+static const impel_type *type_of_builtin(int kind, const impel_type *a, const impel_type *b, const impel_range *out) {
+  const impel_type *usual = builtin_operand_type(kind, a, b), *wide = out ? impel_element_type(*out) : NULL;
+  const bool may_overflow = kind == FUNCTION_PLUS || kind == FUNCTION_MINUS || kind == FUNCTION_TIMES;
+  return may_overflow && wide && type_is_number(usual) && type_holds(wide, usual) && !type_is_complex(wide) ? wide
+                                                                                                            : usual;
+}
+
 // The function is the argument before the inputs.
-static view *open_mapped(call *c, const impel_function *given, const impel_range *inputs, size_t count,
-                         int first_argument) {
+static view *open_mapped(call *c, const impel_range *out, const impel_function *given, const impel_range *inputs,
+                         size_t count, int first_argument) {
   if (count == 0) REFUSE(c, ARGUMENT, "the function gets no input. To run it on positions, pass impel_iota(n).");
   if (count > IMPEL_MAX_INPUTS)
     REFUSE(c, LIMIT, "there are %zu inputs, and the limit is %d. Join some with impel_zip.", count, IMPEL_MAX_INPUTS);
@@ -11,8 +19,9 @@ static view *open_mapped(call *c, const impel_function *given, const impel_range
   view *opened[IMPEL_MAX_INPUTS];
   opened[0] = open_input(c, inputs, first_argument);
   for (size_t i = 1; i < count; i++) opened[i] = open_input_like(c, &inputs[i], first_argument + (int)i, opened[0]);
-  const impel_type *type =
-      given && given->declaration ? NULL : builtin_operand_type(opened[0]->type, opened[count - 1]->type);
+  const impel_type *type = given && given->declaration ? NULL
+                                                       : type_of_builtin(given ? given->builtin : 0, opened[0]->type,
+                                                                         opened[count - 1]->type, out);
   const function *mapped = open_function(c, given, first_argument - 1, type);
   return view_map(c, mapped, opened, (int)count);
 }
@@ -21,7 +30,7 @@ impel_status(impel_transform)(const impel_range *out, const impel_function *mapp
                               size_t input_count, const impel_options *options) {
   call c;
   call_begin(&c, "impel_transform", options, TAKES_LIMIT);
-  view *results = open_mapped(&c, mapped, inputs, input_count, 2);
+  view *results = open_mapped(&c, out, mapped, inputs, input_count, 2);
   if (!results->type) {
     REFUSE(&c, ARGUMENT, "%s returns nothing. Run an effect with impel_for_each.", argument_text(&c, 1));
     return call_end(&c);
@@ -39,7 +48,7 @@ impel_status(impel_for_each)(const impel_function *mapped, const impel_range *in
                              const impel_options *options) {
   call c;
   call_begin(&c, "impel_for_each", options, TAKES_LIMIT);
-  view *effects = open_mapped(&c, mapped, inputs, input_count, 1);
+  view *effects = open_mapped(&c, NULL, mapped, inputs, input_count, 1);
   if (effects->type)
     REFUSE(&c, ARGUMENT,
            "%s returns a value, which would be lost. Use impel_transform, or define it with IMPEL_EFFECT.",

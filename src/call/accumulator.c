@@ -109,6 +109,8 @@ const impel_type *folded_type(call *c, const impel_type *type) {
   const impel_function *op = CALL_HAS(c, OP) && call_is_ok(c) ? &c->options->op : NULL;
   const user_function *user = op && op->declaration ? user_function_of(op->declaration, &c->why) : NULL;
   if (user) return user->result ? user->result : type;
-  const bool is_sum = !op || op->builtin == IMPEL_BUILTIN_PLUS;
-  return is_sum && type_is_integer(type) && type->size < sizeof(int64_t) ? type_of_kind(IMPEL_KIND_INT64) : type;
+  const bool grows = !op || op->builtin == IMPEL_BUILTIN_PLUS || op->builtin == IMPEL_BUILTIN_TIMES ||
+                     op->builtin == IMPEL_BUILTIN_EXACT_PLUS;
+  if (grows && type_is_half(type)) return type_of_kind(IMPEL_KIND_FLOAT);
+  return grows && type_is_integer(type) && type->size < sizeof(int64_t) ? type_of_kind(IMPEL_KIND_INT64) : type;
 }

@@ -128,9 +128,9 @@ view *view_mapped_output(call *c, const function *mapped, view *target) {
 }
 
 view *view_permute(call *c, view *source, view *indices) {
-  if (!type_is_integer(indices->type))
-    REFUSE(c, TYPE, "the elements of %s are %s, but indices are integers.", argument_text(c, indices->argument),
-           indices->type->name);
+  if (!type_is_index(indices->type))
+    REFUSE(c, TYPE, "the elements of %s are %s, but indices are integers of up to 64 bits.",
+           argument_text(c, indices->argument), indices->type->name);
   view *made =
       view_over(c, VIEW_PERMUTE, source->type, (view *[]){source, view_as(c, indices, INDEX_TYPE, "an index")}, 2);
   made->argument = indices->argument;

@@ -55,9 +55,14 @@ static inline int part_count(const function *whole) {
   return whole->kind == FUNCTION_LOOKUP ? 2 : whole->kind == FUNCTION_PROBE;
 }
 
-// The type in which a built-in operator maps elements of these two types.
-static inline const impel_type *builtin_operand_type(const impel_type *a, const impel_type *b) {
-  return type_is_number(a) && type_is_number(b) ? type_of_arithmetic(a, b) : a;
+// The type in which a built-in operator maps elements of these two types. It is C's, unless that would spoil a
+// comparison.
+static inline const impel_type *builtin_operand_type(int kind, const impel_type *a, const impel_type *b) {
+  if (!type_is_number(a) || !type_is_number(b)) return a;
+  const impel_type *usual = type_of_arithmetic(a, b);
+  const bool compares_wrongly = (kind == FUNCTION_MIN || kind == FUNCTION_MAX) && type_is_integer(usual) &&
+                                !(type_holds(usual, a) && type_holds(usual, b));
+  return compares_wrongly && type_holding(a, b) ? type_holding(a, b) : usual;
 }
 
 #endif

@@ -105,6 +105,10 @@ static inline bool type_is_integer(const impel_type *type) {
 }
 static inline bool type_is_signed(const impel_type *type) { return type->number.is_signed; }
 
+static inline bool type_is_index(const impel_type *type) {
+  return type_is_integer(type) && type->size <= sizeof(int64_t);
+}
+
 static inline bool type_is_count(const impel_type *type) {
   return type_is_integer(type) && type->size == sizeof(size_t);
 }

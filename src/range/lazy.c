@@ -97,7 +97,7 @@ static impel_range apply(view_kind kind, const impel_function *given, const impe
   if (!given->declaration) {
     if (!given->builtin || kind != VIEW_MAP || count != 2)
       return range_failed(IMPEL_ERROR_ARGUMENT, "needs one of your functions, or a built-in operator with two inputs.");
-    root.type = type_index(builtin_operand_type(root_type(inputs), root_type(inputs + 1)));
+    root.type = type_index(builtin_operand_type(given->builtin, root_type(inputs), root_type(inputs + 1)));
     return side_by_side(root, NULL, 0, inputs, count);
   }
 

@@ -125,6 +125,66 @@ TEST(wide_integer_bins_match_exact_division) {
   }
 }
 
+// In quarters, all ends are integers.
+TEST(bins_of_128_bits_match_exact_division) {
+  enum { LENGTH = 100 };
+  for (int round = 0; round < 20; round++, end_case()) {
+    const __int128_t low = (int64_t)random_bits() >> 12, high = (__int128_t)(random_bits() >> 12 | 1ULL << 51)
+                                                                << (4 + 3 * round);
+    const size_t bins = 1 + random_below(20);
+    __int128_t in[LENGTH];
+    int64_t *expected = HOST(int64_t, bins);
+    for (int i = 0; i < LENGTH; i++) {
+      in[i] = (low + (high - low) * (int)random_below(bins + 1) / (int)bins) / 4 + (int)random_below(5) - 2;
+      if (4 * in[i] >= low && 4 * in[i] < high) expected[(4 * in[i] - low) * (int)bins / (high - low)]++;
+    }
+    const impel_range counts = ROOM(int64_t, bins), wide = PUT(__int128_t, in, LENGTH);
+    OK(impel_histogram(counts, round < 4 ? impel_cast(int64_t, wide) : wide, (double)low / 4, (double)high / 4));
+    EXPECT_ELEMENTS(counts, expected, bins);
+  }
+  const __uint128_t half = (__uint128_t)1 << 127;
+  const impel_range counts = ROOM(int64_t, 2), keys = LIST(__uint128_t, 0, half - 1, half, 2 * half - 1, half + 1);
+  OK(impel_histogram(counts, keys, 0, 0x1p128));
+  EXPECT_LIST(int64_t, counts, 2, 3);
+  OK(impel_histogram_by_edges(counts, keys, LIST(__uint128_t, 1, half, half + 2)));
+  EXPECT_LIST(int64_t, counts, 1, 2);
+  REFUSED(impel_histogram_by_edges(counts, keys, LIST(double, 0, 1, 2)), TYPE, "no type holds both");
+}
+
+TEST(long_doubles_fall_in_the_right_bins) {
+  SKIP_IF(place.kind != IMPEL_PLACE_HOST, "a GPU has no long double");
+  const impel_range counts = ROOM(int64_t, 2);
+  OK(impel_histogram(counts, LIST(long double, 0.5L - 0x1p-60L, 1 - 0x1p-60L), 0, 1));
+  EXPECT_LIST(int64_t, counts, 1, 1);
+}
+
+TEST(built_in_maps_keep_their_values) {
+  const impel_range out = ROOM(int64_t, 1), large = LIST(int32_t, 2000000000);
+  OK(impel_transform(out, impel_plus, large, large));
+  EXPECT_LIST(int64_t, out, 4000000000);
+  OK(impel_copy(out, impel_map(impel_min, LIST(int32_t, -1), LIST(uint32_t, 1))));
+  EXPECT_LIST(int64_t, out, -1);
+}
+
+TEST(totals_that_size_themselves_have_room_to_grow) {
+  IMPEL_SCOPED impel_range sums = {0}, products = {0};
+  const impel_range keys = LIST(int, 1, 1), nowhere = impel_discard(int, 1);
+  size_t count;
+  OK(impel_reduce_by_key(nowhere, &sums, &count, keys, impel_cast(impel_float16, LIST(float, 60000, 8192))));
+  EXPECT_LIST(float, sums, 68192);
+  OK(impel_reduce_by_key(nowhere, &products, &count, keys, LIST(int8_t, 100, 100), .op = impel_times));
+  EXPECT_LIST(int64_t, products, 10000);
+}
+
+TEST(positions_and_exact_starts_are_never_rounded) {
+  const impel_range past = LIST(__int128_t, 0, ((__int128_t)1 << 64) + 1), numbers = LIST(double, 1, 2);
+  double sum;
+  REFUSED(impel_gather(ROOM(double, 2), numbers, past), TYPE, "up to 64 bits");
+  REFUSED(impel_reduce(ROOM(double, 1), numbers, .segments = past), TYPE, "up to 64 bits");
+  REFUSED(impel_argsort(ROOM(impel_bfloat16, 258), impel_iota(258)), TYPE, "257");
+  REFUSED(impel_reduce(&sum, numbers, .op = impel_exact_plus, .init = (INT64_C(1) << 53) + 1), TYPE, "not be exact");
+}
+
 TEST(any_byte_but_zero_is_true) {
   enum { LENGTH = 6000 };
   static const uint8_t pattern[] = {0, 2, 255, 0, 1, 128};

@@ -53,7 +53,7 @@ void check_holds_count(call *c, const view *out, int64_t largest) {
   if (!type_is_number(type))
     REFUSE(c, TYPE, "%s gets positions or counts, but its elements are %s. Use an integer type.",
            argument_text(c, out->argument), type->name);
-  else if (type_is_integer(type) && bits < 63 && largest >= INT64_C(1) << bits)
+  else if (bits < 63 && largest >= (INT64_C(1) << bits) + !type_is_integer(type))
     REFUSE(c, TYPE, "%s may have to hold %lld, which does not fit in %s. Use a wider type.",
            argument_text(c, out->argument), (long long)largest, type->name);
 }
@@ -62,9 +62,9 @@ void check_holds_count(call *c, const view *out, int64_t largest) {
 IMPEL_MAP(bool, is_bad_length, (int64_t length), { return length < 0 || length > (int64_t)1 << 48; });
 
 bool check_lengths(call *c, view *lengths) {
-  if (!type_is_integer(lengths->type))
-    return REFUSE(c, TYPE, "the elements of %s are %s, but lengths are integers.", argument_text(c, lengths->argument),
-                  lengths->type->name);
+  if (!type_is_index(lengths->type))
+    return REFUSE(c, TYPE, "the elements of %s are %s, but lengths are integers of up to 64 bits.",
+                  argument_text(c, lengths->argument), lengths->type->name);
   const int64_t bad = first_true(c, VIEW_OF(c, LIBRARY_FUNCTION(c, is_bad_length), lengths));
   if (call_is_ok(c) && bad < lengths->length)
     REFUSE(c, BOUNDS, "in %s, length [%lld] is %lld. A length is from 0 to 2^48.", argument_text(c, lengths->argument),

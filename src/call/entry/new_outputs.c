@@ -54,6 +54,7 @@ view *open_new_output(call *c, impel_range *variable, int argument, int64_t most
   room->step = (int64_t)type->size;
   *added = (new_output){variable, room, .next = c->new_outputs};
   c->new_outputs = added;
+  if (most < INT64_MAX) c->new_output_bytes += (size_t)most * type->size;
   return room;
 }
 

@@ -131,7 +131,7 @@ static bool size_chunks(const call *c, chunk_plan *made, demand wanted, double s
 
 static bool plan_streaming(const call *c, chunk_plan *made) {
   const demand wanted = demand_of(c);
-  const double data = wanted.copied + wanted.tables + (double)c->chunking.scratch_bytes;
+  const double data = wanted.copied + wanted.tables + (double)c->chunking.scratch_bytes + (double)c->new_output_bytes;
   const double needed = data + data / ENGINE_SHARE + ENGINE_BYTES;
   if (wanted.cut == 0 || data == 0) return false;
   const bool must_cut = c->chunking.may_round && fixed_share(c, wanted) < 1;
