@@ -48,31 +48,46 @@ IMPEL_LIBRARY_CODE(impel_key_code,
     return memcpy(&eight, number, 8), eight;
   }
 
+  // The first byte is the highest.
+  IMPEL_INLINE uint64_t impel_eight_bytes(impel_span string, int64_t at) {
+    uint8_t bytes[8];
+    memcpy(bytes, BYTE_OF(string, at), 8);
+    return (uint64_t)bytes[0] << 56 | (uint64_t)bytes[1] << 48 | (uint64_t)bytes[2] << 40 | (uint64_t)bytes[3] << 32 |
+           (uint64_t)bytes[4] << 24 | (uint64_t)bytes[5] << 16 | (uint64_t)bytes[6] << 8 | bytes[7];
+  }
+
+  IMPEL_INLINE uint64_t impel_four_bytes(impel_span string, int64_t at) {
+    uint8_t bytes[4];
+    memcpy(bytes, BYTE_OF(string, at), 4);
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+  }
+
   // Eight bytes of a string, the first as the highest, and zeroes past its end. `at` is within the string.
   IMPEL_INLINE uint64_t impel_string_word(impel_span string, int64_t at) {
-    uint64_t word = 0;
-    if (string.length < 8) {
-      for (int64_t k = at; k < string.length; k++) word |= (uint64_t)*BYTE_OF(string, k) << (56 - 8 * (k - at));
-      return word;
+    if (string.length < 4) {
+      const int64_t middle = string.length / 2, last = string.length - 1;
+      return ((uint64_t)*BYTE_OF(string, 0) << 56 | (uint64_t)*BYTE_OF(string, middle) << (56 - 8 * middle) |
+              (uint64_t)*BYTE_OF(string, last) << (56 - 8 * last)) << 8 * at;
     }
-    const int64_t start = at < string.length - 8 ? at : string.length - 8;
-    uint8_t bytes[8];
-    memcpy(bytes, BYTE_OF(string, start), 8);
-    word = (uint64_t)bytes[0] << 56 | (uint64_t)bytes[1] << 48 | (uint64_t)bytes[2] << 40 | (uint64_t)bytes[3] << 32 |
-           (uint64_t)bytes[4] << 24 | (uint64_t)bytes[5] << 16 | (uint64_t)bytes[6] << 8 | bytes[7];
+    // Two halves, which overlap in a string of under eight bytes.
+    const int64_t end = at + 8 < string.length ? at + 8 : string.length, start = at < end - 4 ? at : end - 4;
+    const uint64_t word = impel_four_bytes(string, start) << 32 | impel_four_bytes(string, end - 4) << 8 * (8 - (end - start));
     return word << 8 * (at - start);
   }
 
   // How many bytes two strings share at their start, if the first `known` are the same.
   IMPEL_INLINE int64_t impel_shared_length(impel_span a, impel_span b, int64_t known) {
     const int64_t most = a.length < b.length ? a.length : b.length;
-    for (; known < most; known += 8) {
-      const uint64_t difference = impel_string_word(a, known) ^ impel_string_word(b, known);
-      if (difference == 0) continue;
-      known += __builtin_clzll(difference) / 8;
-      break;
+    if (known >= most) return most;
+    if (most < 8) {
+      const int64_t shared = __builtin_clzll((impel_string_word(a, 0) ^ impel_string_word(b, 0)) | 1) / 8;
+      return shared < most ? shared : most;
     }
-    return known < most ? known : most;
+    for (;; known += 8) {
+      const int64_t at = known < most - 8 ? known : most - 8; // the last word overlaps the one before it
+      const uint64_t difference = impel_eight_bytes(a, at) ^ impel_eight_bytes(b, at);
+      if ((difference != 0) | (at == most - 8)) return at + __builtin_clzll(difference | 1) / 8 + (difference == 0);
+    }
   }
 
   IMPEL_INLINE bool impel_string_is_less(impel_span a, impel_span b) {
