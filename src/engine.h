@@ -131,8 +131,9 @@ typedef struct reduce_runs_job {
 // fold to what its rows in the input do, and the first of them has the bytes of the first. The outputs are contiguous
 // scratch of one length. `count` (uint64_t) is their number of rows, or if they are too short, the room to come back
 // with. It is the input's length if tables are of no use, and outputs that are so long then hold the input.
-// The numbers of a key take at most 8 bytes, and a value takes at most MAX_SORTED_BYTES. The grouping may depend on the
-// keys. `neutral` is host memory that changes no operand's bits, or null if the operands must stay in order.
+// Keys and values take at most MAX_SORTED_BYTES. On a device the numbers of a key take at most 8 bytes, and on the host
+// keys may also be strings. The grouping may depend on the keys.
+// `neutral` is host memory that changes no operand's bits, or null if the operands must stay in order.
 typedef struct fold_groups_job {
   const view *out_keys, *out_values;
   const view *count;

@@ -99,7 +99,7 @@ static bool next_layout(layout *made, size_t turn) {
   static const struct {
     spread how;
     size_t groups;
-  } cases[] = {{EVEN, 1},    {EVEN, 6},      {EVEN, 100},     {GROWING, 230},      {GROWING, 900},
+  } cases[] = {{EVEN, 1},    {EVEN, 6},      {GROWING, 20},   {EVEN, 100},         {GROWING, 230}, {GROWING, 900},
                {EVEN, 3000}, {SKEWED, 9000}, {IN_RUNS, 2000}, {LATE_FLOOD, 60000}, {EVEN, 60000}};
   end_case();
   if (turn == COUNT_OF(cases)) return false;
@@ -156,6 +156,39 @@ TEST(keys_may_differ_only_in_their_high_bits) {
 TEST(structs_are_summed_by_key) {
   EACH_LAYOUT(rows)
   EXPECT_GROUPS(rows, flags, ((flags){group / 7, group % 7}), sums, random_sums(), sums, added(a, b), .op = impel_plus);
+}
+
+IMPEL_STRUCT(long_key, {
+  int64_t major;
+  uint64_t minor;
+  float last, tag;
+});
+
+static uint64_t mixed(uint64_t word) {
+  word = (word ^ word >> 32) * 0xd6e8feb86659fd93U;
+  word = (word ^ word >> 32) * 0xd6e8feb86659fd93U;
+  return word ^ word >> 32;
+}
+
+// The second number cancels the first in the built-in hash, so each eight groups share all of their hash.
+static long_key long_key_of(uint32_t group) {
+  const float sign = random_below(2) ? 1 : -1;
+  return (long_key){group, mixed(group) ^ group / 8, copysignf(group / 8 % 5 ? 0 : NAN, sign), 1};
+}
+
+TEST(long_keys_may_share_their_hashes) {
+  EACH_LAYOUT(rows)
+  EXPECT_GROUPS(rows, long_key, rows.groups == 3000 || group < 8 ? long_key_of(group) : ((long_key){group, 1, 2, 3}),
+                affine, random_affine(), affine, composed(a, b), .op = then);
+}
+
+// These are 2^32 apart or more, and their tags of 32 bits collide by chance.
+TEST(wide_keys_may_share_their_tags) {
+  const size_t length = place.kind == IMPEL_PLACE_DEVICE ? 20000 : 1500000;
+  const layout rows = {length, length / 6, HOST(uint32_t, length)};
+  for (size_t i = 0; i < length; i++) rows.of[i] = (uint32_t)random_below(rows.groups);
+  EXPECT_GROUPS(rows, uint64_t, (uint64_t)group << 32 | (uint32_t)mixed(group), int64_t, (int64_t)i, int64_t, a + b,
+                .op = impel_plus, .threads = 1);
 }
 
 TEST(an_operator_gets_its_operands_in_order) {

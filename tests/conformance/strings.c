@@ -10,11 +10,12 @@ typedef struct column {
   impel_range strings;
 } column;
 
+enum { LONGEST = 300 };
+
 typedef enum style { SHORT_WORDS, SHARED_PREFIXES, ONE_HUGE, LONG_REPEATS, STYLES } style;
 
 // Few letters make for many ties. They include 0, and a byte that is negative as a char.
 static column random_column(size_t count, style kind) {
-  enum { LONGEST = 300 };
   const size_t huge = kind == ONE_HUGE ? long_length(4) : 0, huge_row = random_below(count + 1);
   column made = {count, host_bytes(count * LONGEST + huge), HOST(int64_t, count + 1), {0}};
   char *end = made.bytes;
@@ -91,8 +92,22 @@ TEST(strings_sort_as_by_memcmp) {
   }
 }
 
+// Rows that are drawn from a few others, which are stored anew.
+static column with_repeats(const column *few, size_t count) {
+  column made = {count, host_bytes(count * LONGEST), HOST(int64_t, count + 1), {0}};
+  for (size_t i = 0; i < count; i++) {
+    const int64_t row = (int64_t)random_below(few->count);
+    memcpy(made.bytes + made.offsets[i], few->bytes + few->offsets[row], length_at(few, row));
+    made.offsets[i + 1] = made.offsets[i] + (int64_t)length_at(few, row);
+  }
+  made.strings =
+      impel_segments(PUT(char, made.bytes, (size_t)made.offsets[count]), PUT(int64_t, made.offsets, count + 1));
+  return made;
+}
+
 TEST(strings_group) {
   EACH_COLUMN(in) {
+    if (in.count == 70 && round % STYLES != ONE_HUGE) in = with_repeats(&in, 9000);
     const int64_t *order = order_of(&in, false);
     int64_t *firsts = HOST(int64_t, in.count), *sums = HOST(int64_t, in.count);
     size_t groups = 0, count;
@@ -108,6 +123,14 @@ TEST(strings_group) {
     OK(impel_unique(&distinct, &count, impel_permute(in.strings, PUT(int64_t, order, in.count))));
     expect_rows(distinct, &in, firsts, groups);
   }
+}
+
+TEST(segments_of_wider_elements_do_not_group) {
+  enum { COUNT = 5000 };
+  const impel_range rows = impel_segments(PUT(int32_t, HOST(int32_t, COUNT), COUNT), impel_iota(COUNT + 1));
+  IMPEL_SCOPED impel_range distinct = {0};
+  size_t count;
+  REFUSED(impel_distinct(&distinct, &count, rows), TYPE, "span");
 }
 
 IMPEL_MAP_WITH(int64_t, find_word, (impel_table words;), (impel_span word), { return impel_find_in(env.words, word); });

@@ -1,5 +1,6 @@
 #include "algorithms/groups/shortening.h"
 
+#include "call/keys/strings.h"
 #include "core/key_parts.h"
 
 enum {
@@ -28,12 +29,17 @@ static const void *neutral_element(call *c, const function *op) {
   return zero;
 }
 
+static bool can_be_hashed(const call *c, const impel_type *keys, const function *less) {
+  const bool takes_long_keys = c->place.kind != IMPEL_PLACE_DEVICE;
+  if (less->user) return takes_long_keys && is_string_order(less);
+  const size_t bytes = hashed_bytes(keys);
+  return bytes > 0 && (takes_long_keys || bytes <= sizeof(uint64_t)) && keys->size <= MAX_SORTED_BYTES;
+}
+
 static bool suits_tables(const call *c, const grouping *what) {
   const view *keys = what->in.keys;
-  const size_t key_bytes = hashed_bytes(keys->type);
   return keys->length >= (c->place.kind == IMPEL_PLACE_DEVICE ? FEWEST_HASHED_ON_DEVICE : FEWEST_HASHED_ON_HOST) &&
-         what->op && !what->less->user && key_bytes > 0 && key_bytes <= sizeof(uint64_t) &&
-         keys->type->size <= MAX_SORTED_BYTES && what->in.values->type->size <= MAX_SORTED_BYTES;
+         what->op && can_be_hashed(c, keys->type, what->less) && what->in.values->type->size <= MAX_SORTED_BYTES;
 }
 
 static rows fold_in_tables(call *c, const grouping *what, const view *count, int64_t room) {
