@@ -4,6 +4,7 @@
 #include "algorithms/sort/sort.h"
 #include "checking/preconditions/preconditions.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static range_shape shape_or_line(const view *range) {
@@ -47,25 +48,46 @@ void check_result_shape(call *c, const view *out, const view *in, int64_t along)
 
 // ---- Folds
 
+// A scan and a reduction round differently. So where a chunk has nothing negative, its sums stop at the one from which
+// the next chunk starts, and never fall. These ceilings follow the carries, and a NaN among them is no limit.
+static bool needs_ceilings(const function *op, const axis_cut *cut) {
+  return cut->scans && op->kind == FUNCTION_PLUS &&
+         (op->result->kind == IMPEL_KIND_FLOAT || op->result->kind == IMPEL_KIND_DOUBLE);
+}
+
+IMPEL_MAP(double, ceiling_of, (double lowest, double sum), { return lowest < 0 ? (double)NAN : sum; });
+
+static view *with_ceilings(call *c, view *carries, view *in, const axis_cut *chunks) {
+  view *both = view_slice(c, carries, 0, carries->length);
+  both->length *= 2;
+  view *ceilings = view_slice(c, both, carries->length, both->length);
+  RUN(c, fold_axis, .out = ceilings, .in = in, .op = builtin_function(c, FUNCTION_MIN, in->type), .cut = chunks);
+  assign(c, ceilings, VIEW_OF(c, LIBRARY_FUNCTION(c, ceiling_of), ceilings, carries));
+  return both;
+}
+
 // Where lines are too few to occupy the back end, it takes them in chunks. Returns null if it takes them whole, and
-// else the total of each chunk, with the cut of those in `*rest`.
-static view *chunk_totals(call *c, view *in, const function *op, axis_cut *cut, axis_cut **rest) {
+// else the total of each chunk, with room for any ceilings. `*cuts` then has the cut of the chunks and that of
+// their totals.
+static view *chunk_totals(call *c, view *in, const function *op, axis_cut *cut, axis_cut **cuts) {
   cut->chunk = c->backend->axis_chunk(cut, in->type->size);
   if (cut->chunk >= cut->length) cut->chunk = cut->length;
   axis_cut *both = cut->chunk < cut->length ? call_memory(c, 2 * sizeof *both) : NULL;
   if (!both) return NULL;
   both[0] = (axis_cut){cut->outer, cut->length, cut->inner, .chunk = cut->chunk};
   both[1] = (axis_cut){cut->outer, (cut->length - 1) / cut->chunk + 1, cut->inner, .scans = cut->scans};
-  *rest = &both[1];
-  view *totals = view_scratch(c, in->type, line_count(cut) * both[1].length);
+  *cuts = both;
+  const int64_t count = line_count(cut) * both[1].length;
+  view *totals = view_slice(c, view_scratch(c, in->type, needs_ceilings(op, cut) ? 2 * count : count), 0, count);
   RUN(c, fold_axis, .out = totals, .in = in, .op = op, .cut = &both[0]);
   return totals;
 }
 
 static void fold_lines(call *c, view *out, view *in, const function *op, const void *init, axis_cut *cut) {
-  axis_cut *rest = NULL;
-  view *totals = call_is_ok(c) ? chunk_totals(c, in, op, cut, &rest) : NULL;
-  if (totals) fold_lines(c, cut->scans ? totals : out, totals, op, init, rest);
+  axis_cut *cuts = NULL;
+  view *totals = call_is_ok(c) ? chunk_totals(c, in, op, cut, &cuts) : NULL;
+  if (totals) fold_lines(c, cut->scans ? totals : out, totals, op, init, &cuts[1]);
+  if (totals && needs_ceilings(op, cut)) totals = with_ceilings(c, totals, in, &cuts[0]);
   if (cut->scans || !totals)
     RUN(c, fold_axis, .out = out, .in = in, .carries = totals, .op = op, .init = init, .cut = cut);
 }

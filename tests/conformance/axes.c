@@ -191,3 +191,26 @@ TEST(the_first_extreme_of_each_kind_of_element) {
     EXPECT_ELEMENTS(out, ((const int32_t[]){0, 0, 1}), 3);
   }
 }
+
+// Most addends are 0, so a sum that is grouped in two ways shows as a fall. The last column has negative ones too.
+TEST(running_sums_of_floats_from_zero_up_never_fall) {
+  for (size_t columns = 3; columns <= 33; columns += 30, end_case()) {
+    const size_t rows = 300000 / columns, n = rows * columns;
+    float *in = HOST(float, n);
+    for (size_t i = 0; i < n; i++)
+      in[i] = i % columns == columns - 1 ? (float)random_below(5) - 2
+              : random_below(3)          ? 0
+                                         : (float)random_below(1 << 24) / 3e5F;
+    const impel_range grid = impel_shaped(PUT(float, in, n), rows, columns);
+    OK(impel_inclusive_scan(grid, grid, .axis = 0));
+    const float *sums = fetched(grid);
+    double *exact = HOST(double, columns);
+    for (size_t i = 0; i < n; i++) {
+      const double sum = exact[i % columns] += in[i];
+      if (i % columns == columns - 1)
+        EXPECT(sums[i] == sum);
+      else
+        EXPECT(sums[i] >= sum * 0.9999 && sums[i] <= sum * 1.0001 && (i < columns || sums[i] >= sums[i - columns]));
+    }
+  }
+}

@@ -34,7 +34,8 @@ typedef struct axis_state {
   int64_t width, strips; // of a slab
   int64_t batch;         // the rows or slabs that are read at a time
   int64_t chunks, units, units_in_block;
-  buffer read, written, lanes[3];
+  int64_t first_ceiling; // among the carries, or 0 if there are none
+  buffer read, written, ceilings, lanes[3];
 } axis_state;
 
 static fold_method method_for(const axis_cut *cut) {
@@ -101,6 +102,27 @@ typedef struct unit {
   running_folds folds;
 } unit;
 
+// They are repeated for each row of a batch.
+static void read_ceilings(const axis_state *state, const worker *self, const unit *own) {
+  const tile at = tile_of(self, state->first_ceiling + own->result, own->folds.count);
+  const size_t row_bytes = at.count * state->with.size;
+  char *first = worker_buffer(self, state->ceilings);
+  tile_read_into(&at, state->job->carries, first);
+  copy_strided(first + row_bytes, (int64_t)row_bytes, first, 0, row_bytes, (size_t)state->batch - 1);
+}
+
+static void write_scanned(const axis_state *state, const tile *at, const void *sums) {
+  if (state->first_ceiling) {
+    const impel_type *type = state->job->in->type;
+    const function lower = {FUNCTION_MIN, .arity = 2, .result = type, .parameters = {type, type}};
+    void *capped = worker_buffer(at->worker, state->written);
+    apply_function(state->with.work, &lower, capped, (const void *[]){sums, worker_buffer(at->worker, state->ceilings)},
+                   at->count);
+    sums = capped;
+  }
+  tile_write(at, state->job->out, sums);
+}
+
 static unit start_unit(const axis_state *state, const worker *self, int64_t number) {
   const axis_cut *cut = &state->cut;
   const int64_t chunk = number / state->strips;
@@ -112,6 +134,7 @@ static unit start_unit(const axis_state *state, const worker *self, int64_t numb
   const tile carries = tile_of(self, own.result - cut->inner, own.folds.count);
   if (own.has_carries) tile_read_into(&carries, state->job->carries, own.folds.now);
   own.folds.exist |= own.has_carries;
+  if (state->first_ceiling) read_ceilings(state, self, &own);
   return own;
 }
 
@@ -184,7 +207,7 @@ static void fold_rows(const axis_state *state, const worker *self, int64_t numbe
     }
     tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
     extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
-    if (state->cut.scans) tile_write(&at, state->job->out, scanned(state, &own.folds));
+    if (state->cut.scans) write_scanned(state, &at, scanned(state, &own.folds));
     if (row == 0) row += add_later_rows(state, &own);
   }
   write_results(state, self, &own);
@@ -263,7 +286,7 @@ static void fold_lines(const axis_state *state, const worker *self, int64_t numb
                 count);
       if (cut->scans) copy_strided(results + k * step, row_bytes, line - cut->is_exclusive * step, step, size, count);
     }
-    if (cut->scans) tile_write(&at, state->job->out, results);
+    if (cut->scans) write_scanned(state, &at, results);
   }
   write_results(state, self, &own);
 }
@@ -296,6 +319,9 @@ bool cpu_fold_axis(struct work *work, const fold_axis_job *job) {
   team_will_use(&crew, job->out);
   state.read = team_reserve_spare(&crew, job->in, state.batch * each);
   state.written = team_reserve(&crew, (size_t)(state.batch * each) * size);
+  const int64_t carried = cut->outer * state.chunks * cut->inner;
+  if (job->carries && job->carries->length > carried) state.first_ceiling = carried;
+  if (state.first_ceiling) state.ceilings = team_reserve(&crew, (size_t)(state.batch * each) * size);
   for (int k = 0; k < 3; k++) state.lanes[k] = team_reserve(&crew, (size_t)(state.width + state.batch) * size);
   return team_run(&crew, fold_units, &state);
 }

@@ -6,6 +6,9 @@
 using T = In::Element;
 constexpr int ROWS = least(MAX_UNROLLED, most(1, THREAD_BYTES / int(most(sizeof(T), sizeof(u32))))); // in hand at once
 
+// A sum of floats that are at least 0 must never fall, as in scan.cu.
+constexpr bool IS_MONOTONE = is_float<T> && is_same<Op, Plus<T>>;
+
 struct Line {
   int group;
   i64 first, result; // positions in the input, and among the chunks' totals
@@ -37,15 +40,15 @@ INLINE void read_rows(Context context, T (&held)[ROWS], i64 first, i64 step, i64
   }
 }
 
-// Leaves in `totals` the fold of each group's value and those before it, for the first `busy` groups.
+// Leaves in `totals` the fold of each group's value and those before it, for the first `busy` groups. Each upper half
+// takes the total of its lower half, so sums of floats cannot fall from one group to the next.
 template <class Combine>
 INLINE void scan_groups(T *totals, const axis_parameters &job, int group, int busy, T value, Combine combine) {
   totals[threadIdx.x] = value;
   for (int distance = 1; distance < job.groups; distance *= 2) {
     __syncthreads();
-    if (group >= distance && group < busy) value = combine(totals[threadIdx.x - distance * job.width], value);
-    __syncthreads();
-    totals[threadIdx.x] = value;
+    if ((group & distance) && group < busy)
+      totals[threadIdx.x] = value = combine(totals[threadIdx.x - ((group & (distance - 1)) + 1) * job.width], value);
   }
   if (job.groups > 1) __syncthreads();
 }
@@ -81,12 +84,37 @@ INLINE Prefix<T> prefix_of(Context context, const axis_parameters &job, const Li
   return {};
 }
 
+// The most that a thread's sums may reach. A NaN is no limit.
+template <bool is_monotone, class E = T> struct Ceiling {
+  INLINE void lower_to(const E &) {}
+  INLINE void note(const E &) {}
+  INLINE E capped(const E &sum) const { return sum; }
+};
+
+template <class E> struct Ceiling<true, E> {
+  E limit = E(bits_as<float>(0x7fc00000U));
+  bool has_negative = false;
+
+  INLINE void lower_to(E sum) { limit = has_negative || limit < sum ? limit : sum; }
+  INLINE void note(E element) { has_negative |= element < 0; }
+  INLINE E capped(E sum) const { return sum > limit ? limit : sum; }
+};
+
+template <class Carried>
+INLINE Ceiling<IS_MONOTONE> ceiling_of(Context context, const axis_parameters &job, const Line &line) {
+  Ceiling<IS_MONOTONE> ceiling;
+  if constexpr (IS_MONOTONE && is_present<Carried>)
+    if (line.rows > 0) ceiling.lower_to(Carried::read(context, job.units / job.strips * job.inner + line.result));
+  return ceiling;
+}
+
 // In each round, each group takes ROWS rows. The next round's are on their way meanwhile.
 template <class Combine>
 INLINE void scan_line(Context context, const axis_parameters &job, T *totals, Combine combine) {
   const Line line(job);
   const int round = job.groups * ROWS, skipped = line.group * ROWS;
   Prefix<T> carry = prefix_of<Carries, Init>(context, job, line);
+  const auto of_chunk = ceiling_of<Carries>(context, job, line);
   T next[ROWS] = {};
   read_rows(context, next, line.first + skipped * job.inner, job.inner, line.rows - skipped);
 #pragma unroll 1
@@ -96,17 +124,23 @@ INLINE void scan_line(Context context, const axis_parameters &job, T *totals, Co
     T held[ROWS], total = held[0] = next[0];
 #pragma unroll
     for (int k = 1; k < ROWS; k++) held[k] = total = k < own ? combine(total, next[k]) : total;
+    auto ceiling = of_chunk;
+#pragma unroll
+    for (int k = 0; k < ROWS; k++)
+      if (k < own) ceiling.note(next[k]);
     read_rows(context, next, first + round * job.inner, job.inner, line.rows - done - round - skipped);
 
     scan_groups(totals, job, line.group, divide_up(rows, ROWS), total, combine);
     const Prefix<T> before = line.group > 0 && own > 0 ? carry.then(totals[threadIdx.x - job.width], combine) : carry;
+    if constexpr (IS_MONOTONE) ceiling.lower_to(carry.then(totals[threadIdx.x], combine).value);
     if (rows == round) carry = carry.then(totals[threadIdx.x + (job.groups - 1 - line.group) * job.width], combine);
     if (job.groups > 1) __syncthreads();
 #pragma unroll
     for (int k = 0; k < ROWS; k++)
       if (k < own)
-        Out::write(context, first + k * job.inner,
-                   k < EXCLUSIVE ? before.value : before.then(held[most(k - EXCLUSIVE, 0)], combine).value);
+        Out::write(
+            context, first + k * job.inner,
+            ceiling.capped(k < EXCLUSIVE ? before.value : before.then(held[most(k - EXCLUSIVE, 0)], combine).value));
   }
 }
 
