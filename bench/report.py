@@ -7,12 +7,29 @@ import math
 import sys
 from dataclasses import dataclass
 from html import escape
+from itertools import product
 from pathlib import Path
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 BEGIN, END = "<!-- results: begin -->", "<!-- results: end -->"
-CHARTED_GROUP, SCALING_GROUP = "targets", "scaling"
+SCALING_GROUP = "scaling"
 GROUPS_WITHOUT_SCRATCH = ("grids", "tables")  # their runners do not measure it
+
+# The cases of the short table and the chart, each at its largest size.
+HEADLINES = {
+    "tpch_q1": "TPC-H query 1",
+    "tpch_q3": "TPC-H query 3",
+    "jacobi": "Jacobi sweeps with a residual",
+    "nbody": "n-body forces",
+    "bfs": "breadth-first search",
+    "pagerank": "PageRank",
+    "sort_u32": "sort, 32-bit keys",
+    "sort_u64": "sort, 64-bit keys",
+    "sort_struct16": "sort by your own order",
+    "scan_i32": "scan",
+    "copy_if_i32": "filter",
+    "reduce_f32": "sum",
+}
 
 # The chart's measures, in pixels.
 WIDTH, LABEL_WIDTH, NOTE_WIDTH, LINE_HEIGHT, BAR_HEIGHT = 860, 250, 160, 18, 12
@@ -99,7 +116,7 @@ def ratio_cell(ratio: float | None) -> str:
 def markdown(columns: dict[str, list[str]]) -> str:
     """A table, without the columns that are blank throughout."""
     columns = {title: cells for title, cells in columns.items() if any(cells)}
-    rules = ["---" if title in ("Case", "Best peer") else "--:" for title in columns]
+    rules = ["---" if title in ("Case", "Job") or title.endswith("peer") else "--:" for title in columns]
     lines = [list(columns), rules, *zip(*columns.values(), strict=True)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
@@ -133,6 +150,23 @@ def table(rows: list[Row]) -> str:
     return markdown(columns)
 
 
+def headline_rows(rows: list[Row]) -> dict[tuple[str, str], tuple[Row, float]]:
+    """The headline rows that have a peer, with their ratios, by case and back end."""
+    by_size = sorted((row for row in rows if row.group != SCALING_GROUP), key=lambda row: row.length)
+    largest = {(row.case, row.backend): (row, row.ratio) for row in by_size if row.ratio}
+    return {key: largest[key] for key in product(HEADLINES, ("gpu", "cpu")) if key in largest}
+
+
+def short_table(headlines: dict[tuple[str, str], tuple[Row, float]]) -> str:
+    cases = list(dict.fromkeys(case for case, _ in headlines))
+    columns = {"Job": [HEADLINES[case] for case in cases]}
+    for backend in ("gpu", "cpu"):
+        found = [headlines.get((case, backend)) for case in cases]
+        columns[backend.upper()] = [ratio_cell(each[1]) if each else "" for each in found]
+        columns[f"{backend.upper()} peer"] = [each[0].peer.replace("_", r"\_") if each else "" for each in found]
+    return markdown(columns)
+
+
 def chart(ratios: list[tuple[Row, float]]) -> str:
     """An SVG image with a bar for each row, from 1 to its ratio, on a logarithmic scale."""
     octaves = [math.log2(ratio) for _, ratio in ratios]
@@ -159,7 +193,7 @@ def chart(ratios: list[tuple[Row, float]]) -> str:
         y = top + index * LINE_HEIGHT + BAR_HEIGHT
         colour = WIN_COLOUR if round(ratio, 2) >= 1 else LOSS_COLOUR
         parts += [
-            text(LABEL_WIDTH - 8, y, "end", f"{row.backend.upper()} {row.case} {row.size}"),
+            text(LABEL_WIDTH - 8, y, "end", f"{HEADLINES[row.case]}, {row.backend.upper()}"),
             f'<path d="M{x_of(0)} {y - 4}H{x_of(octave)}" stroke="{colour}" stroke-width="{BAR_HEIGHT}"/>',
             text(x_of(max(octave, 0)) + 4, y, "start", f"{ratio:.2f} {row.peer}"),
         ]
@@ -177,11 +211,11 @@ def write_report(rows: list[Row], page: Path) -> None:
         f"### {backend.upper()}: {group}\n\n{scaling_table(part) if group == SCALING_GROUP else table(part)}"
         for (group, backend), part in sections(rows).items()
     ]
-    ratios = [(row, row.ratio) for row in rows if row.group == CHARTED_GROUP and row.ratio]
-    if ratios:
+    if headlines := headline_rows(rows):
         image = page.with_suffix(".svg")
-        image.write_text(chart(ratios), encoding="utf-8")
-        blocks.insert(0, f"![The best peer's time over Impel's, for each case]({image.name})")
+        image.write_text(chart(list(headlines.values())), encoding="utf-8")
+        picture = f"![The best peer's time over Impel's, for each job]({image.name})"
+        blocks = [short_table(headlines), picture, "## Every row", *blocks]
     page.write_text("\n\n".join([before + BEGIN, *blocks, END + after]), encoding="utf-8")
 
 
