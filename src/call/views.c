@@ -194,7 +194,8 @@ view *view_pair(call *c, view *first, view *second) {
 view *view_select(call *c, const view *range, int64_t begin, int64_t step, int64_t length) {
   view *made = call_is_ok(c) ? call_memory(c, sizeof *made) : NULL;
   if (!made) return view_nothing(c);
-  *made = *range;
+  memcpy(made, range, offsetof(view, children));
+  if (range->kind == VIEW_PERMUTE) made->children[0] = range->children[0];
   made->length = length;
   if (range->kind == VIEW_STORED && length > 0) made->data += begin * range->step;
   if (range->kind == VIEW_SEQUENCE || range->kind == VIEW_LAYOUT)

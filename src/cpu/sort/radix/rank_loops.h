@@ -72,23 +72,24 @@ IMPEL_INLINE void NAMED(survey)(rank_task *task, numbers in, WORD flip) {
   task->seen = (rises ? SEEN_RISE : 0) | (falls ? SEEN_FALL : 0) | (rises + falls < count ? SEEN_TIE : 0);
 }
 
-// Each key's place is the number of smaller keys, plus that of the equal keys before it.
+// Each key's place is the number of keys that go before it. A vector of them is compared with one key at a time.
 IMPEL_INLINE void NAMED(order_few)(const rank_task *task, numbers in, WORD flip) {
   enum { LANES = 32 / sizeof(WORD) };
   const SIGNED_WORD count = (SIGNED_WORD)task->count;
   SIGNED_WORD ranks[FEW_KEYS];
-  unsigned char ties[FEW_KEYS] = {0};
   for (SIGNED_WORD i = 0; i < FEW_KEYS; i += LANES) memset(ranks + i, 0, LANES * sizeof *ranks);
 #pragma omp simd
   for (SIGNED_WORD i = 0; i < count; i++)
     ranks[i] = (SIGNED_WORD)(NAMED(rank)(in.form, number_at(in, (size_t)i), flip) ^ NAMED(sign));
   for (SIGNED_WORD first = 0; first < count; first += LANES) {
     SIGNED_WORD places[LANES] = {0};
-    for (SIGNED_WORD other = 0; other < count; other++)
+    for (SIGNED_WORD other = 0; other < count; other++) {
+      const SIGNED_WORD rank = ranks[other];
 #pragma omp simd
-      for (SIGNED_WORD i = 0; i < LANES; i++) places[i] += ranks[other] < ranks[first + i];
-    for (SIGNED_WORD i = 0; i < LANES && first + i < count; i++)
-      task->words[places[i] + ties[places[i]]++] = (uint32_t)(first + i);
+      for (SIGNED_WORD i = 0; i < LANES; i++)
+        places[i] += other - first < i ? rank <= ranks[first + i] : rank < ranks[first + i];
+    }
+    for (SIGNED_WORD i = 0; i < LANES && first + i < count; i++) task->words[places[i]] = (uint32_t)(first + i);
   }
 }
 

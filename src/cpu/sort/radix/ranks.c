@@ -17,43 +17,52 @@ IMPEL_INLINE size_t form_size(part_form form) {
 
 size_t part_size(const key_part *part) { return form_size(part->form); }
 
-// Adds the numbers in one field. False if the layout ends there.
-static bool add_parts(key_layout *layout, const impel_type *type, size_t offset, key_part model, bool descending) {
-  if (!type_is_number(type)) {
-    for (const field *member = type->fields; member < type->fields + type->field_count; member++)
-      for (size_t item = 0; item < member->count; item++)
-        if (!add_parts(layout, member->type, offset + member->offset + item * member->type->size, model, descending))
-          return false;
-    return true;
-  }
-  if (type->kind == IMPEL_KIND_LONG_DOUBLE || layout->count == MOST_PARTS || offset > UINT16_MAX) return false;
-  if (type->size == 2 * sizeof(uint64_t)) {
-    const size_t high = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? sizeof(uint64_t) : 0;
-    const impel_type *word = type_of_kind(IMPEL_KIND_UINT64);
-    return add_parts(layout, type_is_signed(type) ? type_of_kind(IMPEL_KIND_INT64) : word, offset + high, model,
-                     descending) &&
-           add_parts(layout, word, offset + sizeof(uint64_t) - high, model, descending);
-  }
+// Adds a number of up to 64 bits. Its `key_size` and `table` are still to be set.
+static inline bool add_part(key_layout *layout, const impel_type *type, size_t offset, bool descending) {
+  if (layout->count == MOST_PARTS || offset > UINT16_MAX) return false;
   static const part_form integers[] = {[1] = FORM_8_BITS, [2] = FORM_16_BITS, [4] = FORM_32_BITS, [8] = FORM_64_BITS};
   const uint64_t sign = UINT64_C(1) << (type->size * CHAR_BIT - 1);
-  model.offset = (uint16_t)offset;
+  key_part *part = &layout->parts[layout->count++];
+  part->offset = (uint16_t)offset;
   if (type_is_float(type)) {
-    model.form = type_is_half(type) ? FORM_HALF : type->kind == IMPEL_KIND_FLOAT ? FORM_FLOAT : FORM_DOUBLE;
-    model.flip = descending ? sign : 0;
-    if (type_is_half(type)) model.flip |= (sign - (UINT64_C(1) << (type->number.digits - 1))) << 16;
+    part->form = type_is_half(type) ? FORM_HALF : type->kind == IMPEL_KIND_FLOAT ? FORM_FLOAT : FORM_DOUBLE;
+    part->flip = descending ? sign : 0;
+    if (type_is_half(type)) part->flip |= (sign - (UINT64_C(1) << (type->number.digits - 1))) << 16;
   } else {
-    model.form = integers[type->size];
-    model.flip = (type_is_signed(type) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
+    part->form = integers[type->size];
+    part->flip = (type_is_signed(type) ? sign : 0) ^ (descending ? sign | (sign - 1) : 0);
   }
-  layout->parts[layout->count++] = model;
+  return true;
+}
+
+static bool is_one_part(const impel_type *type) { return type_is_number(type) && type->size <= sizeof(uint64_t); }
+
+// Adds the numbers in one field. False if the layout ends there.
+static bool add_parts(key_layout *layout, const impel_type *type, size_t offset, bool descending) {
+  if (is_one_part(type)) return add_part(layout, type, offset, descending);
+  if (type_is_integer(type)) {
+    const size_t high = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? sizeof(uint64_t) : 0;
+    const impel_type *word = type_of_kind(IMPEL_KIND_UINT64);
+    return add_parts(layout, type_is_signed(type) ? type_of_kind(IMPEL_KIND_INT64) : word, offset + high, descending) &&
+           add_parts(layout, word, offset + sizeof(uint64_t) - high, descending);
+  }
+  if (type_is_number(type)) return false;
+  for (const field *member = type->fields; member < type->fields + type->field_count; member++)
+    for (size_t item = 0; item < member->count; item++)
+      if (!add_parts(layout, member->type, offset + member->offset + item * member->type->size, descending))
+        return false;
   return true;
 }
 
 void key_layout_of(key_layout *layout, const function *less, const view *table) {
   const impel_type *type = less->parameters[0];
-  const key_part model = {.key_size = (uint16_t)(table ? sizeof(int64_t) : type->size), .table = table};
   layout->count = 0;
-  layout->is_whole = less->kind != FUNCTION_USER && add_parts(layout, type, 0, model, less->descending);
+  layout->is_whole =
+      less->kind != FUNCTION_USER && (is_one_part(type) ? add_part : add_parts)(layout, type, 0, less->descending);
+  for (int k = 0; k < layout->count; k++) {
+    layout->parts[k].key_size = (uint16_t)(table ? sizeof(int64_t) : type->size);
+    layout->parts[k].table = table;
+  }
 }
 
 // A float's rank is the middle plus or minus its magnitude, so both zeros get the same one.
