@@ -37,14 +37,13 @@ typedef struct view {
   char *data;
   int64_t first, step;
   const function *function;
+  struct view *children[MAX_VIEW_CHILDREN];
 
   // For the checks.
   impel_place place;               // stored only
   bool is_read_only;               // stored only
   const struct range_shape *shape; // or null
   int argument;                    // which argument of the call it came from
-
-  struct view *children[MAX_VIEW_CHILDREN]; // last, so that a copy can leave out the unused ones
 } view;
 
 static inline bool view_is_contiguous(const view *range) {
@@ -58,6 +57,12 @@ static inline bool view_is_laid_out(const view *range) {
 
 // Whether reading or writing it can raise a fault: it holds a permute, or a function that can fault.
 bool view_can_fault(const view *range);
+
+// The narrower numbers that a view converts, which cost less to move about, or else the view itself.
+static inline const view *view_before_widening(const view *range) {
+  const view *inner = range->kind == VIEW_CONVERT ? range->children[0] : range;
+  return inner->type->size < range->type->size && inner->type != type_of_stored_bool() ? inner : range;
+}
 
 // The stored element behind a job's scalar.
 static inline const view *scalar_storage(const view *scalar) {
