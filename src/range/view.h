@@ -37,13 +37,14 @@ typedef struct view {
   char *data;
   int64_t first, step;
   const function *function;
-  struct view *children[MAX_VIEW_CHILDREN];
 
   // For the checks.
   impel_place place;               // stored only
   bool is_read_only;               // stored only
   const struct range_shape *shape; // or null
   int argument;                    // which argument of the call it came from
+
+  struct view *children[MAX_VIEW_CHILDREN]; // last, so that a copy can leave out the unused ones
 } view;
 
 static inline bool view_is_contiguous(const view *range) {
