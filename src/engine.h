@@ -53,7 +53,7 @@ typedef enum operand_role {
 // `out` is evaluated. `out` is null if `in` is an effect, and may be a leaf of `in` or `mask`, element for element.
 typedef struct copy_job {
   const view *out, *in, *mask;
-  bool unless_faulted; // a GPU's stream goes on after a fault, and this job then writes nothing
+  bool unless_faulted; // a GPU's queue goes on after a fault; after one of this call, the job writes nothing
 } copy_job;
 #define copy_OPERANDS(X, job) X(job, in, ROLE_ELEMENTS) X(job, out, ROLE_ELEMENTS) X(job, mask, ROLE_ELEMENTS)
 

@@ -93,9 +93,8 @@ rows sorted_copy(call *c, const sorting *what, workspace room) {
   return moved;
 }
 
-// A graph cannot wait to learn of a fault, so there the copy itself looks for one.
+// A call on a queue does not wait to learn of a fault, so there the copy itself looks for one.
 static void put_back(call *c, view *home, view *sorted, bool may_have_faulted) {
-  if (may_have_faulted) call_await_faults(c);
   if (sorted->length > 0)
     RUN(c, copy, .out = home, .in = sorted, .unless_faulted = may_have_faulted && c->is_asynchronous);
 }

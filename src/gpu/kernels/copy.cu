@@ -45,7 +45,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   const Context context = begin_kernel(bindings);
   const tiled_parameters job = within_limit<Limit>(context, whole);
   if (is_present<Limit> && i64(blockIdx.x) * (THREADS * job.items) >= job.length) return;
-  if (UNLESS_FAULTED && context.header().state->first_fault.kind != FAULT_NONE) return;
+  if (UNLESS_FAULTED && context.header().state->faulted_call == context.header().call) return;
   const Share share(blockIdx.x, job);
   copy_share<Either<is_present<Out>, Out, Discard<T>>, In, Mask>(context, share.warp_begin, share.warp_count);
   end_kernel(context);

@@ -39,7 +39,8 @@ typedef struct stream_state {
   phase_state phases;
   fault first_fault;
   fault_report report;
-  kernel_name suspect; // the latest one that began before there was a fault
+  unsigned long long faulted_call; // the latest that met any
+  kernel_name suspect;             // the latest one that began before there was a fault
 } stream_state;
 
 // Pinned memory through which a stream's kernels answer the host.
@@ -55,6 +56,7 @@ typedef struct launch_header {
   mailbox *mail;
   unsigned long long *board; // for look-back
   unsigned long long signal; // what the last block posts when all is written, or 0 if the host does not poll
+  unsigned long long call;   // numbers the calls of a queue or a graph, from 1
   kernel_name name;          // all null if the host waits
 } launch_header;
 

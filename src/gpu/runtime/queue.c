@@ -274,10 +274,12 @@ static queued_stream *begin_call(gpu_queue *queue, const call_origin *call, bool
            : change_thread(queue, why) ? &queue->queued
                                        : NULL;
   *is_captured = capture != 0;
-  if (used)
-    used->origin = call;
-  else
+  if (!used) {
     gpu_leave();
+    return NULL;
+  }
+  used->origin = call;
+  used->stream->header.call++;
   return used;
 }
 

@@ -342,6 +342,22 @@ TEST(a_sort_that_faults_in_a_replay_changes_nothing) {
   }
 }
 
+TEST(a_sort_on_a_queue_heeds_only_its_own_faults) {
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range numbers = LIST(int32_t, 7, 5, 6);
+  const impel_range bad[] = {LIST(int32_t, 2, 1, 3), LIST(int32_t, 2, 3, 1)}, good = LIST(int32_t, 0, 1, 2);
+  const impel_function order = impel_bind(by_entry, impel_span_of(numbers));
+  OK(impel_sort(bad[0], .less = order, .queue = queue));
+  OK(impel_sort(good, .less = order, .queue = queue));
+  OK(impel_sort(bad[1], .less = order, .queue = queue));
+  OK(impel_sort(impel_permute(numbers, bad[1]), .queue = queue));
+  REFUSED(impel_queue_wait(queue), BOUNDS, "the queued impel_sort");
+  EXPECT_LIST(int32_t, bad[0], 2, 1, 3);
+  EXPECT_LIST(int32_t, good, 1, 2, 0);
+  EXPECT_LIST(int32_t, bad[1], 2, 3, 1);
+  EXPECT_LIST(int32_t, numbers, 7, 5, 6);
+}
+
 TEST(a_fault_in_a_replay_names_the_captured_call) {
   impel_queue *queue = test_queue(FIRST);
   const impel_range table = LIST(int32_t, 50, 60), index = LIST(int32_t, 2), out = ROOM(int32_t, 1);

@@ -127,6 +127,7 @@ __noinline__ inline void impel_report(const launch_header *header, const guard_w
   stream_state &state = *in_global_memory(header->state);
   volatile fault_report &report = state.report;
   report.latest_launch = launch;
+  state.faulted_call = header->call;
   const u64 first_launch = atomicCAS(&state.report.launch, 0ull, launch);
   if (first_launch != 0 && first_launch != launch) return;
   atomicAdd(&state.report.count, 1ull);

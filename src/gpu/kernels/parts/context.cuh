@@ -20,10 +20,17 @@ struct Context {
 
   INLINE const launch_header &header() const { return bindings->header; }
   INLINE const u64 &word(int index) const { return bindings->words[index]; }
-  INLINE impel_fault_sink fault_sink() const { return {&header().state->first_fault, &header().mail->first_fault}; }
   template <class T> INLINE Context with_given(const T &element) const { return {bindings, &element}; }
   INLINE Context at(i64 i) const { return {bindings, given, i}; }
 };
+
+// The first fault stays. It also goes straight to the host, which then has nothing to fetch after a kernel that met
+// none.
+inline void raise_fault(const launch_header &header, const fault &what) {
+  header.state->faulted_call = header.call;
+  if (atomicCAS(&header.state->first_fault.kind, (unsigned)FAULT_NONE, what.kind) != FAULT_NONE) return;
+  header.state->first_fault = header.mail->first_fault = what;
+}
 
 // Whichever thread raises the first fault has seen none here, and no thread of a later kernel does. The loads are
 // plain, so that a multiprocessor's cache serves them.

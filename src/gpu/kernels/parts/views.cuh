@@ -176,8 +176,7 @@ struct Permute : View<Permute<Source, Indices, word>, typename Source::Element> 
 
   static INLINE bool is_valid(Context context, i64 i, i64 index) {
     if (u64(index) < context.word(word)) return true;
-    impel_raise(context.fault_sink(),
-                fault{FAULT_INDEX, u32(context.word(word + 1)), i, index, i64(context.word(word))});
+    raise_fault(context.header(), fault{FAULT_INDEX, u32(context.word(word + 1)), i, index, i64(context.word(word))});
     return false;
   }
 
