@@ -3,11 +3,12 @@
 #ifndef IMPEL_FOR_H
 #define IMPEL_FOR_H
 
+#include <impel/arithmetic.h>
 #include <impel/detail/for_loops.h>
 
 /// Runs a body for each `int64_t` index from 0 up to, but not including, `n`, in any order, and returns a status.
 /// The list in parentheses names the variables that the body uses. The body gets constant copies of them.
-/// Reductions, and options in parentheses, may stand between the list and the body.
+/// Reductions, `impel_fast_math`, and options in parentheses may stand between the list and the body.
 ///
 ///     IMPEL_CHECK(impel_for(i, n, (a, x, y), { y[i] += a * x[i]; }));
 ///     IMPEL_CHECK(impel_for(i, n, (impel_in(x, n)), impel_sum_of(total), (.on = gpu), { total += x[i]; }));

@@ -187,6 +187,7 @@ void impel_for_begin(impel_for_run *run, impel_for_source *source, uint32_t fact
       run_job(loop);
     else if (call_wait(c, "its body runs on the calling thread"))
       run->team = loop->job.team = c->backend->lend_loop(&c->work, &loop->job, &run->threads);
+    run->may_fuse = loop->plan.body->user->may_fuse;
   }
   if (!run->team) run->status = end_loop(loop);
 }

@@ -15,6 +15,7 @@ typedef struct user_function {
   const impel_type *parameters[IMPEL_MAX_INPUTS];
   const impel_type *captures;     // null without captures; opaque if the parser cannot read them
   bool may_assert;                // it, or shared code that it reaches, has an assert
+  bool may_fuse;                  // of a loop in place: GCC may fuse its products if it vectorises them
   bool is_within_limits;          // on the sizes of its parameters and result
   const struct function *unbound; // as engines see it, but for the values of any captures
   impel_loops loops;              // those of its declaration that may run

@@ -9,7 +9,8 @@
 // A first test that parses nothing. If it fails, the function keeps all its loops.
 bool loops_may_fuse(const impel_declaration *declaration);
 
-// Takes those loops out of `user->loops`, if the function has what GCC fuses. False if memory ran out.
+// Takes those loops out of `user->loops`, if the function has what GCC fuses. For a loop in place, it sets
+// `user->may_fuse`. False if memory ran out.
 bool drop_fusing_loops(const catalog *in, user_function *user, failure *why);
 
 #endif

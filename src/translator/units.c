@@ -196,9 +196,8 @@ static bool look_for_assert(user_function *user, failure *why) {
 
 static bool choose_loops(user_function *user, failure *why) {
   const impel_loops *given = user->declaration->loops;
-  if (!given) return true; // a loop in place runs in its caller
-  memcpy(&user->loops, given, given->size < sizeof *given ? given->size : sizeof *given);
-  if (!loops_may_fuse(user->declaration)) return true;
+  if (given) memcpy(&user->loops, given, given->size < sizeof *given ? given->size : sizeof *given);
+  if (given && !loops_may_fuse(user->declaration)) return true; // a loop in place has none, and runs in its caller
   const unit_state *state = state_of(user->declaration->unit, why);
   return state && drop_fusing_loops(&state->catalog, user, why);
 }

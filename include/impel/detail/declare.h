@@ -145,19 +145,23 @@ IMPEL_API void impel_unit_remove(impel_declaration *declaration);
 static impel_unit impel_this_unit IMPEL_UNUSED;
 
 // Defines the declaration `object` and keeps it known to the library while this code is loaded.
-#define IMPEL_DECLARE(object, ...)                                                                     \
-  __extension__ static impel_declaration object = {.char_kind = IMPEL_FACTS_HERE | IMPEL_FACT_HEADERS, \
-                                                   .file = __FILE__ IMPEL_HEADERS_HERE,                \
-                                                   .line = __LINE__,                                   \
-                                                   .unit = &impel_this_unit,                           \
-                                                   __VA_ARGS__};                                       \
-  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) {                       \
-    object.char_kind |= IMPEL_FACTS_OF_FILE;                                                           \
-    impel_unit_add(&object);                                                                           \
-  }                                                                                                    \
+#define IMPEL_DECLARE(object, ...) IMPEL_DECLARE_WITH(0, object, __VA_ARGS__)
+#define IMPEL_DECLARE_WITH(facts, object, ...)                                                                 \
+  __extension__ static impel_declaration object = {.char_kind = IMPEL_FACTS_HERE | IMPEL_FACT_HEADERS | facts, \
+                                                   .file = __FILE__ IMPEL_HEADERS_HERE,                        \
+                                                   .line = __LINE__,                                           \
+                                                   .unit = &impel_this_unit,                                   \
+                                                   __VA_ARGS__};                                               \
+  __attribute__((constructor(101))) static void IMPEL_JOIN(object, _add)(void) {                               \
+    object.char_kind |= IMPEL_FACTS_OF_FILE;                                                                   \
+    impel_unit_add(&object);                                                                                   \
+  }                                                                                                            \
   __attribute__((destructor(101))) static void IMPEL_JOIN(object, _remove)(void) { impel_unit_remove(&object); }
 
 // Between these two, a * b + c is never contracted, so that CPU and GPU round alike.
+// Code with impel_fast_math is the exception. IMPEL_OPTIONS_FOR_* stands before such a function, and
+// IMPEL_PRAGMAS_FOR_* at the start of such a block, since GCC has its options for whole functions, and Clang for
+// blocks.
 #if defined(__CUDACC__) // nvcc knows none of these pragmas
 #define IMPEL_BEGIN_SHARED_CODE
 #define IMPEL_END_SHARED_CODE
@@ -186,13 +190,25 @@ static impel_unit impel_this_unit IMPEL_UNUSED;
 #define IMPEL_VECTORIZE "tree-vectorize"
 #endif
 // Range propagation turns `x % 2 == 0` into a cast to bool that GCC cannot vectorise.
+#define IMPEL_GCC_OPTIONS(...) IMPEL_KEPT_OPTIONS __VA_ARGS__, "vect-cost-model=dynamic", "no-tree-vrp"
+#define IMPEL_STRICT_OPTIONS IMPEL_GCC_OPTIONS("fp-contract=off", IMPEL_VECTORIZE)
 #define IMPEL_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define IMPEL_BEGIN_SHARED_CODE                                                                     \
-  _Pragma("GCC push_options")                                                                       \
-      IMPEL_APPLY(IMPEL_PRAGMA, GCC optimize(IMPEL_KEPT_OPTIONS "fp-contract=off", IMPEL_VECTORIZE, \
-                                             "vect-cost-model=dynamic", "no-tree-vrp"))
+#define IMPEL_BEGIN_SHARED_CODE \
+  _Pragma("GCC push_options") IMPEL_APPLY(IMPEL_PRAGMA, GCC optimize(IMPEL_STRICT_OPTIONS))
 #define IMPEL_END_SHARED_CODE _Pragma("GCC pop_options")
 #endif
+
+#ifdef IMPEL_GCC_OPTIONS
+#define IMPEL_FAST_OPTIONS "fp-contract=fast,associative-math,no-signed-zeros,no-trapping-math,tree-slp-vectorize"
+#define IMPEL_OPTIONS_FOR_fast __attribute__((optimize(IMPEL_FAST_OPTIONS), flatten))
+#define IMPEL_PRAGMAS_FOR_fast
+#else
+#define IMPEL_OPTIONS_FOR_fast
+#define IMPEL_PRAGMAS_FOR_fast _Pragma("clang fp contract(fast) reassociate(on)")
+#endif
+#define IMPEL_OPTIONS_FOR_strict
+#define IMPEL_FACT_FOR_strict 0
+#define IMPEL_FACT_FOR_fast IMPEL_FACT_FAST_MATH
 
 // `native` to the C compiler, and `device` to the translator.
 #define IMPEL_NATIVE_ELSE(native, device) _Generic((impel_unit *)0, impel_unit * : native, default : device)

@@ -22,31 +22,45 @@
   _Static_assert(0, "Put the captures in parentheses after the name: f, (float scale;), (float x), { ... }")
 #define IMPEL_DEFINE_IF_00 IMPEL_DEFINE_IF_01
 
+// impel_fast_math starts with a parenthesis, and a body with a brace.
+#define IMPEL_DEFINE_IF_11(form, with, R, name, captures, parameters, ...)      \
+  IMPEL_JOIN(IMPEL_DEFINE_FAST_IF_, IMPEL_IS_WRAPPED(IMPEL_FIRST(__VA_ARGS__))) \
+  (form, with, R, name, captures, parameters, __VA_ARGS__)
+#define IMPEL_DEFINE_FAST_IF_0(...) IMPEL_DEFINE_AS(strict, __VA_ARGS__)
+#define IMPEL_DEFINE_FAST_IF_1(form, with, R, name, captures, parameters, word, ...) \
+  IMPEL_DEFINE_AS(fast, form, with, R, name, captures, parameters, __VA_ARGS__)
+#define IMPEL_BODY_strict(...) __VA_ARGS__
+#define IMPEL_BODY_fast(...) \
+  { IMPEL_PRAGMAS_FOR_fast __VA_ARGS__ }
+
 // clang-format off
-#define IMPEL_DEFINE_IF_11(form_, with, R, name_, captures_, parameters, ...) \
+#define IMPEL_DEFINE_AS(math, form_, with, R, name_, captures_, parameters, ...) \
   __extension__ typedef struct { IMPEL_UNWRAP captures_; } name_##_impel_captures; \
   typedef R name_##_impel_result; \
   struct name_##_impel_parameters { IMPEL_EACH(IMPEL_PARAMETER_FIELD, name_, IMPEL_UNWRAP parameters) }; \
-  enum { name_##_impel_arity = IMPEL_COUNT parameters, name_##_impel_has_captures = IMPEL_HAS_CAPTURES_##with }; \
+  enum { name_##_impel_arity = IMPEL_COUNT parameters, name_##_impel_has_captures = IMPEL_HAS_CAPTURES_##with, \
+         name_##_impel_is_fast = IMPEL_FACT_FOR_##math != 0 }; \
   IMPEL_NOTE_FMA(name_, #__VA_ARGS__) \
   IMPEL_BEGIN_SHARED_CODE \
   _Pragma("GCC diagnostic push") \
   _Pragma("GCC diagnostic error \"-Wreturn-type\"") \
   _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"") \
+  IMPEL_FLATTEN_portable IMPEL_OPTIONS_FOR_##math \
   static inline R name_##_impel_body(IMPEL_ONLY_##with(const name_##_impel_captures env,) IMPEL_UNWRAP parameters) \
-    __VA_ARGS__ \
+    IMPEL_BODY_##math(__VA_ARGS__) \
   IMPEL_CHECK_SIGNATURE(with, R, name_, parameters) \
   IMPEL_CHECK_##form_(R, name_) \
+  IMPEL_FLATTEN_portable IMPEL_OPTIONS_OF(name_) \
   IMPEL_INLINE void name_##_impel_step(const void *captures, void *out, const void *const *in, size_t i) { \
     IMPEL_STORE_##form_(R) name_##_impel_body(IMPEL_ONLY_##with(*(const name_##_impel_captures *)captures,) \
                                               IMPEL_EACH(IMPEL_ARGUMENT, name_, IMPEL_UNWRAP parameters)); \
   } \
-  IMPEL_SCALAR_STEP(name_) \
   IMPEL_##form_##_LOOPS(name_) \
   _Pragma("GCC diagnostic pop") \
   IMPEL_END_SHARED_CODE \
   static const impel_member name_##_impel_members[] = {IMPEL_EACH(IMPEL_MEMBER, name_, IMPEL_UNWRAP parameters)}; \
-  IMPEL_DECLARE(name_##_impel_declaration, .form = IMPEL_FORM_##form_, .name = #name_, .text = #__VA_ARGS__, \
+  IMPEL_DECLARE_WITH(IMPEL_FACT_FOR_##math, name_##_impel_declaration, \
+                .form = IMPEL_FORM_##form_, .name = #name_, .text = #__VA_ARGS__, \
                 .members = name_##_impel_members, .member_count = name_##_impel_arity, \
                 IMPEL_ONLY_##with(.captures = IMPEL_SPELLING(IMPEL_TEXT captures_, name_##_impel_captures),) \
                 IMPEL_RESULT_##form_(R) .loops = &name_##_impel_loops) \

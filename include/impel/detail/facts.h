@@ -20,7 +20,9 @@ enum {
   IMPEL_FACT_FLOAT_CONSTANTS = 1 << 18,          // -fsingle-precision-constant
   IMPEL_FACT_EXCESS_PRECISION = 1 << 19,         // -mfpmath=387
   IMPEL_FACT_ENUM_CONSTANTS_ALL_WIDEN = 1 << 20, // if one constant is no int, then none is, as in C23
-  IMPEL_FACT_HEADERS = 1 << 21                   // IMPEL_HEADERS_HERE follows the file's name
+  IMPEL_FACT_HEADERS = 1 << 21,                  // IMPEL_HEADERS_HERE follows the file's name
+  IMPEL_FACT_FAST_MATH = 1 << 22,                // the function has impel_fast_math
+  IMPEL_FACT_STORES_PAIRS = 1 << 23              // a loop's body may store floats side by side, as the library finds
 };
 
 // The top byte is the largest alignment that #pragma pack leaves to a member, or IMPEL_UNPACKED.

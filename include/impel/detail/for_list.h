@@ -6,7 +6,6 @@
 
 // ---- Telling arguments apart
 
-#define IMPEL_FIRST(...) IMPEL_SECOND(~, __VA_ARGS__, ~)
 #define IMPEL_IF(condition, yes, no) IMPEL_JOIN(IMPEL_IF_, condition)(yes, no)
 #define IMPEL_IF_1(yes, no) yes
 #define IMPEL_IF_0(yes, no) no
@@ -24,7 +23,8 @@
   IMPEL_JOIN(IMPEL_PEELED_, IMPEL_IS_CLAUSE(first))(list, options, first), __VA_ARGS__
 #define IMPEL_PEELED_0(list, options, first) list, (IMPEL_UNWRAP first, IMPEL_UNWRAP options)
 #define IMPEL_PEELED_1(list, options, first) (IMPEL_UNWRAP list, first), options
-#define IMPEL_PEEL_ALL(...) IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(__VA_ARGS__))))))
+#define IMPEL_PEEL_ALL(...) \
+  IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(IMPEL_PEEL(__VA_ARGS__)))))))
 
 // ---- Each entry of the list becomes (role, name, type, the type's text, a, b)
 
@@ -78,6 +78,7 @@
 #define IMPEL_RESULT_PART(member, value, copy, start, finish, result) result   // after the loop
 
 #define IMPEL_PARTS_as_nothing IMPEL_PLAIN_MEMBER, IMPEL_ZERO, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
+#define IMPEL_PARTS_as_fast IMPEL_PARTS_as_nothing
 #define IMPEL_PARTS_as_value \
   IMPEL_PLAIN_MEMBER, IMPEL_PLAIN_VALUE, IMPEL_PLAIN_COPY, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_NO_PART
 #define IMPEL_PARTS_as_grid \
@@ -154,6 +155,10 @@
 #define IMPEL_ENTRY_IS_GRID(k, role, ...) IMPEL_IF(IMPEL_IS_WRAPPED(IMPEL_GRID_IF_##role), IMPEL_CHOOSE_GRID_ROW, IMPEL_NO_PART)()
 #define IMPEL_GRID_IF_as_grid ()
 #define IMPEL_CHOOSE_GRID_ROW() ~, IMPEL_GRID_ROW,
+#define IMPEL_FAST_PART(...) IMPEL_ENTRY_IS_FAST
+#define IMPEL_ENTRY_IS_FAST(k, role, ...) IMPEL_IF(IMPEL_IS_WRAPPED(IMPEL_FAST_IF_##role), IMPEL_CHOOSE_FAST, IMPEL_NO_PART)()
+#define IMPEL_FAST_IF_as_fast ()
+#define IMPEL_CHOOSE_FAST() ~, fast,
 #define IMPEL_PUSHES_PART(...) IMPEL_ENTRY_PUSHES
 #define IMPEL_ENTRY_PUSHES(k, role, ...) impel_listed_##role == impel_listed_as_appended ||
 // clang-format on

@@ -22,22 +22,49 @@ int impel_thread_number(void) __asm__("omp_get_thread_num");
 
 // GCC calls the C library for fmin and fmax, which keeps a loop from vectorising. In a body the names mean these.
 // clang-format off
-static inline IMPEL_UNUSED double impel_fmin(double a, double b) { return ((a < b) | (b != b)) ? a : b; }
-static inline IMPEL_UNUSED double impel_fmax(double a, double b) { return ((a > b) | (b != b)) ? a : b; }
-static inline IMPEL_UNUSED float impel_fminf(float a, float b) { return ((a < b) | (b != b)) ? a : b; }
-static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b) | (b != b)) ? a : b; }
+IMPEL_INLINE double impel_fmin(double a, double b) { return ((a < b) | (b != b)) ? a : b; }
+IMPEL_INLINE double impel_fmax(double a, double b) { return ((a > b) | (b != b)) ? a : b; }
+IMPEL_INLINE float impel_fminf(float a, float b) { return ((a < b) | (b != b)) ? a : b; }
+IMPEL_INLINE float impel_fmaxf(float a, float b) { return ((a > b) | (b != b)) ? a : b; }
 
-// Clang vectorises without being asked, and would warn wherever it was asked in vain.
+// IMPEL_DEFINE_TILES stands before the OpenMP region, and IMPEL_RUN_TILES inside it.
 #ifdef __clang__
-#define IMPEL_FOR_ARITHMETIC _Pragma("STDC FP_CONTRACT OFF")
+#define IMPEL_DEFINE_TILES(math, ...)
+#define IMPEL_RUN_TILES(math, ...) { IMPEL_FOR_PRAGMAS_##math IMPEL_TILES(__VA_ARGS__) }
+#define IMPEL_FOR_PRAGMAS_strict _Pragma("STDC FP_CONTRACT OFF")
+#define IMPEL_FOR_PRAGMAS_fast IMPEL_PRAGMAS_FOR_fast
 #define IMPEL_FOR_SILENCE
+// Clang vectorises without being asked, and would warn wherever it was asked in vain.
 #define IMPEL_FOR_VECTORISE
 #else
-#define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes)")
-#define IMPEL_FOR_ARITHMETIC \
-  IMPEL_UNUSED double (*const fmin)(double, double) = impel_fmin, (*const fmax)(double, double) = impel_fmax; \
-  IMPEL_UNUSED float (*const fminf)(float, float) = impel_fminf, (*const fmaxf)(float, float) = impel_fmaxf;
+// GCC has options only for whole functions, so the work is a nested one. It is called directly, and needs no trampoline.
+#define IMPEL_FOR_OPTIONS_strict __attribute__((optimize(IMPEL_STRICT_OPTIONS)))
+#define IMPEL_FOR_OPTIONS_fast __attribute__((optimize(IMPEL_STRICT_OPTIONS, IMPEL_FAST_OPTIONS), flatten))
+#define IMPEL_TILES_FUNCTION(...) \
+  void impel_tiles(impel_for_tile *const impel_own, IMPEL_UNUSED const bool impel_vectorises) { \
+    IMPEL_UNUSED double (*const fmin)(double, double) = impel_fmin, (*const fmax)(double, double) = impel_fmax; \
+    IMPEL_UNUSED float (*const fminf)(float, float) = impel_fminf, (*const fmaxf)(float, float) = impel_fmaxf; \
+    IMPEL_TILES(__VA_ARGS__) \
+  }
 #define IMPEL_FOR_SILENCE _Pragma("GCC diagnostic ignored \"-Wclobbered\"")
+#ifdef IMPEL_EVERY_LEVEL_CAN_FUSE
+#define IMPEL_DEFINE_TILES(math, ...) \
+  IMPEL_FOR_OPTIONS_##math inline __attribute__((always_inline)) IMPEL_TILES_FUNCTION(__VA_ARGS__) \
+  IMPEL_FOR_OPTIONS_##math __attribute__((noinline)) void impel_vector_tiles(impel_for_tile *impel_own) { \
+    impel_tiles(impel_own, true); \
+  } \
+  IMPEL_FOR_OPTIONS_##math __attribute__((noinline, flatten)) void impel_scalar_tiles(impel_for_tile *impel_own) { \
+    impel_stay_scalar(); \
+    impel_tiles(impel_own, false); \
+  }
+#define IMPEL_RUN_TILES(math, ...) \
+  { if (!IMPEL_FACT_FOR_##math && impel_run.may_fuse) impel_scalar_tiles(impel_own); else impel_vector_tiles(impel_own); }
+#define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes) if(impel_vectorises)")
+#else
+#define IMPEL_DEFINE_TILES(math, ...) IMPEL_FOR_OPTIONS_##math __attribute__((noinline)) IMPEL_TILES_FUNCTION(__VA_ARGS__)
+#define IMPEL_RUN_TILES(math, ...) impel_tiles(impel_own, true);
+#define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes)")
+#endif
 #endif
 
 // `space` is (shape, (indices), (bounds), lengths, the text of the arguments).
@@ -47,12 +74,16 @@ static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b)
 #define IMPEL_FOR_IF_1(space, variables, ...) IMPEL_FOR_PEELED(IMPEL_UNWRAP space, IMPEL_PEEL_ALL(variables, (), __VA_ARGS__))
 #define IMPEL_FOR_PEELED(...) IMPEL_FOR_LISTED(__VA_ARGS__)
 #define IMPEL_FOR_LISTED(shape, indices, bounds, lengths, text, list, options, ...) \
-  IMPEL_FOR_NOW(shape, indices, bounds, lengths, IMPEL_FOR_OPTIONS(IMPEL_UNWRAP options IMPEL_CALLED(text)), \
+  IMPEL_FOR_ENTERED(shape, indices, bounds, lengths, IMPEL_FOR_OPTIONS(IMPEL_UNWRAP options IMPEL_CALLED(text)), \
                 (IMPEL_EACH(IMPEL_ENTRY, ~, IMPEL_UNWRAP list)), __VA_ARGS__)
+#define IMPEL_FOR_ENTERED(shape, indices, bounds, lengths, options, entries, ...) \
+  IMPEL_FOR_WITH(IMPEL_SECOND(IMPEL_EACH_ENTRY(IMPEL_FAST_PART, entries) ~, strict, ), shape, indices, bounds, lengths, \
+                 (options), entries, __VA_ARGS__)
+#define IMPEL_FOR_WITH(...) IMPEL_FOR_NOW(__VA_ARGS__)
 #define IMPEL_FOR_OPTIONS(...) IMPEL_OPTIONS(__VA_ARGS__)
 #define IMPEL_INDEX_NAME(unused, k, index) #index,
 
-#define IMPEL_FOR_NOW(shape, indices_, bounds, lengths, options, entries, ...) \
+#define IMPEL_FOR_NOW(math, shape, indices_, bounds, lengths, options, entries, ...) \
   impel_for_status(__extension__({ \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") IMPEL_FOR_SILENCE \
     struct impel_for_captures { \
@@ -67,25 +98,14 @@ static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b)
         .captures = {0, sizeof impel_captured, __alignof__(struct impel_for_captures), IMPEL_KIND_OTHER}, \
         .unit = &impel_this_unit}; \
     impel_for_run impel_run; \
-    impel_for_begin(&impel_run, &impel_source, IMPEL_FACTS_HERE | IMPEL_FACT_HEADERS | IMPEL_FACTS_OF_FILE, \
+    impel_for_begin(&impel_run, &impel_source, IMPEL_FACTS_HERE | IMPEL_FACT_HEADERS | IMPEL_FACT_FOR_##math | IMPEL_FACTS_OF_FILE, \
                     &impel_captured, (const int64_t[]){IMPEL_UNWRAP bounds}, lengths, options); \
+    IMPEL_DEFINE_TILES(math, shape, indices_, entries, __VA_ARGS__) \
     if (impel_run.threads > 0) { \
       _Pragma("omp parallel num_threads(impel_run.threads) if (impel_run.threads > 1)") { \
         impel_for_tile *const impel_own = impel_for_join(impel_run.team, impel_thread_number()); \
-        if (setjmp(*(jmp_buf *)impel_own->way_out) == 0) { \
-          IMPEL_FOR_ARITHMETIC \
-          while (impel_for_next(impel_own)) { \
-            IMPEL_UNUSED const struct impel_for_captures *const impel_moved = impel_own->captures; \
-            IMPEL_UNUSED int64_t impel_done = 0, impel_inside = INT64_MAX; \
-            IMPEL_EACH_ENTRY(IMPEL_COPY_PART, entries) \
-            IMPEL_OUTER_LOOPS_##shape indices_ \
-              IMPEL_UNUSED const int64_t impel_shift = impel_done - impel_begin; \
-              impel_done += impel_end - impel_begin; \
-              IMPEL_SECOND(IMPEL_EACH_ENTRY(IMPEL_GRID_PART, entries) ~, IMPEL_PLAIN_ROW, ) \
-                  (IMPEL_INNER_INDEX_##shape indices_, entries, __VA_ARGS__) \
-            } \
-          } \
-        } \
+        if (setjmp(*(jmp_buf *)impel_own->way_out) == 0) \
+          IMPEL_RUN_TILES(math, shape, indices_, entries, __VA_ARGS__) \
         impel_for_leave(impel_own); \
       } \
       impel_run.status = impel_for_end(&impel_run); \
@@ -94,6 +114,19 @@ static inline IMPEL_UNUSED float impel_fmaxf(float a, float b) { return ((a > b)
     _Pragma("GCC diagnostic pop") \
     impel_run.status; \
   }))
+
+#define IMPEL_TILES(shape, indices, entries, ...) \
+  while (impel_for_next(impel_own)) { \
+    IMPEL_UNUSED const struct impel_for_captures *const impel_moved = impel_own->captures; \
+    IMPEL_UNUSED int64_t impel_done = 0, impel_inside = INT64_MAX; \
+    IMPEL_EACH_ENTRY(IMPEL_COPY_PART, entries) \
+    IMPEL_OUTER_LOOPS_##shape indices \
+      IMPEL_UNUSED const int64_t impel_shift = impel_done - impel_begin; \
+      impel_done += impel_end - impel_begin; \
+      IMPEL_SECOND(IMPEL_EACH_ENTRY(IMPEL_GRID_PART, entries) ~, IMPEL_PLAIN_ROW, ) \
+          (IMPEL_INNER_INDEX_##shape indices, entries, __VA_ARGS__) \
+    } \
+  }
 
 #define IMPEL_ITERATION(index, entries, ...) \
   IMPEL_UNUSED const int64_t index = impel_inner; \

@@ -19,6 +19,7 @@ typedef enum impel_listed_role {
   impel_listed_as_min,
   impel_listed_as_max,
   impel_listed_as_grid = impel_listed_as_value,
+  impel_listed_as_fast = impel_listed_as_nothing,
 } impel_listed_role;
 
 typedef struct impel_appended {
@@ -51,6 +52,7 @@ typedef struct impel_for_run {
   int32_t threads;
   struct impel_for_team *team;
   struct impel_for_call *call;
+  bool may_fuse; // if the body is vectorised; see IMPEL_UNFUSED_LEVELS
 } impel_for_run;
 
 // Elements that one thread has pushed, and the library has yet to append.

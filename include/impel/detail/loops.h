@@ -49,7 +49,7 @@ typedef struct impel_loops {
   impel_levels index;  // the same up to impel_last_index(), which runs first; for a map too, if it may hold a span
   impel_levels select; // a predicate of a struct: copies the in[0][i] that pass to `out`, and moves `out` past them
 
-  size_t unfused_levels; // how many levels, from the lowest, never fuse a product with a sum
+  size_t unfused_levels; // how many levels, from the lowest, never fuse a product with a sum unasked
 } impel_loops;
 
 // Calls a function's body on position `i` of each input, and stores the result at position `i` of `out`.
@@ -247,12 +247,12 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 // such products at an unfused level.
 #ifdef IMPEL_EVERY_LEVEL_CAN_FUSE
 #define IMPEL_UNFUSED_LEVELS IMPEL_SIMD_AVX2
-#define IMPEL_STEP_portable(name) name##_impel_scalar_step
-#define IMPEL_SCALAR_STEP(name)                                                                                  \
-  IMPEL_INLINE void name##_impel_scalar_step(const void *captures, void *out, const void *const *in, size_t i) { \
-    if (IMPEL_ON_X86(true ||) !IMPEL_RETURNS_A_NUMBER(name)) __asm__ volatile("");                               \
-    name##_impel_step(captures, out, in, i);                                                                     \
-  }
+// GCC vectorises no loop on a path that calls a cold function. An option would do that too, but would end inlining.
+__attribute__((cold, noinline, unused)) static void impel_stay_scalar(void) { __asm__ volatile(""); }
+#define IMPEL_ENTER_portable(name) \
+  if (!name##_impel_is_fast && (IMPEL_ON_X86(true ||) !IMPEL_RETURNS_A_NUMBER(name))) impel_stay_scalar();
+// The loops take in the body and its helpers, whose inner loops would else be vectorised on their own.
+#define IMPEL_FLATTEN_portable __attribute__((flatten))
 // Other processors have no second level, so there the loops of a function that returns a number still vectorise.
 #define IMPEL_RETURNS_A_NUMBER(name)                                                                         \
   _Generic((name##_impel_result *)0, bool * : 1, int * : 1, unsigned * : 1, long * : 1, unsigned long * : 1, \
@@ -263,19 +263,41 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #else
 #define IMPEL_UNFUSED_LEVELS IMPEL_SIMD_LEVELS
 #endif
-#define IMPEL_STEP_portable(name) name##_impel_step
-#define IMPEL_SCALAR_STEP(name)
+#define IMPEL_ENTER_portable(name)
+#define IMPEL_FLATTEN_portable
 #endif
-#define IMPEL_STEP_avx2(name) name##_impel_step
-#define IMPEL_STEP_avx512(name) name##_impel_step
-#define IMPEL_STEP_fused(name) name##_impel_step
+#define IMPEL_ENTER_avx2(name)
+#define IMPEL_ENTER_avx512(name)
+#define IMPEL_ENTER_fused(name)
+#define IMPEL_FLATTEN_avx2
+#define IMPEL_FLATTEN_avx512
+#define IMPEL_FLATTEN_fused
+
+// GCC inlines a function only into one that has the same options.
+#ifdef IMPEL_GCC_OPTIONS
+#define IMPEL_OPTIONS_OF(name) \
+  __attribute__((optimize(__builtin_choose_expr(name##_impel_is_fast, IMPEL_FAST_OPTIONS, "fp-contract=off"))))
+#else
+#define IMPEL_OPTIONS_OF(name)
+#endif
+
+// The function of a loop. Its statements have `impel_run`, and a copy of the `captures`.
+#define IMPEL_LOOP_FUNCTION(name, loop, level, ...)                                                            \
+  IMPEL_TARGET_##level IMPEL_FLATTEN_##level IMPEL_OPTIONS_OF(name) static void name##_impel_##loop##_##level( \
+      impel_tile *impel_run) {                                                                                 \
+    name##_impel_captures captures;                                                                            \
+    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                         \
+    IMPEL_ENTER_##level(name) __VA_ARGS__;                                                                     \
+  }
 
 // `fma` is one instruction from the AVX2 level on. A GCC with the fault above gets that instruction only in a second
-// variant of the level, for a map or an effect whose body calls `fma` or `fmaf`.
+// variant of the level, for a map or an effect whose body calls `fma` or `fmaf`, or has impel_fast_math.
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && __GNUC__ < 16
 #define IMPEL_TARGET_avx2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define IMPEL_NOTE_FMA(name, text) \
-  __extension__ enum { name##_impel_fuses = __builtin_strstr(text, "fma(") || __builtin_strstr(text, "fmaf(") };
+#define IMPEL_NOTE_FMA(name, text)                                                                                 \
+  __extension__ enum {                                                                                             \
+    name##_impel_fuses = name##_impel_is_fast || __builtin_strstr(text, "fma(") || __builtin_strstr(text, "fmaf(") \
+  };
 #define IMPEL_AT_AVX2(loops, name) IMPEL_ON_X86(loops(name, avx2) loops(name, fused))
 #define IMPEL_BEST_AVX2(entry, name) name##_impel_fuses ? entry(name, fused) : entry(name, avx2)
 #else
@@ -285,32 +307,23 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_BEST_AVX2(entry, name) entry(name, avx2)
 #endif
 
-#define IMPEL_LOOP(name, loop, level)                                                     \
-  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) { \
-    name##_impel_captures captures;                                                       \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
-    impel_##loop##_loop(impel_run, &captures, IMPEL_STEP_##level(name));                  \
-  }
+#define IMPEL_LOOP(name, loop, level) \
+  IMPEL_LOOP_FUNCTION(name, loop, level, impel_##loop##_loop(impel_run, &captures, name##_impel_step))
 
-#define IMPEL_ADD_LOOP(name, level)                                                              \
-  IMPEL_TARGET_##level static void name##_impel_add_##level(impel_tile *impel_run) {             \
-    name##_impel_captures captures;                                                              \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                           \
-    impel_add_loop(impel_run, &captures, IMPEL_STEP_##level(name), sizeof(name##_impel_result)); \
-  }
+#define IMPEL_ADD_LOOP(name, level)     \
+  IMPEL_LOOP_FUNCTION(name, add, level, \
+                      impel_add_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_result)))
 #define IMPEL_IF_ADDED(name, level)                                 \
   __builtin_types_compatible_p(name##_impel_result, float) ||       \
           __builtin_types_compatible_p(name##_impel_result, double) \
       ? name##_impel_add_##level                                    \
       : (impel_loop *)0
 
-#define IMPEL_COUNT_LOOP(name, level)                                                     \
-  IMPEL_TARGET_##level static void name##_impel_count_##level(impel_tile *impel_run) {    \
-    name##_impel_captures captures;                                                       \
-    name##_impel_element held;                                                            \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                    \
-    impel_count_loop(impel_run, &captures, IMPEL_STEP_##level(name), &held, sizeof held); \
-  }
+#define IMPEL_COUNT_LOOP(name, level)                                              \
+  IMPEL_LOOP_FUNCTION(name, count, level, {                                        \
+    name##_impel_element held;                                                     \
+    impel_count_loop(impel_run, &captures, name##_impel_step, &held, sizeof held); \
+  })
 #define IMPEL_IF_COUNTED(name, level)                                                                        \
   name##_impel_arity == 1 && IMPEL_KIND_OF(name##_impel_element) >=                                          \
                                  IMPEL_KIND_INT32 &&IMPEL_KIND_OF(name##_impel_element) <= IMPEL_KIND_UINT64 \
@@ -319,18 +332,16 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 
 // A check that passed on the last index tells the compiler that all before it pass, if the whole body is inlined. GCC
 // flattens only direct calls, so this loop cannot be a function that takes the step.
-#define IMPEL_INDEX_LOOP(name, level, bytes)                                                                    \
-  IMPEL_TARGET_##level __attribute__((flatten)) static void name##_impel_index_##level(impel_tile *impel_run) { \
-    name##_impel_captures captures;                                                                             \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                          \
-    const uint64_t impel_last = impel_last_index();                                                             \
-    uint64_t impel_next = *(const uint64_t *)impel_run->in[0];                                                  \
-    void *out = impel_run->out;                                                                                 \
-    if (impel_last == 0) return;                                                                                \
-    IMPEL_INDEX_STEP(name, &captures, impel_advanced(out, impel_last - impel_next, bytes), impel_last);         \
-    for (; impel_next < impel_last; impel_next++, out = impel_advanced(out, 1, bytes))                          \
-      IMPEL_INDEX_STEP(name, &captures, out, impel_next);                                                       \
-  }
+#define IMPEL_INDEX_LOOP(name, level, bytes)                                                            \
+  __attribute__((flatten)) IMPEL_LOOP_FUNCTION(name, index, level, {                                    \
+    const uint64_t impel_last = impel_last_index();                                                     \
+    uint64_t impel_next = *(const uint64_t *)impel_run->in[0];                                          \
+    void *out = impel_run->out;                                                                         \
+    if (impel_last == 0) return;                                                                        \
+    IMPEL_INDEX_STEP(name, &captures, impel_advanced(out, impel_last - impel_next, bytes), impel_last); \
+    for (; impel_next < impel_last; impel_next++, out = impel_advanced(out, 1, bytes))                  \
+      IMPEL_INDEX_STEP(name, &captures, out, impel_next);                                               \
+  })
 #define IMPEL_INDEX_STEP(name, captures, out, index) \
   name##_impel_step(captures, out, (const void *const[IMPEL_MAX_INPUTS]){&(uint64_t){index}}, 0)
 #define IMPEL_IF_INDEXED(name, level)                                                      \
@@ -349,16 +360,13 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
 #define IMPEL_INDEX_ENTRY(name) .index = {IMPEL_IF_INDEXED(name, portable)}
 #endif
 
-#define IMPEL_SELECT_LOOP(name)                                                               \
-  static void name##_impel_select(impel_tile *impel_run) {                                    \
-    name##_impel_captures captures;                                                           \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                        \
-    impel_select_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_element)); \
-  }
+#define IMPEL_SELECT_LOOP(name)               \
+  IMPEL_LOOP_FUNCTION(name, select, portable, \
+                      impel_select_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_element)))
 #define IMPEL_IF_SELECTING(name)                                                                                      \
   name##_impel_arity == 1 && __builtin_types_compatible_p(name##_impel_result, bool) &&                               \
           sizeof(name##_impel_element) > sizeof(uint64_t) && sizeof(name##_impel_element) <= IMPEL_MAX_SELECTED_BYTES \
-      ? name##_impel_select                                                                                           \
+      ? name##_impel_select_portable                                                                                  \
       : (impel_loop *)0
 
 #define IMPEL_EVERY_LEVEL(name, loop) \
@@ -367,14 +375,12 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   { name##_impel_##loop##_portable, IMPEL_ON_X86(name##_impel_##loop##_avx2, name##_impel_##loop##_avx512) }
 
 // A loop for a function of two `name##_impel_element`.
-#define IMPEL_PAIR_LOOP(name, loop, level)                                                                   \
-  IMPEL_TARGET_##level static void name##_impel_##loop##_##level(impel_tile *impel_run) {                    \
-    name##_impel_captures captures;                                                                          \
-    name##_impel_element held[IMPEL_CHAINS];                                                                 \
-    __builtin_memcpy(&captures, impel_run->captures, sizeof captures);                                       \
-    impel_##loop##_loop(impel_run, (impel_pairing){&captures, IMPEL_STEP_##level(name), name##_impel_assign, \
-                                                   sizeof held[0], (char *)held});                           \
-  }
+#define IMPEL_PAIR_LOOP(name, loop, level)                                                                            \
+  IMPEL_LOOP_FUNCTION(name, loop, level, {                                                                            \
+    name##_impel_element held[IMPEL_CHAINS];                                                                          \
+    impel_##loop##_loop(                                                                                              \
+        impel_run, (impel_pairing){&captures, name##_impel_step, name##_impel_assign, sizeof held[0], (char *)held}); \
+  })
 #define IMPEL_IF_HELD(name, loop, level) \
   sizeof(name##_impel_element) <= IMPEL_MAX_HELD_BYTES ? name##_impel_##loop##_##level : (impel_loop *)0
 
@@ -390,19 +396,21 @@ IMPEL_INLINE void impel_largest_loop(impel_tile *tile, impel_pairing with) { imp
   typedef __typeof__((void)0, ((struct name##_impel_parameters *)0)->impel_1) name##_impel_element;
 
 // After an assignment each field can live in a register of its own. But what is only compared may have const fields.
-#define IMPEL_ASSIGN_BY_FIELDS(name)                                                \
-  static inline IMPEL_UNUSED void name##_impel_assign(void *to, const void *from) { \
-    *(name##_impel_element *)to = *(const name##_impel_element *)from;              \
+#define IMPEL_ASSIGN_BY_FIELDS(name)                                                                       \
+  IMPEL_OPTIONS_OF(name) static inline IMPEL_UNUSED void name##_impel_assign(void *to, const void *from) { \
+    *(name##_impel_element *)to = *(const name##_impel_element *)from;                                     \
   }
-#define IMPEL_ASSIGN_BY_BYTES(name)                                                 \
-  static inline IMPEL_UNUSED void name##_impel_assign(void *to, const void *from) { \
-    __builtin_memcpy(to, from, sizeof(name##_impel_element));                       \
+#define IMPEL_ASSIGN_BY_BYTES(name)                                                                        \
+  IMPEL_OPTIONS_OF(name) static inline IMPEL_UNUSED void name##_impel_assign(void *to, const void *from) { \
+    __builtin_memcpy(to, from, sizeof(name##_impel_element));                                              \
   }
 
 // Each form defines `name##_impel_loops`.
-#define IMPEL_LOOP_TABLE(name, ...)               \
-  static const impel_loops name##_impel_loops = { \
-      .size = sizeof(impel_loops), .unfused_levels = IMPEL_UNFUSED_LEVELS, __VA_ARGS__};
+#define IMPEL_LOOP_TABLE(name, ...)                                                                                   \
+  static const impel_loops name##_impel_loops = {.size = sizeof(impel_loops),                                         \
+                                                 .unfused_levels =                                                    \
+                                                     name##_impel_is_fast ? IMPEL_SIMD_LEVELS : IMPEL_UNFUSED_LEVELS, \
+                                                 __VA_ARGS__};
 
 #define IMPEL_PLAIN_LOOPS(name) IMPEL_EVERY_LEVEL(name, map) IMPEL_LOOP_TABLE(name, .map = IMPEL_LEVEL_TABLE(name, map))
 #define IMPEL_EQUAL_LOOPS(name) IMPEL_PLAIN_LOOPS(name)

@@ -38,6 +38,7 @@
 // 1 if `x` starts with a parenthesis, else 0.
 #define IMPEL_IS_WRAPPED(x) IMPEL_SECOND(IMPEL_WRAPPED_PROBE x, 0, )
 #define IMPEL_WRAPPED_PROBE(...) ~, 1,
+#define IMPEL_FIRST(...) IMPEL_SECOND(~, __VA_ARGS__, ~)
 #define IMPEL_SECOND(...) IMPEL_SECOND_NOW(__VA_ARGS__)
 #define IMPEL_SECOND_NOW(first, second, ...) second
 

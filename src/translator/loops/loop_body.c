@@ -8,6 +8,7 @@ typedef struct inspection {
   arena memory;
   const impel_for_source *source;
   const token *first;
+  bool stores_pairs;
 } inspection;
 
 static bool is_one_of(const token *one, const char *const *texts) {
@@ -103,16 +104,69 @@ static void check_breaks(inspection *job) {
   arena_abandon(&job->memory);
 }
 
+// ---- Whether two floats may be stored side by side
+
+static const impel_listed *listed_array(const inspection *job, const token *name) {
+  for (const impel_listed *each = job->source->listed; each < job->source->listed + job->source->listed_count; each++)
+    if (each->kind == IMPEL_KIND_OTHER && token_is(name, each->name)) return each;
+  return NULL;
+}
+
+// The first token of what an assignment writes, if that may lie in memory; else null.
+static const token *stored_place(const inspection *job, const token *sign) {
+  const token *at = sign - 1;
+  bool is_in_memory = false;
+  while (IS_ONE_OF(at, "]", ")") || IS_ONE_OF(at - 1, ".", "->")) {
+    const token *start = at->kind == TOKEN_NAME ? at - 1 : opener_of(job, at);
+    is_in_memory |= !token_is(start, ".");
+    if (token_is(start, "(")) return start;
+    at = start - 1;
+  }
+  if (token_is(at - 1, "*") && IS_ONE_OF(at - 2, ";", "{", "}", ")", "else"))
+    is_in_memory |= !token_is(at - 2, ")") || !token_is(opener_of(job, at - 2) - 1, "__typeof__");
+  return is_in_memory && at->kind == TOKEN_NAME ? at : NULL;
+}
+
+static bool type_has_word(inspection *job, const impel_listed *array, const char *const *words) {
+  const token *at = tokenize(&job->memory, array->type);
+  while (at->kind != TOKEN_END && !is_one_of(at, words)) at++;
+  return at->kind != TOKEN_END;
+}
+
+// It takes two stores to one array, one in an inner loop, or one of a struct. What is not listed may be anything.
+static bool stores_pairs(inspection *job) {
+  static const char *const reals[] = {"float", "double", NULL};
+  static const char *const integers[] = {"char", "short", "int", "long", "unsigned", "_Bool", NULL};
+  uint32_t written = 0;
+  const token *loop_end = job->first;
+  for (const token *at = job->first; at->kind != TOKEN_END; at++) {
+    if (at >= loop_end && IS_ONE_OF(at, "for", "while", "do")) loop_end = after_statement(at);
+    if (IS_ONE_OF(at, "goto", "memcpy")) return true;
+    const token *place = IS_ONE_OF(at, "=", "+=", "-=", "*=", "/=") ? stored_place(job, at) : NULL;
+    if (!place) continue;
+    const impel_listed *array = listed_array(job, place);
+    for (const token *inner = place; token_is(place, "(") && !array && inner < at; inner++)
+      array = listed_array(job, inner);
+    const bool is_real = array && type_has_word(job, array, reals);
+    if (array && !is_real && type_has_word(job, array, integers)) continue;
+    if (!is_real || at < loop_end || written >> (array - job->source->listed) & 1) return true;
+    written |= UINT32_C(1) << (array - job->source->listed);
+  }
+  return false;
+}
+
 static void inspect(void *context) {
   inspection *job = context;
   job->first = tokenize(&job->memory, arena_format(&job->memory, ";{%s}", job->source->text));
   check_assignments(job);
   check_breaks(job);
+  job->stores_pairs = stores_pairs(job);
 }
 
-bool check_loop_body(const impel_for_source *source, failure *why) {
+bool check_loop_body(const impel_for_source *source, uint32_t *facts, failure *why) {
   inspection job = {.source = source};
   const bool is_sound = arena_run(&job.memory, why, inspect, &job);
   arena_free(&job.memory);
+  if (job.stores_pairs) *facts |= IMPEL_FACT_STORES_PAIRS;
   return is_sound;
 }

@@ -7,6 +7,7 @@
 #include <impel/detail/for_protocol.h>
 
 // Refuses a body that assigns to a variable from outside, or that breaks out of the loop. It takes any C.
-bool check_loop_body(const impel_for_source *source, failure *why);
+// It may add IMPEL_FACT_STORES_PAIRS to the facts.
+bool check_loop_body(const impel_for_source *source, uint32_t *facts, failure *why);
 
 #endif

@@ -148,7 +148,7 @@ static bool check_list(const impel_for_source *source, failure *why) {
 impel_declaration *loop_function(impel_for_source *source, uint32_t facts, const impel_site *site, failure *why) {
   void *known = __atomic_load_n(&source->state, __ATOMIC_ACQUIRE);
   if (known) return &((made_loop *)known)->function;
-  if (!check_list(source, why) || !check_loop_body(source, why)) return NULL;
+  if (!check_list(source, why) || !check_loop_body(source, &facts, why)) return NULL;
   made_loop *loop = malloc(sizeof *loop);
   if (!loop) return fail_for_memory(why);
   *loop = (made_loop){.source = source, .site = site, .facts = facts};

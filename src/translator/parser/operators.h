@@ -65,6 +65,10 @@ void extend_chain(parser *p, chain *to, const token *sign, expression right);
 expression end_chain(parser *p, chain *from);
 expression binary_operation(parser *p, const token *sign, expression left, expression right);
 
+// Whether a sum or a difference with an operand of type `other` may take in a product, and the product's code for that.
+bool can_contract(const token *sign, const expression *product, const c_type *other);
+const char *unrounded_code(parser *p, const expression *product);
+
 // The type in which an operator computes, or null if it takes no two numbers.
 c_type *operation_type(const token *sign, c_type *left, c_type *right);
 

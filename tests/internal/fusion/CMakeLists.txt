@@ -1,7 +1,11 @@
-# add_fusion_test(NAME BACK_END FLAG...) builds products.c with these flags, and reads the program's disassembly.
+# add_fusion_test(NAME BACK_END FLAG...) builds products.c and loops.c with these flags, and reads the program's disassembly.
 function(add_fusion_test name back_end)
   add_library(fusion_${name}_products OBJECT products.c)
   target_compile_options(fusion_${name}_products PRIVATE ${ARGN})
+  if(NOT name STREQUAL frozen)
+    target_sources(fusion_${name}_products PRIVATE loops.c)
+    target_link_libraries(fusion_${name}_products PRIVATE impel_objects OpenMP::OpenMP_C)
+  endif()
   add_executable(fusion_${name} disassembly.c ${PROJECT_SOURCE_DIR}/tests/support/check.c)
   target_compile_definitions(fusion_${name} PRIVATE OBJDUMP="${CMAKE_OBJDUMP}")
   target_link_libraries(fusion_${name} PRIVATE fusion_${name}_products impel_objects)

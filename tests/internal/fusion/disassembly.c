@@ -1,9 +1,10 @@
-// No code that can run fuses a product with a sum: neither the library's, nor the loops of products.c.
+// No code that can run fuses a product with a sum: neither the library's, nor that of products.c and loops.c.
 #include "check.h"
 #include "products.h"
 
 #include "translator/units.h"
 
+#include <ctype.h>
 #include <regex.h>
 #include <unistd.h>
 
@@ -31,26 +32,65 @@ static bool is_harmless(const char *heading) {
          strstr(heading, "<__muldc3>");
 }
 
+// A loop in place runs its vectorised copy only if it has no complex product, which loops.c tests.
+static bool is_set_aside(const char *heading, const char *line) {
+  return strstr(heading, "<impel_vector_tiles") &&
+         (strstr(line, "addsub") || strstr(line, "subadd") || strstr(line, "fcmla"));
+}
+
+enum { MAX_BODIES = 256 };
+
+// The bodies that are functions of their own. One can run only if a loop that can run calls it.
+typedef struct body_list {
+  uintptr_t addresses[MAX_BODIES];
+  int count;
+} body_list;
+
+static bool has_body(const body_list *list, uintptr_t address) {
+  return memmem(list->addresses, list->count * sizeof address, &address, sizeof address) != NULL;
+}
+
+static void add_body(body_list *list, uintptr_t address) {
+  EXPECT(list->count < MAX_BODIES);
+  if (!has_body(list, address)) list->addresses[list->count++] = address;
+}
+
+static uintptr_t target_of(const char *call) {
+  const char *at = strchr(call, '<') - 1;
+  while (isxdigit(at[-1])) at--;
+  return strtoull(at, NULL, 16);
+}
+
 // The program is linked at a fixed address, so the listing's addresses are the running ones.
 TEST(no_instruction_that_can_run_is_fused) {
   char path[4096] = "", line[512];
   EXPECT(readlink("/proc/self/exe", path, sizeof path - 1) > 0);
   EXPECT(setenv("PROGRAM", path, true) == 0 && setenv("OBJDUMP", OBJDUMP, true) == 0);
-  FILE *listing = popen("\"$OBJDUMP\" -d --no-show-raw-insn \"$PROGRAM\" | grep -E '>:$|mul|madd|msub|ml[as]'", "r");
+  FILE *listing = popen("\"$OBJDUMP\" -d --no-show-raw-insn \"$PROGRAM\" | grep -E "
+                        "'>:$|mul|madd|msub|ml[as]|<[a-z_]*_impel_body[a-z.0-9]*>'",
+                        "r");
   regex_t fused;
   EXPECT(listing && regcomp(&fused, "\t(v?fn?m(add|sub)|fc?ml[as]|x[sv]n?m(add|sub))", REG_EXTENDED | REG_NOSUB) == 0);
   int function_count = 0, fused_count = 0;
   char heading[sizeof line] = "";
+  body_list fused_bodies = {0}, called_bodies = {0};
   while (fgets(line, sizeof line, listing)) {
+    const uintptr_t start = strtoull(heading, NULL, 16);
     if (strstr(line, ">:\n")) {
       memcpy(heading, line, sizeof line);
       function_count++;
-    } else if (regexec(&fused, line, 0, NULL, 0) == 0 && !is_harmless(heading) &&
-               !is_dropped(strtoull(heading, NULL, 16))) {
+    } else if (strstr(line, "_impel_body")) {
+      if (!strstr(line, "+0x") && !is_dropped(start)) add_body(&called_bodies, target_of(line));
+    } else if (regexec(&fused, line, 0, NULL, 0) != 0 || is_harmless(heading) || is_set_aside(heading, line)) {
+      continue;
+    } else if (strstr(heading, "_impel_body")) {
+      add_body(&fused_bodies, start);
+    } else if (!is_dropped(start)) {
       printf("%s%s", heading, line);
       fused_count++;
     }
   }
+  for (int k = 0; k < fused_bodies.count; k++) fused_count += has_body(&called_bodies, fused_bodies.addresses[k]);
   regfree(&fused);
   EXPECT(pclose(listing) == 0 && function_count > 500);
   EXPECT_EQ(fused_count, 0);

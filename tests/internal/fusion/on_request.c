@@ -19,6 +19,16 @@ IMPEL_EFFECT_WITH(round_at, (impel_writable_span items;), (int64_t i), {
   impel_at(float, env.items, i) = fmaf(x, x, -(x * x));
 });
 
+IMPEL_MAP(float, fast_rest, (float x), impel_fast_math, { return x * x - (1 + 0x1p-19F); });
+
+TEST(fast_math_fuses) {
+  enum { LENGTH = 1000 };
+  float *numbers = HOST(float, LENGTH);
+  for (int i = 0; i < LENGTH; i++) numbers[i] = 1 + 0x1p-20F;
+  OK(impel_transform(impel_wrap(float, numbers, LENGTH), fast_rest, impel_wrap(float, numbers, LENGTH)));
+  for (int i = 0; i < LENGTH; i++) EXPECT(numbers[i] == 0x1p-40F);
+}
+
 TEST(fmaf_is_an_instruction_that_rounds_once) {
   enum { LENGTH = 1000 };
   float *in = HOST(float, LENGTH), *out = HOST(float, LENGTH), total;

@@ -20,9 +20,18 @@ IMPEL_EFFECT_WITH(turn, (impel_writable_span parts; double cosine, sine;), (int6
   pair[0] = x * env.cosine - y * env.sine;
   pair[1] = y * env.cosine + x * env.sine;
 });
+IMPEL_SHARED(static void multiply_rows(double *restrict out, const double *a, const double *b, int length) {
+  for (int k = 0; k < 2 * length; k += 2) {
+    const double re = a[k] * b[k] - a[k + 1] * b[k + 1], im = a[k] * b[k + 1] + a[k + 1] * b[k];
+    out[k] = re;
+    out[k + 1] = im;
+  }
+});
+IMPEL_EFFECT_WITH(times_row, (double *out, *a, *b; int length;), (int64_t i),
+                  { multiply_rows(env.out + 2 * i * env.length, env.a + 2 * i * env.length, env.b, env.length); });
 IMPEL_MAP(double, polynomial, (double x), { return (3 * x - 0.1) * x + 7; });
 IMPEL_EFFECT_WITH(saxpy, (float a; float *x, *y;), (int64_t i), { env.y[i] += env.a * env.x[i]; });
 IMPEL_MAP(two_counts, subtract_integers, (two_counts x), { return (two_counts){x.a * x.b - 1, x.a * x.a + 1}; });
 
-const impel_function *const functions[FUNCTION_COUNT] = {&times, &times_in_float, &product, &square_in_place,
-                                                         &turn,  &polynomial,     &saxpy,   &subtract_integers};
+const impel_function *const functions[FUNCTION_COUNT] = {
+    &times, &times_in_float, &product, &square_in_place, &turn, &times_row, &polynomial, &saxpy, &subtract_integers};

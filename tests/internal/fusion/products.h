@@ -6,7 +6,18 @@
 
 IMPEL_STRUCT(complex_double, { double re, im; });
 
-enum { TIMES, TIMES_IN_FLOAT, PRODUCT, SQUARE_IN_PLACE, TURN, POLYNOMIAL, SAXPY, SUBTRACT_INTEGERS, FUNCTION_COUNT };
+enum {
+  TIMES,
+  TIMES_IN_FLOAT,
+  PRODUCT,
+  SQUARE_IN_PLACE,
+  TURN,
+  TIMES_ROW,
+  POLYNOMIAL,
+  SAXPY,
+  SUBTRACT_INTEGERS,
+  FUNCTION_COUNT
+};
 
 // No two products of the functions from this one on can lie side by side.
 enum { FIRST_HARMLESS = POLYNOMIAL };

@@ -40,7 +40,7 @@ static void grids(void) {
       impel_bind(widen, impel_grid_of(grid), impel_writable_grid_of(impel_wrap(float, &root, 1))), impel_iota(1)));
   require(root == impel_rsqrt(4));
   IMPEL_CHECK(impel_for(c, 3, (impel_grid_in(int, grid), impel_grid_inout(int, out)), impel_sum_of(sum),
-                        { sum += impel_cell(out, c) = impel_cell(grid, 1, c); }));
+                        impel_fast_math, { sum += impel_cell(out, c) = impel_cell(grid, 1, c); }));
   require(sum == 13);
 }
 

@@ -10,6 +10,8 @@
 // The function `name`, from `a` and `b` of type `T` to `result` as an `R`.
 #define DEFINE_STEP(name, R, T, result)                                                                   \
   typedef char name##_impel_captures;                                                                     \
+  typedef R name##_impel_result;                                                                          \
+  enum { name##_impel_is_fast = false };                                                                  \
   typedef T name##_impel_element;                                                                         \
   IMPEL_ASSIGN_BY_FIELDS(name)                                                                            \
   IMPEL_INLINE void name##_impel_step(const void *captures, void *out, const void *const *in, size_t i) { \

@@ -65,6 +65,8 @@ DEFINE_FOR_WIDTH(64, uint64_t, SUM)
 EACH_INTEGER_KIND(DEFINE_FOR_KIND)
 
 typedef char negation_impel_captures;
+typedef bool negation_impel_result;
+enum { negation_impel_is_fast = false };
 IMPEL_INLINE void negation_impel_step(const void *captures, void *out, const void *const *in, size_t i) {
   (void)captures;
   ((uint8_t *)out)[i] = ((const uint8_t *)in[0])[i] == 0;

@@ -4,23 +4,6 @@
 
 // ---- Faults
 
-// A fault also goes straight to the host, which then has nothing to fetch after a kernel that met none.
-struct impel_fault_sink {
-  fault *on_device, *on_host;
-};
-
-// The first fault stays.
-inline void impel_raise(impel_fault_sink sink, const fault &what) {
-  fault &kept = *sink.on_device;
-  if (atomicCAS(&kept.kind, (unsigned)FAULT_NONE, what.kind) != FAULT_NONE) return;
-  kept.subject = what.subject;
-  kept.position = what.position;
-  kept.value = what.value;
-  kept.limit = what.limit;
-  kept.site = what.site;
-  *sink.on_host = what;
-}
-
 // What a thread notes about its fault. It lies in memory, since registers would be taken from all threads.
 struct impel_note {
   fault met;
@@ -102,6 +85,17 @@ template <class T, int alignment> union __attribute__((packed, aligned(alignment
 template <int bits, class T> __forceinline__ constexpr T impel_narrowed(T value) {
   return (T)(value << (8 * sizeof(T) - bits)) >> (8 * sizeof(T) - bits);
 }
+
+// Under impel_fast_math, a product that is added without being rounded first.
+template <class T> struct impel_product {
+  T a, b;
+  friend __forceinline__ T operator+(T c, impel_product p) { return fma(p.a, p.b, c); }
+  friend __forceinline__ T operator-(T c, impel_product p) { return fma(-p.a, p.b, c); }
+  __forceinline__ T operator+(T c) const { return fma(a, b, c); }
+  __forceinline__ T operator-(T c) const { return fma(a, b, -c); }
+  friend __forceinline__ T operator+=(T &c, impel_product p) { return c = c + p; }
+  friend __forceinline__ T operator-=(T &c, impel_product p) { return c = c - p; }
+};
 
 // ---- Copies. NVRTC unrolls each one of a known length, and takes seconds over a long one, so those are loops.
 

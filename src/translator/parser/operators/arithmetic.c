@@ -76,6 +76,31 @@ expression end_chain(parser *p, chain *from) {
   return from->is_unwrapped ? converted(p, computed(p, without_sign(result.type), result.code), result.type) : result;
 }
 
+// The first factor is the start of a chain's code.
+typedef struct factors {
+  const char *first, *second;
+  int first_length;
+} factors;
+
+bool can_contract(const token *sign, const expression *product, const c_type *other) {
+  return product->factors && strchr("+-", sign->text[0]) && is_number(other) && !is_half(other) && !other->bits &&
+         common_type(product->type, (c_type *)other) == product->type;
+}
+
+const char *unrounded_code(parser *p, const expression *product) {
+  const factors *parts = product->factors;
+  const char *type = product->type->code;
+  return CODE(p, "impel_product<%s>{(%s)(%.*s), (%s)(%s)}", type, type, parts->first_length, parts->first, type,
+              parts->second);
+}
+
+static void contract(parser *p, chain *left, const token *sign, expression *right) {
+  if (can_contract(sign, right, left->value.type))
+    right->code = unrounded_code(p, right);
+  else if (can_contract(sign, &left->value, right->type))
+    *left = (chain){.value = computed(p, left->value.type, unrounded_code(p, &left->value))};
+}
+
 static bool are_same_integers(const c_type *a, const c_type *b) { return a->kind == b->kind && a->bits == b->bits; }
 
 void extend_chain(parser *p, chain *to, const token *sign, expression right) {
@@ -104,8 +129,16 @@ void extend_chain(parser *p, chain *to, const token *sign, expression right) {
   else
     result = pointer_operation(p, sign, &to->value, &right);
   if (type) result.formula = binary_formula(p, sign, &to->value, &right, type);
+  contract(p, to, sign, &right);
   if (to->code.length == 0) buffer_add(&p->memory, &to->code, "%s", to->value.code);
+  const int first_length = (int)to->code.length;
   buffer_add(&p->memory, &to->code, " %s %s", sign->text, right.code);
+  if (type && token_is(sign, "*") && type->shape == SHAPE_FLOAT && !is_half(type) && p->at.function &&
+      has_fact(p, IMPEL_FACT_FAST_MATH)) {
+    factors *parts = ARENA_NEW(&p->memory, factors);
+    *parts = (factors){to->code.data, right.code, first_length};
+    result.factors = parts;
+  }
   to->value = result;
   to->is_unwrapped = wraps;
 }

@@ -68,6 +68,8 @@ static expression compound_assigned(parser *p, const token *sign, expression tar
   const formula *step = step_formula(p, sign, &target, &value);
   const c_type *type = operation_type(&plain, target.type, value.type);
   if (wraps_around(p, &plain, type)) value = converted(p, value, integer_type(type->size, true));
+  if (target.type == value.type && !target.holder && !target.is_volatile && can_contract(sign, &value, target.type))
+    value.code = unrounded_code(p, &value);
   return as_step(result_of(p, &target, CODE(p, "%s %s %s", written_code(p, &target), sign->text, value.code)), step);
 }
 
