@@ -13,49 +13,16 @@
 
 enum { SHOWN_WORDS = 20, PIECE_BYTES = 1 << 26 };
 
-// A word is one number, which sorts quickly. A short one holds its letters; a long one is minus its place in the text.
-// clang-format off
-IMPEL_SHARED(
-  enum { LETTER_BITS = 5, SHORT_LETTERS = 12 };
+IMPEL_MAP(char, letter_or_zero, (uint8_t byte), { return (uint8_t)((byte | 32) - 'a') < 26 ? (char)(byte | 32) : 0; });
 
-  static inline bool is_letter(uint8_t byte) { return (uint8_t)((byte | 32) - 'a') < 26; }
+IMPEL_MAP_WITH(bool, starts_word, (impel_span text;), (int64_t i),
+               { return (impel_at(char, env.text, i) != 0) & (i == 0 || impel_at(char, env.text, i - 1) == 0); });
 
-  // 1 for a, up to 26 for z; else 0.
-  static inline int letter_in_text(impel_span text, int64_t i) {
-    const uint8_t byte = i < text.length ? impel_at(uint8_t, text, i) : 0;
-    return is_letter(byte) ? byte & 31 : 0;
-  }
-
-  static inline int letter_in_word(impel_span text, int64_t word, int64_t k) {
-    if (word <= 0) return letter_in_text(text, k - word);
-    return k < SHORT_LETTERS ? (int)(word >> (SHORT_LETTERS - 1 - k) * LETTER_BITS & 31) : 0;
-  }
-
-  static inline int compare_words(impel_span text, int64_t a, int64_t b) {
-    if (a > 0 && b > 0) return (a > b) - (a < b);
-    for (int64_t k = 0;; k++) {
-      const int first = letter_in_word(text, a, k), second = letter_in_word(text, b, k);
-      if (first != second || first == 0) return first - second;
-    }
-  }
-);
-// clang-format on
-
-IMPEL_MAP(bool, starts_word, (uint8_t before, uint8_t byte), { return is_letter(byte) > is_letter(before); });
-
-IMPEL_MAP_WITH(int64_t, word_at, (impel_span text;), (int64_t start), {
-  int64_t word = 0;
-  for (int k = 0; k <= SHORT_LETTERS; k++) {
-    const int letter = letter_in_text(env.text, start + k);
-    if (letter == 0) return word << (SHORT_LETTERS - k) * LETTER_BITS;
-    if (k < SHORT_LETTERS) word = word << LETTER_BITS | letter;
-  }
-  return -start;
+IMPEL_MAP_WITH(impel_span, word_at, (impel_span text;), (int64_t start), {
+  int64_t end = start;
+  while (end < env.text.length && impel_at(char, env.text, end) != 0) end++;
+  return impel_subspan(env.text, start, end);
 });
-
-IMPEL_LESS_WITH(alphabetical, (impel_span text;), (int64_t a, int64_t b),
-                { return compare_words(env.text, a, b) < 0; });
-IMPEL_EQUAL_WITH(same_word, (impel_span text;), (int64_t a, int64_t b), { return compare_words(env.text, a, b) == 0; });
 
 static impel_range map_file(const char *path) {
   struct stat about;
@@ -68,23 +35,15 @@ static impel_range map_file(const char *path) {
   return impel_wrap(uint8_t, bytes, (size_t)about.st_size);
 }
 
-// Appends the words that start from `begin` up to `end`, with their counts. A long word may still stand many times.
-static void tally(impel_range *words, impel_range *counts, impel_range text, size_t begin, size_t end) {
-  const impel_range starts = impel_alloc(impel_place_of(text), int64_t, (end - begin + 1) / 2);
-  const impel_range flags =
-      begin == 0 ? impel_map(starts_word, impel_constant(0, 1), impel_slice(text, 0, 1))
-                 : impel_map(starts_word, impel_slice(text, begin - 1, end - 1), impel_slice(text, begin, end));
-  size_t found, distinct;
-  IMPEL_CHECK(
-      impel_copy_if(starts, &found, impel_sequence((int64_t)begin, 1, end - begin), impel_is_true, .keys = flags));
-
-  const impel_range piece = impel_slice(starts, 0, found), repeats = impel_alloc_like(piece, found);
-  IMPEL_CHECK(impel_transform(piece, impel_bind(word_at, .text = impel_span_of(text)), piece));
-  IMPEL_CHECK(impel_sort(piece));
-  IMPEL_CHECK(impel_run_length_encode(piece, repeats, &distinct, piece));
-  IMPEL_CHECK(impel_append(words, impel_slice(piece, 0, distinct)));
-  IMPEL_CHECK(impel_append(counts, impel_slice(repeats, 0, distinct)));
-  impel_free(repeats, starts);
+// Appends the distinct words that start at some positions, with their counts.
+static void tally(impel_range *words, impel_range *counts, impel_span text, impel_range positions) {
+  IMPEL_SCOPED impel_range starts = {0}, distinct = {0}, repeats = {0};
+  size_t n;
+  IMPEL_CHECK(impel_copy_if(&starts, &n, positions, impel_bind(starts_word, text)));
+  IMPEL_CHECK(impel_reduce_by_unsorted_key(&distinct, &repeats, &n, impel_map(impel_bind(word_at, text), starts),
+                                           impel_constant(1, impel_length(starts))));
+  IMPEL_CHECK(impel_append(words, distinct));
+  IMPEL_CHECK(impel_append(counts, repeats));
 }
 
 static void check_encoding(const char *path, impel_range text) {
@@ -99,41 +58,38 @@ static void check_encoding(const char *path, impel_range text) {
   if (highest > 127) fprintf(stderr, "%s is not all ASCII. Letters with accents count as spaces.\n", path);
 }
 
-static void print_word(impel_span text, int64_t word, int64_t count) {
-  printf("%7" PRId64 " ", count);
-  for (int64_t k = 0; letter_in_word(text, word, k); k++) putchar('a' - 1 + letter_in_word(text, word, k));
-  putchar('\n');
+static void print_words(impel_range words, impel_range counts) {
+  IMPEL_SCOPED impel_range letters = {0}, offsets = {0};
+  IMPEL_CHECK(impel_flatten(&letters, &offsets, char, words));
+  IMPEL_SCOPED const impel_range on_host = impel_clone(impel_host(), letters);
+  const char *all;
+  IMPEL_CHECK(impel_host_pointer(&all, on_host));
+  for (int64_t rank = 0, begin = 0, end, count; rank < (int64_t)impel_length(words); rank++, begin = end) {
+    IMPEL_CHECK(impel_get(&end, offsets, rank + 1));
+    IMPEL_CHECK(impel_get(&count, counts, rank));
+    printf("%7" PRId64 " %.*s\n", count, (int)(end - begin), all + begin);
+  }
 }
 
 int main(int argc, char **argv) {
   if (argc != 2) quit("Usage: wordfreq FILE");
   const impel_range file = map_file(argv[1]);
-  const impel_place place = impel_best();
-  const impel_range text = place.kind == IMPEL_PLACE_HOST ? file : impel_clone(place, file);
-  const size_t bytes = impel_length(text);
-  check_encoding(argv[1], text);
+  const size_t bytes = impel_length(file);
+  check_encoding(argv[1], file);
+  IMPEL_SCOPED const impel_range text = impel_alloc(impel_best(), char, bytes);
+  IMPEL_CHECK(impel_transform(text, letter_or_zero, file, .on = impel_best()));
 
-  // Pieces keep the memory small. The first is the one byte that has none before it.
-  impel_range words = impel_alloc(place, int64_t, 0), counts = impel_alloc(place, int64_t, 0);
-  tally(&words, &counts, text, 0, 1);
-  for (size_t begin = 1; begin < bytes; begin += PIECE_BYTES)
-    tally(&words, &counts, text, begin, bytes - begin > PIECE_BYTES ? begin + PIECE_BYTES : bytes);
+  // Pieces keep the scratch small.
+  IMPEL_SCOPED impel_range words = impel_alloc(impel_best(), impel_span, 0),
+                           counts = impel_alloc(impel_best(), int64_t, 0);
+  for (size_t begin = 0; begin < bytes; begin += PIECE_BYTES)
+    tally(&words, &counts, impel_span_of(text),
+          impel_slice(impel_iota(bytes), begin, bytes - begin > PIECE_BYTES ? begin + PIECE_BYTES : bytes));
 
-  size_t distinct;
-  IMPEL_CHECK(impel_reduce_by_unsorted_key(words, counts, &distinct, words, counts,
-                                           .less = impel_bind(alphabetical, .text = impel_span_of(text)),
-                                           .equal = impel_bind(same_word, .text = impel_span_of(text))));
+  size_t n;
+  IMPEL_CHECK(impel_reduce_by_unsorted_key(words, counts, &n, words, counts));
   // The sort is stable, so equally frequent words stay in alphabetical order.
-  IMPEL_CHECK(
-      impel_sort(impel_slice(counts, 0, distinct), .values = impel_slice(words, 0, distinct), .descending = true));
-
-  for (size_t rank = 0; rank < distinct && rank < SHOWN_WORDS; rank++) {
-    int64_t word, count;
-    IMPEL_CHECK(impel_get(&word, words, rank));
-    IMPEL_CHECK(impel_get(&count, counts, rank));
-    print_word(impel_span_of(file), word, count);
-  }
-  impel_free(words, counts);
-  if (place.kind != IMPEL_PLACE_HOST) impel_free(text);
+  IMPEL_CHECK(impel_sort(impel_slice(counts, 0, n), .values = impel_slice(words, 0, n), .descending = true));
+  print_words(impel_slice(words, 0, n < SHOWN_WORDS ? n : SHOWN_WORDS), counts);
   return 0;
 }
