@@ -36,7 +36,7 @@ endfunction()
 add_host_fault(sweep.host COMMAND fault_sweep host)
 add_host_fault(sweep.staged.simulated COMMAND fault_sweep staged ENVIRONMENT IMPEL_DEVICES=sim:2)
 add_host_fault(sweep.tables.simulated COMMAND fault_sweep staged join table_of_strings weighted_histogram distinct
-               ENVIRONMENT IMPEL_DEVICES=sim:2)
+               group_strings best_of_segments ENVIRONMENT IMPEL_DEVICES=sim:2)
 # A process starts sooner with fewer fibers.
 set(small_gpu ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
 add_emulated_fault(sweep.device COMMAND fault_sweep device ${small_gpu})

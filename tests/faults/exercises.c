@@ -188,6 +188,33 @@ static impel_status table_of_strings(workload *data) {
   return status ? status : impel_reduce(&data->total, impel_lookup(table, strings), .on = data->on);
 }
 
+// Neighbouring strings are equal, and too long for one round of their sort.
+IMPEL_MAP_WITH(impel_span, window_at, (impel_span bytes;), (int64_t i),
+               { return impel_subspan(env.bytes, i / 8 * 4, i / 8 * 4 + 16); });
+
+static impel_range windows(const workload *data) {
+  const impel_range bytes = impel_wrap(char, impel_address(ARRAY(ASCENDING)), data->length);
+  return impel_map(impel_bind(window_at, impel_span_of(bytes)), impel_iota(5000));
+}
+
+static impel_status group_strings(workload *data) {
+  IMPEL_SCOPED impel_range distinct = {0}, order = {0}, bytes = {0}, offsets = {0};
+  IMPEL_TRY(impel_distinct(&distinct, &data->count, windows(data)));
+  IMPEL_TRY(impel_argsort(&order, windows(data)));
+  IMPEL_TRY(impel_flatten(&bytes, &offsets, char, impel_permute(windows(data), order)));
+  return impel_reduce(&data->total,
+                      impel_map(impel_times, impel_cast(int64_t, bytes), impel_iota(impel_length(bytes))));
+}
+
+static impel_status best_of_segments(workload *data) {
+  IMPEL_SCOPED impel_range best = {0}, winners = {0};
+  IMPEL_TRY(impel_top_k(&best, ARRAY(SCRAMBLED), .k = 3, .values = ARRAY(INDICES), .segments = ARRAY(OFFSETS),
+                        .on = data->on));
+  IMPEL_TRY(impel_max_element(&winners, ARRAY(SCRAMBLED), .segments = ARRAY(OFFSETS), .on = data->on));
+  IMPEL_TRY(impel_max_element(&data->count, winners));
+  return impel_reduce(&data->total, best);
+}
+
 static impel_status sort_odd_on(impel_queue *queue, impel_range odd, impel_range count, workload *data) {
   impel_event sorted;
   IMPEL_TRY(impel_copy_if(odd, count, impel_slice(ARRAY(SCRAMBLED), 0, impel_length(odd)), is_odd, .queue = queue));
@@ -252,6 +279,9 @@ const exercise exercises[] = {
 static const exercise long_exercises[] = {{"weighted_histogram", weighted_histogram, false},
                                           {"distinct", distinct, false},
                                           {"join", join, false},
+
+                                          {"group_strings", group_strings, false},
+                                          {"best_of_segments", best_of_segments, false},
                                           {"table_of_strings", table_of_strings, false}};
 
 const exercise *exercise_named(const char *name) {
