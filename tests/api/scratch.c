@@ -1,6 +1,8 @@
 // How much scratch the calls take, as an allocator sees it, and that those which save it are right.
 #include "arrays.h"
 
+#include <math.h>
+
 enum {
   DATA_BYTES = 33 << 20, // just past where sorts start to save memory
   ONE_COPY = 110,        // percent
@@ -213,6 +215,23 @@ TEST(a_reduction_by_unsorted_key) {
     EXPECT_EQ(totals[run].filling[0], end - first);
   }
   EXPECT_EQ(count, run);
+}
+
+IMPEL_MAP_WITH(int32_t, group_of_row, (double groups; bool is_skewed;), (double chance),
+               { return (int32_t)(env.is_skewed ? exp(chance * log(env.groups)) : chance * env.groups); });
+
+TEST(scratch_follows_the_number_of_groups) {
+  enum { N = DATA_BYTES / (sizeof(int32_t) + sizeof(double)) };
+  SKIP_IF(place.kind != IMPEL_PLACE_HOST, "a device's tables have a fixed size");
+  const impel_range chances = impel_random_uniform(1, 0.0, 1.0, N), keys = ROOM(int32_t, N), totals = ROOM(double, N);
+  size_t count;
+  for (int is_skewed = 0; is_skewed < 2; is_skewed++)
+    for (int groups = 100; groups <= 100000; groups *= 1000) {
+      note_case("%d groups, skewed: %d", groups, is_skewed);
+      WITHIN(groups == 100 ? 20 : ONE_COPY, DATA_BYTES,
+             impel_reduce_by_unsorted_key(keys, totals, &count,
+                                          impel_map(impel_bind(group_of_row, groups, is_skewed), chances), chances));
+    }
 }
 
 TEST(large_elements) {

@@ -191,6 +191,27 @@ TEST(wide_keys_may_share_their_tags) {
                 .op = impel_plus, .threads = 1);
 }
 
+IMPEL_STRUCT(counters, { int64_t rows, sum, unused[6]; });
+IMPEL_MAP(counters, counters_of, (int64_t i), { return (counters){.rows = 1, .sum = i}; });
+IMPEL_MAP(int32_t, rare_or_zero, (int64_t i), { return i % 40 == 0 ? (int32_t)i / 40 : 0; });
+
+// A sample sees few of the rare keys, and their rows overflow the first room that the tables get.
+TEST(rare_keys_may_be_many) {
+  const int64_t groups = place.kind == IMPEL_PLACE_DEVICE ? 500 : 70000, length = 40 * groups;
+  counters *expected = HOST(counters, groups);
+  for (int64_t i = 0; i < length; i++) {
+    counters *own = &expected[i % 40 == 0 ? i / 40 : 0];
+    own->rows++;
+    own->sum += i;
+  }
+  const impel_range keys = ROOM(int32_t, groups), totals = ROOM(counters, groups);
+  size_t count;
+  OK(impel_reduce_by_unsorted_key(keys, totals, &count, impel_map(rare_or_zero, impel_iota(length)),
+                                  impel_map(counters_of, impel_iota(length))));
+  EXPECT_EQ(count, groups);
+  EXPECT_ELEMENTS(totals, expected, groups);
+}
+
 TEST(an_operator_gets_its_operands_in_order) {
   EACH_LAYOUT(rows)
   EXPECT_GROUPS(rows, uint16_t, (uint16_t)group, affine, random_affine(), affine, composed(a, b), .op = then);
@@ -208,6 +229,21 @@ TEST(equal_floats_are_one_key_with_the_bits_of_the_first) {
   EACH_LAYOUT(rows)
   EXPECT_GROUPS(rows, float, float_key(group, rows.groups), float, group == 1 ? -0.0F : (float)random_below(5), float,
                 a + b, .op = impel_plus);
+}
+
+// NaNs go last, and of two zeroes the first stays.
+static double odd_double(void) {
+  return (const double[]){0.0, -0.0, NAN, -NAN, 1, -1, 0.0, -0.0}[random_below(8)] * (double)(1 + random_below(3));
+}
+
+TEST(extremes_follow_the_built_in_order) {
+  EACH_LAYOUT(rows) {
+    if (turn % 2)
+      EXPECT_GROUPS(rows, uint32_t, group, double, odd_double(), double, (b < a || (isnan(a) && !isnan(b)) ? b : a),
+                    .op = impel_min);
+    else
+      EXPECT_GROUPS(rows, uint32_t, group, int32_t, (int32_t)random_bits(), int32_t, (a < b ? b : a), .op = impel_max);
+  }
 }
 
 IMPEL_MAP(padded_key, key_of_row, (int64_t i), { return (padded_key){(int8_t)(i % 3 - 1), (uint32_t)(i % 2)}; });

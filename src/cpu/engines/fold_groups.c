@@ -11,6 +11,8 @@
 
 enum {
   SAMPLE_STEP = 256,
+  MOST_TALLY = 4,
+  LOCAL_SAMPLES = 16,
   SAMPLE_ROOTS = 8,       // the longest sample has this many times the root of the length
   RARE_SHARE = 32,        // a sample has seen most groups once fewer of its keys than this share are single
   ROWS_FOR_AN_OUTPUT = 3, // tables must shorten the rows that much to beat a sort
@@ -20,6 +22,7 @@ enum {
   MOST_STRETCHES = 64,
   SPARE_GROUPS = 1024,
   MOST_GROUPS = 1 << 20,
+  TABLE_OVERHEAD = 24, // bytes for a group, beside its key and its value
   HASHING_COST = 24,
 };
 
@@ -27,33 +30,55 @@ typedef struct survey {
   const view *keys;
   key_table table;
   buffer table_memory, tallies, spare;
-  int64_t groups;   // an estimate, which is low if the keys are skewed
-  double new_share; // of the rows, whose key the sample would not know
+  int64_t groups;     // an estimate
+  double new_share;   // of the rows, whose key the sample would not know
+  double local_share; // of the rows, whose key the rows just before them do not have
 } survey;
 
-// Chao's estimate, from the keys that were seen once and twice.
+static void number_sample(worker *self, survey *found, tile at, uint32_t *numbers) {
+  number_keys(&found->table, numbers, tile_read(&at, found->keys, worker_buffer(self, found->spare)), at.count);
+}
+
+// Chao's estimate of the keys that a sample has not seen, from how many it saw once and twice. That is right for keys
+// that are equally common. In a long tail it is too low, and then more keys are seen three times than it would predict.
+// The power of that excess suits Zipf's law.
+static double unseen_groups(const int64_t *seen) {
+  const double once = (double)seen[1], twice = (double)seen[2] + 1, thrice = (double)seen[3];
+  const double excess = 3 * once * (thrice - 2 * sqrt(thrice)) / (2 * twice * twice);
+  return once * (once - 1) / (2 * twice) * (excess > 1 ? excess * sqrt(excess) : 1);
+}
+
 static void take_sample(worker *self, void *context) {
   survey *found = context;
   key_table *table = &found->table;
+  const int64_t length = found->keys->length;
+  uint32_t numbers[SAMPLE_STEP], *tallies = worker_buffer(self, found->tallies);
   key_table_clear(table, worker_buffer(self, found->table_memory));
-  uint32_t *tallies = worker_buffer(self, found->tallies);
-  int64_t taken = 0, once = 0, twice = 0;
+  int64_t taken = 0, seen[MOST_TALLY + 1] = {0}; // how many keys have each tally
   do {
     int64_t positions[SAMPLE_STEP];
-    uint32_t numbers[SAMPLE_STEP];
     for (int k = 0; k < SAMPLE_STEP; k++)
-      positions[k] = (int64_t)((__uint128_t)impel_mix((uint64_t)++taken) * (uint64_t)found->keys->length >> 64);
-    tile at = tile_at(self, positions, SAMPLE_STEP);
+      positions[k] = (int64_t)((__uint128_t)impel_mix((uint64_t)++taken) * (uint64_t)length >> 64);
     memset(tallies + table->count, 0, SAMPLE_STEP * sizeof *tallies);
-    number_keys(table, numbers, tile_read(&at, found->keys, worker_buffer(self, found->spare)), SAMPLE_STEP);
+    number_sample(self, found, tile_at(self, positions, SAMPLE_STEP), numbers);
     for (int k = 0; k < SAMPLE_STEP; k++) {
-      const uint32_t tally = ++tallies[numbers[k]];
-      once += (tally == 1) - (tally == 2);
-      twice += (tally == 2) - (tally == 3);
+      uint32_t *tally = &tallies[numbers[k]];
+      seen[*tally]--;
+      seen[ *tally += *tally < MOST_TALLY]++;
     }
-  } while (once * RARE_SHARE > taken && taken + SAMPLE_STEP <= table->capacity && !has_faulted(self->work));
-  found->groups = table->count + once * (once - 1) / (2 * (twice + 1));
-  found->new_share = (double)once / (double)taken;
+  } while (seen[1] * RARE_SHARE > taken && taken + SAMPLE_STEP <= table->capacity && !has_faulted(self->work));
+  found->groups = table->count + (int64_t)fmin(unseen_groups(seen), (double)length);
+  found->new_share = (double)seen[1] / (double)taken;
+
+  const int64_t stretches = smaller(table->capacity / SAMPLE_STEP, LOCAL_SAMPLES);
+  found->local_share = 1;
+  if (found->new_share * ROWS_FOR_AN_OUTPUT <= 1) return;
+  key_table_clear(table, worker_buffer(self, found->table_memory));
+  for (int64_t k = 0; k < stretches; k++) {
+    const int64_t first = length / stretches * k;
+    number_sample(self, found, tile_of(self, first, part_length(first, length, SAMPLE_STEP)), numbers);
+  }
+  found->local_share = table->count / (double)(stretches * SAMPLE_STEP);
 }
 
 static bool survey_keys(struct work *work, const view *keys, survey *found) {
@@ -71,7 +96,8 @@ static bool survey_keys(struct work *work, const view *keys, survey *found) {
 typedef struct folding {
   const fold_groups_job *job;
   int64_t stretch, stretch_count;
-  int64_t budget;    // the most rows that a stretch writes
+  int64_t most_rows; // that a stretch may write and still be worth folding
+  int64_t budget;    // the most that it has room for
   bool in_any_order; // the stretches' rows then need no places of their own
   key_table table;
   group_totals totals;
@@ -137,37 +163,52 @@ static int64_t count_stretches(const folding *state, int64_t groups, int threads
   return larger(smaller(count, length / SHORTEST_STRETCH), 1);
 }
 
-// False if tables are of no use.
-static bool plan_folding(folding *state, team *crew, const survey *found) {
+// How many groups all tables may hold at once. With the output, they then take no more memory than the rows do.
+static int64_t groups_that_fit(const fold_groups_job *job) {
+  const int64_t length = job->keys->length, row_bytes = (int64_t)(job->keys->type->size + job->values->type->size);
+  return (length - length / ROWS_FOR_AN_OUTPUT) * row_bytes / (row_bytes + TABLE_OVERHEAD);
+}
+
+// The room that the stretches' rows should have, or the input's length if tables are of no use.
+static int64_t plan_folding(folding *state, team *crew, const survey *found) {
   const fold_groups_job *job = state->job;
-  const int64_t length = job->keys->length, groups = found->groups;
+  const int64_t length = job->keys->length;
+  int64_t groups = found->groups;
   state->in_any_order = job->neutral && type_is_exact(job->op->result) && type_is_exact(job->keys->type);
   state->stretch = parts_needed(length, count_stretches(state, groups, crew->size));
   state->stretch_count = parts_needed(length, state->stretch);
-  state->budget = state->stretch / ROWS_FOR_AN_OUTPUT;
-  if (groups > smaller(state->budget, MOST_GROUPS) && found->new_share * ROWS_FOR_AN_OUTPUT > 1) return false;
+  state->most_rows = state->stretch / ROWS_FOR_AN_OUTPUT;
+  const int64_t fitting = groups_that_fit(job);
+  const int64_t most_groups =
+      smaller(smaller(state->most_rows, MOST_GROUPS), fitting / (state->in_any_order ? state->stretch_count : 1));
+  const bool are_too_many = groups > most_groups && found->new_share * ROWS_FOR_AN_OUTPUT > 1;
+  if (are_too_many && found->local_share * ROWS_FOR_AN_OUTPUT > 1) return length;
+  if (are_too_many) groups = SPARE_GROUPS; // equal keys stand together, so a small table does
 
-  const int64_t capacity = smaller(smaller(groups + groups / 2 + SPARE_GROUPS, MOST_GROUPS), state->budget);
-  if (found->new_share * RARE_SHARE <= 1) state->budget = smaller(state->budget, 2 * capacity);
+  const int64_t capacity = smaller(groups + groups / 2 + SPARE_GROUPS, most_groups);
+  state->budget = smaller(state->most_rows, job->out_keys->length / state->stretch_count);
   state->table = key_table_for(job->keys->type, groups, capacity + MOST_KEYS_AT_ONCE);
-  crew->size = (int)smaller(crew->size, state->stretch_count);
+  crew->size = (int)smaller(smaller(crew->size, state->stretch_count), larger(fitting / (capacity + 1), 1));
   state->table_memory = team_reserve(crew, key_table_bytes(&state->table));
   group_totals_reserve(&state->totals, crew, job, groups, state->table.capacity);
   state->spare_keys = team_reserve_spare(crew, job->keys, state->totals.tile_length);
   state->row_counts = team_reserve_shared(crew, (size_t)state->stretch_count * sizeof(int64_t));
-  return true;
+  return state->stretch_count * (state->budget < capacity || are_too_many ? state->most_rows : state->budget);
 }
 
+// A sample can miss many rare keys. If they overflow a short output, the caller comes back with a longer one.
 bool cpu_fold_groups(struct work *work, const fold_groups_job *job) {
   const int64_t length = job->keys->length, room = job->out_keys->length;
   survey found;
   if (!survey_keys(work, job->keys, &found)) return false;
   folding state = {.job = job};
   team crew = team_for(work, length, view_cost(job->keys) + view_cost(job->values) + HASHING_COST);
-  int64_t count = plan_folding(&state, &crew, &found) ? state.stretch_count * state.budget : length;
+  int64_t count = plan_folding(&state, &crew, &found);
   if (count < length && count <= room) {
     if (!team_run(&crew, fold_stretches, &state)) return false;
-    count = state.gave_up ? length : state.rows;
+    count = !state.gave_up                   ? state.rows
+            : state.budget < state.most_rows ? state.stretch_count * state.most_rows
+                                             : length;
   }
   scalar_write(job->count, &count);
   return count < length || room < length ||

@@ -1,5 +1,6 @@
-// Sums go straight to their totals, floats as doubles. For any other operator a tile's values are lined up group by
-// group, each behind its total so far, so that the operator's own loops can fold them.
+// Sums go straight to their totals, floats as doubles, and so do the extremes of most numbers. For any other operator a
+// tile's values are lined up group by group, each behind its total so far, so that the operator's own loops can fold
+// them.
 #include "cpu/engines/parts/group_totals.h"
 
 #include "cpu/runtime/faults.h"
@@ -25,6 +26,31 @@ static bool list_parts(group_totals *plan, const impel_type *type, size_t offset
   return true;
 }
 
+// The first term of a new group is its first total. In the built-in order, NaNs go last.
+#define DEFINE_EXTREME(name, T, low, high)                                                                 \
+  static void name(void *room, const uint32_t *groups, const void *values, size_t count, uint32_t known) { \
+    __typeof__(T) *totals = room;                                                                          \
+    const T *terms = values;                                                                               \
+    for (size_t i = 0; i < count; i++) {                                                                   \
+      const T term = terms[i], total = groups[i] == known ? term : totals[groups[i]];                      \
+      known += groups[i] == known;                                                                         \
+      totals[groups[i]] = (low == low) & !(high <= low) ? term : total;                                    \
+    }                                                                                                      \
+  }
+#define DEFINE_EXTREMES(KIND, T) DEFINE_EXTREME(min_##KIND, T, term, total) DEFINE_EXTREME(max_##KIND, T, total, term)
+#define PICK_EXTREME(KIND, T) \
+  if (op->result->kind == IMPEL_KIND_##KIND) return op->kind == FUNCTION_MIN ? min_##KIND : max_##KIND;
+#define EACH_COMMON_KIND(X) \
+  X(INT32, int32_t) X(UINT32, uint32_t) X(INT64, int64_t) X(UINT64, uint64_t) X(FLOAT, float) X(DOUBLE, double)
+
+EACH_COMMON_KIND(DEFINE_EXTREMES) // NOLINT(misc-redundant-expression)
+
+static extreme_loop *extreme_loop_for(const function *op) {
+  if (op->kind != FUNCTION_MIN && op->kind != FUNCTION_MAX) return NULL;
+  EACH_COMMON_KIND(PICK_EXTREME)
+  return NULL;
+}
+
 void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job *job, int64_t expected, size_t groups) {
   const function *op = job->op;
   const view *values = job->values;
@@ -40,6 +66,7 @@ void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job 
     plan->total_bytes = op->result->size;
     plan->lanes = 1;
     plan->tile_length = plan->read_length;
+    plan->keep_extremes = extreme_loop_for(op);
     plan->cursors = team_reserve(crew, groups * sizeof(uint32_t));
     plan->lined_up = team_reserve(crew, 2 * (size_t)plan->tile_length * op->result->size);
   }
@@ -207,7 +234,9 @@ void add_to_groups(const group_totals *plan, const tile *whole, uint32_t *groups
     tile at = tile_of(self, whole->first + done, part_length(done, (int64_t)whole->count, plan->read_length));
     const char *terms = tile_read(&at, plan->terms, worker_buffer(self, plan->spare));
     if (has_faulted(self->work)) return;
-    if (plan->part_count == 0)
+    if (plan->keep_extremes)
+      plan->keep_extremes(worker_buffer(self, plan->totals), groups, terms, at.count, known);
+    else if (plan->part_count == 0)
       fold_lined_up(plan, self, groups, terms, at.count, known, met);
     else
       add_terms(plan, self, groups + done, terms, at.count, known * plan->lanes, met * plan->lanes);

@@ -12,9 +12,12 @@ typedef struct summed_part {
   size_t offset, first_word, count;
 } summed_part;
 
+typedef void extreme_loop(void *totals, const uint32_t *groups, const void *values, size_t count, uint32_t known);
+
 typedef struct group_totals {
   operation with;
-  int part_count; // 0 unless the operator is a built-in sum of numbers that fit a word
+  extreme_loop *keep_extremes; // null unless the operator is impel_min or impel_max of a common number
+  int part_count;              // 0 unless the operator is a built-in sum of numbers that fit a word
   summed_part parts[MAX_SORTED_BYTES];
   size_t total_bytes, lanes; // each group has a total for each lane
   const view *terms;         // the values, or the int32_t that they widen
@@ -27,7 +30,7 @@ typedef struct group_totals {
 void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job *job, int64_t expected, size_t groups);
 
 // Folds a tile's values into the totals of their `groups`, which it may overwrite. The groups from `known` up to `met`
-// are new, and all occur.
+// are new, and first occur in that order.
 void add_to_groups(const group_totals *plan, const tile *whole, uint32_t *groups, uint32_t known, uint32_t met);
 
 void write_totals(const group_totals *plan, const worker *self, char *out, size_t count);

@@ -93,7 +93,7 @@ static uint64_t hash_string(const impel_span *string) {
 }
 
 // Of two strings with one hash.
-static bool are_same_strings(const impel_span *a, const impel_span *b) {
+IMPEL_INLINE bool are_same_strings(const impel_span *a, const impel_span *b) {
   return a->length == b->length && has_bytes(a) && has_bytes(b) &&
          (a->length <= 8 || memcmp(a->memory.data, b->memory.data, (size_t)a->length) == 0);
 }
@@ -141,19 +141,43 @@ static void compare_keys(const key_table *table, uint32_t *numbers, const char *
   }
 }
 
-static void number_by_hashes(key_table *table, uint32_t *numbers, const char *keys, const uint64_t *hashes,
-                             size_t count, bool hash_tells_all) {
+// Returns all bits that are set in any hash.
+IMPEL_INLINE uint64_t make_tags(uint32_t *tags, const uint64_t *hashes, size_t count) {
   uint64_t all = 0;
 #pragma omp simd reduction(| : all)
-  for (size_t i = 0; i < count; i++) all |= hashes[i], numbers[i] = tag_of(hashes[i], 0);
+  for (size_t i = 0; i < count; i++) all |= hashes[i], tags[i] = tag_of(hashes[i], 0);
+  return all;
+}
+
+#ifdef __x86_64__
+IMPEL_TARGET_avx2 static uint64_t make_tags_avx2(uint32_t *tags, const uint64_t *hashes, size_t count) {
+  return make_tags(tags, hashes, count);
+}
+#endif
+
+static bool hashes_agree(const key_table *table, const uint32_t *numbers, const uint64_t *hashes, size_t count) {
+  uint64_t differences = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) differences |= table->hashes[numbers[i]] ^ hashes[i];
+  return differences == 0;
+}
+
+static void number_by_hashes(key_table *table, uint32_t *numbers, const char *keys, const uint64_t *hashes,
+                             size_t count, bool hash_tells_all) {
+  const uint64_t all = IMPEL_ON_X86(simd_level() >= IMPEL_SIMD_AVX2 ? make_tags_avx2(numbers, hashes, count) :)
+      make_tags(numbers, hashes, count);
   table->has_long_hashes |= all > UINT32_MAX;
-  const bool found_all = probe_short_hashes((int32_t *)numbers, &table->buckets, numbers, count);
-  if (found_all && hash_tells_all && !table->has_long_hashes) return;
-  for (size_t i = 0; table->has_long_hashes && i < count; i++)
+  const bool found_all = probe_short_hashes((int32_t *)numbers, &table->buckets, numbers, count) &&
+                         (!table->has_long_hashes || hashes_agree(table, numbers, hashes, count));
+  if (found_all && hash_tells_all) return;
+  for (size_t i = 0; !found_all && table->has_long_hashes && i < count; i++)
     if (numbers[i] != UNKNOWN && table->hashes[numbers[i]] != hashes[i]) numbers[i] = UNKNOWN;
   if (!hash_tells_all) compare_keys(table, numbers, keys, count);
   for (size_t i = 0; i < count; i++)
-    if (numbers[i] == UNKNOWN) numbers[i] = find_or_add(table, hashes[i], keys + i * table->type->size, hash_tells_all);
+    if (numbers[i] == UNKNOWN)
+      numbers[i] = hash_tells_all && i > 0 && hashes[i] == hashes[i - 1]
+                       ? numbers[i - 1]
+                       : find_or_add(table, hashes[i], keys + i * table->type->size, hash_tells_all);
 }
 
 #ifdef __x86_64__
@@ -186,7 +210,9 @@ static void number_by_tags(key_table *table, uint32_t *numbers, const char *keys
 #endif
   if (probe_short_hashes((int32_t *)numbers, &table->buckets, tags, count)) return;
   for (size_t i = 0; i < count; i++)
-    if (numbers[i] == UNKNOWN) numbers[i] = find_or_add(table, tags[i], keys + i * table->type->size, true);
+    if (numbers[i] == UNKNOWN)
+      numbers[i] = i > 0 && tags[i] == tags[i - 1] ? numbers[i - 1]
+                                                   : find_or_add(table, tags[i], keys + i * table->type->size, true);
 }
 
 // Integers need no hashing.
