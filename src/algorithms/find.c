@@ -96,6 +96,7 @@ impel_status(impel_mismatch)(size_t *position, const impel_range *first, const i
   call_begin(&c, "impel_mismatch", options, TAKES(EQUAL));
   view *result = open_count(&c, position, 0);
   view *one = open_input(&c, first, 1), *other = open_input(&c, second, 2);
+  require_one_shape(&c);
   return end_with_position(&c, result, first_difference(&c, one, other, false));
 }
 
@@ -105,6 +106,7 @@ impel_status(impel_equal)(bool *truth, const impel_range *first, const impel_ran
   call_begin(&c, "impel_equal", options, TAKES(EQUAL));
   view *result = open_truth(&c, truth, 0);
   view *one = open_input(&c, first, 1), *other = open_input(&c, second, 2);
+  require_one_shape(&c);
   return end_with_truth(&c, result, first_difference(&c, one, other, true) == one->length);
 }
 

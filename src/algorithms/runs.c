@@ -2,6 +2,23 @@
 #include "algorithms/parts/compare.h"
 #include "algorithms/parts/stored.h"
 
+static void check_rooms(call *c, const reduce_runs_job *job, view *count) {
+  check_room_for_count(c, job->out_keys, count, job->runs.keys->length);
+  if (job->out_values) check_room_for_count(c, job->out_values, count, job->runs.keys->length);
+}
+
+static void reduce_runs(call *c, const reduce_runs_job *job, view *count) {
+  const int64_t length = job->runs.keys->length;
+  if (must_count_first(c, job->out_keys, length) || must_count_first(c, job->out_values, length)) {
+    RUN(c, reduce_runs, view_slice(c, job->out_keys, 0, 0),
+        job->out_values ? view_slice(c, job->out_values, 0, 0) : NULL, count, job->runs, job->values, job->op);
+    check_rooms(c, job, count);
+    call_await_faults(c);
+  }
+  RUN(c, reduce_runs, job->out_keys, job->out_values, count, job->runs, job->values, job->op);
+  check_rooms(c, job, count);
+}
+
 impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_range *in, const impel_options *options) {
   call c;
   call_begin(&c, "impel_unique", options, TAKES(EQUAL));
@@ -11,8 +28,7 @@ impel_status(impel_unique)(const impel_range *out, size_t *count, const impel_ra
   view *total = open_count(&c, count, 1);
   allow_in_place(&c, 0, 2);
   refuse_lossy_move(&c, room, found.keys);
-  if (call_start(&c)) RUN(&c, reduce_runs, .out_keys = room, .count = total, .runs = found);
-  check_room_for_count(&c, room, total, found.keys->length);
+  if (call_start(&c)) reduce_runs(&c, &(reduce_runs_job){.out_keys = room, .runs = found}, total);
   return call_end(&c);
 }
 
@@ -34,11 +50,8 @@ impel_status(impel_run_length_encode)(const impel_range *out_values, const impel
     view *counted = view_as(&c, lengths, counter, ""),
          *ones = view_as(&c, view_constant(&c, BOOL_TYPE, &(bool){true}, length), counter, "");
     const function *plus = builtin_function(&c, FUNCTION_PLUS, counter);
-    RUN(&c, reduce_runs, .out_keys = values, .out_values = counted, .count = total, .runs = found, .values = ones,
-        .op = plus);
+    reduce_runs(&c, &(reduce_runs_job){values, counted, .runs = found, .values = ones, .op = plus}, total);
   }
-  check_room_for_count(&c, values, total, found.keys->length);
-  check_room_for_count(&c, lengths, total, found.keys->length);
   return call_end(&c);
 }
 

@@ -45,6 +45,7 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
     job.runs.keys = keys;
   }
   allow_in_place(&c, 0, 1);
+  c.moves_elements = !offsets; // segments may leave some places out
   require_one_shape(&c);
   if (!offsets && !job.runs.keys && !axis) allow_chunked_fold(&c, source->length, job.op);
 

@@ -14,6 +14,11 @@ static view *open_selection(call *c, const impel_range *out, const view *source)
 }
 
 static void select_into(call *c, view *room, view *count, view *source, view *flags) {
+  if (must_count_first(c, room, source->length)) {
+    RUN(c, select, .out = view_slice(c, room, 0, 0), .count = count, .in = source, .keep = flags);
+    check_room_for_count(c, room, count, source->length);
+    call_await_faults(c);
+  }
   RUN(c, select, .out = room, .count = count, .in = source, .keep = flags);
   check_room_for_count(c, room, count, source->length);
 }
@@ -102,8 +107,11 @@ impel_status(impel_partition_copy)(const impel_range *kept, const impel_range *r
   allow_in_place(&c, 1, 3);
   refuse_lossy_move(&c, first, source);
   refuse_lossy_move(&c, second, source);
-  if (call_start(&c)) {
-    const int64_t kept_count = select_both(&c, first, second, total, source, flags);
+  if (!call_start(&c)) return call_end(&c);
+  const bool counts_first = must_count_first(&c, first, source->length) || must_count_first(&c, second, source->length);
+  for (int pass = !counts_first; pass < 2; pass++) {
+    const int64_t kept_count = select_both(&c, pass ? first : view_slice(&c, first, 0, 0),
+                                           pass ? second : view_slice(&c, second, 0, 0), total, source, flags);
     check_room(&c, first, kept_count);
     check_room(&c, second, source->length - kept_count);
   }

@@ -38,6 +38,7 @@ impel_status(impel_transform)(const impel_range *out, const impel_function *mapp
   view *target = open_output(&c, out, 0, results->length);
   if (!type_converts(results->type, target->type)) view_as(&c, target, results->type, "what the function returns");
   for (int i = 0; i < results->child_count; i++) allow_in_place(&c, 0, 2 + i);
+  c.moves_elements = true;
   require_one_shape(&c);
   allow_chunks(&c, results->length, 0);
   if (call_start(&c)) assign(&c, target, results);
@@ -103,6 +104,8 @@ impel_status(impel_adjacent_difference)(const impel_range *out, const impel_rang
       CALL_HAS(&c, OP) ? open_function(&c, &options->op, OPTION_OP, type) : builtin_function(&c, kind, type);
   if (!minus->result) REFUSE(&c, ARGUMENT, "%s returns nothing.", argument_text(&c, OPTION_OP));
   allow_in_place(&c, 0, 1);
+  c.moves_elements = true;
+  require_one_shape(&c);
   if (call_start(&c) && length > 0) {
     if (c.works_in_place) source = copy_of(&c, source);
     view *differences = VIEW_OF(&c, minus, view_slice(&c, source, 1, length), view_slice(&c, source, 0, length - 1));

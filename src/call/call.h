@@ -104,11 +104,12 @@ typedef struct call {
   const impel_options *options;
   uint32_t given; // the options present, as by TAKES
 
-  impel_place place;   // where it runs; `.on` until call_start
-  bool is_ordinary;    // see call/entry/ordinary.h
-  bool moves_data;     // memory that is out of reach is moved, not refused
-  bool works_in_place; // an output is one of the inputs; known after call_start
-  bool moves_elements; // in place, so a place that is written twice would lose one
+  impel_place place;      // where it runs; `.on` until call_start
+  bool is_ordinary;       // see call/entry/ordinary.h
+  bool moves_data;        // memory that is out of reach is moved, not refused
+  bool works_in_place;    // an output is one of the inputs; known after call_start
+  bool moves_elements;    // or changes them, so in place it must not write one place twice
+  bool has_marked_places; // to check that, by jobs that fault
   bool takes_limit;
   bool has_shapes;
   bool is_rehearsal;     // see call/rehearsals.h

@@ -134,7 +134,7 @@ bool refuse_for_fault(call *c) {
     return refuse_short_output(c, (int)found->subject - SHORT_OUTPUT, found->value, found->limit - 1);
   if (found->kind == FAULT_INDEX && found->subject / REPEATED_INDEX == 1)
     return REFUSE(c, COLLISION,
-                  "in %s, the index %lld occurs more than once, so moving the elements in place would lose one. Make "
+                  "in %s, the index %lld occurs more than once, so working in place would lose an element. Make "
                   "the indices differ, or work on an impel_clone.",
                   argument_text(c, (int)found->subject - REPEATED_INDEX), found->value - 1);
   if (found->kind == FAULT_INDEX)

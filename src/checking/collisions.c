@@ -29,6 +29,7 @@ static void mark_places(call *c, view *places, int64_t array_length) {
     lookup->limit = c->limit;
     RUN(c, copy, .out = view_discard(c, INDEX_TYPE, places->length), .in = lookup);
   }
+  c->has_marked_places = true;
   call_await_faults(c);
   if (!c->is_asynchronous) call_release(c, bits);
 }

@@ -313,10 +313,24 @@ TEST(bad_or_repeated_indices_are_refused_before_elements_move) {
   REFUSED(impel_shuffle(twice, twice, 1), COLLISION, "`twice`");
   REFUSED(impel_remove(twice, &count, twice, 3), COLLISION, "`twice`");
   REFUSED(impel_unique(twice, &count, twice), COLLISION, "`twice`");
+  REFUSED(impel_transform(twice, impel_plus, twice, other), COLLISION, "`twice`");
+  REFUSED(impel_inclusive_scan(twice, twice), COLLISION, "`twice`");
   REFUSED(impel_rotate(past, 1), BOUNDS, "`past`", "index [1] is 4");
   REFUSED(impel_partition(array, &count, array, listed), BOUNDS, "`is_listed`");
   EXPECT_LIST(int, array, 3, 2, 1, 0);
   EXPECT_LIST(int, other, 5, 6, 7, 8);
+}
+
+TEST(a_short_output_is_refused_before_work_in_place) {
+  const impel_range keys = LIST(int, 0, 2, 2, 1), one = impel_slice(keys, 0, 1), elsewhere = ROOM(int, 1);
+  size_t count;
+  REFUSED(impel_remove(one, &count, keys, 0), BOUNDS, "needs 3, has 1");
+  REFUSED(impel_partition_copy(elsewhere, keys, &count, keys, impel_is_true), BOUNDS, "needs 3, has 1");
+  REFUSED(impel_run_length_encode(keys, elsewhere, &count, keys), BOUNDS, "needs 3, has 1");
+  REFUSED(impel_distinct(impel_slice(keys, 0, 2), &count, keys), BOUNDS, "needs 3, has 2");
+  EXPECT_LIST(int, keys, 0, 2, 2, 1);
+  OK(impel_distinct(impel_slice(keys, 0, 3), &count, keys));
+  EXPECT_LIST(int, keys, 0, 1, 2, 1);
 }
 
 // Keys are compared through the cast, so those with one whole part keep their order.

@@ -9,14 +9,26 @@ static void check_rooms(call *c, const grouping *what, int64_t most) {
   if (what->out.values) check_room_for_count(c, what->out.values, what->count, most);
 }
 
+static void group_into_rooms(call *c, const grouping *what) {
+  int64_t (*const reduce)(call *, const grouping *) = call_is_chunked(c) ? reduce_groups_in_chunks : reduce_groups;
+  const int64_t length = what->in.keys->length;
+  if (must_count_first(c, what->out.keys, length) || must_count_first(c, what->out.values, length)) {
+    grouping with_no_room = *what;
+    with_no_room.out = first_rows(c, what->out, 0);
+    check_rooms(c, what, reduce(c, &with_no_room));
+    call_await_faults(c);
+  }
+  check_rooms(c, what, reduce(c, what));
+}
+
 static impel_status run_grouping(call *c, const grouping *what) {
   view *keys = what->in.keys;
   allow_chunked_grouping(c, what);
   if (!call_start(c) || (what->less && !check_order(c, keys, what->less, WHOLE_RANGE))) return call_end(c);
   if (call_is_chunked(c))
-    check_rooms(c, what, reduce_groups_in_chunks(c, what));
+    group_into_rooms(c, what);
   else
-    WITH_REHEARSALS (c, keys, what->in.values) check_rooms(c, what, reduce_groups(c, what));
+    WITH_REHEARSALS (c, keys, what->in.values) group_into_rooms(c, what);
   return call_end(c);
 }
 

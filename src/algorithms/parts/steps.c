@@ -5,8 +5,7 @@ bool assign(call *c, view *out, view *in) {
   if (in->type != out->type && type_is_number(in->type) && type_is_number(out->type))
     in = view_as(c, in, out->type, "");
   out = view_as(c, out, in->type, "what is written there");
-  return RUN(c, copy, .out = out, .in = in,
-             .unless_faulted = c->is_asynchronous && c->moves_elements && view_can_fault(out));
+  return RUN(c, copy, .out = out, .in = in, .unless_faulted = c->is_asynchronous && c->has_marked_places);
 }
 
 view *copy_of(call *c, view *range) {

@@ -39,4 +39,10 @@ static inline void refuse_lossy_move(call *c, view *out, const view *in) {
   if (is_lossy_move(c, out, (view *)in)) refuse_conversion_in_place(c, in);
 }
 
+// Work in place would overwrite its input before it learns that an output is too short. If that can happen, the call
+// first runs with no room at all, checks the count, and then awaits faults. `room` may be null.
+static inline bool must_count_first(const call *c, const view *room, int64_t most) {
+  return c->works_in_place && room && room->length < most;
+}
+
 #endif
