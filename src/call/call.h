@@ -82,6 +82,7 @@ typedef struct chunking {
   bool may_round;   // so the cuts between its chunks show in the result
   bool is_grouping; // by key or by bin
   bool spans_devices;
+  bool moves_whole; // its data fits the device, and only the work is cut
   bool has_run_chunks;
   int64_t length;
   size_t scratch_bytes;
@@ -168,6 +169,9 @@ static inline void allow_chunked_fold(call *c, int64_t length, const function *o
 }
 
 static inline bool call_is_chunked(const call *c) { return c->chunking.plan != NULL; }
+
+// Whether no one device holds all of its data at once.
+static inline bool call_streams(const call *c) { return call_is_chunked(c) && !c->chunking.moves_whole; }
 
 bool refuse_for_fault(call *c);
 static inline bool call_has_no_fault(call *c, bool engine_ran) {

@@ -74,7 +74,7 @@ static bool move_region_in(call *c, const use *first) {
 
 static bool must_move(const call *c, const use *used) {
   if (used->moved_to || used->is_raw_pointer || processor_reaches(c->place, used->place)) return false;
-  return !call_is_chunked(c) || (!c->chunking.spans_devices && !use_can_be_cut(used));
+  return !call_streams(c) || (!c->chunking.spans_devices && !use_can_be_cut(used));
 }
 
 bool move_in(call *c) {

@@ -64,8 +64,7 @@ bool has_new_output_of(const call *c, const impel_type *type) {
   return found != NULL;
 }
 
-// A call works in chunks when no one device holds its data.
-static impel_place place_of_outputs(const call *c) { return call_is_chunked(c) ? impel_host() : c->place; }
+static impel_place place_of_outputs(const call *c) { return call_streams(c) ? impel_host() : c->place; }
 
 static void reserve(call *c, new_output *out, int64_t length) {
   view *room = out->room;

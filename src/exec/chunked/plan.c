@@ -19,9 +19,9 @@ enum {
   MOST_SLOTS = 12,
   ROOMY_SLOT_BYTES = 16 << 20, // further slots are no smaller, since each chunk has a fixed cost
   USUAL_CHUNK_BYTES = 16 << 20,
+  FEWEST_FIXED_SLOTS = 4, // a lone chunk has all threads for its transfers, which beats a few with one each
   // Where the cuts show in the result, they depend on these and never on the free memory.
-  UNCUT_FOLD_BYTES = 64 << 20, // fewer chunks than this makes would not keep the link busy
-  FOLD_CHUNK_BYTES = 8 << 20,
+  FOLD_CHUNK_BYTES = 32 << 20,
   GROUPING_CHUNK_BYTES = 512 << 20, // the groups of several chunks meet on the host, which is slow if they are many
 };
 
@@ -95,18 +95,19 @@ static double bytes_to_cut(const call *c, demand wanted) {
 
 // The part of the data in each chunk of a call that may round.
 static double fixed_share(const call *c, demand wanted) {
-  const double bytes = bytes_to_cut(c, wanted);
-  if (c->chunking.is_grouping) return bytes > GROUPING_CHUNK_BYTES ? GROUPING_CHUNK_BYTES / bytes : 1;
-  return bytes > UNCUT_FOLD_BYTES ? FOLD_CHUNK_BYTES / bytes : 1;
+  const double bytes = bytes_to_cut(c, wanted),
+               most = c->chunking.is_grouping ? GROUPING_CHUNK_BYTES : FOLD_CHUNK_BYTES;
+  return bytes > most ? most / bytes : 1;
 }
 
 static void size_fixed_chunks(const call *c, chunk_plan *made, demand wanted, double spare) {
   const double share = fixed_share(c, wanted);
   const double chunk_bytes = share * (bytes_to_cut(c, wanted) + (double)c->chunking.scratch_bytes);
-  const double slots = spare / (CHUNKS_SHARE * chunk_bytes + ENGINE_BYTES);
+  const double slots =
+      spare / (chunk_bytes + chunk_bytes / (c->chunking.is_grouping ? 1 : ENGINE_SHARE) + ENGINE_BYTES);
   if (share < 1) made->usual_length = power_of_two_within((int64_t)(share * (double)c->chunking.length) + 1);
   made->spills = slots < 1;
-  made->slots = made->spills ? 1 : slots < MOST_SLOTS ? (int)slots : MOST_SLOTS;
+  made->slots = slots < FEWEST_FIXED_SLOTS ? 1 : slots < MOST_SLOTS ? (int)slots : MOST_SLOTS;
 }
 
 // False if not even one element has room.
@@ -129,7 +130,7 @@ static bool size_chunks(const call *c, chunk_plan *made, demand wanted, double s
   return true;
 }
 
-static bool plan_streaming(const call *c, chunk_plan *made) {
+static bool plan_streaming(call *c, chunk_plan *made) {
   const demand wanted = demand_of(c);
   const double data = wanted.copied + wanted.tables + (double)c->chunking.scratch_bytes + (double)c->new_output_bytes;
   const double needed = data + data / ENGINE_SHARE + ENGINE_BYTES;
@@ -137,7 +138,9 @@ static bool plan_streaming(const call *c, chunk_plan *made) {
   const bool must_cut = c->chunking.may_round && fixed_share(c, wanted) < 1;
   if (!must_cut && needed < SURELY_FREE_BYTES && needed <= (double)limit_room(c->place.device)) return false;
   const double spare = (double)devices_in_use()->spare_bytes(c->place.device);
-  return (must_cut || needed > spare) && size_chunks(c, made, wanted, spare);
+  if (needed > spare) return size_chunks(c, made, wanted, spare);
+  c->chunking.moves_whole = must_cut; // one long transfer is faster than many
+  return must_cut && size_chunks(c, made, wanted, spare - wanted.copied - (double)c->new_output_bytes);
 }
 
 // Where there is too little room for any chunk, they are left long, and the first says what is lacking.

@@ -59,9 +59,9 @@ TEST(float_folds_have_the_same_bits_in_any_memory) {
     EXPECT(memcmp((const char *)fold_within(limit, numbers, lines), (const char *)whole, sizeof *whole) == 0);
 }
 
-// Only data of more than 64 MiB is cut. Every other float is skipped, which halves the work.
+// Only data of more than 32 MiB is cut. Every other float is skipped, which halves the work.
 TEST(long_float_scans_have_the_same_bits_in_any_memory) {
-  enum { N = 6 << 20 };
+  enum { N = 5 << 20 };
   const float *numbers = random_addends(N);
   float *spaced = HOST(float, 2 * (size_t)N), *sums[] = {HOST(float, N), HOST(float, N)};
   const impel_range in = impel_stride(impel_wrap(float, spaced, 2 * (size_t)N), 2);
