@@ -17,7 +17,7 @@
 ///
 /// Requires: No iteration writes what another reads or writes, except through atomics, reductions and `impel_push`.
 #define impel_for(i, n, variables, ...) \
-  IMPEL_FOR((1, (i), (0, (int64_t)(n)), (const impel_range *)0, #i ", " #n), variables, __VA_ARGS__)
+  IMPEL_FOR((1, (i), (IMPEL_FOR_AXIS(0, n)), (const impel_range *)0, #i ", " #n), variables, __VA_ARGS__)
 
 /// The same over two or three indices, each with its begin and its end. The last should be the one that walks along
 /// memory.

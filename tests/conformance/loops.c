@@ -269,6 +269,7 @@ TEST(mistakes_that_would_give_a_wrong_result_are_refused) {
           ARGUMENT, "`break`");
   REFUSED(impel_for(i, 10, (impel_inout(nothing, 10)), { nothing[i] = 0; }), ARGUMENT, "`nothing`", "null pointer");
   REFUSED(impel_for_2d(r, 0, INT64_MAX, c, -5, INT64_MAX, (), {}), LIMIT, "2^60");
+  REFUSED(impel_for(i, sizeof(char) - 2, (), {}), LIMIT, "2^60");
   REFUSED(impel_for_ragged(i, k, LIST(int, 1, -2), (), {}), BOUNDS, "length [1] is -2");
   REFUSED(impel_for(i, 10, (), (.descending = true), {}), ARGUMENT, "descending");
   int *short_array = ADDRESS(int, owned(impel_alloc(place, int, 5)));

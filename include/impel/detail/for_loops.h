@@ -8,7 +8,12 @@
 
 IMPEL_INLINE IMPEL_MUST_USE impel_status impel_for_status(impel_status status) { return status; }
 
-#define IMPEL_FOR_AXIS(begin, end) (int64_t)(begin), (int64_t)(end)
+// The first index for which C's `i < end` is false. An unsigned end that wrapped around stays huge, and is refused.
+IMPEL_INLINE int64_t impel_for_bound(long double end) {
+  if (!(end > (long double)INT64_MIN)) return INT64_MIN;
+  return end < (long double)INT64_MAX ? (int64_t)end + ((long double)(int64_t)end < end) : INT64_MAX;
+}
+#define IMPEL_FOR_AXIS(begin, end) (int64_t)(begin), impel_for_bound((long double)(end))
 
 #ifndef _OPENMP
 #define IMPEL_FOR(...)                                                                                        \
