@@ -53,7 +53,7 @@ TEST(float_folds_have_the_same_bits_in_any_memory) {
   }
   const outcome *whole = fold_within(SIZE_MAX, numbers, lines);
   expect_rising_sums(whole->running, numbers, LENGTH, 0);
-  EXPECT(fabs(whole->sum - whole->running[LENGTH - 1]) <= 1e-4 * whole->sum);
+  EXPECT(fabsf(whole->sum - whole->running[LENGTH - 1]) <= 1e-4 * whole->sum);
   EXPECT(whole->composed.slope == composed.slope && whole->composed.offset == composed.offset);
   for (size_t limit = TINY_LIMIT; limit < 2 << 20; limit *= 2)
     EXPECT(memcmp((const char *)fold_within(limit, numbers, lines), (const char *)whole, sizeof *whole) == 0);
@@ -79,7 +79,7 @@ TEST(sums_of_floats_from_zero_up_never_fall_between_shards) {
   for (int round = 0; round < 16 && enter_way(SHARDED); round++) {
     const float *numbers = random_addends(N);
     const impel_range data = SPREAD(float, numbers, N);
-    OK(round % 2 ? impel_inclusive_scan(data, data) : impel_exclusive_scan(data, data, .init = 7));
+    OK(round % 2 ? impel_inclusive_scan(data, data) : impel_exclusive_scan(data, data, .init = impel_value(float, 7)));
     const float *sums = fetched(data);
     expect_rising_sums(round % 2 ? sums : sums + 1, numbers, N - 1, round % 2 ? 0 : 7);
   }

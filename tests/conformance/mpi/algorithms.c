@@ -102,7 +102,7 @@ TEST(a_scan_of_floats_from_zero_up_never_falls) {
     for (size_t i = 0; i < own.length; i++) in[i] = random_below(3) ? 0 : (float)random_below(1 << 24) / 3e5F;
     const impel_range numbers = placed_part(impel_type_of(float), in, own);
     OK(round % 4 < 2 ? impel_mpi_inclusive_scan(numbers, numbers, WORLD)
-                     : impel_mpi_exclusive_scan(numbers, numbers, WORLD, .init = 7));
+                     : impel_mpi_exclusive_scan(numbers, numbers, WORLD, .init = impel_value(float, 7)));
     OK(impel_copy(impel_slice(impel_wrap(float, sums, own.length), own.begin, own.end), numbers));
     MPI_Allreduce(MPI_IN_PLACE, sums, (int)own.length, MPI_FLOAT, MPI_MAX, WORLD);
     double exact = round % 4 < 2 ? in[0] : 7;
