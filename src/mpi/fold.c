@@ -2,6 +2,7 @@
 #include "mpi/terms.h"
 #include "mpi/transport.h"
 
+#include <math.h>
 #include <string.h>
 
 // Where a local call would refuse the types, this gives one for which it does.
@@ -80,12 +81,13 @@ static impel_range capped(collective *c, const impel_range *out, const impel_typ
   size_t position = 0;
   const impel_options options = plain_on_place(c);
   const impel_function test = is_negative;
-  if (!LOCAL(c, (impel_find_if)(&position, &c->in, &test, &options)) || position < c->length) return *out;
-  return impel_mapped_output(type == impel_type_of(float) ? impel_bind(float_at_most, *(const float *)most)
-                             : type == impel_type_of(double)
-                                 ? impel_bind(double_at_most, *(const double *)most)
-                                 : impel_bind(long_double_at_most, *(const long double *)most),
-                             *out);
+  LOCAL(c, (impel_find_if)(&position, &c->in, &test, &options));
+  const bool rises = position == c->length; // if not, a NaN is no limit, and gives the same kernel
+  if (type == impel_type_of(float))
+    return impel_mapped_output(impel_bind(float_at_most, rises ? *(const float *)most : NAN), *out);
+  if (type == impel_type_of(double))
+    return impel_mapped_output(impel_bind(double_at_most, rises ? *(const double *)most : (double)NAN), *out);
+  return rises ? impel_mapped_output(impel_bind(long_double_at_most, *(const long double *)most), *out) : *out;
 }
 
 // Every rank runs the same scan of all totals, so they agree on where each ends and the next begins.

@@ -6,6 +6,7 @@
 #include "core/unrounded.h"
 #include "exec/chunked/chunks.h"
 
+#include <math.h>
 #include <string.h>
 
 // The chunks follow the first view's shards if it has some, else another's.
@@ -70,18 +71,21 @@ static void fold_pair(call *c, void *result, const char *pair, const function *o
 IMPEL_MAP_WITH(float, float_at_most, (float most;), (float x), { return x > env.most ? env.most : x; });
 IMPEL_MAP_WITH(double, double_at_most, (double most;), (double x), { return x > env.most ? env.most : x; });
 
-static bool sums_rising_floats(call *c, view *in, const function *op) {
-  const impel_kind kind = op->result->kind;
-  if (op->kind != FUNCTION_PLUS || (kind != IMPEL_KIND_FLOAT && kind != IMPEL_KIND_DOUBLE)) return false;
+static bool sums_floats(const function *op) {
+  return op->kind == FUNCTION_PLUS && (op->result->kind == IMPEL_KIND_FLOAT || op->result->kind == IMPEL_KIND_DOUBLE);
+}
+
+static bool has_negative(call *c, view *in) {
   view *zeroes = view_constant(c, in->type, &(double){0}, in->length);
-  return first_true(c, VIEW_OF(c, builtin_function(c, FUNCTION_LESS, in->type), in, zeroes)) == in->length;
+  return first_true(c, VIEW_OF(c, builtin_function(c, FUNCTION_LESS, in->type), in, zeroes)) < in->length;
 }
 
 // A scan and a reduction round differently, so a chunk's sums could pass the one from which the next chunk starts.
-static view *capped(call *c, view *out, const void *carry) {
+// A null `most` is no limit, but gives the same kernel.
+static view *capped(call *c, view *out, const void *most) {
   const function *cap = out->type->kind == IMPEL_KIND_FLOAT
-                            ? LIBRARY_FUNCTION_WITH(c, float_at_most, *(const float *)carry)
-                            : LIBRARY_FUNCTION_WITH(c, double_at_most, *(const double *)carry);
+                            ? LIBRARY_FUNCTION_WITH(c, float_at_most, most ? *(const float *)most : NAN)
+                            : LIBRARY_FUNCTION_WITH(c, double_at_most, most ? *(const double *)most : (double)NAN);
   return view_mapped_output(c, cap, out);
 }
 
@@ -97,14 +101,14 @@ static void fold_chunk(chunk *self, void *context) {
   char *total = before + size;
   const bool carries_on = !out || self->share.end < fold->job.in->length;
   if (carries_on) fold_to_host(c, total, in, op);
-  const bool must_not_fall = out && carries_on && sums_rising_floats(c, in, op);
+  const bool must_not_fall = out && carries_on && sums_floats(op) && !has_negative(c, in);
   if (!chunk_take_turn(self)) return;
   const bool has_before = fold->has_carry;
   if (has_before) memcpy(before, fold->carry, size);
   if (carries_on && has_before) fold_pair(c, fold->carry, before, op);
   if (carries_on && !has_before) memcpy(fold->carry, total, size);
   fold->has_carry = true;
-  if (must_not_fall) out = capped(c, out, fold->carry);
+  if (out && sums_floats(op)) out = capped(c, out, must_not_fall ? fold->carry : NULL);
   if (chunk_pass_turn(self) && out)
     RUN(c, scan, .out = out, .in = in, .op = op, .init = has_before ? before : NULL, .exclusive = fold->job.exclusive);
 }
