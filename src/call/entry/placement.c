@@ -17,6 +17,12 @@ static bool refuse_pointer(call *c, const use *pointer) {
                 use_text(c, pointer, name), target, (void *)pointer->begin, impel_place_name(c->place));
 }
 
+// A pointer just past an array belongs to that array, whatever comes behind it.
+static bool ends_array_in_reach(const call *c, const use *pointer) {
+  const allocation_extent before = allocation_at(pointer->begin - 1).extent;
+  return before.begin && before.begin + before.bytes == pointer->begin && processor_reaches(c->place, before.place);
+}
+
 static bool refuse_mixture(call *c, const use *first, const use *second) {
   char first_name[USE_TEXT_BYTES], second_name[USE_TEXT_BYTES];
   return REFUSE(
@@ -62,7 +68,8 @@ bool choose_place(call *c) {
   for (const use *each = c->uses; each; each = each->next) {
     has_managed |= each->place.kind == IMPEL_PLACE_MANAGED;
     if (processor_reaches(c->place, each->place)) continue;
-    if (each->is_raw_pointer && !processor_follows_pointers(c->place, each->place)) return refuse_pointer(c, each);
+    if (each->is_raw_pointer && !processor_follows_pointers(c->place, each->place) && !ends_array_in_reach(c, each))
+      return refuse_pointer(c, each);
     if (!each->is_raw_pointer && !c->moves_data) return refuse_mixture(c, decider, each);
     if (each->place.kind == IMPEL_PLACE_SHARDED && !check_shards_of(c, each)) return false;
   }
