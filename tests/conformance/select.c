@@ -135,3 +135,19 @@ TEST(runs_at_the_edges) {
   EXPECT_LIST(float, values, 2, 2, 3);
   REFUSED(impel_run_length_decode(values, &count, LIST(float, 1), LIST(int32_t, 4)), BOUNDS, "needs 4, has 3");
 }
+
+TEST(a_filter_lists_positions) {
+  EACH_LENGTH(n, sizeof(int64_t)) {
+    uint8_t *flags = HOST(uint8_t, n);
+    int64_t *expected = HOST(int64_t, n);
+    size_t kept = 0, count;
+    for (size_t i = 0; i < n; i++) {
+      flags[i] = random_below(turn % 2 ? 100 : 2) == 0;
+      if (flags[i]) expected[kept++] = (int64_t)i - 5;
+    }
+    const impel_range out = ROOM(int64_t, kept);
+    OK(impel_copy_if(out, &count, impel_sequence(INT64_C(-5), 1, n), impel_is_true, .keys = PUT(uint8_t, flags, n)));
+    EXPECT_EQ(count, kept);
+    EXPECT_ELEMENTS(out, expected, kept);
+  }
+}

@@ -34,10 +34,25 @@ static bool may_fuse(const select_state *state, const worker *self) {
   return state->fused && self->notes->timings_left == 0;
 }
 
+// Short offsets pack faster than a sequence's own elements, of which only the kept ones are then worked out.
+static int64_t pack_sequence(const select_state *state, tile *at, int64_t *kept) {
+  const view *in = state->job->in;
+  const unsigned char *flags = tile_read(at, state->job->keep, worker_buffer(at->worker, state->flags));
+  uint16_t offsets[TILE_BYTES / sizeof *kept];
+#pragma omp simd
+  for (uint16_t i = 0; i < (uint16_t)at->count; i++) offsets[i] = i;
+  const size_t count = compact(offsets, offsets, flags, false, sizeof *offsets, at->count);
+  const uint64_t first = (uint64_t)in->first + (uint64_t)at->first;
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) kept[i] = (int64_t)(first + offsets[i]);
+  return (int64_t)count;
+}
+
 // Returns how many it kept. Unless it is fused, it writes past them.
 static int64_t pack_tile(const select_state *state, tile *at, void *kept, void *rejected) {
   const select_job *job = state->job;
   const worker *self = at->worker;
+  if (job->in->kind == VIEW_SEQUENCE && job->in->step == 1 && !rejected) return pack_sequence(state, at, kept);
   const void *elements = tile_read(at, job->in, worker_buffer(self, state->spare));
   if (may_fuse(state, self)) {
     impel_tile run = {.out = kept, .in = {elements}, .count = at->count};

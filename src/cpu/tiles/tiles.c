@@ -5,6 +5,7 @@
 #include "cpu/tiles/convert.h"
 #include "cpu/tiles/elements.h"
 #include "cpu/tiles/functions.h"
+#include "cpu/tiles/keys/probe.h"
 #include "cpu/tiles/layouts.h"
 
 enum {
@@ -222,12 +223,24 @@ static bool count_through(const tile *at, const view *map, void *to) {
   return loop != NULL;
 }
 
+static bool probe_without_widening(strip *at, const view *map, void *to) {
+  const view *hashes = map->children[0];
+  if (map->function->kind != FUNCTION_PROBE || hashes->kind != VIEW_CONVERT ||
+      hashes->children[0]->type->kind != IMPEL_KIND_UINT32)
+    return false;
+  const uint32_t *short_hashes = load(at, hashes->children[0]);
+  prefetch_next_strip(at, hashes);
+  probe_short_hashes(to, map->function->parts[0]->captures, short_hashes, at->count);
+  return true;
+}
+
 // Compilers guard a vector loop with a test for overlap, and some fall back on a scalar loop even where the output is
 // exactly an input. So such results make a detour through the room.
 static void compute_map(strip *at, const view *in, void *to) {
   if (count_through(&(tile){.worker = at->worker, .count = at->count, .first = at->first, .positions = at->positions},
                     in, to))
     return;
+  if (probe_without_widening(at, in, to)) return;
   const void *inputs[IMPEL_MAX_INPUTS];
   bool is_in_place = false;
   for (int k = 0; k < in->child_count; k++) {

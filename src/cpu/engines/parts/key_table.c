@@ -167,7 +167,7 @@ static void number_by_hashes(key_table *table, uint32_t *numbers, const char *ke
   const uint64_t all = IMPEL_ON_X86(simd_level() >= IMPEL_SIMD_AVX2 ? make_tags_avx2(numbers, hashes, count) :)
       make_tags(numbers, hashes, count);
   table->has_long_hashes |= all > UINT32_MAX;
-  const bool found_all = probe_short_hashes((int32_t *)numbers, &table->buckets, numbers, count) &&
+  const bool found_all = probe_tags((int32_t *)numbers, &table->buckets, numbers, count) &&
                          (!table->has_long_hashes || hashes_agree(table, numbers, hashes, count));
   if (found_all && hash_tells_all) return;
   for (size_t i = 0; !found_all && table->has_long_hashes && i < count; i++)
@@ -208,7 +208,7 @@ static void number_by_tags(key_table *table, uint32_t *numbers, const char *keys
   if (table->count <= FEW_KEYS && simd_level() >= IMPEL_SIMD_AVX2 && find_among_few(table, numbers, tags, count))
     return;
 #endif
-  if (probe_short_hashes((int32_t *)numbers, &table->buckets, tags, count)) return;
+  if (probe_tags((int32_t *)numbers, &table->buckets, tags, count)) return;
   for (size_t i = 0; i < count; i++)
     if (numbers[i] == UNKNOWN)
       numbers[i] = i > 0 && tags[i] == tags[i - 1] ? numbers[i - 1]

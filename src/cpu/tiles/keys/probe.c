@@ -168,38 +168,52 @@ IMPEL_TARGET_avx2 static void probe_in_place(uint32_t *items, const impel_span *
   probe_by_lanes((int32_t *)items, buckets, items, (count + LANES - 1) / LANES * LANES);
 }
 
-// The same, with one probe for each run of equal hashes.
-IMPEL_TARGET_avx2 static void probe_runs(uint32_t *items, const impel_span *buckets, size_t count) {
+// Writes the positions in whole vectors, with one probe for each run of equal hashes.
+IMPEL_TARGET_avx2 static void probe_runs(uint32_t *out, const impel_span *buckets, const uint32_t *hashes,
+                                         size_t count) {
   unsigned char heads[BATCH + LANES];
   uint32_t runs[BATCH + LANES];
   heads[0] = 1;
-  for (size_t i = 1; i < count; i++) heads[i] = items[i] != items[i - 1];
+  for (size_t i = 1; i < count; i++) heads[i] = hashes[i] != hashes[i - 1];
   memset(heads + count, 0, LANES);
-  probe_in_place(runs, buckets, compact(runs, items, heads, false, sizeof *items, count));
+  probe_in_place(runs, buckets, compact(runs, hashes, heads, false, sizeof *hashes, count));
   for (size_t i = 0, run = 0; i < count; i += LANES) {
     // Each byte counts the heads after the first lane, up to its own.
     const uint64_t steps = (impel_load_bits(heads + i, LANES) & ~UINT64_C(1)) * 0x0101010101010101U;
     const __m256i lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)steps));
     run += heads[i];
-    store_lanes(items + i, _mm256_permutevar8x32_epi32(load_lanes(runs + run - 1), lanes));
+    store_lanes(out + i, _mm256_permutevar8x32_epi32(load_lanes(runs + run - 1), lanes));
     run += steps >> 56;
   }
 }
 
 // The rows of one key often stand together, and a sample shows whether they do.
-IMPEL_TARGET_avx2 static void probe_avx2(int64_t *out, const impel_span *buckets, const uint64_t *hashes,
+IMPEL_TARGET_avx2 static void probe_avx2(int64_t *out, const impel_span *buckets, const uint32_t *hashes,
                                          size_t count) {
   uint32_t items[BATCH + LANES];
-  uint64_t all = suits_lanes(buckets) ? 0 : UINT64_MAX;
-  for (size_t i = 0, end = all ? 0 : count; i < end; i++) all |= hashes[i], items[i] = (uint32_t)hashes[i];
-  if (all > UINT32_MAX) {
-    probe_either(out, buckets, hashes, count);
-    return;
-  }
   size_t repeats = 0;
-  for (size_t i = 0; count > SAMPLE && i < SAMPLE; i++) repeats += items[i] == items[i + 1];
-  (repeats >= SAMPLE / 2 ? probe_runs : probe_in_place)(items, buckets, count);
+  for (size_t i = 0; count > SAMPLE && i < SAMPLE; i++) repeats += hashes[i] == hashes[i + 1];
+  if (repeats >= SAMPLE / 2)
+    probe_runs(items, buckets, hashes, count);
+  else
+    probe_in_place(memcpy(items, hashes, count * sizeof *items), buckets, count);
   for (size_t i = 0; i < count; i++) out[i] = (int32_t)items[i];
+}
+
+// False if a hash needs more than 32 bits.
+IMPEL_TARGET_avx2 static bool shorten(uint32_t *out, const uint64_t *hashes, size_t count) {
+  uint64_t all = 0;
+  for (size_t i = 0; i < count; i++) all |= hashes[i], out[i] = (uint32_t)hashes[i];
+  return all <= UINT32_MAX;
+}
+
+IMPEL_TARGET_avx2 static void probe_long_avx2(int64_t *out, const impel_span *buckets, const uint64_t *hashes,
+                                              size_t count) {
+  uint32_t items[BATCH];
+  if (suits_lanes(buckets) && shorten(items, hashes, count))
+    probe_avx2(out, buckets, items, count);
+  else
+    probe_either(out, buckets, hashes, count);
 }
 #endif
 
@@ -209,12 +223,24 @@ static void probe_portable(int64_t *out, const impel_span *buckets, const uint64
 
 void probe_hashes(int64_t *out, const impel_span *buckets, const uint64_t *hashes, size_t count) {
   void (*const probe)(int64_t *, const impel_span *, const uint64_t *, size_t) =
-      IMPEL_ON_X86(simd_level() >= IMPEL_SIMD_AVX2 ? probe_avx2 :) probe_portable;
+      IMPEL_ON_X86(simd_level() >= IMPEL_SIMD_AVX2 ? probe_long_avx2 :) probe_portable;
   for (size_t done = 0; done < count; done += BATCH)
     probe(out + done, buckets, hashes + done, batch_length(done, count));
 }
 
-bool probe_short_hashes(int32_t *out, const impel_span *buckets, const uint32_t *hashes, size_t count) {
+void probe_short_hashes(int64_t *out, const impel_span *buckets, const uint32_t *hashes, size_t count) {
+#ifdef __x86_64__
+  if (simd_level() >= IMPEL_SIMD_AVX2 && suits_lanes(buckets)) {
+    for (size_t done = 0; done < count; done += BATCH)
+      probe_avx2(out + done, buckets, hashes + done, batch_length(done, count));
+    return;
+  }
+#endif
+  for (size_t i = 0; i < count; i++) out[i] = hashes[i];
+  probe_hashes(out, buckets, (const uint64_t *)out, count);
+}
+
+bool probe_tags(int32_t *out, const impel_span *buckets, const uint32_t *hashes, size_t count) {
   size_t done = 0;
   bool found_all = true;
 #ifdef __x86_64__
@@ -223,10 +249,9 @@ bool probe_short_hashes(int32_t *out, const impel_span *buckets, const uint32_t 
     found_all &= probe_by_lanes(out + done, buckets, hashes + done, batch_length(done, by_lanes));
 #endif
   for (; done < count; done += BATCH) {
-    uint64_t items[BATCH];
+    int64_t items[BATCH];
     const size_t length = batch_length(done, count);
-    for (size_t i = 0; i < length; i++) items[i] = hashes[done + i];
-    probe_portable((int64_t *)items, buckets, items, length);
+    probe_short_hashes(items, buckets, hashes + done, length);
     for (size_t i = 0; i < length; i++) out[done + i] = (int32_t)items[i];
     found_all &= are_all_found(out + done, length);
   }
