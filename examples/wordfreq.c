@@ -16,7 +16,7 @@ enum { SHOWN_WORDS = 20, PIECE_BYTES = 1 << 26 };
 IMPEL_MAP(char, letter_or_zero, (uint8_t byte), { return (uint8_t)((byte | 32) - 'a') < 26 ? (char)(byte | 32) : 0; });
 
 IMPEL_MAP_WITH(bool, starts_word, (impel_span text;), (int64_t i),
-               { return (impel_at(char, env.text, i) != 0) & (i == 0 || impel_at(char, env.text, i - 1) == 0); });
+               { return impel_at(char, env.text, i) != 0 && (i == 0 || impel_at(char, env.text, i - 1) == 0); });
 
 IMPEL_MAP_WITH(impel_span, word_at, (impel_span text;), (int64_t start), {
   int64_t end = start;

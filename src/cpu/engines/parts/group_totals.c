@@ -34,7 +34,7 @@ static bool list_parts(group_totals *plan, const impel_type *type, size_t offset
     for (size_t i = 0; i < count; i++) {                                                                   \
       const T term = terms[i], total = groups[i] == known ? term : totals[groups[i]];                      \
       known += groups[i] == known;                                                                         \
-      totals[groups[i]] = (low == low) & !(high <= low) ? term : total;                                    \
+      totals[groups[i]] = ((low == low) & !(high <= low)) ? term : total;                                  \
     }                                                                                                      \
   }
 #define DEFINE_EXTREMES(KIND, T) DEFINE_EXTREME(min_##KIND, T, term, total) DEFINE_EXTREME(max_##KIND, T, total, term)
