@@ -45,30 +45,28 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { return ((a > b) | (b != b)) ?
 // GCC has options only for whole functions, so the work is a nested one. It is called directly, and needs no trampoline.
 #define IMPEL_FOR_OPTIONS_strict __attribute__((optimize(IMPEL_STRICT_OPTIONS)))
 #define IMPEL_FOR_OPTIONS_fast __attribute__((optimize(IMPEL_STRICT_OPTIONS, IMPEL_FAST_OPTIONS), flatten))
-#define IMPEL_TILES_FUNCTION(...) \
-  void impel_tiles(impel_for_tile *const impel_own, IMPEL_UNUSED const bool impel_vectorises) { \
+#define IMPEL_TILES_FUNCTION(name, start, ...) \
+  __attribute__((noinline)) void name(impel_for_tile *const impel_own) { \
     IMPEL_UNUSED double (*const fmin)(double, double) = impel_fmin, (*const fmax)(double, double) = impel_fmax; \
     IMPEL_UNUSED float (*const fminf)(float, float) = impel_fminf, (*const fmaxf)(float, float) = impel_fmaxf; \
-    IMPEL_TILES(__VA_ARGS__) \
+    start IMPEL_TILES(__VA_ARGS__) \
   }
 #define IMPEL_FOR_SILENCE _Pragma("GCC diagnostic ignored \"-Wclobbered\"")
-#ifdef IMPEL_EVERY_LEVEL_CAN_FUSE
-#define IMPEL_DEFINE_TILES(math, ...) \
-  IMPEL_FOR_OPTIONS_##math inline __attribute__((always_inline)) IMPEL_TILES_FUNCTION(__VA_ARGS__) \
-  IMPEL_FOR_OPTIONS_##math __attribute__((noinline)) void impel_vector_tiles(impel_for_tile *impel_own) { \
-    impel_tiles(impel_own, true); \
-  } \
-  IMPEL_FOR_OPTIONS_##math __attribute__((noinline, flatten)) void impel_scalar_tiles(impel_for_tile *impel_own) { \
-    impel_stay_scalar(); \
-    impel_tiles(impel_own, false); \
-  }
-#define IMPEL_RUN_TILES(math, ...) \
-  { if (!IMPEL_FACT_FOR_##math && impel_run.may_fuse) impel_scalar_tiles(impel_own); else impel_vector_tiles(impel_own); }
-#define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes) if(impel_vectorises)")
-#else
-#define IMPEL_DEFINE_TILES(math, ...) IMPEL_FOR_OPTIONS_##math __attribute__((noinline)) IMPEL_TILES_FUNCTION(__VA_ARGS__)
-#define IMPEL_RUN_TILES(math, ...) impel_tiles(impel_own, true);
 #define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes)")
+#define IMPEL_DEFINE_TILES(math, ...) \
+  IMPEL_FOR_OPTIONS_##math IMPEL_TILES_FUNCTION(impel_vector_tiles, , __VA_ARGS__) IMPEL_SCALAR_TILES_##math(__VA_ARGS__)
+#define IMPEL_RUN_TILES(math, ...) { IMPEL_TRY_SCALAR_##math impel_vector_tiles(impel_own); }
+#define IMPEL_SCALAR_TILES_fast(...)
+#define IMPEL_TRY_SCALAR_fast
+#ifdef IMPEL_EVERY_LEVEL_CAN_FUSE
+// The text stands twice, since an `if` clause on `omp simd` would keep the other copy from vectorising too.
+#define IMPEL_SCALAR_TILES_strict(...) \
+  IMPEL_FOR_OPTIONS_strict __attribute__((flatten)) \
+  IMPEL_TILES_FUNCTION(impel_scalar_tiles, enum { impel_lanes = 1 }; impel_stay_scalar();, __VA_ARGS__)
+#define IMPEL_TRY_SCALAR_strict if (impel_run.may_fuse) impel_scalar_tiles(impel_own); else
+#else
+#define IMPEL_SCALAR_TILES_strict(...)
+#define IMPEL_TRY_SCALAR_strict
 #endif
 #endif
 

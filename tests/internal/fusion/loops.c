@@ -4,6 +4,9 @@
 
 #include "translator/units.h"
 
+#include <math.h>
+#include <unistd.h>
+
 enum { LENGTH = 1000 };
 
 // Whether the library keeps the latest loop that it has read from being vectorised.
@@ -54,4 +57,25 @@ TEST(a_loop_rounds_complex_products) {
       z[i] = (complex_double){x[i].re * y[i].re - x[i].im * y[i].im, x[i].re * y[i].im + x[i].im * y[i].re};
   }));
   expect_real(out);
+}
+
+// No other loop here divides.
+TEST(a_sweep_with_a_residual_is_still_vectorised) {
+#if !defined(__x86_64__) || defined(__clang__)
+  SKIP_IF(true, "it looks for GCC's code for x86-64");
+#endif
+  float *old = HOST(float, LENGTH), *new = HOST(float, LENGTH), change = 0;
+  const int w = 10 + (int)random_below(10);
+  old[w + 1] = 3;
+  OK(impel_for_2d(r, 1, w - 1, c, 1, w - 1, (old, new, w), impel_max_of(change), {
+    const int64_t at = r * w + c;
+    const float mean = (old[at - 1] + old[at + 1] + old[at - w]) / 3;
+    change = fmaxf(change, fabsf(mean - old[at]));
+    new[at] = mean;
+  }));
+  EXPECT(change == 3 && !latest_loop_may_fuse());
+  char command[256];
+  snprintf(command, sizeof command,
+           "objdump -d /proc/%d/exe | sed -n '/<impel_vector_tiles.*>:/,/^$/p' | grep -q divps", (int)getpid());
+  EXPECT_EQ(system(command), 0);
 }
