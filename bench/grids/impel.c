@@ -69,17 +69,16 @@ static void nbody(problem *job) {
   const int n = (int)job->length;
   const float *x = job->in, *y = x + n, *z = y + n, *mass = z + n;
   float *pull = job->out;
-  IMPEL_CHECK(impel_for(i, n, (n, x, y, z, mass, pull), {
+  IMPEL_CHECK(impel_for(i, n, (n, x, y, z, mass, pull), impel_fast_math, {
     const float xi = x[i], yi = y[i], zi = z[i];
     float ax = 0, ay = 0, az = 0;
-    const int count = n > 0 ? n : 1; // GCC vectorises across an inner loop only if that surely runs
-    for (int j = 0; j < count; j++) {
+    for (int j = 0; j < n; j++) {
       const float dx = x[j] - xi, dy = y[j] - yi, dz = z[j] - zi;
-      const float inverse = impel_rsqrtf(fmaf(dx, dx, fmaf(dy, dy, fmaf(dz, dz, SOFTENING))));
+      const float inverse = impel_rsqrtf(SOFTENING + dx * dx + dy * dy + dz * dz);
       const float weight = mass[j] * inverse * inverse * inverse;
-      ax = fmaf(dx, weight, ax);
-      ay = fmaf(dy, weight, ay);
-      az = fmaf(dz, weight, az);
+      ax += dx * weight;
+      ay += dy * weight;
+      az += dz * weight;
     }
     pull[i] = ax;
     pull[n + i] = ay;
