@@ -5,7 +5,6 @@
 #include <fenv.h>
 #include <float.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-braces" // Clang asks for them around a bare number in `.init`
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 #define EXACTLY .op = impel_exact_plus

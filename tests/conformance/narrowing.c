@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-braces" // Clang asks for them around a bare number in `.init`
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 TEST(a_narrow_result_is_converted_last) {

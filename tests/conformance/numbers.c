@@ -4,7 +4,6 @@
 #include <complex.h>
 #include <math.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-braces" // Clang asks for them around a bare number in `.init`
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 // ---- Floats of 16 bits, by their definition

@@ -5,13 +5,24 @@
 // Keeps GCC from asking for braces around a bare number in `.init`.
 #pragma GCC system_header
 
-#define IMPEL_ALL_OPTIONS(...)                                                                              \
-  impel_settle_init(                                                                                        \
-      &(struct { impel_options named; }){.named.size = sizeof(impel_options),                               \
-                                         .named.has_axis = IMPEL_EACH(IMPEL_IS_AXIS, ~, __VA_ARGS__) false, \
-                                         IMPEL_EACH(IMPEL_OPTION, ~, __VA_ARGS__)}                          \
-           .named,                                                                                          \
-      IMPEL_EACH(IMPEL_IS_BARE_NUMBER, ~, __VA_ARGS__) false)
+// Clang asks wherever the macro is used.
+#ifdef __clang__
+#define IMPEL_ALLOW_BARE_NUMBERS \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wmissing-braces\"")
+#define IMPEL_END_BARE_NUMBERS _Pragma("clang diagnostic pop")
+#else
+#define IMPEL_ALLOW_BARE_NUMBERS
+#define IMPEL_END_BARE_NUMBERS
+#endif
+
+#define IMPEL_ALL_OPTIONS(...)                                                            \
+  impel_settle_init(IMPEL_ALLOW_BARE_NUMBERS &(struct {                                   \
+                      impel_options named;                                                \
+                    }){.named.size = sizeof(impel_options),                               \
+                       .named.has_axis = IMPEL_EACH(IMPEL_IS_AXIS, ~, __VA_ARGS__) false, \
+                       IMPEL_EACH(IMPEL_OPTION, ~, __VA_ARGS__)}                          \
+                        .named,                                                           \
+                    IMPEL_EACH(IMPEL_IS_BARE_NUMBER, ~, __VA_ARGS__) false IMPEL_END_BARE_NUMBERS)
 
 // Only the text tells `.axis = 0` from no axis at all.
 #define IMPEL_IS_AXIS(unused, k, option) \
