@@ -53,7 +53,9 @@ __extension__ typedef _Float16 impel_native_float16;
 #else
 typedef struct impel_no_float16 *impel_native_float16;
 #endif
-#if defined(__BFLT16_MANT_DIG__) && !defined(__cplusplus)
+#if !defined(__cplusplus) && (defined(__BFLT16_MANT_DIG__) || /* Clang has no macro for it */ \
+                              (defined(__clang__) && __clang_major__ >= 17 && (defined(__x86_64__) || defined(__aarch64__))))
+#define IMPEL_HAS_NATIVE_BFLOAT16
 __extension__ typedef __bf16 impel_native_bfloat16;
 #else
 typedef struct impel_no_bfloat16 *impel_native_bfloat16;

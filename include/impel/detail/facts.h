@@ -22,10 +22,11 @@ enum {
   IMPEL_FACT_ENUM_CONSTANTS_ALL_WIDEN = 1 << 20, // if one constant is no int, then none is, as in C23
   IMPEL_FACT_HEADERS = 1 << 21,                  // IMPEL_HEADERS_HERE follows the file's name
   IMPEL_FACT_FAST_MATH = 1 << 22,                // the function has impel_fast_math
-  IMPEL_FACT_STORES_PAIRS = 1 << 23              // a loop's body may store floats side by side, as the library finds
+  IMPEL_FACT_STORES_PAIRS = 1 << 23,             // a loop's body may store floats side by side, as the library finds
+  IMPEL_FACT_FLOAT16_ARITHMETIC = 1 << 30        // each step is rounded to _Float16
 };
 
-// The top byte is the largest alignment that #pragma pack leaves to a member, or IMPEL_UNPACKED.
+// Bits 24 to 29 are the largest alignment that #pragma pack leaves to a member, or IMPEL_UNPACKED.
 enum { IMPEL_PACK_SHIFT = 24, IMPEL_UNPACKED = 32 };
 
 #ifndef __cplusplus
@@ -37,6 +38,13 @@ _Static_assert(__alignof__(struct { void *pointer; }) == __alignof__(void *),
 
 static inline int impel_take_turn(int *turn) { return ++*turn; }
 static inline bool impel_second_came_first(int first, int second) { return second < first; }
+
+#if defined(__clang__) ? defined(__AVX512FP16__) || defined(__ARM_FEATURE_FP16_SCALAR_ARITHMETIC) \
+                       : __FLT_EVAL_METHOD_TS_18661_3__ == 16
+#define IMPEL_FLOAT16_FACT IMPEL_FACT_FLOAT16_ARITHMETIC
+#else
+#define IMPEL_FLOAT16_FACT 0
+#endif
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
@@ -55,7 +63,7 @@ IMPEL_UNUSED static inline uint32_t impel_probe_file(int zero) {
   slots[turn] = impel_take_turn(&turn);
   const bool target_came_first = slots[0] != 0, call_came_first = turn + impel_take_turn(&turn) == 4;
   const bool last_came_first = impel_second_came_first(impel_take_turn(&turn), impel_take_turn(&turn));
-  return IMPEL_FACT_PROBED | (last_came_first ? IMPEL_FACT_LAST_ARGUMENT_FIRST : 0) |
+  return IMPEL_FACT_PROBED | IMPEL_FLOAT16_FACT | (last_came_first ? IMPEL_FACT_LAST_ARGUMENT_FIRST : 0) |
          (target_came_first ? IMPEL_FACT_TARGET_BEFORE_CALL : 0) |
          (call_came_first ? IMPEL_FACT_CALL_BEFORE_VARIABLE : 0) |
          (__builtin_constant_p(zero + 1 > zero) ? 0 : IMPEL_FACT_OVERFLOW_WRAPS) |

@@ -118,7 +118,9 @@ static void declare_local(parser *p, declared one) {
   const char *assignment = NULL;
   symbol *variable;
   if (has_value && one.takes_type_of_value) {
-    variable = declare(p, one.name, SYMBOL_VALUE, stored(p, value_of(p, parse_assignment(p)), &assignment));
+    expression value = parse_assignment(p);
+    value.unrounded = NULL;
+    variable = declare(p, one.name, SYMBOL_VALUE, stored(p, value_of(p, value), &assignment));
   } else if (has_value && (next_is(p, "{") || !is_followed_back(p, one.type))) {
     variable = declare_variable(p, one, NULL);
     assignment = define_variable(p, &variable->value, one.name, one.alignment);

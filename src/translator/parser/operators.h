@@ -49,6 +49,19 @@ void note_copy(parser *p, const c_type *type);
 c_type *with_fields(parser *p, c_type *record);
 const c_member *find_member(parser *p, c_type *record, const char *name);
 
+// ---- halves.c
+
+// The type of arithmetic on these, if it is a float of 16 bits; else null.
+c_type *common_half_type(c_type *a, c_type *b);
+
+// The float that such arithmetic computes with, and its result from a float.
+expression half_operand(parser *p, expression operand, c_type *type);
+expression half_result(parser *p, expression wide, c_type *type);
+
+// Whether every use of such a result sees the float, but for a conversion to its own type.
+bool rounds_halves_late(const parser *p, const c_type *type);
+expression without_rounding(parser *p, expression value);
+
 // ---- arithmetic.c
 
 expression unary_operation(parser *p, const token *sign, expression operand);

@@ -30,6 +30,7 @@ typedef struct expression {
   const c_member *member;          // this lvalue within `holder`
   c_type *bit_field_type;          // as declared, if this is the value of a bit-field; `type` is the promoted one
   const struct factors *factors;   // if this is a product that impel_fast_math lets a sum take in
+  const char *unrounded;           // of arithmetic on halves: the float that it came to
   const struct call_parts *call;   // if this is the result of a call that has effects
 
   const struct memory_access *span_access; // the impel_at that this pointer comes straight from

@@ -205,7 +205,9 @@ static const token *select_association(parser *p, const c_type *type) {
 }
 
 static const c_type *parse_selector(parser *p) {
-  const expression value = value_of(p, parse_assignment(p));
+  expression value = parse_assignment(p);
+  value.unrounded = NULL;
+  value = value_of(p, value);
   if (value.bit_field_type && has_fact(p, IMPEL_FACT_BIT_FIELD_TYPES))
     refuse(p, "uses `_Generic` on a bit-field, which has no standard type in GCC. Cast it first.");
   return value.bit_field_type ? value.bit_field_type : value.type;

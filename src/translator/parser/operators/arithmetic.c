@@ -16,6 +16,9 @@ bool wraps_around(const parser *p, const token *sign, const c_type *type) {
 }
 
 expression unary_operation(parser *p, const token *sign, expression operand) {
+  c_type *half = common_half_type(operand.type, operand.type);
+  if (half && !token_is(sign, "!"))
+    return half_result(p, unary_operation(p, sign, half_operand(p, operand, half)), half);
   operand = value_of(p, operand);
   if (operand.is_constant) operand = converted(p, operand, promoted_type(operand.type));
   expression result;
@@ -103,7 +106,19 @@ static void contract(parser *p, chain *left, const token *sign, expression *righ
 
 static bool are_same_integers(const c_type *a, const c_type *b) { return a->kind == b->kind && a->bits == b->bits; }
 
+static expression half_operation(parser *p, const token *sign, expression left, expression right, c_type *type) {
+  if (is_comparison(sign) && !rounds_halves_late(p, type)) left.unrounded = right.unrounded = NULL;
+  left = half_operand(p, left, type);
+  const expression wide = binary_operation(p, sign, left, half_operand(p, right, type));
+  return is_comparison(sign) ? wide : half_result(p, wide, type);
+}
+
 void extend_chain(parser *p, chain *to, const token *sign, expression right) {
+  c_type *half = is_logical(sign) ? NULL : common_half_type(to->value.type, right.type);
+  if (half) {
+    *to = (chain){.value = half_operation(p, sign, end_chain(p, to), right, half)};
+    return;
+  }
   to->value = value_of(p, to->value);
   right = value_of(p, right);
   expression result;

@@ -60,7 +60,7 @@ static token operator_of(parser *p, const token *sign) {
 
 static expression compound_assigned(parser *p, const token *sign, expression target, expression value) {
   const token plain = operator_of(p, sign);
-  value = value_of(p, value);
+  value = value_of(p, is_half(target.type) ? without_rounding(p, value) : value);
   check_device_has(p, value.type);
   if (target.type->shape == SHAPE_POINTER) complete(p, target.type->target);
   if (!is_updated_as_in_c(&target) || value.type->bits || is_complex(value.type))

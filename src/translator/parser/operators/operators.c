@@ -44,6 +44,7 @@ static expression read_by_compiler(parser *p, const expression *object) {
 }
 
 expression value_of(parser *p, expression operand) {
+  if (operand.unrounded && rounds_halves_late(p, operand.type)) return without_rounding(p, operand);
   if (operand.type->shape == SHAPE_ARRAY) return pointer_to(p, &operand, operand.type->target, operand.code);
   if (operand.type->shape == SHAPE_FUNCTION) return pointer_to(p, &operand, operand.type, operand.code);
   if (p->at.initialises_static && !operand.is_constant && (operand.within || operand.route))
@@ -217,6 +218,8 @@ expression chosen(parser *p, expression condition, expression yes, expression no
   yes = value_of(p, yes);
   no = value_of(p, no);
   c_type *type = type_of_choice(&yes, &no);
+  c_type *half = common_half_type(yes.type, no.type);
+  if (half && !rounds_halves_late(p, half)) type = half;
   yes = converted(p, yes, type);
   no = converted(p, no, type);
   if (condition.is_constant && (constant_is_true(&condition) ? yes : no).is_constant)

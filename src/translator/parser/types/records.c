@@ -50,7 +50,8 @@ static size_t packing_of(parser *p, const token *opening, const token *closing) 
     refuse(p, "has a struct under a layout pragma that Impel cannot follow. Put `#pragma pack(push, N)` before the "
               "struct and `#pragma pack(pop)` after it, both inside or both outside the shared code.");
   if (!p->at.item || !p->at.item->origin) return 0;
-  const size_t pack = opening->pack == PACK_INHERITED ? facts_of(p) >> IMPEL_PACK_SHIFT : opening->pack;
+  const size_t pack =
+      opening->pack == PACK_INHERITED ? facts_of(p) >> IMPEL_PACK_SHIFT & (2 * IMPEL_UNPACKED - 1) : opening->pack;
   return pack == IMPEL_UNPACKED ? 0 : pack;
 }
 
