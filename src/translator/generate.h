@@ -13,4 +13,8 @@ translation *generate(const catalog *file, const catalog *library, const impel_d
 void generate_label(const catalog *file, const catalog *library, const impel_declaration *function, bool guards,
                     int number, char label[LABEL_BYTES]);
 
+// Finds the functions of the C library that the program has replaced, which a translation then refuses. The caller must
+// hold no lock.
+void find_replaced_functions(void);
+
 #endif

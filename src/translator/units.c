@@ -308,6 +308,7 @@ static const translation *translation_of(const user_function *user, bool guards,
   const translation **kept = guards ? &known->guarded : &known->plain;
   const translation *made = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
   if (made || (guards && !translate(user, why))) return made;
+  find_replaced_functions();
   take_lock();
   made = *kept ? *kept : make_translation(known, guards, why);
   __atomic_store_n(kept, made, __ATOMIC_RELEASE);

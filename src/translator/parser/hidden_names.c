@@ -1,6 +1,13 @@
 // Refuses a name that may mean one thing to the user's compiler and another to the translator.
+#include "translator/generate.h"
 #include "translator/parser/parser.h"
 #include "translator/preprocessor/shared_file.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 // The macros are those of IMPEL_HEADERS_HERE. A name also stands for its twin that ends in f.
 static const struct {
@@ -37,10 +44,49 @@ static bool is_among(const char *names, const char *name) {
   return false;
 }
 
+enum { ALL_NAMES_BYTES = 2048 }; // of the table, with the twins
+
+// The names that the program itself defines, each between spaces.
+static _Atomic(const char *) replaced_names;
+
+// A program may hold a stub for a function of the C library, or a sanitizer's stand-in.
+static bool is_defined_by_program(const char *name) {
+  void *address = dlsym(RTLD_DEFAULT, name);
+  Dl_info place;
+  const struct link_map *holder = NULL;
+  const ElfW(Sym) *entry = NULL;
+  char stand_in[64];
+  snprintf(stand_in, sizeof stand_in, "__interceptor_%s", name);
+  return address && address != dlsym(RTLD_NEXT, name) && dladdr1(address, &place, (void **)&holder, RTLD_DL_LINKMAP) &&
+         !holder->l_name[0] && dladdr1(address, &place, (void **)&entry, RTLD_DL_SYMENT) && entry &&
+         entry->st_shndx != SHN_UNDEF && !dlsym(RTLD_DEFAULT, stand_in);
+}
+
+// Two threads may both look. Any lock could deadlock with the loader's, under which constructors call the library.
+void find_replaced_functions(void) {
+  if (replaced_names) return;
+  char found[ALL_NAMES_BYTES] = " ", *end = found + 1;
+  for (size_t i = 0; i < sizeof library_headers / sizeof *library_headers; i++)
+    for (const char *at = library_headers[i].names + 1; *at; at += strcspn(at, " ") + 1)
+      for (int is_float = 0; is_float < 2; is_float++) {
+        char name[16];
+        snprintf(name, sizeof name, "%.*s%s", (int)strcspn(at, " "), at, is_float ? "f" : "");
+        if (is_defined_by_program(name)) end = stpcpy(stpcpy(end, name), " ");
+      }
+  dlerror();
+  char *kept = strdup(found);
+  if (!atomic_compare_exchange_strong(&replaced_names, &(const char *){NULL}, kept)) free(kept);
+}
+
 void refuse_if_own_function(parser *p, const char *name) {
   const impel_declaration *user = p->at.item ? p->at.item->origin : NULL;
-  if (!user || !(user->char_kind & IMPEL_FACT_HEADERS)) return;
-  const char *missing = strchr(user->file, 0) + 1;
+  if (!user || !(user->char_kind & IMPEL_FACT_HEADERS) || user->char_kind & IMPEL_FACT_BUILT_IN) return;
+  const char *missing = missing_headers(user), *replaced = replaced_names;
+  if (replaced && strstr(replaced, CODE(p, " %s ", name)))
+    refuse(p,
+           "uses `%s`, which the program defines in place of the C library's. Define it inside IMPEL_SHARED, or give "
+           "it another name.",
+           name);
   for (size_t i = 0; i < sizeof library_headers / sizeof *library_headers; i++) {
     if (!is_among(library_headers[i].names, name)) continue;
     const char *header = library_headers[i].header, *feature = library_headers[i].feature_macro;
@@ -66,4 +112,10 @@ void refuse_if_hidden_by_macro(parser *p, const char *name) {
            "uses `%s`, which is shared but may also be a macro there. Name it in the parentheses of "
            "IMPEL_BEGIN_SHARED, with the macro's parameters if it has some.",
            name);
+  const char *header = header_that_may_hide(&p->memory, name, entry->item->origin, user);
+  if (header)
+    refuse(p,
+           "uses `%s`, which is shared, but which a macro of the later header `%.200s` may hide. Include that header "
+           "before `%s` is shared, or name `%s` in the parentheses of IMPEL_BEGIN_SHARED.",
+           name, header, name, name);
 }

@@ -137,6 +137,8 @@ static void obey(preprocessor *pp, const word *name) {
     refuse_type_generic_math(pp);
   else if (word_is(name, "include") && word_is(name->next->next, "complex"))
     define_complex_macros(pp);
+  else if (word_is(name, "include") && word_is(name->next->next, "math"))
+    define_math_macros(pp);
   else if (word_is(name, "pragma"))
     pass_pragma_on(pp, name->next);
   else if (word_is(name, "error"))

@@ -22,9 +22,11 @@ extern const char *const function_headers[];
   AS_HERE(T##_MIN, T##_MAX, T##_TRUE_MIN, T##_EPSILON, T##_DIG, T##_DECIMAL_DIG, T##_MANT_DIG, T##_MIN_EXP, \
           T##_MAX_EXP, T##_MIN_10_EXP, T##_MAX_10_EXP)
 
-static const struct {
+typedef struct macro_list {
   const char *names, *values;
-} standard_macros[] = {
+} macro_list;
+
+static const macro_list standard_macros[] = {
     AS_HERE(NULL, bool, true, false, offsetof(type, member)),
     AS_HERE(CHAR_BIT, SCHAR_MIN, SCHAR_MAX, UCHAR_MAX, SHRT_MIN, SHRT_MAX, USHRT_MAX, INT_MIN, INT_MAX, UINT_MAX),
     AS_HERE(LONG_MIN, LONG_MAX, ULONG_MAX, LLONG_MIN, LLONG_MAX, ULLONG_MAX, SIZE_MAX, PTRDIFF_MIN, PTRDIFF_MAX),
@@ -43,7 +45,11 @@ static const struct {
     OF_WIDTH(_FAST64),
     OF_FLOAT(FLT),
     OF_FLOAT(DBL),
-    AS_HERE(FLT_RADIX, INFINITY, NAN, HUGE_VAL, HUGE_VALF, FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL),
+    AS_HERE(FLT_RADIX),
+};
+
+static const macro_list math_macros[] = {
+    AS_HERE(INFINITY, NAN, HUGE_VAL, HUGE_VALF, FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL),
     AS_HERE(M_E, M_LOG2E, M_LOG10E, M_LN2, M_LN10, M_PI, M_PI_2, M_PI_4, M_1_PI, M_2_PI, M_2_SQRTPI, M_SQRT2,
             M_SQRT1_2),
     AS_HERE(isnan(x), isinf(x), isfinite(x), isnormal(x), signbit(x), fpclassify(x), isunordered(x, y)),
@@ -131,7 +137,11 @@ static word_list take_line(preprocessor *pp, const char **text) {
 void define_library_macros(preprocessor *pp, const char *answers) {
   while (*answers) {
     const word_list use = take_line(pp, &answers), expansion = take_line(pp, &answers);
-    if (use.first && !words_equal(use.first, expansion.first)) define_as_expanded(pp, use, expansion.first);
+    if (!use.first) continue;
+    if (!words_equal(use.first, expansion.first))
+      define_as_expanded(pp, use, expansion.first);
+    else if (strncmp(use.first->text, "M_", strlen("M_")) == 0) // strict C's <math.h> lacks these
+      undefine_macro(pp, use.first->text);
   }
 }
 
@@ -141,6 +151,14 @@ void define_known_macros(preprocessor *pp) {
     define_listed_macros(pp, standard_macros[i].names, standard_macros[i].values);
   for (const char *const *header = function_headers; *header; header++) obey_directives_in(pp, *header);
   obey_directives_in(pp, other_macros);
+  pp->reads_own_headers = false;
+}
+
+void define_math_macros(preprocessor *pp) {
+  if (pp->has_math_macros) return;
+  pp->has_math_macros = pp->reads_own_headers = true;
+  for (size_t i = 0; i < sizeof math_macros / sizeof *math_macros; i++)
+    define_listed_macros(pp, math_macros[i].names, math_macros[i].values);
   pp->reads_own_headers = false;
 }
 

@@ -41,7 +41,7 @@ typedef struct preprocessor {
 
   const word *source;           // the words that have not been looked at
   struct condition *conditions; // the open #if groups, innermost first
-  bool reads_own_headers;
+  bool reads_own_headers, has_math_macros;
 } preprocessor;
 
 // The text continues a sentence whose subject is the line being read: "tests ...".
@@ -90,7 +90,8 @@ bool define_listed_macros(preprocessor *pp, const char *names, const char *value
 // Those that the compiler had under the names of the C library; see <impel/detail/library_macros.h>.
 void define_library_macros(preprocessor *pp, const char *answers);
 
-// These are not known beforehand, since a program without <complex.h> may call anything I.
+// These are not known beforehand, since a program without the header may have its own isnan, or call anything I.
+void define_math_macros(preprocessor *pp);
 void define_complex_macros(preprocessor *pp);
 
 // Defines assert by NDEBUG, and refuses <tgmath.h>.

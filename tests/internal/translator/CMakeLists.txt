@@ -34,7 +34,7 @@ target_compile_options(source_compiler_options PRIVATE -DWRAPS -fwrapv
                        $<$<C_COMPILER_ID:GNU>:-funsigned-bitfields -fsingle-precision-constant>)
 
 # Some of their functions are refused, so they have no run with --compile.
-foreach(name hidden_names outer_macros)
+foreach(name hidden_names outer_macros own_math)
   add_executable(source_${name} language/${name}.c)
   target_link_libraries(source_${name} PRIVATE impel::impel)
   add_command_test(source_${name} COMMAND source_${name} LABELS source gpu)
@@ -42,6 +42,7 @@ foreach(name hidden_names outer_macros)
   add_emulated_test(source_${name}_emulated COMMAND source_${name} LABELS source)
 endforeach()
 target_compile_options(source_hidden_names PRIVATE -fno-builtin)
+target_compile_options(source_own_math PRIVATE -fno-builtin)
 
 add_subdirectory(generated)
 
