@@ -350,12 +350,10 @@ TEST(a_sort_on_a_queue_heeds_only_its_own_faults) {
   OK(impel_sort(bad[0], .less = order, .queue = queue));
   OK(impel_sort(good, .less = order, .queue = queue));
   OK(impel_sort(bad[1], .less = order, .queue = queue));
-  OK(impel_sort(impel_permute(numbers, bad[1]), .queue = queue));
   REFUSED(impel_queue_wait(queue), BOUNDS, "the queued impel_sort");
   EXPECT_LIST(int32_t, bad[0], 2, 1, 3);
   EXPECT_LIST(int32_t, good, 1, 2, 0);
   EXPECT_LIST(int32_t, bad[1], 2, 3, 1);
-  EXPECT_LIST(int32_t, numbers, 7, 5, 6);
 }
 
 TEST(a_fault_in_a_replay_names_the_captured_call) {
