@@ -243,15 +243,31 @@ static bool locate(prover *by, const formula *pointer, size_t alignment, place *
 
 // ---- Proofs
 
-bool is_plainly_inside(const memory_access *access) {
-  uint64_t offset = access->offset;
-  const formula *at = access->pointer;
+// The calls that set a pointer, if it is a parameter that nothing else sets.
+static const passed_pointer *arguments_behind(const formula *pointer) {
+  const provenance *from = pointer->kind == FORMULA_VARIABLE ? pointer->variable->value.provenance : NULL;
+  return from && from == pointer->provenance && !pointer->variable->history && !(from->flags & MAY_BE_UNKNOWN)
+             ? from->arguments
+             : NULL;
+}
+
+static bool leads_inside(const formula *at, uint64_t offset, const memory_access *access, int *budget) {
   for (; at && at->kind == FORMULA_OFFSET && at->right->kind == FORMULA_CONSTANT; at = at->left)
     offset += (uint64_t)at->right->value * (uint64_t)at->value;
-  if (!at || at->kind != FORMULA_ADDRESS || (at->variable->is_static && access->use != USE_READ)) return false;
+  if (!at || --*budget < 0) return false;
+  if (at->kind != FORMULA_ADDRESS) {
+    const passed_pointer *first = arguments_behind(at), *each = first;
+    while (each && leads_inside(each->formula, offset, access, budget)) each = each->next;
+    return first && !each;
+  }
   const c_type *whole = at->variable->value.type;
-  return offset < whole->size && access->bytes <= whole->size - offset && whole->alignment >= access->alignment &&
+  return (!at->variable->is_static || access->use == USE_READ) && offset < whole->size &&
+         access->bytes <= whole->size - offset && whole->alignment >= access->alignment &&
          (offset - access->offset) % access->alignment == 0;
+}
+
+bool is_plainly_inside(const memory_access *access) {
+  return leads_inside(access->pointer, access->offset, access, &(int){MAX_NODES_VISITED});
 }
 
 // Takes a small constant off the end of a sum.

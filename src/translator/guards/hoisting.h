@@ -51,7 +51,7 @@ void note_change(parser *p, const expression *target, const expression *value, b
 // Whether the entry's captures hold, wherever they are read, what the kernel was given.
 bool captures_are_fixed(const parser *p);
 
-// Whether constants alone show that the access is in bounds.
+// Whether constants alone show that the access is in bounds. In a helper they must do so for every call.
 bool is_plainly_inside(const memory_access *access);
 
 // Adds the access to the proof of the outermost region that can have it. It never leaves the `if` that it is in, which

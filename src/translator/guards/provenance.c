@@ -212,9 +212,13 @@ static const char *bounded_code(parser *p, const expression *value, provenance *
 // A function that is called through a pointer may do anything with its arguments.
 const char *passed_code(parser *p, const expression *callee, size_t index, const expression *argument) {
   if (!tracks(p, argument->type)) return argument->code;
-  return bounded_code(p, argument,
-                      names_function(callee) ? provenance_of_parameter(p, callee->within, index)
-                                             : new_provenance(p, NULL, code_is_trusted(p) ? 0 : IS_STORED));
+  if (!names_function(callee))
+    return bounded_code(p, argument, new_provenance(p, NULL, code_is_trusted(p) ? 0 : IS_STORED));
+  provenance *parameter = provenance_of_parameter(p, callee->within, index);
+  passed_pointer *passed = ARENA_NEW(&p->memory, passed_pointer);
+  *passed = (passed_pointer){argument->formula, parameter->arguments};
+  parameter->arguments = passed;
+  return bounded_code(p, argument, parameter);
 }
 
 const char *returned_code(parser *p, const expression *value) {

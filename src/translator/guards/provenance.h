@@ -24,6 +24,11 @@ typedef enum provenance_flag {
   IS_WRITTEN = 32, // through
 } provenance_flag;
 
+typedef struct passed_pointer {
+  const struct formula *formula; // may be null
+  struct passed_pointer *next;
+} passed_pointer;
+
 typedef struct provenance {
   const char *bounds; // C++, valid once the value is evaluated; null if they are unknown
   unsigned flags;
@@ -31,6 +36,7 @@ typedef struct provenance {
   const symbol *variable;
   captured_address *capture; // if it is one
   struct flow *sources, *targets;
+  passed_pointer *arguments; // of a parameter: what each call passes
   struct provenance *next;
 } provenance;
 

@@ -122,3 +122,25 @@ TEST(through_a_span) {
   const impel_span items = impel_span_of(fresh_array(0));
   COMPARE_ALL(in_span, items, IMPEL_ERROR_BOUNDS);
 }
+
+IMPEL_SHARED(
+    static int second(const int *pair) { return pair[1]; } static int second_of(const int *pair) {
+      return second(pair);
+    } static int third(const int *pair) { return (++pair)[1]; });
+IMPEL_MAP(int, short_in_one_call, (int x), {
+  const int three[] = {1, 2, 3};
+  return x == 0 ? second_of(three) + second(three + 1) : second_of(&three[2]);
+});
+IMPEL_MAP(int, moved_in_helper, (int x), {
+  const int two[] = {x, 2};
+  return third(two);
+});
+
+TEST(a_helper_goes_unchecked_only_if_every_call_is_in_bounds) {
+  int x = 0;
+  const impel_range one = impel_wrap(int, &x, 1);
+  OK(impel_transform(one, short_in_one_call, one, .on = place));
+  EXPECT_EQ(x, 5);
+  REFUSED(impel_transform(one, short_in_one_call, one, .on = place), ACCESS, "`three`");
+  REFUSED(impel_transform(one, moved_in_helper, one, .on = place), ACCESS, "`two`");
+}
