@@ -80,9 +80,7 @@ static bool has_branches(const token *first, const token *end) {
   return false;
 }
 
-void note_counter(region *loop, const token *first, const token *end, int time, const expression *condition,
-                  const expression *step) {
-  const formula *test = condition->formula, *move = step->formula;
+void note_counter(region *loop, const formula *test, const formula *move) {
   if (!test || !move || test->kind != FORMULA_COMPARISON || move->kind != FORMULA_STEP) return;
   const formula *tested = test->left->kind == FORMULA_CAST ? test->left->left : test->left;
   const symbol *counter = move->left->variable;
@@ -90,8 +88,12 @@ void note_counter(region *loop, const token *first, const token *end, int time, 
     return;
   loop->condition = test;
   loop->step = move;
-  const history *past = counter->history;
-  if (past->value_change + 2 == past->count && past->times[past->value_change] > time && !has_branches(first, end))
+}
+
+void note_start(region *loop, const token *first, const token *end, int time) {
+  const history *past = loop->step ? loop->step->left->variable->history : NULL;
+  if (past && past->value_change + 2 == past->count && past->times[past->value_change] > time &&
+      !has_branches(first, end))
     loop->start = past->value;
 }
 
@@ -388,7 +390,7 @@ void hoist(parser *p, memory_access *access) {
 
 // C++ for whether a loop that counts is over before it starts; else null.
 static const char *emptiness_code(parser *p, const region *loop) {
-  const formula *test = loop->condition;
+  const formula *test = loop->always_runs ? NULL : loop->condition;
   const char *limit = test ? point_code(&(prover){p, loop, MAX_NODES_VISITED}, test->right) : NULL;
   return limit ? CODE(p, "!((%s)%s %s %s)", test->type->code, loop->step->left->code, test->sign, limit) : NULL;
 }

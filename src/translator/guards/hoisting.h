@@ -18,8 +18,13 @@ typedef struct region {
   bool has_label;  // so it can be neither copied nor relied on to start at its top
   bool is_proven;  // the copy without checks is being written
 
-  // Of a `for` loop that counts.
+  // Of a loop that counts. Only a `for` has a start.
   const formula *start, *condition, *step;
+  bool always_runs; // it is a `do`
+
+  // The latest expression statement that stands directly in the loop, and the token after it.
+  const formula *last_statement;
+  const token *after_last;
 
   const symbol *stretched; // of a stretch: the index that varies
 
@@ -36,9 +41,11 @@ void close_region(parser *p, region *opened);
 // the proof once, before them all; see impel_stretch in gpu/kernels/functions/faults.cuh.
 region *open_stretch(parser *p, const symbol *index);
 
-// Notes the parts of a `for`. Its first part ran from `first` up to `end`, and began at `time`.
-void note_counter(region *loop, const token *first, const token *end, int time, const expression *condition,
-                  const expression *step);
+// Notes a loop's condition, and the step that comes just before each test of it. Either may be null.
+void note_counter(region *loop, const formula *test, const formula *move);
+
+// Notes the first part of a `for`, which ran from `first` up to `end`, and began at `time`.
+void note_start(region *loop, const token *first, const token *end, int time);
 
 // Notes a label that code anywhere inside `outside` may jump to. That is null for the whole function.
 void note_label(parser *p, const region *outside);

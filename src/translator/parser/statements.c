@@ -77,20 +77,45 @@ static void parse_loop_body(parser *p) {
   p->at.function->loops--;
 }
 
+// What the body that was just read ends with, if it is a block.
+static const formula *last_in_body(const parser *p, const region *loop) {
+  return loop->after_last == p->at.token - 1 ? loop->last_statement : NULL;
+}
+
 static void parse_while(parser *p) {
   region *loop = open_region(p, true);
-  const char *condition = parse_in_parentheses(p).code;
-  EMIT(p, "while (%s) ", condition);
+  const expression condition = parse_in_parentheses(p);
+  EMIT(p, "while (%s) ", condition.code);
   parse_loop_body(p);
+  note_counter(loop, condition.formula, last_in_body(p, loop));
   close_region(p, loop);
+}
+
+// Reads `++i < n` as `++i, i < n`.
+static expression parse_last_condition(parser *p, const formula **step) {
+  const token *first = p->at.token + next_is(p, "(");
+  const bool counts = (token_is(first, "++") || token_is(first, "--")) && first[1].kind == TOKEN_NAME &&
+                      first[2].kind == TOKEN_PUNCTUATOR && strchr("<>", first[2].text[0]);
+  if (!counts) return parse_in_parentheses(p);
+  p->at.token = first + 1;
+  const expression moved = incremented(p, first, parse_primary(p), false);
+  *step = moved.formula;
+  p->at.token = first + 1;
+  expression condition = parse_control(p);
+  expect(p, ")");
+  condition.code = CODE(p, "%s, %s", moved.code, condition.code);
+  return condition;
 }
 
 static void parse_do(parser *p) {
   region *loop = open_region(p, true);
+  loop->always_runs = true;
   EMIT(p, "do ");
   parse_loop_body(p);
+  const formula *step = last_in_body(p, loop);
   expect(p, "while");
-  const expression condition = parse_in_parentheses(p);
+  const expression condition = parse_last_condition(p, &step);
+  note_counter(loop, condition.formula, step);
   expect(p, ";");
   EMIT(p, "while (%s); ", condition.code);
   close_region(p, loop);
@@ -106,7 +131,8 @@ static void parse_for(parser *p) {
   const token *end = p->at.token;
   region *loop = open_region(p, true);
   const expression condition = parse_up_to(p, ";"), step = parse_up_to(p, ")");
-  note_counter(loop, first, end, time, &condition, &step);
+  note_counter(loop, condition.formula, step.formula);
+  note_start(loop, first, end, time);
   EMIT(p, "for (; %s; %s) ", condition.code, step.code);
   parse_loop_body(p);
   close_region(p, loop);
@@ -270,10 +296,13 @@ static bool parse_all_but_expression(parser *p) {
 static void parse_statement(parser *p) {
   if (parse_all_but_expression(p)) return;
   region *statement = open_region(p, false);
-  const char *code = parse_expression(p).code;
+  const expression whole = parse_expression(p);
   expect(p, ";");
-  EMIT(p, "%s; ", code);
+  EMIT(p, "%s; ", whole.code);
   close_region(p, statement);
+  if (!statement->outer) return;
+  statement->outer->last_statement = whole.formula;
+  statement->outer->after_last = p->at.token;
 }
 
 // GNU's ({ ... }) becomes a lambda that leaves its last value in a variable.

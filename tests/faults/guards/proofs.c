@@ -29,6 +29,13 @@ enum { LENGTH = 24, WAYS = 4, TRIALS = 60 };
   if (way == 1) for (int i = 0; i < b; i++) sum += AT(((unsigned)i << 30) + (unsigned)a); \
   if (way == 2) { int k = a, *alias = &k; for (int i = 0; i < b; i++) { sum += AT(k); *alias += c; } } \
   if (way == 3) { int i = a; if (c > 0) goto inside; for (i = 0; i < b; i++) { inside: sum += AT(i); } }
+
+#define WHILE                                                                           \
+  int i = a;                                                                            \
+  if (way == 0) while (i < b) { sum += AT(i + c); i += 2; }                             \
+  if (way == 1) do { sum += AT(i + c); i++; } while (i < b);                            \
+  if (way == 2) for (int k = 0; k < 3; k++) { i = a + 3 * k; do sum += AT(i * c); while (--i >= b); } \
+  if (way == 3) while (i < b) { i++; sum += AT(i + c); }
 // clang-format on
 
 #define SIGNATURE (int way, int a, int b, int c)
@@ -49,8 +56,12 @@ static int noted(int64_t index) {
 }
 
 #define AT(i) noted(i)
-static int counting_on_host SIGNATURE BODY(COUNTING) static int nested_on_host SIGNATURE
-    BODY(NESTED) static int devious_on_host SIGNATURE BODY(DEVIOUS)
+// clang-format off
+static int counting_on_host SIGNATURE BODY(COUNTING)
+static int nested_on_host SIGNATURE BODY(NESTED)
+static int devious_on_host SIGNATURE BODY(DEVIOUS)
+static int while_on_host SIGNATURE BODY(WHILE)
+// clang-format on
 #undef AT
 
 #define DEFINE_ALL(suffix, captures, first)                                          \
@@ -60,6 +71,7 @@ static int counting_on_host SIGNATURE BODY(COUNTING) static int nested_on_host S
 
 #define AT(i) env.items[i]
         DEFINE_ALL(captured, (const int *items;), );
+IMPEL_MAP_WITH(int, while_captured, (const int *items;), SIGNATURE, BODY(WHILE));
 #undef AT
 
 // The write keeps the function from starting over, so that its loops have two copies each.
@@ -108,6 +120,7 @@ static impel_range fresh_array(int64_t first_index) {
 TEST(through_a_captured_pointer) {
   const int *items = (int *)impel_address(fresh_array(-3)) + 3;
   COMPARE_ALL(captured, items, IMPEL_ERROR_ACCESS);
+  compare(while_on_host, impel_bind(while_captured, items), IMPEL_ERROR_ACCESS);
 }
 
 IMPEL_STRUCT(reference, { const int *target; });
@@ -123,10 +136,9 @@ TEST(through_a_span) {
   COMPARE_ALL(in_span, items, IMPEL_ERROR_BOUNDS);
 }
 
-IMPEL_SHARED(
-    static int second(const int *pair) { return pair[1]; } static int second_of(const int *pair) {
-      return second(pair);
-    } static int third(const int *pair) { return (++pair)[1]; });
+IMPEL_SHARED(static int second(const int *pair) { return pair[1]; });
+IMPEL_SHARED(static int second_of(const int *pair) { return second(pair); });
+IMPEL_SHARED(static int third(const int *pair) { return (++pair)[1]; });
 IMPEL_MAP(int, short_in_one_call, (int x), {
   const int three[] = {1, 2, 3};
   return x == 0 ? second_of(three) + second(three + 1) : second_of(&three[2]);
