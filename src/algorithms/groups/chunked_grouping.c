@@ -1,4 +1,4 @@
-// Each chunk reduces its own rows, and in its turn adds its groups to a pile on the host. The pile is itself reduced
+// Each chunk reduces its own rows, and in its turn adds its groups to a pile. The pile is itself reduced
 // whenever it has doubled, and by the last chunk. Only that one writes, so the outputs may be the inputs.
 #include "algorithms/groups/chunked_grouping.h"
 
@@ -10,6 +10,7 @@ enum { KEYS, VALUES, COLUMNS, SLACK_SHARE = 10 };
 
 typedef struct pile {
   const grouping *what;
+  impel_place place; // the call's own if all its rows fit there, else the host, where the columns grow
   char *columns[COLUMNS];
   int64_t length, settled; // the latter after it was last reduced
 } pile;
@@ -40,13 +41,14 @@ static void store(call *c, pile *all, int64_t kept, rows groups) {
   for (int k = 0; k < COLUMNS && column_of(groups, k) && call_is_ok(c); k++) {
     const view *column = column_of(groups, k);
     const size_t size = column->type->size;
-    char *grown = realloc(all->columns[k], (size_t)all->length * size + 1);
+    char *grown = all->columns[k];
+    if (all->place.kind == IMPEL_PLACE_HOST) grown = realloc(grown, (size_t)all->length * size + 1);
     if (!grown) {
       REFUSE(c, MEMORY, "the host has no room for the %lld groups of the chunks.", (long long)all->length);
       return;
     }
     all->columns[k] = grown;
-    call_move(c, grown + (size_t)kept * size, impel_host(), column->data, c->place, (size_t)column->length * size);
+    call_move(c, grown + (size_t)kept * size, all->place, column->data, c->place, (size_t)column->length * size);
   }
 }
 
@@ -54,7 +56,7 @@ static rows load(call *c, const pile *all) {
   const rows loaded = rows_like(c, all->what->in, all->length);
   for (int k = 0; k < COLUMNS && column_of(loaded, k); k++) {
     const view *column = column_of(loaded, k);
-    call_move(c, column->data, c->place, all->columns[k], impel_host(), (size_t)column->length * column->type->size);
+    call_move(c, column->data, c->place, all->columns[k], all->place, (size_t)column->length * column->type->size);
   }
   return loaded;
 }
@@ -90,13 +92,16 @@ static void group_chunk(chunk *self, void *context) {
 
 int64_t reduce_groups_in_chunks(call *c, const grouping *what) {
   const view *const leaders[] = {what->in.keys, what->in.values};
-  pile all = {.what = what};
+  const bool is_on_host = call_streams(c);
+  pile all = {what, .place = is_on_host ? impel_host() : c->place};
+  const rows room = rows_like(c, what->in, is_on_host ? 0 : what->in.keys->length);
+  for (int k = 0; k < COLUMNS && column_of(room, k) && !is_on_host; k++) all.columns[k] = column_of(room, k)->data;
   if (what->in.keys->length > 0) {
     cutting cuts;
     cut_job(&cuts, c, what->in.keys->length, c->chunking.plan->usual_length, leaders, COLUMNS);
     call_has_no_fault(c, run_chunks(c, &cuts, group_chunk, &all));
   }
-  for (int k = 0; k < COLUMNS; k++) free(all.columns[k]);
+  for (int k = 0; k < COLUMNS && is_on_host; k++) free(all.columns[k]);
   scalar_set_integer(c, what->count, all.settled);
   return all.settled;
 }

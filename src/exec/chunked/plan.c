@@ -22,7 +22,7 @@ enum {
   FEWEST_FIXED_SLOTS = 4, // a lone chunk has all threads for its transfers, which beats a few with one each
   // Where the cuts show in the result, they depend on these and never on the free memory.
   FOLD_CHUNK_BYTES = 32 << 20,
-  GROUPING_CHUNK_BYTES = 512 << 20, // the groups of several chunks meet on the host, which is slow if they are many
+  GROUPING_CHUNK_BYTES = 512 << 20, // the groups of several chunks are reduced again, which is slow if they are many
 };
 
 static const int64_t ANY_LENGTH = INT64_MAX / 2;
@@ -106,8 +106,10 @@ static void size_fixed_chunks(const call *c, chunk_plan *made, demand wanted, do
   const double slots =
       spare / (chunk_bytes + chunk_bytes / (c->chunking.is_grouping ? 1 : ENGINE_SHARE) + ENGINE_BYTES);
   if (share < 1) made->usual_length = power_of_two_within((int64_t)(share * (double)c->chunking.length) + 1);
-  made->spills = slots < 1;
-  made->slots = slots < FEWEST_FIXED_SLOTS ? 1 : slots < MOST_SLOTS ? (int)slots : MOST_SLOTS;
+  made->spills = slots < 1 || c->chunking.is_grouping; // where the groups of all chunks meet, they need more
+  made->slots = slots < FEWEST_FIXED_SLOTS || (c->chunking.is_grouping && c->chunking.moves_whole) ? 1
+                : slots < MOST_SLOTS                                                               ? (int)slots
+                                                                                                   : MOST_SLOTS;
 }
 
 // False if not even one element has room.
