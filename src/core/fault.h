@@ -18,8 +18,13 @@ typedef enum fault_kind {
 
 typedef enum pointer_use { USE_READ, USE_WRITE, USE_ATOMIC, USE_CALL } pointer_use;
 
-// What a guard does if an access lies outside bounds that are only a guess. A quick lookup tries only the cache.
-typedef enum lookup_kind { LOOKUP_NONE, LOOKUP_FULL, LOOKUP_QUICK } lookup_kind;
+// What a guard does if an access lies outside bounds that are only a guess.
+typedef enum lookup_kind {
+  LOOKUP_NONE,
+  LOOKUP_QUICK,  // tries only the cache
+  LOOKUP_ARRAYS, // also asks the host
+  LOOKUP_FULL,   // first tries the variables and constants whose addresses were stored
+} lookup_kind;
 
 // Of several faults, any one may be kept, but its members belong together.
 typedef struct fault {

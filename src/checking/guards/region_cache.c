@@ -9,16 +9,18 @@
 
 enum {
   FEWEST_SLOTS = 1 << 16,
-  SLOTS_PER_REGION = 8,
+  SLOTS_PER_REGION = 32,
   GROWTH = 4,
   MAX_TABLES = 7,
+  LEVEL_COUNT = 64 / LEVEL_BITS,
+  PROBED_SLOTS = PROBED_ROWS * ROW_SLOTS,
   LOOKS_PER_LAUNCH = 2, // at allocations of others, which take the driver a tenth of a microsecond each
 };
 
 // A region that kernels were told of.
 typedef struct record {
   guard_region region;
-  uint64_t levels;                // under which it may be filed, since its size can change
+  unsigned levels;                // under which it may be filed, since its size can change
   struct record *next, *previous; // in the ring of foreign ones; else null
 } record;
 
@@ -35,6 +37,8 @@ struct cache_keeper {
   record *foreign;
   atomic_size_t record_count, foreign_count;
   guard_region latest_freed;
+  size_t records_at[LEVEL_COUNT];
+  atomic_uint levels; // those that have records
 };
 
 static size_t slot_count(int table) {
@@ -110,6 +114,8 @@ static record *add(cache_keeper *cache, guard_region region, bool is_foreign) {
 static void drop(cache_keeper *cache, record *old) {
   tdelete(old, &cache->by_begin, compare_beginnings);
   cache->record_count--;
+  for (int level = 0; level < LEVEL_COUNT; level++)
+    if (old->levels >> level & 1 && --cache->records_at[level] == 0) cache->levels &= ~(1U << level);
   if (old->next) {
     old->next->previous = old->previous;
     old->previous->next = old->next;
@@ -124,7 +130,12 @@ void cache_note(cache_keeper *cache, guard_region region, bool is_foreign) {
   pthread_mutex_lock(&cache->lock);
   record *known = find(cache, region.begin);
   if (!known) known = add(cache, region, is_foreign);
-  if (known) known->levels |= 1ULL << level_of(region);
+  const int level = level_of(region);
+  if (known && !(known->levels >> level & 1)) {
+    known->levels |= 1U << level;
+    cache->levels |= 1U << level;
+    cache->records_at[level]++;
+  }
   pthread_mutex_unlock(&cache->lock);
 }
 
@@ -151,26 +162,27 @@ void cache_forget_freed(cache_keeper *cache) {
 
 // ---- Taking regions out
 
-// This clears every slot that the region may be in. Kernels ask again for the others that were there.
+// This clears every slot that the blocks of a row may be in. Kernels ask again for the other regions that were there.
 // A copy needs no multiprocessor, and so does not wait for running kernels.
-static void clear_slots(const cache_keeper *cache, uint64_t address, int level) {
+static void clear_rows(const cache_keeper *cache, uint64_t address, int level) {
   static const guard_region zeroes[PROBED_SLOTS];
   for (int k = 0; k < cache->table_count; k++) {
-    guard_region *first = (guard_region *)(cache->tables[k] + 1) + (guard_hash(address, level) & (slot_count(k) - 1));
-    driver.cuMemcpyAsync(first, zeroes, sizeof zeroes, cache->stream);
+    const unsigned first = guard_slot(address, level, (unsigned)slot_count(k) - ROW_SLOTS);
+    driver.cuMemcpyAsync((guard_region *)(cache->tables[k] + 1) + first, zeroes, sizeof zeroes, cache->stream);
   }
 }
 
 void cache_retract(cache_keeper *cache, uint64_t begin) {
   pthread_mutex_lock(&cache->lock);
   record *known = find(cache, begin);
-  uint64_t levels = known ? known->levels : 0;
+  unsigned levels = known ? known->levels : 0;
   if (known) drop(cache, known);
   pthread_mutex_unlock(&cache->lock);
   for (; levels; levels &= levels - 1) {
-    const int level = __builtin_ctzll(levels);
-    clear_slots(cache, begin, level);
-    if (begin % (1ULL << level) != 0) clear_slots(cache, begin + (1ULL << level), level);
+    const int level = __builtin_ctz(levels);
+    const uint64_t row_bytes = (uint64_t)ROW_SLOTS << level * LEVEL_BITS;
+    clear_rows(cache, begin, level);
+    if (begin % row_bytes != 0) clear_rows(cache, begin + row_bytes, level);
   }
   driver.cuStreamSynchronize(cache->stream);
 }
@@ -207,6 +219,7 @@ bool cache_prepare(cache_keeper *cache, guard_words *words, bool is_thorough, fa
   }
   const int latest = cache->table_count - 1;
   words->cache = cache->tables[latest];
+  words->levels = cache->levels;
   words->locks = cache->tables[0]->locks;
   words->slot_mask = (unsigned)slot_count(latest) - 1;
   return ok;

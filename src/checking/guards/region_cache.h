@@ -6,8 +6,11 @@
 
 typedef struct cache_keeper cache_keeper;
 
+// A small region that starts a block of 256 bytes takes the whole block, which saves two levels.
 static inline int level_of(guard_region region) {
-  return region.bytes > 1 ? 64 - __builtin_clzll(region.bytes - 1) : 0;
+  int level = region.begin % (1U << 2 * LEVEL_BITS) == 0 ? 2 : 0;
+  while (region.bytes >> level * LEVEL_BITS >= ROW_SLOTS) level++;
+  return level;
 }
 
 // These need the GPU's context to be current.

@@ -297,7 +297,7 @@ const char *settled_bounds(const provenance *from) {
 
 lookup_kind lookup_for(const parser *p, const provenance *from) {
   if (from && !(from->flags & MAY_BE_UNKNOWN)) return LOOKUP_NONE;
-  return p->checks.copy == COPY_QUICK ? LOOKUP_QUICK : LOOKUP_FULL;
+  return p->checks.copy == COPY_QUICK ? LOOKUP_QUICK : p->checks.stores_objects ? LOOKUP_FULL : LOOKUP_ARRAYS;
 }
 
 typedef void address_visitor(parser *p, const c_member *member, const c_type *type, size_t offset, void *context);

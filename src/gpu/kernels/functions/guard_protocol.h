@@ -3,9 +3,11 @@
 #define IMPEL_GPU_KERNELS_FUNCTIONS_GUARD_PROTOCOL_H
 
 enum {
-  NULL_REACH = 1 << 20,  // no memory lies this near to null
-  QUESTION_COUNT = 64,   // that can be open at once
-  PROBED_SLOTS = 32,     // a region lies this near to the slot that it hashes to
+  NULL_REACH = 1 << 20, // no memory lies this near to null
+  QUESTION_COUNT = 64,  // that can be open at once
+  LEVEL_BITS = 4,       // from the blocks of one level to those of the next
+  ROW_SLOTS = 1 << LEVEL_BITS,
+  PROBED_ROWS = 16,      // a region lies this near to the row that it hashes to
   MAX_REFUSALS = 1000,   // after which elements that cannot be the lowest to fail stop without asking
   NO_VARIABLE = 1 << 30, // the object of an address that is on the stack, but in no variable
 };
@@ -41,16 +43,20 @@ typedef struct guard_question {
 } guard_question;
 
 // The regions that the host has allowed, in device memory. A hash table of guard_region follows this.
-// A region's level is the logarithm of its size, rounded up. So it lies in at most two aligned blocks of that size,
-// and it is filed under each of them.
+// The blocks of level L have 16^L bytes. A region has a level at which it covers at most 17 blocks, and is filed under
+// each of them. A lookup tries every level in use, so there are few. The 16 blocks that make up one of the next level
+// share a row of slots, which lets the host take a region out with two copies.
 typedef struct region_cache {
-  unsigned long long levels; // a bit for each that is in use
-  unsigned long long unused;
+  unsigned levels; // a bit for each that is in use
+  unsigned unused[7];
   unsigned locks[QUESTION_COUNT]; // a device's first cache has those of the questions
 } region_cache;
 
-static inline unsigned guard_hash(unsigned long long address, int level) {
-  return (unsigned)(((address >> level) + (unsigned)level) * 0x9e3779b97f4a7c15ULL >> 32);
+// The first slot for an address. The later ones are in the same column of the next rows.
+static inline unsigned guard_slot(unsigned long long address, int level, unsigned slot_mask) {
+  const unsigned long long block = address >> level * LEVEL_BITS;
+  const unsigned hash = (unsigned)((block / ROW_SLOTS + (unsigned)level) * 0x9e3779b97f4a7c15ULL >> 32);
+  return (hash ^ (unsigned)(block % ROW_SLOTS)) & slot_mask;
 }
 
 // The bounds of a captured pointer or span.
@@ -67,6 +73,8 @@ typedef struct guard_words {
   guard_question *questions;
   unsigned *locks;
   unsigned slot_mask, captured_count;
+  unsigned levels; // that the cache had at the launch, which saves a thread the load
+  unsigned unused;
 } guard_words;
 
 #endif

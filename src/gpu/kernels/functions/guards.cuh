@@ -81,15 +81,17 @@ INLINE bool impel_renew(impel_thread &self, const impel_bounds &guess, const voi
   impel_bounds &renewed = const_cast<impel_bounds &>(guess);
   guard_region region;
   if constexpr (lookup == LOOKUP_QUICK) {
-    region = impel_known_region<false>(state.guard.words, u64(address), bytes);
+    region = impel_known_region(state.guard.words, u64(address), bytes);
     renewed.object = 0;
     if (!impel_belongs(region, u64(anchor))) region.bytes = 0;
   } else {
     impel_query query = {state.guard.words,  may_ask ? &state.guard.header->state->report : nullptr,
-                         state.guard.rank(), state.locals,
-                         state.constants,    u64(anchor),
+                         state.guard.rank(), u64(anchor),
                          u64(address),       bytes};
-    impel_look_up(query);
+    if constexpr (lookup == LOOKUP_ARRAYS)
+      impel_look_up(query);
+    else if (!impel_search(query, state.locals, state.constants))
+      impel_look_up(query);
     region = query.region;
     renewed.object = query.object;
   }

@@ -31,34 +31,45 @@ INLINE bool impel_belongs(guard_region region, u64 anchor) {
   return anchor == 0 || anchor - region.begin <= region.bytes;
 }
 
-INLINE guard_region *impel_slots(const guard_words &words, u64 address, int level) {
-  return (guard_region *)(in_global_memory(words.cache) + 1) + (guard_hash(address, level) & words.slot_mask);
+// It moves in one access, so no thread sees half of it.
+struct alignas(16) impel_slot {
+  u64 begin, bytes;
+};
+
+INLINE impel_slot *impel_slots(region_cache *cache, unsigned slot_mask, u64 address, int level) {
+  return (impel_slot *)(in_global_memory(cache) + 1) + guard_slot(address, level, slot_mask);
 }
 
-// The region that holds these bytes, or zeroes.
-// What a multiprocessor's own cache holds may be older than this kernel's answers. That is enough for a first look.
-template <bool is_fresh>
-__noinline__ guard_region impel_known_region(const guard_words *words, u64 address, u64 bytes) {
-  const guard_capture *captured = (const guard_capture *)(words + 1);
+// The captured or cached region that holds these bytes, or zeroes. It tries `levels` first, and then those that are
+// younger. What a multiprocessor's own cache holds may be older than this kernel's answers, unless a fence came
+// between.
+__noinline__ inline guard_region impel_find_region(const guard_capture *captured, unsigned captured_count,
+                                                   unsigned slot_mask, region_cache *cache, unsigned levels,
+                                                   u64 address, u64 bytes) {
 #pragma unroll 1
-  for (unsigned k = 0; k < words->captured_count; k++)
-    if (impel_holds(captured[k].region, address, bytes)) return captured[k].region;
-  if (!words->cache) return {address, bytes};
-  const u64 *known_levels = &in_global_memory(words->cache)->levels;
-  for (u64 levels = is_fresh ? load_relaxed(known_levels) : *known_levels; levels; levels &= levels - 1) {
-    const guard_region *slot = impel_slots(*words, address, __ffsll(levels) - 1);
+  for (; captured_count > 0; captured_count--, captured++)
+    if (impel_holds(captured->region, address, bytes)) return captured->region;
+  if (!cache) return {address, address + NULL_REACH < 2 * NULL_REACH ? 0 : bytes};
+  for (unsigned tried = 0; levels || (levels = in_global_memory(cache)->levels & ~tried); levels = 0) {
+    tried |= levels;
+    // Most regions are in their first slot, so that is tried at every level before any second one.
 #pragma unroll 1
-    for (int k = 0; k < PROBED_SLOTS; k++) {
-      guard_region region;
-      if constexpr (is_fresh)
-        load_relaxed_pair(&slot[k].begin, region.begin, region.bytes);
-      else
-        region = impel_as<guard_region>(*(const Chunk *)(slot + k));
-      if (impel_holds(region, address, bytes)) return region;
-      if (region.bytes == 0) break;
-    }
+    for (int row = 0; levels && row < PROBED_ROWS; row++)
+#pragma unroll 1
+      for (unsigned left = levels; left; left &= left - 1) {
+        const impel_slot slot = impel_slots(cache, slot_mask, address, __ffs(left) - 1)[row * ROW_SLOTS];
+        const guard_region region = {slot.begin, slot.bytes};
+        if (impel_holds(region, address, bytes)) return region;
+        if (region.bytes == 0) levels ^= left & -left;
+      }
   }
   return {};
+}
+
+// A kernel reads its own arguments for free, while a function that it calls would have to fetch them from memory.
+INLINE guard_region impel_known_region(const guard_words *words, u64 address, u64 bytes) {
+  return impel_find_region((const guard_capture *)(words + 1), words->captured_count, words->slot_mask, words->cache,
+                           words->levels, address, bytes);
 }
 
 // A lookup. It lies in memory, since a kernel reserves the registers of every function that it may call.
@@ -66,7 +77,6 @@ struct impel_query {
   const guard_words *words;
   fault_report *report; // null if the host is not to be asked
   u64 rank;
-  const impel_object *locals, *constants;
   u64 anchor, address, bytes;
   guard_region region; // holds the access if that is allowed
   int object;
@@ -74,14 +84,19 @@ struct impel_query {
 
 // Sets the region if the access is known to be allowed.
 // An anchor that is in no array may have been moved out of one on purpose, as for indices that start at 1.
-template <bool is_fresh> INLINE bool impel_is_known(volatile impel_query &query) {
-  const guard_region region = impel_known_region<is_fresh>(query.words, query.address, query.bytes);
-  query.region.begin = region.begin;
-  query.region.bytes = region.bytes;
-  if (region.bytes == 0 || impel_belongs(region, query.anchor)) return region.bytes > 0;
-  if (!query.words->cache || impel_known_region<is_fresh>(query.words, query.anchor, 1).bytes == 0) return true;
-  query.region.bytes = 0;
-  return false;
+INLINE bool impel_is_known(volatile impel_query &query) {
+#pragma unroll 1
+  for (bool is_anchor = false;; is_anchor = true) {
+    const guard_region region =
+        impel_known_region(query.words, is_anchor ? query.anchor : query.address, is_anchor ? 1 : query.bytes);
+    if (is_anchor) {
+      if (region.bytes > 0) query.region.bytes = 0;
+      return region.bytes == 0;
+    }
+    query.region.begin = region.begin;
+    query.region.bytes = region.bytes;
+    if (region.bytes == 0 || impel_belongs(region, query.anchor) || !query.words->cache) return region.bytes > 0;
+  }
 }
 
 // The caller holds the question's lock. Without an answer the access goes ahead, since only what is known to be bad is
@@ -109,15 +124,17 @@ INLINE void impel_get_answer(volatile impel_query &query, volatile guard_questio
     return;
   }
   const int level = question.level;
+  const u64 block_bytes = 1ull << level * LEVEL_BITS;
 #pragma unroll 1
-  for (int end = 0; end < 2; end++) {
-    guard_region *slot = impel_slots(*query.words, region.begin + end * (region.bytes - 1), level);
+  for (u64 block = region.begin & -block_bytes; block < region.begin + region.bytes; block += block_bytes) {
+    impel_slot *slot = impel_slots(query.words->cache, query.words->slot_mask, block, level);
     u64 held;
 #pragma unroll 1
-    for (int k = 1; k < PROBED_SLOTS && (held = load_relaxed(&slot->begin)) != 0 && held != region.begin; k++) slot++;
-    *(Chunk *)slot = impel_as<Chunk>(region);
+    for (int row = 1; row < PROBED_ROWS && (held = load_relaxed(&slot->begin)) != 0 && held != region.begin; row++)
+      slot += ROW_SLOTS;
+    *slot = {region.begin, region.bytes};
   }
-  atomicOr(&in_global_memory(query.words->cache)->levels, 1ull << level);
+  atomicOr(&in_global_memory(query.words->cache)->levels, 1u << level);
 }
 
 // Whether many elements have failed, and this one's fault would not be the one that is reported.
@@ -127,46 +144,49 @@ INLINE bool impel_can_give_up(const volatile impel_query &query) {
          (report.precedence >= ~query.rank || report.launch != report.latest_launch);
 }
 
-// Finds the object that the access is in, or else the one that it has left.
-INLINE void impel_search(volatile impel_query &query, const impel_object *list) {
+// Finds the variable or constant that the access is in, or else the one that it has left. Tells whether that settles
+// it. A large parameter is the caller's own object, and so need not be on the stack.
+__noinline__ inline bool impel_search(volatile impel_query &query, const impel_object *list,
+                                      const impel_object *constants) {
 #pragma unroll 1
-  for (; list; list = list->next) {
-    const guard_region region = {u64(list->bounds.begin), list->bounds.bytes};
-    const bool holds = impel_holds(region, query.address, query.bytes);
-    const bool belongs = impel_belongs(region, query.anchor ? query.anchor : query.address);
-    if (!belongs && (!holds || query.object != 0)) continue;
-    query.region.begin = region.begin;
-    query.region.bytes = region.bytes;
-    query.object = list->bounds.object;
-    if (holds && belongs) return;
-  }
+  for (int k = 0; k < 2; k++, list = constants)
+#pragma unroll 1
+    for (; list; list = list->next) {
+      const guard_region region = {u64(list->bounds.begin), list->bounds.bytes};
+      const bool holds = impel_holds(region, query.address, query.bytes);
+      const bool belongs = impel_belongs(region, query.anchor ? query.anchor : query.address);
+      if (!belongs && (!holds || query.object != 0)) continue;
+      query.region.begin = region.begin;
+      query.region.bytes = region.bytes;
+      query.object = list->bounds.object;
+      if (holds && belongs) break;
+    }
+  const guard_region object = {query.region.begin, query.region.bytes};
+  return query.object != 0 &&
+         (__isLocal((const void *)query.address) || impel_holds(object, query.address, query.bytes) ||
+          (query.object < 0 && impel_holds(object, query.anchor, 1)));
 }
 
-// The object becomes -NO_VARIABLE if the thread gives up.
+// Looks among the arrays. The object becomes -NO_VARIABLE if the thread gives up.
 __noinline__ inline void impel_look_up(volatile impel_query &query) {
-  if (query.address + NULL_REACH < 2 * NULL_REACH) return;
-  const bool is_on_stack = __isLocal((const void *)query.address);
-  // A large parameter is the caller's own object, and so need not be on the stack.
-#pragma unroll 1
-  for (int k = 0; k < 2; k++) impel_search(query, k ? query.constants : query.locals);
-  const guard_region object = {query.region.begin, query.region.bytes};
-  if (is_on_stack && query.object == 0) query.object = NO_VARIABLE;
-  if (is_on_stack || impel_holds(object, query.address, query.bytes) ||
-      (query.object < 0 && impel_holds(object, query.anchor, 1)))
-    return;
-  query.object = 0;
-  if (impel_is_known<false>(query) || !query.report) return;
-  for (; !impel_is_known<true>(query); pause_for_host()) {
+  query.region.begin = 0;
+  query.region.bytes = 0;
+  query.object = __isLocal((const void *)query.address) ? NO_VARIABLE : 0;
+  if (query.object != 0 || query.address + NULL_REACH < 2 * NULL_REACH) return;
+  for (bool is_fresh = false; !impel_is_known(query) && query.report; is_fresh = true, fence_device()) {
+    if (!is_fresh) continue;
     if (impel_can_give_up(query)) {
       query.object = -NO_VARIABLE;
       return;
     }
-    const unsigned number = guard_hash(query.address, 9) % QUESTION_COUNT;
+    const unsigned number = guard_slot(query.address, 2, QUESTION_COUNT - 1);
     unsigned *lock = in_global_memory(query.words->locks) + number;
-    if (*(volatile unsigned *)lock != 0 || atomicExch(lock, 1u) != 0) continue;
-    impel_get_answer(query, query.words->questions[number]);
-    __threadfence();
-    *(volatile unsigned *)lock = 0;
-    return;
+    if (*(volatile unsigned *)lock == 0 && atomicExch(lock, 1u) == 0) {
+      impel_get_answer(query, query.words->questions[number]);
+      fence_device();
+      *(volatile unsigned *)lock = 0;
+      return;
+    }
+    pause_for_host();
   }
 }
