@@ -140,6 +140,7 @@ typedef struct fold_groups_job {
   const view *keys, *values;
   const function *op;
   const void *neutral;
+  bool partitions; // a GPU may take a copy of the rows, which lets its tables hold far more groups
 } fold_groups_job;
 #define fold_groups_OPERANDS(X, job) \
   X(job, keys, ROLE_ELEMENTS)        \

@@ -94,6 +94,13 @@ static size_t group_of(spread how, size_t i, size_t length, size_t groups) {
   }
 }
 
+static layout make_layout(spread how, size_t length, size_t groups) {
+  const layout made = {length, groups, HOST(uint32_t, length)};
+  for (size_t i = 0; i < length; i++) made.of[i] = (uint32_t)group_of(how, i, length, groups);
+  note_case("%zu rows in %zu groups, spread %d", length, groups, how);
+  return made;
+}
+
 // Tables start at 2^14 rows on a device. The numbers of groups lie on both sides of each table's capacity.
 static bool next_layout(layout *made, size_t turn) {
   static const struct {
@@ -105,9 +112,7 @@ static bool next_layout(layout *made, size_t turn) {
   if (turn == COUNT_OF(cases)) return false;
   const size_t length =
       (turn % 2 ? 17000 : 33000) + random_below(3000) + (turn % 3 == 2 ? long_length(2 * sizeof(uint64_t)) : 0);
-  *made = (layout){length, cases[turn].groups, HOST(uint32_t, length)};
-  for (size_t i = 0; i < length; i++) made->of[i] = (uint32_t)group_of(cases[turn].how, i, length, made->groups);
-  note_case("%zu rows in %zu groups, spread %d", length, made->groups, cases[turn].how);
+  *made = make_layout(cases[turn].how, length, cases[turn].groups);
   return true;
 }
 
@@ -264,24 +269,24 @@ TEST(lazy_rows_and_short_outputs) {
           "6");
 }
 
-TEST(sums_of_floats_repeat_and_are_close) {
-  EACH_LAYOUT(rows) {
-    float *values = HOST(float, rows.length);
-    double *exact = HOST(double, rows.groups);
-    for (size_t i = 0; i < rows.length; i++) exact[rows.of[i]] += values[i] = 0.1F + (float)random_below(1000) / 777;
-    const impel_range keys = ROOM(uint32_t, rows.groups), totals = ROOM(float, rows.groups);
-    const float *first = NULL;
-    for (int threads = 1; threads <= 3; threads += 2) {
-      size_t count;
-      OK(impel_reduce_by_unsorted_key(keys, totals, &count, PUT(uint32_t, rows.of, rows.length),
-                                      PUT(float, values, rows.length), .threads = threads));
-      if (!first) first = fetched(totals);
-      EXPECT_ELEMENTS(totals, first, count);
-      const uint32_t *groups = fetched(keys);
-      for (size_t k = 0; k < count; k++) EXPECT(fabs(first[k] / exact[groups[k]] - 1) < 1e-5);
-    }
+static void expect_repeatable_sums(layout rows) {
+  float *values = HOST(float, rows.length);
+  double *exact = HOST(double, rows.groups);
+  for (size_t i = 0; i < rows.length; i++) exact[rows.of[i]] += values[i] = 0.1F + (float)random_below(1000) / 777;
+  const impel_range keys = ROOM(uint32_t, rows.groups), totals = ROOM(float, rows.groups);
+  const float *first = NULL;
+  for (int threads = 1; threads <= 3; threads += 2) {
+    size_t count;
+    OK(impel_reduce_by_unsorted_key(keys, totals, &count, PUT(uint32_t, rows.of, rows.length),
+                                    PUT(float, values, rows.length), .threads = threads));
+    if (!first) first = fetched(totals);
+    EXPECT_ELEMENTS(totals, first, count);
+    const uint32_t *groups = fetched(keys);
+    for (size_t k = 0; k < count; k++) EXPECT(fabs(first[k] / exact[groups[k]] - 1) < 1e-5);
   }
 }
+
+TEST(sums_of_floats_repeat_and_are_close) { EACH_LAYOUT(rows) expect_repeatable_sums(rows); }
 
 TEST(distinct_elements_come_in_order) {
   EACH_LAYOUT(rows) {
@@ -351,23 +356,39 @@ TEST(empty_bins_hold_the_start) {
   REFUSED(impel_histogram(ROOM(affine, 3), in, 0, 3, .values = ROOM(affine, 5), .op = then), ARGUMENT, "`.init");
 }
 
-IMPEL_MAP_WITH(uint32_t, residue, (uint32_t groups;), (int64_t i), { return (uint32_t)i % env.groups; });
-IMPEL_MAP(affine, step_of, (int64_t i), { return (affine){2 * (uint32_t)i + 1, (uint32_t)i}; });
+// From 2^20 rows on, a device partitions keys that overflow its tables.
+#define LONG_LAYOUT(rows, how, groups)                                   \
+  SKIP_IF(place.kind != IMPEL_PLACE_DEVICE, "only a device partitions"); \
+  layout rows = make_layout(how, (1 << 20) + random_below(3000), groups)
 
-// From this length on, a device partitions keys that overflow its tables.
-TEST(many_groups_in_a_long_input) {
-  enum { LENGTH = (1 << 24) + 3 };
-  SKIP_IF(place.kind != IMPEL_PLACE_DEVICE, "only a device partitions");
-  for (uint32_t groups = 30011; groups < LENGTH; groups *= 140) {
-    affine *expected = HOST(affine, groups);
-    for (uint32_t i = 0; i < LENGTH; i++)
-      expected[i % groups] = composed(i < groups ? (affine){1, 0} : expected[i % groups], (affine){2 * i + 1, i});
-    const impel_range keys = ROOM(uint32_t, groups), totals = ROOM(affine, groups);
-    size_t count;
-    OK(impel_reduce_by_unsorted_key(keys, totals, &count, impel_map(impel_bind(residue, groups), impel_iota(LENGTH)),
-                                    impel_map(step_of, impel_iota(LENGTH)), .op = then));
-    EXPECT_EQ(count, groups);
-    EXPECT_ELEMENTS(keys, fetched(impel_cast(uint32_t, impel_iota(groups))), groups);
-    EXPECT_ELEMENTS(totals, expected, groups);
-  }
+TEST(partitions_are_summed_by_atomics) {
+  LONG_LAYOUT(rows, SKEWED, 90000);
+  EXPECT_GROUPS(rows, int32_t, ((int32_t)group - 3) * 4096, int32_t, (int32_t)random_bits(), int64_t, a + b,
+                .op = impel_plus);
+}
+
+TEST(partitions_keep_the_order_of_operands) {
+  LONG_LAYOUT(rows, SKEWED, 30000);
+  EXPECT_GROUPS(rows, uint64_t, (uint64_t)group << 40, affine, random_affine(), affine, composed(a, b), .op = then);
+}
+
+TEST(partitions_keep_the_bits_of_first_keys) {
+  LONG_LAYOUT(rows, EVEN, 200000);
+  EXPECT_GROUPS(rows, float, float_key(group, rows.groups), int64_t, (int64_t)random_bits(), int64_t, a > b ? a : b,
+                .op = impel_max);
+}
+
+TEST(partitions_of_floats_repeat) {
+  LONG_LAYOUT(rows, SKEWED, 20000);
+  expect_repeatable_sums(rows);
+}
+
+TEST(partitions_hold_structs) {
+  LONG_LAYOUT(rows, IN_RUNS, 9000);
+  EXPECT_GROUPS(rows, flags, ((flags){group / 7, group % 7}), sums, random_sums(), sums, added(a, b), .op = impel_plus);
+}
+
+TEST(too_many_groups_for_partitions_are_sorted) {
+  LONG_LAYOUT(rows, EVEN, 1 << 20);
+  EXPECT_GROUPS(rows, uint32_t, group, uint32_t, (uint32_t)random_bits(), uint32_t, a < b ? a : b, .op = impel_min);
 }

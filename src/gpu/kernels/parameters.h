@@ -44,12 +44,4 @@ typedef struct large_parameters {
   const void *init, *empty;
 } large_parameters;
 
-// Block b folds `stretch` rows, into at most `budget` rows of `keys` and `values` from b * budget on.
-typedef struct grouping_parameters {
-  long long length, stretch, room;
-  int blocks, budget;
-  void *keys, *values;
-  int *counts; // of each block's rows; -1 if it gave up
-} grouping_parameters;
-
 #endif

@@ -17,11 +17,22 @@ static void search_often(void) {
   EXPECT(bound == SORTED / 3 && impel_free(bounds) == IMPEL_OK && impel_free(sorted) == IMPEL_OK);
 }
 
+IMPEL_MAP(int32_t, residue, (int64_t i), { return (int32_t)(i % 13000); });
+
+// A GPU partitions only a long input, with more groups than a table holds.
+static void group_in_partitions(void) {
+  IMPEL_SCOPED impel_range keys = {0};
+  size_t count;
+  IMPEL_CHECK(impel_distinct(&keys, &count, impel_map(residue, impel_iota(1 << 20)), .on = impel_device(0)));
+  EXPECT_EQ(count, 13000);
+}
+
 int main(void) {
   use_new_cache();
   for (const exercise *next = exercises; next->name; next++)
     if (next->has_own_kernel) require_exercise(next, impel_device(0), DEVICE_LENGTH);
   search_often();
+  group_in_partitions();
   require_exercise(exercise_named("sort_pairs"), impel_device(0), LONG_SORT_LENGTH);
   require_exercise(exercise_named("sort_by_function"), impel_device(0), LONG_SORT_LENGTH);
   require_exercise(exercise_named("sort_by_function"), impel_device(0), SHORT_SORT_LENGTH);

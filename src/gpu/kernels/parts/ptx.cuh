@@ -81,6 +81,32 @@ INLINE void store_relaxed(u64 *to, u64 word) {
 #endif
 }
 
+// The same two for a word in shared memory. The emulator takes only atomics for accesses that may race.
+template <class T> INLINE T load_shared(T *from) {
+#ifdef IMPEL_EMULATED
+  return atomicOr(from, 0);
+#else
+  return *(volatile T *)from;
+#endif
+}
+
+template <class T> INLINE void store_shared(T *to, T word) {
+#ifdef IMPEL_EMULATED
+  atomicExch(to, word);
+#else
+  *(volatile T *)to = word;
+#endif
+}
+
+// Orders this thread's accesses for its block.
+INLINE void fence_block() {
+#if USES_PTX
+  asm volatile("fence.acq_rel.cta;" ::: "memory");
+#else
+  __threadfence_block();
+#endif
+}
+
 // Orders this thread's accesses, and those it has seen, for the whole GPU. It is cheaper than __threadfence.
 INLINE void fence_device() {
 #if USES_PTX
