@@ -127,7 +127,7 @@ typedef struct call {
   struct queued_call *queued;            // null without `.queue`
   caller_scalar *scalars;
   struct new_output *new_outputs; // none in an ordinary call
-  size_t new_output_bytes;        // that call_start will allocate for them
+  size_t new_output_bytes;        // that they may take
   const view *limit;              // that some of its views have
   unwritten_input unwritten;
   chunking chunking;

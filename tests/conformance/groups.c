@@ -269,6 +269,22 @@ TEST(lazy_rows_and_short_outputs) {
           "6");
 }
 
+IMPEL_MAP(sums, one_row, (int64_t i), { return (sums){.rows = 1}; });
+
+TEST(outputs_that_size_themselves_follow_the_groups) {
+  enum { LENGTH = 1 << 21 };
+  SKIP_IF(place.kind != IMPEL_PLACE_DEVICE, "only a device has a limit");
+  const impel_range keys = PUT(uint8_t, HOST(uint8_t, LENGTH), LENGTH);
+  IMPEL_SCOPED impel_range groups = {0}, totals = {0};
+  size_t count;
+  OK(impel_set_memory_limit(place, LENGTH * sizeof(sums) / 2));
+  const impel_status status =
+      impel_reduce_by_unsorted_key(&groups, &totals, &count, keys, impel_map(one_row, impel_iota(LENGTH)));
+  OK(impel_set_memory_limit(place, SIZE_MAX));
+  OK(status);
+  EXPECT(impel_length(groups) == 1 && ((const sums *)fetched(totals))->rows == LENGTH);
+}
+
 static void expect_repeatable_sums(layout rows) {
   float *values = HOST(float, rows.length);
   double *exact = HOST(double, rows.groups);

@@ -25,10 +25,12 @@ static impel_status run_grouping(call *c, const grouping *what) {
   view *keys = what->in.keys;
   allow_chunked_grouping(c, what);
   if (!call_start(c) || (what->less && !check_order(c, keys, what->less, WHOLE_RANGE))) return call_end(c);
-  if (call_is_chunked(c))
+  if (call_is_chunked(c)) {
+    reserve_rooms(c, what->out, keys->length);
     group_into_rooms(c, what);
-  else
+  } else {
     WITH_REHEARSALS (c, keys, what->in.values) group_into_rooms(c, what);
+  }
   return call_end(c);
 }
 
@@ -37,13 +39,21 @@ static void require_both_tests(call *c) {
     REFUSE(c, ARGUMENT, "`.less` brings keys together and `.equal` groups them, so give both or neither.");
 }
 
+// An output that sizes itself waits until hash tables have made the rows fewer. A plan for chunks counts on the worst.
+static view *open_room_for_groups(call *c, const impel_range *range, int argument, int64_t most,
+                                  const impel_type *type) {
+  if (!new_output_variable(range)) return open_room(c, range, argument, most);
+  c->new_output_bytes += (size_t)most * type->size;
+  return open_room_for(c, range, argument, INT64_MAX, type);
+}
+
 // Both calls by key have these arguments.
 static impel_status reduce_by_key(call *c, const impel_range *out_keys, const impel_range *out_values, size_t *count,
                                   const impel_range *keys, const impel_range *values, bool sorts_first) {
   view *labels = open_input(c, keys, 3);
   view *data = open_input_like(c, values, 4, labels);
-  view *label_room = open_room_for(c, out_keys, 0, labels->length, labels->type);
-  view *total_room = open_room_for(c, out_values, 1, labels->length, folded_type(c, data->type));
+  view *label_room = open_room_for_groups(c, out_keys, 0, labels->length, labels->type);
+  view *total_room = open_room_for_groups(c, out_values, 1, labels->length, folded_type(c, data->type));
   view *run_count = open_count(c, count, 2);
   const function *op = sums_exactly(c) ? NULL : open_op(c, data->type, total_room->type);
   const function *equal = open_equal(c, labels->type);
@@ -80,7 +90,7 @@ impel_status(impel_distinct)(const impel_range *out, size_t *count, const impel_
   call c;
   call_begin(&c, "impel_distinct", options, TAKES(EQUAL) | TAKES(LESS));
   require_both_tests(&c);
-  view *keys = open_input(&c, in, 2), *room = open_room_for(&c, out, 0, keys->length, keys->type);
+  view *keys = open_input(&c, in, 2), *room = open_room_for_groups(&c, out, 0, keys->length, keys->type);
   view *total = open_count(&c, count, 1);
   const function *equal = open_equal(&c, keys->type), *less = open_less(&c, keys->type);
   keys = view_as_compared(&c, keys, equal);

@@ -50,6 +50,7 @@ int64_t reduce_groups(call *c, const grouping *what) {
   const function *less = what->less;
   const rows sorted = less ? sorted_rows(c, what) : what->in;
   const int64_t length = sorted.keys->length;
+  reserve_rooms(c, what->out, length);
   const runs found = {sorted.keys, what->equal};
   const reduce_runs_job job = {what->out.keys, what->out.values, what->count, found, sorted.values, what->op};
   if (what->op && length > 0) check_operator(c, sorted.values, what->op, NULL, (parts){.runs = found});

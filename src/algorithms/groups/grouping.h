@@ -21,6 +21,11 @@ static inline rows first_rows(call *c, rows each, int64_t count) {
   return (rows){view_slice(c, each.keys, 0, count), each.values ? view_slice(c, each.values, 0, count) : NULL};
 }
 
+static inline void reserve_rooms(call *c, rows out, int64_t most) {
+  reserve_room(c, out.keys, most);
+  if (out.values) reserve_room(c, out.values, most);
+}
+
 // Returns a number that the count is not above.
 int64_t reduce_groups(call *c, const grouping *what);
 
