@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # run.sh BUILD [WORD]...: runs the benchmark into BUILD/bench.csv. The words go to impel-bench.
-# Unless they choose rows, the rows on grids and tables follow, on each back end that ran.
+# Unless they choose rows, the rows on grids and tables follow, on each back end that ran. On a GPU it then
+# prints the first runs of whole programs.
 set -u
 folder=$1/bench results=$1/bench.csv part=$1/bench/part.csv
 shift
@@ -16,7 +17,8 @@ add_rows() {
 }
 
 for backend in $(tail -n +2 "$results" | cut -d, -f1 | uniq); do
-  add_rows env OMP_PROC_BIND=true "$folder/impel-bench-grids" "$backend"
+  add_rows env OMP_PROC_BIND=true IMPEL_BACKGROUND=0 "$folder/impel-bench-grids" "$backend"
   add_rows python3 -B "$(dirname "$0")/tables/run.py" "$folder" "$backend"
+  [[ $backend == cpu ]] || NO_BUNDLES=1 "$(dirname "$0")/first_runs/run.sh" "$folder/.." || status=1
 done
 exit $status

@@ -9,11 +9,11 @@ commands=("${@:2}")
 ((${#commands[@]})) || commands=(bench/first_runs/{query,graph_build,kmeans_update}
   examples/{first_program,demo,polygons,alignment,struct_of_arrays,four_devices} "examples/particles 10000000 out.pgm"
   "examples/heat 1000 out.pgm" "examples/wordfreq words.txt" "examples/"{spmv,graph}" matrix.mtx"
-  "examples/align first.fasta second.fasta")
+  "examples/align first.fasta second.fasta" "examples/query 6000000")
 architecture=$("$build/impel-info" | sed -nE 's/^Device 0: .*capability ([0-9]+)\.([0-9]).*/\1\2/p')
 [[ $architecture ]] || { echo "This needs a GPU. See impel-info." >&2 && exit 1; }
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'rm -rf "$work" || rm -rf "$work"' EXIT # a compile in the background may store its kernel meanwhile
 cd "$work"
 
 if [[ ${commands[*]} == *words.txt* ]]; then
@@ -44,16 +44,27 @@ time_bundle() {
     END { printf " %.2f | %.1f |\n", bundled, loading }' log
 }
 
-echo "| Program | Kernels compiled | First run, s | Later runs, s | Difference, s | From a bundle, s | Of that loading, ms |"
-echo "|---|--:|--:|--:|--:|--:|--:|"
+# A run is warm once the compiles that the first left in the background have ended.
+warm_seconds() {
+  for _ in {1..10}; do
+    taken=$(seconds)
+    grep -qE '^impel: (compiled|waited for a compile|the host stood in) ' log || { echo "$taken" && return; }
+    sleep 1
+  done
+  echo "The kernels of ${words[0]} do not reach the cache." >&2 && exit 1
+}
+
+echo "| Program | Compiles waited for | Stand-ins | First run, s | Warm run, s | Difference, s | From a bundle, s | Of that loading, ms |"
+echo "|---|--:|--:|--:|--:|--:|--:|--:|"
 for command in "${commands[@]}"; do
   read -ra words <<<"$command"
-  export IMPEL_CACHE_DIR=$work/cache
-  rm -rf cache run.record
+  IMPEL_CACHE_DIR=$(mktemp -d -p "$work")
+  export IMPEL_CACHE_DIR
+  rm -f run.record
   cold=$(seconds)
-  compiled=$(grep -c '^impel: compiled ' log || true)
-  warm=$(seconds)
-  awk -v name="${words[0]##*/}" -v compiled="$compiled" -v cold="$cold" -v warm="$warm" \
-    'BEGIN { printf "| `%s` | %d | %.2f | %.2f | %.2f |", name, compiled, cold, warm, cold - warm }'
+  counts=$(awk '/^impel: (compiled|waited for a compile) / { compiled++ } /^impel: the host stood in / { stood++ } END { print compiled + 0, "|", stood + 0 }' log)
+  warm=$(warm_seconds)
+  awk -v name="${words[0]}" -v counts="$counts" -v cold="$cold" -v warm="$warm" \
+    'BEGIN { printf "| `%s` | %s | %.2f | %.2f | %.2f |", name, counts, cold, warm, cold - warm }'
   if [[ ${NO_BUNDLES-} ]]; then echo " | |"; else time_bundle; fi
 done

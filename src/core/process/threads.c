@@ -57,3 +57,22 @@ void run_in_parallel(int threads, void (*body)(void *context), void *context) {
   else
     run_under(&callers, body, context);
 }
+
+cpu_set_t unbind_thread(void) {
+  cpu_set_t before, all;
+  CPU_ZERO(&before);
+  if (omp_get_num_places() == 0 || sched_getaffinity(0, sizeof before, &before) != 0) return before;
+  all = before;
+  int cores[CPU_SETSIZE];
+  for (int place = 0; place < omp_get_num_places(); place++) {
+    const int count = omp_get_place_num_procs(place);
+    if (count <= CPU_SETSIZE) omp_get_place_proc_ids(place, cores);
+    for (int k = 0; count <= CPU_SETSIZE && k < count; k++) CPU_SET((size_t)cores[k], &all);
+  }
+  sched_setaffinity(0, sizeof all, &all);
+  return before;
+}
+
+void rebind_thread(const cpu_set_t *cores) {
+  if (CPU_COUNT(cores) > 0) sched_setaffinity(0, sizeof *cores, cores);
+}

@@ -3,6 +3,7 @@
 #define IMPEL_CORE_PROCESS_THREADS_H
 
 #include <fenv.h>
+#include <sched.h>
 
 typedef struct thread_settings {
   int openmp_threads;
@@ -19,5 +20,10 @@ int threads_offered(void);
 // Runs `body` on up to `threads` of OpenMP's threads, under the caller's floating-point modes. After a fork it runs on
 // the calling thread alone.
 void run_in_parallel(int threads, void (*body)(void *context), void *context);
+
+// OMP_PROC_BIND ties a thread to one core, and the threads and processes that it starts inherit the tie. The first of
+// these lets this thread run in all of OpenMP's places, and returns what the second needs to undo that.
+cpu_set_t unbind_thread(void);
+void rebind_thread(const cpu_set_t *cores);
 
 #endif

@@ -175,6 +175,7 @@ static void spell_user_function(walk *w, const user_function *user, const transl
   if (translated->has_guards && translated->stack_slack > facts->stack_slack)
     facts->stack_slack = translated->stack_slack;
   facts->may_recurse |= translated->stack_slack > 0;
+  facts->has_loops |= translated->has_loops;
   facts->prints |= strstr(translated->code, "printf") != NULL;
   w->spelling->weight += weight_of(user, translated);
   text_add(&w->spelling->translations, "%s\n", translated->code);
