@@ -1,6 +1,6 @@
 // A request is `impel-bundle --background DIGEST CAPABILITY NVRTC`, with the recipe on its standard input. The tool
-// forks and exits at once, so the application is left with no child. Its standard output is a pipe, whose end is the
-// compile's.
+// forks and exits at once, so the application is left with no child. Its standard output is a pipe, which closes when
+// the compile ends.
 #include "gpu/jit/background.h"
 
 #include "core/process/debugging.h"

@@ -239,7 +239,9 @@ static void walk_function(walk *w, const function *bound) {
     return;
   }
   if (bound->kind == FUNCTION_PROBE) {
+    const bool had_loops = w->spelling && w->spelling->facts->has_loops; // a probe's own loop is short
     walk_function(w, bound->parts[0]);
+    if (w->spelling) w->spelling->facts->has_loops = had_loops;
     return;
   }
   if (bound->kind == FUNCTION_LOOKUP) {

@@ -38,6 +38,19 @@ static void scan_in_place(void) { IMPEL_CHECK(impel_inclusive_scan(numbers, numb
 static void count_runs(void) { IMPEL_CHECK(impel_run_length_encode(numbers, spare, &answer.count, numbers)); }
 static void gather(void) { IMPEL_CHECK(impel_copy(spare, impel_permute(numbers, numbers))); }
 
+static void find_largest(void) { IMPEL_CHECK(impel_max_element(&answer.count, reals)); }
+static void histogram(void) { IMPEL_CHECK(impel_histogram(impel_slice(spare, 0, 3), numbers, 0, 3)); }
+static void search(void) { IMPEL_CHECK(impel_lower_bound(spare, impel_iota(3), numbers)); }
+static void merge(void) { IMPEL_CHECK(impel_merge(spare, impel_iota(3), impel_sequence(1, 2, 5))); }
+static void sum_segments(void) {
+  IMPEL_CHECK(impel_reduce(impel_slice(spare, 0, 4), numbers, .segments = impel_sequence(0, 7, 5)));
+}
+
+static void partition(void) {
+  const impel_range rejected = impel_wrap(int32_t, (int32_t *)impel_address(all), length);
+  IMPEL_CHECK(impel_partition_copy(spare, rejected, &answer.count, impel_iota(length), impel_is_true, .keys = numbers));
+}
+
 // The inputs overlap each other, and the output ends inside an array.
 static void differences(void) {
   IMPEL_CHECK(
@@ -114,8 +127,9 @@ int main(int argc, char **argv) {
 #define NAMED(call) {#call, call}
   static const struct { const char *name; void (*make)(void); } calls[] = {
       NAMED(sort), NAMED(smallest), NAMED(largest), NAMED(sum), NAMED(scan_in_place), NAMED(count_runs), NAMED(gather),
-      NAMED(differences), NAMED(bad_index), NAMED(float_sum), NAMED(users_function), NAMED(output_with_gaps),
-      NAMED(look_up), NAMED(users_loop), NAMED(long_search), NAMED(queued), NAMED(rounded_up), NAMED(too_long)};
+      NAMED(find_largest), NAMED(histogram), NAMED(search), NAMED(merge), NAMED(sum_segments), NAMED(partition),
+      NAMED(differences), NAMED(look_up), NAMED(bad_index), NAMED(float_sum), NAMED(users_function), NAMED(users_loop),
+      NAMED(long_search), NAMED(output_with_gaps), NAMED(queued), NAMED(rounded_up), NAMED(too_long)};
   // clang-format on
   length = argc > 2 ? strtoull(argv[1], NULL, 10) : 0;
   if (length == 0 || !(words = malloc(3 * length * sizeof *words))) return EXIT_FAILURE;

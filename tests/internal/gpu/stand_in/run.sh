@@ -8,7 +8,7 @@ cd "$work"
 unset IMPEL_DEVICES IMPEL_BACKGROUND
 export OMP_NUM_THREADS=16 IMPEL_LOG=1
 
-expect() { IMPEL_BACKGROUND=0 "$program" "$length" "$@" >expected 2>log; }
+expect() { IMPEL_DEVICES=${reference-} IMPEL_BACKGROUND=0 "$program" "$length" "$@" >expected 2>log; }
 stand_ins() { grep -c 'the host stood in' log || true; }
 fail() { echo "$1" && cat log && exit 1; }
 compiled_nothing() { ! grep -q 'impel: compiled' log || fail "The program compiled for itself."; }
@@ -38,10 +38,11 @@ hold_compiles() {
 
 # This also shows that a program exits, and its output ends, while its compiles go on.
 same_bits() {
+  local reference=${IMPEL_IS_EMULATED:+sim:1} # which spares the emulator its slow compiles
   hold_compiles
   run 8 sort smallest largest sum scan_in_place count_runs gather differences
   compiled_nothing
-  run any look_up
+  run any look_up find_largest histogram search merge sum_segments partition
   compiled_nothing
 }
 
@@ -49,7 +50,7 @@ same_bits() {
 later_runs() {
   local cache=$work/new/cache
   for _ in {1..100}; do
-    run any sort sum
+    run any sum gather
     compiled_nothing
     (($(stand_ins) > 0)) || return 0
     sleep 0.5
