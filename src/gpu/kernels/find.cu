@@ -16,7 +16,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   for (i64 begin = i64(warp_in_grid()) * R::size; begin < job.length; begin += i64(warps_in_grid()) * R::size) {
     if (rounds++ % ROUNDS_BETWEEN_CHECKS == 1 && __any_sync(ALL_LANES, load_relaxed(best) > job.length - begin)) break;
     int first = R::size;
-    R::read(context, begin, job.length, [&](const auto &some) {
+    R::read(context.reading_once(), begin, job.length, [&](const auto &some) {
       some.each([&](bool is_found, int row, int k) {
         if (is_found) first = least(first, int(some.begin - begin) + some.offset(row) + k);
       });

@@ -5,7 +5,7 @@ template <class Count> INLINE void count_rounds(Context context, const streamed_
   using R = Round<Bins>;
 #pragma unroll 1
   for (i64 begin = i64(warp_in_grid()) * R::size; begin < job.length; begin += i64(warps_in_grid()) * R::size)
-    R::read(context, begin, job.length,
+    R::read(context.reading_once(), begin, job.length,
             [&](const auto &some) { some.each([&](int bin, int, int) { count(u32(bin)); }); });
 }
 

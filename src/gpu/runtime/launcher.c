@@ -13,16 +13,16 @@
 
 enum {
   // Polling the mailbox ends a call two microseconds sooner than the driver's wait does. Each block pays a fence for
-  // it, so only small grids signal. After some 100 microseconds the driver takes over, and brings errors to light.
+  // it, so only small grids signal. After some 400 microseconds the driver takes over, and brings errors to light.
   MAX_SIGNALLING_BLOCKS = 2048,
-  MAX_POLLS = 1 << 18,
+  MAX_POLLS = 1 << 20,
 };
 
 bool launcher_begin(launcher *run, struct work *work) {
   run->work = work;
   run->queued = work->queued;
   run->rehearsal = work->rehearsal;
-  run->is_busy = false;
+  run->is_busy = run->counts_blocks = false;
   run->signal = 0;
   run->scalar = NULL;
   run->scratch_count = run->module_count = 0;
@@ -115,7 +115,8 @@ bool launcher_load(launcher *run, program *kernels) {
 }
 
 static bool may_signal(const launcher *run, const module *loaded, launch_shape shape) {
-  return shape.signals && shape.blocks <= MAX_SIGNALLING_BLOCKS && run->gpu->shares_managed_memory && !loaded->prints;
+  return shape.signals && (run->counts_blocks || shape.blocks <= MAX_SIGNALLING_BLOCKS) &&
+         run->gpu->shares_managed_memory && !loaded->prints;
 }
 
 // The driver sets aside a kernel's local variables for every thread that the GPU can hold.

@@ -22,6 +22,7 @@ enum { MAX_SCRATCH_BLOCKS = 16, MAX_PROGRAMS = 16 };
 typedef struct launcher {
   struct work *work;
   const gpu *gpu;
+  bool counts_blocks; // an engine sets this if its kernel does so anyway, which makes a signal free
 
   // The rest is private.
   gpu_stream *stream;

@@ -15,6 +15,7 @@ launch_shape bind_rounds(const launcher *run, program *kernels, kernel_family fa
 
 bool launch_fold(launcher *run, program *kernels, kernel_family family, const view *in, size_t value_bytes) {
   const launch_shape grid = bind_rounds(run, kernels, family, in);
+  run->counts_blocks = true;
   const streamed_parameters parameters = {in->length,
                                           .results = launcher_scratch(run, (size_t)grid.blocks * value_bytes)};
   return parameters.results && launcher_load(run, kernels) && launch(run, kernels, 0, grid, &parameters);

@@ -15,13 +15,15 @@ struct Bindings {
 // Views and functions are types without data. They find their addresses and captures through this.
 struct Context {
   const Bindings *bindings;
-  const void *given; // the element that a Given view yields
-  i64 position = -1; // of the element that a function gets, if a view knows it; a fault names it
+  const void *given;       // the element that a Given view yields
+  i64 position = -1;       // of the element that a function gets, if a view knows it; a fault names it
+  bool reads_once = false; // packs need not stay in the caches
 
   INLINE const launch_header &header() const { return bindings->header; }
   INLINE const u64 &word(int index) const { return bindings->words[index]; }
   template <class T> INLINE Context with_given(const T &element) const { return {bindings, &element}; }
   INLINE Context at(i64 i) const { return {bindings, given, i}; }
+  INLINE Context reading_once(bool once = true) const { return {bindings, given, position, once}; }
 };
 
 // The first fault stays. It also goes straight to the host, which then has nothing to fetch after a kernel that met

@@ -22,8 +22,7 @@ INLINE auto fold_stretch(Context context, i64 begin, i64 end, Combine combine, M
       if (some.has(row) && (commutes || lane_index() == 0)) folded = folded.then(totals[row], combine);
     }
   };
-#pragma unroll 1
-  for (i64 start = begin; start < end; start += R::size) R::read(context, start, end, fold_rows);
+  R::read_all(context.reading_once(), begin, end, fold_rows);
   if constexpr (!commutes) return folded.value;
   return warp_reduce(folded.value, int(least<i64>(divide_up<i64>(end - begin, R::length), WARP)), merge);
 }

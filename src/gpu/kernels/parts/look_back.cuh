@@ -109,7 +109,7 @@ INLINE TilePrefix<T> look_back_in_parts(Context context, Ticket ticket, const T 
   // Passes on what any lane has acquired, through the next post of one lane.
   const auto pass_on = [&] {
     if (!orders_memory || rank != WARP - 1) return;
-    fence_device();
+    fence_acquire();
     __syncwarp();
     fence_device();
   };
@@ -147,7 +147,7 @@ INLINE TilePrefix<T> look_back_in_parts(Context context, Ticket ticket, const T 
     pass_on();
     if (closes_group) slot(group, WARP).post(combine(prefix.value, scanned), running_total);
   }
-  if (orders_memory) fence_device();
+  if (orders_memory) fence_acquire();
   return {prefix, {shuffle(scanned, most(rank - 1, 0)), rank > 0}};
 }
 

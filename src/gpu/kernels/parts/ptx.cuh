@@ -125,6 +125,28 @@ INLINE void fence_system() {
 #endif
 }
 
+// The acquiring half of fence_device, which need not wait for earlier writes.
+INLINE void fence_acquire() {
+#if USES_PTX && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  asm volatile("fence.acquire.gpu;" ::: "memory");
+#else
+  fence_device();
+#endif
+}
+
+// Loads a chunk that will not be needed again, so the caches evict it first.
+INLINE Chunk load_once(const Chunk *from) {
+#if USES_PTX
+  Chunk chunk;
+  asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(chunk.parts[0]), "=r"(chunk.parts[1]), "=r"(chunk.parts[2]), "=r"(chunk.parts[3])
+               : "l"(from));
+  return chunk;
+#else
+  return *from;
+#endif
+}
+
 // Starts a copy from global to shared memory that passes through no register.
 INLINE void start_copy(Chunk *shared, const Chunk *global) {
 #if USES_PTX

@@ -48,9 +48,23 @@ template <class V> struct Round {
   static constexpr int size = rows * WARP * length;
 
   // Calls `take(some Rows)` until the round that starts at `begin` is done, in a view that ends at `end`.
-  // Narrow loads need more code and registers, so they take fewer rows at a time.
   template <class Take> static INLINE void read(Context context, i64 begin, i64 end, Take take) {
     if (V::is_aligned(context) && begin + size <= end) return take(Rows<V, length, rows, true>{context, begin, size});
+    read_narrowly(context, begin, end, take);
+  }
+
+  // The same for all rounds up to `end`. A loop for each way keeps their registers apart.
+  template <class Take> static INLINE void read_all(Context context, i64 begin, i64 end, Take take) {
+    if (V::is_aligned(context)) {
+#pragma unroll 1
+      for (; begin + size <= end; begin += size) take(Rows<V, length, rows, true>{context, begin, size});
+    }
+#pragma unroll 1
+    for (; begin < end; begin += size) read_narrowly(context, begin, end, take);
+  }
+
+  // Narrow loads need more code and registers, so they take fewer rows at a time.
+  template <class Take> static INLINE void read_narrowly(Context context, i64 begin, i64 end, Take take) {
     constexpr int few = most(1, least(rows, NARROW_ITEMS / length));
     const int count = int(least<i64>(end - begin, size));
 #pragma unroll 1

@@ -89,6 +89,8 @@ template <class T, int word> struct Stored : InMemory<Stored<T, word>, T> {
   static INLINE bool is_aligned(Context context) { return is_chunk_aligned(data(context)); }
 
   template <int length> static INLINE Pack<T, length> read_pack(Context context, i64 i) {
+    if constexpr (length * sizeof(T) == sizeof(Chunk))
+      if (context.reads_once) return bits_as<Pack<T, length>>(load_once((const Chunk *)(data(context) + i)));
     return load_pack<length>(data(context) + i);
   }
   template <int length> static INLINE void write_pack(Context context, i64 i, const Pack<T, length> &pack) {
