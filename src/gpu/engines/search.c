@@ -8,7 +8,8 @@ enum { BUILD_INDEX, SEARCH_INDEXED };
 static const kernel_file INDEXED_FILE = {"search_indexed.cu", {"impel_build_index", "impel_search_indexed"}};
 static const kernel_file PLAIN_FILE = {"search_plain.cu", {"impel_search_plain"}};
 
-enum { PLAIN_THREADS = 256, MAX_PLAIN_BLOCKS = 1 << 20, FEWEST_NODE_BITS = 2, LEVEL_ALIGNMENT = 32 };
+enum { PLAIN_THREADS = 256, MAX_PLAIN_BLOCKS = 1 << 20, LEVEL_ALIGNMENT = 64 };
+enum { CHUNK_BYTES = 16, LANES_FOR_A_NODE = 4, MOST_CACHED_BYTES = 48 << 20 };
 
 static int floor_log2(size_t number) { return 63 - __builtin_clzll(number); }
 
@@ -52,24 +53,27 @@ static search_parameters plan_index(const search_job *job, int leaf_bits, int no
 
 static bool search_by_index(launcher *run, const search_job *job, const order_limits *limits) {
   const size_t element_bytes = job->sorted->type->size;
-  const int fitting_bits = floor_log2((size_t)limits->node_bytes / element_bytes);
-  const int node_bits = fitting_bits > FEWEST_NODE_BITS ? fitting_bits : FEWEST_NODE_BITS;
+  const int node_bits = bit_width(larger(CHUNK_BYTES / (int64_t)element_bytes, 1) * LANES_FOR_A_NODE) - 1;
   const int threads = limits->search_threads;
+  const int blocks = element_bytes <= sizeof(uint32_t) ? limits->search_blocks : 2; // wider ones need more registers
 
   program kernels;
   begin_search(&kernels, &INDEXED_FILE, job, threads);
-  bind_constant(&kernels, "RESIDENT_BLOCKS", element_bytes <= sizeof(uint64_t) ? limits->search_blocks : 1);
+  bind_constant(&kernels, "RESIDENT_BLOCKS", blocks);
+  bind_type(&kernels, "Position",
+            type_of_kind(job->sorted->length <= INT32_MAX ? IMPEL_KIND_UINT32 : IMPEL_KIND_INT64));
   bind_constant(&kernels, "LEAF_BITS", limits->leaf_bits);
   bind_constant(&kernels, "NODE_BITS", node_bits);
   if (!launcher_load(run, &kernels)) return false;
 
   search_parameters index =
       plan_index(job, limits->leaf_bits, node_bits, floor_log2((size_t)limits->top_bytes / element_bytes));
+  index.leaves_outgrow_cache = (size_t)job->sorted->length * element_bytes > MOST_CACHED_BYTES;
   const int64_t entries = index.level_starts[index.node_levels + 1];
   index.index = launcher_scratch(run, (size_t)entries * element_bytes);
   const launch_shape building = {.blocks = divide_up(entries, threads), .threads = threads};
-  const launch_shape searching = shape_for_queries(
-      job, threads, (int64_t)run->gpu->multiprocessors * limits->search_blocks, element_bytes << index.top_depth);
+  const launch_shape searching =
+      shape_for_queries(job, threads, (int64_t)run->gpu->multiprocessors * blocks, element_bytes << index.top_depth);
   return index.index && launch(run, &kernels, BUILD_INDEX, building, &index) &&
          launch(run, &kernels, SEARCH_INDEXED, searching, &index);
 }

@@ -11,9 +11,12 @@ INLINE bool goes_before(Context context, const Element &element, const Element &
   return UPPER ? !Less::apply(context, query, element) : Less::apply(context, element, query);
 }
 
-// Each block takes queries until none are left.
+// Each block takes queries until none are left. Lanes past the end repeat the last query, so a warp stays together.
 template <class FindBound> INLINE void answer_queries(Context context, i64 count, FindBound find_bound) {
-  for (i64 i = i64(blockIdx.x) * THREADS + threadIdx.x; i < count; i += i64(gridDim.x) * THREADS)
-    Out::write(context, i, find_bound(Queries::read(context, i)));
+#pragma unroll 1
+  for (i64 i = i64(blockIdx.x) * THREADS + threadIdx.x; i - lane_index() < count; i += i64(gridDim.x) * THREADS) {
+    const i64 bound = find_bound(Queries::read(context, least(i, count - 1)));
+    if (i < count) Out::write(context, i, bound);
+  }
   end_kernel(context);
 }

@@ -1,8 +1,58 @@
 // Many queries share an index. Its top lies in shared memory and its nodes mostly in the cache, so that a query goes to
-// memory for one leaf only. The program binds LEAF_BITS and NODE_BITS.
+// memory for one leaf only. The program binds LEAF_BITS, NODE_BITS and Position.
 #include "search.cuh"
 
 constexpr int LEAF = 1 << LEAF_BITS, NODE = 1 << NODE_BITS;
+
+constexpr int PACK = pack_length(sizeof(Element));
+
+// Scattered loads cost more than light comparisons do. So a few lanes load a whole node by one access, and compare all.
+constexpr bool SEARCHES_TOGETHER = Less::is_true_order || (MAX_UNROLLED >= WARP && !CAN_FAULT);
+
+// Where, among the first `length` - 1 positions from `begin`, `is_before` first fails; else the next position.
+template <int length, class IsBefore> INLINE Position bisect(Position begin, IsBefore is_before) {
+#pragma unroll
+  for (int step = length / 2; step > 0; step /= 2)
+    if (is_before(begin + step - 1)) begin += step;
+  return begin;
+}
+
+// How many of the `length` elements from `begin` go before the query, up to `length` - 1. All lanes call this.
+template <int length, class Load>
+INLINE int count_together(Context context, Position begin, const Element &query, Load load) {
+  constexpr int LANES = length / PACK, COUNT_BITS = 8;
+  const int own = lane_index() % LANES;
+  const auto of_neighbour = [](const auto &value, int k) {
+    return move_pieces(value, [=](u32 piece) { return __shfl_sync(ALL_LANES, piece, k, LANES); });
+  };
+  Pack<Element, PACK> packs[LANES];
+#pragma unroll
+  for (int k = 0; k < LANES; k++) packs[k] = load(of_neighbour(begin, k) + own * PACK);
+  Unit<most(LANES, 4)> counts = 0; // one for each lane's query
+#pragma unroll
+  for (int k = 0; k < LANES; k++) {
+    const Element asked = of_neighbour(query, k);
+#pragma unroll
+    for (int item = 0; item < PACK; item++)
+      if (goes_before(context, packs[k][item], asked)) counts += decltype(counts)(1) << k * COUNT_BITS;
+  }
+#pragma unroll
+  for (int distance = 1; distance < LANES; distance *= 2) counts += shuffle(counts, lane_index() ^ distance);
+  return least<int>(u8(counts >> own * COUNT_BITS), length - 1);
+}
+
+// The last leaf is never full, so no bound lies past its leaf.
+template <class V> INLINE Position search_leaf(Context context, Position leaf, Position length, const Element &query) {
+  if constexpr (SEARCHES_TOGETHER && V::is_contiguous && PACK > 1 && PACK * sizeof(Element) == sizeof(Chunk)) {
+    if (V::is_aligned(context)) {
+      const bool is_full = leaf + LEAF <= length;
+      const int passed = count_together<LEAF>(context, is_full ? leaf : 0, query,
+                                              [&](Position i) { return V::template read_pack<PACK>(context, i); });
+      if (is_full) return leaf + passed;
+    }
+  }
+  return bisect<LEAF>(leaf, [&](Position i) { return i < length && goes_before(context, V::read(context, i), query); });
+}
 
 // A separator is the last element below it, or past the end, the last of all.
 extern "C" __global__ void __launch_bounds__(THREADS)
@@ -35,22 +85,19 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     int node = 1;
     while (node < top_length) node = 2 * node + goes_before(context, top[node], query);
 
-    i64 child = node - top_length;
+    Position child = node - top_length;
+#pragma unroll 1
     for (int level = job.node_levels - 1; level >= 0; level--) {
-      child = least(child, job.level_lengths[level + 1] - 1) * NODE;
-      const auto separators = load_pack<NODE>(index + job.level_starts[level] + child);
-      int passed = 0;
-#pragma unroll
-      for (int k = 0; k < NODE - 1; k++) passed += goes_before(context, separators[k], query);
-      child += passed;
+      const Element *separators = index + job.level_starts[level];
+      child = least(child, Position(job.level_lengths[level + 1] - 1)) * NODE;
+      if constexpr (SEARCHES_TOGETHER)
+        child +=
+            count_together<NODE>(context, child, query, [&](Position i) { return load_pack<PACK>(separators + i); });
+      else
+        child = bisect<NODE>(child, [&](Position i) { return goes_before(context, separators[i], query); });
     }
-
-    // The last leaf is never full, so no bound lies past its leaf.
-    i64 bound = least(child, job.level_lengths[0] - 1) * LEAF;
-#pragma unroll
-    for (int step = LEAF / 2; step > 0; step /= 2)
-      if (bound + step <= job.sorted_length && goes_before(context, Sorted::read(context, bound + step - 1), query))
-        bound += step;
-    return bound;
+    return search_leaf<Sorted>(context.reading_once(job.leaves_outgrow_cache),
+                               least(child, Position(job.level_lengths[0] - 1)) * LEAF, Position(job.sorted_length),
+                               query);
   });
 }

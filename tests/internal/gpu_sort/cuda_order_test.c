@@ -167,12 +167,16 @@ static void test_merges(void) {
   const distribution kinds[] = {ASCENDING, FEW_VALUES, NARROW, ALL_MAGNITUDES};
   for (int rule = 0; rule < RULE_COUNT; rule++)
     for (size_t k = 0; k < COUNT_OF(kinds); k++) check_merge(&records, rule, kinds[k], LENGTHS[length_count() - 2]);
+  check_merge(&(sort_case){.keys = impel_type_of(uint8_t)}, MERGE, UNIFORM, longest_length());
+  for (int rule = MERGE; rule <= UNION; rule++)
+    check_merge(&(sort_case){.keys = impel_type_of(uint32_t), .less = by_high_bits}, rule, ALL_MAGNITUDES,
+                longest_length());
   check_merge(&larges, MERGE, NARROW, LENGTHS[1]);
   check_merge(&larges, UNION, NARROW, LENGTHS[1]);
 }
 
 // Enough for an index on any GPU.
-enum { MANY_QUERIES = 1 << 18 };
+enum { MANY_QUERIES = (1 << 18) + 1001 };
 
 static void check_search(const sort_case *order, bool upper, distribution kind, size_t length) {
   note_call("search", order->keys, kind, length);
@@ -193,7 +197,12 @@ static void test_searches(void) {
   const sort_case numbers = {.keys = impel_type_of(float)}, records = {.keys = impel_type_of(record), .less = by_key};
   check_search(&numbers, true, UNIFORM, 32);
   check_search(&numbers, false, SPARSE_BITS, 300007);
-  check_search(&records, true, ASCENDING, 1 << 18);
+  check_search(&records, true, ASCENDING, (1 << 20) + 5);
+  check_search(&(sort_case){.keys = impel_type_of(double)}, false, REPEATED, 150001);
+  if (!is_large_run) return;
+  check_search(&numbers, true, UNIFORM, 4200003);
+  check_search(&(sort_case){.keys = impel_type_of(uint8_t)}, true, UNIFORM, 2000001);
+  check_search(&(sort_case){.keys = impel_type_of(int16_t)}, false, UNIFORM, 2000001);
 }
 
 // With no order to go by, any result will do that holds only elements of the input and leaves its surroundings alone.

@@ -34,7 +34,7 @@ static const architecture ROOMY = {
     .most_lone_length = 512, .most_ranked_share = 2304,
     .least_sampled_share = 1 << 12, .bucket_tiles_percent = 140,
     .window_percent = 75,
-    .search_threads = 1024, .search_blocks = 2, .top_bytes = 64 << 10, .leaf_bits = 4, .node_bytes = 32,
+    .search_threads = 512, .search_blocks = 3, .top_bytes = 64 << 10, .leaf_bits = 4,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 18,
   },
 };
@@ -62,7 +62,7 @@ static const architecture PLAIN = {
     .most_lone_length = 1024, .most_ranked_share = 4096,
     .least_sampled_share = 1 << 14, .bucket_tiles_percent = 140,
     .window_percent = 75,
-    .search_threads = 512, .search_blocks = 2, .top_bytes = 16 << 10, .leaf_bits = 4, .node_bytes = 32,
+    .search_threads = 512, .search_blocks = 2, .top_bytes = 16 << 10, .leaf_bits = 4,
     .widest_indexed_bytes = 16, .least_indexed_queries = 1 << 16,
   },
 };

@@ -62,7 +62,6 @@ typedef struct order_limits {
   int search_threads, search_blocks; // on a multiprocessor
   int top_bytes;                     // of the index, in shared memory
   int leaf_bits;
-  int node_bytes;
   int widest_indexed_bytes;
   int least_indexed_queries; // and no fewer than there are leaves
 } order_limits;
