@@ -40,10 +40,6 @@ typedef struct bound {
   bool is_after_ties;
 } bound;
 
-static rows slice_rows(call *c, rows whole, int64_t begin, int64_t end) {
-  return (rows){view_slice(c, whole.keys, begin, end), whole.values ? view_slice(c, whole.values, begin, end) : NULL};
-}
-
 static view *joined(call *c, rows each) { return each.values ? view_pair(c, each.keys, each.values) : each.keys; }
 
 static rows find_room(call *c, const progress *at) {
@@ -154,12 +150,26 @@ static int64_t cautious_length(const progress *at, const stretch *whole) {
   return longest_piece(at) - (int64_t)(DEVIATIONS * deviation * (double)(whole->end - whole->begin));
 }
 
+static bool can_leave_rest(const progress *at, const stretch *whole) {
+  return at->what->unfinished && !at->what->offsets && whole->end - at->done <= at->filled - 2 * SPARE_ALIGNMENT;
+}
+
+void sort_last_piece(call *c, const last_piece *piece) {
+  const rows spare = slice_rows(c, piece->copy, 0, piece->begin);
+  const rows rest = slice_rows(c, piece->copy, piece->begin, piece->copy.keys->length);
+  RUN(c, sort, .keys = rest.keys, .values = rest.values, .less = piece->less,
+      .spares = {spare.keys->data, spare.values ? spare.values->data : NULL});
+}
+
 // These three return false if the call has failed or the order contradicts itself.
 
 static bool take_last_piece(call *c, progress *at, const stretch *whole) {
   const int64_t count = gather_between(c, at, whole->part, whole->reached, (bound){NULL, false});
   if (count != whole->end - at->done) return false;
-  sort_piece(c, at->room, count, NULL, at->what->less);
+  if (count > longest_piece(at))
+    *at->what->unfinished = (last_piece){slice_rows(c, at->copy, 0, whole->end), at->filled, at->what->less};
+  else
+    sort_piece(c, at->room, count, NULL, at->what->less);
   keep_piece(c, at, count);
   return true;
 }
@@ -187,7 +197,7 @@ static bool take_piece(call *c, progress *at, stretch *whole, int64_t wanted) {
 static bool sort_stretch(call *c, progress *at, int64_t end) {
   stretch whole = {slice_rows(c, at->what->source, at->done, end), at->done, end, NULL, {NULL, false}};
   whole.sample = sorted_sample(c, at, whole.part);
-  while (call_is_ok(c) && end - at->done > longest_piece(at))
+  while (call_is_ok(c) && end - at->done > longest_piece(at) && !can_leave_rest(at, &whole))
     if (!take_piece(c, at, &whole, cautious_length(at, &whole))) return false;
   return call_is_ok(c) && (at->done == end || take_last_piece(c, at, &whole));
 }

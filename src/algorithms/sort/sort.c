@@ -99,16 +99,8 @@ static void put_back(call *c, view *home, view *sorted, bool may_have_faulted) {
     RUN(c, copy, .out = home, .in = sorted, .unless_faulted = may_have_faulted && c->is_asynchronous);
 }
 
-void sort_rows(call *c, const sorting *what, workspace room) {
-  const rows home = what->source;
-  const function *less = what->less;
+static void put_rows_back(call *c, const sorting *what, rows home, rows sorted, bool can_fault) {
   const bool are_plain = is_plain(home.keys) && is_plain(home.values);
-  if (are_plain && rows_can_move(home, less) && !less->can_fault) {
-    run_sort(c, home, what->offsets, NULL, less, room);
-    return;
-  }
-  const rows sorted = sorted_copy(c, what, room);
-  const bool can_fault = less->can_fault || view_can_fault(home.keys) || (home.values && view_can_fault(home.values));
   if (!home.values) {
     put_back(c, home.keys, sorted.keys, can_fault);
   } else if (what->drops_keys) {
@@ -119,6 +111,25 @@ void sort_rows(call *c, const sorting *what, workspace room) {
     put_back(c, home.keys, sorted.keys, can_fault);
     put_back(c, home.values, sorted.values, can_fault);
   }
+}
+
+void sort_rows(call *c, const sorting *what, workspace room) {
+  const rows home = what->source;
+  const function *less = what->less;
+  if (is_plain(home.keys) && is_plain(home.values) && rows_can_move(home, less) && !less->can_fault) {
+    run_sort(c, home, what->offsets, NULL, less, room);
+    return;
+  }
+  last_piece rest = {0};
+  sorting in_copy = *what;
+  const bool can_fault = less->can_fault || view_can_fault(home.keys) || (home.values && view_can_fault(home.values));
+  if (!can_fault && !what->drops_keys) in_copy.unfinished = &rest;
+  const rows sorted = sorted_copy(c, &in_copy, room);
+  put_rows_back(c, what, home, sorted, can_fault);
+  if (!rest.copy.keys || !call_is_ok(c)) return;
+  sort_last_piece(c, &rest);
+  const int64_t end = home.keys->length;
+  put_rows_back(c, what, slice_rows(c, home, rest.begin, end), slice_rows(c, sorted, rest.begin, end), false);
 }
 
 // Keys that lose values are compared as they are read, and their stored form moves with the values.

@@ -22,11 +22,15 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     impel_draw_samples(const __grid_constant__ Bindings, const sample_parameters job) {
   const long_segment segment = segment_at(job.sort.scope, blockIdx.x);
   const Key *keys = Elements<Key>(job.sort.arrays, job.sort.first_side).keys;
-#pragma unroll 4
-  for (int k = threadIdx.x; k < TILE; k += THREADS) {
-    const i64 position = segment.begin + __umul64hi(scrambled(segment.length + k), segment.length);
-    samples_of(job, blockIdx.x)[k] = keys[least(position, job.sort.scope.length - 1)]; // the segment may be empty
+  Key drawn[ITEMS];
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) {
+    const i64 offset = __umul64hi(scrambled(segment.length + k * THREADS + threadIdx.x), segment.length);
+    drawn[k] = keys[least(segment.begin + offset, job.sort.scope.length - 1)]; // the segment may be empty
   }
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++)
+    if (k * THREADS + threadIdx.x < TILE) samples_of(job, blockIdx.x)[k * THREADS + threadIdx.x] = drawn[k];
 }
 
 // A segment's splitters form a binary tree in breadth-first order, from entry 1.
