@@ -54,9 +54,12 @@ typedef enum operand_role {
 // `out` is evaluated. `out` is null if `in` is an effect, and may be a leaf of `in` or `mask`, element for element.
 typedef struct copy_job {
   const view *out, *in, *mask;
-  bool unless_faulted; // a GPU's queue goes on after a fault; after one of this call, the job writes nothing
+  bool unless_faulted;            // a GPU's queue goes on after a fault; after one of this call, the job writes nothing
+  const view *lone_out, *lone_in; // null, or one more element to move, which spares a GPU a job and a wait
 } copy_job;
-#define copy_OPERANDS(X, job) X(job, in, ROLE_ELEMENTS) X(job, out, ROLE_ELEMENTS) X(job, mask, ROLE_ELEMENTS)
+#define copy_OPERANDS(X, job) \
+  X(job, in, ROLE_ELEMENTS)   \
+  X(job, out, ROLE_ELEMENTS) X(job, mask, ROLE_ELEMENTS) X(job, lone_in, ROLE_TABLE) X(job, lone_out, ROLE_TABLE)
 
 // result = init op in[0] op in[1] ... `init` and `empty` are host memory, and `init` may be null.
 // `empty` is the result for no elements. It is null only if there surely are some.
@@ -261,6 +264,12 @@ typedef struct any_job {
 } any_job;
 
 #define ENGINE_ENTRY(engine) bool (*engine)(struct work *, const engine##_job *); // NOLINT(bugprone-macro-parentheses)
+typedef struct byte_move {
+  char *to;
+  const char *from;
+  size_t bytes;
+} byte_move;
+
 typedef struct backend {
   // Memory is aligned to 64 bytes or more, and `bytes` is not 0. Blocks may be kept for reuse until `trim`.
   // `release` works from exit handlers and in a forked child.
@@ -271,6 +280,9 @@ typedef struct backend {
   // Copies between any two of the back end's places and the host. The blocks do not overlap.
   bool (*move_bytes)(struct work *, void *to, impel_place to_place, const void *from, impel_place from_place,
                      size_t bytes);
+
+  // Makes several such moves within the work's device in turn, with one wait. Null where a wait costs nothing.
+  bool (*move_in_turn)(struct work *, const byte_move *moves, int count);
 
   EACH_ENGINE(ENGINE_ENTRY)
 

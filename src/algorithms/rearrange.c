@@ -64,6 +64,63 @@ impel_status(impel_reverse)(const impel_range *range, const impel_options *optio
   return call_end(&c);
 }
 
+enum { MOST_SHIFTS = 6, LEAST_SHIFTED_BYTES = 4 << 20 }; // fewer bytes do not repay a step of their own
+
+// Copies that are made in turn.
+typedef struct copies {
+  int count;
+  view *to[MOST_SHIFTS + 2], *from[MOST_SHIFTS + 2];
+} copies;
+
+static void add_copy(call *c, copies *list, view *to, int64_t to_begin, view *from, int64_t from_begin,
+                     int64_t length) {
+  if (length == 0) return;
+  list->to[list->count] = view_slice(c, to, to_begin, to_begin + length);
+  list->from[list->count++] = view_slice(c, from, from_begin, from_begin + length);
+}
+
+static copies rotation_by_copy(call *c, view *whole, int64_t front) {
+  const int64_t length = whole->length, back = length - front;
+  view *rotated = view_scratch(c, whole->type, length);
+  copies list = {0};
+  add_copy(c, &list, rotated, 0, whole, front, back);
+  add_copy(c, &list, rotated, back, whole, 0, front);
+  add_copy(c, &list, whole, 0, rotated, 0, length);
+  return list;
+}
+
+// Sets the shorter part aside. The longer one then moves only once, in steps that each fill the gap.
+static copies rotation_by_shifts(call *c, view *whole, int64_t front) {
+  const int64_t back = whole->length - front, gap = smaller(front, back), longer = larger(front, back);
+  const bool goes_down = gap == front;
+  view *held = view_scratch(c, whole->type, gap);
+  copies list = {0};
+  add_copy(c, &list, held, 0, whole, goes_down ? 0 : front, gap);
+  for (int64_t done = 0; done < longer; done += gap) {
+    const int64_t count = smaller(gap, longer - done), low = goes_down ? done : longer - done - count;
+    add_copy(c, &list, whole, goes_down ? low : low + gap, whole, goes_down ? low + gap : low, count);
+  }
+  add_copy(c, &list, whole, goes_down ? back : 0, held, 0, gap);
+  return list;
+}
+
+// Shifts would lose elements if they stopped halfway, so they are only for plain moves that need no further memory.
+static void rotate(call *c, view *whole, int64_t front) {
+  const int64_t gap = smaller(front, whole->length - front);
+  const size_t size = whole->type->size;
+  const bool is_plain = view_is_contiguous(whole) && !c->executor;
+  const bool shifts = is_plain && (size_t)gap * size >= LEAST_SHIFTED_BYTES && whole->length - gap <= MOST_SHIFTS * gap;
+  const copies list = (shifts ? rotation_by_shifts : rotation_by_copy)(c, whole, front);
+  if (is_plain && c->backend->move_in_turn && call_is_ok(c)) {
+    byte_move moves[MOST_SHIFTS + 2];
+    for (int k = 0; k < list.count; k++)
+      moves[k] = (byte_move){list.to[k]->data, list.from[k]->data, (size_t)list.to[k]->length * size};
+    call_has_no_fault(c, c->backend->move_in_turn(&c->work, moves, list.count));
+  } else {
+    for (int k = 0; k < list.count; k++) assign(c, list.to[k], list.from[k]);
+  }
+}
+
 impel_status(impel_rotate)(const impel_range *range, size_t middle, const impel_options *options) {
   call c;
   call_begin(&c, "impel_rotate", options, 0);
@@ -72,12 +129,7 @@ impel_status(impel_rotate)(const impel_range *range, size_t middle, const impel_
   if (middle > (size_t)length)
     REFUSE(&c, BOUNDS, "the middle is %lld, but %s has %lld elements.", (long long)front, argument_text(&c, 0),
            (long long)length);
-  if (call_start(&c)) {
-    view *rotated = view_scratch(&c, whole->type, length);
-    assign(&c, view_slice(&c, rotated, 0, length - front), view_slice(&c, whole, front, length));
-    assign(&c, view_slice(&c, rotated, length - front, length), view_slice(&c, whole, 0, front));
-    assign(&c, whole, rotated);
-  }
+  if (call_start(&c)) rotate(&c, whole, front);
   return call_end(&c);
 }
 

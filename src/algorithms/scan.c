@@ -6,9 +6,12 @@
 
 // Elements before the first offset and after the last belong to no segment, and their outputs are left alone.
 static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
-  if (!check_offsets(c, offsets, job->in, NULL)) return;
-  const int64_t begin = offsets->length > 1 ? fetch_integer(c, offsets, 0) : 0;
-  const int64_t end = offsets->length > 1 ? fetch_integer(c, offsets, offsets->length - 1) : 0;
+  int64_t begin = 0, end = job->in->length;
+  if (!offsets_cover(c, offsets, job->in)) {
+    if (!check_offsets(c, offsets, job->in, NULL)) return;
+    begin = offsets->length > 1 ? fetch_integer(c, offsets, 0) : 0;
+    end = offsets->length > 1 ? fetch_integer(c, offsets, offsets->length - 1) : 0;
+  }
   job->in = view_slice(c, job->in, begin, end);
   view *out = view_slice(c, job->out, begin, end);
   check_written_once(c, out, NULL);

@@ -39,6 +39,17 @@ bool check_offsets(call *c, view *offsets, const view *data, const char *why_not
   return REFUSE(c, ARGUMENT, "in %s, segment %lld is empty, %s", name, bad, why_not_empty);
 }
 
+IMPEL_MAP_WITH(bool, leaves_a_gap, (int64_t last, length;), (int64_t segment, int64_t begin, int64_t end), {
+  return (end < begin) | ((segment == 0) & (begin != 0)) | ((segment == env.last) & (end != env.length));
+});
+
+bool offsets_cover(call *c, view *offsets, const view *data) {
+  const int64_t count = offsets->length - 1;
+  const function *has_gap = LIBRARY_FUNCTION_WITH(c, leaves_a_gap, count - 1, data->length);
+  view *begins = view_slice(c, offsets, 0, count), *ends = view_slice(c, offsets, 1, count + 1);
+  return count > 0 && first_true(c, VIEW_OF(c, has_gap, view_sequence(c, 0, 1, count), begins, ends)) == count;
+}
+
 IMPEL_MAP_WITH(int64_t, distance_from, (int64_t origin;), (int64_t position), { return position - env.origin; });
 
 view *counted_from(call *c, view *offsets, int64_t origin) {

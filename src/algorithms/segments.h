@@ -10,6 +10,9 @@ view *open_offsets(call *c);
 // Refuses offsets that descend or leave `data`. With `why_not_empty`, which may be null, also an empty segment.
 bool check_offsets(call *c, view *offsets, const view *data, const char *why_not_empty);
 
+// Whether the offsets are valid and their segments cover all of `data`. One look at them tells, with nothing fetched.
+bool offsets_cover(call *c, view *offsets, const view *data);
+
 // offsets[i] - origin
 view *counted_from(call *c, view *offsets, int64_t origin);
 

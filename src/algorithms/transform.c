@@ -109,8 +109,7 @@ impel_status(impel_adjacent_difference)(const impel_range *out, const impel_rang
   if (call_start(&c) && length > 0) {
     if (c.works_in_place) source = copy_of(&c, source);
     view *differences = VIEW_OF(&c, minus, view_slice(&c, source, 1, length), view_slice(&c, source, 0, length - 1));
-    assign(&c, view_slice(&c, target, 1, length), differences);
-    assign(&c, view_slice(&c, target, 0, 1), view_slice(&c, source, 0, 1));
+    assign_after(&c, target, view_slice(&c, source, 0, 1), differences);
   }
   return call_end(&c);
 }

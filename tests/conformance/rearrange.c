@@ -62,6 +62,20 @@ TEST(swap_reverse_and_rotate) {
   }
 }
 
+// From 4 MiB on, the longer part moves in steps.
+TEST(a_rotation_of_long_parts) {
+  enum { SHORTER = (1 << 19) + 3, LENGTH = 3 * SHORTER + 1001 };
+  const impel_range numbers = ROOM(int64_t, LENGTH);
+  for (size_t middle = SHORTER; middle <= LENGTH - SHORTER; middle += LENGTH - 2 * SHORTER) {
+    OK(impel_copy(numbers, impel_iota(LENGTH)));
+    OK(impel_rotate(numbers, middle));
+    const int64_t *rotated = fetched(numbers);
+    size_t wrong = 0;
+    for (size_t i = 0; i < LENGTH; i++) wrong += rotated[i] != (int64_t)((i + middle) % LENGTH);
+    EXPECT(wrong == 0);
+  }
+}
+
 TEST(words_move_backwards_and_in_strides) {
   const kit *k = kit_of_size(4);
   EACH_LENGTH(n, k->size) {

@@ -1,11 +1,24 @@
 #include "algorithms/parts/steps.h"
 
+static void agree_on_type(call *c, view **out, view **in) {
+  const impel_type *type = (*out)->type;
+  if ((*in)->type != type && type_is_number((*in)->type) && type_is_number(type)) *in = view_as(c, *in, type, "");
+  *out = view_as(c, *out, (*in)->type, "what is written there");
+}
+
 bool assign(call *c, view *out, view *in) {
   if (in->length == 0 || !call_is_ok(c)) return call_is_ok(c);
-  if (in->type != out->type && type_is_number(in->type) && type_is_number(out->type))
-    in = view_as(c, in, out->type, "");
-  out = view_as(c, out, in->type, "what is written there");
+  agree_on_type(c, &out, &in);
   return RUN(c, copy, .out = out, .in = in, .unless_faulted = c->is_asynchronous && c->has_marked_places);
+}
+
+bool assign_after(call *c, view *out, view *first, view *rest) {
+  view *first_out = view_slice(c, out, 0, 1), *rest_out = view_slice(c, out, 1, out->length);
+  if (rest->length == 0 || !call_is_ok(c)) return assign(c, first_out, first);
+  agree_on_type(c, &first_out, &first);
+  agree_on_type(c, &rest_out, &rest);
+  return RUN(c, copy, .out = rest_out, .in = rest, .lone_out = first_out, .lone_in = first,
+             .unless_faulted = c->is_asynchronous && c->has_marked_places);
 }
 
 view *copy_of(call *c, view *range) {

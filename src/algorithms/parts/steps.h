@@ -13,6 +13,9 @@
 // out[i] = in[i], converted, for all of `in`.
 bool assign(call *c, view *out, view *in);
 
+// The same for the one element `first` and then the map `rest`, in one job. The call does not run in chunks.
+bool assign_after(call *c, view *out, view *first, view *rest);
+
 // A new array with the elements of `range`.
 view *copy_of(call *c, view *range);
 

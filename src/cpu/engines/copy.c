@@ -106,17 +106,12 @@ LONG_WAY static bool copy_by_tiles(struct work *work, const copy_job *job) {
 
 bool cpu_copy(struct work *work, const copy_job *job) {
   const view *in = job->in, *out = job->out;
+  if (job->lone_out && !cpu_copy(work, &(copy_job){.out = job->lone_out, .in = job->lone_in})) return false;
   if (job->mask || (out && !view_is_contiguous(out)) || !view_is_short(in)) return copy_by_tiles(work, job);
   const void *elements = read_short_view(work, in, out ? out->data : NULL);
   if (out && elements != out->data) memmove(out->data, elements, (size_t)in->length * in->type->size);
   return true;
 }
-
-typedef struct byte_move {
-  char *to;
-  const char *from;
-  size_t bytes;
-} byte_move;
 
 static void move_share(worker *self, void *context) {
   const byte_move *move = context;

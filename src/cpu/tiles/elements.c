@@ -1,6 +1,12 @@
 #include "cpu/tiles/elements.h"
 
+#include "cpu/runtime/simd.h"
+
 #include <impel/detail/declare.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 // Either side of a move. Element i lies at base + step * (positions ? positions[i] : i).
 typedef struct spread {
@@ -11,15 +17,19 @@ typedef struct spread {
 
 typedef enum listed_side { NEITHER_LISTED, SOURCE_LISTED, TARGET_LISTED } listed_side;
 
-enum { SEARCHED_AT_ONCE = 64 };
+enum { SEARCHED_AT_ONCE = 64, WRITE_AHEAD = 32 };
 
 IMPEL_BEGIN_SHARED_CODE
 
 IMPEL_INLINE void move_each(spread to, spread from, listed_side listed, size_t size, size_t count) {
 #pragma GCC unroll 4
-  for (int64_t i = 0; i < (int64_t)count; i++)
+  for (int64_t i = 0; i < (int64_t)count; i++) {
+    // Stores leave the core in order, so without this few of their misses overlap.
+    if (listed == TARGET_LISTED && i + WRITE_AHEAD < (int64_t)count)
+      __builtin_prefetch(to.base + to.step * to.positions[i + WRITE_AHEAD], 1, 2);
     copy_element(to.base + to.step * (listed == TARGET_LISTED ? to.positions[i] : i),
                  from.base + from.step * (listed == SOURCE_LISTED ? from.positions[i] : i), size);
+  }
 }
 
 // With a constant size, each move is an instruction or two.
@@ -191,7 +201,34 @@ IMPEL_INLINE void fill_each_flagged(char *to, int64_t step, const void *value, c
   }
 }
 
+#ifdef __x86_64__
+// Fills whole vectors by masked stores, and returns how many elements those cover.
+IMPEL_TARGET_avx2 static size_t fill_flagged_avx2(char *to, const void *value, const unsigned char *flags, size_t size,
+                                                  size_t count) {
+  enum { READ_AHEAD = 4096 };
+  const bool is_wide = size == sizeof(uint64_t);
+  const size_t lanes = sizeof(__m256i) / size;
+  const __m256i words =
+      is_wide ? _mm256_broadcastq_epi64(_mm_loadu_si64(value)) : _mm256_broadcastd_epi32(_mm_loadu_si32(value));
+  size_t done = 0;
+  for (; done + lanes <= count; done += lanes, to += sizeof words) {
+    const __m256i zero = _mm256_setzero_si256();
+    const __m256i mask = is_wide ? _mm256_sub_epi64(zero, _mm256_cvtepu8_epi64(_mm_loadu_si32(flags + done)))
+                                 : _mm256_sub_epi32(zero, _mm256_cvtepu8_epi32(_mm_loadu_si64(flags + done)));
+    prefetch_ahead(to, READ_AHEAD);
+    _mm256_maskstore_epi32((int *)(void *)to, mask, words);
+  }
+  return done;
+}
+#endif
+
 void fill_flagged(void *to, int64_t step, const void *value, const unsigned char *flags, size_t size, size_t count) {
+#ifdef __x86_64__
+  if (step == (int64_t)size && simd_level() >= IMPEL_SIMD_AVX2) {
+    const size_t done = fill_flagged_avx2(to, value, flags, size, count);
+    to = (char *)to + done * size, flags += done, count -= done;
+  }
+#endif
   if (size == sizeof(uint32_t))
     fill_each_flagged(to, step, value, flags, sizeof(uint32_t), count);
   else

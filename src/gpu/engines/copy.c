@@ -7,13 +7,43 @@
 
 static const kernel_file file = {"copy.cu", {"impel_copy"}};
 
+enum { PACK_BYTES = 16 };
+
+// The sizes of the stored elements that one element of a view streams: the widest, and their sum.
+typedef struct streamed_bytes {
+  int64_t widest, sum;
+} streamed_bytes;
+
+static streamed_bytes streamed_by(const view *range) {
+  if (range->kind == VIEW_STORED) return (streamed_bytes){(int64_t)range->type->size, (int64_t)range->type->size};
+  streamed_bytes all = {0};
+  for (int k = range->kind == VIEW_PERMUTE; k < range->child_count; k++) {
+    const streamed_bytes own = streamed_by(range->children[k]);
+    all = (streamed_bytes){larger(all.widest, own.widest), all.sum + own.sum};
+  }
+  return all;
+}
+
+static int64_t pack_length(const copy_job *job) {
+  const int64_t widest = larger(larger(streamed_by(job->in).widest, streamed_by(job->out).widest), 1);
+  return widest < PACK_BYTES ? power_of_two_in(PACK_BYTES / widest) : 1;
+}
+
+// Memory is fastest if a thread loads just enough to keep it busy, all at once, and then ends.
+static int packs_for(tuning shape, const copy_job *job) {
+  return job->out && 2 * pack_length(job) * streamed_by(job->in).sum <= shape.thread_bytes ? 2 : 1;
+}
+
 static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability) {
   const tuning shape = tuning_for(compute_capability, FAMILY_COPY, job->out ? job->in->type->size : 1);
   program_begin(kernels, &file);
   bind_view(kernels, "Out", job->out);
   bind_view(kernels, "In", job->in);
   bind_view(kernels, "Mask", job->mask);
+  bind_view(kernels, "LoneOut", job->lone_out);
+  bind_view(kernels, "LoneIn", job->lone_in);
   bind_constant(kernels, "THREADS", shape.threads);
+  bind_constant(kernels, "PACKS", packs_for(shape, job));
   bind_constant(kernels, "UNLESS_FAULTED", job->unless_faulted);
   bind_view(kernels, "Limit", job->in->limit);
   return shape;
@@ -21,8 +51,8 @@ static tuning bind_copy(program *kernels, const copy_job *job, int compute_capab
 
 // Until the GPU is full, each element gets a thread of its own, since a function may take long over one.
 static int items_for(const launcher *run, tuning shape, const copy_job *job) {
-  enum { MOST_EFFECTS = 4 };
-  const int64_t most = job->out ? shape.thread_bytes / (int64_t)job->in->type->size : MOST_EFFECTS;
+  enum { MOST_SINGLES = 4 };
+  const int64_t most = job->out && !job->mask ? packs_for(shape, job) * pack_length(job) : MOST_SINGLES;
   const int64_t full = (int64_t)shape.threads * shape.blocks * run->gpu->multiprocessors;
   int items = 1;
   while (2 * (int64_t)items <= most && items * full < job->in->length) items *= 2;

@@ -7,6 +7,8 @@
 enum { CUT_PAIR, MERGE_TILES };
 static const kernel_file MERGE_FILE = {"merge.cu", {"impel_cut_pair", "impel_merge"}};
 
+enum { GAP_BYTES = 3 * 16 }; // before and between the two parts of a tile
+
 static const int KEPT_BY_RULE[] = {
     [MERGE_ALL] = 0,
     [MERGE_UNION] = KEEPS_FIRST_ALONE | KEEPS_SECOND_ALONE | KEEPS_MATCHED,
@@ -48,9 +50,8 @@ static bool merge(launcher *run, const merge_job *job) {
     if (!parameters.cuts || !launch(run, &kernels, CUT_PAIR, cutting, &parameters)) return false;
   }
 
-  const launch_shape merging = {tiles, shape.threads, (size_t)((shape.threads + 1) * shape.items) * key_bytes, true};
-
-  return launch(run, &kernels, MERGE_TILES, merging, &parameters);
+  const size_t shared_bytes = (size_t)((shape.threads + 1) * shape.items) * key_bytes + GAP_BYTES;
+  return launch(run, &kernels, MERGE_TILES, (launch_shape){tiles, shape.threads, shared_bytes, true}, &parameters);
 }
 
 bool gpu_merge(struct work *work, const merge_job *job) {

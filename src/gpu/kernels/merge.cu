@@ -2,7 +2,7 @@
 // The program binds Out, First, Second, Less, THREADS, ITEMS, CUT_THREADS and KEEPS, which is 0 for a plain merge.
 #include "functions/functions.cuh"
 #include "parts/look_back.cuh"
-#include "parts/views.cuh"
+#include "parts/tiles.cuh"
 #include "sort/jobs.h"
 #include "sort/merge_path.cuh"
 
@@ -71,43 +71,77 @@ template <class V> INLINE void prefetch_part(Context context, i64 begin, i64 end
     if (begin < end) prefetch_array(V::data(context) + begin, least(end - begin, i64(SLOTS)));
 }
 
-// Puts the tile's part of the first view into `keys`, and that of the second behind it. Returns their lengths.
-INLINE Cut<int> load_tile(Inputs inputs, const merge_parameters &job, u32 tile, Key *keys) {
+// Where the tile's parts of the two views lie among its keys.
+struct Parts {
+  Cut<int> begins, lengths;
+};
+
+constexpr int PACK = pack_length(sizeof(Key));
+
+// Starts to copy elements to about `slot`, which is aligned to a chunk. They keep their places within their chunks, so
+// all but the ends go whole. Returns the slot of the first.
+INLINE int start_part(Key *keys, int slot, const Key *from, int count) {
+  const int lead = u64(from) / sizeof(Key) % PACK, head = least((PACK - lead) % PACK, count);
+  const int chunks = (count - head) / PACK, own = threadIdx.x, loose = own < head ? own : own + chunks * PACK;
+  keys += slot + lead;
+#pragma unroll 4
+  for (int k = own; k < chunks; k += THREADS) start_copy((Chunk *)(keys + head) + k, (const Chunk *)(from + head) + k);
+  if (PACK > 1 && loose < count) start_copy(keys + loose, from + loose);
+  return slot + lead;
+}
+
+template <class A, class B> INLINE Cut<int> start_parts(Inputs inputs, pair_cut from, Cut<int> lengths, Key *keys) {
+  if constexpr (A::is_contiguous && B::is_contiguous && !is_large<typename A::Element> &&
+                PACK * alignof(Key) == sizeof(Chunk) && sizeof(Key) == alignof(Key)) {
+    const int first = start_part(keys, 0, A::data(inputs.context) + from.first, lengths.first);
+    const int behind = divide_up(first + lengths.first, PACK) * PACK;
+    return {first, start_part(keys, behind, B::data(inputs.context) + from.second, lengths.second)};
+  } else {
+    const i64 own_first = from.first + threadIdx.x, own_second = from.second + threadIdx.x - lengths.first;
+    Key loaded[ITEMS];
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++) {
+      const int slot = k * THREADS + threadIdx.x;
+      loaded[k] = {};
+      if (slot < lengths.first) loaded[k] = inputs.first(own_first + k * THREADS);
+      if (slot >= lengths.first && slot < lengths.first + lengths.second)
+        loaded[k] = inputs.second(own_second + k * THREADS);
+    }
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++) keys[k * THREADS + threadIdx.x] = loaded[k];
+    return {0, lengths.first};
+  }
+}
+
+INLINE Parts load_tile(Inputs inputs, const merge_parameters &job, u32 tile, Key *keys) {
   pair_cut from = {0, 0}, to = {job.first_length, job.second_length};
   if (job.cuts) from = job.cuts[tile], to = job.cuts[tile + 1];
 
   // Cuts cross only if the input is not sorted.
   const int room = MATCHES ? SLOTS : int(to.first + to.second - from.first - from.second);
   const int first_count = most(0ll, least(to.first - from.first, i64(room)));
-  const int count = first_count + int(most(0ll, least(to.second - from.second, i64(room - first_count))));
-
-  const i64 own_first = from.first + threadIdx.x, own_second = from.second + threadIdx.x - first_count;
-  Key loaded[ITEMS];
-#pragma unroll
-  for (int k = 0; k < ITEMS; k++) {
-    const int slot = k * THREADS + threadIdx.x;
-    loaded[k] = {};
-    if (slot < first_count) loaded[k] = inputs.first(own_first + k * THREADS);
-    if (slot >= first_count && slot < count) loaded[k] = inputs.second(own_second + k * THREADS);
-  }
+  const Cut<int> lengths = {first_count, int(most(0ll, least(to.second - from.second, i64(room - first_count))))};
+  const Cut<int> begins = start_parts<First, Second>(inputs, from, lengths, keys);
   if (threadIdx.x == 0 && job.cuts && tile + job.tiles_ahead < job.tiles) {
     const pair_cut *later = job.cuts + tile + job.tiles_ahead;
     prefetch_part<First>(inputs.context, later[0].first, later[1].first);
     prefetch_part<Second>(inputs.context, later[0].second, later[1].second);
   }
-#pragma unroll
-  for (int k = 0; k < ITEMS; k++) keys[k * THREADS + threadIdx.x] = loaded[k];
+  await_copies();
   __syncthreads();
-  return {first_count, count - first_count};
+  return {begins, lengths};
 }
 
 // Takes this thread's steps through the tile. Bit k of the result tells whether step k puts results[k] out.
-INLINE u32 match_own_keys(Inputs inputs, const Key *keys, Cut<int> lengths, Key *results) {
-  const int middle = lengths.first, end = middle + lengths.second;
-  const int diagonal = least(int(threadIdx.x) * ITEMS, end), limit = middle + least(diagonal + ITEMS, end);
+INLINE u32 match_own_keys(Inputs inputs, const Key *keys, Parts parts, Key *results) {
+  const Cut<int> begins = parts.begins, lengths = parts.lengths;
+  const int middle = begins.first + lengths.first, end = begins.second + lengths.second;
+  const int count = lengths.first + lengths.second, diagonal = least(int(threadIdx.x) * ITEMS, count);
+  const int limit = begins.first + begins.second + least(diagonal + ITEMS, count);
   const Cut<int> cut = find_cut<1>(
-      inputs, lengths, diagonal, [&](int i) { return keys[i]; }, [&](int j) { return keys[middle + j]; });
-  int a = cut.first, b = middle + cut.second;
+      inputs, lengths, diagonal, [&](int i) { return keys[begins.first + i]; },
+      [&](int j) { return keys[begins.second + j]; });
+  int a = begins.first + cut.first, b = begins.second + cut.second;
   Key first = keys[a], second = keys[b];
   u32 kept = 0;
 #pragma unroll
@@ -151,34 +185,45 @@ INLINE Results match_tile(Inputs inputs, const merge_parameters &job, Key *keys)
   return placed;
 }
 
-INLINE Results merge_tile(Inputs inputs, const merge_parameters &job, Key *keys) {
-  const Cut<int> lengths = load_tile(inputs, job, blockIdx.x, keys);
-  const int count = lengths.first + lengths.second, own_slot = threadIdx.x * ITEMS;
-  MergedKeys<Key, ITEMS> merged;
-  merged.merge(keys, 0, lengths.first, count, least(own_slot, count),
-               [&](const Key &second, const Key &first) { return inputs.second_wins(first, second); });
-  __syncthreads();
-#pragma unroll
-  for (int k = 0; k < ITEMS; k++) keys[own_slot + k] = merged.keys[k];
-  __syncthreads();
-  return {i64(blockIdx.x) * TILE, count};
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    impel_merge(const __grid_constant__ Bindings bindings, const merge_parameters job) {
-  const Inputs inputs = {begin_kernel(bindings)};
-  Key *keys = (Key *)dynamic_shared_memory(); // SLOTS + ITEMS of them
-  Results results;
-  if constexpr (MATCHES)
-    results = match_tile(inputs, job, keys);
-  else
-    results = merge_tile(inputs, job, keys);
-
+INLINE void write_results(Inputs inputs, const merge_parameters &job, Results results, const Key *keys) {
   const int count = most(0ll, least(job.room - results.position, i64(results.count)));
   const i64 own_position = results.position + threadIdx.x;
 #pragma unroll(is_large <First::Element> ? 1 : ITEMS)
   for (int k = 0; k < ITEMS; k++)
     if (k * THREADS + int(threadIdx.x) < count)
       inputs.write(own_position + k * THREADS, keys[k * THREADS + threadIdx.x]);
+}
+
+template <class To> INLINE void merge_tile(Inputs inputs, const merge_parameters &job, Key *keys) {
+  const Parts parts = load_tile(inputs, job, blockIdx.x, keys);
+  const int count = parts.lengths.first + parts.lengths.second, own_slot = threadIdx.x * ITEMS;
+  const int middle = parts.begins.first + parts.lengths.first;
+  MergedKeys<Key, ITEMS> merged;
+  merged.merge(
+      keys, parts.begins.first, middle, parts.begins.second + parts.lengths.second, least(own_slot, count),
+      [&](const Key &second, const Key &first) { return inputs.second_wins(first, second); },
+      parts.begins.second - middle);
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < ITEMS; k++) keys[own_slot + k] = merged.keys[k];
+  const i64 position = i64(blockIdx.x) * TILE;
+  if constexpr (To::is_contiguous && !is_large<typename To::Element>) {
+    __syncwarp();
+    const Share share(position, most(position, least(position + count, job.room)), ITEMS);
+    warp_copy(Window<To>{inputs.context, share.warp_begin}, Region<Key>{keys + share.warp_offset}, share.warp_count);
+  } else {
+    __syncthreads();
+    write_results(inputs, job, {position, count}, keys);
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    impel_merge(const __grid_constant__ Bindings bindings, const merge_parameters job) {
+  const Inputs inputs = {begin_kernel(bindings)};
+  Key *keys = (Key *)dynamic_shared_memory(); // SLOTS + ITEMS of them, and three chunks for the gaps of start_part
+  if constexpr (MATCHES)
+    write_results(inputs, job, match_tile(inputs, job, keys), keys);
+  else
+    merge_tile<Out>(inputs, job, keys);
   end_kernel(inputs.context);
 }

@@ -154,6 +154,15 @@ bool gpu_move_bytes(struct work *work, void *to, impel_place to_place, const voi
   return launcher_begin(&run, &moving) && launcher_end(&run, launcher_copy(&run, to, from, bytes));
 }
 
+bool gpu_move_in_turn(struct work *work, const byte_move *moves, int count) {
+  struct work moving = {.device = work->device, .why = work->why, .rehearsal = work->rehearsal};
+  launcher run;
+  if (!launcher_begin(&run, &moving)) return false;
+  bool ok = true;
+  for (int k = 0; ok && k < count; k++) ok = launcher_copy(&run, moves[k].to, moves[k].from, moves[k].bytes);
+  return launcher_end(&run, ok);
+}
+
 // Without the prefetch, each page comes when it is first touched, at a fraction of the link's speed.
 bool gpu_prefetch(struct work *work, impel_place processor, const allocation_extent *managed) {
   struct work moving = *work;

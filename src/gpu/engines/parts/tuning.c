@@ -10,10 +10,10 @@ static const struct {
   size_t most_element_bytes;
   tuning shape;
 } table[] = {
-    {FAMILY_COPY, ANY, ANY, {256, 64, 8, 0, 1}},
-    {FAMILY_FOLD, HOPPER, ANY, {512, 64, 4, 0, 16}},
+    {FAMILY_COPY, ANY, ANY, {256, 32, 8, 0, 1}},
+    {FAMILY_FOLD, HOPPER, ANY, {512, 64, 4, 0, 8}},
     {FAMILY_FOLD, ANY, ANY, {512, 64, 4, 0, 1}},
-    {FAMILY_EXTREME, ANY, ANY, {256, 64, 5, 0, 8}},
+    {FAMILY_EXTREME, ANY, ANY, {512, 64, 2, 0, 7}},
     {FAMILY_FIND, ANY, ANY, {256, 64, 4, 0, 1}},
     {FAMILY_HISTOGRAM, ANY, ANY, {1024, 64, 1, 0, 1}},
     {FAMILY_SCAN, HOPPER, ANY, {256, 288, 1, 1536, 1}},

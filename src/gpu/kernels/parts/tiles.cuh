@@ -42,16 +42,19 @@ template <class T> struct Region {
 };
 
 // Moves `batch` rows at a time from `done` on, while they are whole. A row has a pack for each lane.
-template <int length, int batch, class To, class From> INLINE void move_rows(To to, From from, int &done, int count) {
+template <int length, int batch, bool once = false, class To, class From>
+INLINE void move_rows(To to, From from, int &done, int count) {
   constexpr int row = WARP * length;
 #pragma unroll 1
-  for (; done + batch * row <= count; done += batch * row) {
+  while (done + batch * row <= count) {
     const int first = done + lane_index() * length;
+    done += batch * row;
     Pack<typename From::Element, length> packs[batch];
 #pragma unroll
     for (int b = 0; b < batch; b++) packs[b] = from.template read_pack<length>(first + b * row);
 #pragma unroll
     for (int b = 0; b < batch; b++) to.write_pack(first + b * row, packs[b]);
+    if constexpr (once) return;
   }
 }
 
@@ -96,15 +99,20 @@ INLINE void warp_copy_bytes(char *to, const char *from, int count) {
 }
 
 // Moves the small elements below `count`, by packs where it can. Windows begin at a multiple of 16.
-template <class To, class From> INLINE void warp_copy(To to, From from, int count) {
+// If `is_short`, a lane has at most `most_packs` packs. The loops then go, which the assembler would unroll.
+template <int most_packs = 4, bool is_short = false, class To, class From>
+INLINE void warp_copy(To to, From from, int count) {
   using T = typename From::Element;
   constexpr int length = least(pack_length(most(To::widest, From::widest, 1)), MAX_UNROLLED);
   constexpr int batched = From::widest > 0 ? MAX_UNROLLED : length; // batches only serve to keep loads in flight
-  constexpr int pack_batch = batch_of<T>(length, 4, batched), batch = batch_of<T>(1, sizeof(T) < 4 ? 16 : 8, batched);
+  constexpr int pack_batch = batch_of<T>(length, most_packs, batched);
+  constexpr int batch = batch_of<T>(1, least(most(most_packs * length, 2), sizeof(T) < 4 ? 16 : 8), batched);
   int done = 0;
   if (to.is_aligned() && from.is_aligned()) {
-    if constexpr (pack_batch > 1) move_rows<length, pack_batch>(to, from, done, count);
-    move_rows<length, 1>(to, from, done, count);
+    if constexpr (pack_batch > 1) move_rows<length, pack_batch, is_short>(to, from, done, count);
+    move_rows<length, 1,
+              is_short && pack_batch == most_packs && length * most(To::widest, From::widest) == sizeof(Chunk)>(
+        to, from, done, count);
   } else if constexpr (To::is_contiguous && From::is_contiguous) {
     return warp_copy_bytes((char *)to.first(), (const char *)from.first(), count * sizeof(T));
   } else if constexpr (batch > 1) {

@@ -65,18 +65,18 @@ INLINE Cut<Index> matched_path(Index first_length, Index second_length, Index di
   return {i - least(found, surplus / 2), j + found};
 }
 
-// One thread's share of a merge in shared memory. The runs are keys[begin, middle) and keys[middle, end), and `items`
-// more keys must be addressable behind them. Results past the end of the merge mean nothing.
+// One thread's share of a merge in shared memory. The runs are keys[begin, middle) and keys[middle + gap, end), and
+// `items` more keys must be addressable behind them. Results past the end of the merge mean nothing.
 template <class Key, int items> struct MergedKeys {
   Key keys[items];
   int slots[items]; // where each was
   int start;        // in the first run
 
   template <class IsLess>
-  INLINE void merge(const Key *from, int begin, int middle, int end, int diagonal, IsLess is_less) {
-    const auto second_wins = [&](int i, int j) { return is_less(from[middle + j], from[begin + i]); };
-    const int taken = merge_path(middle - begin, end - middle, diagonal, second_wins);
-    int a = begin + taken, b = middle + diagonal - taken;
+  INLINE void merge(const Key *from, int begin, int middle, int end, int diagonal, IsLess is_less, int gap = 0) {
+    const auto second_wins = [&](int i, int j) { return is_less(from[middle + gap + j], from[begin + i]); };
+    const int taken = merge_path(middle - begin, end - middle - gap, diagonal, second_wins);
+    int a = begin + taken, b = middle + gap + diagonal - taken;
     start = a;
     Key first = from[a], second = from[b];
 #pragma unroll
