@@ -185,10 +185,11 @@ static void apply_map(const strip *at, const function *applied, void *out, const
 // Keeps memory busy while the engine works on the results of a map or a conversion.
 static void prefetch_next_strip(const strip *at, const view *map) {
   if (at->first + 2 * (int64_t)at->count > map->length) return;
+  const size_t most = map->child_count > 2 ? PREFETCHED_BYTES / 4 : PREFETCHED_BYTES; // too many at once stall the core
   for (int k = 0; k < map->child_count; k++) {
     const view *child = only_changes_sign(map->children[k]) ? map->children[k]->children[0] : map->children[k];
     const void *stored = stored_strip(at, child);
-    const size_t end = at->count * child->type->size, bytes = end < PREFETCHED_BYTES ? end : PREFETCHED_BYTES;
+    const size_t end = at->count * child->type->size, bytes = end < most ? end : most;
     for (size_t line = 0; stored && line < bytes; line += CACHE_LINE) prefetch_ahead(stored, end + line);
   }
 }

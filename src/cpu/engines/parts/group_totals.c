@@ -5,7 +5,8 @@
 
 #include "cpu/runtime/faults.h"
 
-enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 8, SHORTEST_FOLDED_RUN = 16, READ_MULTIPLE = 32 };
+enum { WORD = sizeof(uint64_t), MOST_IN_A_PART = 8, SHORTEST_FOLDED_RUN = 16 };
+enum { READ_BYTES = 12 << 10, READ_MULTIPLE = 32 }; // of terms at once, which leaves vector loops no remainder
 
 // An addition waits for the one before it to the same total. So the rows of few groups take turns at several totals.
 enum { LANES = 4, MOST_GROUPS_IN_LANES = 32 };
@@ -58,7 +59,7 @@ void group_totals_reserve(group_totals *plan, team *crew, const fold_groups_job 
                       values->kind == VIEW_CONVERT && values->children[0]->type->kind == IMPEL_KIND_INT32;
   *plan = (group_totals){.with = operation_of(crew->work, op), .terms = widens ? values->children[0] : values};
   plan->lanes = expected <= MOST_GROUPS_IN_LANES ? LANES : 1;
-  plan->read_length = (int64_t)part_length(0, elements_in(TILE_BYTES, plan->terms->type->size), MOST_KEYS_AT_ONCE);
+  plan->read_length = (int64_t)part_length(0, elements_in(READ_BYTES, plan->terms->type->size), MOST_KEYS_AT_ONCE);
   plan->read_length -= plan->read_length % READ_MULTIPLE;
   plan->tile_length = MOST_KEYS_AT_ONCE;
   if (op->kind != FUNCTION_PLUS || !list_parts(plan, op->result, 0)) {
@@ -86,7 +87,7 @@ typedef struct summing {
 // Each width gets a loop of its own, and so does a value that is one number.
 #define DEFINE_SUMS(name, T, Total, zero)                                                                             \
   IMPEL_INLINE void add_##name##_by(summing rows, size_t width) {                                                     \
-    for (size_t i = 0; i < rows.count; i++) {                                                                         \
+    _Pragma("GCC unroll 2") for (size_t i = 0; i < rows.count; i++) {                                                 \
       Total *total = (Total *)(rows.totals + rows.groups[i] * rows.total_step);                                       \
       const char *terms = rows.values + i * rows.value_step;                                                          \
       Total sums[MOST_IN_A_PART];                                                                                     \

@@ -11,7 +11,12 @@
 #include "cpu/tiles/keys/probe.h"
 
 // A full bucket costs a second look, so a table is sparse for as long as it stays in a cache.
-enum { SPARSE_BUCKETS_FOR_A_KEY = 2, MOST_SPARSE_BUCKETS = 8192, MOST_TURNS = 4, FEW_KEYS = 12 };
+enum {
+  SPARSE_BUCKETS_FOR_A_KEY = 2,
+  MOST_SPARSE_BUCKETS = 8192,
+  MOST_TURNS = 4,
+  SLOT_BYTES = sizeof(uint32_t) << FEW_KEYS_SLOT_BITS
+};
 static const uint32_t UNKNOWN = UINT32_MAX;
 static const double HIGHEST_LOAD = 2.5;
 
@@ -29,12 +34,14 @@ static size_t bucket_bytes(const key_table *table) {
 }
 
 size_t key_table_bytes(const key_table *table) {
-  return bucket_bytes(table) + table->capacity * (sizeof(uint64_t) + table->type->size);
+  return SLOT_BYTES + bucket_bytes(table) + table->capacity * (sizeof(uint64_t) + table->type->size);
 }
 
 void key_table_clear(key_table *table, void *memory) {
-  table->buckets.memory.data = memset(memory, 0, bucket_bytes(table));
-  table->hashes = (uint64_t *)((char *)memory + bucket_bytes(table));
+  table->few = (few_keys){.slots = memory};
+  char *buckets = (char *)memory + SLOT_BYTES;
+  table->buckets.memory.data = memset(buckets, 0, bucket_bytes(table));
+  table->hashes = (uint64_t *)(buckets + bucket_bytes(table));
   table->keys = (char *)(table->hashes + table->capacity);
   table->count = 0;
   table->has_long_hashes = false;
@@ -180,34 +187,8 @@ static void number_by_hashes(key_table *table, uint32_t *numbers, const char *ke
                        : find_or_add(table, hashes[i], keys + i * table->type->size, hash_tells_all);
 }
 
-#ifdef __x86_64__
-// A few keys are found faster by comparing with each of them. False if a tag is none of them.
-IMPEL_TARGET_avx2 static bool find_among_few(const key_table *table, uint32_t *numbers, const uint32_t *tags,
-                                             size_t count) {
-  typedef uint32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
-  enum { AT_ONCE = 4, STEP = AT_ONCE * sizeof(lanes) / sizeof *tags };
-  lanes all = {0};
-  if (count % STEP != 0) return false;
-  for (size_t i = 0; i < count; i += STEP) {
-    const lanes *some = (const lanes *)(tags + i);
-    lanes found[AT_ONCE] = {0}, next = {0};
-    prefetch_ahead(some, MOST_KEYS_AT_ONCE * sizeof *tags);
-    prefetch_ahead(some, MOST_KEYS_AT_ONCE * sizeof *tags + CACHE_LINE);
-    for (uint32_t number = 0; number < table->count; number++) {
-      next += 1;
-      UNROLLED for (int k = 0; k < AT_ONCE; k++) found[k] |= (lanes)(some[k] == (uint32_t)table->hashes[number]) & next;
-    }
-    UNROLLED for (int k = 0; k < AT_ONCE; k++) all |= ((lanes *)(numbers + i))[k] = found[k] - 1;
-  }
-  return (all[0] | all[1] | all[2] | all[3] | all[4] | all[5] | all[6] | all[7]) != UNKNOWN;
-}
-#endif
-
 static void number_by_tags(key_table *table, uint32_t *numbers, const char *keys, const uint32_t *tags, size_t count) {
-#ifdef __x86_64__
-  if (table->count <= FEW_KEYS && simd_level() >= IMPEL_SIMD_AVX2 && find_among_few(table, numbers, tags, count))
-    return;
-#endif
+  if (find_among_few(&table->few, table->hashes, table->count, numbers, tags, count)) return;
   if (probe_tags((int32_t *)numbers, &table->buckets, tags, count)) return;
   for (size_t i = 0; i < count; i++)
     if (numbers[i] == UNKNOWN)

@@ -2,6 +2,7 @@
 #ifndef IMPEL_CPU_ENGINES_PARTS_KEY_TABLE_H
 #define IMPEL_CPU_ENGINES_PARTS_KEY_TABLE_H
 
+#include "cpu/engines/parts/few_keys.h"
 #include "cpu/runtime/team.h"
 
 #include <impel/span.h>
@@ -15,6 +16,7 @@ typedef struct key_table {
   uint64_t *hashes;   // for each number
   char *keys;         // as they were first met
   bool has_long_hashes;
+  few_keys few;
 } key_table;
 
 // Describes a table, which lies in a buffer of key_table_bytes.
