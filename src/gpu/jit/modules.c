@@ -31,7 +31,7 @@ struct load_order {
   signature key;
   text recipe;
   module facts;
-  bool is_captured, allows_draft;
+  bool allows_draft;
   size_t source_bytes;
   atomic_bool is_taken; // by a thread that loads it
   load_order *next;
@@ -69,20 +69,15 @@ static bool prepare_kernel(const gpu *device, cuda_module loaded, const char *na
                       action, why);
 }
 
-static bool grow_stacks(size_t needed, bool is_captured, failure *why) {
+static bool grow_stacks(size_t needed, failure *why) {
   static const char action[] = "make room on the stacks";
   size_t limit = 0;
   if (!driver_check(driver.cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE), action, why)) return false;
-  if (limit >= needed) return true;
-  if (is_captured)
-    return fail(why, IMPEL_ERROR_ARGUMENT,
-                "This call cannot be captured in a graph yet: its functions need larger stacks, for which the device "
-                "must be idle. Make it once before the capture.");
-  return driver_check(driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed), action, why);
+  return limit >= needed || driver_check(driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed), action, why);
 }
 
 // The driver grows each thread's stack to a kernel's own frame and no further, which leaves a user's recursion nothing.
-static bool leave_room_for_recursion(module *facts, cuda_function kernel, bool is_captured, failure *why) {
+static bool leave_room_for_recursion(module *facts, cuda_function kernel, failure *why) {
   enum { SMALL_FRAME_BYTES = 128, RECURSION_BYTES = 1024 }; // the default stack is enough above a small frame
   enum { GUARDED_RECURSION_BYTES = 8 * RECURSION_BYTES };   // guards make each frame several times larger
   const bool has_guarded_recursion = facts->stack_slack > 0;
@@ -96,7 +91,7 @@ static bool leave_room_for_recursion(module *facts, cuda_function kernel, bool i
       (size_t)frame_bytes + (has_guarded_recursion ? GUARDED_RECURSION_BYTES + facts->stack_slack : RECURSION_BYTES);
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // so that no thread lowers what another has raised
   pthread_mutex_lock(&lock);
-  const bool ok = grow_stacks(needed, is_captured, why);
+  const bool ok = grow_stacks(needed, why);
   pthread_mutex_unlock(&lock);
   return ok;
 }
@@ -115,7 +110,7 @@ static bool load_module(const load_order *order, bool tries_draft, entry *to, fa
     char name[KERNEL_NAME_BYTES];
     name_kernel(made, k, name);
     ok = prepare_kernel(device, loaded, name, &made->kernels[k], why) &&
-         leave_room_for_recursion(made, made->kernels[k], order->is_captured, why);
+         leave_room_for_recursion(made, made->kernels[k], why);
   }
   if (ok && !(to->is_draft && made->frame_bytes > DEFAULT_STACK_BYTES)) return true;
   driver.cuModuleUnload(loaded);
@@ -180,7 +175,7 @@ bool module_find(const gpu *device, program *kernels, failure *why) {
 }
 
 const module *module_for(const gpu *device, program *kernels, failure *why) {
-  load_order order = {.device = device, .is_captured = kernels->is_captured, .allows_draft = kernels->allows_draft};
+  load_order order = {.device = device, .allows_draft = kernels->allows_draft};
   if (!bindings_read(kernels, &order.key, why)) return NULL;
   entry *loaded = find_loaded(device, kernels, &order.key);
   if (!loaded && bindings_spell(kernels, &order.recipe, &order.facts, why)) loaded = fill_order(&order, why);
@@ -201,9 +196,7 @@ void modules_order(load_order **list, const gpu *device, program *kernels) {
   for (const load_order *each = *list; each; each = each->next)
     if (each->key.hash == key.hash) return;
   load_order *order = malloc(sizeof *order);
-  if (order)
-    *order = (load_order){
-        .device = device, .key = key, .is_captured = kernels->is_captured, .allows_draft = kernels->allows_draft};
+  if (order) *order = (load_order){.device = device, .key = key, .allows_draft = kernels->allows_draft};
   if (!order || !bindings_spell(kernels, &order->recipe, &order->facts, &ignored)) {
     free_order(order);
     return;

@@ -57,7 +57,6 @@ typedef struct program {
 
   // Set by launcher_load.
   bool has_guards;
-  bool is_captured; // in a graph
   bool allows_draft;
   const module *module;
   struct {

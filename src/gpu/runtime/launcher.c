@@ -94,8 +94,7 @@ static bool suits_draft(const any_job *job) {
 
 bool launcher_load(launcher *run, program *kernels) {
   kernels->has_guards = wants_guards(run->work);
-  kernels->is_captured = run->queued && run->queued->is_captured;
-  kernels->allows_draft = !kernels->is_captured && run->work->job && suits_draft(run->work->job);
+  kernels->allows_draft = !(run->queued && run->queued->is_captured) && run->work->job && suits_draft(run->work->job);
   if (run->rehearsal) {
     run->rehearsal->note(run->rehearsal, kernels);
     return true;

@@ -356,6 +356,20 @@ TEST(a_sort_on_a_queue_heeds_only_its_own_faults) {
   EXPECT_LIST(int32_t, bad[1], 2, 3, 1);
 }
 
+IMPEL_SHARED(static int32_t depth_of(int32_t n) { return n < 2 ? n : 1 + depth_of(n - 1) + depth_of(n - 2) / 1000; });
+IMPEL_MAP(int32_t, recursed, (int32_t n), { return depth_of(n); });
+
+TEST(a_recursive_function_is_captured_at_its_first_use) {
+  impel_queue *queue = test_queue(FIRST);
+  const impel_range depths = LIST(int32_t, 1, 12);
+  begin_capture(queue);
+  OK(impel_transform(depths, recursed, depths, .queue = queue));
+  cuda_graph instance = end_capture(impel_queue_stream(queue));
+  replay(instance, queue);
+  EXPECT_LIST(int32_t, depths, 1, 12);
+  CUDA(cuGraphExecDestroy(instance));
+}
+
 TEST(a_fault_in_a_replay_names_the_captured_call) {
   impel_queue *queue = test_queue(FIRST);
   const impel_range table = LIST(int32_t, 50, 60), index = LIST(int32_t, 2), out = ROOM(int32_t, 1);
