@@ -127,11 +127,11 @@ static void make_next_digits(call *c, const ties *left, view *strings, int64_t k
   const function *fetched = LIBRARY_FUNCTION_WITH(c, prefetched, known);
   view *leaders =
       copy_of(c, view_permute(c, strings, view_permute(c, left->positions, first(c, left->offsets, group_count))));
+  // A processor drops some prefetches that come so fast, and a second turn makes up for them.
+  view *own = VIEW_OF(c, fetched, view_permute(c, strings, first(c, left->positions, count)));
   RUN(c, copy,
       .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, note_split, writable_span_of(splits), writable_span_of(digits), known),
-                    view_sequence(c, 0, 1, count),
-                    VIEW_OF(c, fetched, view_permute(c, strings, first(c, left->positions, count))),
-                    view_permute(c, leaders, groups)));
+                    view_sequence(c, 0, 1, count), VIEW_OF(c, fetched, own), view_permute(c, leaders, groups)));
   RUN(c, reduce_segments, .out = depths, .in = splits, .offsets = first(c, left->offsets, group_count + 1),
       .op = builtin_function(c, FUNCTION_MIN, number));
   assign(c, leading_digits, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, digit_at, 0), VIEW_OF(c, fetched, leaders), depths));
