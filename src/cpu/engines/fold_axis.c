@@ -1,6 +1,8 @@
 // Reduces or scans along an axis. A line is the elements that one result depends on, and a slab is the lines that lie
 // side by side. There are three methods, so that each loop that runs is a long one.
 #include "cpu/engines/engines.h"
+#include "cpu/runtime/faults.h"
+#include "cpu/runtime/memory.h"
 #include "cpu/runtime/simd.h"
 #include "cpu/tiles/operators.h"
 #include "cpu/tiles/tiles.h"
@@ -18,6 +20,7 @@ enum {
   MOST_UNITS = 1024,
   ENOUGH_SCANNED_UNITS = 8, // since cutting the axis costs a scan another pass
   SHORTEST_CHUNK = 16,
+  FEW_UNITS = 4, // for a thread. Their data may be in its own cache, so another would take longer over them
 };
 
 typedef enum fold_method {
@@ -47,20 +50,25 @@ static int64_t units_wanted(const axis_cut *cut, size_t size) {
   return units < MOST_UNITS ? units : MOST_UNITS;
 }
 
-// A scan prefers narrow strips to chunks. Strips never change a result, so they may depend on the threads.
+// Enough for `units` in all, if the rows are that wide. Strips never change a result, so they may depend on the
+// threads.
 static int64_t strips_for(const axis_cut *cut, size_t size, int64_t units) {
   const int64_t fewest = parts_needed(cut->inner, elements_in(WIDEST_STRIP_BYTES, size));
   const int64_t most = parts_needed(cut->inner, elements_in(NARROWEST_STRIP_BYTES, size));
-  const int64_t wanted = cut->scans ? parts_needed(units, cut->outer) : 1;
+  const int64_t wanted = parts_needed(units, cut->outer);
   return wanted < fewest ? fewest : wanted < most ? wanted : most;
 }
 
-int64_t cpu_axis_chunk(const axis_cut *cut, size_t size) {
-  const int64_t units = cut->outer * strips_for(cut, size, units_wanted(cut, size));
+// A scan prefers narrow strips to chunks.
+static int64_t chunk_for(const axis_cut *cut, size_t size) {
+  const int64_t units = cut->outer * strips_for(cut, size, cut->scans ? units_wanted(cut, size) : 1);
   if (method_for(cut) == SLAB_BY_SLAB || (cut->scans && units >= ENOUGH_SCANNED_UNITS)) return cut->length;
   const int64_t chunk = parts_needed(cut->length, parts_needed(units_wanted(cut, size), units));
   return chunk < SHORTEST_CHUNK ? SHORTEST_CHUNK : chunk;
 }
+
+// The engine cuts a reduction by itself, so that one team runs both of its passes.
+int64_t cpu_axis_chunk(const axis_cut *cut, size_t size) { return cut->scans ? chunk_for(cut, size) : cut->length; }
 
 // ---- Lines that take each step together
 
@@ -291,37 +299,73 @@ static void fold_lines(const axis_state *state, const worker *self, int64_t numb
   write_results(state, self, &own);
 }
 
-static void fold_units(worker *self, void *context) {
+static void fold_units(const axis_state *state, const worker *self, interval numbers) {
   static void (*const methods[])(const axis_state *, const worker *, int64_t) = {
       [ROW_BY_ROW] = fold_rows, [LINE_BY_LINE] = fold_lines, [SLAB_BY_SLAB] = fold_slabs};
-  const axis_state *state = context;
-  for (int64_t block; (block = worker_take(self, parts_needed(state->units, state->units_in_block))) >= 0;) {
-    const interval own = part_of(block, state->units_in_block, state->units);
-    for (int64_t number = own.begin; number < own.end; number++) methods[state->method](state, self, number);
-  }
+  for (int64_t number = numbers.begin; number < numbers.end; number++) methods[state->method](state, self, number);
 }
 
-bool cpu_fold_axis(struct work *work, const fold_axis_job *job) {
+// The second pass, if it has a job, folds the totals of the first one's chunks.
+static void run_passes(worker *self, void *context) {
+  const axis_state *first = context, *second = first + 1;
+  if (first->units <= FEW_UNITS * (int64_t)self->count)
+    fold_units(first, self, worker_share(self, first->units));
+  else
+    for (int64_t block; (block = worker_take(self, parts_needed(first->units, first->units_in_block))) >= 0;)
+      fold_units(first, self, part_of(block, first->units_in_block, first->units));
+  if (!second->job) return;
+  worker_barrier(self);
+  if (!has_faulted(self->work)) fold_units(second, self, worker_share(self, second->units));
+}
+
+// With `spreads`, the lines are cut into enough strips for all threads.
+static axis_state plan_pass(team *crew, const fold_axis_job *job, bool spreads) {
   const axis_cut *cut = job->cut;
   const size_t size = job->in->type->size;
-  team crew = team_for(work, job->in->length, view_cost(job->in) + function_cost(job->op) + (cut->scans ? size : 0));
-  const int64_t strips = strips_for(cut, size, parts_needed(crew.size, parts_needed(cut->length, cut->chunk)));
-  axis_state state = {job, *cut, operation_of(work, job->op), method_for(cut), .batch = 1};
+  axis_state state = {job, *cut, operation_of(crew->work, job->op), method_for(cut), .batch = 1};
+  state.chunks = parts_needed(cut->length, cut->chunk);
+  const int64_t strips = strips_for(cut, size, spreads ? parts_needed(crew->size, state.chunks) : 1);
   state.width = state.method == ROW_BY_ROW ? parts_needed(cut->inner, strips) : cut->inner;
   state.strips = parts_needed(cut->inner, state.width);
-  state.chunks = parts_needed(cut->length, cut->chunk);
   const int64_t each = state.method == SLAB_BY_SLAB ? cut->length * cut->inner : state.width;
   if (state.method != ROW_BY_ROW) state.batch = FEWEST_READ + elements_in(READ_BYTES, (size_t)each * size);
   state.units =
       state.method == SLAB_BY_SLAB ? parts_needed(cut->outer, state.batch) : cut->outer * state.chunks * state.strips;
   state.units_in_block = parts_needed(state.units, MOST_UNITS);
 
-  team_will_use(&crew, job->out);
-  state.read = team_reserve_spare(&crew, job->in, state.batch * each);
-  state.written = team_reserve(&crew, (size_t)(state.batch * each) * size);
+  team_will_use(crew, job->out);
+  state.read = team_reserve_spare(crew, job->in, state.batch * each);
+  state.written = team_reserve(crew, (size_t)(state.batch * each) * size);
   const int64_t carried = cut->outer * state.chunks * cut->inner;
   if (job->carries && job->carries->length > carried) state.first_ceiling = carried;
-  if (state.first_ceiling) state.ceilings = team_reserve(&crew, (size_t)(state.batch * each) * size);
-  for (int k = 0; k < 3; k++) state.lanes[k] = team_reserve(&crew, (size_t)(state.width + state.batch) * size);
-  return team_run(&crew, fold_units, &state);
+  if (state.first_ceiling) state.ceilings = team_reserve(crew, (size_t)(state.batch * each) * size);
+  for (int k = 0; k < 3; k++) state.lanes[k] = team_reserve(crew, (size_t)(state.width + state.batch) * size);
+  return state;
+}
+
+static bool reduce_in_chunks(team *crew, const fold_axis_job *job, int64_t chunk) {
+  const axis_cut *cut = job->cut;
+  const int64_t chunks = parts_needed(cut->length, chunk), step = (int64_t)job->in->type->size;
+  const axis_cut cuts[] = {{cut->outer, cut->length, cut->inner, .chunk = chunk},
+                           {cut->outer, chunks, cut->inner, .chunk = chunks}};
+  view totals = {VIEW_STORED, .type = job->in->type, .length = cut->outer * chunks * cut->inner, .step = step};
+  totals.data = memory_get((size_t)(totals.length * step), crew->work->why);
+  if (!totals.data) return false;
+  const fold_axis_job jobs[] = {{&totals, job->in, .op = job->op, .cut = &cuts[0]},
+                                {job->out, &totals, .op = job->op, .init = job->init, .cut = &cuts[1]}};
+  axis_state passes[2];
+  for (int k = 0; k < 2; k++) passes[k] = plan_pass(crew, &jobs[k], k == 1);
+  const bool ran = team_run(crew, run_passes, passes);
+  memory_put(totals.data, (size_t)(totals.length * step));
+  return ran;
+}
+
+bool cpu_fold_axis(struct work *work, const fold_axis_job *job) {
+  const axis_cut *cut = job->cut;
+  const size_t size = job->in->type->size;
+  team crew = team_for(work, job->in->length, view_cost(job->in) + function_cost(job->op) + (cut->scans ? size : 0));
+  const int64_t chunk = cut->scans || cut->chunk < cut->length ? cut->length : chunk_for(cut, size);
+  if (chunk < cut->length) return reduce_in_chunks(&crew, job, chunk);
+  axis_state passes[2] = {plan_pass(&crew, job, cut->scans)};
+  return team_run(&crew, run_passes, passes);
 }
