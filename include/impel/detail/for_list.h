@@ -89,9 +89,9 @@
 #define IMPEL_PARTS_as_appended \
   IMPEL_APPENDED_MEMBER, IMPEL_APPENDED_VALUE, IMPEL_APPENDED_COPY, IMPEL_NO_PART, IMPEL_NO_PART, IMPEL_APPENDED_RESULT
 #define IMPEL_PARTS_as_sum \
-  IMPEL_REDUCED_MEMBER, IMPEL_PLAIN_VALUE, IMPEL_SUM_COPY, IMPEL_REDUCED_START, IMPEL_REDUCED_FINISH, IMPEL_REDUCED_RESULT
+  IMPEL_REDUCED_MEMBER, IMPEL_PLAIN_VALUE, IMPEL_SUM_COPY, IMPEL_REDUCED_START, IMPEL_SUM_FINISH, IMPEL_REDUCED_RESULT
 #define IMPEL_PARTS_as_min \
-  IMPEL_REDUCED_MEMBER, IMPEL_PLAIN_VALUE, IMPEL_BOUND_COPY, IMPEL_REDUCED_START, IMPEL_REDUCED_FINISH, IMPEL_REDUCED_RESULT
+  IMPEL_REDUCED_MEMBER, IMPEL_PLAIN_VALUE, IMPEL_BOUND_COPY, IMPEL_REDUCED_START, IMPEL_BOUND_FINISH, IMPEL_REDUCED_RESULT
 #define IMPEL_PARTS_as_max IMPEL_PARTS_as_min
 
 #define IMPEL_CHECK_NAMED(name, text) \
@@ -141,7 +141,17 @@
 #define IMPEL_BOUND_COPY(k, role, name, T, text, a, b) IMPEL_REDUCED_COPY(k, name, T, impel_moved->name)
 #define IMPEL_REDUCED_COPY(k, name, T, start) T const impel_start_##k = start; T *const impel_values_##k = impel_own->slots[k];
 #define IMPEL_REDUCED_START(k, role, name, T, text, a, b) __typeof__(*impel_values_##k) name = impel_start_##k;
-#define IMPEL_REDUCED_FINISH(k, role, name, T, text, a, b) impel_values_##k[impel_shift + impel_inner] = name;
+#define IMPEL_SUM_FINISH(k, role, name, T, text, a, b) impel_values_##k[impel_shift + impel_inner] = name;
+
+// An extreme joins those of earlier tiles here, where the wait for memory hides the work. A NaN is the largest number.
+#define IMPEL_BOUND_FINISH(k, role, name, T, text, a, b) \
+  T const impel_held_##k = impel_values_##k[impel_shift + impel_inner]; \
+  T const impel_better_##k = name IMPEL_BEATS_##role impel_held_##k ? name : impel_held_##k; \
+  impel_values_##k[impel_shift + impel_inner] = IMPEL_HAS_NAN_##role(name, impel_held_##k) ? name : impel_better_##k;
+#define IMPEL_BEATS_as_min <
+#define IMPEL_BEATS_as_max >
+#define IMPEL_HAS_NAN_as_min(value, held) ((held) != (held))
+#define IMPEL_HAS_NAN_as_max(value, held) ((value) != (value))
 
 #define IMPEL_REDUCED_RESULT(k, role, name, T, text, a, b) name = impel_captured.name;
 #define IMPEL_APPENDED_RESULT(k, role, name, T, text, room, count_) count_ = impel_captured.name.count;

@@ -27,10 +27,10 @@ int impel_thread_number(void) __asm__("omp_get_thread_num");
 
 // GCC calls the C library for fmin and fmax, which keeps a loop from vectorising. In a body the names mean these.
 // clang-format off
-IMPEL_INLINE double impel_fmin(double a, double b) { return ((a < b) | (b != b)) ? a : b; }
-IMPEL_INLINE double impel_fmax(double a, double b) { return ((a > b) | (b != b)) ? a : b; }
-IMPEL_INLINE float impel_fminf(float a, float b) { return ((a < b) | (b != b)) ? a : b; }
-IMPEL_INLINE float impel_fmaxf(float a, float b) { return ((a > b) | (b != b)) ? a : b; }
+IMPEL_INLINE double impel_fmin(double a, double b) { const double c = b < a ? b : a; return a != a ? b : c; }
+IMPEL_INLINE double impel_fmax(double a, double b) { const double c = b > a ? b : a; return a != a ? b : c; }
+IMPEL_INLINE float impel_fminf(float a, float b) { const float c = b < a ? b : a; return a != a ? b : c; }
+IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a; return a != a ? b : c; }
 
 // IMPEL_DEFINE_TILES stands before the OpenMP region, and IMPEL_RUN_TILES inside it.
 #ifdef __clang__

@@ -20,6 +20,7 @@ enum {
   SHORTEST_REDUCED_TILE = 64,
   LONGEST_REDUCED_TILE = 2048,
   MOST_BLOCKS = 1024,
+  USUAL_BLOCK_TILES = 16,
   TILES_FOR_A_THREAD = 32,
   VECTOR_MULTIPLE = 16,
   PUSHED_BYTES = 2048,
@@ -112,7 +113,9 @@ static void cut_tiles(loop_team *crew) {
     crew->tile_count *= crew->tiles_along[k];
     room = part < crew->extent[k] ? 1 : room / part;
   }
-  crew->block_tiles = is_fixed ? parts_needed(crew->tile_count, MOST_BLOCKS) : 1;
+  crew->block_tiles = is_fixed ? larger(parts_needed(crew->tile_count, MOST_BLOCKS),
+                                        smaller(crew->tile_count / FEWEST_REDUCED_TILES, USUAL_BLOCK_TILES))
+                               : 1;
   crew->block_count = crew->total > 0 ? parts_needed(crew->tile_count, crew->block_tiles) : 0;
 }
 
@@ -219,11 +222,28 @@ static bool take_block(member *self) {
   return false;
 }
 
+static bool is_extreme(const operation *with) { return with->op->kind != FUNCTION_PLUS; }
+
+// The body adds its extremes to what its slots hold, so they are set only at the start of a block.
+static void clear_extremes(const member *self, int64_t count) {
+  const loop_team *crew = self->team;
+  for (int r = 0; r < crew->job->plan->reduction_count; r++) {
+    const char *neutral = (const char *)crew->job->plan->neutral + crew->job->totals->type->fields[r].offset;
+    const size_t size = crew->ops[r].size;
+    if (is_extreme(&crew->ops[r]))
+      copy_strided(self->tile.slots[crew->slots[r]], (int64_t)size, neutral, 0, size, (size_t)count);
+  }
+}
+
 static void fold_tile(member *self) {
   const loop_team *crew = self->team;
   for (int r = 0; r < crew->job->plan->reduction_count; r++) {
     const operation *with = &crew->ops[r];
     void *values = self->tile.slots[crew->slots[r]], *total = element_at(crew->kept[r], self->block, with->size);
+    if (is_extreme(with)) {
+      if (self->next_tile == self->end_tile) fold(with, total, values, (size_t)crew->tile_length);
+      continue;
+    }
     fold(with, self->starts_block ? total : values, values, (size_t)self->unfolded);
     if (!self->starts_block) combine(with, total, total, values);
   }
@@ -262,6 +282,7 @@ static void describe_tile(member *self, int64_t number) {
   if (crew->job->ends) self->tile.position = position_of(crew->job->ends, first);
   for (int r = 0; crew->keeps_values && r < plan->reduction_count; r++)
     self->tile.slots[crew->slots[r]] = element_at(crew->kept[r], first, crew->ops[r].size);
+  if (self->starts_block) clear_extremes(self, crew->keeps_values ? count : crew->tile_length);
   self->unfolded = crew->keeps_values ? 0 : count;
 }
 
