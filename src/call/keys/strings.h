@@ -1,4 +1,4 @@
-// Strings are spans of bytes. Their built-in functions are written as a user's are, so engines know nothing of them.
+// Strings are spans of bytes. Their built-in functions are written as a user's are, so engines can run them.
 #ifndef IMPEL_CALL_KEYS_STRINGS_H
 #define IMPEL_CALL_KEYS_STRINGS_H
 
