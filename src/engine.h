@@ -144,7 +144,7 @@ typedef struct fold_groups_job {
   const view *keys, *values;
   const function *op;
   const void *neutral;
-  bool partitions; // a GPU may take a copy of the rows, which lets its tables hold far more groups
+  bool partitions; // only for a GPU: it may take a copy of the rows, which lets its tables hold far more groups
 } fold_groups_job;
 #define fold_groups_OPERANDS(X, job) \
   X(job, keys, ROLE_ELEMENTS)        \
@@ -293,6 +293,9 @@ typedef struct backend {
 
   // How many rows a fold along an axis should take together, so that there is work for the whole back end.
   int64_t (*axis_chunk)(const axis_cut *cut, size_t element_bytes);
+
+  // Null unless fold_groups has partitions. Rows of fewer bytes than this are grouped faster by a sort.
+  int64_t (*least_folded_bytes)(int device);
 
   bool sorts_by_converted_offsets;
 

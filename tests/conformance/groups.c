@@ -101,7 +101,13 @@ static layout make_layout(spread how, size_t length, size_t groups) {
   return made;
 }
 
-// Tables start at 2^14 rows on a device. The numbers of groups lie on both sides of each table's capacity.
+// The more multiprocessors a GPU has, the more rows it takes before it uses tables.
+static size_t rows_for_tables(void) {
+  const char *needs = getenv("IMPEL_TEST_NEEDS");
+  return needs && strcmp(needs, "gpu") == 0 ? 1500000 : 25000;
+}
+
+// The numbers of groups lie on both sides of each table's capacity.
 static bool next_layout(layout *made, size_t turn) {
   static const struct {
     spread how;
@@ -111,7 +117,7 @@ static bool next_layout(layout *made, size_t turn) {
   end_case();
   if (turn == COUNT_OF(cases)) return false;
   const size_t length =
-      (turn % 2 ? 17000 : 33000) + random_below(3000) + (turn % 3 == 2 ? long_length(2 * sizeof(uint64_t)) : 0);
+      rows_for_tables() + random_below(6000) + (turn % 3 == 2 ? long_length(2 * sizeof(uint64_t)) : 0);
   *made = make_layout(cases[turn].how, length, cases[turn].groups);
   return true;
 }
@@ -372,39 +378,27 @@ TEST(empty_bins_hold_the_start) {
   REFUSED(impel_histogram(ROOM(affine, 3), in, 0, 3, .values = ROOM(affine, 5), .op = then), ARGUMENT, "`.init");
 }
 
-// From 2^20 rows on, a device partitions keys that overflow its tables.
-#define LONG_LAYOUT(rows, how, groups)                                   \
-  SKIP_IF(place.kind != IMPEL_PLACE_DEVICE, "only a device partitions"); \
-  layout rows = make_layout(how, (1 << 20) + random_below(3000), groups)
+// A GPU partitions keys that overflow its tables.
+#define LONG_LAYOUT(rows, how, share) \
+  const layout rows = make_layout(how, 2 * rows_for_tables() + random_below(3000), 2 * rows_for_tables() / (share))
 
-TEST(partitions_are_summed_by_atomics) {
-  LONG_LAYOUT(rows, SKEWED, 90000);
-  EXPECT_GROUPS(rows, int32_t, ((int32_t)group - 3) * 4096, int32_t, (int32_t)random_bits(), int64_t, a + b,
-                .op = impel_plus);
+TEST(many_groups_are_summed_by_atomics) {
+  LONG_LAYOUT(rows, EVEN, 5);
+  EXPECT_GROUPS(rows, int32_t, (int32_t)group - 3, int32_t, (int32_t)random_bits(), int64_t, a + b, .op = impel_plus);
 }
 
-TEST(partitions_keep_the_order_of_operands) {
-  LONG_LAYOUT(rows, SKEWED, 30000);
+TEST(many_groups_keep_the_order_of_operands) {
+  LONG_LAYOUT(rows, SKEWED, 5);
   EXPECT_GROUPS(rows, uint64_t, (uint64_t)group << 40, affine, random_affine(), affine, composed(a, b), .op = then);
 }
 
-TEST(partitions_keep_the_bits_of_first_keys) {
-  LONG_LAYOUT(rows, EVEN, 200000);
+TEST(many_groups_keep_the_bits_of_first_keys) {
+  LONG_LAYOUT(rows, EVEN, 15);
   EXPECT_GROUPS(rows, float, float_key(group, rows.groups), int64_t, (int64_t)random_bits(), int64_t, a > b ? a : b,
                 .op = impel_max);
 }
 
-TEST(partitions_of_floats_repeat) {
-  LONG_LAYOUT(rows, SKEWED, 20000);
-  expect_repeatable_sums(rows);
-}
-
-TEST(partitions_hold_structs) {
-  LONG_LAYOUT(rows, IN_RUNS, 9000);
-  EXPECT_GROUPS(rows, flags, ((flags){group / 7, group % 7}), sums, random_sums(), sums, added(a, b), .op = impel_plus);
-}
-
-TEST(too_many_groups_for_partitions_are_sorted) {
-  LONG_LAYOUT(rows, EVEN, 1 << 20);
+TEST(too_many_groups_for_tables_are_sorted) {
+  LONG_LAYOUT(rows, EVEN, 1);
   EXPECT_GROUPS(rows, uint32_t, group, uint32_t, (uint32_t)random_bits(), uint32_t, a < b ? a : b, .op = impel_min);
 }

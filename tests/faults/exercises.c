@@ -57,9 +57,9 @@ static impel_status reduce_runs(workload *data) {
                              ARRAY(SCRAMBLED), .on = data->on);
 }
 
-// Fewer rows would be sorted at once.
+// An emulated GPU would sort fewer rows at once.
 static impel_status fold_groups(workload *data) {
-  const impel_range rows = impel_iota(1 << 14);
+  const impel_range rows = impel_iota(3 << 13);
   return impel_reduce_by_unsorted_key(OUTPUT(FIRST_OUTPUT), OUTPUT(SECOND_OUTPUT), &data->count,
                                       impel_cast(int32_t, impel_map(is_odd, rows)), rows, .op = latest_odd,
                                       .on = data->on.kind ? data->on : impel_place_of(ARRAY(SCRAMBLED)));

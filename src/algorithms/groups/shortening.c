@@ -4,12 +4,10 @@
 #include "core/key_parts.h"
 
 enum {
-  FEWEST_HASHED_ON_HOST = 1 << 12,
-  FEWEST_HASHED_ON_DEVICE = 1 << 14,
+  FEWEST_HASHED = 1 << 12,
   FIRST_ROOM_BYTES = 4 << 20,
   FIRST_ROOM_SHARE = 3,
-  FIRST_ROOM_BYTES_ON_DEVICE = 24 << 20,
-  FEWEST_PARTITIONED = 1 << 20,
+  FIRST_ROOM_BYTES_ON_GPU = 24 << 20,
   PARTITIONED_ROOM_SHARE = 12,
   MOST_BYTES_COPIED_TWICE = 32 << 20,
 };
@@ -37,10 +35,14 @@ static bool can_be_hashed(const call *c, const impel_type *keys, const function 
   return bytes > 0 && (takes_long_keys || bytes <= sizeof(uint64_t)) && keys->size <= MAX_SORTED_BYTES;
 }
 
+static bool has_partitions(const call *c) { return c->backend->least_folded_bytes != NULL; }
+
 static bool suits_tables(const call *c, const grouping *what) {
   const view *keys = what->in.keys;
-  return keys->length >= (c->place.kind == IMPEL_PLACE_DEVICE ? FEWEST_HASHED_ON_DEVICE : FEWEST_HASHED_ON_HOST) &&
-         what->op && can_be_hashed(c, keys->type, what->less) && what->in.values->type->size <= MAX_SORTED_BYTES;
+  const int64_t bytes = keys->length * (int64_t)bytes_of_row(what->in);
+  return keys->length >= FEWEST_HASHED &&
+         (!has_partitions(c) || bytes >= c->backend->least_folded_bytes(c->place.device)) && what->op &&
+         can_be_hashed(c, keys->type, what->less) && what->in.values->type->size <= MAX_SORTED_BYTES;
 }
 
 static rows fold_in_tables(call *c, const grouping *what, const view *count, int64_t room, bool partitions) {
@@ -77,20 +79,18 @@ static int64_t room_beside_partitions(rows in) {
 // A queue cannot wait to learn how many rows are left, so it has room for all.
 static rows fewer_rows(call *c, const grouping *what) {
   const int64_t length = what->in.keys->length;
-  const bool is_on_device = c->place.kind == IMPEL_PLACE_DEVICE;
-  const bool may_partition = is_on_device && length >= FEWEST_PARTITIONED;
   if (c->is_asynchronous) {
     const view *count = view_scratch(c, type_of_kind(IMPEL_KIND_UINT64), 1);
-    const rows folded = fold_in_tables(c, what, count, length, may_partition);
+    const rows folded = fold_in_tables(c, what, count, length, has_partitions(c));
     folded.keys->limit = folded.values->limit = count;
     return folded;
   }
-  const int64_t bytes = is_on_device ? FIRST_ROOM_BYTES_ON_DEVICE : FIRST_ROOM_BYTES;
-  const int64_t most = is_on_device ? room_beside_partitions(what->in) : length / FIRST_ROOM_SHARE;
+  const int64_t bytes = has_partitions(c) ? FIRST_ROOM_BYTES_ON_GPU : FIRST_ROOM_BYTES;
+  const int64_t most = has_partitions(c) ? room_beside_partitions(what->in) : length / FIRST_ROOM_SHARE;
   int64_t room = smaller(most, bytes / (int64_t)bytes_of_row(what->in));
   rows folded = try_tables(c, what, &room, false);
   if (!folded.keys && room > 0 && room < length) folded = try_tables(c, what, &room, false);
-  if (folded.keys || !may_partition) return folded;
+  if (folded.keys || !has_partitions(c)) return folded;
   room = most;
   return try_tables(c, what, &room, true);
 }
@@ -103,6 +103,6 @@ rows shortened(call *c, grouping what) {
     what.in.values = view_constant(c, type, &(uint32_t){0}, what.in.keys->length);
     what.op = builtin_function(c, FUNCTION_PLUS, type);
   }
-  const rows folded = suits_tables(c, &what) ? fewer_rows(c, &what) : (rows){0};
+  const rows folded = call_is_ok(c) && suits_tables(c, &what) ? fewer_rows(c, &what) : (rows){0};
   return (rows){folded.keys, has_values ? folded.values : NULL};
 }

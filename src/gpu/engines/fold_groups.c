@@ -10,8 +10,9 @@ enum {
   FEWEST_BUCKETS = 2048,
   FOLDING_THREADS = 512, // twice as many fold by atomics, with half as many items
   FOLDED_ITEMS = 16,
-  ROUND_BYTES = 128, // that a lane holds at once
-  SHORTEST_STRETCH = 1 << 14,
+  ROUND_BYTES = 128,            // that a lane holds at once
+  LEAST_SHARE_BYTES = 64 << 10, // of the rows, for each multiprocessor
+  SHORTEST_STRETCH = 1 << 13,
   ROWS_FOR_A_GROUP = 8, // without partitions, a block gives up if it cannot shorten its stretch that much
   COPYING_WAVES = 8,
 
@@ -127,14 +128,20 @@ typedef struct partitioner {
   bool is_stable;
 } partitioner;
 
-static void begin_with_moved_rows(program *kernels, const kernel_file *file, const fold_groups_job *job) {
-  program_begin(kernels, file);
-  bind_type(kernels, "Key", job->keys->type);
-  bind_type(kernels, "MovedValue", view_before_widening(job->values)->type);
+// Null if the values are all the same, and so need not move.
+static const view *moved_values(const fold_groups_job *job) {
+  const view *narrow = view_before_widening(job->values);
+  return narrow->kind == VIEW_CONSTANT ? NULL : narrow;
 }
 
 static size_t moved_bytes(const fold_groups_job *job) {
-  return job->keys->type->size + view_before_widening(job->values)->type->size;
+  return job->keys->type->size + (moved_values(job) ? moved_values(job)->type->size : 0);
+}
+
+static void begin_with_moved_rows(program *kernels, const kernel_file *file, const fold_groups_job *job) {
+  program_begin(kernels, file);
+  bind_type(kernels, "Key", job->keys->type);
+  bind_type(kernels, "MovedValue", moved_values(job) ? moved_values(job)->type : NULL);
 }
 
 // The counts take at most half of the shared memory, and a tile takes the rest. Long tiles make long runs to write.
@@ -158,7 +165,7 @@ static bool load_partitioner(launcher *run, partitioner *part, const fold_groups
   program *kernels = &part->kernels;
   begin_with_moved_rows(kernels, &file, job);
   bind_view(kernels, "Keys", job->keys);
-  bind_view(kernels, "Values", view_before_widening(job->values));
+  bind_view(kernels, "Values", moved_values(job));
   bind_function(kernels, "Hash", hash);
   bind_type(kernels, "Position", position);
   bind_constant(kernels, "THREADS", threads);
@@ -188,6 +195,7 @@ static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_p
   partitioner part;
   begin_with_moved_rows(&fold.kernels, &file, job);
   bind_view(&fold.kernels, "Moved", &moved);
+  bind_view(&fold.kernels, "Constants", moved_values(job) ? NULL : job->values);
   if (!moved.data || !load_folder(run, &fold, job) || !load_partitioner(run, &part, job, &fold.hash)) return false;
 
   partition_parameters moving = {length,
@@ -227,6 +235,8 @@ static bool fold_groups(launcher *run, const fold_groups_job *job) {
   return !tries_all ||
          launch(run, &fold.kernels, KEEP_KERNEL, (launch_shape){blocks, .threads = fold.shape.threads}, &folding);
 }
+
+int64_t gpu_least_folded_bytes(int device) { return (int64_t)gpu_at(device)->multiprocessors * LEAST_SHARE_BYTES; }
 
 bool gpu_fold_groups(struct work *work, const fold_groups_job *job) {
   launcher run;

@@ -17,14 +17,14 @@ static void search_often(void) {
   EXPECT(bound == SORTED / 3 && impel_free(bounds) == IMPEL_OK && impel_free(sorted) == IMPEL_OK);
 }
 
-IMPEL_MAP(int32_t, residue, (int64_t i), { return (int32_t)(i % 13000); });
+IMPEL_MAP(int32_t, residue, (int64_t i), { return (int32_t)(i % 3000); });
 
-// A GPU partitions only a long input, with more groups than a table holds.
+// These are too many groups for one stretch of the rows, and few enough for partitions.
 static void group_in_partitions(void) {
   IMPEL_SCOPED impel_range keys = {0};
   size_t count;
-  IMPEL_CHECK(impel_distinct(&keys, &count, impel_map(residue, impel_iota(1 << 20)), .on = impel_device(0)));
-  EXPECT_EQ(count, 13000);
+  IMPEL_CHECK(impel_distinct(&keys, &count, impel_map(residue, impel_iota(1 << 14)), .on = impel_device(0)));
+  EXPECT_EQ(count, 3000);
 }
 
 int main(void) {

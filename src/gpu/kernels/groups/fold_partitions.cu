@@ -17,6 +17,6 @@ template <class T, class Part, int offset> struct RowField : View<RowField<T, Pa
 };
 
 using Keys = RowField<Key, Key, 0>;
-using Values = RowField<OutValues::Element, MovedValue, sizeof(Key)>;
+using Values = Either<is_present<Constants>, Constants, RowField<OutValues::Element, MovedValue, sizeof(Key)>>;
 
 #include "folding.cuh"

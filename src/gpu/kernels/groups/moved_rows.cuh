@@ -2,13 +2,13 @@
 #pragma once
 #include "parts/elements.cuh"
 
-constexpr int ROW_BYTES = sizeof(Key) + sizeof(MovedValue);
+constexpr int ROW_BYTES = sizeof(Key) + (is_present<MovedValue> ? sizeof(MovedValue) : 0);
 using RowUnit = Unit<ROW_BYTES>;
 using Row = Bytes<ROW_BYTES, sizeof(RowUnit)>;
 
 INLINE Row row_of(const Key &key, const MovedValue &value) {
   Row row;
   memcpy(&row, &key, sizeof key);
-  memcpy((char *)&row + sizeof key, &value, sizeof value);
+  memcpy((char *)&row + sizeof key, &value, sizeof row - sizeof key);
   return row;
 }

@@ -122,7 +122,7 @@ struct HeldRows {
 
   INLINE bool has(int item) const { return item * WARP < reach; }
 
-  INLINE void read(Context context, i64 begin, int count) {
+  template <class V> INLINE void read(Context context, i64 begin, int count) {
     const int first = warp_index() * ITEMS * WARP + lane_index();
     reach = count - first;
     begin += first;
@@ -130,7 +130,7 @@ struct HeldRows {
     for (int item = 0; item < ITEMS; item++) {
       if (!has(item)) continue;
       keys[item] = Keys::read(context, begin + item * WARP);
-      values[item] = Values::read(context, begin + item * WARP);
+      if constexpr (is_present<V>) values[item] = V::read(context, begin + item * WARP);
     }
     reach = disguised(reach);
   }
@@ -239,7 +239,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
   for (i64 begin = blockIdx.x * job.stretch;; begin += TILE) {
     const int next_count = least<i64>(end - begin, TILE);
     HeldRows rows = {};
-    rows.read(context, begin, next_count);
+    rows.read<Values>(context, begin, next_count);
     write_tile(context, stage, job, count, partitions);
     if ((count = next_count) <= 0) return;
     constexpr int PER_WORD = sizeof(u32) / sizeof *counts;
