@@ -144,11 +144,17 @@ typedef struct fold_groups_job {
   const view *keys, *values;
   const function *op;
   const void *neutral;
-  bool partitions; // only for a GPU: it may take a copy of the rows, which lets its tables hold far more groups
+  char *partitions; // null, or scratch with partitioned_row_bytes for each row, which lets a GPU fold far more groups
 } fold_groups_job;
 #define fold_groups_OPERANDS(X, job) \
   X(job, keys, ROLE_ELEMENTS)        \
   X(job, values, ROLE_ELEMENTS) X(job, out_keys, ROLE_TABLE) X(job, out_values, ROLE_TABLE) X(job, count, ROLE_SCALAR)
+
+// Partitions hold the values before they are widened, and no constant ones.
+static inline size_t partitioned_row_bytes(const view *keys, const view *values) {
+  const view *narrow = view_before_widening(values);
+  return keys->type->size + (narrow->kind == VIEW_CONSTANT ? 0 : narrow->type->size);
+}
 
 // out[s] = init op in[offsets[s]] op ... op in[offsets[s + 1] - 1]. `offsets` is int64_t, ascending and within `in`,
 // which may be empty. An empty segment gets `empty`. `init` and `empty` are host memory; `init` may be null, and

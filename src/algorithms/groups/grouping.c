@@ -7,21 +7,22 @@
 #include "checking/preconditions/preconditions.h"
 
 // Narrow values are sorted as they are, in the memory that wide ones would take, and widened afterwards.
-static rows all_rows_sorted(call *c, const grouping *what) {
+static rows all_rows_sorted(call *c, const grouping *what, workspace room) {
   const rows in = what->in;
   if (!in.values || view_before_widening(in.values) == in.values)
-    return sorted_copy(c, &(sorting){in, .less = what->less, .equal = what->equal, .op = what->op}, NO_WORKSPACE);
-  const rows sorted = sorted_copy(c, &(sorting){{in.keys, in.values->children[0]}, .less = what->less},
-                                  workspace_new(c, in.keys->length, bytes_of_row(in)));
+    return sorted_copy(c, &(sorting){in, .less = what->less, .equal = what->equal, .op = what->op}, room);
+  if (!room.memory) room = workspace_new(c, in.keys->length, bytes_of_row(in));
+  const rows sorted = sorted_copy(c, &(sorting){{in.keys, in.values->children[0]}, .less = what->less}, room);
   return (rows){sorted.keys, view_as(c, sorted.values, in.values->type, "")};
 }
 
 static rows sorted_rows(call *c, const grouping *what) {
-  const rows folded = shortened(c, *what);
-  if (!folded.keys) return all_rows_sorted(c, what);
+  workspace room = NO_WORKSPACE;
+  const rows folded = shortened(c, *what, &room);
+  if (!folded.keys) return all_rows_sorted(c, what, room);
   if (!type_is_number(folded.keys->type)) // which packs them
-    return sorted_copy(c, &(sorting){folded, .less = what->less}, NO_WORKSPACE);
-  sort_rows(c, &(sorting){folded, .less = what->less}, NO_WORKSPACE);
+    return sorted_copy(c, &(sorting){folded, .less = what->less}, room);
+  sort_rows(c, &(sorting){folded, .less = what->less}, room);
   return folded;
 }
 

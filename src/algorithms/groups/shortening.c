@@ -6,10 +6,16 @@
 enum {
   FEWEST_HASHED = 1 << 12,
   FIRST_ROOM_BYTES = 4 << 20,
-  FIRST_ROOM_SHARE = 3,
-  FIRST_ROOM_BYTES_ON_GPU = 24 << 20,
-  PARTITIONED_ROOM_SHARE = 12,
-  MOST_BYTES_COPIED_TWICE = 32 << 20,
+  ROWS_FOR_A_FOLDED_ROW = 3,
+
+  // On a GPU, the first room is a share of the rows' bytes, within bounds.
+  FIRST_ROOM_SHARE = 64,
+  LEAST_FIRST_ROOM_BYTES = 2 << 20,
+  MOST_FIRST_ROOM_BYTES = 24 << 20,
+
+  // Partitions and their folded rows take the memory that a sort would take.
+  SLACK_SHARE = 14,
+  LEAST_BYTES_COPIED_ONCE = 32 << 20,
 };
 
 static void negate_zeroes(char *element, const impel_type *type) {
@@ -45,64 +51,78 @@ static bool suits_tables(const call *c, const grouping *what) {
          can_be_hashed(c, keys->type, what->less) && what->in.values->type->size <= MAX_SORTED_BYTES;
 }
 
-static rows fold_in_tables(call *c, const grouping *what, const view *count, int64_t room, bool partitions) {
-  const rows in = what->in;
-  const rows out = rows_like(c, in, room);
-  RUN(c, fold_groups, out.keys, out.values, count, in.keys, in.values, what->op, neutral_element(c, what->op),
-      partitions);
-  return out;
+static void fold_in_tables(call *c, const grouping *what, rows out, const view *count, char *partitions) {
+  RUN(c, fold_groups, out.keys, out.values, count, what->in.keys, what->in.values, what->op,
+      neutral_element(c, what->op), partitions);
 }
 
-static void release_rows(call *c, rows each) {
-  call_release(c, each.keys->data);
-  call_release(c, each.values->data);
-}
-
-// If the folded rows do not fit, their keys are null, and `*room` is what the engine asks for.
-static rows try_tables(call *c, const grouping *what, int64_t *room, bool partitions) {
+// Null keys if the folded rows do not fit. `*needed` is then the room that the engine asks for.
+static rows try_tables(call *c, const grouping *what, rows out, char *partitions, int64_t *needed) {
   const view *count = view_scalar(c, type_of_kind(IMPEL_KIND_UINT64));
-  const rows folded = fold_in_tables(c, what, count, *room, partitions);
-  *room = varied(c, fetch_scalar(c, count), what->in.keys->length);
-  if (*room > 0 && *room <= folded.keys->length) return first_rows(c, folded, *room);
-  release_rows(c, folded);
+  fold_in_tables(c, what, out, count, partitions);
+  *needed = varied(c, fetch_scalar(c, count), what->in.keys->length);
+  return *needed > 0 && *needed <= out.keys->length ? first_rows(c, out, *needed) : (rows){0};
+}
+
+static int64_t first_room(const call *c, rows in) {
+  const int64_t length = in.keys->length, row_bytes = (int64_t)bytes_of_row(in), bytes = length * row_bytes;
+  const int64_t on_gpu = clamp(bytes / FIRST_ROOM_SHARE, LEAST_FIRST_ROOM_BYTES, MOST_FIRST_ROOM_BYTES);
+  return smaller(length / ROWS_FOR_A_FOLDED_ROW, (has_partitions(c) ? on_gpu : FIRST_ROOM_BYTES) / row_bytes);
+}
+
+static rows folded_stretches(call *c, const grouping *what) {
+  int64_t room = first_room(c, what->in);
+  for (int attempt = 0; attempt < 2 && room > 0 && room < what->in.keys->length; attempt++) {
+    const rows out = rows_like(c, what->in, room), folded = try_tables(c, what, out, NULL, &room);
+    if (folded.keys) return folded;
+    call_release(c, out.keys->data);
+    call_release(c, out.values->data);
+  }
   return (rows){0};
 }
 
-// The partitions and this many folded rows stay within the scratch that a sort would take.
-static int64_t room_beside_partitions(rows in) {
-  const int64_t length = in.keys->length, bytes = (int64_t)bytes_of_row(in);
-  const int64_t saved = (int64_t)(in.values->type->size - view_before_widening(in.values)->type->size);
-  if (length * bytes <= MOST_BYTES_COPIED_TWICE) return length / FIRST_ROOM_SHARE;
-  return smaller(length / PARTITIONED_ROOM_SHARE + length / bytes * saved, length / FIRST_ROOM_SHARE);
+static view *partitions_in(call *c, workspace *room, rows in) {
+  return workspace_array(c, room, type_of_kind(IMPEL_KIND_UINT8),
+                         in.keys->length * (int64_t)partitioned_row_bytes(in.keys, in.values));
+}
+
+// `row_bytes` leaves out values that stand in for none.
+static rows folded_partitions(call *c, const grouping *what, size_t row_bytes, workspace *spare) {
+  const rows in = what->in;
+  const int64_t length = in.keys->length;
+  const bool is_short = length * (int64_t)row_bytes < LEAST_BYTES_COPIED_ONCE;
+  workspace rest = *spare = workspace_new(c, is_short ? 2 * length : length + length / SLACK_SHARE, row_bytes);
+  const view *partitions = partitions_in(c, &rest, in);
+  int64_t room = smaller(workspace_capacity(rest, bytes_of_row(in)), length / ROWS_FOR_A_FOLDED_ROW);
+  rows out = {workspace_array(c, &rest, in.keys->type, room), NULL};
+  out.values = workspace_array(c, &rest, in.values->type, room);
+  const rows folded = try_tables(c, what, out, partitions->data, &room);
+  if (folded.keys) *spare = workspace_of(partitions);
+  return folded;
 }
 
 // A queue cannot wait to learn how many rows are left, so it has room for all.
-static rows fewer_rows(call *c, const grouping *what) {
+static rows folded_without_waiting(call *c, const grouping *what, workspace *spare) {
   const int64_t length = what->in.keys->length;
-  if (c->is_asynchronous) {
-    const view *count = view_scratch(c, type_of_kind(IMPEL_KIND_UINT64), 1);
-    const rows folded = fold_in_tables(c, what, count, length, has_partitions(c));
-    folded.keys->limit = folded.values->limit = count;
-    return folded;
-  }
-  const int64_t bytes = has_partitions(c) ? FIRST_ROOM_BYTES_ON_GPU : FIRST_ROOM_BYTES;
-  const int64_t most = has_partitions(c) ? room_beside_partitions(what->in) : length / FIRST_ROOM_SHARE;
-  int64_t room = smaller(most, bytes / (int64_t)bytes_of_row(what->in));
-  rows folded = try_tables(c, what, &room, false);
-  if (!folded.keys && room > 0 && room < length) folded = try_tables(c, what, &room, false);
-  if (folded.keys || !has_partitions(c)) return folded;
-  room = most;
-  return try_tables(c, what, &room, true);
+  const view *count = view_scratch(c, type_of_kind(IMPEL_KIND_UINT64), 1);
+  const rows folded = rows_like(c, what->in, length);
+  if (has_partitions(c)) *spare = workspace_new(c, length, bytes_of_row(what->in));
+  workspace rest = *spare;
+  fold_in_tables(c, what, folded, count, has_partitions(c) ? partitions_in(c, &rest, what->in)->data : NULL);
+  folded.keys->limit = folded.values->limit = count;
+  return folded;
 }
 
 // Keys without values get zeroes to add up, which suit the tables best.
-rows shortened(call *c, grouping what) {
-  const bool has_values = what.in.values;
-  if (!has_values) {
+rows shortened(call *c, grouping what, workspace *spare) {
+  const rows given = what.in;
+  if (!given.values) {
     const impel_type *type = type_of_kind(IMPEL_KIND_UINT32);
     what.in.values = view_constant(c, type, &(uint32_t){0}, what.in.keys->length);
     what.op = builtin_function(c, FUNCTION_PLUS, type);
   }
-  const rows folded = call_is_ok(c) && suits_tables(c, &what) ? fewer_rows(c, &what) : (rows){0};
-  return (rows){folded.keys, has_values ? folded.values : NULL};
+  if (!call_is_ok(c) || !suits_tables(c, &what)) return (rows){0};
+  rows folded = c->is_asynchronous ? folded_without_waiting(c, &what, spare) : folded_stretches(c, &what);
+  if (!folded.keys && has_partitions(c)) folded = folded_partitions(c, &what, bytes_of_row(given), spare);
+  return (rows){folded.keys, given.values ? folded.values : NULL};
 }

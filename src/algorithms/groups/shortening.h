@@ -5,6 +5,7 @@
 #include "algorithms/groups/grouping.h"
 
 // Rows in scratch that reduce to the same groups, or null keys. On a queue they have a limit.
-rows shortened(call *c, grouping what);
+// It may set `*spare` to scratch that it no longer needs, which suits the sort that follows.
+rows shortened(call *c, grouping what, workspace *spare);
 
 #endif

@@ -128,14 +128,11 @@ typedef struct partitioner {
   bool is_stable;
 } partitioner;
 
-// Null if the values are all the same, and so need not move.
-static const view *moved_values(const fold_groups_job *job) {
-  const view *narrow = view_before_widening(job->values);
-  return narrow->kind == VIEW_CONSTANT ? NULL : narrow;
-}
+static size_t moved_bytes(const fold_groups_job *job) { return partitioned_row_bytes(job->keys, job->values); }
 
-static size_t moved_bytes(const fold_groups_job *job) {
-  return job->keys->type->size + (moved_values(job) ? moved_values(job)->type->size : 0);
+// Null if they need not move.
+static const view *moved_values(const fold_groups_job *job) {
+  return moved_bytes(job) > job->keys->type->size ? view_before_widening(job->values) : NULL;
 }
 
 static void begin_with_moved_rows(program *kernels, const kernel_file *file, const fold_groups_job *job) {
@@ -189,14 +186,13 @@ static void bound_partitions(partition_parameters *job, const gpu *device, int f
 static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_parameters folding, bool has_tried) {
   static const kernel_file file = {"groups/fold_partitions.cu", {"impel_fold_groups"}};
   const int64_t length = folding.length, bytes = length * (int64_t)moved_bytes(job);
-  const view moved = {
-      VIEW_STORED, 0, type_of_kind(IMPEL_KIND_UINT8), bytes, .data = launcher_scratch(run, (size_t)bytes), .step = 1};
+  const view moved = {VIEW_STORED, 0, type_of_kind(IMPEL_KIND_UINT8), bytes, .data = job->partitions, .step = 1};
   folder fold;
   partitioner part;
   begin_with_moved_rows(&fold.kernels, &file, job);
   bind_view(&fold.kernels, "Moved", &moved);
   bind_view(&fold.kernels, "Constants", moved_values(job) ? NULL : job->values);
-  if (!moved.data || !load_folder(run, &fold, job) || !load_partitioner(run, &part, job, &fold.hash)) return false;
+  if (!load_folder(run, &fold, job) || !load_partitioner(run, &part, job, &fold.hash)) return false;
 
   partition_parameters moving = {length,
                                  stretch_for(length, run->gpu->multiprocessors, part.tile),
