@@ -32,7 +32,7 @@ IMPEL_SHARED(
 
 IMPEL_MAP_WITH(uint64_t, digit_at, (uint64_t flips;), (impel_span string, uint32_t depth),
                { return digit_in(string, depth) ^ env.flips; });
-IMPEL_MAP(uint32_t, split_from, (impel_span string, impel_span leader), { return depth_of_split(string, leader, 0); });
+IMPEL_MAP(int64_t, split_from, (impel_span string, impel_span leader), { return depth_of_split(string, leader, 0); });
 
 // A CPU runs this over many strings before it reads any.
 IMPEL_MAP_WITH(impel_span, prefetched, (int64_t depth;), (impel_span string), {
@@ -142,11 +142,10 @@ static void make_next_digits(call *c, const ties *left, view *strings, int64_t k
 }
 
 static int64_t shared_by_all(call *c, view *strings) {
-  const impel_type *number = type_of_kind(IMPEL_KIND_UINT32);
-  const view *shared = view_scalar(c, number);
+  const view *shared = view_scalar(c, INDEX_TYPE);
   view *leader = view_permute(c, strings, view_sequence(c, 0, 0, strings->length));
   RUN(c, reduce, .result = shared, .in = VIEW_OF(c, LIBRARY_FUNCTION(c, split_from), strings, leader),
-      .op = builtin_function(c, FUNCTION_MIN, number));
+      .op = builtin_function(c, FUNCTION_MIN, INDEX_TYPE));
   return fetch_scalar(c, shared);
 }
 
