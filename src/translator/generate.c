@@ -127,6 +127,7 @@ static void write_call(generation *job, const c_type *body) {
     buffer_add(&p->memory, &arguments, "%s*(%s const *)&a%d", i > 0 ? ", " : "", parameter->type->code, i);
   }
   WRITE(job, "struct call {\n%s", p->can_fault ? "  using Guard = impel_guard;\n" : "");
+  if (p->can_fault) WRITE(job, "  static constexpr bool has_stretch = %d;\n", p->checks.has_stretch);
   WRITE(job, "  template <class R%s> static __forceinline__ R run(%sconst void *captures%s) {\n", buffer_text(&types),
         p->can_fault ? "const impel_guard &guard, " : "", buffer_text(&parameters));
   if (body->target->shape == SHAPE_VOID)

@@ -70,6 +70,24 @@ TEST(an_effect_gets_positions_converted_to_its_parameter) {
   EXPECT_ELEMENTS(out, expected, n);
 }
 
+IMPEL_EFFECT_WITH(add_index, (impel_writable_span sums;), (size_t i),
+                  { impel_at(uint32_t, env.sums, i) += (uint32_t)i; });
+
+// A GPU proves several calls safe at once, and that must neither run one twice nor hide a fault.
+TEST(an_effect_of_many_indices_runs_once_for_each) {
+  const size_t n = long_length(sizeof(uint32_t)) + (1 << 15), first = 5;
+  uint32_t *expected = HOST(uint32_t, n);
+  const impel_range sums = PUT(uint32_t, expected, n), indices = impel_slice(impel_iota(n), first, n);
+  const impel_function add = impel_bind(add_index, impel_writable_span_of(sums));
+  OK(impel_for_each(add, indices));
+  OK(impel_for_each(add, impel_stride(indices, 2)));
+  for (size_t i = first; i < n; i++) expected[i] = (uint32_t)((i - first) % 2 ? i : 2 * i);
+  EXPECT_ELEMENTS(sums, expected, n);
+  const impel_range short_sums = impel_slice(sums, 0, n - 2000);
+  REFUSED(impel_for_each(impel_bind(add_index, impel_writable_span_of(short_sums)), indices), BOUNDS, "`add_index`");
+  EXPECT_ELEMENTS(impel_slice(sums, n - 2000, n), expected + n - 2000, 2000);
+}
+
 TEST(effects_write_through_spans) {
   EACH_LENGTH(n, sizeof(int32_t)) {
     int32_t *in = HOST(int32_t, n), *expected = HOST(int32_t, n);

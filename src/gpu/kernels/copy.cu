@@ -40,12 +40,53 @@ template <class To, class From, class Where> INLINE void copy_singly(Context con
   }
 }
 
+// A light effect of consecutive indices runs several times with nothing in between, so that the compiler can start
+// their loads together. For that, one proof replaces their checks; see impel_stretch.
+constexpr int STRETCH = 4;
+
+template <class V> struct Stretch {
+  static INLINE bool run(Context, i64) { return false; }
+};
+
+template <class F, int word> struct Stretch<Map<F, Convert<u64, Sequence<word>>>> : Stretch<Map<F, Sequence<word>>> {};
+
+template <class Call, int captures, int word> struct Stretch<Map<Effect<Call, captures>, Sequence<word>>> {
+  static INLINE bool run(Context context, i64 i) {
+    if (context.word(word + 1) != 1) return false;
+#pragma unroll
+    for (int k = 0; k < STRETCH; k++) Effect<Call, captures>::apply(context, i64(context.word(word) + i + k * THREADS));
+    return true;
+  }
+};
+
+template <class Call, int first_captured, int captures, int word>
+struct Stretch<Map<Checked<Call, void, first_captured, captures>, Sequence<word>>> {
+  static INLINE bool run(Context context, i64 i) {
+    const auto run_at = [&](int k, bool *answer) {
+      const typename Call::Guard guard = {&context.header(),
+                                          (const guard_words *)&context.word(GUARD_WORD),
+                                          first_captured,
+                                          i + k * THREADS,
+                                          {answer, (STRETCH - 1) * THREADS, !answer}};
+      Call::template run<void>(guard, &context.word(captures), i64(context.word(word) + i + k * THREADS));
+    };
+    bool is_safe = false;
+    if (Call::has_stretch && context.word(word + 1) == 1) run_at(0, &is_safe);
+    if (!is_safe) return false;
+#pragma unroll
+    for (int k = 0; k < STRETCH; k++) run_at(k, nullptr);
+    return true;
+  }
+};
+
 template <class To, class From, class Where> INLINE void copy_share(Context context, const Share &share) {
   const i64 begin = share.warp_begin;
   if constexpr (is_large<T> && To::has_addresses && From::has_addresses) {
     for (int done = 0; done < share.warp_count; done += WARP)
       move_large<To, From, Where>(context, begin + done, least(share.warp_count - done, int(WARP)));
   } else if constexpr (is_large<T> || is_present<Where> || !is_present<Out>) {
+    if constexpr (!is_present<Where> && MAX_UNROLLED >= STRETCH)
+      if (share.tile_count == STRETCH * THREADS && Stretch<From>::run(context, share.tile_begin + threadIdx.x)) return;
     copy_singly<To, From, Where>(context, share.tile_begin, share.tile_count);
   } else {
     warp_copy<PACKS, true>(Window<To>{context, begin}, Window<From>{context, begin}, share.warp_count);

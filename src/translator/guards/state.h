@@ -35,6 +35,7 @@ typedef struct check_state {
   bool has_effects;           // it may print, or write to more than its own variables
   bool has_checks;            // of pointers or spans
   bool uses_guards, looks_up; // known once markers are settled
+  bool has_stretch;           // see open_stretch
   bool has_loose_guards;      // see translate.h
   size_t stack_slack;         // not 0 if functions may recurse
 } check_state;

@@ -400,7 +400,12 @@ static void parse_function(parser *p, const pending_function *function) {
   if (function->body) {
     if (keeps_sites(p)) EMIT(p, "%s%s", marker(p, MARK_STACK, NULL), function->symbol->is_entry ? "" : site_keeper(p));
     const bool is_loop_body = function->symbol->is_entry && strcmp(p->subject->name, LOOP_BODY_NAME) == 0;
-    region *stretch = is_loop_body ? open_stretch(p, parameters[p->checks.env != NULL]) : NULL;
+    const size_t first = p->checks.env != NULL;
+    const bool is_effect_of_index =
+        function->symbol->is_entry && returns_nothing(state) && type->member_count == first + 1 &&
+        type->members[first].type->shape == SHAPE_INTEGER && type->members[first].type->size == sizeof(int64_t);
+    region *stretch = is_loop_body || is_effect_of_index ? open_stretch(p, parameters[first]) : NULL;
+    p->checks.has_stretch |= stretch != NULL;
     parse_statement(p);
     if (stretch) close_region(p, stretch);
     if (!returns_nothing(state)) EMIT(p, "return {}; ");
