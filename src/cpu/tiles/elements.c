@@ -17,7 +17,7 @@ typedef struct spread {
 
 typedef enum listed_side { NEITHER_LISTED, SOURCE_LISTED, TARGET_LISTED } listed_side;
 
-enum { SEARCHED_AT_ONCE = 64, WRITE_AHEAD = 32 };
+enum { SEARCHED_AT_ONCE = 64, WRITE_AHEAD = 32, READ_AHEAD_BYTES = 4096 };
 
 IMPEL_BEGIN_SHARED_CODE
 
@@ -117,9 +117,18 @@ IMPEL_INLINE void swap_each(char *restrict a, int64_t a_step, char *restrict b, 
 }
 
 IMPEL_INLINE void swap_by_steps(char *a, int64_t a_step, char *b, int64_t b_step, int64_t size, size_t count) {
-  if (a_step == size && b_step == size)
+  enum { STRIP_BYTES = 4 * CACHE_LINE };
+  const size_t strip = STRIP_BYTES / (size_t)size;
+  if (a_step == size && b_step == size) {
+    for (; count >= strip; count -= strip, a += STRIP_BYTES, b += STRIP_BYTES) {
+      for (size_t line = 0; line < STRIP_BYTES; line += CACHE_LINE) {
+        prefetch_ahead(a + line, READ_AHEAD_BYTES);
+        prefetch_ahead(b + line, READ_AHEAD_BYTES);
+      }
+      swap_each(a, size, b, size, (size_t)size, strip);
+    }
     swap_each(a, size, b, size, (size_t)size, count);
-  else if (a_step == -size && b_step == size)
+  } else if (a_step == -size && b_step == size)
     swap_each(a, -size, b, size, (size_t)size, count);
   else
     swap_each(a, a_step, b, b_step, (size_t)size, count);
@@ -205,7 +214,6 @@ IMPEL_INLINE void fill_each_flagged(char *to, int64_t step, const void *value, c
 // Fills whole vectors by masked stores, and returns how many elements those cover.
 IMPEL_TARGET_avx2 static size_t fill_flagged_avx2(char *to, const void *value, const unsigned char *flags, size_t size,
                                                   size_t count) {
-  enum { READ_AHEAD = 4096 };
   const bool is_wide = size == sizeof(uint64_t);
   const size_t lanes = sizeof(__m256i) / size;
   const __m256i words =
@@ -215,7 +223,7 @@ IMPEL_TARGET_avx2 static size_t fill_flagged_avx2(char *to, const void *value, c
     const __m256i zero = _mm256_setzero_si256();
     const __m256i mask = is_wide ? _mm256_sub_epi64(zero, _mm256_cvtepu8_epi64(_mm_loadu_si32(flags + done)))
                                  : _mm256_sub_epi32(zero, _mm256_cvtepu8_epi32(_mm_loadu_si64(flags + done)));
-    prefetch_ahead(to, READ_AHEAD);
+    prefetch_ahead(to, READ_AHEAD_BYTES);
     _mm256_maskstore_epi32((int *)(void *)to, mask, words);
   }
   return done;

@@ -7,7 +7,7 @@
 
 static const kernel_file file = {"copy.cu", {"impel_copy"}};
 
-enum { PACK_BYTES = 16 };
+enum { PACK_BYTES = 16, MOST_PACKS = 4 };
 
 // The sizes of the stored elements that one element of a view streams: the widest, and their sum.
 typedef struct streamed_bytes {
@@ -29,9 +29,18 @@ static int64_t pack_length(const copy_job *job) {
   return widest < PACK_BYTES ? power_of_two_in(PACK_BYTES / widest) : 1;
 }
 
-// Memory is fastest if a thread loads just enough to keep it busy, all at once, and then ends.
+static bool has_permute(const view *range) {
+  bool found = range->kind == VIEW_PERMUTE;
+  for (int k = 0; k < range->child_count; k++) found |= has_permute(range->children[k]);
+  return found;
+}
+
+// A stream is fastest if a thread loads just enough to keep memory busy, all at once, and then ends.
 static int packs_for(tuning shape, const copy_job *job) {
-  return job->out && 2 * pack_length(job) * streamed_by(job->in).sum <= shape.thread_bytes ? 2 : 1;
+  if (!job->out) return 1;
+  if (has_permute(job->in) || has_permute(job->out)) return MOST_PACKS;
+  const int64_t loaded = pack_length(job) * streamed_by(job->in).sum;
+  return loaded == 0 ? 2 : (int)power_of_two_in(clamp(shape.thread_bytes / loaded, 1, MOST_PACKS));
 }
 
 static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability) {

@@ -55,7 +55,7 @@ static bool search_by_index(launcher *run, const search_job *job, const order_li
   const size_t element_bytes = job->sorted->type->size;
   const int node_bits = bit_width(larger(CHUNK_BYTES / (int64_t)element_bytes, 1) * LANES_FOR_A_NODE) - 1;
   const int threads = limits->search_threads;
-  const int blocks = element_bytes <= sizeof(uint32_t) ? limits->search_blocks : 2; // wider ones need more registers
+  const int blocks = element_bytes <= sizeof(uint64_t) ? limits->search_blocks : 2; // wider ones need more registers
 
   program kernels;
   begin_search(&kernels, &INDEXED_FILE, job, threads);

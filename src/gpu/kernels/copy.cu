@@ -3,6 +3,8 @@
 
 using T = In::Element;
 
+constexpr bool IS_GUARDED_INDEX_MAP = HAS_BRIEF_GUARDS && is_present<Out> && In::widest == 0;
+
 // A large element that only changes its place goes by a whole warp, so that the accesses coalesce.
 template <class To, class From, class Where> INLINE void move_large(Context context, i64 begin, int count) {
   using U = Unit<alignof(T)>;
@@ -84,7 +86,8 @@ template <class To, class From, class Where> INLINE void copy_share(Context cont
   if constexpr (is_large<T> && To::has_addresses && From::has_addresses) {
     for (int done = 0; done < share.warp_count; done += WARP)
       move_large<To, From, Where>(context, begin + done, least(share.warp_count - done, int(WARP)));
-  } else if constexpr (is_large<T> || is_present<Where> || !is_present<Out>) {
+  } else if constexpr (is_large<T> || is_present<Where> || !is_present<Out> ||
+                       (IS_GUARDED_INDEX_MAP && sizeof(T) == 8)) {
     if constexpr (!is_present<Where> && MAX_UNROLLED >= STRETCH)
       if (share.tile_count == STRETCH * THREADS && Stretch<From>::run(context, share.tile_begin + threadIdx.x)) return;
     copy_singly<To, From, Where>(context, share.tile_begin, share.tile_count);
@@ -100,7 +103,7 @@ template <class To, class From> INLINE void copy_lone(Context context) {
 
 // The code that reports a fault would take registers, and so threads, from a short function of an index. With this
 // bound, that code spills instead. 0 sets no bound.
-constexpr int RESIDENT_BLOCKS = HAS_BRIEF_GUARDS && is_present<Out> && In::widest == 0 && sizeof(T) <= 8 ? 6 : 0;
+constexpr int RESIDENT_BLOCKS = IS_GUARDED_INDEX_MAP && sizeof(T) <= 8 ? 6 : 0;
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_copy(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {

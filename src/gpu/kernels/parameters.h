@@ -19,6 +19,7 @@ typedef struct tiled_parameters {
   int items;
   int ahead;    // how far past its own elements a block prefetches
   int in_place; // a tile may write where the tiles before it read
+  int all_fit;  // there is a multiprocessor for each block
 } tiled_parameters;
 
 // For kernels whose warps take rounds of elements in turn.

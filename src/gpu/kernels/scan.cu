@@ -124,7 +124,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     impel_scan(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
   const Context context = begin_kernel(bindings);
   const tiled_parameters job = within_limit<Limit>(context, whole);
-  const Ticket ticket = draw_ticket(context);
+  LateTicket ticket(context, job.all_fit && !is_present<Limit>);
   if (is_present<Limit> && i64(ticket.tile) * (THREADS * job.items) >= job.length) return;
   const Share share(ticket.tile, job);
   prefetch_ahead<In>(context, share, job);
@@ -132,6 +132,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   SharedArrays shared;
   T *tile = shared.take<T>(job.items);
   start_parking<In>(context, tile + share.warp_offset, share.warp_begin, share.warp_count);
+  ticket.complete(context);
   const u64 heads = park_and_find_heads<Keys, Offsets>(context, share, shared, job);
 
   // Each thread folds its elements, learns the fold of all before them, and goes over them again.

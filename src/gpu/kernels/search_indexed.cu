@@ -10,11 +10,18 @@ constexpr int PACK = pack_length(sizeof(Element));
 constexpr bool SEARCHES_TOGETHER = Less::is_true_order || (MAX_UNROLLED >= WARP && !CAN_FAULT);
 
 // Where, among the first `length` - 1 positions from `begin`, `is_before` first fails; else the next position.
-template <int length, class IsBefore> INLINE Position bisect(Position begin, IsBefore is_before) {
+// With a `grain`, it rounds that down to a multiple.
+template <int length, int grain = 1, class IsBefore> INLINE Position bisect(Position begin, IsBefore is_before) {
 #pragma unroll
-  for (int step = length / 2; step > 0; step /= 2)
+  for (int step = length / 2; step >= grain; step /= 2)
     if (is_before(begin + step - 1)) begin += step;
   return begin;
+}
+
+// Whether the lanes' positions lie in many cache lines. Those of sorted queries do not.
+INLINE bool are_scattered(Position position) {
+  constexpr u32 NEAR = 1024 / sizeof(Element);
+  return __any_sync(ALL_LANES, u32(position) - shuffle(u32(position), 0) + NEAR > 2 * NEAR);
 }
 
 // How many of the `length` elements from `begin` go before the query, up to `length` - 1. All lanes call this.
@@ -28,13 +35,13 @@ INLINE int count_together(Context context, Position begin, const Element &query,
   Pack<Element, PACK> packs[LANES];
 #pragma unroll
   for (int k = 0; k < LANES; k++) packs[k] = load(of_neighbour(begin, k) + own * PACK);
-  Unit<most(LANES, 4)> counts = 0; // one for each lane's query
+  u32 counts = 0; // one for each lane's query
 #pragma unroll
   for (int k = 0; k < LANES; k++) {
     const Element asked = of_neighbour(query, k);
 #pragma unroll
     for (int item = 0; item < PACK; item++)
-      if (goes_before(context, packs[k][item], asked)) counts += decltype(counts)(1) << k * COUNT_BITS;
+      if (goes_before(context, packs[k][item], asked)) counts += 1u << k * COUNT_BITS;
   }
 #pragma unroll
   for (int distance = 1; distance < LANES; distance *= 2) counts += shuffle(counts, lane_index() ^ distance);
@@ -43,15 +50,18 @@ INLINE int count_together(Context context, Position begin, const Element &query,
 
 // The last leaf is never full, so no bound lies past its leaf.
 template <class V> INLINE Position search_leaf(Context context, Position leaf, Position length, const Element &query) {
+  const auto is_before = [&](Position i) { return i < length && goes_before(context, V::read(context, i), query); };
   if constexpr (SEARCHES_TOGETHER && V::is_contiguous && PACK > 1 && PACK * sizeof(Element) == sizeof(Chunk)) {
-    if (V::is_aligned(context)) {
+    if (V::is_aligned(context) && are_scattered(leaf)) {
+      constexpr int PART = least(LEAF, NODE);
       const bool is_full = leaf + LEAF <= length;
-      const int passed = count_together<LEAF>(context, is_full ? leaf : 0, query,
+      const Position part = bisect<LEAF, PART>(is_full ? leaf : 0, is_before);
+      const int passed = count_together<PART>(context, part, query,
                                               [&](Position i) { return V::template read_pack<PACK>(context, i); });
-      if (is_full) return leaf + passed;
+      if (is_full) return part + passed;
     }
   }
-  return bisect<LEAF>(leaf, [&](Position i) { return i < length && goes_before(context, V::read(context, i), query); });
+  return bisect<LEAF>(leaf, is_before);
 }
 
 // A separator is the last element below it, or past the end, the last of all.
@@ -90,7 +100,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     for (int level = job.node_levels - 1; level >= 0; level--) {
       const Element *separators = index + job.level_starts[level];
       child = least(child, Position(job.level_lengths[level + 1] - 1)) * NODE;
-      if constexpr (SEARCHES_TOGETHER)
+      if (SEARCHES_TOGETHER && are_scattered(child))
         child +=
             count_together<NODE>(context, child, query, [&](Position i) { return load_pack<PACK>(separators + i); });
       else

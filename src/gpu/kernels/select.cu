@@ -84,7 +84,7 @@ template <class V> struct Selector {
 };
 
 template <class V> INLINE void select_tile(Context context, const tiled_parameters &job) {
-  const Ticket ticket = draw_ticket(context);
+  LateTicket ticket(context, job.all_fit && !is_present<Limit>);
   const i64 tile_begin = i64(ticket.tile) * (THREADS * job.items);
   if (is_present<Limit> && tile_begin >= job.length) {
     if (ticket.tile == 0 && threadIdx.x == 0) post_result<Result>(context, i64(0));
@@ -98,8 +98,9 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
   if constexpr (!is_large<typename V::Element>) {
     parked = shared.take<T>(job.items) + share.warp_offset;
     start_parking<V>(context, parked, share.warp_begin, share.warp_count);
-    finish_parking();
   }
+  ticket.complete(context);
+  finish_parking();
   const Selector<V> selector = {context, share, parked, (LaneMask *)shared.next + share.warp_offset / WARP};
   const int kept = selector.choose();
 

@@ -37,8 +37,8 @@ typedef struct region {
 region *open_region(parser *p, bool is_loop);
 void close_region(parser *p, region *opened);
 
-// The whole body of an impel_for, which a thread runs for a stretch of values of its first index. The kernel asks for
-// the proof once, before them all; see impel_stretch in gpu/kernels/functions/faults.cuh.
+// The whole body of an impel_for or of an effect, which a thread runs for a stretch of values of its first index. The
+// kernel asks for the proof once, before them all; see impel_stretch in gpu/kernels/functions/faults.cuh.
 region *open_stretch(parser *p, const symbol *index);
 
 // Notes a loop's condition, and the step that comes just before each test of it. Either may be null.

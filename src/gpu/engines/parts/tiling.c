@@ -46,6 +46,7 @@ bool prepare_tiles(launcher *run, program *kernels, const tile_needs *needs, int
       .shared_bytes = slots * element_bytes + (needs->has_bit ? slots / CHAR_BIT + SPARE_BIT_BYTES : 0),
       .signals = true,
   };
+  job->all_fit = grid->blocks <= run->gpu->multiprocessors;
   bind_constant(kernels, "THREADS", shape.threads);
   bind_constant(kernels, "STEP", step);
   return launcher_load(run, kernels) && launcher_reserve_board(run, grid->blocks, needs->carry_bytes);

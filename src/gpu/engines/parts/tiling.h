@@ -17,7 +17,7 @@ typedef struct tile_needs {
 } tile_needs;
 
 // Binds THREADS and STEP, loads the program and reserves the board, for a kernel over `steps` elements.
-// It sets `grid`, and the job's `items` and `ahead`.
+// It sets `grid`, and the job's `items`, `ahead` and `all_fit`.
 bool prepare_tiles(launcher *run, program *kernels, const tile_needs *needs, int64_t steps, tiled_parameters *job,
                    launch_shape *grid);
 

@@ -11,9 +11,9 @@ static const struct {
   tuning shape;
 } table[] = {
     {FAMILY_COPY, ANY, ANY, {256, 32, 8, 0, 1}},
-    {FAMILY_FOLD, HOPPER, ANY, {512, 64, 4, 0, 8}},
+    {FAMILY_FOLD, HOPPER, ANY, {512, 64, 4, 0, 12}},
     {FAMILY_FOLD, ANY, ANY, {512, 64, 4, 0, 1}},
-    {FAMILY_EXTREME, ANY, ANY, {512, 64, 2, 0, 7}},
+    {FAMILY_EXTREME, ANY, ANY, {512, 64, 2, 0, 16}},
     {FAMILY_FIND, ANY, ANY, {256, 64, 4, 0, 1}},
     {FAMILY_HISTOGRAM, ANY, ANY, {1024, 64, 1, 0, 1}},
     {FAMILY_SCAN, HOPPER, ANY, {256, 288, 1, 1536, 1}},
@@ -27,6 +27,7 @@ static const struct {
     {FAMILY_REDUCE_RUNS, ANY, ANY, {128, 120, 2, 0, 1}},
     {FAMILY_REDUCE_SEGMENTS, HOPPER, ANY, {256, 208, 2, 0, 1}},
     {FAMILY_REDUCE_SEGMENTS, ANY, ANY, {128, 144, 2, 0, 1}},
+    {FAMILY_EXACT_SUM, ANY, 4, {256, 96, 3, 0, 8}},
     {FAMILY_EXACT_SUM, ANY, ANY, {256, 128, 3, 0, 8}},
     {FAMILY_EXACT_SEGMENTS, ANY, ANY, {256, 64, 4, 0, 1}},
 };

@@ -100,9 +100,12 @@ template <class T, int copies> struct ExactAdder {
       if (!all_fit()) {
 #pragma unroll
         for (int k = 0; k < length; k++) {
-          const T term = bits_as<T>(disguised(bits_as<Unit<sizeof(T)>>(terms[k]))); // so that no key is kept for this
-          if (key_of(term) >= least_key && key_of(term) <= greatest_key) continue;
-          spill<sizeof(T) / sizeof(u32) + 1>(term_of(term));
+          // The opposite has the same key, but the compiler cannot tell, and so keeps none in registers for this.
+          constexpr auto SIGN = Unit<sizeof(T)>(1) << (8 * sizeof(T) - 1);
+          const auto opposite = disguised(bits_as<Unit<sizeof(T)>>(terms[k]) ^ SIGN);
+          const u32 key = key_of(bits_as<T>(opposite));
+          if (key >= least_key && key <= greatest_key) continue;
+          spill<sizeof(T) / sizeof(u32) + 1>(term_of(bits_as<T>(opposite ^ SIGN)));
           terms[k] = 0;
         }
       }
@@ -120,7 +123,7 @@ template <class T, int copies> struct ExactAdder {
 
   // Adds this lane's share of a round. -0.0 stands in for what is missing, since it changes no sum of some terms.
   template <class V> INLINE void add_round(Context context, i64 begin, i64 end) {
-    Round<V>::read(context, begin, end, [&]<class Some>(const Some &some) {
+    Round<V>::read(context.reading_once(), begin, end, [&]<class Some>(const Some &some) {
       constexpr int length = Round<V>::length;
       Pack<T, Some::rows * length> terms;
 #pragma unroll

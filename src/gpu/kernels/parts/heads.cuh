@@ -79,11 +79,20 @@ template <class V> INLINE bool starts_segment(Context context, i64 segments, i64
   return V::read(context, low) == offset;
 }
 
-// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches, WARP ways at a time.
-template <class Test> INLINE i64 warp_search(i64 low, i64 high, Test is_before) {
+// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches, and each of its lanes
+// makes `probes` at a time.
+template <int probes = 1, class Test> INLINE i64 warp_search(i64 low, i64 high, Test is_before) {
   while (low < high) {
-    const i64 stride = divide_up<i64>(high - low, WARP), probe = low + lane_index() * stride;
-    const int passed = count_lanes(ballot(probe < high && is_before(probe)));
+    const i64 stride = divide_up<i64>(high - low, probes * WARP);
+    bool passes[probes];
+#pragma unroll
+    for (int k = 0; k < probes; k++) {
+      const i64 probe = low + (k * WARP + lane_index()) * stride;
+      passes[k] = is_before(least(probe, high - 1)) & (probe < high);
+    }
+    int passed = 0;
+#pragma unroll
+    for (int k = 0; k < probes; k++) passed += count_lanes(ballot(passes[k]));
     high = least(high, low + passed * stride);
     if (passed > 0) low += (passed - 1) * stride + 1;
   }
@@ -101,7 +110,7 @@ INLINE u64 bits_from(const u32 *words, int first, int count) {
 template <class V> INLINE void mark_segments(Context context, const Share &share, i64 segments, u32 *bits) {
   const i64 origin = V::read(context, 0) + share.warp_begin;
   const auto first_from = [&](i64 low, i64 start) {
-    return warp_search(low, segments, [&](i64 segment) { return V::read(context, segment) - origin < start; });
+    return warp_search<1>(low, segments, [&](i64 segment) { return V::read(context, segment) - origin < start; });
   };
   bits += share.warp_offset / 32;
   for (int k = lane_index(); k < divide_up(share.warp_count, 32); k += WARP) bits[k] = 0;

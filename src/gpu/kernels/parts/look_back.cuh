@@ -29,6 +29,18 @@ INLINE Ticket draw_ticket(Context context) {
   return {u32(drawn), u32(drawn >> 32) + 1};
 }
 
+// If all blocks run at once, the order of their tiles does not matter. A block then takes the tile of its own number,
+// and draws a ticket only for the generation, once its loads are under way.
+struct LateTicket : Ticket {
+  bool is_late;
+
+  INLINE LateTicket(Context context, bool all_fit)
+      : Ticket(all_fit ? Ticket{blockIdx.x, 0} : draw_ticket(context)), is_late(all_fit) {}
+  INLINE void complete(Context context) {
+    if (is_late) generation = draw_ticket(context).generation;
+  }
+};
+
 // A value on the board. Each 32-bit piece shares its word with a tag, so a reader needs no fence to trust it.
 template <class T> struct Slot {
   static constexpr u32 TORN = 0;

@@ -134,13 +134,13 @@ INLINE void fence_acquire() {
 #endif
 }
 
-// Loads a chunk that will not be needed again, so the caches evict it first.
+// Loads a chunk that the kernel never writes and will not need again, so the caches evict it first.
 INLINE Chunk load_once(const Chunk *from) {
 #if USES_PTX
   Chunk chunk;
-  asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(chunk.parts[0]), "=r"(chunk.parts[1]), "=r"(chunk.parts[2]), "=r"(chunk.parts[3])
-               : "l"(from));
+  asm("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(chunk.parts[0]), "=r"(chunk.parts[1]), "=r"(chunk.parts[2]), "=r"(chunk.parts[3])
+      : "l"(from));
   return chunk;
 #else
   return *from;

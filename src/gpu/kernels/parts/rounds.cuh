@@ -25,7 +25,7 @@ template <class V, int length, int row_count, bool wide> struct Rows {
 #pragma unroll
     for (int row = 0; row < rows; row++) {
       if constexpr (wide) {
-        packs[row] = V::template read_pack<length>(context, begin + offset(row));
+        packs[row] = V::template read_pack<length>(context, begin + offset(0) + row * WARP * length);
       } else {
 #pragma unroll
         for (int k = 0; k < length; k++)
