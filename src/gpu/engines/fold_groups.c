@@ -209,7 +209,7 @@ static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_p
   const int64_t pieces =
       moving.most + length / LONGEST_STRETCH + larger(moving.most, smaller(length / SHORTEST_SLICE, MOST_SLICES));
   const size_t count_bytes = part.is_stable ? (size_t)(blocks * moving.most) * sizeof *moving.block_counts : 0;
-  return (folding.bounds = moving.bounds = launcher_scratch(run, (size_t)(pieces + 1) * sizeof *moving.bounds)) &&
+  return (folding.bounds = moving.bounds = launcher_scratch(run, (size_t)(2 * pieces) * sizeof *moving.bounds)) &&
          (moving.block_counts = launcher_scratch(run, count_bytes)) &&
          launch(run, &part.kernels, SURVEY_KERNEL, (launch_shape){blocks, .threads = part.shape.threads}, &moving) &&
          launch(run, &part.kernels, PARTITION_KERNEL, part.shape, &moving) &&

@@ -80,12 +80,13 @@ struct Round {
   Code codes[ITEMS];
   Value values[ITEMS];
   u32 present; // a bit for each item
+  int items;   // no lane has a later one
 
   static INLINE int offset(int item) { return (item / PACK * WARP + lane_index()) * PACK + item % PACK; }
   INLINE bool has(int item) const { return present >> item & 1; }
 
   INLINE void read_whole(Context context, i64 begin) {
-    present = ~0u;
+    present = ~0u, items = ITEMS;
 #pragma unroll
     for (int item = 0; item < ITEMS; item += PACK) {
       const auto keys = Keys::template read_pack<PACK>(context, begin + offset(item));
@@ -98,6 +99,7 @@ struct Round {
   // Reads the rows from `low` up to `high`, which count from `begin`.
   INLINE void read_part(Context context, i64 begin, int low, int high) {
     *this = {};
+    items = divide_up(high, WARP * PACK) * PACK;
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) {
       if (offset(item) < low || offset(item) >= high) continue;
@@ -173,7 +175,8 @@ template <class F> INLINE void add_to_cells(Context context, const Round &rows, 
     find_peers(peers, cells, shuffle(load_shared(&shared_table().count), 0));
 #pragma unroll
     for (int item = 0; item < ITEMS; item++)
-      add_with_peers(context, cells[item], rows.has(item), peers[item], Total(rows.values[item]));
+      if (item < rows.items)
+        add_with_peers(context, cells[item], rows.has(item), peers[item], Total(rows.values[item]));
   }
 }
 
@@ -226,18 +229,19 @@ INLINE bool fold_round(Context context, const Round &rows, u32 position, u32 cap
   return true;
 }
 
-template <class Start> INLINE void clear_cell(Context context, int owner, int cell) {
+// The cells count on from owner to owner.
+template <class Start> INLINE void clear_cell(Context context, int cell) {
   if constexpr (COMMUTES)
-    shared_table().totals[owner][cell] = Total(Start::read(context));
+    ((Total *)shared_table().totals)[cell] = Total(Start::read(context));
   else
-    shared_table().are_set[owner][cell] = false;
+    ((bool *)shared_table().are_set)[cell] = false;
 }
 
 // The fold of a cell over its owners.
 INLINE Total total_of(Context context, int cell) {
   const Table &table = shared_table();
   Prefix<Total> folded = {};
-#pragma unroll 1
+#pragma unroll(COMMUTES && sizeof(Total) <= sizeof(u64) ? OWNERS : 1)
   for (int owner = 0; owner < OWNERS; owner++)
     if (COMMUTES || table.are_set[owner][cell])
       folded = folded.then(table.totals[owner][cell],
@@ -253,7 +257,7 @@ INLINE void merge_copies(Context context, int count, int copies, int fewer) {
     if (cell < count * copies) {
       total = total_of(context, cell);
 #pragma unroll 1
-      for (int owner = 0; owner < OWNERS; owner++) clear_cell<Neutral>(context, owner, cell);
+      for (int owner = 0; owner < OWNERS; owner++) clear_cell<Neutral>(context, owner * CELLS + cell);
     }
 #pragma unroll 1
     for (int distance = 1; distance < copies; distance *= 2)
@@ -268,12 +272,12 @@ INLINE void merge_copies(Context context, int count, int copies, int fewer) {
 //
 // A warp stops at a group that has no cells yet. Where the copies decide which values meet, that is any group that
 // the last barrier did not see, so the warps stop at the same rows in every run.
-INLINE int fold_piece(Context context, i64 base, i64 piece_begin, i64 piece_end, int capacity) {
-  const u32 share = divide_up<u32>(piece_end - base, WARPS * ROUND) * ROUND;
+INLINE int fold_piece(Context context, i64 base, i64 piece_begin, i64 piece_end, int capacity, int expected) {
+  const u32 share = divide_up<u32>(piece_end - base, THREADS) * WARP;
   const u32 skipped = piece_begin - base, end = least<u32>((warp_index() + 1) * share, piece_end - base);
   const bool is_aligned = PACK == 1 || (Keys::is_aligned(context) && Values::is_aligned(context));
-  u32 at = warp_index() * share, limit = COMMUTES ? 0 : capacity;
-  int copies = COMMUTES ? WARP : 1;
+  int copies = COMMUTES && expected * FEWEST_COPIES <= CELLS ? WARP : 1;
+  u32 at = warp_index() * share, limit = copies > 1 ? 0 : capacity;
   for (bool goes_on = true; goes_on;) {
     bool stops = false;
 #pragma unroll 1
@@ -310,13 +314,13 @@ template <class Key> INLINE Key key_of(Context context, i64 base, int group) {
 // A block that gives up counts as many rows as the whole input has.
 INLINE void fold_and_write(Context context, const folding_parameters &job, Ticket ticket, bool is_last) {
   Table &table = shared_table();
-  const i64 begin = job.bounds ? job.bounds[ticket.tile] : ticket.tile * job.stretch, base = begin & -i64(WARP);
-  const i64 end = job.bounds ? job.bounds[ticket.tile + 1] : least(begin + job.stretch, job.length);
+  const i64 begin = job.bounds ? job.bounds[2 * ticket.tile] : ticket.tile * job.stretch, base = begin & -i64(WARP);
+  const i64 end = job.bounds ? job.bounds[2 * ticket.tile + 1] : least(begin + job.stretch, job.length);
   for (int k = threadIdx.x; k < BUCKETS; k += THREADS) table.buckets[k] = EMPTY << 16 | EMPTY;
-  for (int k = threadIdx.x; k < OWNERS * CELLS; k += THREADS) clear_cell<Neutral>(context, k / CELLS, k % CELLS);
+  for (int k = threadIdx.x; k < OWNERS * CELLS; k += THREADS) clear_cell<Neutral>(context, k);
   if (threadIdx.x == 0) table.count = 0;
   __syncthreads();
-  const int count = fold_piece(context, base, begin, end, job.capacity);
+  const int count = fold_piece(context, base, begin, end, job.capacity, job.bounds ? job.plan->expected : 0);
 
   __shared__ i64 first_row;
   if (warp_index() == 0) {

@@ -14,12 +14,13 @@ enum {
 typedef struct grouping_plan {
   long long rows; // that the tables leave, or the input's length if they are of no use
   int partitions, pieces;
+  int expected; // groups of a partition
   unsigned sketch[1 << SKETCH_BITS];
   unsigned long long counts[MOST_PARTITIONS];  // of the finest partitions
   unsigned long long cursors[MOST_PARTITIONS]; // where the next row of each chosen partition goes
 } grouping_plan;
 
-// Block b takes `stretch` rows from b * stretch on, unless `bounds` says where each block's piece begins.
+// Block b takes `stretch` rows from b * stretch on, unless `bounds` says where each block's piece begins and ends.
 typedef struct folding_parameters {
   long long length, stretch, room;
   int capacity; // a block gives up at more groups

@@ -56,18 +56,31 @@ INLINE void make_plan(const partition_parameters &job) {
   const i64 even = job.length / partitions;
   const i64 longest = least<i64>(most(even / slices, least<i64>(even, SHORTEST_SLICE)) * 5 / 4, LONGEST_STRETCH);
   const int merged = job.most / partitions;
-  i64 rows = 0, pieces = 0;
-  for (int partition = threadIdx.x; partition - int(threadIdx.x) < partitions; partition += THREADS) {
-    i64 length = 0, begin, piece;
-    for (int k = 0; k < merged && partition < partitions; k++)
-      length += load_relaxed(&plan.counts[partition * merged + k]);
-    const i64 own_pieces = divide_up(length, longest), step = divide_up(length, most<i64>(own_pieces, 1));
-    const i64 more_rows = block_total(length, begin), more_pieces = block_total(own_pieces, piece);
-    if (partition < partitions) plan.cursors[partition] = rows + begin;
-    for (i64 k = 0; k < own_pieces; k++) job.bounds[pieces + piece + k] = rows + begin + k * step;
-    rows += more_rows, pieces += more_pieces;
+
+  // A block waits for those before it to finish. So the pieces of long partitions come first, and those of like lengths
+  // together.
+  int pieces = 0;
+#pragma unroll 1
+  for (int cuts = 1; cuts >= 0; cuts--) {
+    i64 rows = 0;
+#pragma unroll 1
+    for (int partition = threadIdx.x; partition - int(threadIdx.x) < partitions; partition += THREADS) {
+      i64 length = 0, begin;
+#pragma unroll 4
+      for (int k = 0; k < merged && partition < partitions; k++)
+        length += load_relaxed(&plan.counts[partition * merged + k]);
+      const i64 own_pieces = (length > longest) == cuts ? divide_up(length, longest) : 0;
+      i64 piece;
+      const i64 more_rows = block_total(length, begin), more_pieces = block_total(own_pieces, piece);
+      begin += rows, piece += pieces, rows += more_rows, pieces += more_pieces;
+      if (partition < partitions) plan.cursors[partition] = begin;
+      const i64 step = divide_up(length, most<i64>(own_pieces, 1)), end = begin + length;
+#pragma unroll 1
+      for (i64 *bound = job.bounds + 2 * piece; bound < job.bounds + 2 * (piece + own_pieces); bound += 2)
+        bound[0] = begin, bound[1] = begin = least(begin + step, end);
+    }
   }
-  if (threadIdx.x == 0) job.bounds[pieces] = rows, plan.partitions = partitions, plan.pieces = pieces;
+  if (threadIdx.x == 0) plan.partitions = partitions, plan.pieces = pieces, plan.expected = groups / partitions;
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
