@@ -1,12 +1,13 @@
 // Writes the elements of In where Keep is true to Out, and the others to Rejected if there is one. Posts their count.
-// Keep takes small elements of In as Given. A tile writes only after all before it have read theirs.
+// If IS_PARKED, Keep takes the elements of In as Given. A tile writes only after all before it have read theirs.
 #include "parts/look_back.cuh"
 #include "parts/tiles.cuh"
 
 using T = In::Element;
+template <class> constexpr bool is_parked = IS_PARKED;
 
 // Kept elements close ranks in shared memory, so that they leave in whole lines. Otherwise they leave row by row.
-constexpr bool CLOSES_RANKS = !is_large<T> && !is_present<Rejected>;
+constexpr bool CLOSES_RANKS = IS_PARKED && !is_present<Rejected>;
 
 // A warp's share of the tile, in rows of an element for each lane.
 template <class V> struct Selector {
@@ -16,7 +17,7 @@ template <class V> struct Selector {
   LaneMask *choices; // a bit for each element, unless CLOSES_RANKS
 
   INLINE decltype(auto) read(int k) const {
-    if constexpr (is_large<T>)
+    if constexpr (!is_parked<V>)
       return V::read(context, share.warp_begin + k);
     else
       return T(parked[k]);
@@ -24,13 +25,13 @@ template <class V> struct Selector {
 
   // Decides on `batch` rows from element `done` on, and adds to `kept`. Unless they are `whole`, it checks the end.
   template <int batch, bool whole> INLINE void choose_rows(int done, int &kept) const {
-    Either<is_large<T>, u8, T> elements[batch] = {};
+    Either<IS_PARKED, T, u8> elements[batch] = {};
     bool keeps[batch] = {};
 #pragma unroll
     for (int b = 0; b < batch; b++) {
       const int k = done + b * WARP + lane_index();
       if (!whole && k >= share.warp_count) continue;
-      if constexpr (!is_large<typename V::Element>) elements[b] = parked[k];
+      if constexpr (is_parked<V>) elements[b] = parked[k];
       keeps[b] = Keep::read(context.with_given(elements[b]), share.warp_begin + k);
     }
     if constexpr (CLOSES_RANKS) __syncwarp();
@@ -95,7 +96,7 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
   prefetch_ahead<In>(context, share, job);
   SharedArrays shared;
   T *parked = nullptr;
-  if constexpr (!is_large<typename V::Element>) {
+  if constexpr (is_parked<V>) {
     parked = shared.take<T>(job.items) + share.warp_offset;
     start_parking<V>(context, parked, share.warp_begin, share.warp_count);
   }

@@ -32,8 +32,9 @@ bool prepare_tiles(launcher *run, program *kernels, const tile_needs *needs, int
   const size_t element_bytes = first + second + needs->list_bytes;
   const tuning shape = tuning_for(run->gpu->compute_capability, needs->family, element_bytes);
   const int step = step_for(first, second);
-  int most_items =
-      is_large(needs->parked[0]) || is_large(needs->parked[1]) ? 1 : shape.thread_bytes / (int)element_bytes;
+  int most_items = is_large(needs->parked[0]) || is_large(needs->parked[1])
+                       ? 1
+                       : shape.thread_bytes / (int)(element_bytes > 0 ? element_bytes : sizeof(uint32_t));
   if (needs->family != FAMILY_SCAN && needs->family != FAMILY_SELECT && most_items > MAX_ITEMS_WITH_HEADS)
     most_items = MAX_ITEMS_WITH_HEADS;
   job->items = items_for(run, shape, most_items, step, steps + needs->overlap);
