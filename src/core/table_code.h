@@ -3,6 +3,8 @@
 // A key's hash is scrambled, one to one, into a code. The buckets map each code to one position. They have four slots,
 // and a code that finds its bucket full goes to the next one. Keys whose hashes are not unique are also stored, at
 // their positions. If several of them have one hash, each takes the code of another turn.
+//
+// A GPU keeps unique hashes that lie close together as a bitmap instead, with the positions in the order of the hashes.
 #ifndef IMPEL_CORE_TABLE_CODE_H
 #define IMPEL_CORE_TABLE_CODE_H
 
@@ -46,12 +48,26 @@ IMPEL_LIBRARY_CODE(impel_table_code,
     uint64_t entries[IMPEL_SLOTS];
   } impel_wide_bucket;
 
+  // A dense table has these in place of buckets. The first holds the lowest hash and the number of the bitmap's words.
+  // Then each word follows, with the count of the bits up to its end. The other pairs hold two positions each.
+  typedef struct impel_dense_pair {
+    _Alignas(8) uint32_t halves[2];
+  } impel_dense_pair;
+
   IMPEL_INLINE uint64_t impel_code_of(uint64_t hash) {
     const uint32_t high = (uint32_t)(hash >> 32), spread = high * 0x9e3779b1U;
     uint32_t mixed = (uint32_t)hash ^ (spread ^ spread >> 15) * 0x85ebca6bU;
     mixed = (mixed ^ mixed >> 16) * 0x7feb352dU;
     mixed = (mixed ^ mixed >> 15) * 0x846ca68bU;
     return (uint64_t)(mixed ^ mixed >> 16) << 32 | high;
+  }
+
+  // The inverse, for a hash below 2^32.
+  IMPEL_INLINE uint32_t impel_short_hash_of(uint64_t code) {
+    uint32_t mixed = (uint32_t)(code >> 32);
+    mixed = (mixed ^ mixed >> 16) * 0x43021123U;
+    mixed = (mixed ^ mixed >> 15 ^ mixed >> 30) * 0x1d69e2a5U;
+    return mixed ^ mixed >> 16;
   }
 
   IMPEL_INLINE uint64_t impel_later_code(uint64_t code, uint64_t turns) { return code + turns * 0x9e3779b900000000U; }
@@ -79,6 +95,26 @@ IMPEL_LIBRARY_CODE(impel_table_code,
       const uint64_t found = MATCHING_ENTRY(uint64_t, bucket, code) >> 1;
       if (found | (~bucket.entries[0] & 1)) return (int64_t)found - 1;
     }
+  }
+
+  IMPEL_INLINE bool impel_is_dense(uint64_t element) { return element == IMPEL_ELEMENT_CODE(impel_dense_pair); }
+
+  // How many bits of the bitmap are set below the one at `offset`, which lies in this word.
+  IMPEL_INLINE uint32_t impel_dense_rank(impel_dense_pair word, uint32_t offset) {
+    return word.halves[1] - (uint32_t)__builtin_popcount(word.halves[0] >> offset % 32);
+  }
+
+  // For keys that are known by their hashes alone.
+  IMPEL_INLINE int64_t impel_position_of_hash(impel_span buckets, uint64_t hash) {
+    if (!impel_is_dense(buckets.memory.element)) return impel_position_of_code(buckets, impel_code_of(hash));
+    const impel_dense_pair window = impel_at(impel_dense_pair, buckets, 0);
+    const uint32_t offset = (uint32_t)hash - window.halves[0];
+    if (hash >> 32 != 0 || offset / 32 >= window.halves[1]) return -1;
+    const impel_dense_pair word = impel_at(impel_dense_pair, buckets, 1 + offset / 32);
+    if (!(word.halves[0] >> offset % 32 & 1)) return -1;
+    const uint32_t rank = impel_dense_rank(word, offset);
+    const impel_dense_pair positions = impel_at(impel_dense_pair, buckets, 1 + window.halves[1] + rank / 2);
+    return rank % 2 ? positions.halves[1] : positions.halves[0];
   }
 
   IMPEL_INLINE impel_span impel_stored_key(struct impel_table table, int64_t position) {
@@ -124,7 +160,7 @@ IMPEL_LIBRARY_CODE(impel_table_code,
       is_held = is_exact && (!is_float || (float)real == real || real != real);
       bits = impel_real_hash(real, is_float);
     }
-    return is_held ? impel_position_of_code(table.buckets, impel_code_of(bits & mask)) : -1;
+    return is_held ? impel_position_of_hash(table.buckets, bits & mask) : -1;
   }
 
   IMPEL_INLINE int64_t impel_find_signed(struct impel_table table, int64_t key, uint64_t element) {
@@ -184,7 +220,7 @@ IMPEL_LIBRARY_CODE(impel_table_code,
     if ((table.form != IMPEL_SHORT_KEYS && table.form != IMPEL_STORED_KEYS) || table.hash || table.key_element != element)
       return impel_refuse_key(table, element, 0);
     const uint64_t hash = impel_struct_hash(table.parts, key);
-    if (table.form == IMPEL_SHORT_KEYS) return impel_position_of_code(table.buckets, impel_code_of(hash));
+    if (table.form == IMPEL_SHORT_KEYS) return impel_position_of_hash(table.buckets, hash);
     for (uint64_t turn = 0;; turn++) {
       const impel_candidate found = impel_candidate_at(table, hash, turn);
       if (found.position < 0 || impel_structs_are_equal(table.parts, &impel_at(uint8_t, found.key, 0), key))

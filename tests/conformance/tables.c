@@ -160,6 +160,32 @@ TEST(structs_are_keys_without_their_padding) {
   }
 }
 
+// A device keeps such keys in a bitmap, until the table grows.
+TEST(keys_may_lie_close_together) {
+  const int64_t lowest[] = {0, 1000003, UINT32_MAX};
+  EACH_LENGTH(n, 8 * sizeof(int64_t)) {
+    const size_t gap = 1 + random_below(40), all = 2 * n + 3;
+    const int64_t sign = turn % 3 == 2 ? -1 : 1;
+    int64_t *keys = HOST(int64_t, all);
+    for (size_t i = 0; i < all; i++) {
+      const size_t step = i < n && turn % 2 ? i * 7919 % n : random_below(n + 2);
+      keys[i] = lowest[turn % 3] + sign * (int64_t)(step * gap) + (i < n ? 0 : (int64_t)random_below(5) - 2);
+    }
+    keys[all - 1] = keys[0] + (INT64_C(1) << 32);
+    const impel_range given = PUT(int64_t, keys, all);
+    IMPEL_SCOPED impel_table table = {0};
+    OK(impel_table_create(&table, impel_slice(given, 0, n)));
+    for (size_t length = n, end = turn % 4 ? all : n + n / 2;; length = end) {
+      const model expected = model_of(keys, length, keys, all);
+      EXPECT(table.length == (int64_t)length && table.distinct == expected.distinct);
+      EXPECT_ELEMENTS(impel_lookup(table, given), expected.positions, all);
+      EXPECT_ELEMENTS(impel_map(impel_bind(find_number, table), given), expected.positions, all);
+      if (length == end) break;
+      OK(impel_table_append(&table, impel_slice(given, length, end)));
+    }
+  }
+}
+
 TEST(a_table_grows) {
   const size_t n = long_length(100);
   int64_t *keys = random_keys(n, n, 3);

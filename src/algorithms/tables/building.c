@@ -123,8 +123,11 @@ IMPEL_MAP_WITH(uint64_t, sorted_code, (int shift;), (uint64_t hash), { return im
 IMPEL_MAP_WITH(uint64_t, whole_code, (int shift;), (uint64_t sorted), { return sorted << env.shift; });
 IMPEL_MAP_WITH(uint64_t, code_of_next_turn, (int shift;), (uint64_t sorted),
                { return impel_later_code(sorted << env.shift, 1) >> env.shift; });
-IMPEL_MAP_WITH(int64_t, position_of_code, (impel_span buckets;), (uint64_t code),
-               { return impel_position_of_code(env.buckets, code); });
+// A dense table needs the hash back. The code of a long hash has a low half, and no dense table holds one.
+IMPEL_MAP_WITH(int64_t, position_of_code, (impel_span buckets;), (uint64_t code), {
+  if (!impel_is_dense(env.buckets.memory.element)) return impel_position_of_code(env.buckets, code);
+  return (uint32_t)code != 0 ? -1 : impel_position_of_hash(env.buckets, impel_short_hash_of(code));
+});
 IMPEL_MAP(bool, is_long_hash, (uint64_t hash), { return hash >> 32 != 0; });
 IMPEL_MAP(bool, is_absent, (int64_t position), { return position < 0; });
 IMPEL_MAP(int64_t, holder_of_code, (int64_t in_table, int64_t first), { return in_table < 0 ? first : in_table; });
@@ -142,7 +145,7 @@ static view *positions_in_table(const builder *b, view *sorted) {
 static bool stays_narrow(call *c, const open_table *to, view *hashes) {
   const impel_table *table = &to->table;
   if (table->length + hashes->length >= INT32_MAX) return false;
-  if (table->buckets.length > 0 && !impel_is_narrow(table->buckets.memory.element)) return false;
+  if (table->buckets.memory.element == IMPEL_ELEMENT_CODE(impel_wide_bucket)) return false;
   const size_t bytes = to->hash ? 0 : hashed_bytes(type_at(table->key_type));
   if (bytes > 0 && bytes <= sizeof(uint32_t)) return true;
   if (!to->hash && table_stores_keys(table)) return false;
@@ -306,15 +309,11 @@ static void insert_into_empty(const builder *b, rows sorted) {
                  view_slice(c, sorted.values, IMPEL_SLOTS, count)));
 }
 
-static void make_room(const builder *b, int64_t distinct) {
+// Puts entries into new buckets, with room for `distinct` at this load.
+static void refill(const builder *b, int64_t distinct, double load, view *codes, view *positions) {
   call *c = b->c;
   impel_span *buckets = &b->open->table.buckets;
-  const impel_span old = *buckets;
-  const bool is_new = old.length == 0;
-  if (!is_new && (double)distinct <= (double)old.length * HIGHEST_LOAD &&
-      impel_is_narrow(old.memory.element) == b->is_narrow)
-    return;
-  const int64_t count = (int64_t)((double)distinct / (is_new ? FIRST_LOAD : GROWN_LOAD)) + 1;
+  const int64_t count = (int64_t)((double)distinct / load) + 1;
   if (distinct > UINT32_MAX)
     REFUSE(c, LIMIT, "%lld distinct keys are past a table's limit of 2^32 - 1.", (long long)distinct);
   const size_t bucket_bytes = b->is_narrow ? sizeof(impel_narrow_bucket) : sizeof(impel_wide_bucket);
@@ -323,12 +322,54 @@ static void make_room(const builder *b, int64_t distinct) {
   buckets->length = count;
   buckets->memory.element =
       b->is_narrow ? IMPEL_ELEMENT_CODE(impel_narrow_bucket) : IMPEL_ELEMENT_CODE(impel_wide_bucket);
+  insert(c, *buckets, codes, positions);
+}
+
+// The CPU probes buckets by vectors, and has no use for dense tables.
+static bool takes_dense_form(const call *c, const open_table *to) {
+  return c->place.kind == IMPEL_PLACE_DEVICE && !table_stores_keys(&to->table);
+}
+
+static void make_room(const builder *b, int64_t distinct) {
+  call *c = b->c;
+  const impel_span old = b->open->table.buckets;
+  if (varied(c, impel_is_dense(old.memory.element), old.length > 0 && takes_dense_form(c, b->open))) {
+    view *hashes = hashes_in_window(c, old);
+    refill(b, distinct, GROWN_LOAD, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, sorted_code, 0), hashes),
+           look_up_hashes(c, old, hashes));
+    return;
+  }
+  const bool is_new = old.length == 0;
+  if (!is_new && (double)distinct <= (double)old.length * HIGHEST_LOAD &&
+      impel_is_narrow(old.memory.element) == b->is_narrow)
+    return;
   view *slots = view_sequence(c, 0, 1, old.length * IMPEL_SLOTS);
-  insert(c, *buckets, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, code_in_slot, old), slots),
+  refill(b, distinct, is_new ? FIRST_LOAD : GROWN_LOAD, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, code_in_slot, old), slots),
          VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_in_slot, old), slots));
 }
 
-void add_keys(call *c, open_table *to, view *keys, array_provider *provide, void *context) {
+hash_window window_for(call *c, const open_table *to, view *keys) {
+  return to->table.length == 0 && takes_dense_form(c, to) ? window_of(c, view_hashes(c, to, keys)) : (hash_window){0};
+}
+
+// Does nothing, and returns false, if the keys do not suit that.
+static bool make_dense(const builder *b, view *hashes, hash_window window) {
+  call *c = b->c;
+  impel_table *table = &b->open->table;
+  if (table->length > 0 || !takes_dense_form(c, b->open)) return false;
+  if (varied(c, 0, 1)) window_of(c, hashes); // other inputs may need this kernel
+  if (!varied(c, window.words > 0, 1)) return false;
+  if (window.words == 0) window.words = 1; // in a rehearsal
+  const dense_plan plan = plan_dense_table(c, hashes, window);
+  if (plan.pairs == 0) return false;
+  fill_dense_table(c, &plan, extend(b, &table->buckets, HASH_TYPE, 0, plan.pairs));
+  table->buckets.memory.element = IMPEL_ELEMENT_CODE(impel_dense_pair);
+  table->length = hashes->length;
+  table->distinct = plan.distinct;
+  return true;
+}
+
+void add_keys(call *c, open_table *to, view *keys, hash_window window, array_provider *provide, void *context) {
   impel_table *table = &to->table;
   builder b = {c, to, provide, context, false};
   const int64_t first = table->length, count = keys->length;
@@ -341,6 +382,7 @@ void add_keys(call *c, open_table *to, view *keys, array_provider *provide, void
   }
 
   view *hashes = view_hashes(c, to, keys);
+  if (make_dense(&b, hashes, window)) return;
   b.is_narrow = stays_narrow(c, to, hashes);
   view *codes = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, sorted_code, code_shift(&b)), hashes);
   rows entries = {b.is_narrow ? view_as(c, codes, type_of_kind(IMPEL_KIND_UINT32), "") : codes,
@@ -362,4 +404,6 @@ static char *provide_scratch(call *c, impel_span *array, size_t kept, size_t byt
   return call_memory_on(c, c->place, bytes);
 }
 
-void fill_scratch_table(call *c, open_table *empty, view *keys) { add_keys(c, empty, keys, provide_scratch, NULL); }
+void fill_scratch_table(call *c, open_table *empty, view *keys, hash_window window) {
+  add_keys(c, empty, keys, window, provide_scratch, NULL);
+}

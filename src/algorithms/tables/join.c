@@ -132,10 +132,12 @@ static rows second_rows_by_key(call *c, const join *j, const open_table *table) 
   return found;
 }
 
-static void join_by_hashing(call *c, const join *j) {
-  const bool hashes_first = varied(c, j->second->length > SECOND_SIDE_PREFERENCE * j->first->length, 1);
+static bool first_is_hashed(const join *j) { return j->second->length > SECOND_SIDE_PREFERENCE * j->first->length; }
+
+static void join_by_hashing(call *c, const join *j, hash_window window) {
+  const bool hashes_first = varied(c, first_is_hashed(j), 1);
   open_table hashed = j->table;
-  fill_scratch_table(c, &hashed, hashes_first ? j->first : j->second);
+  fill_scratch_table(c, &hashed, hashes_first ? j->first : j->second, window);
   const bool are_distinct = varied(c, c->is_rehearsal || hashed.table.distinct == hashed.table.length, 1);
   if (are_distinct && !hashes_first) {
     join_with_distinct_keys(c, j, &hashed);
@@ -168,13 +170,16 @@ static void run_join(call *c, const join *j) {
   const bool suits_table = j->table.table.tag && j->first->length > SECOND_SIDE_PREFERENCE * j->second->length;
   const bool second_is_sorted = j->less && !suits_table && is_sorted(c, j->second, j->less);
   const bool both_are_sorted = second_is_sorted && is_sorted(c, j->first, j->less);
+  const hash_window window = j->table.table.tag && !both_are_sorted
+                                 ? window_for(c, &j->table, first_is_hashed(j) ? j->first : j->second)
+                                 : (hash_window){0};
   WITH_REHEARSALS (c, j->first, j->second) {
     if (j->less && varied(c, 0, 1)) { // other inputs may need these kernels
       is_sorted(c, j->first, j->less);
       is_sorted(c, j->second, j->less);
     }
     if (j->table.table.tag && !varied(c, both_are_sorted, 1))
-      join_by_hashing(c, j);
+      join_by_hashing(c, j, window);
     else
       join_by_searching(c, j, varied(c, second_is_sorted, 1));
   }

@@ -39,12 +39,13 @@ static char *provide_owned(call *c, impel_span *array, size_t kept, size_t bytes
 }
 
 static void add_to(call *c, change *state, view *keys) {
+  const hash_window window = window_for(c, &state->next, keys);
   WITH_REHEARSALS (c, keys) {
     open_table trial = state->next;
     if (c->is_rehearsal)
-      fill_scratch_table(c, &trial, keys);
+      fill_scratch_table(c, &trial, keys, window);
     else
-      add_keys(c, &state->next, keys, provide_owned, state);
+      add_keys(c, &state->next, keys, window, provide_owned, state);
   }
 }
 

@@ -36,7 +36,7 @@ view *view_hashes(call *c, const open_table *in, view *keys) {
 }
 
 IMPEL_MAP_WITH(int64_t, look_up, (impel_span table;), (uint64_t hash),
-               { return impel_position_of_code(env.table, impel_code_of(hash)); });
+               { return impel_position_of_hash(env.table, hash); });
 IMPEL_MAP_WITH(int64_t, look_up_signed, (impel_table table;), (int64_t key),
                { return impel_find_signed(env.table, key, 0); });
 IMPEL_MAP_WITH(int64_t, look_up_unsigned, (impel_table table;), (uint64_t key),
@@ -48,8 +48,9 @@ IMPEL_MAP_WITH(int64_t, look_up_string, (impel_table table;), (impel_span key),
 IMPEL_MAP_WITH(impel_candidate, look_up_candidate, (impel_table table;), (uint64_t hash, uint64_t turn),
                { return impel_candidate_at(env.table, hash, turn); });
 
-static view *look_up_hashes(call *c, impel_span buckets, view *hashes) {
+view *look_up_hashes(call *c, impel_span buckets, view *hashes) {
   const function *one_by_one = LIBRARY_FUNCTION_WITH(c, look_up, buckets);
+  if (impel_is_dense(buckets.memory.element)) return VIEW_OF(c, one_by_one, hashes);
   function *probe = call_is_ok(c) ? call_memory(c, sizeof *probe) : NULL;
   if (!probe) return view_nothing(c);
   *probe = (function){.kind = FUNCTION_PROBE,

@@ -22,4 +22,7 @@ view *view_hashes(call *c, const open_table *in, view *keys);
 // The position of each key, or -1.
 view *view_lookup(call *c, const open_table *in, view *keys);
 
+// The same for keys that are known by their hashes alone.
+view *look_up_hashes(call *c, impel_span buckets, view *hashes);
+
 #endif

@@ -50,7 +50,7 @@ int64_t impel_find_key(const impel_table *table, const void *key, uint64_t eleme
   if (is_out_of_reach(table)) return -1;
   if (element != table->key_element || table->form > IMPEL_UNSIGNED_KEYS)
     return find_any_key(table, key, element, is_string);
-  return impel_position_of_code(table->buckets, impel_code_of(impel_load_bits(key, (uint32_t)(element >> CHAR_BIT))));
+  return impel_position_of_hash(table->buckets, impel_load_bits(key, (uint32_t)(element >> CHAR_BIT)));
 }
 
 impel_candidate impel_find_candidate(const impel_table *table, uint64_t hash, uint64_t turn, uint64_t element) {
