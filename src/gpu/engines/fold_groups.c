@@ -105,13 +105,15 @@ static bool launch_folder(launcher *run, folder *fold, int64_t blocks, const fol
          launch(run, &fold->kernels, FOLD_KERNEL, shape, parameters);
 }
 
-static bool fold_stretches(launcher *run, folder *fold, const fold_groups_job *job, folding_parameters parameters,
-                           bool is_last) {
+static bool load_for_stretches(launcher *run, folder *fold, const fold_groups_job *job) {
   static const kernel_file file = {"groups/fold_groups.cu", {"impel_fold_groups", "impel_keep_rows"}};
   program_begin(&fold->kernels, &file);
   bind_view(&fold->kernels, "Keys", job->keys);
   bind_view(&fold->kernels, "Values", job->values);
-  if (!load_folder(run, fold, job)) return false;
+  return load_folder(run, fold, job);
+}
+
+static bool fold_stretches(launcher *run, folder *fold, folding_parameters parameters, bool is_last) {
   const int64_t length = parameters.length;
   const int64_t blocks = smaller(divide_up(length, SHORTEST_STRETCH), run->gpu->multiprocessors);
   parameters.stretch = stretch_for(length, blocks, fold->round);
@@ -183,7 +185,8 @@ static void bound_partitions(partition_parameters *job, const gpu *device, int f
   while (job->most < finest && (int64_t)job->most * job->fitting < job->room / 8 * 7) job->most *= 2;
 }
 
-static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_parameters folding, bool has_tried) {
+// `stretches` is null, or the folder to try first. It runs only once all programs are loaded.
+static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_parameters folding, folder *stretches) {
   static const kernel_file file = {"groups/fold_partitions.cu", {"impel_fold_groups"}};
   const int64_t length = folding.length, bytes = length * (int64_t)moved_bytes(job);
   const view moved = {VIEW_STORED, 0, type_of_kind(IMPEL_KIND_UINT8), bytes, .data = job->partitions, .step = 1};
@@ -193,14 +196,15 @@ static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_p
   bind_view(&fold.kernels, "Moved", &moved);
   bind_view(&fold.kernels, "Constants", moved_values(job) ? NULL : job->values);
   if (!load_folder(run, &fold, job) || !load_partitioner(run, &part, job, &fold.hash)) return false;
+  if (stretches && !fold_stretches(run, stretches, folding, false)) return false;
 
+  // Partitions leave a fifth of a table free, for chance and for the error of the estimate.
   partition_parameters moving = {length,
                                  stretch_for(length, run->gpu->multiprocessors, part.tile),
                                  smaller(folding.room, length / 3),
                                  .roomy = is_atomic(job) ? fold.groups / 4 : fold.cells / 9,
-                                 .fitting =
-                                     fold.groups * 4 / 5, // which leaves a margin for chance and for the estimate
-                                 .has_tried = has_tried,
+                                 .fitting = fold.groups * 4 / 5,
+                                 .has_tried = stretches != NULL,
                                  .plan = folding.plan,
                                  .rows = moved.data};
   folding.capacity = fold.groups;
@@ -213,7 +217,7 @@ static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_p
          (moving.block_counts = launcher_scratch(run, count_bytes)) &&
          launch(run, &part.kernels, SURVEY_KERNEL, (launch_shape){blocks, .threads = part.shape.threads}, &moving) &&
          launch(run, &part.kernels, PARTITION_KERNEL, part.shape, &moving) &&
-         launch_folder(run, &fold, pieces, &folding, !has_tried);
+         launch_folder(run, &fold, pieces, &folding, !stretches);
 }
 
 // Outputs as long as the input come from a caller that cannot try one way after another.
@@ -222,10 +226,11 @@ static bool fold_groups(launcher *run, const fold_groups_job *job) {
                                       .plan = launcher_scratch(run, sizeof(grouping_plan))};
   const bool tries_all = folding.room >= folding.length;
   if (!folding.plan || (job->partitions && !launcher_zero(run, folding.plan, sizeof(grouping_plan)))) return false;
-  if (job->partitions && !tries_all) return fold_partitions(run, job, folding, false);
+  if (job->partitions && !tries_all) return fold_partitions(run, job, folding, NULL);
   folder fold;
-  if (!fold_stretches(run, &fold, job, folding, !tries_all)) return false;
-  if (job->partitions && !fold_partitions(run, job, folding, true)) return false;
+  if (!load_for_stretches(run, &fold, job) ||
+      !(job->partitions ? fold_partitions(run, job, folding, &fold) : fold_stretches(run, &fold, folding, !tries_all)))
+    return false;
   const int64_t blocks =
       smaller(divide_up(folding.length, fold.round), (int64_t)COPYING_WAVES * run->gpu->multiprocessors);
   return !tries_all ||
