@@ -9,9 +9,6 @@ add_library(impel_objects OBJECT ${sources} ${dlpack_sources} ${embedded_kernels
 set_target_properties(impel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(impel_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(impel_objects PUBLIC _GNU_SOURCE PRIVATE IMPEL_BUILDING_LIBRARY)
-# The library runs impel-bundle to compile in the background. These lead to it, once installed and in the build folder.
-file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
-set_source_files_properties(gpu/jit/background.c PROPERTIES COMPILE_DEFINITIONS "IMPEL_TOOL_FOLDERS=\"${lib_to_bin}\",\"..\"")
 target_compile_options(impel_objects PRIVATE -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 # objcopy cannot hide the names in objects for link-time optimisation, so the library does without it.
 set_target_properties(impel_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)

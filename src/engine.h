@@ -40,7 +40,6 @@ struct work {
   const struct any_job *job; // while an engine runs it
   struct rehearsal *rehearsal;
   struct load_order *orders;
-  bool has_stand_in; // the host has done the job, so the engine was ended before its first step
 };
 
 // Each job lists its views as NAME_OPERANDS, each with its role. Any of them may be null.

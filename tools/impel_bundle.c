@@ -1,9 +1,8 @@
 // impel-bundle: compiles the programs of some records into one bundle. It needs NVRTC, but no GPU and no driver.
 #include "gpu/cuda/gpu.h"
-#include "gpu/jit/background.h"
-#include "gpu/jit/bundles/bundle_format.h"
-#include "gpu/jit/bundles/record.h"
+#include "gpu/jit/bundle_format.h"
 #include "gpu/jit/compile.h"
+#include "gpu/jit/record.h"
 
 #include <impel.h>
 
@@ -234,7 +233,6 @@ int main(int argc, char **argv) {
   failure why = {.status = IMPEL_OK};
   unsetenv("IMPEL_LINE_INFO"); // a record has no line numbers
   unsetenv("IMPEL_DEBUG");
-  background_serve(argc, argv);
   int option;
   while ((option = getopt_long(argc, argv, "a:o:h", options, NULL)) == 'a' || option == 'o') {
     if (option == 'o')

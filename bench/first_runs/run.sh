@@ -13,7 +13,7 @@ commands=("${@:2}")
 architecture=$("$build/impel-info" | sed -nE 's/^Device 0: .*capability ([0-9]+)\.([0-9]).*/\1\2/p')
 [[ $architecture ]] || { echo "This needs a GPU. See impel-info." >&2 && exit 1; }
 work=$(mktemp -d)
-trap 'rm -rf "$work" || rm -rf "$work"' EXIT # a compile in the background may store its kernel meanwhile
+trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 if [[ ${commands[*]} == *words.txt* ]]; then
@@ -44,27 +44,16 @@ time_bundle() {
     END { printf " %.2f | %.1f |\n", bundled, loading }' log
 }
 
-# A run is warm once the compiles that the first left in the background have ended.
-warm_seconds() {
-  for _ in {1..10}; do
-    taken=$(seconds)
-    grep -qE '^impel: (compiled|waited for a compile|the host stood in) ' log || { echo "$taken" && return; }
-    sleep 1
-  done
-  echo "The kernels of ${words[0]} do not reach the cache." >&2 && exit 1
-}
-
-echo "| Program | Compiles waited for | Stand-ins | First run, s | Warm run, s | Difference, s | From a bundle, s | Of that loading, ms |"
-echo "|---|--:|--:|--:|--:|--:|--:|--:|"
+echo "| Program | Kernels compiled | First run, s | Later runs, s | Difference, s | From a bundle, s | Of that loading, ms |"
+echo "|---|--:|--:|--:|--:|--:|--:|"
 for command in "${commands[@]}"; do
   read -ra words <<<"$command"
-  IMPEL_CACHE_DIR=$(mktemp -d -p "$work")
-  export IMPEL_CACHE_DIR
-  rm -f run.record
+  export IMPEL_CACHE_DIR=$work/cache
+  rm -rf cache run.record
   cold=$(seconds)
-  counts=$(awk '/^impel: (compiled|waited for a compile) / { compiled++ } /^impel: the host stood in / { stood++ } END { print compiled + 0, "|", stood + 0 }' log)
-  warm=$(warm_seconds)
-  awk -v name="${words[0]}" -v counts="$counts" -v cold="$cold" -v warm="$warm" \
-    'BEGIN { printf "| `%s` | %s | %.2f | %.2f | %.2f |", name, counts, cold, warm, cold - warm }'
+  compiled=$(grep -c '^impel: compiled ' log || true)
+  warm=$(seconds)
+  awk -v name="${words[0]}" -v compiled="$compiled" -v cold="$cold" -v warm="$warm" \
+    'BEGIN { printf "| `%s` | %d | %.2f | %.2f | %.2f |", name, compiled, cold, warm, cold - warm }'
   if [[ ${NO_BUNDLES-} ]]; then echo " | |"; else time_bundle; fi
 done

@@ -192,7 +192,6 @@ static void time_first_uses(tally *counts, const char *state, const void *contex
 
 int main(int count, char **words) {
   setvbuf(stdout, NULL, _IOLBF, 0);
-  setenv("IMPEL_BACKGROUND", "0", 1); // each call is timed on the GPU
   const request self = read_request(count, words);
   const double start = now_us();
   tally counts = {0};

@@ -185,7 +185,6 @@ def main() -> int:
     on_gpu = options.backend == "gpu"
     os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "POLARS_MAX_THREADS"], str(options.threads)))
     os.environ["IMPEL_DEVICES"] = "" if on_gpu else "none"
-    os.environ["IMPEL_BACKGROUND"] = "0"
     bench = Bench(options.folder.resolve(), on_gpu, options.threads)
 
     lines, failures = [CSV_HEADING], 0

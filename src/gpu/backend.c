@@ -84,20 +84,13 @@ static bool find_allocation(const void *address, allocation_extent *found) {
   return !gpu_is_lost_to_fork() && driver_is_in_process() && driver_find_allocation(address, found);
 }
 
-// Tells whether an engine ended only because the host has done its job.
-static bool end_stand_in(struct work *work) {
-  const bool is_done = work->has_stand_in && work->why->status == IMPEL_OK;
-  work->has_stand_in = false;
-  return is_done;
-}
-
 // The launcher rehearses the job, to find the engine's programs ahead of their use.
 #define DEFINE_ENGINE(engine)                                            \
   static bool run_##engine(struct work *work, const engine##_job *job) { \
     work->job = &(any_job){ENGINE_##engine, .engine = *job};             \
     const bool ok = gpu_##engine(work, job);                             \
     work->job = NULL;                                                    \
-    return ok || end_stand_in(work);                                     \
+    return ok;                                                           \
   }
 EACH_ENGINE(DEFINE_ENGINE)
 

@@ -81,7 +81,7 @@ endfunction()
 # add_gpu_test(NAME LABEL COMMAND...) runs any command if there is a real GPU.
 function(add_gpu_test name label)
   add_command_test(${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/on_device.sh $<TARGET_FILE:impel-info> ${ARGN}
-                   LABELS ${label} gpu ENVIRONMENT IMPEL_DEVICES= IMPEL_BACKGROUND=0 IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
+                   LABELS ${label} gpu ENVIRONMENT IMPEL_DEVICES= IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
 endfunction()
 
 # add_test_on(NAME TARGET LABEL BACK_END...) runs a program once on each back end, as the tests NAME.BACK_END.
@@ -94,7 +94,7 @@ function(add_test_on name target label)
   set(avx512 ${threaded} IMPEL_SIMD=avx512 IMPEL_TEST_NEEDS=avx512)
   set(simulated IMPEL_DEVICES=sim:4 IMPEL_TEST_NEEDS=device OMP_WAIT_POLICY=passive)
   set(emulated IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_TEST_KILOBYTES=150 IMPEL_TEST_FEW_TYPES=1)
-  set(gpu IMPEL_DEVICES= IMPEL_TEST_NEEDS=gpu IMPEL_BACKGROUND=0 IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
+  set(gpu IMPEL_DEVICES= IMPEL_TEST_NEEDS=gpu IMPEL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels)
   set(queued ${simulated} IMPEL_TEST_QUEUE=1 IMPEL_TEST_KILOBYTES=600 IMPEL_TEST_FEW_TYPES=1)
   set(queued_gpu ${gpu} IMPEL_TEST_QUEUE=1)
   foreach(back_end ${ARGN})

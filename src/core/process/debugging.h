@@ -10,7 +10,4 @@ bool wants_debug_info(void);
 // Whether that or IMPEL_LINE_INFO asks for kernels that a profiler can trace to the user's lines.
 bool wants_line_info(void);
 
-// Whether kernels may compile in the background. Line info, a profiler and IMPEL_BACKGROUND=0 forbid it.
-bool wants_background_compiles(void);
-
 #endif

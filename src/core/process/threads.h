@@ -21,7 +21,7 @@ int threads_offered(void);
 // the calling thread alone.
 void run_in_parallel(int threads, void (*body)(void *context), void *context);
 
-// OMP_PROC_BIND ties a thread to one core, and the threads and processes that it starts inherit the tie. The first of
+// OMP_PROC_BIND ties a thread to one core, and the threads that it starts inherit the tie. The first of
 // these lets this thread run in all of OpenMP's places, and returns what the second needs to undo that.
 cpu_set_t unbind_thread(void);
 void rebind_thread(const cpu_set_t *cores);

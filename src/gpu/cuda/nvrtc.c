@@ -89,8 +89,6 @@ bool nvrtc_load(failure *why) {
   return has_nvrtc;
 }
 
-bool nvrtc_is_loaded(void) { return has_nvrtc; }
-
 bool nvrtc_suits_driver(failure *why) {
   if (!nvrtc_load(why)) return false;
   return cuda_major(nvrtc.version) <= cuda_major(driver.version) ||

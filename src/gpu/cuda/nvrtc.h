@@ -10,7 +10,6 @@ extern nvrtc_library nvrtc;
 // Loads the NVRTC at IMPEL_NVRTC, or else the newest from the usual places whose code the driver runs.
 // It needs no driver, and does not start one.
 bool nvrtc_load(failure *why);
-bool nvrtc_is_loaded(void);
 
 // Loads NVRTC, and checks that the driver, which is loaded, runs its code.
 bool nvrtc_suits_driver(failure *why);

@@ -175,7 +175,6 @@ static void spell_user_function(walk *w, const user_function *user, const transl
   if (translated->has_guards && translated->stack_slack > facts->stack_slack)
     facts->stack_slack = translated->stack_slack;
   facts->may_recurse |= translated->stack_slack > 0;
-  facts->has_loops |= translated->has_loops;
   facts->prints |= strstr(translated->code, "printf") != NULL;
   w->spelling->weight += weight_of(user, translated);
   text_add(&w->spelling->translations, "%s\n", translated->code);
@@ -239,9 +238,7 @@ static void walk_function(walk *w, const function *bound) {
     return;
   }
   if (bound->kind == FUNCTION_PROBE) {
-    const bool had_loops = w->spelling && w->spelling->facts->has_loops; // a probe's own loop is short
     walk_function(w, bound->parts[0]);
-    if (w->spelling) w->spelling->facts->has_loops = had_loops;
     return;
   }
   if (bound->kind == FUNCTION_LOOKUP) {

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_OPTIONS = 10, FIRST_MINIMAL_NVRTC = 12040, FIRST_NVRTC_WITH_CACHE = 12090, FIRST_NVRTC_WITH_DRAFTS = 13000 };
+enum { MAX_OPTIONS = 9, FIRST_MINIMAL_NVRTC = 12040, FIRST_NVRTC_WITH_CACHE = 12090 };
 
 typedef struct compilation {
   const char *recipe, *subject;
@@ -21,8 +21,6 @@ typedef struct compilation {
   int option_count;
   const char *options[MAX_OPTIONS];
 } compilation;
-
-bool can_make_drafts(void) { return nvrtc.version >= FIRST_NVRTC_WITH_DRAFTS; }
 
 static bool choose_options(compilation *job, failure *why) {
   const int architecture = nvrtc_architecture_for(job->compute_capability, why);
@@ -134,19 +132,13 @@ static image run_nvrtc(const compilation *job, failure *why) {
 
 static image find_or_compile(const compilation *job, const text *key, cache_use use, failure *why) {
   const double start = omp_get_wtime();
-  image code = use == RENEW_CACHE || use == MAKE_DRAFT ? (image){0} : disk_cache_load(key);
+  image code = use == TRUST_CACHE ? disk_cache_load(key) : (image){0};
   const bool is_cached = code.bytes != NULL;
   if (!is_cached) code = run_nvrtc(job, why);
   if (!code.bytes) return code;
-  if (!is_cached && use != MAKE_DRAFT) {
-    if (use != FILL_CACHE) disk_cache_prepare();
-    disk_cache_store(key, code);
-  }
-  log_line("%s %s for %s in %.1f ms",
-           is_cached           ? "loaded from the cache"
-           : use == MAKE_DRAFT ? "compiled a draft of"
-                               : "compiled",
-           job->subject, strchr(job->target, '=') + 1, 1e3 * (omp_get_wtime() - start));
+  if (!is_cached) disk_cache_store(key, code);
+  log_line("%s %s for %s in %.1f ms", is_cached ? "loaded from the cache" : "compiled", job->subject,
+           strchr(job->target, '=') + 1, 1e3 * (omp_get_wtime() - start));
   return code;
 }
 
@@ -165,24 +157,12 @@ static void write_key(text *to, const compilation *job) {
 image compile_recipe(const char *recipe, const char *subject, int compute_capability, cache_use use, failure *why) {
   compilation job = {.recipe = recipe, .subject = subject, .compute_capability = compute_capability};
   if (!choose_options(&job, why)) return (image){0};
-  if (use == MAKE_DRAFT) job.options[job.option_count++] = "--Ofast-compile=mid";
   text key = {0};
   write_key(&key, &job);
   const image code = key.out_of_memory ? (image){0} : find_or_compile(&job, &key, use, why);
   text_free(&key);
   if (!code.bytes) fail(why, IMPEL_ERROR_MEMORY, "The host ran out of memory while NVRTC compiled %s.", subject);
   return code;
-}
-
-bool recipe_is_cached(const char *recipe, int compute_capability) {
-  compilation job = {.recipe = recipe, .compute_capability = compute_capability};
-  failure ignored;
-  ignored.status = IMPEL_OK;
-  text key = {0};
-  if (choose_options(&job, &ignored)) write_key(&key, &job);
-  const bool is_cached = key.data && !key.out_of_memory && disk_cache_has(&key);
-  text_free(&key);
-  return is_cached;
 }
 
 image compile_module(const char *recipe, const module *facts, int compute_capability, cache_use use, failure *why) {

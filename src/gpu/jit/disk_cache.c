@@ -78,22 +78,12 @@ image disk_cache_load(const text *key) {
   return code;
 }
 
-bool disk_cache_has(const text *key) {
-  char folder[PATH_MAX], path[PATH_MAX];
-  return find_folder(folder) && find_entry(key, folder, path) && access(path, F_OK) == 0;
-}
-
-bool disk_cache_prepare(void) {
-  char folder[PATH_MAX];
-  if (!find_folder(folder)) return false;
-  if (access(folder, W_OK) == 0) return true;
-  for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+static void make_folders(char *path) {
+  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';
-    mkdir(folder, S_IRWXU);
+    mkdir(path, S_IRWXU);
     *slash = '/';
   }
-  mkdir(folder, S_IRWXU);
-  return access(folder, W_OK) == 0;
 }
 
 typedef struct census {
@@ -136,6 +126,7 @@ void disk_cache_store(const text *key, image code) {
   if (!find_folder(folder) || !find_entry(key, folder, path) ||
       snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= PATH_MAX)
     return;
+  make_folders(path);
   const int file = mkostemp(draft, O_CLOEXEC);
   if (file < 0) {
     log_line("cannot write to the kernel cache in %s", folder);

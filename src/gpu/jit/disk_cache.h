@@ -12,13 +12,6 @@ typedef struct image {
 
 // `key` is all that the image depends on. Returns no bytes unless a sound entry has this very key.
 image disk_cache_load(const text *key);
-
-// Whether there is an entry for the key, which may yet prove unsound.
-bool disk_cache_has(const text *key);
-
-// Makes the folder, and tells whether it can be written. A store does not make it, so one that ends after the program
-// does not bring back a folder that was deleted meanwhile.
-bool disk_cache_prepare(void);
 void disk_cache_store(const text *key, image code);
 
 void disk_cache_describe(text *to);

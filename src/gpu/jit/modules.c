@@ -1,7 +1,6 @@
 #include "gpu/jit/modules.h"
 
 #include "core/process/threads.h"
-#include "gpu/jit/background.h"
 #include "gpu/jit/bindings.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/recipe.h"
@@ -12,14 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 10, MAX_LOADERS = 16, DEFAULT_STACK_BYTES = 1024 };
+enum { BUCKET_BITS = 10, MAX_LOADERS = 16 };
 
 typedef struct entry {
   module module;
   const gpu *device;
   atomic_ullong context_id;
-  bool is_draft;
-  atomic_int draft_uses;
   struct entry *next;
   int token_count;
   uint64_t tokens[];
@@ -31,13 +28,12 @@ struct load_order {
   signature key;
   text recipe;
   module facts;
-  bool allows_draft;
   size_t source_bytes;
   atomic_bool is_taken; // by a thread that loads it
   load_order *next;
 };
 
-// Entries are only ever added, so readers take no lock. A new one hides a draft with its key.
+// Entries are only ever added, so readers take no lock.
 static _Atomic(entry *) buckets[1 << BUCKET_BITS];
 
 // One compile at a time for each bucket, so that threads with the same program compile it once.
@@ -96,13 +92,9 @@ static bool leave_room_for_recursion(module *facts, cuda_function kernel, failur
   return ok;
 }
 
-// A draft with a large frame could take memory that the finished kernel does not need.
-static bool load_module(const load_order *order, bool tries_draft, entry *to, failure *why) {
+static bool load_module(const load_order *order, module *made, failure *why) {
   const gpu *device = order->device;
-  module *made = &to->module;
-  cuda_module loaded = tries_draft ? supply_draft(order->recipe.data, &order->facts, device->compute_capability) : NULL;
-  to->is_draft = loaded != NULL;
-  if (!loaded) loaded = supply_module(order->recipe.data, &order->facts, device->compute_capability, why);
+  cuda_module loaded = supply_module(order->recipe.data, &order->facts, device->compute_capability, why);
   if (!loaded) return false;
   *made = order->facts;
   bool ok = true;
@@ -110,25 +102,23 @@ static bool load_module(const load_order *order, bool tries_draft, entry *to, fa
     char name[KERNEL_NAME_BYTES];
     name_kernel(made, k, name);
     ok = prepare_kernel(device, loaded, name, &made->kernels[k], why) &&
-         leave_room_for_recursion(made, made->kernels[k], why);
+         (made->function_count == 0 || leave_room_for_recursion(made, made->kernels[k], why));
   }
-  if (ok && !(to->is_draft && made->frame_bytes > DEFAULT_STACK_BYTES)) return true;
-  driver.cuModuleUnload(loaded);
-  return ok && load_module(order, false, to, why);
+  if (!ok) driver.cuModuleUnload(loaded);
+  return ok;
 }
 
-static entry *add_entry(const load_order *order, bool tries_draft, failure *why) {
+static entry *add_entry(const load_order *order, failure *why) {
   const signature *key = &order->key;
   const size_t token_bytes = (size_t)key->length * sizeof *key->tokens;
   entry *added = malloc(sizeof *added + token_bytes);
   if (!added) fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for the record of a kernel.");
-  if (!added || !load_module(order, tries_draft, added, why)) {
+  if (!added || !load_module(order, &added->module, why)) {
     free(added);
     return NULL;
   }
   added->device = order->device;
   atomic_init(&added->context_id, order->device->context_id);
-  atomic_init(&added->draft_uses, 0);
   added->token_count = key->length;
   memcpy(added->tokens, key->tokens, token_bytes);
   added->next = buckets[bucket_of(key)];
@@ -136,51 +126,42 @@ static entry *add_entry(const load_order *order, bool tries_draft, failure *why)
   return added;
 }
 
-static bool is_spent(const entry *found, bool allows_draft) {
-  return found->is_draft && (!allows_draft || found->draft_uses >= MOST_EARLY_USES);
-}
-
-static const module *use_entry(entry *found) {
-  if (found && found->is_draft) found->draft_uses++;
-  return found ? &found->module : NULL;
-}
-
-static entry *fill_order(const load_order *order, failure *why) {
+static const module *fill_order(const load_order *order, failure *why) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, make_locks);
   pthread_mutex_lock(&locks[bucket_of(&order->key)]);
   entry *found = find_entry(order->device, &order->key);
-  if (!found || is_spent(found, order->allows_draft)) {
-    found = add_entry(order, !found && order->allows_draft, why);
+  if (!found) {
+    found = add_entry(order, why);
   } else if (found->context_id != order->device->context_id) { // a reset unloaded it
-    if (load_module(order, false, found, why))
+    if (load_module(order, &found->module, why))
       found->context_id = order->device->context_id;
     else
       found = NULL;
   }
   pthread_mutex_unlock(&locks[bucket_of(&order->key)]);
-  return found;
+  return found ? &found->module : NULL;
 }
 
-static entry *find_loaded(const gpu *device, const program *kernels, const signature *key) {
-  entry *found = find_entry(device, key);
-  return found && found->context_id == device->context_id && !is_spent(found, kernels->allows_draft) ? found : NULL;
+static const module *find_loaded(const gpu *device, const signature *key) {
+  const entry *found = find_entry(device, key);
+  return found && found->context_id == device->context_id ? &found->module : NULL;
 }
 
 bool module_find(const gpu *device, program *kernels, failure *why) {
   signature key;
   if (!bindings_read(kernels, &key, why)) return false;
-  kernels->module = use_entry(find_loaded(device, kernels, &key));
+  kernels->module = find_loaded(device, &key);
   return true;
 }
 
 const module *module_for(const gpu *device, program *kernels, failure *why) {
-  load_order order = {.device = device, .allows_draft = kernels->allows_draft};
+  load_order order = {.device = device};
   if (!bindings_read(kernels, &order.key, why)) return NULL;
-  entry *loaded = find_loaded(device, kernels, &order.key);
+  const module *loaded = find_loaded(device, &order.key);
   if (!loaded && bindings_spell(kernels, &order.recipe, &order.facts, why)) loaded = fill_order(&order, why);
   text_free(&order.recipe);
-  return use_entry(loaded);
+  return loaded;
 }
 
 static void free_order(load_order *done) {
@@ -192,11 +173,11 @@ void modules_order(load_order **list, const gpu *device, program *kernels) {
   failure ignored;
   ignored.status = IMPEL_OK;
   signature key;
-  if (!bindings_read(kernels, &key, &ignored) || find_loaded(device, kernels, &key)) return;
+  if (!bindings_read(kernels, &key, &ignored) || find_loaded(device, &key)) return;
   for (const load_order *each = *list; each; each = each->next)
     if (each->key.hash == key.hash) return;
   load_order *order = malloc(sizeof *order);
-  if (order) *order = (load_order){.device = device, .key = key, .allows_draft = kernels->allows_draft};
+  if (order) *order = (load_order){.device = device, .key = key};
   if (!order || !bindings_spell(kernels, &order->recipe, &order->facts, &ignored)) {
     free_order(order);
     return;
@@ -239,31 +220,10 @@ void modules_load_ordered(load_order *list) {
   const int cores = list ? omp_get_num_procs() : 0;
   for (const load_order *each = list; each && wanted < cores && wanted < MAX_LOADERS; each = each->next) wanted++;
   if (wanted > 1) fill_orders_on(wanted, list);
-  modules_drop_ordered(list);
-}
-
-void modules_drop_ordered(load_order *list) {
   for (load_order *next; list; list = next) {
     next = list->next;
     free_order(list);
   }
-}
-
-bool modules_compile_in_background(const load_order *list, bool is_needed) {
-  int needed = 0, under_way = 0;
-  for (const load_order *each = list; each; each = each->next) {
-    if (!supply_must_compile(each->recipe.data, each->device->compute_capability)) continue;
-    needed++;
-    under_way += background_compile(each->recipe.data, each->device->compute_capability, is_needed);
-  }
-  return needed > 0 && under_way == needed;
-}
-
-int modules_count_use(const load_order *list) {
-  int most = 0;
-  for (const load_order *each = list; each; each = each->next)
-    most = (int)larger(most, background_count_use(each->recipe.data, each->device->compute_capability));
-  return most;
 }
 
 const user_function *module_function(const module *loaded, unsigned subject, const translation **translated) {

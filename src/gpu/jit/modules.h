@@ -16,13 +16,6 @@ const module *module_for(const gpu *device, program *kernels, failure *why);
 typedef struct load_order load_order;
 void modules_order(load_order **list, const gpu *device, program *kernels);
 void modules_load_ordered(load_order *list); // and frees it
-void modules_drop_ordered(load_order *list);
-
-// Starts to compile in the background what the list needs. Returns whether it needs some, and all of that is under way.
-bool modules_compile_in_background(const load_order *list, bool is_needed);
-
-// Counts a job that did without the list's programs. Returns the highest count among those that are under way.
-int modules_count_use(const load_order *list);
 
 // A kernel knows a function by its translation's subject, which is the same in every process, and not by its id.
 // This finds the function and that translation. It returns null if the module has none.

@@ -40,11 +40,11 @@ typedef struct module {
   bool can_fault;
   bool has_guards; // its functions' translations are the guarded ones
   bool looks_up;
-  int guard_word;              // where its guard_words start, or -1 if its functions cannot fault
-  size_t stack_slack;          // not 0 if guards watch the depth of its recursion
-  size_t frame_bytes;          // the largest of its kernels
-  bool may_recurse, has_loops; // of its functions
-  bool prints;                 // the driver shows a kernel's printf only when the host synchronises
+  int guard_word;     // where its guard_words start, or -1 if its functions cannot fault
+  size_t stack_slack; // not 0 if guards watch the depth of its recursion
+  size_t frame_bytes; // the largest of its kernels
+  bool may_recurse;
+  bool prints; // the driver shows a kernel's printf only when the host synchronises
   int function_count;
   const user_function *functions[MAX_USER_FUNCTIONS];
 } module;
@@ -57,7 +57,6 @@ typedef struct program {
 
   // Set by launcher_load.
   bool has_guards;
-  bool allows_draft;
   const module *module;
   struct {
     launch_header header;

@@ -1,7 +1,6 @@
 #include "gpu/jit/supply.h"
 
 #include "core/process/debugging.h"
-#include "gpu/jit/background.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/recipe.h"
 
@@ -35,14 +34,6 @@ static bool find_in_bundles(const char *recipe, int compute_capability, const vo
   if (ok) *code = bundles_find(&key, compute_capability);
   text_free(&key);
   return ok || fail(why, IMPEL_ERROR_MEMORY, "The host is out of memory for a kernel's source.");
-}
-
-bool supply_must_compile(const char *recipe, int compute_capability) {
-  failure ignored;
-  ignored.status = IMPEL_OK;
-  const void *code = NULL;
-  return find_in_bundles(recipe, compute_capability, &code, &ignored) && !code &&
-         nvrtc_covers(compute_capability, &ignored) && !recipe_is_cached(recipe, compute_capability);
 }
 
 static bool check_nvrtc(const module *facts, int compute_capability, bool was_refused, failure *why) {
@@ -84,19 +75,7 @@ cuda_module supply_module(const char *recipe, const module *facts, int compute_c
     if (!is_refusal(result)) return driver_check(result, "load a kernel", why) ? loaded : NULL;
   }
   if (!check_nvrtc(facts, compute_capability, code != NULL, why)) return NULL;
-  background_await(recipe, compute_capability);
   return compile_and_load(recipe, facts, compute_capability, TRUST_CACHE, why);
-}
-
-// A function that loops may run for long, and then lose more in a draft than the compile takes.
-cuda_module supply_draft(const char *recipe, const module *facts, int compute_capability) {
-  if (!can_make_drafts() || facts->has_loops || facts->may_recurse || !background_is_available() ||
-      !supply_must_compile(recipe, compute_capability) || !background_compile(recipe, compute_capability, true) ||
-      !background_is_new(recipe, compute_capability))
-    return NULL;
-  failure ignored;
-  ignored.status = IMPEL_OK;
-  return compile_and_load(recipe, facts, compute_capability, MAKE_DRAFT, &ignored);
 }
 
 void supply_describe(text *to) {

@@ -1,7 +1,6 @@
 #include "gpu/runtime/launcher.h"
 
 #include "checking/guards/guard.h"
-#include "core/loop_plan.h"
 #include "gpu/jit/compile.h"
 #include "gpu/jit/modules.h"
 #include "gpu/memory/pool.h"
@@ -81,28 +80,15 @@ static bool wants_guards(const struct work *work) {
   return work->checks_fully || !(work->skips_guards || process_skips_guards());
 }
 
-// A draft may run several times slower, so over many elements it would lose more than it saves.
-static bool suits_draft(const any_job *job) {
-  enum { MOST_ELEMENTS = 1 << 28 };
-  double elements = 1;
-  for (int k = 0; job->kind == ENGINE_loop && k < job->loop.plan->axis_count; k++)
-    elements *= (double)job->loop.plan->extent[k];
-  for (const job_operand *each = job_operands(job); each->offset; each++)
-    if (job_view(job, each) && job_view(job, each)->length > MOST_ELEMENTS) return false;
-  return elements <= MOST_ELEMENTS;
-}
-
 bool launcher_load(launcher *run, program *kernels) {
   kernels->has_guards = wants_guards(run->work);
-  kernels->allows_draft = !(run->queued && run->queued->is_captured) && run->work->job && suits_draft(run->work->job);
   if (run->rehearsal) {
     run->rehearsal->note(run->rehearsal, kernels);
     return true;
   }
   if (!module_find(run->gpu, kernels, run->work->why)) return false;
   if (!kernels->module) {
-    load_job(run->work, run->gpu, kernels->file);
-    if (run->work->has_stand_in) return false;
+    load_job(run->work, run->gpu);
     kernels->module = module_for(run->gpu, kernels, run->work->why);
   }
   if (!kernels->module || (kernels->module->guard_word >= 0 && !guards_arm(run->gpu, kernels, run->work))) return false;

@@ -1,8 +1,8 @@
 #include "gpu/runtime/recording.h"
 
 #include "gpu/jit/bindings.h"
-#include "gpu/jit/bundles/record.h"
 #include "gpu/jit/recipe.h"
+#include "gpu/jit/record.h"
 #include "gpu/runtime/rehearsal.h"
 
 #include <pthread.h>

@@ -20,8 +20,7 @@ void rehearse(rehearsal *how, const struct work *real, const any_job *job);
 bool gpu_rehearse(struct work *work, const any_job *job, failure *why);
 void gpu_load_rehearsed(struct work *work);
 
-// Loads all the programs of the work's job side by side, when the first is `wanted`. Or else the host stands in, and
-// `has_stand_in` is set: the job is then done, and its engine must end.
-void load_job(struct work *work, const gpu *device, const kernel_file *wanted);
+// Loads all the programs of the work's job, side by side.
+void load_job(struct work *work, const gpu *device);
 
 #endif

@@ -23,7 +23,6 @@ add_test_on(warm_calls warm_calls api emulated gpu)
 
 add_subdirectory(bundles)
 add_subdirectory(platforms)
-add_subdirectory(stand_in)
 
 add_executable(every_engine every_engine.c)
 target_link_libraries(every_engine PRIVATE fault_support)

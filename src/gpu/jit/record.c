@@ -1,4 +1,4 @@
-#include "gpu/jit/bundles/record.h"
+#include "gpu/jit/record.h"
 
 #include "gpu/jit/recipe.h"
 

@@ -1,8 +1,8 @@
 // A bundle is copied and checked whole before any of it is used, so nothing that happens to its source later matters.
-#include "gpu/jit/bundles/bundles.h"
+#include "gpu/jit/bundles.h"
 
 #include "gpu/cuda/nvrtc.h"
-#include "gpu/jit/bundles/bundle_format.h"
+#include "gpu/jit/bundle_format.h"
 #include "gpu/jit/embedded.h"
 
 #include <impel.h>

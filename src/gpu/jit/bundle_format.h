@@ -1,7 +1,7 @@
 // A bundle is a header, a table of entries, and the keys and images that they point to. impel-bundle writes it.
 // Only the mark and the release keep their place from one release to the next.
-#ifndef IMPEL_GPU_JIT_BUNDLES_BUNDLE_FORMAT_H
-#define IMPEL_GPU_JIT_BUNDLES_BUNDLE_FORMAT_H
+#ifndef IMPEL_GPU_JIT_BUNDLE_FORMAT_H
+#define IMPEL_GPU_JIT_BUNDLE_FORMAT_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 // The kernels that were built ahead of time: those of IMPEL_BUNDLE, and those that the program added.
-#ifndef IMPEL_GPU_JIT_BUNDLES_BUNDLES_H
-#define IMPEL_GPU_JIT_BUNDLES_BUNDLES_H
+#ifndef IMPEL_GPU_JIT_BUNDLES_H
+#define IMPEL_GPU_JIT_BUNDLES_H
 
 #include "core/text.h"
 

@@ -1,6 +1,6 @@
 // A record is a text file that lists the programs of a run, for impel-bundle. docs/startup.md gives its format.
-#ifndef IMPEL_GPU_JIT_BUNDLES_RECORD_H
-#define IMPEL_GPU_JIT_BUNDLES_RECORD_H
+#ifndef IMPEL_GPU_JIT_RECORD_H
+#define IMPEL_GPU_JIT_RECORD_H
 
 #include "core/text.h"
 
