@@ -13,3 +13,8 @@ if(TEST bundles.embedded)
   set_tests_properties(bundles.embedded PROPERTIES RESOURCE_LOCK install_manifest)
 endif()
 add_gpu_test(bundles.all_lengths bundles ${script} all_lengths ${tools} $<TARGET_FILE:impel-info>)
+
+add_executable(unbinding unbinding.c ${PROJECT_SOURCE_DIR}/tests/support/check.c)
+target_link_libraries(unbinding PRIVATE impel_objects)
+add_command_test(bundles.unbinding COMMAND unbinding LABELS bundles
+                 ENVIRONMENT IMPEL_DEVICES=none OMP_PROC_BIND=true OMP_PLACES=threads)
