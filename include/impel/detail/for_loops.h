@@ -107,9 +107,11 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
     if (impel_run.threads > 0) { \
       _Pragma("omp parallel num_threads(impel_run.threads) if (impel_run.threads > 1)") { \
         impel_for_tile *const impel_own = impel_for_join(impel_run.team, impel_thread_number()); \
-        if (setjmp(*(jmp_buf *)impel_own->way_out) == 0) \
-          IMPEL_RUN_TILES(math, shape, indices_, entries, __VA_ARGS__) \
-        impel_for_leave(impel_own); \
+        if (impel_own) { \
+          if (setjmp(*(jmp_buf *)impel_own->way_out) == 0) \
+            IMPEL_RUN_TILES(math, shape, indices_, entries, __VA_ARGS__) \
+          impel_for_leave(impel_own); \
+        } \
       } \
       impel_run.status = impel_for_end(&impel_run); \
     } \

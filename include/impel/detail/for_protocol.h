@@ -79,7 +79,7 @@ IMPEL_API void impel_for_begin(impel_for_run *run, impel_for_source *source, uin
                                const int64_t *bounds, const impel_range *lengths, const impel_options *options);
 IMPEL_API impel_status impel_for_end(impel_for_run *run);
 
-// Each thread joins, takes tiles until there are no more, and leaves.
+// Each thread joins, takes tiles until there are no more, and leaves. A thread that is not needed gets null.
 IMPEL_API impel_for_tile *impel_for_join(struct impel_for_team *team, int thread);
 IMPEL_API bool impel_for_next(impel_for_tile *tile);
 IMPEL_API void impel_for_leave(impel_for_tile *tile);

@@ -164,7 +164,7 @@ loop_team *cpu_lend_loop(struct work *work, const loop_job *job, int32_t *thread
   for (int r = 0; r < plan->reduction_count; r++) model.kept[r] = memory + kept_at[r];
   model.members = memory + kept_at[plan->reduction_count];
   for (int k = 0; k < model.size; k++) atomic_init(&member_at(&model, k)->taken, 0);
-  *threads = model.size;
+  *threads = region_size(work, model.size);
   return memcpy(memory, &model, sizeof model);
 }
 
@@ -188,6 +188,7 @@ static void place_buffers(member *self) {
 }
 
 impel_for_tile *impel_for_join(loop_team *crew, int thread) {
+  if (thread >= crew->size) return NULL;
   member *self = member_at(crew, thread);
   self->team = crew;
   self->index = thread;

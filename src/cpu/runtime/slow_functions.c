@@ -49,7 +49,7 @@ bool apply_with_help(struct work *work, const function *applied, void *out, cons
   while (is_slow && timed < TIMED_PARTS) is_slow = part_is_slow(&job, timed++);
   if (is_slow) {
     // Outputs are already written, so a lack of memory must not fail the call.
-    struct work helpers_work = {.why = &(failure){.status = IMPEL_OK}};
+    struct work helpers_work = {.threads = work->threads, .why = &(failure){.status = IMPEL_OK}};
     const int64_t parts_left = parts_needed(job.count, job.part) - TIMED_PARTS;
     const team helpers = {.work = &helpers_work, .size = (int)part_length(0, team_limit(work), parts_left)};
     if (team_run(&helpers, apply_parts, &job)) return true;

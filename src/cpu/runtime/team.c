@@ -34,6 +34,10 @@ int team_size(const struct work *work, uint64_t wanted) {
   return wanted < (uint64_t)limit ? (int)wanted : limit;
 }
 
+int region_size(const struct work *work, int workers) {
+  return workers > 1 ? (int)larger(workers, team_limit(work)) : 1;
+}
+
 static counters *counters_of(const worker *self, int index) {
   return (counters *)other_workers_buffer(self, index, (buffer){0}) - 1;
 }
@@ -69,7 +73,9 @@ typedef struct team_region {
 
 static void run_worker(void *argument) {
   team_region *region = argument;
-  worker self = worker_in(region->crew, region->memory, omp_get_thread_num(), omp_get_num_threads());
+  const int index = omp_get_thread_num(), count = (int)smaller(omp_get_num_threads(), region->crew->size);
+  if (index >= count) return;
+  worker self = worker_in(region->crew, region->memory, index, count);
   const int64_t start = nanoseconds_now();
   region->task(&self, region->context);
   publish_writes(&self);
@@ -78,7 +84,7 @@ static void run_worker(void *argument) {
 
 static void run_together(const team *crew, char *memory, team_task *task, void *context) {
   team_region region = {crew, memory, task, context, {.start = nanoseconds_now(), .workers = crew->size}};
-  run_in_parallel(crew->size, run_worker, &region);
+  run_in_parallel(region_size(crew->work, crew->size), run_worker, &region);
   region.times.end = nanoseconds_now();
   note_region(region.times);
 }

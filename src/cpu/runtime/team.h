@@ -63,6 +63,10 @@ int team_limit(const struct work *work);
 // How many threads a call gets whose work is worth `wanted`, which is at least 2.
 int team_size(const struct work *work, uint64_t wanted);
 
+// The threads of the OpenMP region for a team. They are all that the call may use, and the spare ones return at once.
+// GCC's runtime ends the threads that a region leaves out, and starting them again takes up to a millisecond.
+int region_size(const struct work *work, int workers);
+
 // A team for `count` items that each cost about as much as streaming `item_bytes`, which is below 2^32.
 static inline team team_for(struct work *work, int64_t count, size_t item_bytes) {
   const uint64_t wanted = (count < INT32_MAX ? (uint64_t)count : INT32_MAX) * item_bytes / BYTES_FOR_A_THREAD;

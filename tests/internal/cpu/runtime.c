@@ -88,6 +88,20 @@ static void test_slow_function_gets_help(void) {
   }
 }
 
+static void count_threads(worker *self, void *context) {
+  _Atomic int *seen = context;
+  seen[0]++;
+  seen[1] = self->count;
+  seen[2] = omp_get_num_threads();
+}
+
+static void test_small_team_keeps_the_spare_threads(void) {
+  struct work five = work_on(5);
+  _Atomic int seen[3] = {0};
+  EXPECT(team_run(&(team){.work = &five, .size = 2}, count_threads, seen));
+  EXPECT(seen[0] == 2 && seen[1] == 2 && seen[2] == 5);
+}
+
 // The output starts and ends inside a cache line, and its neighbours stay as they are.
 static void test_streamed_output(void) {
   const int64_t length = STREAMED_BYTES / sizeof(int64_t) + 2;
@@ -141,6 +155,7 @@ int main(void) {
   memory_is_watched = false; // or a sanitizer would replace the kept blocks that are under test
   test_team_sizes();
   test_slow_function_gets_help();
+  test_small_team_keeps_the_spare_threads();
   test_streamed_output();
   test_after_fork();
   test_inside_region();
