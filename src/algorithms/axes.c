@@ -94,7 +94,7 @@ static void fold_lines(call *c, view *out, view *in, const function *op, const v
 
 // The extents decide how many passes there are, so a record gets those of short and of long lines.
 static void fold_any_lines(call *c, view *out, view *in, const function *op, const void *init, axis_cut *cut) {
-  static const int64_t lengths[] = {2, 1 << 16, INT64_C(1) << 30};
+  static const int64_t lengths[] = {2, 16, 1 << 16, INT64_C(1) << 30};
   WITH_REHEARSALS (c, in) {
     const int64_t choice = varied(c, 0, sizeof lengths / sizeof *lengths);
     axis_cut other = *cut;

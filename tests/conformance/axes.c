@@ -10,23 +10,15 @@ typedef struct box {
 static bool box_at(box *found, size_t turn, size_t element_size) {
   end_case();
   const size_t n = long_length(element_size);
-  const box boxes[] = {{1, 1, 1},
-                       {3, 1, 5},
-                       {1, 7, 3},
-                       {n / 16, 16, 1},
-                       {n / 3, 3, 1},
-                       {n / 100, 100, 1},
-                       {3, n / 3, 1},
-                       {2, n / 8 * 4, 1},
-                       {1, n / 3, 3},
-                       {1, 3, n / 3},
-                       {n / 63, 9, 7},
-                       {2, n / 140, 70},
-                       {1, 67, n / 67},
-                       {5, n / 155, 31},
-                       {n / 2211, 67, 33},
-                       {0, 4, 2},
-                       {1 + random_below(9), 1 + random_below(n / 400 + 1), 1 + random_below(80)}};
+  const box boxes[] = {{1, 1, 1},        {3, 1, 5},
+                       {1, 7, 3},        {n / 16, 16, 1},
+                       {n / 3, 3, 1},    {n / 100, 100, 1},
+                       {3, n / 3, 1},    {2, n / 8 * 4, 1},
+                       {1, n / 3, 3},    {1, 3, n / 3},
+                       {n / 20, 4, 5},   {n / 63, 9, 7},
+                       {2, n / 140, 70}, {1, 67, n / 67},
+                       {5, n / 155, 31}, {n / 2211, 67, 33},
+                       {0, 4, 2},        {1 + random_below(9), 1 + random_below(n / 400 + 1), 1 + random_below(80)}};
   if (turn >= COUNT_OF(boxes)) return false;
   *found = boxes[turn];
   if (found->length == 0) found->length = 1;

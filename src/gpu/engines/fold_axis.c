@@ -12,6 +12,7 @@ enum {
   REDUCED_BYTES = 64, // that a thread has in hand
   SCANNED_BYTES = 64,
   FEWEST_THREAD_ROWS = 16,
+  WIDEST_STAGED = 15,
   ENOUGH_BLOCKS = 224, // to leave the axis whole
   CHUNKED_BLOCKS = 1024,
 };
@@ -27,7 +28,8 @@ static axis_parameters units_of(const axis_cut *cut, int64_t chunk) {
     job.groups = wanted < COLUMN_THREADS / job.width ? (int)wanted : COLUMN_THREADS / job.width;
   }
   job.strips = divide_up(cut->inner, job.width);
-  job.units = cut->outer * job.chunks * job.strips;
+  job.units =
+      !reduces_rows(cut) && cut->length <= SHORT_AXIS ? cut->outer * cut->inner : cut->outer * job.chunks * job.strips;
   return job;
 }
 
@@ -42,7 +44,6 @@ int64_t gpu_axis_chunk(const axis_cut *cut, size_t size IMPEL_UNUSED) {
   return divide_up(divide_up(cut->length, divide_up(CHUNKED_BLOCKS, whole.units)), round) * round;
 }
 
-// Returns the units of a block.
 static void bind_operands(program *kernels, const kernel_file *file, const fold_axis_job *job, int threads) {
   program_begin(kernels, file);
   bind_view(kernels, "Out", job->out);
@@ -70,6 +71,7 @@ static void record_row_shapes(launcher *run, program *kernels, const fold_axis_j
   }
 }
 
+// These two return the units of a block.
 static int bind_rows(program *kernels, const axis_parameters *parameters, const fold_axis_job *job) {
   int pack = 1, lanes = 1;
   while (2 * (size_t)pack * job->in->type->size <= PACK_BYTES && parameters->length % (2 * pack) == 0) pack *= 2;
@@ -78,14 +80,17 @@ static int bind_rows(program *kernels, const axis_parameters *parameters, const 
   return ROWS_AT_ONCE * ROW_THREADS / lanes;
 }
 
-static int bind_columns(program *kernels, const axis_parameters *parameters, const fold_axis_job *job) {
+static int bind_columns(program *kernels, const axis_parameters *parameters, const fold_axis_job *job, bool is_staged) {
   static const kernel_file file = {"grids/fold_columns.cu", {"impel_fold_columns"}};
   bind_operands(kernels, &file, job, COLUMN_THREADS);
   bind_view(kernels, "Carries", job->carries);
+  bind_constant(kernels, "IS_SHORT", parameters->length <= SHORT_AXIS);
+  bind_constant(kernels, "IS_STAGED", is_staged);
   bind_constant(kernels, "SCANS", job->cut->scans);
   bind_constant(kernels, "EXCLUSIVE", job->cut->is_exclusive);
   bind_constant(kernels, "THREAD_BYTES", job->cut->scans ? SCANNED_BYTES : REDUCED_BYTES);
-  return COLUMN_THREADS / (parameters->width * parameters->groups);
+  return parameters->length <= SHORT_AXIS ? SHORT_LINES * COLUMN_THREADS
+                                          : COLUMN_THREADS / (parameters->width * parameters->groups);
 }
 
 bool gpu_fold_axis(struct work *work, const fold_axis_job *job) {
@@ -95,8 +100,15 @@ bool gpu_fold_axis(struct work *work, const fold_axis_job *job) {
   const axis_parameters parameters = units_of(job->cut, job->cut->chunk);
   program kernels;
   if (has_rows && run.rehearsal && gpu_is_recording()) record_row_shapes(&run, &kernels, job);
-  const int units = (has_rows ? bind_rows : bind_columns)(&kernels, &parameters, job);
+  const bool is_staged =
+      job->cut->scans && parameters.inner <= WIDEST_STAGED && 2 * parameters.width * parameters.groups > COLUMN_THREADS;
+  if (job->cut->scans && parameters.length > SHORT_AXIS && run.rehearsal && gpu_is_recording()) {
+    bind_columns(&kernels, &parameters, job, !is_staged);
+    launcher_load(&run, &kernels);
+  }
+  const int units =
+      has_rows ? bind_rows(&kernels, &parameters, job) : bind_columns(&kernels, &parameters, job, is_staged);
   const launch_shape grid = {divide_up(parameters.units, units), has_rows ? ROW_THREADS : COLUMN_THREADS,
-                             .signals = true};
+                             is_staged ? SCANNED_BYTES * (COLUMN_THREADS + COLUMN_THREADS / WARP) : 0, .signals = true};
   return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, 0, grid, &parameters));
 }

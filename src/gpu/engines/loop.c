@@ -10,6 +10,7 @@ enum {
   RESIDENT_BLOCKS = 8,
   USUAL_STEPS = 32,
   UNROLLED_STEPS = 4,
+  BATCH_STEPS = 8,
   RAGGED_WAVES = 4,
   MOST_FOLDED_BLOCKS = 1 << 14,
 };
@@ -75,7 +76,11 @@ static bool load_loop(launcher *run, program *kernels, const loop_job *job, cons
   bind_constant(kernels, "AXES", body->arity);
   bind_constant(kernels, "IS_RAGGED", job->ends != NULL);
   bind_constant(kernels, "THREADS", THREADS);
-  bind_constant(kernels, "UNROLLED", UNROLLED_STEPS);
+  bind_constant(kernels, "UNROLLED", promised->have_one_proof && body->arity < 3 ? BATCH_STEPS : UNROLLED_STEPS);
+  bind_constant(kernels, "BATCH", BATCH_STEPS);
+  // With room for only these, the compiler spends registers on early loads. Checks between the loads would forbid that.
+  const bool loads_early = promised->have_one_proof || promised->promise == PROMISE_ALIGNED;
+  bind_constant(kernels, "FEWEST_BLOCKS", loads_early ? RESIDENT_BLOCKS / 2 : 0);
   bind_constant(kernels, "CAPTURED_WORDS", (int)divide_up((int64_t)body->user->captures->size, sizeof(void *)));
   bind_constant(kernels, "PROMISE", (int)promised->promise);
   bind_constant(kernels, "POINTERS", promised->count);
@@ -96,11 +101,12 @@ static bool run_loop(launcher *run, const loop_job *job) {
   } else {
     grid.blocks = cut_box(run, plan, &parameters);
   }
-  if (grid.blocks > INT32_MAX)
+  if (grid.blocks >= INT32_MAX)
     return fail(run->work->why, IMPEL_ERROR_LIMIT, "the inner axes of the loop have too many indices for a GPU.");
 
-  if (job->totals) parameters.results = launcher_scratch(run, (size_t)grid.blocks * job->totals->type->size);
-  if (job->totals && !parameters.results) return false;
+  parameters.block_count = (unsigned)grid.blocks;
+  if (job->totals && grid.blocks > 1 && !launcher_reserve_board(run, ++grid.blocks, job->totals->type->size))
+    return false;
 
   // A record serves other arrays too, whether they keep the promise or not.
   static const loop_pointers none;

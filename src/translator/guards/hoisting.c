@@ -19,6 +19,7 @@ typedef struct claim {
   const char *opening, *indices, *closing;
   size_t first, end; // 0 for a span
   bool writes;
+  const char *read_address; // C++ for the lowest, if it is a captured pointer's and moves with a stretch
 
   // Of single indices that differ by constants, such as `i - 1`, `i` and `i + 1`, only the outer two are checked.
   const c_type *index_type; // null unless `indices` is one value, to which the next two are added
@@ -322,6 +323,8 @@ static bool claim_memory(prover *by, const memory_access *access, claim *made) {
   if (capture) {
     made->opening = CODE(p, "impel_capture_allows(self, %d, ", (int)(capture - p->checks.captured));
     made->closing = "";
+    if (access->use == USE_READ && strstr(made->indices, "impel_stretch_from"))
+      made->read_address = CODE(p, "impel_start(%s) + %s.low * %lld", start.root->code, made->indices, (long long)step);
     return true;
   }
   const provenance *from = start.root->provenance;
@@ -361,6 +364,7 @@ static void add_claim(parser *p, region *to, const claim *added) {
   if (added->first < joined->first) joined->first = added->first;
   if (added->end > joined->end) joined->end = added->end;
   joined->writes |= added->writes;
+  if (added->read_address) joined->read_address = added->read_address;
 }
 
 static bool try_region(parser *p, memory_access *access, region *tried) {
@@ -414,4 +418,14 @@ const char *proof_of(parser *p, const region *checked) {
   }
   const char *is_empty = emptiness_code(p, checked);
   return is_empty ? CODE(p, "%s || (%s)", is_empty, proof.data) : proof.data;
+}
+
+const char *prefetches_of(parser *p, const region *stretch) {
+  buffer code = {0};
+  for (const claim *each = stretch->claims; each; each = each->next) {
+    const claim *first = stretch->claims;
+    while (first != each && !(first->read_address && strcmp(first->opening, each->opening) == 0)) first = first->next;
+    if (each->read_address && first == each) buffer_add(&p->memory, &code, "prefetch_line(%s); ", each->read_address);
+  }
+  return code.data ? code.data : "";
 }

@@ -55,6 +55,8 @@ static const char *expand_up_to_end(parser *p, buffer *to, const char *code, boo
 // A body that is asked about a stretch only answers. Its other copy keeps the proofs of its statements.
 static const char *expand_stretch(parser *p, buffer *to, const char *code, region *entered) {
   const char *proof = proof_of(p, entered);
+  buffer_add(&p->memory, to, "if (impel_stretch_of(self).prefetches) { %sreturn %s; } ", prefetches_of(p, entered),
+             entered->has_result ? "{}" : "");
   buffer_add(&p->memory, to, "if (bool *answer = impel_stretch_of(self).answer) { *answer = %s; return %s; } ",
              proof ? proof : "false", entered->has_result ? "{}" : "");
   if (!proof) return expand_up_to_end(p, to, code, true);
@@ -68,6 +70,8 @@ static const char *expand_stretch(parser *p, buffer *to, const char *code, regio
   return after;
 }
 
+static bool is_in_stretch(const region *inner) { return inner && (inner->stretched || is_in_stretch(inner->outer)); }
+
 // A region with a proof is written twice: without the checks that the proof covers, and with them.
 static const char *expand_region(parser *p, buffer *to, const char *code, region *entered, bool may_hoist) {
   if (entered->stretched && may_hoist && p->can_fault) return expand_stretch(p, to, code, entered);
@@ -79,6 +83,9 @@ static const char *expand_region(parser *p, buffer *to, const char *code, region
                entered->has_result ? "{}" : "");
   else
     buffer_add(&p->memory, to, "if (__builtin_expect(%s, true)) { ", proof);
+  // The compiler unrolls a loop, and then joins its loads, only if it sees early that no fault can end the loop.
+  if (entered->is_loop && is_in_stretch(entered))
+    buffer_add(&p->memory, to, "IMPEL_STOP(%s) self.is_stopped = false; ", entered->has_result ? "{}" : "");
   entered->is_proven = true;
   const char *after = expand_up_to_end(p, to, code, true);
   entered->is_proven = false;

@@ -13,6 +13,7 @@ struct impel_stretch {
   bool *answer; // null unless it asks
   u64 width;
   bool is_proven;
+  bool prefetches; // the run only asks the cache for what it would read
 };
 
 // What a run of a function is told.

@@ -15,6 +15,7 @@ struct Line {
   i64 rows;          // 0 for a thread that has no line
   bool has_carry;
 
+  Line() = default;
   INLINE explicit Line(const axis_parameters &job) {
     const int layer = threadIdx.x / job.width, slot = layer / job.groups, slots = THREADS / (job.width * job.groups);
     const i64 unit = i64(blockIdx.x) * slots + slot, chunk = unit / job.strips, slab = chunk / job.chunks;
@@ -108,10 +109,21 @@ INLINE Ceiling<IS_MONOTONE> ceiling_of(Context context, const axis_parameters &j
   return ceiling;
 }
 
+// Narrow rows would be written in pieces of sectors, so a round of them passes through shared memory.
+INLINE T &staged(int k) { return ((T *)dynamic_shared_memory())[k + k / WARP]; }
+
+INLINE void write_staged(Context context, i64 first, int count) {
+  __syncthreads();
+#pragma unroll(least(MAX_UNROLLED, 4))
+  for (int k = threadIdx.x; k < count; k += THREADS) Out::write(context, first + k, staged(k));
+}
+
 // In each round, each group takes ROWS rows. The next round's are on their way meanwhile.
 template <class Combine>
 INLINE void scan_line(Context context, const axis_parameters &job, T *totals, Combine combine) {
   const Line line(job);
+  __shared__ Line leader;
+  if (IS_STAGED && threadIdx.x == 0) leader = line;
   const int round = job.groups * ROWS, skipped = line.group * ROWS;
   Prefix<T> carry = prefix_of<Carries, Init>(context, job, line);
   const auto of_chunk = ceiling_of<Carries>(context, job, line);
@@ -135,12 +147,53 @@ INLINE void scan_line(Context context, const axis_parameters &job, T *totals, Co
     if constexpr (IS_MONOTONE) ceiling.lower_to(carry.then(totals[threadIdx.x], combine).value);
     if (rows == round) carry = carry.then(totals[threadIdx.x + (job.groups - 1 - line.group) * job.width], combine);
     if (job.groups > 1) __syncthreads();
+    const auto result = [&](int k) {
+      return ceiling.capped(k < EXCLUSIVE ? before.value : before.then(held[most(k - EXCLUSIVE, 0)], combine).value);
+    };
+    if constexpr (IS_STAGED) {
 #pragma unroll
-    for (int k = 0; k < ROWS; k++)
-      if (k < own)
-        Out::write(
-            context, first + k * job.inner,
-            ceiling.capped(k < EXCLUSIVE ? before.value : before.then(held[most(k - EXCLUSIVE, 0)], combine).value));
+      for (int k = 0; k < ROWS; k++)
+        if (k < own) staged((skipped + k) * job.width + threadIdx.x % job.width) = result(k);
+      write_staged(context, leader.first + done * job.inner,
+                   int(most<i64>(least<i64>(leader.rows - done, round), 0)) * job.width);
+    } else {
+#pragma unroll
+      for (int k = 0; k < ROWS; k++)
+        if (k < own) Out::write(context, first + k * job.inner, result(k));
+    }
+  }
+}
+
+// A thread takes SHORT_LINES whole lines of up to SHORT_AXIS elements. Here `units` counts the lines.
+template <class Combine> INLINE void fold_short_lines(Context context, const axis_parameters &job, Combine combine) {
+  constexpr int AT_ONCE = ROWS >= SHORT_LINES * SHORT_AXIS ? SHORT_LINES : 1,
+                STEPS = ROWS >= SHORT_AXIS ? SHORT_AXIS : 1;
+  const auto number_of = [](int turn) { return (i64(blockIdx.x) * SHORT_LINES + turn) * THREADS + threadIdx.x; };
+#pragma unroll 1
+  for (int turn = 0; turn < SHORT_LINES; turn += AT_ONCE) {
+    i64 first[AT_ONCE];
+    T held[AT_ONCE][SHORT_AXIS] = {};
+#pragma unroll
+    for (int u = 0; u < AT_ONCE; u++) {
+      const i64 line = number_of(turn + u);
+      first[u] = line < job.inner ? line : line + line / job.inner * (job.length - 1) * job.inner;
+#pragma unroll(STEPS)
+      for (int k = 0; k < SHORT_AXIS; k++)
+        if (line < job.units && k < job.length) held[u][k] = In::read(context, first[u] + k * job.inner);
+    }
+#pragma unroll
+    for (int u = 0; u < AT_ONCE; u++) {
+      if (number_of(turn + u) >= job.units) continue;
+      Prefix<T> folded = prefix_of<Absent, Init>(context, job, {});
+#pragma unroll(STEPS)
+      for (int k = 0; k < SHORT_AXIS; k++) {
+        if (k >= job.length) continue;
+        const Prefix<T> before = folded;
+        folded = before.then(held[u][k], combine);
+        if (SCANS) Out::write(context, first[u] + k * job.inner, EXCLUSIVE ? before.value : folded.value);
+      }
+      if (!SCANS) Out::write(context, number_of(turn + u), folded.value);
+    }
   }
 }
 
@@ -148,7 +201,9 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     impel_fold_columns(const __grid_constant__ Bindings bindings, const axis_parameters job) {
   const Context context = begin_kernel(bindings);
   __shared__ T totals[THREADS];
-  if constexpr (SCANS)
+  if constexpr (IS_SHORT)
+    fold_short_lines(context, job, combine_by<Op>(context));
+  else if constexpr (SCANS)
     scan_line(context, job, totals, combine_by<Op>(context));
   else
     reduce_line(context, job, totals, combine_by<Op>(context));

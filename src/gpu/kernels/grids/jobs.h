@@ -13,7 +13,7 @@ typedef enum loop_promise {
 typedef struct loop_parameters {
   long long begin[3], extent[3]; // a ragged loop has only the first extent, which counts its positions
   const long long *ends;
-  void *results;      // one for each block
+  unsigned block_count;
   unsigned blocks[3]; // along each axis
   int thread_bits[3]; // a block has 2 to the power of this many threads along each axis
   int lead[3];        // idle threads before the first index, which align the others
@@ -25,6 +25,8 @@ typedef struct axis_parameters {
   long long length, inner, chunk, chunks, strips, units;
   int width, groups; // a unit has so many threads across its lines, and along them
 } axis_parameters;
+
+enum { SHORT_AXIS = 4, SHORT_LINES = 4 };
 
 // Neighbours are read along axis 2, and written along axis 3.
 typedef struct transpose_parameters {

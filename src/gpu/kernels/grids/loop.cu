@@ -1,7 +1,7 @@
 // Runs Body on each index of a box, or on each pair of a ragged loop, and posts the fold of what it returns.
 // Field k of that has the operator Opk and starts OFFSETk bytes in.
 #include "jobs.h"
-#include "parts/block.cuh"
+#include "parts/look_back.cuh"
 
 using Totals = Body::Result;
 constexpr bool REDUCES = is_present<Op0>, IS_APART = PROMISE == PROMISE_APART;
@@ -29,13 +29,14 @@ template <class Value> INLINE Totals totals_or_zero(Context context) {
     return {};
 }
 
-// A run of the body. The last three members are those of impel_stretch in functions/faults.cuh.
+// A run of the body. The last four members are those of impel_stretch in functions/faults.cuh.
 struct Run {
   Context context;
   const void *captures;
   bool is_proven;
   bool *answer;
   u64 width;
+  bool prefetches;
 };
 
 template <class F> struct Parts;
@@ -59,7 +60,7 @@ template <class Call, class R, int first_captured, int word> struct Parts<Checke
                                         first_captured,
                                         first, // a fault names it as the element
 
-                                        {run.answer, run.width, run.is_proven}};
+                                        {run.answer, run.width, run.is_proven, run.prefetches}};
     return Call::template run<R>(guard, run.captures, first, others...);
   }
 };
@@ -99,6 +100,30 @@ INLINE Totals run_stretch(const Run &run, i64 (&index)[3], int steps, int stride
     index[0] = u64(index[0]) + stride; // in this form the compiler steps each address, and multiplies only once
   }
   return totals;
+}
+
+INLINE void prefetch_stretch(Context context, const i64 (&first)[3], int from, int to, int stride) {
+  Run run = plain_run(context);
+  run.prefetches = true;
+  i64 index[3] = {i64(u64(first[0]) + from * stride), first[1], first[2]};
+#pragma unroll 1
+  for (int step = from; step < to; step++, index[0] = u64(index[0]) + stride) run_at<Body>(run, index);
+}
+
+// While a batch of steps runs, what the next one reads is on its way to the cache.
+template <int unrolled>
+INLINE Totals run_proven(const Run &run, i64 (&index)[3], int steps, int stride, Totals totals) {
+  if constexpr (!Parts<Body>::has_checks) {
+    return run_stretch<unrolled>(run, index, steps, stride, totals);
+  } else {
+    int fetched = IS_APART ? unrolled : 1;
+#pragma unroll 1
+    for (; steps > 0; steps -= BATCH, fetched = BATCH) {
+      prefetch_stretch(run.context, index, fetched, least(steps, 2 * BATCH), stride);
+      totals = run_stretch<unrolled>(run, index, least(steps, BATCH), stride, totals);
+    }
+    return totals;
+  }
 }
 
 // The captures, in a form that shows the compiler the PROMISE about their POINTERS.
@@ -147,9 +172,9 @@ INLINE Totals run_box(Context context, const loop_parameters &job, char *const (
   // With a known stride, what one iteration has read can serve the next.
   constexpr int USUAL_STRIDE = AXES == 1 ? THREADS : 1;
   if (!IS_APART || stride != USUAL_STRIDE)
-    return run_stretch<(!IS_APART && MAX_UNROLLED >= UNROLLED ? UNROLLED : 1)>(run, index, steps, stride, totals);
+    return run_proven<(!IS_APART && MAX_UNROLLED >= UNROLLED ? UNROLLED : 1)>(run, index, steps, stride, totals);
   run.captures = &captures;
-  return run_stretch<UNROLLED>(run, index, steps, USUAL_STRIDE, totals);
+  return run_proven<UNROLLED>(run, index, steps, USUAL_STRIDE, totals);
 }
 
 // The first position from `low` on whose pairs end after `pair`. The lanes probe 32 places at a time.
@@ -167,7 +192,7 @@ INLINE i64 position_of(const loop_parameters &job, i64 low, i64 pair) {
 template <class F> INLINE Totals run_ragged(Context context, const loop_parameters &job, Totals totals) {
   constexpr int LONGEST_WINDOW = 1 << 30;
   const i64 positions = job.extent[0], pairs = job.ends[positions - 1];
-  const i64 each = divide_up<i64>(pairs, i64(gridDim.x) * THREADS) * WARP;
+  const i64 each = divide_up<i64>(pairs, i64(job.block_count) * THREADS) * WARP;
   i64 pair = (i64(blockIdx.x) * (THREADS / WARP) + warp_index()) * each, position = 0;
   const i64 last = least(pair + each, pairs);
   while (pair < last) {
@@ -196,29 +221,57 @@ template <class F> INLINE Totals run_ragged(Context context, const loop_paramete
   return totals;
 }
 
-// Room for only four blocks lets the compiler spend registers on early loads.
-extern "C" __global__ void __launch_bounds__(THREADS, IS_APART ? 4 : 0)
+// A block's totals go on the board of look_back.cuh, under a tag that no earlier kernel has used. That takes no fence.
+INLINE Slot<Totals> slot_of(Context context, u32 block) {
+  return {context.header().board + u64(block) * SLOT_WORDS(sizeof(Totals))};
+}
+
+INLINE u64 generation_of(Context context) { return (load_relaxed(&context.header().state->ticket) >> 32) + 1; }
+
+// Gives each thread the fold of some blocks' totals. It waits for all of them, and none of them ever waits.
+INLINE Totals collect_totals(Context context, u32 count, Totals totals) {
+  constexpr int AT_ONCE = sizeof(Totals) <= sizeof(u64) ? 4 : 1;
+  const u32 tag = 2 * generation_of(context);
+#pragma unroll 1
+  for (u32 first = threadIdx.x; first < count; first += AT_ONCE * THREADS) {
+    Totals seen[AT_ONCE];
+    for (bool has_all = false; !has_all;) {
+      has_all = true;
+#pragma unroll
+      for (int k = 0; k < AT_ONCE; k++)
+        has_all &= slot_of(context, least(first + k * THREADS, count - 1)).peek(seen[k]) == tag;
+      if (!has_all) spin_pause();
+    }
+#pragma unroll
+    for (int k = 0; k < AT_ONCE; k++)
+      if (first + k * THREADS < count) totals = merged(context, totals, seen[k]);
+  }
+  if (context.header().signal != 0) fence_device();
+  return totals;
+}
+
+// A loop that reduces has one more block, which collects the totals of the others, unless those are only one.
+extern "C" __global__ void __launch_bounds__(THREADS, FEWEST_BLOCKS)
     impel_loop(const __grid_constant__ Bindings bindings, const loop_parameters job, char *__restrict__ p0,
                char *__restrict__ p1, char *__restrict__ p2, char *__restrict__ p3, char *__restrict__ p4,
                char *__restrict__ p5, char *__restrict__ p6, char *__restrict__ p7) {
   const Context context = begin_kernel(bindings);
+  const bool collects = REDUCES && blockIdx.x == job.block_count;
+  const u64 generation = REDUCES && threadIdx.x == 0 ? generation_of(context) : 0;
   Totals totals = totals_or_zero<Neutral>(context);
-  totals = IS_RAGGED ? run_ragged<Body>(context, job, totals)
-                     : run_box(context, job, {p0, p1, p2, p3, p4, p5, p6, p7}, totals);
+  totals = collects    ? collect_totals(context, job.block_count, totals)
+           : IS_RAGGED ? run_ragged<Body>(context, job, totals)
+                       : run_box(context, job, {p0, p1, p2, p3, p4, p5, p6, p7}, totals);
   if constexpr (!REDUCES) return end_kernel(context);
 
   const auto merge = [=](const Totals &a, const Totals &b) { return merged(context, a, b); };
   totals = block_reduce(totals, THREADS, merge);
-  if (gridDim.x > 1) {
-    Totals *results = (Totals *)job.results;
-    if (threadIdx.x == 0) results[blockIdx.x] = totals;
-    if (!is_last_block(context)) return;
-    totals = totals_or_zero<Neutral>(context);
-#pragma unroll 8
-    for (u32 k = threadIdx.x; k < gridDim.x; k += THREADS) totals = merge(totals, Totals(results[k]));
-    totals = block_reduce(totals, THREADS, merge);
-  }
   if (threadIdx.x > 0) return;
+  if (gridDim.x > 1 && !collects) {
+    if (context.header().signal != 0) fence_device();
+    return slot_of(context, blockIdx.x).post(totals, 2 * generation);
+  }
+  if (collects) store_relaxed(&context.header().state->ticket, generation << 32);
   post_result<Result>(context, merge(totals_or_zero<Init>(context), totals));
   signal_host(context);
 }

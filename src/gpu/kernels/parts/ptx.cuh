@@ -181,6 +181,13 @@ INLINE void prefetch_chunks(const void *first, u32 count) {
 #endif
 }
 
+// The same for one address, which need not be valid.
+INLINE void prefetch_line(const void *address) {
+#if USES_PTX
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // Waits for the copies that this thread started. Other threads need a barrier as well.
 INLINE void await_copies() {
 #if USES_PTX
