@@ -9,6 +9,7 @@ import importlib
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
@@ -123,6 +124,7 @@ def bfs(job: Problem) -> None:
 @functools.cache
 def adjacency(starts: Any, targets: Any) -> Any:
     """It is made in the first run, which is not timed."""
+    warnings.filterwarnings("ignore", "Sparse")
     return torch.sparse_csr_tensor(starts, targets, torch.ones(len(targets), device="cuda"), (len(starts) - 1,) * 2)
 
 
