@@ -158,12 +158,16 @@ static inline size_t partitioned_row_bytes(const view *keys, const view *values)
 // out[s] = init op in[offsets[s]] op ... op in[offsets[s + 1] - 1]. `offsets` is int64_t, ascending and within `in`,
 // which may be empty. An empty segment gets `empty`. `init` and `empty` are host memory; `init` may be null, and
 // `empty` is null only if no segment is empty.
+// A back end that `checks_offsets` may be given any, with the int64_t flag `are_valid`. It writes nothing else if they
+// break these rules. The elements then take at most MAX_SORTED_BYTES, and the sum is not exact.
 typedef struct reduce_segments_job {
   const view *out, *in, *offsets;
   const function *op;
   const void *init, *empty;
+  const view *are_valid;
 } reduce_segments_job;
-#define reduce_segments_OPERANDS(X, job) X(job, out, ROLE_ELEMENTS) X(job, in, ROLE_TABLE) X(job, offsets, ROLE_TABLE)
+#define reduce_segments_OPERANDS(X, job) \
+  X(job, out, ROLE_ELEMENTS) X(job, in, ROLE_TABLE) X(job, offsets, ROLE_TABLE) X(job, are_valid, ROLE_SCALAR)
 
 // A range as `outer` slabs of `length` rows of `inner` elements. A line is one element of each row of a slab.
 typedef struct axis_cut {
@@ -303,6 +307,7 @@ typedef struct backend {
   int64_t (*least_folded_bytes)(int device);
 
   bool sorts_by_converted_offsets;
+  bool checks_offsets;
 
   // Adds lines for impel-info.
   void (*describe)(text *to);

@@ -34,10 +34,16 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
   const void *init = open_init(c, op->result);
 
   if (!call_start(c) || out->length == 0) return;
+  // A GPU checks the offsets on the way, which saves a wait.
+  const bool checks_first = !c->backend->checks_offsets || c->work.checks_fully || in->type->size > MAX_SORTED_BYTES;
+  const char *why_not_empty = empty ? NULL : NEEDS_INIT;
   WITH_REHEARSALS (c, in) {
-    if (check_offsets(c, offsets, in, empty ? NULL : NEEDS_INIT) &&
-        check_operator(c, in, op, init, (parts){.offsets = offsets}))
-      RUN(c, reduce_segments, .out = out, .in = in, .offsets = offsets, .op = op, .init = init, .empty = empty);
+    if (checks_first &&
+        !(check_offsets(c, offsets, in, why_not_empty) && check_operator(c, in, op, init, (parts){.offsets = offsets})))
+      continue;
+    const view *are_valid = checks_first ? NULL : view_scalar(c, INDEX_TYPE);
+    RUN(c, reduce_segments, out, in, offsets, op, init, empty, are_valid);
+    if (are_valid && !fetch_scalar(c, are_valid)) check_offsets(c, offsets, in, why_not_empty);
   }
 }
 

@@ -102,6 +102,7 @@ static const backend engines = {.allocate = allocate,
                                 .move_in_turn = gpu_move_in_turn,
                                 .least_folded_bytes = gpu_least_folded_bytes,
                                 .sorts_by_converted_offsets = true,
+                                .checks_offsets = true,
                                 .describe = describe,
                                 .axis_chunk = gpu_axis_chunk,
                                 EACH_ENGINE(LIST_ENGINE)};

@@ -201,6 +201,43 @@ TEST(by_segments) {
   }
 }
 
+// As in a sparse matrix's product, which a GPU reads in a way of its own.
+TEST(segments_of_gathered_elements) {
+  enum { SOURCES = 1000 };
+  EACH_LENGTH(n, sizeof(int32_t)) {
+    const impel_range source = owned(impel_clone(place, impel_cast(int32_t, impel_sequence(7, 3, SOURCES))));
+    size_t count;
+    const int64_t *offsets = random_offsets(n, &count);
+    int32_t *indices = HOST(int32_t, n), *expected = HOST(int32_t, count);
+    for (size_t i = 0; i < n; i++) indices[i] = (int32_t)random_below(SOURCES);
+    for (size_t s = 0; s < count; s++)
+      for (int64_t i = offsets[s]; i < offsets[s + 1]; i++) expected[s] += 7 + 3 * indices[i];
+    const impel_range out = ROOM(int32_t, count), segments = PUT(int64_t, offsets, count + 1);
+    OK(impel_reduce(out, impel_permute(source, PUT(int32_t, indices, n)), .segments = segments));
+    EXPECT_ELEMENTS(out, expected, count);
+    if (offsets[0] == offsets[count]) continue;
+    indices[offsets[count] - 1] = SOURCES;
+    REFUSED(impel_reduce(out, impel_permute(source, PUT(int32_t, indices, n)), .segments = segments), BOUNDS, "1000");
+  }
+}
+
+// A GPU checks them while it already works.
+TEST(bad_segments_are_refused_before_any_result) {
+  EACH_LENGTH(n, sizeof(int32_t)) {
+    size_t count;
+    int64_t *offsets = (int64_t *)random_offsets(n, &count);
+    if (count == 0) continue;
+    const impel_range in = PUT(int32_t, HOST(int32_t, n), n), out = ROOM(int32_t, count);
+    OK(impel_fill(out, 7));
+    const int64_t strays[] = {-1, (int64_t)n + 1, INT64_MIN, INT64_MAX};
+    offsets[random_below(count + 1)] = strays[random_below(COUNT_OF(strays))];
+    REFUSED(impel_reduce(out, in, .segments = PUT(int64_t, offsets, count + 1)), BOUNDS, "segment");
+    size_t untouched;
+    OK(impel_count(&untouched, out, 7));
+    EXPECT_EQ(untouched, count);
+  }
+}
+
 TEST(segments_without_init) {
   const impel_range out = ROOM(int, 4), maps = LIST(affine, {2, 1}, {3, 4}, {1, 5});
   OK(impel_reduce(out, LIST(int, 9, 4, 7, 3, 8, 1), .segments = LIST(int64_t, 1, 3, 3, 4, 5)));

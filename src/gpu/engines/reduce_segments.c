@@ -3,9 +3,18 @@
 #include "gpu/engines/parts/large.h"
 #include "gpu/engines/parts/tiling.h"
 
+enum { CUTTING_BLOCKS = 8 }; // for each multiprocessor
+
+static bool has_gather(const view *range) {
+  bool found = range->kind == VIEW_PERMUTE && !view_is_laid_out(range);
+  for (int k = 0; k < range->child_count; k++) found |= has_gather(range->children[k]);
+  return found;
+}
+
 static bool reduce_segments(launcher *run, const reduce_segments_job *job) {
-  enum { CUT, REDUCE };
-  static const kernel_file file = {"reduce_segments.cu", {"impel_cut_segments", "impel_reduce_segments"}};
+  enum { CUT, REDUCE, JOIN };
+  static const kernel_file file = {"reduce_segments.cu",
+                                   {"impel_cut_segments", "impel_reduce_segments", "impel_join_segments"}};
   if (job->op->kind == FUNCTION_EXACT_PLUS) return launch_exact_segments(run, job);
   if (is_large(job->in)) return large_reduce_segments(run, job);
   const impel_type *type = job->in->type;
@@ -17,7 +26,8 @@ static bool reduce_segments(launcher *run, const reduce_segments_job *job) {
   bind_function(&kernels, "Op", job->op);
   bind_value(&kernels, "Init", type, job->init);
   bind_value(&kernels, "Empty", type, job->empty);
-  const tile_needs needs = {FAMILY_REDUCE_SEGMENTS,
+  bind_result(run, &kernels, job->are_valid);
+  const tile_needs needs = {has_gather(job->in) ? FAMILY_GATHERED_SEGMENTS : FAMILY_REDUCE_SEGMENTS,
                             {job->in},
                             .has_bit = true,
                             .overlap = SEGMENT_LEAD,
@@ -25,13 +35,21 @@ static bool reduce_segments(launcher *run, const reduce_segments_job *job) {
   tiled_parameters parameters = {.length = job->in->length, .segments = job->offsets->length - 1};
   launch_shape grid;
   if (!prepare_tiles(run, &kernels, &needs, parameters.length + parameters.segments, &parameters, &grid)) return false;
-  if (grid.blocks > 1) {
-    const int64_t cuts = grid.blocks + 1;
-    const launch_shape cutting = {.blocks = divide_up(cuts, grid.threads / WARP), .threads = grid.threads};
-    parameters.cuts = launcher_scratch(run, (size_t)cuts * sizeof(segment_cut));
-    if (!parameters.cuts || !launch(run, &kernels, CUT, cutting, &parameters)) return false;
-  }
-  return launch(run, &kernels, REDUCE, grid, &parameters);
+  const int64_t tiles = parameters.tiles = grid.blocks;
+  if (tiles == 1 && !job->are_valid) return launch(run, &kernels, REDUCE, grid, &parameters);
+
+  const int64_t rounds = divide_up(parameters.segments + 1, (int64_t)CUT_AT_ONCE * grid.threads);
+  const launch_shape cutting = {.blocks = smaller(rounds, CUTTING_BLOCKS * (int64_t)run->gpu->multiprocessors),
+                                .threads = grid.threads};
+  const launch_shape joining = {divide_up(tiles, grid.threads), grid.threads, .signals = true};
+  grid.signals = tiles == 1;
+  parameters.cuts = launcher_scratch(run, (size_t)(tiles + 1) * sizeof(segment_cut) + sizeof *parameters.are_valid);
+  parameters.remains = parameters.cuts ? launcher_scratch(run, (size_t)tiles * 2 * needs.carry_bytes) : NULL;
+  if (!parameters.remains) return false;
+  parameters.are_valid = (void *)(parameters.cuts + tiles + 1);
+  if (!launch(run, &kernels, CUT, cutting, &parameters) || !launch(run, &kernels, REDUCE, grid, &parameters))
+    return false;
+  return tiles == 1 || launch(run, &kernels, JOIN, joining, &parameters);
 }
 
 bool gpu_reduce_segments(struct work *work, const reduce_segments_job *job) {

@@ -5,6 +5,8 @@
 // A tile of segments is parked from a position that suits wide loads, which may lie this many elements before its own.
 enum { SEGMENT_LEAD = 16 };
 
+enum { CUT_AT_ONCE = 4 }; // the segments that a thread looks at together
+
 // Where a tile of segments begins.
 typedef struct segment_cut {
   long long segment, element;
@@ -14,8 +16,10 @@ typedef struct segment_cut {
 typedef struct tiled_parameters {
   long long length;
   long long room, rejected_room; // the lengths of outputs that may be too short
-  long long segments;
+  long long segments, tiles;
   segment_cut *cuts;
+  void *remains;  // of each tile of segments
+  int *are_valid; // the offsets
   int items;
   int ahead;    // how far past its own elements a block prefetches
   int in_place; // a tile may write where the tiles before it read

@@ -2,29 +2,65 @@
 //
 // Think of the elements in a row, with a mark after each segment. A tile is a fixed number of steps along that row, so
 // that neither a huge segment nor a crowd of empty ones falls to one block. It writes the segments whose marks it
-// holds.
+// holds. No tile waits for another: a last kernel finishes the segments that began in an earlier tile.
 #include "parts/heads.cuh"
 #include "parts/look_back.cuh"
 
 using T = In::Element;
 
-// How many marks lie within the first `steps`. A whole warp searches.
-INLINE i64 marks_within(Context context, const tiled_parameters &job, i64 origin, i64 steps) {
-  return warp_search(0, least(steps, job.segments),
-                     [&](i64 mark) { return Offsets::read(context, mark + 1) - origin + mark < steps; });
+// Writes the cuts of the tiles that begin within a segment or at its mark. After the last segment comes one without an
+// end. A whole warp calls this, and shares out the work of any long segment.
+INLINE void cut_segment(const tiled_parameters &job, i64 origin, i64 segment, i64 begin, i64 end) {
+  const u32 tile_steps = THREADS * job.items - SEGMENT_LEAD;
+  const i64 shift = origin - segment; // from a step to an element
+  const u64 first = divide_up<u64>(begin - shift, tile_steps);
+  const bool has_any = segment == job.segments || (segment < job.segments && first * tile_steps <= end - shift);
+  for (LaneMask left = ballot(has_any); left; left &= left - 1) {
+    const int owner = first_lane(left);
+    const i64 its_segment = shuffle(segment, owner), its_end = shuffle(end, owner);
+    for (u64 tile = shuffle(first, owner) + lane_index(); tile <= job.tiles; tile += WARP) {
+      const i64 element = origin + tile * tile_steps - its_segment;
+      if (element > its_end && its_segment < job.segments) break;
+      job.cuts[tile] = {its_segment, least(element, its_end)};
+    }
+  }
 }
 
-// Finds where each tile begins, and the last one ends. Each cut takes a warp.
+// Finds where each tile begins, and the last one ends. It posts whether the offsets are valid, and the later kernels do
+// nothing if they are not.
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_cut_segments(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
+  constexpr int AT_ONCE = MAX_UNROLLED >= WARP ? CUT_AT_ONCE : 1;
   const Context context = begin_kernel(bindings);
-  const i64 tile = i64(blockIdx.x) * (blockDim.x / WARP) + warp_index();
-  const i64 tile_steps = blockDim.x * job.items - SEGMENT_LEAD, steps = tile * tile_steps;
-  if (steps - tile_steps >= job.length + job.segments) return;
-  const i64 origin = Offsets::read(context, 0), end = Offsets::read(context, job.segments);
-  const i64 marks = marks_within(context, job, origin, steps);
-  if (lane_index() == 0) job.cuts[tile] = {marks, least(origin + steps - marks, end)};
+  const i64 origin = Offsets::read(context, 0);
+  u64 *any_is_bad = &context.header().state->best;
+#pragma unroll 1
+  for (i64 first = i64(blockIdx.x) * (AT_ONCE * THREADS); first <= job.segments;
+       first += i64(gridDim.x) * (AT_ONCE * THREADS)) {
+    i64 begins[AT_ONCE], ends[AT_ONCE];
+    bool is_bad = false;
+#pragma unroll
+    for (int k = 0; k < AT_ONCE; k++) {
+      const i64 segment = first + k * THREADS + threadIdx.x;
+      begins[k] = Offsets::read(context, least(segment, job.segments));
+      ends[k] = Offsets::read(context, least(segment + 1, job.segments));
+      is_bad |= (origin < 0) | (begins[k] < origin) | (ends[k] < begins[k]) | (ends[k] > job.length) |
+                (!is_present<Empty> & (ends[k] == begins[k]) & (segment < job.segments));
+    }
+    if (is_present<Result> && ballot(is_bad)) {
+      store_relaxed(any_is_bad, 1);
+      break;
+    }
+#pragma unroll
+    for (int k = 0; k < AT_ONCE; k++) cut_segment(job, origin, first + k * THREADS + threadIdx.x, begins[k], ends[k]);
+  }
+  if (!is_present<Result> || !is_last_block(context) || threadIdx.x > 0) return;
+  *job.are_valid = load_relaxed(any_is_bad) == 0;
+  post_result<Result>(context, i64(*job.are_valid));
+  store_relaxed(any_is_bad, 0);
 }
+
+INLINE bool is_refused(const tiled_parameters &job) { return is_present<Result> && !*job.are_valid; }
 
 // The row has no need of cuts if it is one tile.
 INLINE segment_cut cut_before(Context context, const tiled_parameters &job, u32 tile) {
@@ -39,6 +75,19 @@ struct Carry {
   u32 state;
   T value;
 };
+
+// What a tile leaves of the segments that cross its two ends.
+struct Remains {
+  Carry last;
+  Carry first; // its part of a segment that ends here and began earlier, which HAS_HEAD tells of
+};
+
+INLINE Carry joined(Context context, const Carry &before, const Carry &after) {
+  const bool continues = before.state && after.state == Carry::HAS_ELEMENTS;
+  return {before.state | after.state, continues     ? Op::apply(context, before.value, after.value)
+                                      : after.state ? after.value
+                                                    : before.value};
+}
 
 // A tile's elements are parked from a position that suits wide loads, so a `lead` of others may come before them.
 struct Tile {
@@ -63,9 +112,8 @@ struct Tile {
     __syncthreads();
   }
 
-  // Leaves each segment's fold in the place of its last element. Returns to thread 0 the fold of the segment that is
-  // open at the tile's start, as far as it lies in earlier tiles.
-  INLINE T fold(Ticket ticket) const {
+  // Leaves each segment's fold in the place of its last element.
+  INLINE void fold(Remains *remains) const {
     const auto combine = combine_by<Op>(context);
     const int skipped = most(0, least(lead - share.own_offset, share.own_count));
     const u64 heads = bits_from(head_bits, share.own_offset, share.own_count);
@@ -75,31 +123,30 @@ struct Tile {
       element = running = take_bit(restarts) ? element : combine(running, element);
     });
 
-    const auto join = [&](const Carry &before, const Carry &after) {
-      const bool continues = before.state && after.state == Carry::HAS_ELEMENTS;
-      return Carry{before.state | after.state, continues     ? combine(before.value, after.value)
-                                               : after.state ? after.value
-                                                             : before.value};
+    const auto join = [&](const Carry &before, const Carry &after) { return joined(context, before, after); };
+    const auto leave = [&](const Carry &total) {
+      if (remains && lane_index() == 0) *remains = {total};
+      return Prefix<Carry>{total, false};
     };
-    const auto look = [&](const Carry &total) { return look_back(context, ticket, total, join); };
     const u32 state = (share.own_count > skipped ? Carry::HAS_ELEMENTS : 0) | (heads ? Carry::HAS_HEAD : 0);
-    const Prefix<Carry> carry = block_scan<THREADS>(Carry{state, running}, THREADS, join, look);
+    const Prefix<Carry> carry = block_scan<THREADS>(Carry{state, running}, THREADS, join, leave);
 
     // A segment that began before a thread can end only just before the thread's first head, or at its end.
     const int open = heads ? __ffsll(heads) - 1 : share.own_count;
     if (carry.exists && carry.value.state && open > skipped) own[open - 1] = combine(carry.value.value, own[open - 1]);
     __syncthreads();
-    return carry.value.value;
   }
 
-  // Only the first segment, which is thread 0's, can end before the tile's first element.
-  template <class None> INLINE void write(const T &carried) const {
+  template <class None> INLINE void write(Remains *remains) const {
 #pragma unroll 2
     for (i64 segment = from.segment + threadIdx.x; segment < to.segment; segment += blockDim.x) {
       const i64 start = Offsets::read(context, segment), end = Offsets::read(context, segment + 1);
-      if (start < end) {
-        const T folded = end == from.element ? carried : elements[end - 1 - share.tile_begin];
-        Out::write(context, segment, after_init<Init>(context, folded, combine_by<Op>(context)));
+      const T *folded = elements + (end - 1 - share.tile_begin);
+      if (start < from.element) {
+        remains->first =
+            end > from.element ? Carry{Carry::HAS_HEAD | Carry::HAS_ELEMENTS, *folded} : Carry{Carry::HAS_HEAD};
+      } else if (start < end) {
+        Out::write(context, segment, after_init<Init>(context, *folded, combine_by<Op>(context)));
       } else if constexpr (is_present<None>) {
         Out::write(context, segment, None::read(context));
       }
@@ -110,14 +157,38 @@ struct Tile {
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_reduce_segments(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
   const Context context = begin_kernel(bindings);
-  const Ticket ticket = draw_ticket(context);
-  const segment_cut from = cut_before(context, job, ticket.tile), to = cut_before(context, job, ticket.tile + 1);
+  const segment_cut from = cut_before(context, job, blockIdx.x), to = cut_before(context, job, blockIdx.x + 1);
+  if (is_refused(job)) return end_kernel(context);
   const int lead = to.element > from.element ? int(from.element % SEGMENT_LEAD) : 0;
   SharedArrays shared;
   T *elements = shared.take<T>(job.items);
   const Tile tile = {context,           from, to, Share(from.element - lead, to.element, job.items), lead, elements,
                      (u32 *)shared.next};
+  Remains *remains = gridDim.x > 1 ? (Remains *)job.remains + blockIdx.x : nullptr;
   tile.load();
-  tile.write<Empty>(tile.fold(ticket));
+  tile.fold(remains);
+  tile.write<Empty>(remains);
+  end_kernel(context);
+}
+
+// Each tile has a thread here.
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_join_segments(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
+  const Context context = begin_kernel(bindings);
+  const Ticket ticket = draw_ticket(context);
+  const i64 first = i64(ticket.tile) * THREADS, tile = least(first + threadIdx.x, job.tiles - 1);
+  const int count = int(least<i64>(job.tiles - first, THREADS));
+  const Remains own = ((const Remains *)job.remains)[tile];
+  const i64 segment = job.cuts[tile].segment;
+  if (is_refused(job)) return end_kernel(context);
+
+  const auto join = [&](const Carry &before, const Carry &after) { return joined(context, before, after); };
+  const auto look = [&](const Carry &total) { return look_back(context, ticket, total, join); };
+  const T before = block_scan<THREADS>(own.last, count, join, look).value.value;
+  const auto combine = combine_by<Op>(context);
+  if (threadIdx.x < count && own.first.state) {
+    const T folded = own.first.state & Carry::HAS_ELEMENTS ? combine(before, own.first.value) : before;
+    Out::write(context, segment, after_init<Init>(context, folded, combine));
+  }
   end_kernel(context);
 }

@@ -15,6 +15,7 @@ typedef enum kernel_family {
   FAMILY_SELECT,
   FAMILY_REDUCE_RUNS,
   FAMILY_REDUCE_SEGMENTS,
+  FAMILY_GATHERED_SEGMENTS, // small tiles leave room in the first-level cache for the reads in flight
   FAMILY_EXACT_SUM,
   FAMILY_EXACT_SEGMENTS,
 } kernel_family;
