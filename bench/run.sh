@@ -17,7 +17,11 @@ add_rows() {
 }
 
 for backend in $(tail -n +2 "$results" | cut -d, -f1 | uniq); do
-  add_rows env OMP_PROC_BIND=true "$folder/impel-bench-grids" "$backend"
+  if [[ $backend == gpu ]] && python3 -c 'import torch; assert torch.cuda.is_available()' 2>/dev/null; then
+    add_rows python3 -B "$(dirname "$0")/grids/with_pytorch.py" "$folder"
+  else
+    add_rows env OMP_PROC_BIND=true "$folder/impel-bench-grids" "$backend"
+  fi
   add_rows python3 -B "$(dirname "$0")/tables/run.py" "$folder" "$backend"
   [[ $backend == cpu ]] || NO_BUNDLES=1 "$(dirname "$0")/first_runs/run.sh" "$folder/.." || status=1
 done
