@@ -73,6 +73,21 @@ TEST(four_reductions_join_their_variables) {
   }
 }
 
+TEST(a_nan_is_the_largest_and_fmax_passes_it_over) {
+  EACH_LENGTH(n, sizeof(float)) {
+    if (n < 3) continue;
+    float *in = random_floats(n), lowest = NAN, highest = 0, passed = NAN;
+    const size_t at = random_below(n);
+    in[at] = NAN, in[(at + 1) % n] = -200, in[(at + 2) % n] = 200;
+    const float *x = ADDRESS(float, PUT(float, in, n));
+    OK(impel_for(i, n, (x), impel_min_of(lowest), impel_max_of(highest), impel_min_of(passed), {
+      lowest = highest = x[i];
+      passed = -fmaxf(fmaxf(x[i], 0), x[i]);
+    }));
+    EXPECT(lowest == -200 && isnan(highest) && passed == -200);
+  }
+}
+
 TEST(sums_have_the_same_bits_on_any_number_of_threads) {
   for (size_t n = 1000; n < 2 * long_length(sizeof(float)); n *= 7) {
     float first = 0;

@@ -108,6 +108,23 @@ TEST(blocks_and_transposes_are_read_and_written) {
   }
 }
 
+// The CPU writes these past its caches where the rows are whole cache lines.
+TEST(large_transposes_on_the_host) {
+  SKIP_IF(place.kind != IMPEL_PLACE_HOST, "it is about the CPU's caches");
+  enum { COLUMNS = 2061, MOST_ROWS = 1041 };
+  const impel_range in = owned(impel_clone(impel_host(), impel_cast(int32_t, impel_iota(MOST_ROWS * COLUMNS))));
+  const impel_range out = owned(impel_alloc_like(in, impel_length(in)));
+  const int32_t *turned = impel_address(out);
+  for (size_t rows = MOST_ROWS - 1; rows <= MOST_ROWS; rows++) {
+    const impel_range grid = impel_shaped(impel_slice(in, 0, rows * COLUMNS), rows, COLUMNS);
+    OK(impel_copy(impel_slice(out, 0, rows * COLUMNS), impel_transposed(grid)));
+    size_t wrong = 0;
+    for (size_t c = 0; c < COLUMNS; c++)
+      for (size_t r = 0; r < rows; r++) wrong += turned[c * rows + r] != (int32_t)(r * COLUMNS + c);
+    EXPECT_EQ(wrong, 0);
+  }
+}
+
 TEST(a_shaped_range_is_still_a_range) {
   const impel_range array = LIST(int, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11), grid = impel_shaped(array, 3, 4);
   const impel_range turned = impel_transposed(grid);

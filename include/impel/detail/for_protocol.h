@@ -70,8 +70,11 @@ typedef struct impel_for_tile {
   int64_t position;
 
   const void *captures;
-  void *way_out;                     // a jmp_buf, for a fault in the body
-  void *slots[IMPEL_MAX_LISTED + 1]; // by entry, from the last at 1: a value for each iteration, or an impel_pushed
+  void *way_out; // a jmp_buf, for a fault in the body
+
+  // By entry, from the last at 1: an impel_pushed, or a value for each iteration. An iteration sets its value of a sum,
+  // and improves that of an extreme.
+  void *slots[IMPEL_MAX_LISTED + 1];
 } impel_for_tile;
 
 // `bounds` has a begin and an end for each index, unless there are `lengths`. `facts` are those of facts.h.
