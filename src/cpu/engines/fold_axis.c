@@ -325,7 +325,9 @@ static axis_state plan_pass(team *crew, const fold_axis_job *job, bool spreads) 
   axis_state state = {job, *cut, operation_of(crew->work, job->op), method_for(cut), .batch = 1};
   state.chunks = parts_needed(cut->length, cut->chunk);
   const int64_t strips = strips_for(cut, size, spreads ? parts_needed(crew->size, state.chunks) : 1);
-  state.width = state.method == ROW_BY_ROW ? parts_needed(cut->inner, strips) : cut->inner;
+  const int64_t even = parts_needed(cut->inner, strips),
+                line = elements_in(CACHE_LINE, size); // threads should share none
+  state.width = state.method == ROW_BY_ROW ? smaller(parts_needed(even, line) * line, cut->inner) : cut->inner;
   state.strips = parts_needed(cut->inner, state.width);
   const int64_t each = state.method == SLAB_BY_SLAB ? cut->length * cut->inner : state.width;
   if (state.method != ROW_BY_ROW) state.batch = FEWEST_READ + elements_in(READ_BYTES, (size_t)each * size);
