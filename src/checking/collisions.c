@@ -15,13 +15,19 @@ IMPEL_MAP_WITH(int64_t, marked_again, (uint32_t * bits; int64_t length; bool cle
   return 0;
 });
 
+// Reading these places is a fault if one lies outside the array.
+static view *checked_against(call *c, view *places, int64_t array_length) {
+  view *checked = view_permute(c, view_sequence(c, 0, 1, array_length), places);
+  checked->argument = places->argument;
+  return checked;
+}
+
 // A bad index and a repeated one are both faults, so a queue need not wait to learn of them. Only the words that are
 // used get cleared, so a few indices into a long array take little time.
 static void mark_places(call *c, view *places, int64_t array_length) {
   const int argument = places->argument;
   void *bits = view_scratch(c, type_of_kind(IMPEL_KIND_UINT32), array_length / 32 + 1)->data;
-  places = view_permute(c, view_sequence(c, 0, 1, array_length), places);
-  places->argument = argument;
+  places = checked_against(c, places, array_length);
   for (int pass = 0; pass < 2; pass++) {
     view *marks = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, marked_again, bits, array_length, pass == 0), places);
     view *lookup = view_permute(c, view_sequence(c, 0, 1, 1), marks);
@@ -48,7 +54,7 @@ static view *stored_indices(call *c, view *indices) {
 static void check_places(call *c, view *places, view *writers, int64_t array_length) {
   const int argument = places->argument;
   const int64_t count = places->length;
-  places = stored_indices(c, places);
+  places = stored_indices(c, c->moves_elements ? checked_against(c, places, array_length) : places);
   writers = stored_indices(c, writers);
   const function *less = builtin_function(c, FUNCTION_LESS, INDEX_TYPE);
   RUN(c, sort, .keys = places, .values = writers, .less = less);
