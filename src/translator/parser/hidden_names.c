@@ -112,10 +112,4 @@ void refuse_if_hidden_by_macro(parser *p, const char *name) {
            "uses `%s`, which is shared but may also be a macro there. Name it in the parentheses of "
            "IMPEL_BEGIN_SHARED, with the macro's parameters if it has some.",
            name);
-  const char *header = header_that_may_hide(&p->memory, name, entry->item->origin, user);
-  if (header)
-    refuse(p,
-           "uses `%s`, which is shared, but which a macro of the later header `%.200s` may hide. Include that header "
-           "before `%s` is shared, or name `%s` in the parentheses of IMPEL_BEGIN_SHARED.",
-           name, header, name, name);
 }

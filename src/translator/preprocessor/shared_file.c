@@ -4,7 +4,6 @@
 #include "translator/preprocessor/preprocessor.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 typedef struct reading {
   preprocessor pp;
@@ -118,78 +117,6 @@ bool macro_may_hide(const char *name, const impel_declaration *owner, const impe
   if (strcmp(owner->file, user->file) == 0) return may_define(files, user->file, owner->line, user->line, name);
   return may_define(files, user->file, 0, user->line, name) ||
          may_define(files, owner->file, owner->line, INT_MAX, name);
-}
-
-// The macros of these are reserved, or start with a prefix of their own.
-static bool is_harmless_header(const char *name) {
-  static const char NAMES[] = " assert complex ctype errno fenv float inttypes limits locale math setjmp signal "
-                              "stdalign stdarg stdatomic stdbool"
-                              " stddef stdint stdio stdlib stdnoreturn string threads time uchar wchar wctype"
-                              " cuda cuda_runtime cuda_runtime_api impel impel_mpi mpi omp pthread unistd ";
-  char stem[32];
-  snprintf(stem, sizeof stem, " %.*s ", (int)strcspn(name, "./"), name);
-  return strstr(NAMES, stem) && (name[strlen(stem) - 2] == '.' || strcmp(stem, " impel ") == 0);
-}
-
-static bool is_path_of(const char *header, const char *path) {
-  while (strncmp(header, "./", strlen("./")) == 0 || strncmp(header, "../", strlen("../")) == 0)
-    header = strchr(header, '/') + 1;
-  const size_t length = strlen(header), whole = strlen(path);
-  return whole >= length && strcmp(path + whole - length, header) == 0 &&
-         (whole == length || path[whole - length - 1] == '/');
-}
-
-// The path of a header that has shared code in the user's unit, and so was copied; else null.
-static const char *copied_header(const impel_declaration *user, const char *header) {
-  for (const impel_declaration *one = user->unit->declarations; one; one = one->next)
-    if (one->shared_file && is_path_of(header, one->file)) return one->file;
-  return NULL;
-}
-
-typedef struct header_search {
-  arena *memory;
-  const char *name;
-  const impel_declaration *owner, *user;
-  dictionary searched;
-} header_search;
-
-// The first header between two lines of a file that may define the name. Those up to the owner's do not count, and
-// neither does the first that was not copied, if `awaits_owner` says that the owner may be behind it.
-static const char *suspect_between(header_search *job, const char *file, int first, int last, bool awaits_owner) {
-  file_text in = {0};
-  if (!next_copy(job->user->shared_file, file, &in)) return NULL;
-  const char *suspect = NULL;
-  for (int line = 0; next_directive(&in, &line) && line < last;) {
-    if (line <= first || !take_start(&in, "include")) continue;
-    if (!take_start(&in, "<")) take_start(&in, "\"");
-    size_t length = 0;
-    while (in.at + length < in.end && !strchr(">\"\r\n", in.at[length])) length++;
-    const char *header = arena_copy(job->memory, in.at, length), *path = copied_header(job->user, header);
-    if (is_path_of(header, job->owner->file)) {
-      suspect = NULL;
-      awaits_owner = false;
-    } else if (suspect || is_harmless_header(header) || (path && dictionary_get(&job->searched, path))) {
-      continue;
-    } else if (path) {
-      dictionary_set(job->memory, &job->searched, path, job);
-      suspect = may_define(job->user->shared_file, path, 0, INT_MAX, job->name)
-                    ? header
-                    : suspect_between(job, path, 0, INT_MAX, awaits_owner);
-    } else {
-      suspect = awaits_owner ? NULL : header;
-      awaits_owner = false;
-    }
-  }
-  return suspect;
-}
-
-const char *header_that_may_hide(arena *memory, const char *name, const impel_declaration *owner,
-                                 const impel_declaration *user) {
-  if (lists_macro(user->shared_file, name)) return NULL;
-  header_search job = {memory, name, owner, user, {0}};
-  if (strcmp(owner->file, user->file) == 0) return suspect_between(&job, user->file, owner->line, user->line, false);
-  const char *after_owner = suspect_between(&job, owner->file, owner->line, INT_MAX, false);
-  return after_owner ? after_owner : suspect_between(&job, user->file, 0, user->line, true);
 }
 
 // Compilers differ in which line of a macro's use they call its own. Returns what follows the closing parenthesis.

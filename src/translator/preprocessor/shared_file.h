@@ -20,9 +20,4 @@ bool shared_code_includes(const impel_declaration *user, const char *header);
 // name. Only the files that have such code can be searched.
 bool macro_may_hide(const char *name, const impel_declaration *owner, const impel_declaration *user);
 
-// The same for the headers that those files include after `owner`. Returns one that has such a #define, or whose text
-// is not known; else null.
-const char *header_that_may_hide(arena *memory, const char *name, const impel_declaration *owner,
-                                 const impel_declaration *user);
-
 #endif

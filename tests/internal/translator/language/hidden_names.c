@@ -34,12 +34,12 @@ IMPEL_SHARED(enum {DEPTH = 2};);
 #include "hidden_names_later.h"
 
 IMPEL_BEGIN_SHARED();
-static inline int by_header(int x) { return x + DEPTH; }
+static inline int plus_depth(int x) { return x + DEPTH; }
 IMPEL_END_SHARED();
 
 double erf(double x) { return x + 1; }
 
-IMPEL_MAP(int, hidden_by_header, (int x), { return by_header(x); });
+IMPEL_MAP(int, after_header, (int x), { return plus_depth(x); });
 IMPEL_MAP(int, replaced, (int x), { return (int)erf(x); });
 IMPEL_MAP(int, hidden_function, (int x), { return by_function(x); });
 IMPEL_MAP(int, hidden_constant, (int x), { return by_constant(x); });
@@ -70,7 +70,9 @@ int main(void) {
   expect_refusal(run(hidden_function, &x), "`twice`, which is shared but may also be a macro");
   expect_refusal(run(hidden_constant, &x), "`STEP`, which is shared but may also be a macro");
   expect_refusal(run(hidden_type, &x), "`whole`, which is shared but may also be a macro");
-  expect_refusal(run(hidden_by_header, &x), "`DEPTH`, which is shared, but which a macro of the later header");
+  x = 1;
+  IMPEL_CHECK(run(after_header, &x));
+  if (x != 3) return 1;
   expect_refusal(run(replaced, &x), "`erf`, which the program defines");
   expect_refusal(run(own_in_helper, &x), "`toupper`, which is not shared");
   expect_refusal(run(own_abs, &x), "`abs`, which is not shared");
