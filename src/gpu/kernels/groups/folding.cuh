@@ -19,7 +19,7 @@ constexpr bool COMMUTES = is_present<Neutral>;
 constexpr int WARPS = THREADS / WARP, OWNERS = IS_ATOMIC ? 1 : WARPS;
 constexpr int ITEMS = least(MOST_ITEMS, MAX_UNROLLED), ROUND = ITEMS * WARP;
 constexpr int PACK = COMMUTES ? least(pack_length(most(Keys::widest, Values::widest, 1)), ITEMS) : 1;
-constexpr int ROUNDS_BETWEEN_BARRIERS = 32, FEWEST_COPIES = 8;
+constexpr int ROUNDS_BETWEEN_BARRIERS = 32, FEWEST_COPIES = 8, ROWS_FOR_ATOMIC_COPIES = 256;
 constexpr u32 EMPTY = 0xffff, CLAIMED = EMPTY - 1; // what a slot holds instead of a group
 
 struct Table {
@@ -151,8 +151,29 @@ INLINE void add_with_peers(Context context, u32 cell, bool exists, LaneMask peer
   __syncwarp();
 }
 
+// If a quarter of the first items have one cell, each lane folds its own rows of that cell before the warp does.
+// Returns a bit for each item that is done. All lanes call this.
+template <class Start>
+INLINE u32 add_common_cell(Context context, const Round &rows, const u32 (&cells)[ITEMS], LaneMask first_peers) {
+  const int leader = first_lane(ballot(rows.has(0) && count_lanes(first_peers) >= WARP / 4));
+  if (leader < 0) return 0;
+  const u32 cell = shuffle(cells[0], leader);
+  Total total = Total(Start::read(context));
+  u32 done = 0;
+#pragma unroll
+  for (int item = 0; item < ITEMS; item++)
+    if (rows.has(item) && cells[item] == cell)
+      total = combine(context, total, Total(rows.values[item])), done |= 1 << item;
+  total = warp_reduce(total, WARP, [&](const Total &a, const Total &b) { return combine(context, a, b); });
+  Total &kept = shared_table().totals[warp_index()][cell];
+  if (lane_index() == 0) kept = combine(context, kept, total);
+  __syncwarp();
+  return done;
+}
+
 // All lanes call this.
-template <class F> INLINE void add_to_cells(Context context, const Round &rows, const u32 (&cells)[ITEMS], int copies) {
+template <class F, class Start>
+INLINE void add_to_cells(Context context, const Round &rows, const u32 (&cells)[ITEMS], int copies) {
   Total *totals = shared_table().totals[IS_ATOMIC ? 0 : warp_index()];
   if constexpr (IS_ATOMIC) {
 #pragma unroll
@@ -173,10 +194,12 @@ template <class F> INLINE void add_to_cells(Context context, const Round &rows, 
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) peers[item] = ballot(rows.has(item));
     find_peers(peers, cells, shuffle(load_shared(&shared_table().count), 0));
+    u32 left = rows.present;
+    if constexpr (is_present<Start>) left &= ~add_common_cell<Start>(context, rows, cells, peers[0]);
 #pragma unroll
     for (int item = 0; item < ITEMS; item++)
       if (item < rows.items)
-        add_with_peers(context, cells[item], rows.has(item), peers[item], Total(rows.values[item]));
+        add_with_peers(context, cells[item], left >> item & 1, peers[item], Total(rows.values[item]));
   }
 }
 
@@ -225,7 +248,7 @@ INLINE bool fold_round(Context context, const Round &rows, u32 position, u32 cap
     }
     groups[item] = groups[item] * copies + (lane_index() & (copies - 1));
   }
-  add_to_cells<Op>(context, rows, groups, copies);
+  add_to_cells<Op, Neutral>(context, rows, groups, copies);
   return true;
 }
 
@@ -276,7 +299,8 @@ INLINE int fold_piece(Context context, i64 base, i64 piece_begin, i64 piece_end,
   const u32 share = divide_up<u32>(piece_end - base, THREADS) * WARP;
   const u32 skipped = piece_begin - base, end = least<u32>((warp_index() + 1) * share, piece_end - base);
   const bool is_aligned = PACK == 1 || (Keys::is_aligned(context) && Values::is_aligned(context));
-  int copies = COMMUTES && expected * FEWEST_COPIES <= CELLS ? WARP : 1;
+  const bool copies_pay = !IS_ATOMIC || piece_end - piece_begin > expected * ROWS_FOR_ATOMIC_COPIES;
+  int copies = COMMUTES && expected * FEWEST_COPIES <= CELLS && copies_pay ? WARP : 1;
   u32 at = warp_index() * share, limit = copies > 1 ? 0 : capacity;
   for (bool goes_on = true; goes_on;) {
     bool stops = false;
