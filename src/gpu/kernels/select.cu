@@ -1,6 +1,7 @@
 // Writes the elements of In where Keep is true to Out, and the others to Rejected if there is one. Posts their count.
 // If IS_PARKED, Keep takes the elements of In as Given. A tile writes only after all before it have read theirs.
 #include "parts/look_back.cuh"
+#include "parts/preloaded.cuh"
 #include "parts/tiles.cuh"
 
 using T = In::Element;
@@ -25,13 +26,13 @@ template <class V> struct Selector {
 
   // Decides on `batch` rows from element `done` on, and adds to `kept`. Unless they are `whole`, it checks the end.
   template <int batch, bool whole> INLINE void choose_rows(int done, int &kept) const {
-    Either<IS_PARKED, T, u8> elements[batch] = {};
+    T elements[batch] = {};
     bool keeps[batch] = {};
 #pragma unroll
     for (int b = 0; b < batch; b++) {
       const int k = done + b * WARP + lane_index();
       if (!whole && k >= share.warp_count) continue;
-      if constexpr (is_parked<V>) elements[b] = parked[k];
+      elements[b] = parked[k];
       keeps[b] = Keep::read(context.with_given(elements[b]), share.warp_begin + k);
     }
     if constexpr (CLOSES_RANKS) __syncwarp();
@@ -39,12 +40,35 @@ template <class V> struct Selector {
     for (int b = 0; b < batch; b++) {
       const LaneMask chosen = ballot(keeps[b]);
       if constexpr (CLOSES_RANKS) {
-        if (keeps[b]) parked[kept + count_lanes(chosen & lanes_below())] = bits_as<T>(elements[b]);
+        if (keeps[b]) parked[kept + count_lanes(chosen & lanes_below())] = elements[b];
       } else if (lane_index() == 0) {
         choices[done / WARP + b] = chosen;
       }
       kept += count_lanes(chosen);
     }
+  }
+
+  // The inputs of some rows load together. A row past the end of the share loads the last element again.
+  INLINE int choose_unparked() const {
+    constexpr int ROWS = 4;
+    int kept = 0;
+#pragma unroll 1
+    for (int first = lane_index(); first - lane_index() < share.warp_count; first += ROWS * WARP) {
+      Preloaded<Keep> rows[ROWS];
+#pragma unroll
+      for (int b = 0; b < ROWS; b++)
+        rows[b].load(context, share.warp_begin + least(first + b * WARP, share.warp_count - 1));
+#pragma unroll(least(MAX_UNROLLED, ROWS))
+      for (int b = 0; b < ROWS; b++) {
+        const int k = first + b * WARP;
+        const LaneMask chosen = ballot(k < share.warp_count && rows[0].read(context, share.warp_begin + k));
+        if (lane_index() == 0 && k < share.warp_count) choices[k / WARP] = chosen;
+        kept += count_lanes(chosen);
+#pragma unroll
+        for (int later = 1; later < ROWS; later++) rows[later - 1] = rows[later];
+      }
+    }
+    return kept;
   }
 
   // Returns how many the warp keeps.
@@ -103,7 +127,11 @@ template <class V> INLINE void select_tile(Context context, const tiled_paramete
   ticket.complete(context);
   finish_parking();
   const Selector<V> selector = {context, share, parked, (LaneMask *)shared.next + share.warp_offset / WARP};
-  const int kept = selector.choose();
+  int kept;
+  if constexpr (is_parked<V>)
+    kept = selector.choose();
+  else
+    kept = selector.choose_unparked();
 
   const auto look = [&](Count total) {
     const Prefix<Count> prefix = look_back(context, ticket, total, Add(), job.in_place);
