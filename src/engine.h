@@ -181,6 +181,7 @@ enum { MAX_AXIS_BYTES = 32 };
 // Folds each chunk of each line from `init`, which is host memory or null, into a range that has a row for each chunk.
 // Or it scans them into a range like `in`, where `inner` is above 1. A chunk after the first then starts from the
 // previous row of `carries`, and `out` may be a leaf of `in`. Elements take at most MAX_AXIS_BYTES.
+// For sums of floats or doubles, `carries` has a second half: the most that each chunk's results may be, or a NaN.
 typedef struct fold_axis_job {
   const view *out, *in, *carries;
   const function *op;

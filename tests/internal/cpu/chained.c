@@ -78,7 +78,8 @@ static void test_segments(const sample *data, const wide_affine *first) {
   }
   const view cuts = stored(impel_type_of(int64_t), offsets, count);
   const view out = stored(data->in.type, new_array(count - 1, data->in.type->size), count - 1);
-  RUN(reduce_segments, data->threads, &out, &data->in, &cuts, &data->op, first, &empty);
+  RUN(reduce_segments, data->threads, .out = &out, .in = &data->in, .offsets = &cuts, .op = &data->op, .init = first,
+      .empty = &empty);
   for (int64_t s = 0; s < count - 1; s++)
     EXPECT(holds(out, s,
                  offsets[s] < offsets[s + 1] ? folded(data, first, offsets[s], offsets[s + 1]) : start_of(&empty)));

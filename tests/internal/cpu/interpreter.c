@@ -120,7 +120,8 @@ static fault fault_in_every_engine(view *in) {
   EXPECT(cpu_backend.select(&runs_of[4], &(select_job){.out = &out, .count = COUNT(result), .in = in, .keep = &keep}));
   EXPECT(cpu_backend.reduce_runs(&runs_of[5],
                                  &(reduce_runs_job){&out, NULL, COUNT(result), {&quotients, &equal}, NULL, NULL}));
-  EXPECT(cpu_backend.reduce_segments(&runs_of[6], &(reduce_segments_job){&out, &quotients, &cuts, &plus, NULL, NULL}));
+  EXPECT(cpu_backend.reduce_segments(
+      &runs_of[6], &(reduce_segments_job){.out = &out, .in = &quotients, .offsets = &cuts, .op = &plus}));
   for (size_t k = 1; k < COUNT_OF(runs_of); k++)
     EXPECT(memcmp(&runs_of[k].fault, &runs_of[0].fault, sizeof(fault)) == 0);
   return runs_of[0].fault;
