@@ -160,6 +160,7 @@ static void finish(generation *job, const symbol *body) {
                        .has_checks = p->checks.has_checks,
                        .copied_bytes = p->copied_bytes,
                        .has_loops = p->loops_read > 0,
+                       .has_local_arrays = p->checks.has_local_arrays,
                        .has_effects = p->checks.has_effects,
                        .can_fault = p->can_fault,
                        .stack_slack = p->checks.stack_slack,

@@ -20,7 +20,7 @@ typedef struct translation {
   uint32_t subject;    // what its faults carry in place of the function's id: a hash of `name`
   size_t weight;       // about how much code one use of it becomes, in bytes of source
   size_t copied_bytes; // in the structs and arrays that it copies or zeroes, which become much code
-  bool has_loops;
+  bool has_loops, has_local_arrays;
   bool has_effects; // it may print, or write to more than its own variables
 
   // It needs gpu/kernels/functions/faults.cuh, and `run` takes an impel_guard first.

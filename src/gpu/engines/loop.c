@@ -79,7 +79,7 @@ static bool load_loop(launcher *run, program *kernels, const loop_job *job, cons
   bind_constant(kernels, "UNROLLED", promised->have_one_proof && body->arity < 3 ? BATCH_STEPS : UNROLLED_STEPS);
   bind_constant(kernels, "BATCH", BATCH_STEPS);
   // With room for only these, the compiler spends registers on early loads. Checks between the loads would forbid that.
-  const bool loads_early = promised->have_one_proof || promised->promise == PROMISE_ALIGNED;
+  const bool loads_early = promised->promise == PROMISE_ALIGNED ? promised->is_light : promised->have_one_proof;
   bind_constant(kernels, "FEWEST_BLOCKS", loads_early ? RESIDENT_BLOCKS / 2 : 0);
   bind_constant(kernels, "CAPTURED_WORDS", (int)divide_up((int64_t)body->user->captures->size, sizeof(void *)));
   bind_constant(kernels, "PROMISE", (int)promised->promise);

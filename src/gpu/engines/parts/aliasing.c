@@ -55,6 +55,7 @@ loop_pointers pointers_of_loop(const function *body, const struct work *work) {
   if (!facts || facts->looks_up || !add_pointers(&found, body->user->captures, body->captures, 0))
     return (loop_pointers){0};
   found.promise = facts->has_loops ? PROMISE_ALIGNED : PROMISE_APART;
+  found.is_light = !facts->has_local_arrays && facts->weight <= HEAVIEST_BODY;
   found.have_one_proof = !facts->has_loose_guards;
   found.stay_in_arrays = found.have_one_proof && !work->skips_guards && !process_skips_guards();
   const bool gains =

@@ -9,6 +9,7 @@ typedef struct loop_pointers {
   loop_promise promise; // the one that the body would gain from
   bool have_one_proof;  // for all accesses of many iterations, so no check stands between those
   bool stay_in_arrays;  // the kernel proves that, before it relies on the promise
+  bool is_light;        // the body fits in few registers
   int count;
   size_t offsets[MOST_POINTERS]; // among the captures
   char *addresses[MOST_POINTERS];
