@@ -221,6 +221,12 @@ TEST(segments_of_gathered_elements) {
   }
 }
 
+TEST(segments_of_hundreds_of_tiles) {
+  const impel_range out = ROOM(int32_t, 4), ones = impel_constant((int32_t)1, 4000000);
+  OK(impel_reduce(out, ones, .segments = LIST(int64_t, 3, 10, 10, 2000000, 2000001)));
+  EXPECT_LIST(int32_t, out, 7, 0, 1999990, 1);
+}
+
 // A GPU checks them while it already works.
 TEST(bad_segments_are_refused_before_any_result) {
   EACH_LENGTH(n, sizeof(int32_t)) {

@@ -5,7 +5,7 @@
 // A tile of segments is parked from a position that suits wide loads, which may lie this many elements before its own.
 enum { SEGMENT_LEAD = 16 };
 
-enum { CUT_AT_ONCE = 4 }; // the segments that a thread looks at together
+enum { CUT_AT_ONCE = 8 }; // the segments that a thread looks at together
 
 // Where a tile of segments begins.
 typedef struct segment_cut {

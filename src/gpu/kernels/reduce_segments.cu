@@ -8,21 +8,19 @@
 
 using T = In::Element;
 
-// Writes the cuts of the tiles that begin within a segment or at its mark. After the last segment comes one without an
-// end. A whole warp calls this, and shares out the work of any long segment.
-INLINE void cut_segment(const tiled_parameters &job, i64 origin, i64 segment, i64 begin, i64 end) {
-  const u32 tile_steps = THREADS * job.items - SEGMENT_LEAD;
-  const i64 shift = origin - segment; // from a step to an element
-  const u64 first = divide_up<u64>(begin - shift, tile_steps);
-  const bool has_any = segment == job.segments || (segment < job.segments && first * tile_steps <= end - shift);
-  for (LaneMask left = ballot(has_any); left; left &= left - 1) {
-    const int owner = first_lane(left);
-    const i64 its_segment = shuffle(segment, owner), its_end = shuffle(end, owner);
-    for (u64 tile = shuffle(first, owner) + lane_index(); tile <= job.tiles; tile += WARP) {
-      const i64 element = origin + tile * tile_steps - its_segment;
-      if (element > its_end && its_segment < job.segments) break;
-      job.cuts[tile] = {its_segment, least(element, its_end)};
-    }
+INLINE u32 steps_of_tile(const tiled_parameters &job) { return THREADS * job.items - SEGMENT_LEAD; }
+
+// Writes every `stride`th cut from `tile` up to `end`. They lie in the CUT_AT_ONCE segments from `segment` on, or after
+// the last of all.
+INLINE void write_cuts(Context context, const tiled_parameters &job, i64 origin, i64 segment, u32 tile, u32 end,
+                       u32 stride) {
+  const i64 last = least(segment + CUT_AT_ONCE - 1, job.segments);
+  const auto end_of = [&](i64 some) { return Offsets::read(context, least(some + 1, job.segments)); };
+#pragma unroll 1
+  for (i64 limit = end_of(segment); tile < end; tile += stride) {
+    const i64 steps = origin + i64(tile) * steps_of_tile(job);
+    while (segment < last && steps - segment > limit) limit = end_of(++segment);
+    job.cuts[tile] = {segment, least(steps - segment, limit)};
   }
 }
 
@@ -30,29 +28,39 @@ INLINE void cut_segment(const tiled_parameters &job, i64 origin, i64 segment, i6
 // nothing if they are not.
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_cut_segments(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
-  constexpr int AT_ONCE = MAX_UNROLLED >= WARP ? CUT_AT_ONCE : 1;
+  constexpr u32 MOST_CUTS_ALONE = 128; // a whole warp shares more
   const Context context = begin_kernel(bindings);
-  const i64 origin = Offsets::read(context, 0);
+  const i64 origin = Offsets::read(context, 0), stride = i64(gridDim.x) * THREADS * CUT_AT_ONCE;
   u64 *any_is_bad = &context.header().state->best;
 #pragma unroll 1
-  for (i64 first = i64(blockIdx.x) * (AT_ONCE * THREADS); first <= job.segments;
-       first += i64(gridDim.x) * (AT_ONCE * THREADS)) {
-    i64 begins[AT_ONCE], ends[AT_ONCE];
-    bool is_bad = false;
-#pragma unroll
-    for (int k = 0; k < AT_ONCE; k++) {
-      const i64 segment = first + k * THREADS + threadIdx.x;
-      begins[k] = Offsets::read(context, least(segment, job.segments));
-      ends[k] = Offsets::read(context, least(segment + 1, job.segments));
-      is_bad |= (origin < 0) | (begins[k] < origin) | (ends[k] < begins[k]) | (ends[k] > job.length) |
-                (!is_present<Empty> & (ends[k] == begins[k]) & (segment < job.segments));
+  for (i64 first = (i64(blockIdx.x) * THREADS + threadIdx.x) * CUT_AT_ONCE; ballot(first <= job.segments);
+       first += stride) {
+    const int count = int(most<i64>(least<i64>(job.segments - first, CUT_AT_ONCE), 0));
+    const i64 own = least(first, job.segments), begin = Offsets::read(context, own);
+    i64 end = begin;
+    bool is_bad = origin < 0 || begin < origin;
+#pragma unroll(MAX_UNROLLED >= WARP ? CUT_AT_ONCE : 1)
+    for (int k = 1; k <= CUT_AT_ONCE; k++) {
+      const i64 before = end;
+      if (k <= count) end = Offsets::read(context, own + k);
+      is_bad |= is_present<Empty> ? end < before : k <= count && end <= before;
     }
-    if (is_present<Result> && ballot(is_bad)) {
+    if (is_present<Result> && ballot(is_bad || end > job.length)) {
       store_relaxed(any_is_bad, 1);
       break;
     }
-#pragma unroll
-    for (int k = 0; k < AT_ONCE; k++) cut_segment(job, origin, first + k * THREADS + threadIdx.x, begins[k], ends[k]);
+    const auto tile_from = [&](u64 steps) { return u32(divide_up<u64>(steps, steps_of_tile(job))); };
+    const u32 from = tile_from(begin - origin + own);
+    const u32 to = first > job.segments  ? from
+                   : count < CUT_AT_ONCE ? job.tiles + 1
+                                         : tile_from(end - origin + own + count);
+    const bool is_long = to - from > MOST_CUTS_ALONE;
+    if (from < to && !is_long) write_cuts(context, job, origin, own, from, to, 1);
+    for (LaneMask left = ballot(is_long); left; left &= left - 1) {
+      const int owner = first_lane(left);
+      write_cuts(context, job, origin, shuffle(own, owner), shuffle(from, owner) + lane_index(), shuffle(to, owner),
+                 WARP);
+    }
   }
   if (!is_present<Result> || !is_last_block(context) || threadIdx.x > 0) return;
   *job.are_valid = load_relaxed(any_is_bad) == 0;
