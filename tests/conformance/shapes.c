@@ -108,6 +108,19 @@ TEST(blocks_and_transposes_are_read_and_written) {
   }
 }
 
+// A GPU moves whole tiles of aligned rows by wide accesses.
+TEST(transposes_of_aligned_rows) {
+  enum { ROWS = 144, COLUMNS = 208, COUNT = ROWS * COLUMNS };
+  int64_t *expected = HOST(int64_t, COUNT);
+  for (size_t i = 0; i < COUNT; i++) expected[i] = (int16_t)(i % ROWS * COLUMNS + i / ROWS);
+  const impel_range kinds[] = {impel_cast(int16_t, impel_iota(COUNT)), impel_cast(float, impel_iota(COUNT))};
+  for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+    const impel_range in = owned(impel_clone(place, kinds[k])), out = owned(impel_alloc_like(in, COUNT));
+    OK(impel_copy(out, impel_transposed(impel_shaped(in, ROWS, COLUMNS))));
+    EXPECT_ELEMENTS(owned(impel_clone(place, impel_cast(int64_t, out))), expected, COUNT);
+  }
+}
+
 // The CPU writes these past its caches where the rows are whole cache lines.
 TEST(large_transposes_on_the_host) {
   SKIP_IF(place.kind != IMPEL_PLACE_HOST, "it is about the CPU's caches");

@@ -14,10 +14,43 @@ template <int side, class Visit> INLINE void each_item(int count_along, int coun
   }
 }
 
+using Tile = T[WRITTEN][READ + 1];
+
+// Turns a whole tile by wide accesses, if its rows are aligned on both sides. Returns whether it did.
+template <class From, class To>
+INLINE bool turn_packs(Context context, const transpose_parameters &job, Tile &tile, i64 from, i64 to) {
+  constexpr int PACK = pack_length(sizeof(T));
+  if constexpr (!From::is_contiguous || !To::is_contiguous || PACK == 1 || PACK > least(ITEMS, least(READ, WRITTEN))) {
+    return false;
+  } else {
+    if (job.from_stride[2] != 1 || job.to_stride[3] != 1 || !From::is_aligned(context) || !To::is_aligned(context) ||
+        (from | to | job.from_stride[3] | job.to_stride[2]) % PACK != 0)
+      return false;
+    const auto number_of = [](int k) { return (k * THREADS + threadIdx.x) * PACK; };
+    Pack<T, PACK> held[ITEMS / PACK];
+#pragma unroll
+    for (int k = 0; k < ITEMS / PACK; k++)
+      held[k] = From::template read_pack<PACK>(context,
+                                               from + number_of(k) / READ * job.from_stride[3] + number_of(k) % READ);
+#pragma unroll
+    for (int k = 0; k < ITEMS; k++)
+      tile[number_of(k / PACK) / READ][number_of(k / PACK) % READ + k % PACK] = held[k / PACK][k % PACK];
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < ITEMS / PACK; k++) {
+      const int a = number_of(k) / WRITTEN, b = number_of(k) % WRITTEN;
+#pragma unroll
+      for (int j = 0; j < PACK; j++) held[k][j] = tile[b + j][a];
+      To::write_pack(context, to + a * job.to_stride[2] + b, held[k]);
+    }
+    return true;
+  }
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_transpose(const __grid_constant__ Bindings bindings, const transpose_parameters job) {
   const Context context = begin_kernel(bindings);
-  __shared__ T tile[WRITTEN][READ + 1];
+  __shared__ Tile tile;
   i64 from = job.from_offset, to = job.to_offset, first[4];
   u32 number = blockIdx.x;
 #pragma unroll
@@ -28,6 +61,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   }
   const int read = int(least<i64>(job.extent[2] - first[2], READ));
   const int written = int(least<i64>(job.extent[3] - first[3], WRITTEN));
+  if (read == READ && written == WRITTEN && turn_packs<In, Out>(context, job, tile, from, to))
+    return end_kernel(context);
 
   T held[ITEMS];
   each_item<READ>(read, written, [&](int k, int a, int b) {
