@@ -108,7 +108,7 @@ struct Tile {
 
   // Brings in the elements, and notes where segments start among them.
   INLINE void load() const {
-    start_parking<In>(context, elements + share.warp_offset, share.warp_begin, share.warp_count);
+    start_parking<In>(context.reading_once(), elements + share.warp_offset, share.warp_begin, share.warp_count);
     for (int k = threadIdx.x; k < divide_up(share.tile_count, 32); k += blockDim.x) head_bits[k] = 0;
     __syncthreads();
 #pragma unroll 4
