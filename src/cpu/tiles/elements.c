@@ -116,20 +116,25 @@ IMPEL_INLINE void swap_each(char *restrict a, int64_t a_step, char *restrict b, 
   }
 }
 
-IMPEL_INLINE void swap_by_steps(char *a, int64_t a_step, char *b, int64_t b_step, int64_t size, size_t count) {
+// `b` is contiguous, and `a` too or else reversed.
+IMPEL_INLINE void swap_streams(char *a, int64_t a_step, char *b, int64_t size, size_t count) {
   enum { STRIP_BYTES = 4 * CACHE_LINE };
   const size_t strip = STRIP_BYTES / (size_t)size;
-  if (a_step == size && b_step == size) {
-    for (; count >= strip; count -= strip, a += STRIP_BYTES, b += STRIP_BYTES) {
-      for (size_t line = 0; line < STRIP_BYTES; line += CACHE_LINE) {
-        prefetch_ahead(a + line, READ_AHEAD_BYTES);
-        prefetch_ahead(b + line, READ_AHEAD_BYTES);
-      }
-      swap_each(a, size, b, size, (size_t)size, strip);
+  for (; count >= strip; count -= strip, a += a_step * (int64_t)strip, b += STRIP_BYTES) {
+    for (size_t ahead = READ_AHEAD_BYTES; ahead < READ_AHEAD_BYTES + STRIP_BYTES; ahead += CACHE_LINE) {
+      prefetch_ahead(a, a_step > 0 ? ahead : -ahead);
+      prefetch_ahead(b, ahead);
     }
-    swap_each(a, size, b, size, (size_t)size, count);
-  } else if (a_step == -size && b_step == size)
-    swap_each(a, -size, b, size, (size_t)size, count);
+    swap_each(a, a_step, b, size, (size_t)size, strip);
+  }
+  swap_each(a, a_step, b, size, (size_t)size, count);
+}
+
+IMPEL_INLINE void swap_by_steps(char *a, int64_t a_step, char *b, int64_t b_step, int64_t size, size_t count) {
+  if (a_step == size && b_step == size)
+    swap_streams(a, size, b, size, count);
+  else if (a_step == -size && b_step == size)
+    swap_streams(a, -size, b, size, count);
   else
     swap_each(a, a_step, b, b_step, (size_t)size, count);
 }
