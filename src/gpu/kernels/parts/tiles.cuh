@@ -112,8 +112,8 @@ INLINE void warp_copy(To to, From from, int count) {
     if constexpr (pack_batch > 1) move_rows<length, pack_batch, is_short>(to, from, done, count);
     if constexpr (MAX_UNROLLED > 1) // else the last loop does the same, and spares a copy of the user's functions
       move_rows<length, 1,
-                is_short && pack_batch == most_packs && length * most(To::widest, From::widest) == sizeof(Chunk)>(
-          to, from, done, count);
+                is_short && pack_batch == most_packs && most_packs <= 2 &&
+                    length * most(To::widest, From::widest) == sizeof(Chunk)>(to, from, done, count);
   } else if constexpr (To::is_contiguous && From::is_contiguous) {
     return warp_copy_bytes((char *)to.first(), (const char *)from.first(), count * sizeof(T));
   } else if constexpr (batch > 1) {
