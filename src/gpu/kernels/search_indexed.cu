@@ -18,9 +18,9 @@ template <int length, int grain = 1, class IsBefore> INLINE Position bisect(Posi
   return begin;
 }
 
-// Whether the lanes' positions lie in many cache lines. Those of sorted queries do not.
+// Whether the lanes' positions lie far apart. Those of sorted queries do not, and the nearest cache serves them.
 INLINE bool are_scattered(Position position) {
-  constexpr u32 NEAR = 1024 / sizeof(Element);
+  constexpr u32 NEAR = (16 << 10) / sizeof(Element);
   return __any_sync(ALL_LANES, u32(position) - shuffle(u32(position), 0) + NEAR > 2 * NEAR);
 }
 
@@ -91,7 +91,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   for (int k = threadIdx.x; k < top_length; k += THREADS) top[k] = index[job.level_starts[job.node_levels] + k];
   __syncthreads();
 
-  answer_queries(context, job.query_count, [&](const Element &query) {
+  answer_queries<Queries::is_contiguous && sizeof(Element) <= 8>(context, job.query_count, [&](const Element &query) {
     int node = 1;
     while (node < top_length) node = 2 * node + goes_before(context, top[node], query);
 
