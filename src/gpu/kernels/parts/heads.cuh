@@ -110,7 +110,7 @@ INLINE u64 bits_from(const u32 *words, int first, int count) {
 template <class V> INLINE void mark_segments(Context context, const Share &share, i64 segments, u32 *bits) {
   const i64 origin = V::read(context, 0) + share.warp_begin;
   const auto first_from = [&](i64 low, i64 start) {
-    return warp_search<1>(low, segments, [&](i64 segment) { return V::read(context, segment) - origin < start; });
+    return warp_search<2>(low, segments, [&](i64 segment) { return V::read(context, segment) - origin < start; });
   };
   bits += share.warp_offset / 32;
   for (int k = lane_index(); k < divide_up(share.warp_count, 32); k += WARP) bits[k] = 0;
