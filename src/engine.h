@@ -199,13 +199,22 @@ enum { MAX_SORTED_BYTES = 64, SPARE_ALIGNMENT = 256 };
 // `less` compares the table's elements. An inconsistent order loses no element, but a fault may.
 // A spare that is not null is scratch for the engine to use before it allocates: room for all the keys, or all the
 // values, a second time. It starts and ends at multiples of SPARE_ALIGNMENT.
+//
+// A back end with `shortest_sort_source` also takes a `source` of contiguous numbers of 4 or 8 bytes, in the built-in
+// order and with no offsets. It then writes their sorted positions to `values`, and `keys` is scratch. Both spares are
+// given, and hold only `spare_length` elements, which is at least a quarter. If that is too few for these keys, it sets
+// the host scalar `is_sorted` to 0. Such a job is never queued.
 typedef struct sort_job {
   const view *keys, *values, *offsets, *table;
   const function *less;
   char *spares[2];
+  const view *source, *is_sorted;
+  int64_t spare_length;
 } sort_job;
-#define sort_OPERANDS(X, job) \
-  X(job, keys, ROLE_ELEMENTS) X(job, values, ROLE_ELEMENTS) X(job, offsets, ROLE_TABLE) X(job, table, ROLE_TABLE)
+#define sort_OPERANDS(X, job)   \
+  X(job, keys, ROLE_ELEMENTS)   \
+  X(job, values, ROLE_ELEMENTS) \
+  X(job, offsets, ROLE_TABLE) X(job, table, ROLE_TABLE) X(job, source, ROLE_ELEMENTS) X(job, is_sorted, ROLE_SCALAR)
 
 // The set operations treat equal elements as the C++ library does.
 typedef enum merge_rule {
@@ -309,6 +318,7 @@ typedef struct backend {
 
   bool sorts_by_converted_offsets;
   bool checks_offsets;
+  int64_t (*shortest_sort_source)(int device); // null if a sort takes no source
 
   // Adds lines for impel-info.
   void (*describe)(text *to);

@@ -103,6 +103,7 @@ static const backend engines = {.allocate = allocate,
                                 .least_folded_bytes = gpu_least_folded_bytes,
                                 .sorts_by_converted_offsets = true,
                                 .checks_offsets = true,
+                                .shortest_sort_source = gpu_shortest_sort_source,
                                 .describe = describe,
                                 .axis_chunk = gpu_axis_chunk,
                                 EACH_ENGINE(LIST_ENGINE)};

@@ -18,6 +18,7 @@
 enum {
   LEAST_CUT_BYTES = 32 << 20, // below it, the time of the extra passes counts for more than the memory
   SLACK_SHARE = 20,           // the copy is longer than the data by this fraction, which holds the last spare
+  SOURCE_SLACK_SHARE = 25,    // the same for a sort from a source, whose engine has longer tables
   SHORT_PIECE_SHARE = 25,     // in a copy with less slack, the engine may allocate for a piece of this fraction
   ROWS_PER_SAMPLE = 256,
   LARGEST_SAMPLE = 1 << 16,
@@ -244,6 +245,36 @@ static rows lay_out_copy(call *c, const sorting *what, workspace memory) {
   if (what->drops_keys) length = (int64_t)((memory.bytes - 2 * SPARE_ALIGNMENT) / source.keys->type->size);
   copy.keys = workspace_array(c, &memory, source.keys->type, length);
   return copy;
+}
+
+static bool suits_as_source(const call *c, const view *keys, const function *less) {
+  if (!call_is_ok(c) || !c->backend->shortest_sort_source || c->is_asynchronous || keys->limit) return false;
+  return less->kind == FUNCTION_LESS && view_is_contiguous(keys) && type_is_number(keys->type) &&
+         (keys->type->size == sizeof(uint32_t) || keys->type->size == sizeof(uint64_t)) &&
+         keys->length >= c->backend->shortest_sort_source(c->work.device);
+}
+
+view *sort_from_source(call *c, const sorting *what, workspace *offered, workspace idle) {
+  const rows source = what->source;
+  if (what->offsets || !suits_as_source(c, source.keys, what->less)) return NULL;
+  const impel_type *type = source.keys->type;
+  const int64_t length = source.keys->length;
+  const size_t row_bytes = bytes_of_row(source);
+  const bool idle_suffices = workspace_capacity(idle, row_bytes) >= length / 4;
+  if (!what->sorted_values && !idle_suffices) return NULL;
+  if (workspace_capacity(*offered, row_bytes) < length)
+    *offered = workspace_new(c, what->sorted_values ? length + length / SOURCE_SLACK_SHARE : length, row_bytes);
+  workspace room = *offered;
+  view *keys = workspace_array(c, &room, type, length);
+  view *positions = what->sorted_values ? what->sorted_values : workspace_array(c, &room, source.values->type, length);
+  if (!what->sorted_values) room = idle;
+  const int64_t spare_length = workspace_capacity(room, row_bytes);
+  char *spare_keys = workspace_take(&room, type, spare_length);
+  char *spare_values = workspace_take(&room, positions->type, spare_length);
+  const view *is_sorted = view_scalar(c, INDEX_TYPE);
+  RUN(c, sort, .keys = keys, .values = positions, .less = what->less, .spares = {spare_keys, spare_values},
+      .source = source.keys, .is_sorted = is_sorted, .spare_length = spare_length);
+  return fetch_scalar(c, is_sorted) ? positions : NULL;
 }
 
 rows sort_by_pieces(call *c, const sorting *what, workspace *offered) {

@@ -46,4 +46,8 @@ void sort_last_piece(call *c, const last_piece *piece);
 // itself. `offered` is then the best memory for a plain sort.
 rows sort_by_pieces(call *c, const sorting *what, workspace *offered);
 
+// The same for an argsort, whose values are the positions, on a back end that can make those itself. It returns them,
+// or null if the keys do not suit it. Without `sorted_values`, it needs `idle`, which is memory that it may overwrite.
+view *sort_from_source(call *c, const sorting *what, workspace *offered, workspace idle);
+
 #endif

@@ -28,7 +28,8 @@ static void run_sort(call *c, rows arrays, view *offsets, view *table, const fun
   if (offsets && !are_read_as_they_are(c, offsets)) offsets = contiguous(c, offsets);
   char *spare_keys = workspace_take(&spare, arrays.keys->type, length);
   char *spare_values = arrays.values ? workspace_take(&spare, arrays.values->type, length) : NULL;
-  RUN(c, sort, arrays.keys, arrays.values, offsets, table, less, {spare_keys, spare_values});
+  RUN(c, sort, .keys = arrays.keys, .values = arrays.values, .offsets = offsets, .table = table, .less = less,
+      .spares = {spare_keys, spare_values});
 }
 
 static rows sorted_as_they_are(call *c, const sorting *what, workspace room) {
@@ -65,12 +66,12 @@ static view *sorted_positions(call *c, view *target, view *keys, view *offsets, 
   if (!offsets && sorts_as_strings(c, keys, less)) return sorted_string_positions(c, keys, less);
   if (is_small(keys)) {
     const impel_type *type = type_of_positions(keys->length);
-    if (target && !(is_plain(target) && type_is_integer(target->type) && target->type->size == type->size))
-      target = NULL;
+    const workspace idle = target && is_plain(target) ? workspace_of(target) : NO_WORKSPACE;
+    if (!idle.memory || !type_is_integer(target->type) || target->type->size != type->size) target = NULL;
     positions = view_as(c, positions, target ? target->type : type, "");
-    return sorted_small_rows(
-               c, &(sorting){{keys, positions}, offsets, less, .drops_keys = true, .sorted_values = target}, room)
-        .values;
+    const sorting what = {{keys, positions}, offsets, less, .drops_keys = true, .sorted_values = target};
+    view *sorted = sort_from_source(c, &what, &room, idle);
+    return sorted ? sorted : sorted_small_rows(c, &what, room).values;
   }
   view *table = keys->kind == VIEW_STORED ? keys : workspace_copy(c, &room, keys);
   positions = workspace_copy(c, &room, positions);

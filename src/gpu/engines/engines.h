@@ -9,6 +9,7 @@ EACH_ENGINE(DECLARE_GPU_ENGINE)
 
 int64_t gpu_axis_chunk(const axis_cut *cut, size_t size);
 int64_t gpu_least_folded_bytes(int device);
+int64_t gpu_shortest_sort_source(int device);
 
 // Compiles the function as a transform would.
 bool gpu_compile_function(const user_function *function, int compute_capability, failure *why);

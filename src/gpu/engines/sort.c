@@ -1,6 +1,7 @@
 // Chooses how to sort. Short segments go many to a block; long ones, or everything, go to the radix or the merge sort.
 #include "gpu/engines/engines.h"
 
+#include "gpu/engines/sort/counting_sort.h"
 #include "gpu/engines/sort/merge_sort.h"
 #include "gpu/engines/sort/radix_sort.h"
 
@@ -14,10 +15,13 @@ typedef struct whole_sort {
   };
 } whole_sort;
 
+static bool sorts_by_bits(const sort_job *job) {
+  return job->less->kind == FUNCTION_LESS && !job->table && type_is_number(job->keys->type) &&
+         job->keys->type->size <= sizeof(uint64_t);
+}
+
 static bool whole_sort_prepare(whole_sort *whole, sorter *sort) {
-  const sort_job *job = sort->job;
-  whole->by_radix = job->less->kind == FUNCTION_LESS && !job->table && type_is_number(job->keys->type) &&
-                    job->keys->type->size <= sizeof(uint64_t);
+  whole->by_radix = sorts_by_bits(sort->job);
   return whole->by_radix ? radix_sort_prepare(&whole->radix, sort) : merge_sort_prepare(&whole->merging, sort);
 }
 
@@ -26,6 +30,8 @@ static bool whole_sort_run(whole_sort *whole, sorter *sort) {
 }
 
 static bool sort_everything(sorter *sort) {
+  if (sort->job->source) return radix_sort_from_source(sort);
+  if (sorts_by_bits(sort->job) && counting_sort_suits(sort)) return counting_sort(sort);
   whole_sort whole;
   return whole_sort_prepare(&whole, sort) && whole_sort_run(&whole, sort);
 }
@@ -42,10 +48,10 @@ static bool sort_segments(sorter *sort) {
                                    .long_tile = block_sort_tile(sorter_shape(sort, MERGE_SORT))};
   if (sort->length <= tile) return launch(&sort->run, &blocks.kernels, 0, sort_launch(&blocks, 1, true), &job);
 
-  // Each window leaves at most one segment, so that is the room that the list needs.
+  // Each window leaves at most one segment, so that is the room that the list needs. A limit makes only one segment.
   whole_sort whole;
   job.window = tile * sort->limits->window_percent / 100;
-  const int64_t windows = sort->most_listed = divide_up(sort->length, job.window);
+  const int64_t windows = sort->most_listed = sort->job->keys->limit ? 1 : divide_up(sort->length, job.window);
   sort_scope *rest = &sort->scope;
   const size_t count_bytes = sizeof *rest->segments_and_tiles;
   rest->segments_and_tiles = launcher_scratch(&sort->run, count_bytes + (size_t)windows * sizeof *rest->listed);
@@ -79,6 +85,10 @@ static bool sort_within_limit(struct work *work, sort_job job) {
   view cut_ends = {VIEW_MAP, 2, count, .length = 2, .function = &least, .children = {&wide_ends, &limit}};
   job.offsets = &(view){VIEW_CONVERT, 1, index, .length = 2, .children = {&cut_ends}};
   return sort_keys(work, &job);
+}
+
+int64_t gpu_shortest_sort_source(int device) {
+  return (int64_t)gpu_at(device)->multiprocessors * order_limits_of(gpu_at(device))->least_source_share;
 }
 
 bool gpu_sort(struct work *work, const sort_job *job) {

@@ -27,6 +27,15 @@ static void group_in_partitions(void) {
   EXPECT_EQ(count, 3000);
 }
 
+// These are more than one block sorts, so they are counted.
+static void sort_bytes(void) {
+  const impel_range bytes = impel_clone(impel_device(0), impel_cast(uint8_t, impel_iota(10 * SHORT_SORT_LENGTH)));
+  bool is_sorted = false;
+  IMPEL_CHECK(impel_sort(bytes));
+  IMPEL_CHECK(impel_is_sorted(&is_sorted, bytes, .on = impel_host()));
+  EXPECT(is_sorted && impel_free(bytes) == IMPEL_OK);
+}
+
 int main(void) {
   use_new_cache();
   for (const exercise *next = exercises; next->name; next++)
@@ -36,5 +45,6 @@ int main(void) {
   require_exercise(exercise_named("sort_pairs"), impel_device(0), LONG_SORT_LENGTH);
   require_exercise(exercise_named("sort_by_function"), impel_device(0), LONG_SORT_LENGTH);
   require_exercise(exercise_named("sort_by_function"), impel_device(0), SHORT_SORT_LENGTH);
+  sort_bytes();
   return 0;
 }

@@ -12,7 +12,7 @@ endforeach()
 add_emulated_test(cuda_order.turing COMMAND cuda_order_test widths small
                   ENVIRONMENT IMPEL_EMULATOR_CAPABILITY=75 IMPEL_EMULATOR_MULTIPROCESSORS=40)
 
-foreach(group long sampled moods)
+foreach(group long sampled moods counted argsorts)
   add_emulated_test(cuda_order.${group} COMMAND cuda_order_test ${group} small ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
   add_command_test(cuda_order.${group}.gpu COMMAND cuda_order_test ${group} large LABELS gpu)
 endforeach()

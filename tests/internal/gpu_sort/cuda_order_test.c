@@ -263,6 +263,20 @@ static void test_widths(void) {
   for (size_t c = 0; c < COUNT_OF(cases); c++) check_sort(&cases[c], ALL_MAGNITUDES, 2 * LENGTHS[1]);
 }
 
+// Only the GPU knows how many keys there are.
+static void check_sort_up_to(size_t count, size_t length) {
+  note_call("sort up to a count", impel_type_of(uint32_t), UNIFORM, count);
+  const twins keys = make_twins(impel_type_of(uint32_t), length, UNIFORM);
+  const impel_range limit = impel_clone(impel_best(), impel_constant(count, 1));
+  impel_queue *queue = NULL;
+  IMPEL_CHECK(impel_queue_create(&queue, impel_best()));
+  IMPEL_CHECK(impel_sort(impel_slice(keys.at[ON_HOST], 0, count)));
+  IMPEL_CHECK(impel_sort(impel_take(keys.at[ON_GPU], limit), .queue = queue));
+  IMPEL_CHECK(impel_queue_free(queue));
+  expect_alike_and_free(&keys, "keys");
+  IMPEL_CHECK(impel_free(limit));
+}
+
 // Long enough for rounds with kernels of their own, and on a real GPU for doubled pieces too.
 static void test_long(void) {
   const impel_type *u32 = impel_type_of(uint32_t);
@@ -271,6 +285,43 @@ static void test_long(void) {
   const distribution kinds[] = {UNIFORM, ALL_MAGNITUDES, REPEATED};
   for (size_t c = 0; c < (is_large_run ? COUNT_OF(cases) : 1); c++)
     for (size_t k = 0; k < COUNT_OF(kinds); k++) check_sort(&cases[c], kinds[k], is_large_run ? 35000011 : 130003);
+  for (size_t count = is_large_run ? 20000003 : 20011; count > 0; count /= 50)
+    check_sort_up_to(count, is_large_run ? 20000003 : 130003);
+}
+
+// Long enough for the counting sort. Some of the halves' zeros and NaNs differ, and some are all alike.
+static void test_counted(void) {
+  const sort_case cases[] = {{.keys = impel_type_of(impel_float16)},
+                             {.keys = impel_type_of(impel_bfloat16), .descending = true},
+                             {.keys = impel_type_of(int16_t), .descending = true}};
+  const distribution kinds[] = {SIGN_BIT_ONLY, ALL_MAGNITUDES};
+  for (size_t c = 0; c < (is_large_run ? COUNT_OF(cases) : COUNT_OF(kinds)); c++)
+    for (distribution kind = UNIFORM; kind < DISTRIBUTION_COUNT; kind++)
+      if (is_large_run || kind == kinds[c]) check_sort(&cases[c], kind, (is_large_run ? 9000001 : 2100001) + kind);
+}
+
+static void check_argsort(const sort_case *tried, distribution kind, size_t length) {
+  note_call("argsort", tried->keys, kind, length);
+  const twins keys = make_twins(tried->keys, length + 1, kind),
+              positions = make_twins(tried->values, length + 2, UNIFORM);
+  for (int place = 0; place < PLACES; place++)
+    IMPEL_CHECK(impel_argsort(impel_slice(positions.at[place], 1, length + 1),
+                              impel_slice(keys.at[place], 1, length + 1), .descending = tried->descending));
+  expect_alike_and_free(&keys, "keys");
+  expect_alike_and_free(&positions, "positions");
+}
+
+// Long enough to be read where they are, and sorted in several windows. Wide positions lend their memory.
+static void test_argsorts(void) {
+  const impel_type *u32 = impel_type_of(uint32_t);
+  const sort_case cases[] = {{.keys = impel_type_of(float), .values = u32},
+                             {.keys = impel_type_of(float), .values = impel_type_of(int64_t)},
+                             {.keys = impel_type_of(int64_t), .values = u32, .descending = true}};
+  const distribution kinds[] = {ALL_MAGNITUDES, TWO_FIELDS};
+  for (size_t c = 0; c < (is_large_run ? COUNT_OF(cases) : COUNT_OF(kinds)); c++)
+    for (distribution kind = UNIFORM; kind < DISTRIBUTION_COUNT; kind++)
+      if (is_large_run || kind == kinds[c]) check_argsort(&cases[c], kind, is_large_run ? 5000011 : 90001);
+  check_argsort(&cases[0], UNIFORM, 30011); // on one multiprocessor, a piece of these is too long for the windows
 }
 
 // Long enough for a round of the sample sort, and on a real GPU for two. Few values make splitters repeat.
@@ -301,7 +352,8 @@ int main(int argc, char **argv) {
                 {"merges", test_merges},     {"searches", test_searches},
                 {"disorder", test_disorder}, {"moods", test_changing_answers},
                 {"widths", test_widths},     {"long", test_long},
-                {"sampled", test_sampled},   {"late_rounds", test_late_rounds}};
+                {"sampled", test_sampled},   {"late_rounds", test_late_rounds},
+                {"counted", test_counted},   {"argsorts", test_argsorts}};
   for (size_t k = 0; argc == 3 && k < COUNT_OF(groups); k++) {
     if (strcmp(argv[1], groups[k].name) != 0) continue;
     is_large_run = strcmp(argv[2], "large") == 0;

@@ -31,6 +31,9 @@ static uint64_t draw_key(distribution kind, size_t position, size_t length, size
   case ALL_MAGNITUDES: return bits >> (63 - dice % key_bits);
   case SIGN_BIT_ONLY: return dice % 8 == 0 ? bits : (bits & 1) << (key_bits - 1);
   case DENSE: return pattern + bits % 1000;
+  case TWO_FIELDS:
+    return (bits & dice & 0x3ff) << key_bits / 2 | (bits & dice) >> (64 - key_bits / 4) |
+           UINT64_C(5) << key_bits / 2 >> 3;
   default: return bits;
   }
 }

@@ -18,6 +18,7 @@ typedef enum distribution {
   ALL_MAGNITUDES,
   SIGN_BIT_ONLY, // mostly the two zeros of a float
   DENSE,         // a thousand neighbours
+  TWO_FIELDS,    // a short number in each half, whose bits are mostly clear
   DISTRIBUTION_COUNT,
 } distribution;
 

@@ -7,7 +7,7 @@ static const kernel_file DIGITS_FILE = {"sort/radix_digits.cu", {"impel_radix_di
 static const kernel_file FINISH_FILE = {"sort/radix_finish.cu", {"impel_radix_finish"}};
 
 enum { COUNT_KERNEL, SCATTER_KERNEL }; // of a round
-enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16, FINISH_STATIC_BYTES = 1024 };
+enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16, FINISH_STATIC_BYTES = 1024, SCATTER_STATIC_BYTES = 8192 };
 
 static size_t rank_bytes(block_shape shape) {
   return (size_t)(shape.threads / WARP + 1) * MAX_BUCKETS * sizeof(uint32_t);
@@ -18,10 +18,15 @@ static int bin_chunks_of(const sorter *sort) {
   return is_wide ? sort->limits->wide_bin_chunks : sort->limits->bin_chunks;
 }
 
-// A piece's bins and its ranks share their memory.
+// More cells would take memory from the multiprocessor's cache, which slows all pieces down.
+static int cells_of(const sorter *sort, block_shape shape) {
+  return sort->job->values ? shape.threads : shape.threads * bin_chunks_of(sort) / 2;
+}
+
+// A piece's bins and its ranks share their memory. Its cells come on top.
 static size_t bin_bytes(const sorter *sort, block_shape shape) {
   const size_t bytes = (size_t)shape.threads * (size_t)bin_chunks_of(sort) * BIN_CHUNK_BYTES;
-  return bytes > rank_bytes(shape) ? bytes : rank_bytes(shape);
+  return (bytes > rank_bytes(shape) ? bytes : rank_bytes(shape)) + (size_t)cells_of(sort, shape) * sizeof(uint32_t);
 }
 
 static bool is_near_reach_of_rounds(const sorter *sort, int64_t capacity) {
@@ -31,16 +36,31 @@ static bool is_near_reach_of_rounds(const sorter *sort, int64_t capacity) {
   return false;
 }
 
+static block_shape doubled_shape(block_shape usual) {
+  return (block_shape){2 * usual.threads, usual.items, usual.resident / 2};
+}
+
 // Doubled pieces sort more slowly, but they save a round if the input is about as long as some rounds can reach.
 static block_shape finish_shape(const sorter *sort) {
   const block_shape usual = sorter_shape(sort, RADIX_FINISH);
   if (sort->scope.listed || !is_near_reach_of_rounds(sort, slots_of(usual))) return usual;
-  const block_shape doubled = {2 * usual.threads, usual.items, usual.resident / 2};
+  const block_shape doubled = doubled_shape(usual);
   const size_t bytes = stage_bytes(sort, doubled) + bin_bytes(sort, doubled) + FINISH_STATIC_BYTES;
   return bytes <= (size_t)sort->run.gpu->max_shared_bytes ? doubled : usual;
 }
 
 static int piece_capacity(const sorter *sort) { return slots_of(finish_shape(sort)); }
+
+// Neighbouring tiles share a sector of memory in each bucket of each array. If too many sectors wait for their second
+// part, the cache completes them from memory, which is slow. So narrow pairs have half as many tiles, twice as long.
+static block_shape round_shape(const sorter *sort) {
+  enum { NARROWEST_VALUE = 4, WIDEST_PAIR = 16 };
+  const block_shape usual = sorter_shape(sort, RADIX_ROUND);
+  if (sort->value_bytes < NARROWEST_VALUE || sort->key_bytes + sort->value_bytes > WIDEST_PAIR) return usual;
+  const block_shape doubled = doubled_shape(usual);
+  const size_t bytes = stage_bytes(sort, doubled) + rank_bytes(doubled) + SCATTER_STATIC_BYTES;
+  return bytes <= (size_t)sort->run.gpu->max_shared_bytes ? doubled : usual;
+}
 
 static program *bind_digits(radix_sort *radix, const sorter *sort) {
   const block_shape shape = sorter_shape(sort, RADIX_DIGITS);
@@ -55,12 +75,13 @@ static program *bind_finish(radix_sort *radix, const sorter *sort) {
   sort_program_begin(&radix->finish, sort, &FINISH_FILE, shape, bin_bytes(sort, shape));
   bind_constant(kernels, "DESCENDING", sort->job->less->descending);
   bind_constant(kernels, "BIN_CHUNKS", bin_chunks_of(sort));
+  bind_constant(kernels, "CELLS", cells_of(sort, shape));
   bind_constant(kernels, "COMPARISONS_PER_DIGIT", sort->limits->comparisons_per_digit);
   return kernels;
 }
 
 static program *bind_rounds(sort_program *bound, const sorter *sort, const kernel_file *file, order_kernel kernel) {
-  const block_shape shape = sorter_shape(sort, kernel);
+  const block_shape shape = kernel == RADIX_ROUND ? round_shape(sort) : sorter_shape(sort, kernel);
   program *kernels = &bound->kernels;
   sort_program_begin(bound, sort, file, shape, sort->job->values ? rank_bytes(shape) : 0);
   bind_constant(kernels, "DESCENDING", sort->job->less->descending);
@@ -151,12 +172,14 @@ typedef enum radix_way {
 } radix_way;
 
 static radix_way choose_way(const sorter *sort) {
-  if (sort->scope.listed) return BY_ROUNDS;
+  if (sort->job->source) return BY_LAUNCHED_ROUNDS;
+  const int64_t share = sort->length / sort->run.gpu->multiprocessors;
+  const bool is_long =
+      share >= (sort->value_bytes > 0 ? sort->limits->least_launched_pair_share : sort->limits->least_launched_share);
+  if (sort->scope.listed) return is_long && sort->most_listed == 1 ? BY_LAUNCHED_ROUNDS : BY_ROUNDS;
   if (sort->length <= piece_capacity(sort)) return ONE_PIECE;
   if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES && sort->length <= 1 << DIGIT_POSITION_BITS) return BY_DIGITS;
-  const int64_t share = sort->length / sort->run.gpu->multiprocessors;
-  if (share >= (sort->value_bytes > 0 ? sort->limits->least_launched_pair_share : sort->limits->least_launched_share))
-    return BY_LAUNCHED_ROUNDS;
+  if (is_long) return BY_LAUNCHED_ROUNDS;
   return sort->key_bytes <= MAX_DIGIT_SORTED_BYTES && share >= sort->limits->least_digit_sorted_share
              ? BY_ROUNDS_OR_DIGITS
              : BY_ROUNDS;
@@ -185,10 +208,7 @@ static bool prepare_rounds(radix_sort *radix, sorter *sort, bool launches_rounds
   return true;
 }
 
-// Bytes without values never move, so they need only their counts.
 static bool take_digit_scratch(radix_parameters *job, sorter *sort) {
-  if (sort->key_bytes == 1 && sort->value_bytes == 0)
-    return (job->table = launcher_scratch(&sort->run, MAX_DIGIT_SORTED_BYTES * MAX_BUCKETS * sizeof(unsigned))) != NULL;
   table_layout layout = {0};
   layout_add(&layout, digit_words(job), sizeof *job->table);
   if (!sorter_take_scratch(sort, &layout)) return false;
@@ -214,26 +234,39 @@ static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launc
   return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
 }
 
-static bool launch_step(radix_sort *radix, sorter *sort, sort_program *launched, int kernel, int64_t tasks) {
-  return launch(&sort->run, &launched->kernels, kernel, sort_launch(launched, tasks, false), &radix->job);
+// `length` bounds the elements of the round, and `regions` its regions.
+static bool launch_round(radix_sort *radix, sorter *sort, int64_t length, int64_t regions) {
+  const radix_parameters *job = &radix->job;
+  const int64_t full_tiles = length / (job->round == 0 ? job->first_tile_length : slots_of(radix->round.shape));
+  const int64_t stripes = smaller(full_tiles / job->least_tiles_per_stripe + regions, regions * MAX_STRIPES);
+  const launch_shape counting = {stripes, radix->round.shape.threads, COUNT_SHARED_BYTES, false};
+  launcher *run = &sort->run;
+  return launch(run, &radix->survey.kernels, 0, sort_launch(&radix->survey, regions, false), job) &&
+         launch(run, &radix->round.kernels, COUNT_KERNEL, counting, job) &&
+         launch(run, &radix->round.kernels, SCATTER_KERNEL, sort_launch(&radix->round, full_tiles + regions, false),
+                job);
 }
 
 // Launches the rounds that evenly spread keys need, and one more if these would leave pieces nearly full.
-static bool launch_rounds(radix_sort *radix, sorter *sort) {
-  radix_parameters *job = &radix->job;
-  int tile_length = job->first_tile_length;
+// The keys are cut into so many `parts` already.
+static bool launch_rounds(radix_sort *radix, sorter *sort, int64_t length, int64_t parts) {
   const int nearly_full = piece_capacity(sort) / 4 * 3;
-  for (int64_t parts = 1; sort->length / parts > nearly_full; parts *= MAX_BUCKETS, job->round++) {
-    const int64_t regions = smaller(parts, most_regions(sort));
-    const int64_t full_tiles = sort->length / tile_length;
-    const int64_t stripes = smaller(full_tiles / job->least_tiles_per_stripe + regions, regions * MAX_STRIPES);
-    if (!launch_step(radix, sort, &radix->survey, 0, regions) ||
-        !launch_step(radix, sort, &radix->round, COUNT_KERNEL, stripes) ||
-        !launch_step(radix, sort, &radix->round, SCATTER_KERNEL, full_tiles + regions))
-      return false;
-    tile_length = slots_of(radix->round.shape);
-  }
+  int *round = &radix->job.round;
+  for (*round = 0; *round == 0 || sort->length / parts > nearly_full; parts *= MAX_BUCKETS, ++*round)
+    if (!launch_round(radix, sort, length, smaller(parts, most_regions(sort) + sort->most_listed))) return false;
   return true;
+}
+
+static bool sort_by_rounds(radix_sort *radix, sorter *sort, int64_t length, int64_t parts, bool is_last) {
+  radix_parameters *job = &radix->job;
+  const radix_way way = choose_way(sort);
+  const int64_t tiles = divide_up(length, job->first_tile_length) + sort->most_listed;
+  const int64_t pieces = 2 * divide_up(length, job->joined_length) + sort->most_listed;
+  return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
+         (way != BY_LAUNCHED_ROUNDS || launch_rounds(radix, sort, length, parts)) &&
+         launch_resident(radix, sort, &radix->partition, tiles, false) &&
+         (!has_digits(way) || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
+         launch_resident(radix, sort, &radix->finish, pieces, is_last);
 }
 
 bool radix_sort_run(radix_sort *radix, sorter *sort) {
@@ -244,12 +277,46 @@ bool radix_sort_run(radix_sort *radix, sorter *sort) {
   if (way == BY_DIGITS)
     return launcher_zero(&sort->run, job->digits.counts, sort->key_bytes * MAX_BUCKETS * sizeof *job->digits.counts) &&
            launch_resident(radix, sort, &radix->digits, job->digits.tile_count, true);
+  return sort_by_rounds(radix, sort, sort->length, 1, true);
+}
 
-  const int64_t tiles = divide_up(sort->length, job->first_tile_length) + sort->most_listed;
-  const int64_t pieces = 2 * divide_up(sort->length, job->joined_length) + sort->most_listed;
-  return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
-         (way != BY_LAUNCHED_ROUNDS || launch_rounds(radix, sort)) &&
-         launch_resident(radix, sort, &radix->partition, tiles, false) &&
-         (!has_digits(way) || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
-         launch_resident(radix, sort, &radix->finish, pieces, true);
+// Neighbouring windows overlap by far more than a bucket is long, unless the keys defeat the samples.
+static radix_windows plan_windows(const sorter *sort) {
+  enum { OVERLAP_SHARE = 20 };
+  const int64_t length = clamp(sort->job->spare_length, divide_up(sort->length, 4), sort->length); // for rehearsals
+  const int64_t rest = sort->length - length;
+  const int64_t strides = divide_up(rest, length - sort->length / OVERLAP_SHARE);
+  return (radix_windows){
+      .stride = strides > 0 ? divide_up(rest, strides) : 0, .length = length, .count = (int)strides + 1};
+}
+
+static void *moved_back(void *array, int64_t count, size_t element_bytes) {
+  return (void *)((uintptr_t)array - (size_t)count * element_bytes); // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool sort_window(radix_sort *radix, sorter *sort, const radix_windows *windows, int index) {
+  radix_parameters *job = &radix->job;
+  job->windows.each = NULL;
+  job->scope = (sort_scope){windows->each[index].listed, &windows->each[index].count, windows->length};
+  job->arrays = sort->arrays;
+  job->arrays.spare_keys = moved_back(sort->arrays.spare_keys, index * windows->stride, sort->key_bytes);
+  job->arrays.spare_values = moved_back(sort->arrays.spare_values, index * windows->stride, sort->value_bytes);
+  return sort_by_rounds(radix, sort, windows->length, MAX_BUCKETS, false);
+}
+
+bool radix_sort_from_source(sorter *sort) {
+  launcher *run = &sort->run;
+  radix_sort radix;
+  radix_windows windows = plan_windows(sort);
+  const size_t bytes = (size_t)windows.count * sizeof *windows.each + sizeof *windows.suffice;
+  sort->most_listed = MAX_BUCKETS;
+  if (!radix_sort_prepare(&radix, sort) || !(windows.each = launcher_scratch(run, bytes))) return false;
+  windows.suffice = (long long *)(windows.each + windows.count);
+
+  radix.job.windows = windows;
+  radix.job.drops_keys = true;
+  radix.job.arrays = (sort_arrays){sort->job->source->data, NULL, sort->arrays.keys, sort->arrays.values};
+  bool ok = launcher_zero(run, windows.each, bytes) && launch_round(&radix, sort, sort->length, 1);
+  for (int index = 0; ok && index < windows.count; index++) ok = sort_window(&radix, sort, &windows, index);
+  return ok && launcher_copy(run, sort->job->is_sorted->data, windows.suffice, sizeof *windows.suffice);
 }

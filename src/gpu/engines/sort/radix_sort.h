@@ -16,4 +16,7 @@ typedef struct radix_sort {
 bool radix_sort_prepare(radix_sort *radix, sorter *sort);
 bool radix_sort_run(radix_sort *radix, sorter *sort);
 
+// Both steps for a job with a source.
+bool radix_sort_from_source(sorter *sort);
+
 #endif

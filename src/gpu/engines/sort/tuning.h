@@ -47,6 +47,9 @@ typedef struct order_limits {
   // Its ways change at these numbers of elements for each multiprocessor.
   int least_digit_sorted_share;                        // uneven 4-byte keys go digit by digit
   int least_launched_share, least_launched_pair_share; // all keys go by rounds, which get kernels of their own
+  int least_source_share;                              // an argsort reads the keys where they are
+
+  int least_counted_share; // of 2-byte keys for each multiprocessor, from which the counting sort takes them
 
   // The merge sort ranks each element by searches, between these lengths.
   int most_lone_length;  // that one block sorts sooner

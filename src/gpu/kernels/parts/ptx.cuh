@@ -229,6 +229,22 @@ INLINE LaneMask lanes_that_agree(u32 value, u32 bit) {
 #endif
 }
 
+// For u32 and u64. The plain form takes an instruction more.
+template <class T> INLINE void add_if_less(u32 &sum, u32 addend, T a, T b) {
+#if USES_PTX
+  if constexpr (sizeof(T) == sizeof(u32))
+    asm("{ .reg .pred less; setp.lt.u32 less, %2, %3; @less add.u32 %0, %0, %1; }"
+        : "+r"(sum)
+        : "r"(addend), "r"(a), "r"(b));
+  else
+    asm("{ .reg .pred less; setp.lt.u64 less, %2, %3; @less add.u32 %0, %0, %1; }"
+        : "+r"(sum)
+        : "r"(addend), "l"(a), "l"(b));
+#else
+  if (a < b) sum += addend;
+#endif
+}
+
 // Whether (high, low) is less than (other_high, other_low), as 1 or 0.
 INLINE int is_pair_less(u32 high, u32 low, u32 other_high, u32 other_low) {
   return (u64(high) << 32 | low) < (u64(other_high) << 32 | other_low);

@@ -38,7 +38,8 @@ enum {
   MAX_STRIPES = 32 * GROUP_STRIPES, // of one region
   SAMPLED_ROUNDS = 5,               // only keys that defeat the samples get beyond these
   MAX_ROUNDS = 32,
-  LEAST_BITS_PER_ROUND = 3, // by which each later round narrows a region's range of codes
+  COUNT_SHARED_BYTES = 4096, // all that the counting step of a round needs
+  LEAST_BITS_PER_ROUND = 3,  // by which each later round narrows a region's range of codes
 };
 
 // Elements that belong together and fit in a block: where they begin, how many they are, and on which side.
@@ -49,6 +50,7 @@ enum {
   MAP_EVEN,         // each bucket takes an equal part of a range of codes
   MAP_INTERPOLATED, // the range is cut into cells, and each of those evenly into as many buckets as its keys need
   MAP_SPLITTERS,    // a search among the highest codes of the buckets
+  MAP_FRACTIONS,    // the same among 32 bits of wide codes, which is enough if the splitters lie far apart
 };
 
 typedef struct radix_map {
@@ -107,11 +109,26 @@ typedef struct digit_parameters {
   int tile_length, tile_count, tiles_ahead;
 } digit_parameters;
 
+// A sort from a source has too little spare memory for all elements. Its first round needs none, and lists each bucket
+// under a window of positions that the spare memory can hold. Each window is then sorted as a list of segments.
+typedef struct radix_window {
+  unsigned long long count;
+  long_segment listed[MAX_BUCKETS];
+} radix_window;
+
+typedef struct radix_windows {
+  radix_window *each; // null in any other round
+  long long *suffice; // whether they hold all buckets
+  long long stride, length;
+  int count;
+} radix_windows;
+
 // The tables are null if all elements make one piece.
 typedef struct radix_parameters {
   sort_arrays arrays;
   sort_scope scope;
   digit_parameters digits;
+  radix_windows windows;
   radix_totals *totals;
   radix_region *regions;
   radix_stripe *stripes;
@@ -123,8 +140,19 @@ typedef struct radix_parameters {
   int first_tile_length, least_tiles_per_stripe, least_keys_per_bucket;
   int joined_length;             // the most that buckets may have together if they join in a piece
   int wanted_samples;            // for a region's splitters, in a round that has kernels of its own
+  int drops_keys;                // nobody reads the sorted keys
   int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
 } radix_parameters;
+
+// The counting sort. Its tables start as zeros.
+
+typedef struct counting_parameters {
+  sort_arrays arrays;
+  unsigned *ends;       // for each code: first how many keys have it, and then where these end
+  unsigned *seen_twins; // which bits the zeros have, and the NaNs
+  unsigned *tile_twins; // how many zeros each tile has, and NaNs
+  unsigned length, tile_chunks, tile_count;
+} counting_parameters;
 
 // The merge sort.
 

@@ -39,18 +39,30 @@ INLINE bool is_on_walk(int next, int count) {
   return own < count && is_met[own];
 }
 
+INLINE void add_to_window(const radix_windows &windows, i64 begin, i64 length) {
+  int index = 0;
+#pragma unroll 1
+  while (index + 1 < windows.count && (index + 1) * windows.stride <= begin) index++;
+  radix_window &window = windows.each[index];
+  if (begin + length > index * windows.stride + windows.length)
+    *windows.suffice = false;
+  else
+    window.listed[atomicAdd(&window.count, 1ull)] = {begin, length, 0};
+}
+
 // Long buckets become the next round's regions. Short ones become pieces, together with their neighbours.
 // `length` is that of this thread's bucket.
 INLINE void plan_buckets(const radix_parameters &job, const radix_region &region, u64 length) {
   u64 *starts = shared_memory<u64[MAX_BUCKETS + 1]>();
   const Rows rows = rows_of(region);
-  const int bucket = threadIdx.x, side = (region.round + 1) % 2;
+  const int bucket = threadIdx.x, side = is_from_source(job) ? HOME : (region.round + 1) % 2;
   const bool has_bucket = bucket < rows.buckets;
   const bool is_sorted = has_bucket && Classifier(region.map, nullptr).holds_one_value(rows, bucket);
 
   const u64 start = region.begin + sum_before_compactly(length);
   if (has_bucket) starts[bucket] = start;
   if (bucket == 0) starts[rows.buckets] = region.begin + region.length;
+  if (bucket == 0 && is_from_source(job)) *job.windows.suffice = true;
   __syncthreads();
 
   const bool is_done = is_sorted && side == HOME, is_short = length <= PIECE_CAPACITY;
@@ -63,7 +75,9 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
   const u32 run = sum_before_compactly(u32(opens_run)) + opens_run - 1;
   if (has_bucket) rows.bucket_starts()[bucket] = bits_as<u64>(BucketStart{start, run, opens_run});
   if (!opens_run || is_done) return;
-  if (is_short || is_sorted)
+  if (is_from_source(job))
+    add_to_window(job.windows, start, starts[end] - start);
+  else if (is_short || is_sorted)
     add_pieces(job, start, starts[end] - start, side);
   else
     job.next_regions[atomicAdd(&job.totals->rounds[region.round].next_regions, 1u)] = {i64(start), i64(length), 0};
@@ -93,6 +107,8 @@ struct CountShared {
   Code guides[MAX_BUCKETS];
 };
 
+static_assert(sizeof(CountShared) <= COUNT_SHARED_BYTES);
+
 // Returns this thread's bucket's count. The counters run on from tile to tile.
 INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, int stripe) {
   auto &[counts, guides] = shared_memory<CountShared>();
@@ -116,7 +132,7 @@ INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, 
     left -= least(left, tile_length);
     keys += tile_length;
     __syncthreads();
-    classify.each(
+    classify.each<false>(
         held, [](Code bits, int) { return canonical(encode(Bits(bits))); },
         [&](int found, Code, int, bool is_key) { atomicAdd(&counts[is_key ? found : MAX_BUCKETS], 1u); });
     held.start_loading(keys, least(left, tile_length));

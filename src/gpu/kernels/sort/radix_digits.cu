@@ -5,8 +5,7 @@
 #include "radix_rank.cuh"
 
 constexpr int DIGITS = sizeof(Bits);
-constexpr bool WRITES_FROM_COUNTS = DIGITS == 1 && !HAS_VALUES;
-constexpr int FIRST_SIDE = DIGITS % 2 == 0 || WRITES_FROM_COUNTS ? HOME : SPARE; // from which the passes end at home
+constexpr int FIRST_SIDE = DIGITS % 2 == 0 ? HOME : SPARE; // from which the passes end at home
 
 INLINE int digit_of(Code code, int pass) { return u8(code >> pass * DIGIT_BITS); }
 
@@ -16,9 +15,8 @@ constexpr bool ARE_HALVES = is_float<KeyType> && sizeof(Bits) == 2;
 // Equal keys have one rank.
 INLINE Code rank_of(Code held) {
   if constexpr (!ARE_HALVES) return canonical(held);
-  constexpr Code infinity = SIGN_BIT - (Code(1) << (FLOAT_DIGITS<KeyType>)) / 2;
   const Code size = held & (SIGN_BIT - 1);
-  return size > infinity ? LAST_CODE : (held >= SIGN_BIT) != DESCENDING ? SIGN_BIT - size : SIGN_BIT + size;
+  return size > INFINITE_BITS ? LAST_CODE : (held >= SIGN_BIT) != DESCENDING ? SIGN_BIT - size : SIGN_BIT + size;
 }
 
 struct DigitTile {
@@ -80,7 +78,7 @@ INLINE void count_digits(const radix_parameters &job, u32 first_tile, u32 stride
     held.start_loading(from.keys, tile.length);
     if (threadIdx.x == 0 && index + stride < u32(job.digits.tile_count) - 1)
       prefetch_array(from.keys + stride * tile.length, tile.length);
-    if (threadIdx.x < MAX_BUCKETS && !WRITES_FROM_COUNTS) BoardColumn(job, index, -1).post_count(0);
+    if (threadIdx.x < MAX_BUCKETS) BoardColumn(job, index, -1).post_count(0);
     if constexpr (FIRST_SIDE == SPARE) {
       const Elements<Bits> to(job.arrays, SPARE, tile.begin);
 #pragma unroll 4
@@ -101,25 +99,6 @@ INLINE void count_digits(const radix_parameters &job, u32 first_tile, u32 stride
 // Where the keys with this thread's digit start.
 INLINE u32 start_of_digit(const radix_parameters &job, int pass) {
   return sum_before(threadIdx.x < MAX_BUCKETS ? job.digits.counts[pass * MAX_BUCKETS + threadIdx.x] : 0);
-}
-
-// Bytes without values are known from their counts. Each task writes one of every `stride` blocks of positions.
-INLINE void write_from_counts(const radix_parameters &job, u32 first_tile, u32 stride) {
-  auto &starts = shared_memory<u32[MAX_BUCKETS + 1]>();
-  const u32 start = start_of_digit(job, 0);
-  if (threadIdx.x < MAX_BUCKETS) starts[threadIdx.x] = start;
-  if (threadIdx.x == 0) starts[MAX_BUCKETS] = job.scope.length;
-  __syncthreads();
-
-  Bits *keys = Elements<Bits>(job.arrays, HOME).keys;
-  const u32 share = divide_up(u32(job.scope.length), stride * WARP) * WARP, begin = first_tile * share;
-#pragma unroll 1
-  for (int digit = 0; digit < MAX_BUCKETS; digit++) {
-    const u32 end = least(starts[digit + 1], begin + share);
-#pragma unroll 4
-    for (u32 position = most(starts[digit], begin) + threadIdx.x; position < end; position += THREADS)
-      keys[position] = decode(digit);
-  }
 }
 
 struct PassShared {
@@ -183,13 +162,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   __shared__ Phases phases;
   const Context context = begin_kernel(bindings);
   const u32 tiles = job.digits.tile_count;
-  const auto plan = [&](int phase) { return PhasePlan{WRITES_FROM_COUNTS ? gridDim.x : tiles, phase == DIGITS}; };
+  const auto plan = [&](int phase) { return PhasePlan{tiles, phase == DIGITS}; };
   phases.begin(0, gridDim.x);
   for (Task task; (task = phases.next(context, plan)).phase >= 0;) {
     if (task.phase == 0)
       count_digits(job, task.index, gridDim.x);
-    else if constexpr (WRITES_FROM_COUNTS)
-      write_from_counts(job, task.index, gridDim.x);
     else
       sort_tile_by_digit(job, DigitTile(job, tiles - 1 - task.index), task.phase - 1);
   }

@@ -1,12 +1,16 @@
-// Sorts pieces in shared memory, and writes them home. The program binds BIN_CHUNKS and COMPARISONS_PER_DIGIT.
+// Sorts pieces in shared memory, and writes them home. The program binds BIN_CHUNKS, CELLS and COMPARISONS_PER_DIGIT.
 //
 // Keys go into more bins than there are keys, and then each finds its place among the few that share its bin.
-// Keys that crowd some bins are sorted digit by digit instead.
+// If keys crowd some bins, the bins are dealt out anew, where the keys are. Failing that, they sort digit by digit.
 #include "parts/context.cuh"
 #include "radix_rank.cuh"
 
 constexpr int OWN_BINS = BIN_CHUNKS * sizeof(Chunk) / sizeof(u32); // of each thread
 constexpr int BINS = OWN_BINS * THREADS;
+
+// Neighbouring bins make a cell.
+constexpr int BINS_PER_CELL = BINS / CELLS;
+static_assert(BINS % CELLS == 0);
 
 // Narrow keys without values sort fastest by exchanges between neighbours, if no bin holds more than this.
 constexpr int SHORT_BIN = 7;
@@ -66,11 +70,15 @@ struct FinishShared {
     Bins bins;
     StableRanks ranks;
   };
+  u32 cells[CELLS]; // where each starts among the bins and, in the high half, how far it reaches
 };
 
 // Where there are more bins than codes, keys with values share out their code's bins by their origins.
+// A map with cells is even only within each cell.
 struct BinMap : EvenMap {
+  static constexpr int STEP_BITS = 12, GUIDE_BITS = 1; // the fractions of a bin in a step, and in a cell's entry
   u32 origin_step;
+  bool has_cells;
 
   static INLINE BinMap over(CodeRange range, int length) {
     BinMap map = {EvenMap::over(range, BINS), 0};
@@ -82,22 +90,53 @@ struct BinMap : EvenMap {
     return map;
   }
 
-  INLINE int bin(Code code, int origin) const {
+  // Gives each cell bins in proportion to the keys that were counted in it. A barrier completes this.
+  INLINE void equalize(FinishShared &shared, int length) {
+    const u32 *starts = (const u32 *)shared.bins.chunks;
+    const u32 ratio = (((BINS << GUIDE_BITS) - 1u) << 16) / length;
+#pragma unroll 1
+    for (int cell = threadIdx.x; cell < CELLS; cell += THREADS) {
+      const u32 begin = starts[cell * BINS_PER_CELL] * ratio >> 16;
+      const u32 end = (cell + 1 < CELLS ? starts[(cell + 1) * BINS_PER_CELL] : length) * ratio >> 16;
+      shared.cells[cell] = (end - begin) << 16 | begin;
+    }
+    scale <<= STEP_BITS, has_cells = true;
+  }
+
+  // This is the bin, unless there are cells.
+  INLINE u32 steps(Code code, int origin) const {
     return __umulhi(fraction(code) + (HAS_VALUES ? origin * origin_step : 0), scale);
+  }
+
+  static INLINE int bin_in_cell(const FinishShared &shared, u32 steps) {
+    const u32 place = steps / BINS_PER_CELL, cell = shared.cells[place >> STEP_BITS];
+    return ((u16(cell) << STEP_BITS) + (cell >> 16) * (place % (1 << STEP_BITS))) >> (STEP_BITS + GUIDE_BITS);
+  }
+
+  INLINE int bin(const FinishShared &shared, Code code, int origin) const {
+    return has_cells ? bin_in_cell(shared, steps(code, origin)) : steps(code, origin);
   }
 };
 
-template <class Visit> INLINE void each_bin(const HeldKeys &held, const BinMap &map, Visit visit) {
+template <class Visit>
+INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const BinMap &map, Visit visit) {
   const int first_origin = disguised(held.first_origin);
-  held.each_digit([&](Code code, int row) { return map.bin(code, first_origin + row * WARP); },
-                  [](const DigitGroup &bins) { return bins; }, visit);
+  held.each_digit([&](Code code, int row) { return int(map.steps(code, first_origin + row * WARP)); },
+                  [&](const DigitGroup &steps) {
+                    if (!map.has_cells) return steps;
+                    return for_group([&](int k) {
+                      return map.bin_in_cell(shared, least<u32>(steps[k], (BINS << map.STEP_BITS) - 1));
+                    });
+                  },
+                  visit);
 }
 
 // Returns the crowding.
-INLINE u32 count_bins(Bins &bins, const HeldKeys &held, const BinMap &map) {
+INLINE u32 count_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map) {
+  Bins &bins = shared.bins;
   bins.clear();
   __syncthreads();
-  each_bin(held, map, [&](int bin, int, bool is_key) { bins.advance(bin, is_key); });
+  each_bin(shared, held, map, [&](int bin, int, bool is_key) { bins.advance(bin, is_key); });
   __syncthreads();
   bins.turn_counts_into_starts();
   const u32 crowding = bins.crowding;
@@ -105,8 +144,20 @@ INLINE u32 count_bins(Bins &bins, const HeldKeys &held, const BinMap &map) {
   return crowding;
 }
 
+// Whether a sample shows different keys together in long bins, which have been counted. It overwrites the stage's keys.
+INLINE bool has_mixed_crowds(FinishShared &shared, const HeldKeys &held, const BinMap &map) {
+  constexpr int LONG_BIN = 12, FEW = THREADS / 32;
+  const Code code = held.codes[0];
+  const u32 bin = least<u32>(map.steps(code, held.first_origin), BINS - 2), *starts = (const u32 *)shared.bins.chunks;
+  const bool takes_part = held.own_rows > 0 && starts[bin + 1] - starts[bin] >= LONG_BIN;
+  Bits &witness = shared.stage.keys[bin % (THREADS * ITEMS)];
+  if (takes_part) witness = Bits(code);
+  __syncthreads();
+  return __syncthreads_count(takes_part && witness != code) > FEW;
+}
+
 INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map) {
-  each_bin(held, map, [&](int bin, int row, bool is_key) {
+  each_bin(shared, held, map, [&](int bin, int row, bool is_key) {
     const int slot = shared.bins.advance(bin, is_key);
     if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
   });
@@ -119,7 +170,7 @@ INLINE u32 mark_disorder(FinishShared &shared, const BinMap &map, int length) {
   for (int slot = threadIdx.x + 1; slot < length; slot += THREADS) {
     const Code code = shared.stage.keys[slot];
     if (code >= shared.stage.keys[slot - 1]) continue;
-    const u32 count = shared.bins.mark(map.bucket_inside(code));
+    const u32 count = shared.bins.mark(map.bin(shared, code, 0));
     if (count > SHORT_BIN) atomicAdd(&shared.bins.marked_crowding, count * count);
   }
   __syncthreads();
@@ -222,20 +273,29 @@ INLINE void place_by_merging(RadixStage &stage, int length) {
 enum class Placed { AS_LOADED, IN_ORDER, IN_SHORT_BINS, IN_BINS, IN_MARKED_BINS };
 
 // Uses up the held keys. Twins need the digits' stable ranks, since their codes do not tell their order.
-INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const BinMap &spread, int length, bool has_twins) {
+INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, BinMap &map, int length, bool has_twins) {
   constexpr int LOW_BITS = BINS >= 1 << 13 ? 13 : BINS >= 1 << 12 ? 12 : 11;
+  constexpr int MILD_CROWDING = 4; // for each key; it costs less than counting again
   static_assert(BINS >= 1 << LOW_BITS);
-  const CodeRange range = spread.range;
+  const CodeRange range = map.range;
   const u32 affordable = COMPARISONS_PER_DIGIT * divide_up(significant_bits(range.width()), int(DIGIT_BITS)) * length;
   const bool is_short = MOST_MERGED > 0 && length <= MOST_MERGED, is_alone = gridDim.x == 1;
   const bool has_one_digit = HAS_VALUES && range.width() < MAX_BUCKETS; // which sorts sooner than any bins do
   int sorted_bits = 0;
 
-  // Keys without values get a second turn, in which the bins sort them by their lowest bits.
+  // Keys without values get a last turn, in which the bins sort them by their lowest bits.
   // That saves work, but takes too long for a block that runs alone.
 #pragma unroll 1
-  for (BinMap map = spread; !has_twins && !has_one_digit; map = {{range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}}) {
-    const u32 crowding = count_bins(shared.bins, held, map);
+  while (!has_twins && !has_one_digit) {
+    const u32 crowding = count_bins(shared, held, map);
+    if (crowding > MILD_CROWDING * length && !map.has_cells && sorted_bits == 0 && range.width() >= BINS &&
+        has_mixed_crowds(shared, held, map)) {
+      map.equalize(shared, length);
+      __syncthreads();
+#pragma unroll
+      for (int row = 0; row < ITEMS; row++) held.codes[row] = disguised(held.codes[row]); // for the reason below
+      continue;
+    }
     if ((HAS_VALUES || is_short || is_alone) && crowding > affordable) break;
     fill_bins(shared, held, map);
     if (sorted_bits > 0) break;
@@ -246,6 +306,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const BinMap &spr
     held.reload(shared.stage); // or else the compiler keeps what both turns compute, and spills it
     __syncthreads();
     sorted_bits = LOW_BITS;
+    map = {{range, CODE_BITS - LOW_BITS, 1 << LOW_BITS}};
   }
   if (is_short && !has_one_digit) {
     held.place_in_order(shared.stage);
@@ -255,23 +316,70 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, const BinMap &spr
   return Placed::IN_ORDER;
 }
 
+// Two numbers in the halves of a wide key leave a gap, where the low one has leading bits that never change. Keys would
+// crowd the few bins that it leaves them, so a piece is sorted with the gap closed. This lies in shared memory.
+constexpr bool MAY_HAVE_GAP = sizeof(Code) == sizeof(u64) && !is_float<KeyType>;
+
+struct Gap {
+  u32 bits, contents;
+  u32 bits_of_warps[WARPS];
+
+  // The first keys of any warp show that most pieces have none.
+  static INLINE bool is_ruled_out(const HeldKeys &held) {
+    return held.own_rows > 0 & int(held.codes[0] ^ shuffle(u32(held.codes[0]), 0)) < 0;
+  }
+
+  // All threads call this, with the same one of the codes.
+  INLINE void close(HeldKeys &held, CodeRange &range, u32 any_code) {
+    u32 differences = 1;
+#pragma unroll
+    for (int row = 0; row < ITEMS; row++) differences |= u32(held.codes[row]) ^ any_code;
+    const u32 own = warp_least(held.own_rows > 0 ? u32(__clz(differences)) : 31u);
+    if (lane_index() == 0) bits_of_warps[warp_index()] = own;
+    __syncthreads();
+    const u32 width = warp_least(bits_of_warps[lane_index() % WARPS]);
+    if (threadIdx.x == 0) bits = width, contents = any_code & ~(~0u >> width);
+    const auto closed = [=](u64 code) { return Code((code >> 32 << 32 | u32(code) << width) >> width); };
+    range = {closed(range.lowest), closed(range.highest)};
+#pragma unroll
+    for (int row = 0; row < ITEMS; row++) held.codes[row] = closed(held.codes[row]);
+  }
+
+  INLINE void clear() {
+    if (threadIdx.x == 0) bits = contents = 0;
+  }
+
+  // Returns a function that opens the gap in a code.
+  INLINE auto opener() const {
+    return [width = bits, kept = ~0u >> bits, contents = contents](Code code) {
+      return MAY_HAVE_GAP ? Code(u64(code) << width >> 32 << 32 | (u32(code) & kept) | contents) : code;
+    };
+  }
+};
+
 INLINE void prefetch_piece(const sort_arrays &arrays, Piece piece) {
   prefetch_elements(Elements<Bits>(arrays, piece.side, piece.begin), piece.length);
 }
 
-template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Piece piece, Meanwhile while_loading) {
+template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, Piece piece, Meanwhile while_loading) {
   auto &shared = shared_memory<FinishShared>();
   const int length = piece.length;
-  const Elements<Bits> from(arrays, piece.side, piece.begin), to(arrays, HOME, piece.begin);
+  const Elements<Bits> from(job.arrays, piece.side, piece.begin), to(job.arrays, HOME, piece.begin);
   HeldKeys held;
   held.start_loading(from.keys, length);
   shared.stage.start_loading_all_values(from.values, length);
   while_loading();
 
-  bool has_twins = held.has_twin();
+  bool vote = held.has_twin();
   held.encode_all();
   held.fill_empty_rows();
-  const CodeRange range = held.range().over_block(has_twins);
+  __shared__ Gap gap;
+  if (MAY_HAVE_GAP) vote = gap.is_ruled_out(held), gap.clear();
+  CodeRange range = held.range().over_block(vote);
+  // The warp's vote shows the compiler that the warp stays together, which saves registers.
+  if (MAY_HAVE_GAP && __any_sync(ALL_LANES, !vote && (range.lowest ^ range.highest) > ~0u))
+    gap.close(held, range, encode(from.keys[0]));
+  const bool has_twins = !MAY_HAVE_GAP && vote;
   BinMap map = {};
   Placed placed = Placed::IN_ORDER;
   if (range.width() == 0) {
@@ -286,19 +394,27 @@ template <class Meanwhile> INLINE void sort_piece(const sort_arrays &arrays, Pie
   await_copies();
   __syncthreads();
 
+  const auto opened = gap.opener();
+  const auto store = [&](int position, Code code, int slot) {
+    if (!HAS_VALUES || !job.drops_keys) to.keys[position] = decode(code);
+    if constexpr (HAS_VALUES) to.values[position] = shared.stage.first_value()[shared.stage.origins[slot]];
+  };
   if (placed == Placed::IN_BINS || placed == Placed::IN_MARKED_BINS) {
+    const bool is_plain = !map.has_cells && !(MAY_HAVE_GAP && gap.bits > 0);
 #pragma unroll 1
     for (int slot = threadIdx.x; slot < length; slot += THREADS) {
       const Code code = shared.stage.keys[slot];
-      const int bin = map.bin(code, shared.stage.origin(slot));
+      Code whole = code;
+      int bin = map.steps(code, shared.stage.origin(slot));
+      if (!is_plain) whole = opened(code), bin = map.has_cells ? map.bin_in_cell(shared, bin) : bin;
       const bool stays = !HAS_VALUES && placed == Placed::IN_MARKED_BINS && !shared.bins.is_marked(bin);
-      shared.stage.store(to, stays ? slot : position_among_bin(shared, bin, code, slot), decode(code), slot);
+      store(stays ? slot : position_among_bin(shared, bin, code, slot), whole, slot);
     }
   } else {
     if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS) sort_short_bins(shared.stage, length);
 #pragma unroll 4
-    for (int slot = threadIdx.x; slot < length; slot += THREADS)
-      shared.stage.store(to, slot, decode(shared.stage.keys[slot]), slot);
+    for (int slot = threadIdx.x - int(u64(to.keys) / sizeof(Bits) % WARP); slot < length; slot += THREADS)
+      if (slot >= 0) store(slot, opened(shared.stage.keys[slot]), slot); // in whole lines of the cache
   }
 }
 
@@ -309,7 +425,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   const u32 count = job.pieces ? job.totals->pieces : 1;
   const auto piece_at = [&](u32 index) { return bits_as<Piece>(radix_piece(job.pieces[index])); };
   for (u32 index = blockIdx.x; index < count;) {
-    sort_piece(job.arrays, job.pieces ? piece_at(index) : Piece{0, u64(job.scope.length), HOME}, [&] {
+    sort_piece(job, job.pieces ? piece_at(index) : Piece{0, u64(job.scope.length), HOME}, [&] {
       if (threadIdx.x == 0) next = gridDim.x + (count > gridDim.x ? atomicAdd(&job.totals->drawn_pieces, 1u) : 0);
       if (threadIdx.x == THREADS - 1 && index + job.pieces_ahead < count)
         prefetch_piece(job.arrays, piece_at(index + job.pieces_ahead));

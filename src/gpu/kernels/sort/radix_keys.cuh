@@ -9,6 +9,7 @@ constexpr int KEYS_PER_LINE = 128 / sizeof(Bits); // of the cache
 constexpr int CODE_BITS = 8 * sizeof(Code);
 constexpr Code LAST_CODE = Bits(~Code(0));
 constexpr Code SIGN_BIT = LAST_CODE / 2 + 1;
+constexpr Code INFINITE_BITS = SIGN_BIT - (Code(1) << (FLOAT_DIGITS<KeyType>)) / 2; // of a float
 constexpr bool IS_SIGNED = Either<is_float<KeyType>, float, KeyType>(-1) < 0;
 constexpr Code FLIPPED_BITS = (IS_SIGNED ? SIGN_BIT : 0) ^ (DESCENDING ? LAST_CODE : 0);
 
@@ -21,8 +22,7 @@ INLINE Bits decode(Code code) { return Bits(flip_negative(code ^ FLIPPED_BITS));
 INLINE bool is_minus_zero(Code code) { return is_float<KeyType> && code == encode(Bits(SIGN_BIT)); }
 
 INLINE bool is_nan(Code code) {
-  constexpr Code infinity = SIGN_BIT - (Code(1) << (FLOAT_DIGITS<KeyType>)) / 2;
-  constexpr Code first_number = SIGN_BIT - 1 - infinity, last_number = SIGN_BIT + infinity;
+  constexpr Code first_number = SIGN_BIT - 1 - INFINITE_BITS, last_number = SIGN_BIT + INFINITE_BITS;
   return is_float<KeyType> && code - first_number > last_number - first_number;
 }
 
@@ -112,5 +112,6 @@ struct EvenMap {
   INLINE int bucket_inside(Code code) const { return __umulhi(fraction(code), scale); }
 
   // Codes beyond the range go with its ends.
-  INLINE int bucket(Code code) const { return bucket_inside(least(most(code, range.lowest), range.highest)); }
+  INLINE Code clamped(Code code) const { return least(most(code, range.lowest), range.highest); }
+  INLINE int bucket(Code code) const { return bucket_inside(clamped(code)); }
 };

@@ -9,32 +9,55 @@ constexpr int ROW_GROUP = 4; // rows that go together, with no branch between th
 static_assert(THREADS >= MAX_BUCKETS, "each bucket has a thread");
 static_assert(ITEMS <= 32, "each row has a bit in a word");
 
-// It has at least one slot to spare.
-// Narrow values lie as far from the start of a chunk as they did in global memory, so that they load in whole chunks.
-constexpr int VALUES_PER_CHUNK = HAS_VALUES && sizeof(Value) == VALUE_ALIGNMENT ? sizeof(Chunk) / sizeof(Value) : 1;
+// Narrow values lie as far from the start of a line as they did in global memory, so that they load in whole lines.
+constexpr int LINE_BYTES = 128;
+constexpr bool LOADS_CHUNKS = HAS_VALUES && sizeof(Value) == VALUE_ALIGNMENT;
+constexpr bool CAN_HOLD_POSITIONS = LOADS_CHUNKS && (sizeof(Value) == sizeof(u32) || sizeof(Value) == sizeof(u64));
 
-struct RadixStage : Stage<Bits, THREADS * ITEMS + VALUES_PER_CHUNK> {
-  int first_value;
+// A tile in shared memory. Keys move about in it and remember their origins. Values lie still until they leave.
+struct RadixStage {
+  static constexpr int SLOTS = THREADS * ITEMS + 1; // one is to spare
+  static constexpr int VALUES_PER_LINE = LOADS_CHUNKS ? LINE_BYTES / sizeof(Value) : 1;
+  alignas(Chunk) Value values[HAS_VALUES ? SLOTS + VALUES_PER_LINE : 1];
+  alignas(Chunk) Bits keys[SLOTS];
+  u16 skipped_values; // it also keeps a look at the origin before the first in bounds
+  u16 origins[HAS_VALUES ? SLOTS : 1];
+
+  INLINE const Value *first_value() const { return values + (LOADS_CHUNKS ? skipped_values : 0); }
+  INLINE int origin(int slot) const { return HAS_VALUES ? origins[slot] : slot; }
+
+  INLINE void put(int slot, Bits key, int from) {
+    keys[slot] = key;
+    if constexpr (HAS_VALUES) origins[slot] = from;
+  }
 
   INLINE void start_loading_all_values(const Value *from, int count) {
-    if constexpr (VALUES_PER_CHUNK == 1) {
-      start_loading_values(from, count);
-    } else {
-      const int first = u64(from) / sizeof(Value) % VALUES_PER_CHUNK,
-                head = least(count, -first & (VALUES_PER_CHUNK - 1));
-      const int chunks = (count - head) / VALUES_PER_CHUNK, tail = head + chunks * VALUES_PER_CHUNK;
+    if constexpr (LOADS_CHUNKS) {
+      constexpr int PER_CHUNK = sizeof(Chunk) / sizeof(Value);
+      const int first = u64(from) / sizeof(Value) % VALUES_PER_LINE, head = least(count, -first & (PER_CHUNK - 1));
+      const int chunks = (count - head) / PER_CHUNK, tail = head + chunks * PER_CHUNK;
 #pragma unroll 1
-      for (int k = threadIdx.x; k < chunks; k += THREADS)
-        start_copy((Chunk *)(values + first + head) + k, (const Chunk *)(from + head) + k);
+      for (int k = threadIdx.x - (first + head) / PER_CHUNK; k < chunks; k += THREADS)
+        if (k >= 0) start_copy((Chunk *)(values + first + head) + k, (const Chunk *)(from + head) + k);
       const int single = int(threadIdx.x) < head ? threadIdx.x : threadIdx.x - head + tail;
       if (single < count) start_copy((ValueUnit *)values + first + single, (const ValueUnit *)from + single);
-      if (threadIdx.x == 0) first_value = first;
+      if (threadIdx.x == 0) skipped_values = first;
+    } else if constexpr (HAS_VALUES) {
+      start_block_copy(values, from, count);
     }
+  }
+
+  // Makes the values the positions of their keys.
+  INLINE void number_values(i64 first_position, int count) {
+    using Position = Either<sizeof(Value) == sizeof(u64), u64, u32>;
+#pragma unroll 2
+    for (int k = threadIdx.x; k < count; k += THREADS) ((Position *)values)[k] = first_position + k;
+    if (threadIdx.x == 0) skipped_values = 0;
   }
 
   template <class Index> INLINE void store(Elements<Bits> to, Index position, Bits key, int slot) const {
     to.keys[position] = key;
-    if constexpr (HAS_VALUES) to.values[position] = values[(VALUES_PER_CHUNK > 1 ? first_value : 0) + origins[slot]];
+    if constexpr (HAS_VALUES) to.values[position] = first_value()[origins[slot]];
   }
 };
 
@@ -153,6 +176,14 @@ struct HeldDigits {
   u32 groups[divide_up(ITEMS, ROW_GROUP)] = {};
 
   INLINE int at(int row) const { return u8(groups[row / ROW_GROUP] >> row % ROW_GROUP * DIGIT_BITS); }
+
+  // Whether many lanes of the warp have the same digits, so that their atomic operations would queue up.
+  INLINE bool are_crowded() const {
+    constexpr u32 MOST_REPEATS = ROW_GROUP * WARP / 4;
+    const u32 differences = groups[0] ^ shuffle_up(groups[0], 1);
+    const u32 repeats = __popc(~(((differences & 0x7f7f7f7f) + 0x7f7f7f7f) | differences) & 0x80808080);
+    return warp_sum(repeats) > MOST_REPEATS;
+  }
 };
 
 // The origins of a thread's keys, two in a register.
@@ -216,6 +247,26 @@ struct StableRanks {
       if (row % ROW_GROUP == 0 && row >= held.rows) break;
       const u32 slot = take_slot(digit_at(row));
       if (row < held_rows) stage.put(slot, Bits(held.codes[row]), held.origin(row));
+    }
+  }
+
+  // The same by one atomic addition a key, which takes a third of the instructions. GPUs serve the lanes that meet at a
+  // cursor in order, but none promises to, so the caller has to check the origins.
+  template <class S> INLINE void place_by_atomics(const HeldKeys &held, const HeldDigits &digits, S &stage) {
+    const int held_rows = disguised(held.own_rows);
+#pragma unroll
+    for (int first = 0; first < ITEMS; first += ROW_GROUP) {
+      if (first >= held.rows) break;
+      const auto slots = for_group([&](int k) {
+        const int row = first + k;
+        if (row >= ITEMS) return 0u;
+        return atomicAdd(&cursors[0][0] + (row < held_rows ? warp_index() * MAX_BUCKETS + digits.at(row)
+                                                           : WARPS * MAX_BUCKETS + lane_index()),
+                         1u);
+      });
+#pragma unroll
+      for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
+        if (row < held_rows) stage.put(slots[row - first], Bits(held.codes[row]), held.origin(row));
     }
   }
 

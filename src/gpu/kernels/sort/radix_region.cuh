@@ -1,6 +1,6 @@
 // What the kernels of a round share. The program binds PIECE_CAPACITY and IS_LAUNCHED_STEP.
 //
-// A step that has a kernel of its own unrolls its rows, and does what pays only on long inputs. The kernel for all
+// A step that has a kernel of its own unrolls its loops, and does what pays only on long inputs. The kernel for all
 // rounds holds all three steps, so it does neither, or it would take too long to compile.
 #pragma once
 #include "parts/context.cuh"
@@ -45,6 +45,11 @@ template <class T> INLINE T sum_before_compactly(T number) {
   return sum - number;
 }
 
+// Such a round reads the source as if that were home, and writes home as if that were the spare memory.
+INLINE bool is_from_source(const radix_parameters &job) {
+  return IS_LAUNCHED_STEP && CAN_HOLD_POSITIONS && job.windows.each;
+}
+
 // Cuts a stretch of elements into pieces.
 INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int side) {
   const u32 count = divide_up(length, i64(PIECE_CAPACITY));
@@ -55,10 +60,12 @@ INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int s
         bits_as<radix_piece>(Piece{u64(begin + done), u64(least(length - done, i64(PIECE_CAPACITY))), u64(side)});
 }
 
+constexpr bool MAY_SEARCH_FRACTIONS = IS_LAUNCHED_STEP && sizeof(Code) > sizeof(u32);
 constexpr int STEP_BITS = 8; // an interpolated map counts in such fractions of a cell and of a bucket
 
 // Finds the buckets of a region's keys. A cell's guide holds where it starts among the buckets and, in the high half,
-// how far it reaches. Splitters lie in shared memory as a binary tree in breadth-first order, from entry 1.
+// how far it reaches. Splitters lie in shared memory as a binary tree, from entry 1: each at its number with the bits
+// reversed. So a level's are neighbours, and a step of a search only sets a bit.
 struct Classifier {
   EvenMap even;
   int kind;
@@ -67,12 +74,19 @@ struct Classifier {
   INLINE Classifier(const radix_map &map, Code *shared)
       : even{{Code(map.lowest), Code(map.highest)}, map.shift, map.scale}, kind(map.kind), guides(shared) {}
 
+  INLINE bool has_splitters() const { return kind >= MAP_SPLITTERS; }
+  INLINE bool has_fractions() const { return MAY_SEARCH_FRACTIONS && kind == MAP_FRACTIONS; }
+
   // All threads call this, and a barrier completes it.
   INLINE void load_guides(const Rows &rows) const {
     const int bucket = threadIdx.x, in_order = bucket + 1;
-    if (kind == MAP_EVEN || in_order > MAX_BUCKETS - (kind == MAP_SPLITTERS)) return;
-    const int entry = kind == MAP_SPLITTERS ? (MAX_BUCKETS + in_order) >> __ffs(in_order) : bucket;
-    guides[entry] = bucket < rows.buckets ? rows.guides()[bucket] : LAST_CODE;
+    if (kind == MAP_EVEN || in_order > MAX_BUCKETS - has_splitters()) return;
+    const int entry = has_splitters() ? __brev(in_order) >> (32 - DIGIT_BITS) : bucket;
+    const Code guide = bucket < rows.buckets ? rows.guides()[bucket] : LAST_CODE;
+    if (has_fractions())
+      ((u32 *)guides)[entry] = guide == LAST_CODE ? ~0u : even.fraction(guide);
+    else
+      guides[entry] = guide;
   }
 
   static INLINE int interpolate(const Code *cells, u32 steps) {
@@ -80,24 +94,34 @@ struct Classifier {
     return ((u16(guide) << STEP_BITS) + (guide >> 16) * u8(steps)) >> 2 * STEP_BITS;
   }
 
+  // The first two levels lie in registers.
+  template <class T> static INLINE DigitGroup search(const T *tree, const Pack<T, ROW_GROUP> &wanted) {
+    const T root = tree[1], left = tree[2], right = tree[3];
+    auto paths = for_group([&](int k) { // in bytes
+      u32 path = root < wanted[k] ? sizeof(T) : 0;
+      add_if_less(path, 2 * sizeof(T), root < wanted[k] ? right : left, wanted[k]);
+      return path;
+    });
+#pragma unroll(IS_LAUNCHED_STEP ? DIGIT_BITS : 1)
+    for (u32 level = 4 * sizeof(T); level < MAX_BUCKETS * sizeof(T); level *= 2)
+#pragma unroll
+      for (int k = 0; k < ROW_GROUP; k++)
+        add_if_less(paths[k], level, *(const T *)((const char *)tree + level + paths[k]), wanted[k]);
+    return for_group([&](int k) { return int(__brev(paths[k]) / ((1u << (32 - DIGIT_BITS)) / u32(sizeof(T)))); });
+  }
+
   INLINE DigitGroup operator()(const CodeGroup &codes) const {
-    if (kind == MAP_SPLITTERS) {
-      constexpr int ENTRY = sizeof(Code); // nodes count in bytes
-      DigitGroup nodes = for_group([](int) { return ENTRY; });
-#pragma unroll 1
-      for (int level = 0; level < DIGIT_BITS; level++)
-        nodes = for_group([&](int k) {
-          return 2 * nodes[k] + (*(const Code *)((const char *)guides + nodes[k]) < codes[k] ? ENTRY : 0);
-        });
-      return for_group([&](int k) { return int(u32(nodes[k]) / ENTRY) - MAX_BUCKETS; });
-    }
+    if (kind == MAP_SPLITTERS) return search(guides, codes);
+    if (has_fractions())
+      return search((const u32 *)guides, for_group([&](int k) { return even.fraction(even.clamped(codes[k])); }));
     const DigitGroup found = for_group([&](int k) { return even.bucket(codes[k]); });
     return kind == MAP_EVEN ? found : for_group([&](int k) { return interpolate(guides, found[k]); });
   }
 
   // As HeldKeys::each_digit, but it calls visit(bucket, code, row, is_key), and may use the keys up.
-  template <class Prepare, class Visit> INLINE void each(HeldKeys &held, Prepare prepare, Visit visit) const {
-    if constexpr (IS_LAUNCHED_STEP) {
+  template <bool unrolls, class Prepare, class Visit>
+  INLINE void each(HeldKeys &held, Prepare prepare, Visit visit) const {
+    if constexpr (unrolls) {
       held.each_digit(prepare, *this,
                       [&](int found, int row, bool is_key) { visit(found, held.codes[row], row, is_key); });
     } else {
@@ -114,7 +138,7 @@ struct Classifier {
   }
 
   INLINE bool holds_one_value(const Rows &rows, int bucket) const {
-    if (kind == MAP_SPLITTERS) return rows.guides()[bucket] == (bucket > 0 ? rows.guides()[bucket - 1] + 1 : 0);
+    if (has_splitters()) return rows.guides()[bucket] == (bucket > 0 ? rows.guides()[bucket - 1] + 1 : 0);
     return even.range.width() < Code(rows.buckets) && (bucket > 0 || even.range.lowest == 0) &&
            (bucket < even.bucket(LAST_CODE) || even.range.highest == LAST_CODE);
   }

@@ -12,17 +12,19 @@ struct StableShared {
 // Keys without values never need the ranks, and leave their room to the cache.
 using ScatterShared = Either<HAS_VALUES, StableShared, RadixStage>;
 
-INLINE void group_stably(HeldKeys &held, const Classifier &classify, u32 first_slot) {
+// Atomic additions keep a bucket's keys in order only if the GPU serves them in turn, so store_runs checks that.
+constexpr bool RANKS_BY_ATOMICS = HAS_VALUES && IS_LAUNCHED_STEP;
+
+INLINE void group_in_order(HeldKeys &held, const Classifier &classify, u32 first_slot) {
   auto &shared = *(StableShared *)dynamic_shared_memory();
   const HeldDigits buckets = shared.ranks.count(held, classify);
   __syncthreads();
   if (threadIdx.x < MAX_BUCKETS) shared.ranks.start_at(threadIdx.x, first_slot);
   __syncthreads();
-  if constexpr (IS_LAUNCHED_STEP)
-    shared.ranks.place(
-        held, [&](int row) { return buckets.at(row); }, shared.stage);
-  else
+  if (!RANKS_BY_ATOMICS || buckets.are_crowded())
     shared.ranks.place_compactly(held, buckets, HeldOrigins(held, [](int origin) { return origin; }), shared.stage);
+  else
+    shared.ranks.place_by_atomics(held, buckets, shared.stage);
 }
 
 // The rows in which a thread holds a zero or a NaN, if some of those in the tile can be told apart.
@@ -67,10 +69,10 @@ INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys,
   if (__syncthreads_or(count == length)) {
     held.place_in_order(stage);
   } else if constexpr (HAS_VALUES) {
-    group_stably(held, classify, first_slot);
+    group_in_order(held, classify, first_slot);
   } else {
     const u32 other_rows = held.rows_with_keys() & ~(twins.zero_rows | twins.nan_rows);
-    classify.each(
+    classify.each<IS_LAUNCHED_STEP>(
         held, [](Code code, int) { return code; },
         [&](int found, Code code, int row, bool is_key) {
           const bool is_other = is_float<KeyType> ? other_rows >> row & 1 : is_key;
@@ -85,18 +87,24 @@ INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys,
 struct Runs {
   i64 slot_to_position[MAX_BUCKETS];
   int ends[MAX_BUCKETS];
-  u32 skipped[HAS_VALUES ? 1 : MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
+  u32 skipped[MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
 };
 
-// How many steps of a run are unrolled. A long input takes one at a time, since bursts of stores slow its memory down.
-constexpr int JOINT_STEPS = IS_LAUNCHED_STEP ? 1 : 1 + divide_up(THREADS * ITEMS / MAX_BUCKETS - WARP / 2, int(WARP));
+// How many steps of a run are unrolled. A long input takes few at a time, since bursts of stores slow its memory down.
+constexpr int JOINT_STEPS =
+    IS_LAUNCHED_STEP ? 1 + HAS_VALUES : 1 + divide_up(THREADS * ITEMS / MAX_BUCKETS - WARP / 2, int(WARP));
+
+constexpr int OPENS_BUCKET = 1 << 15; // a mark on an origin
+static_assert(!RANKS_BY_ATOMICS || THREADS * ITEMS <= OPENS_BUCKET);
 
 // Each warp stores an equal share of the slots, run by run, in steps that start at whole lines of the cache.
-INLINE void store_runs(const RadixStage &stage, const Runs &runs, int length, Elements<Bits> to) {
+// Returns whether this thread saw two keys of a bucket that are not in the order of their origins.
+INLINE bool store_runs(const RadixStage &stage, const Runs &runs, int length, Elements<Bits> to) {
   constexpr u32 LINE = least(int(WARP), KEYS_PER_LINE);
   const u32 misalignment = (u64)to.keys / sizeof(Bits);
+  const Value *values = stage.first_value();
   const int end = (warp_index() + 1) * length / WARPS;
-  int begin = warp_index() * length / WARPS;
+  int begin = warp_index() * length / WARPS, disorder = 0;
   for (int bucket = 0; begin < end; bucket++) {
     if (runs.ends[bucket] <= begin)
       bucket = partition_point(bucket + 1, int(MAX_BUCKETS), [&](int k) { return runs.ends[k] <= begin; });
@@ -106,15 +114,42 @@ INLINE void store_runs(const RadixStage &stage, const Runs &runs, int length, El
     for (int slot = begin - (misalignment + u32(offset) + begin) % LINE + lane_index(); slot < run_end;
          slot += JOINT_STEPS * WARP)
 #pragma unroll
-      for (int ahead = 0; ahead < JOINT_STEPS * WARP; ahead += WARP)
-        if (ahead == 0 ? slot >= begin : slot + ahead < run_end)
+      for (int ahead = 0; ahead < JOINT_STEPS * WARP; ahead += WARP) {
+        if (ahead == 0 ? slot < begin : slot + ahead >= run_end) continue;
+        if constexpr (!RANKS_BY_ATOMICS) {
           stage.store(to, offset + slot + ahead, decode(stage.keys[slot + ahead]), slot + ahead);
+        } else {
+          to.keys[offset + slot + ahead] = decode(stage.keys[slot + ahead]);
+          const u16 *origin = stage.origins + slot + ahead;
+          disorder |= *origin - origin[-1] % OPENS_BUCKET;
+          to.values[offset + slot + ahead] = values[*origin % OPENS_BUCKET];
+        }
+      }
     begin = run_end;
+  }
+  return disorder < 0;
+}
+
+// Neighbours in a bucket change places where they are out of order. That sorts at least the keys that came in one row.
+INLINE void restore_order(RadixStage &stage, int length) {
+#pragma unroll 1
+  for (int turn = 0; turn < WARP; turn++) {
+#pragma unroll 1
+    for (int slot = 2 * threadIdx.x + 1 + turn % 2; slot < length; slot += 2 * THREADS) {
+      const u32 before = stage.origins[slot - 1], own = stage.origins[slot];
+      if (own > before % OPENS_BUCKET) continue;
+      const Bits key = stage.keys[slot - 1];
+      stage.put(slot - 1, stage.keys[slot], own | (before & OPENS_BUCKET));
+      stage.put(slot, key, before % OPENS_BUCKET);
+    }
+    __syncthreads();
   }
 }
 
 INLINE void prefetch_tile(const radix_parameters &job, const radix_tile &tile) {
-  prefetch_elements(Elements<Bits>(job.arrays, tile.side, tile.begin), tile.length);
+  const Elements<Bits> from(job.arrays, tile.side, tile.begin);
+  prefetch_array(from.keys, tile.length);
+  if (HAS_VALUES && !is_from_source(job)) prefetch_array(from.values, tile.length);
   prefetch_array(tile.counts, tile.bucket_count);
 }
 
@@ -130,7 +165,10 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   const int bucket = threadIdx.x;
   HeldKeys held;
   held.start_loading(from.keys, tile.length);
-  stage.start_loading_all_values(from.values, tile.length);
+  if (is_from_source(job))
+    stage.number_values(tile.begin, tile.length);
+  else
+    stage.start_loading_all_values(from.values, tile.length);
   // No branch surrounds these loads, so that all are in flight together.
   const bool has_bucket = bucket < rows.buckets;
   const u32 *counts = in_global_memory(tile.counts) + bucket;
@@ -140,27 +178,28 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   const u64 before_stripe = has_bucket ? in_global_memory(tile.before_stripe)[bucket] : 0;
   const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
-  // Guides take long enough to leave the memory idle. Under an even map it is busy, and a prefetch slows it down.
-  if (IS_LAUNCHED_STEP && classify.kind != MAP_EVEN && threadIdx.x == THREADS - 1 &&
+  // Guides take long enough to leave the memory idle, and so does a lone block. A prefetch slows a busy memory down.
+  if (IS_LAUNCHED_STEP && (RESIDENT_BLOCKS == 1 || classify.kind != MAP_EVEN) && threadIdx.x == THREADS - 1 &&
       index + job.tiles_ahead < job.totals->rounds[job.round].tiles)
     prefetch_tile(job, job.tiles[index + job.tiles_ahead]);
 
-  // Elements with values gain too little by joined runs to pay for the joining.
-  if (!HAS_VALUES && bucket < MAX_BUCKETS) runs.ends[bucket] = tile.length, runs.skipped[bucket] = 0;
+  if (bucket < MAX_BUCKETS) runs.ends[bucket] = tile.length, runs.skipped[bucket] = 0;
   const u32 count = with_tile - before_tile, first_slot = sum_before(count);
   const u64 before = before_group + before_stripe + before_tile;
-  if constexpr (HAS_VALUES) {
-    if (bucket < MAX_BUCKETS)
-      runs.slot_to_position[bucket] = start.position + before - first_slot, runs.ends[bucket] = first_slot + count;
-  } else if (start.opens_run) {
+  if (start.opens_run) {
     runs.slot_to_position[start.run] = start.position + before - first_slot;
     if (start.run > 0) runs.ends[start.run - 1] = first_slot;
   } else if (has_bucket) {
     atomicAdd(&runs.skipped[start.run], u32(before));
   }
   group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
-  if (!HAS_VALUES && bucket < MAX_BUCKETS) runs.slot_to_position[bucket] += runs.skipped[bucket];
+  if (RANKS_BY_ATOMICS) __syncthreads();
+  if (RANKS_BY_ATOMICS && count > 0) stage.origins[first_slot] |= OPENS_BUCKET;
+  if (bucket < MAX_BUCKETS) runs.slot_to_position[bucket] += runs.skipped[bucket];
   await_copies();
   __syncthreads();
-  store_runs(stage, runs, tile.length, to);
+  if constexpr (RANKS_BY_ATOMICS)
+    while (__syncthreads_or(store_runs(stage, runs, tile.length, to))) restore_order(stage, tile.length);
+  else
+    store_runs(stage, runs, tile.length, to);
 }

@@ -57,6 +57,15 @@ INLINE Code choose_splitter(const Code *sorted_samples, int count, int bucket, i
   return code - (opens_repeat && code > 0 && bucket < buckets - 2);
 }
 
+// Whether the map's fractions are exact, or at least tell all splitters apart. All threads call this.
+INLINE bool fractions_suffice(const Code *splitters, int buckets, const EvenMap &even) {
+  __syncthreads();
+  const int bucket = least<int>(threadIdx.x, buckets - 2), lost_bits = 32 - even.shift;
+  const Code own = splitters[bucket], before = bucket > 0 ? splitters[bucket - 1] : even.range.lowest;
+  const bool is_inside = own >= even.range.lowest && own < even.range.highest;
+  return !__syncthreads_or(!is_inside || (lost_bits > 0 && (own - before) >> lost_bits == 0));
+}
+
 // Takes a region's share of the round's stripes, tiles and table. Its tiles are about equally long.
 INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int round, int buckets) {
   const int longest = round == 0 ? job.first_tile_length : THREADS * ITEMS;
@@ -164,6 +173,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
       const int count = IS_LAUNCHED_STEP ? add_samples(job, samples, keys, extent.length) : SAMPLES;
       sort_samples(samples, count);
       if (bucket < buckets) guides[bucket] = choose_splitter(samples, count, bucket, buckets);
+      if (MAY_SEARCH_FRACTIONS && fractions_suffice(guides, buckets, even)) kind = MAP_FRACTIONS;
     }
     if (bucket < buckets) rows_of(region).guides()[bucket] = guides[bucket];
   }
