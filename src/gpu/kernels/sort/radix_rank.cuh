@@ -239,6 +239,16 @@ struct StableRanks {
   // Lanes without a key come after all that have one, so the slots that they take are nobody's.
   INLINE u32 take_slot(int digit) { return ::take_slot(cursors[warp_index()], digit); }
 
+  // The same if all lanes have one digit, as in keys that are nearly sorted.
+  INLINE u32 take_row_of_slots(int digit) {
+    u32 &cursor = cursors[warp_index()][digit];
+    const u32 slot = cursor + lane_index();
+    __syncwarp();
+    if (lane_index() == 0) cursor = slot + WARP;
+    __syncwarp();
+    return slot;
+  }
+
   // For keys that are held as they were loaded.
   template <class DigitAt, class S> INLINE void place(const HeldKeys &held, DigitAt digit_at, S &stage) {
     const int held_rows = disguised(held.own_rows);
@@ -271,12 +281,14 @@ struct StableRanks {
   }
 
   // The keys move up through the registers, which uses them up but keeps the code small enough to compile quickly.
-  template <class S> INLINE void place_compactly(HeldKeys &held, HeldDigits digits, HeldOrigins origins, S &stage) {
+  template <bool expects_crowds = false, class S>
+  INLINE void place_compactly(HeldKeys &held, HeldDigits digits, HeldOrigins origins, S &stage) {
 #pragma unroll 1
     for (int first_row = 0; first_row < held.rows; first_row += ROW_GROUP) {
+      const bool are_alike = expects_crowds && __all_sync(ALL_LANES, digits.groups[0] == shuffle(digits.groups[0], 0));
 #pragma unroll
       for (int k = 0; k < least(ROW_GROUP, ITEMS); k++) {
-        const u32 slot = take_slot(digits.at(k));
+        const u32 slot = are_alike ? take_row_of_slots(digits.at(k)) : take_slot(digits.at(k));
         if (first_row + k < held.own_rows) stage.put(slot, Bits(held.codes[k]), origins.at(k));
       }
       drop_first<ROW_GROUP>(held.codes);

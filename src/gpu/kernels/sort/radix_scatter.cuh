@@ -22,7 +22,8 @@ INLINE void group_in_order(HeldKeys &held, const Classifier &classify, u32 first
   if (threadIdx.x < MAX_BUCKETS) shared.ranks.start_at(threadIdx.x, first_slot);
   __syncthreads();
   if (!RANKS_BY_ATOMICS || buckets.are_crowded())
-    shared.ranks.place_compactly(held, buckets, HeldOrigins(held, [](int origin) { return origin; }), shared.stage);
+    shared.ranks.place_compactly<RANKS_BY_ATOMICS>(held, buckets, HeldOrigins(held, [](int origin) { return origin; }),
+                                                   shared.stage);
   else
     shared.ranks.place_by_atomics(held, buckets, shared.stage);
 }
