@@ -7,7 +7,7 @@
 
 static const kernel_file file = {"copy.cu", {"impel_copy"}};
 
-enum { PACK_BYTES = 16, MOST_PACKS = 4, PERMUTED_PACKS = 8 };
+enum { PACK_BYTES = 16, MOST_PACKS = 4 };
 
 // The sizes of the stored elements that one element of a view streams: the widest, and their sum.
 typedef struct streamed_bytes {
@@ -39,8 +39,7 @@ static bool has_permute(const view *range) {
 // Scattered accesses and several outputs were measured to want more.
 static int packs_for(tuning shape, const copy_job *job) {
   if (!job->out) return 1;
-  if (has_permute(job->in) || has_permute(job->out)) return PERMUTED_PACKS;
-  if (job->out->kind == VIEW_ZIP) return MOST_PACKS;
+  if (has_permute(job->in) || has_permute(job->out) || job->out->kind == VIEW_ZIP) return MOST_PACKS;
   const int64_t loaded = pack_length(job) * streamed_by(job->in).sum;
   return loaded == 0 ? 2 : (int)power_of_two_in(clamp(shape.thread_bytes / loaded, 1, MOST_PACKS));
 }
