@@ -17,8 +17,10 @@ static bool set_scalar(const backend *engines, struct work *work, const view *sc
 bool job_run_empty(const backend *engines, struct work *work, const any_job *job) {
   static const int64_t zero = 0;
   const void *value = job->kind == ENGINE_reduce ? job->reduce.empty : &zero;
-  for (const job_operand *each = job_operands(job); each->offset; each++)
-    if (each->role == ROLE_SCALAR && !set_scalar(engines, work, job_view(job, each), value)) return false;
+  for (const job_operand *each = job_operands(job); each->offset; each++) {
+    const view *scalar = each->role == ROLE_SCALAR ? job_view(job, each) : NULL;
+    if (scalar && !set_scalar(engines, work, scalar, value)) return false;
+  }
   return true;
 }
 
