@@ -15,8 +15,7 @@ enum { SHOWN_WORDS = 20, PIECE_BYTES = 1 << 26 };
 
 IMPEL_MAP(char, letter_or_zero, (uint8_t byte), { return (uint8_t)((byte | 32) - 'a') < 26 ? (char)(byte | 32) : 0; });
 
-IMPEL_MAP_WITH(bool, starts_word, (impel_span text;), (int64_t i),
-               { return impel_at(char, env.text, i) != 0 && (i == 0 || impel_at(char, env.text, i - 1) == 0); });
+IMPEL_MAP(bool, starts_word, (char before, char letter), { return (letter != 0) > (before != 0); });
 
 IMPEL_MAP_WITH(impel_span, word_at, (impel_span text;), (int64_t start), {
   int64_t end = start;
@@ -35,13 +34,15 @@ static impel_range map_file(const char *path) {
   return impel_wrap(uint8_t, bytes, (size_t)about.st_size);
 }
 
-// Appends the distinct words that start at some positions, with their counts.
-static void tally(impel_range *words, impel_range *counts, impel_span text, impel_range positions) {
+// Appends the distinct words that start from `begin` up to `end`, with their counts.
+static void tally(impel_range *words, impel_range *counts, impel_range text, size_t begin, size_t end) {
   IMPEL_SCOPED impel_range starts = {0}, distinct = {0}, repeats = {0};
   size_t n;
-  IMPEL_CHECK(impel_copy_if(&starts, &n, positions, impel_bind(starts_word, text)));
-  IMPEL_CHECK(impel_reduce_by_unsorted_key(&distinct, &repeats, &n, impel_map(impel_bind(word_at, text), starts),
-                                           impel_constant(1, impel_length(starts))));
+  const impel_range flags =
+      impel_map(starts_word, impel_slice(text, begin - 1, end - 1), impel_slice(text, begin, end));
+  IMPEL_CHECK(impel_copy_if(&starts, &n, impel_slice(impel_iota(end), begin, end), impel_is_true, .keys = flags));
+  const impel_range found = impel_map(impel_bind(word_at, impel_span_of(text)), starts);
+  IMPEL_CHECK(impel_reduce_by_unsorted_key(&distinct, &repeats, &n, found, impel_constant(1, n)));
   IMPEL_CHECK(impel_append(words, distinct));
   IMPEL_CHECK(impel_append(counts, repeats));
 }
@@ -74,17 +75,19 @@ static void print_words(impel_range words, impel_range counts) {
 int main(int argc, char **argv) {
   if (argc != 2) quit("Usage: wordfreq FILE");
   const impel_range file = map_file(argv[1]);
-  const size_t bytes = impel_length(file);
   check_encoding(argv[1], file);
+
+  // The text starts with a zero, so that every letter has a byte before it.
+  const size_t bytes = 1 + impel_length(file);
   IMPEL_SCOPED const impel_range text = impel_alloc(impel_best(), char, bytes);
-  IMPEL_CHECK(impel_transform(text, letter_or_zero, file, .on = impel_best()));
+  IMPEL_CHECK(impel_set(text, 0, 0));
+  IMPEL_CHECK(impel_transform(impel_slice(text, 1, bytes), letter_or_zero, file, .on = impel_best()));
 
   // Pieces keep the scratch small.
   IMPEL_SCOPED impel_range words = impel_alloc(impel_best(), impel_span, 0),
                            counts = impel_alloc(impel_best(), int64_t, 0);
-  for (size_t begin = 0; begin < bytes; begin += PIECE_BYTES)
-    tally(&words, &counts, impel_span_of(text),
-          impel_slice(impel_iota(bytes), begin, bytes - begin > PIECE_BYTES ? begin + PIECE_BYTES : bytes));
+  for (size_t begin = 1; begin < bytes; begin += PIECE_BYTES)
+    tally(&words, &counts, text, begin, bytes - begin > PIECE_BYTES ? begin + PIECE_BYTES : bytes);
 
   size_t n;
   IMPEL_CHECK(impel_reduce_by_unsorted_key(words, counts, &n, words, counts));

@@ -98,7 +98,8 @@ typedef struct folding {
   int64_t stretch, stretch_count;
   int64_t most_rows; // that a stretch may write and still be worth folding
   int64_t budget;    // the most that it has room for
-  bool in_any_order; // the stretches' rows then need no places of their own
+  bool is_exact;     // so the totals do not show where stretches end
+  bool in_any_order; // equal keys cannot be told apart either, so the stretches' rows need no places of their own
   key_table table;
   group_totals totals;
   buffer table_memory, spare_keys;
@@ -158,8 +159,8 @@ static void fold_stretches(worker *self, void *context) {
 static int64_t count_stretches(const folding *state, int64_t groups, int threads) {
   const int64_t length = state->job->keys->length;
   const int64_t wanted = smaller(length / (ROWS_FOR_A_GROUP * groups), MOST_STRETCHES);
-  int64_t count = state->in_any_order ? threads : FEWEST_STRETCHES;
-  while (state->in_any_order ? threads > 1 && ROWS_FOR_A_GROUP * count <= wanted : count < wanted) count *= 2;
+  int64_t count = state->is_exact ? threads : FEWEST_STRETCHES;
+  while (state->is_exact ? threads > 1 && ROWS_FOR_A_GROUP * count <= wanted : count < wanted) count *= 2;
   return larger(smaller(count, length / SHORTEST_STRETCH), 1);
 }
 
@@ -174,13 +175,14 @@ static int64_t plan_folding(folding *state, team *crew, const survey *found) {
   const fold_groups_job *job = state->job;
   const int64_t length = job->keys->length;
   int64_t groups = found->groups;
-  state->in_any_order = job->neutral && type_is_exact(job->op->result) && type_is_exact(job->keys->type);
+  state->is_exact = job->neutral && type_is_exact(job->op->result);
+  state->in_any_order = state->is_exact && type_is_exact(job->keys->type);
   state->stretch = parts_needed(length, count_stretches(state, groups, crew->size));
   state->stretch_count = parts_needed(length, state->stretch);
   state->most_rows = state->stretch / ROWS_FOR_AN_OUTPUT;
   const int64_t fitting = groups_that_fit(job);
   const int64_t most_groups =
-      smaller(smaller(state->most_rows, MOST_GROUPS), fitting / (state->in_any_order ? state->stretch_count : 1));
+      smaller(smaller(state->most_rows, MOST_GROUPS), fitting / (state->is_exact ? state->stretch_count : 1));
   const bool are_too_many = groups > most_groups && found->new_share * ROWS_FOR_AN_OUTPUT > 1;
   if (are_too_many && found->local_share * ROWS_FOR_AN_OUTPUT > 1) return length;
   if (are_too_many) groups = SPARE_GROUPS; // equal keys stand together, so a small table does

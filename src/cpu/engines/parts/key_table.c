@@ -84,25 +84,42 @@ static bool has_bytes(const impel_span *string) {
   return string->memory.element == IMPEL_ELEMENT_CODE(uint8_t) || string->memory.element == IMPEL_ELEMENT_CODE(int8_t);
 }
 
-// Up to eight bytes in one word, which is the same only for the same bytes of one length.
+// A string of under eight bytes is its own hash. The hashes of all others have this bit.
+static const uint64_t LONG_STRING = UINT64_C(1) << 63;
+
+// The length, the last three bytes and the first four. Lengths cannot be predicted, so there is no branch on them.
 IMPEL_INLINE uint64_t short_word(const uint8_t *bytes, int64_t length) {
-  if (length >= 4) return impel_load_bits(bytes, 4) | impel_load_bits(bytes + length - 4, 4) << 32;
-  return length == 0 ? 0 : (uint64_t)bytes[0] << 16 | (uint64_t)bytes[length / 2] << 8 | bytes[length - 1];
+  static const uint8_t zeroes[4];
+  const uint8_t *const fronts[] = {zeroes, bytes};
+  return (uint64_t)length << 56 | (uint64_t)bytes[length - 1] << 48 | (uint64_t)bytes[larger(length - 2, 0)] << 40 |
+         (uint64_t)bytes[larger(length - 3, 0)] << 32 | impel_load_bits(fronts[length >= 4], 4);
 }
 
-static uint64_t hash_string(const impel_span *string) {
+static uint64_t hash_long_string(const impel_span *string) {
+  if (!has_bytes(string)) return LONG_STRING;
   const uint8_t *bytes = string->memory.data;
-  const int64_t length = has_bytes(string) ? string->length : 0;
-  uint64_t hash = (uint64_t)length * 0x9e3779b97f4a7c15U;
-  if (length <= 8) return impel_mix(hash ^ short_word(bytes, length));
-  for (int64_t at = 0; at < length - 8; at += 8) hash = impel_mix(hash ^ impel_load_bits(bytes + at, 8));
-  return impel_mix(hash ^ impel_load_bits(bytes + length - 8, 8));
+  const int64_t last = string->length - 8;
+  uint64_t hash = impel_mix((uint64_t)last * 0x9e3779b97f4a7c15U ^ impel_load_bits(bytes, 8));
+  for (int64_t at = 8; at < last; at += 8) hash = impel_mix(hash ^ impel_load_bits(bytes + at, 8));
+  return impel_mix(hash ^ impel_load_bits(bytes + last, 8)) | LONG_STRING;
+}
+
+static void hash_strings(uint64_t *hashes, const impel_span *strings, size_t count) {
+  uint16_t long_ones[MOST_KEYS_AT_ONCE];
+  size_t long_count = 0;
+  for (size_t i = 0; i < count; i++) {
+    const int64_t length = strings[i].length;
+    hashes[i] = length > 0 ? short_word(strings[i].memory.data, smaller(length, 7)) : 0;
+    long_ones[long_count] = (uint16_t)i;
+    long_count += (length >= 8) | !has_bytes(&strings[i]);
+  }
+  for (size_t k = 0; k < long_count; k++) hashes[long_ones[k]] = hash_long_string(&strings[long_ones[k]]);
 }
 
 // Of two strings with one hash.
 IMPEL_INLINE bool are_same_strings(const impel_span *a, const impel_span *b) {
   return a->length == b->length && has_bytes(a) && has_bytes(b) &&
-         (a->length <= 8 || memcmp(a->memory.data, b->memory.data, (size_t)a->length) == 0);
+         (a->length < 8 || memcmp(a->memory.data, b->memory.data, (size_t)a->length) == 0);
 }
 
 // Of two keys with one hash, which does not tell all of them.
@@ -125,17 +142,23 @@ static uint32_t find_or_add(key_table *table, uint64_t hash, const char *key, bo
   return add_key(table, hash, key);
 }
 
+// Forgets the numbers of other strings. The known ones lie all over memory, so only the long ones are looked at.
+static void compare_strings(const key_table *table, uint32_t *numbers, const impel_span *strings,
+                            const uint64_t *hashes, size_t count) {
+  const impel_span *known = (const impel_span *)table->keys;
+  uint16_t doubtful[MOST_KEYS_AT_ONCE], *end = doubtful;
+  for (size_t i = 0; i < count; i++) {
+    *end = (uint16_t)i;
+    end += (hashes[i] >= LONG_STRING) & (numbers[i] != UNKNOWN);
+  }
+  for (const uint16_t *i = doubtful; i < end; i++) __builtin_prefetch(known[numbers[*i]].memory.data);
+  for (const uint16_t *i = doubtful; i < end; i++)
+    if (!are_same_strings(&known[numbers[*i]], &strings[*i])) numbers[*i] = UNKNOWN;
+}
+
 // Forgets the numbers of other keys. It may also forget those of keys with NaNs.
 static void compare_keys(const key_table *table, uint32_t *numbers, const char *keys, size_t count) {
   const size_t size = table->type->size;
-  if (table->type->class == TYPE_SPAN) {
-    const impel_span *known = (const impel_span *)table->keys, *strings = (const impel_span *)keys;
-    for (size_t i = 0; i < count; i++)
-      if (numbers[i] != UNKNOWN) __builtin_prefetch(known[numbers[i]].memory.data);
-    for (size_t i = 0; i < count; i++)
-      if (numbers[i] != UNKNOWN && !are_same_strings(&known[numbers[i]], &strings[i])) numbers[i] = UNKNOWN;
-    return;
-  }
   enum { BATCH = 128 };
   for (size_t done = 0; done < count; done += BATCH, numbers += BATCH, keys += BATCH * size) {
     const size_t length = part_length((int64_t)done, (int64_t)count, BATCH);
@@ -179,7 +202,10 @@ static void number_by_hashes(key_table *table, uint32_t *numbers, const char *ke
   if (found_all && hash_tells_all) return;
   for (size_t i = 0; !found_all && table->has_long_hashes && i < count; i++)
     if (numbers[i] != UNKNOWN && table->hashes[numbers[i]] != hashes[i]) numbers[i] = UNKNOWN;
-  if (!hash_tells_all) compare_keys(table, numbers, keys, count);
+  if (table->type->class == TYPE_SPAN)
+    compare_strings(table, numbers, (const impel_span *)keys, hashes, count);
+  else if (!hash_tells_all)
+    compare_keys(table, numbers, keys, count);
   for (size_t i = 0; i < count; i++)
     if (numbers[i] == UNKNOWN)
       numbers[i] = hash_tells_all && i > 0 && hashes[i] == hashes[i - 1]
@@ -212,7 +238,7 @@ void number_keys(key_table *table, uint32_t *numbers, const char *keys, size_t c
   } else if (integer_bytes == sizeof(uint64_t)) {
     number_by_hashes(table, numbers, keys, (const uint64_t *)keys, count, true);
   } else if (type->class == TYPE_SPAN) {
-    for (size_t i = 0; i < count; i++) made.hashes[i] = hash_string((const impel_span *)keys + i);
+    hash_strings(made.hashes, (const impel_span *)keys, count);
     number_by_hashes(table, numbers, keys, made.hashes, count, false);
   } else {
     hash_keys(made.hashes, type, keys, count);
