@@ -62,8 +62,7 @@ IMPEL_LIBRARY_CODE(impel_key_code,
     return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
   }
 
-  // Eight bytes of a string, the first as the highest, and zeroes past its end. `at` is within the string.
-  IMPEL_INLINE uint64_t impel_string_word(impel_span string, int64_t at) {
+  IMPEL_INLINE uint64_t impel_word_by_halves(impel_span string, int64_t at) {
     if (string.length < 4) {
       const int64_t middle = string.length / 2, last = string.length - 1;
       return ((uint64_t)*BYTE_OF(string, 0) << 56 | (uint64_t)*BYTE_OF(string, middle) << (56 - 8 * middle) |
@@ -75,13 +74,30 @@ IMPEL_LIBRARY_CODE(impel_key_code,
     return word << 8 * (at - start);
   }
 
+  IMPEL_INLINE uint64_t impel_word_by_bytes(impel_span string, int64_t at) {
+    const uint8_t *bytes = BYTE_OF(string, at);
+    const int count = string.length - at < 8 ? (int)(string.length - at) : 8;
+    uint64_t word = 0;
+    for (int k = 0; k < 8; k++) word = word << 8 | (k < count ? bytes[k] : 0);
+    return word;
+  }
+
+  // Eight bytes of a string, the first as the highest, and zeroes past its end. `at` is within the string.
+  // A GPU loads unaligned words byte by byte anyway, so it gets the shorter code, which compiles sooner.
+  IMPEL_INLINE uint64_t impel_string_word(impel_span string, int64_t at) {
+    return IMPEL_NATIVE_ELSE(impel_word_by_halves, impel_word_by_bytes)(string, at);
+  }
+
   // How many bytes two strings share at their start, if the first `known` are the same.
   IMPEL_INLINE int64_t impel_shared_length(impel_span a, impel_span b, int64_t known) {
     const int64_t most = a.length < b.length ? a.length : b.length;
     if (known >= most) return most;
-    if (most < 8) {
-      const int64_t shared = __builtin_clzll((impel_string_word(a, 0) ^ impel_string_word(b, 0)) | 1) / 8;
-      return shared < most ? shared : most;
+    if (IMPEL_NATIVE_ELSE(most < 8, true)) {
+      uint64_t difference = 0;
+      for (; known < most && difference == 0; known += 8)
+        difference = impel_string_word(a, known) ^ impel_string_word(b, known);
+      if (difference != 0) known += __builtin_clzll(difference) / 8 - 8;
+      return known < most ? known : most;
     }
     for (;; known += 8) {
       const int64_t at = known < most - 8 ? known : most - 8; // the last word overlaps the one before it

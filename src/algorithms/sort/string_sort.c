@@ -164,6 +164,8 @@ bool sorts_as_strings(const call *c, const view *keys, const function *less) {
 view *sorted_string_positions(call *c, view *strings, const function *less) {
   const impel_type *position_type = type_of_kind(IMPEL_KIND_UINT32), *digit_type = type_of_kind(IMPEL_KIND_UINT64);
   const int64_t count = strings->length;
+  // Many kernels read the strings, and a GPU would compile each of them anew for every lazy range.
+  if (c->place.kind == IMPEL_PLACE_DEVICE) strings = contiguous(c, strings);
   const uint64_t flips = less->descending ? UINT64_MAX : 0;
   view *each = view_as(c, view_sequence(c, 0, 1, count), position_type, ""),
        *order = view_scratch(c, position_type, count);

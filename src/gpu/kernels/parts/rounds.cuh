@@ -46,18 +46,22 @@ template <class V> struct Round {
   static constexpr int rows =
       most(1, least(least(MAX_UNROLLED, ROUND_ITEMS) / length, ROUND_BYTES / most(V::widest * length, 16)));
   static constexpr int size = rows * WARP * length;
+  static constexpr bool can_be_wide = MAX_UNROLLED > 1; // else the narrow way does the same, with no second copy
 
   // Calls `take(some Rows)` until the round that starts at `begin` is done, in a view that ends at `end`.
   template <class Take> static INLINE void read(Context context, i64 begin, i64 end, Take take) {
-    if (V::is_aligned(context) && begin + size <= end) return take(Rows<V, length, rows, true>{context, begin, size});
+    if constexpr (can_be_wide)
+      if (V::is_aligned(context) && begin + size <= end) return take(Rows<V, length, rows, true>{context, begin, size});
     read_narrowly(context, begin, end, take);
   }
 
   // The same for all rounds up to `end`. A loop for each way keeps their registers apart.
   template <class Take> static INLINE void read_all(Context context, i64 begin, i64 end, Take take) {
-    if (V::is_aligned(context)) {
+    if constexpr (can_be_wide) {
+      if (V::is_aligned(context)) {
 #pragma unroll 1
-      for (; begin + size <= end; begin += size) take(Rows<V, length, rows, true>{context, begin, size});
+        for (; begin + size <= end; begin += size) take(Rows<V, length, rows, true>{context, begin, size});
+      }
     }
 #pragma unroll 1
     for (; begin < end; begin += size) read_narrowly(context, begin, end, take);
