@@ -93,6 +93,21 @@ TEST(float_sums_keep_their_bits) {
   EXPECT(fabs(first / exact - 1) < 1e-5);
 }
 
+IMPEL_MAP(double, weighed, (int32_t a, double b, double c, double d), { return a * b + c * d; });
+
+TEST(a_long_map_of_four_inputs_adds_up) {
+  const size_t n = 3 * long_length(sizeof(double));
+  int32_t *whole = HOST(int32_t, n);
+  double *real = HOST(double, n + 2), expected = 0, total;
+  for (size_t i = 0; i < n + 2; i++) real[i] = (double)random_below(100);
+  for (size_t i = 0; i < n; i++)
+    expected += (whole[i] = (int32_t)random_below(9)) * real[i] + real[i + 1] * real[i + 2];
+  const impel_range all = PUT(double, real, n + 2);
+  OK(impel_reduce(&total, impel_map(weighed, PUT(int32_t, whole, n), impel_slice(all, 0, n), impel_slice(all, 1, n + 1),
+                                    impel_slice(all, 2, n + 2))));
+  EXPECT_EQ(total, expected);
+}
+
 TEST(infinities_are_extremes_too) {
   const impel_range high = LIST(float, INFINITY, INFINITY, INFINITY), low = LIST(float, -INFINITY);
   float smallest, largest;

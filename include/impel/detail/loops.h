@@ -1,5 +1,5 @@
 // The loops over one tile that a function's macro emits, with its body inlined. The CPU engines call them.
-// They claim nothing about aliasing, since a body may write through spans and pointers.
+// Except for `add`, they claim nothing about aliasing, since a body may write through spans and pointers.
 #ifndef IMPEL_DETAIL_LOOPS_H
 #define IMPEL_DETAIL_LOOPS_H
 
@@ -74,9 +74,19 @@ IMPEL_INLINE void impel_add_step(const void *captures, impel_step *step, size_t 
   }
 }
 
+// No input overlaps the sums. Clang tests that anyway, and leaves the loop scalar if there are too many inputs.
+#ifdef __clang__
+#define IMPEL_INDEPENDENT
+enum { IMPEL_MAX_ADDED_INPUTS = 4 };
+#else
+#define IMPEL_INDEPENDENT _Pragma("GCC ivdep")
+enum { IMPEL_MAX_ADDED_INPUTS = IMPEL_MAX_INPUTS };
+#endif
+
 // It takes two tiles, since a core fetches faster from several places at once.
 IMPEL_INLINE void impel_add_loop(impel_tile *shared, const void *captures, impel_step *step, size_t size) {
   const impel_tile tile = shared[0], next = shared[1];
+  IMPEL_INDEPENDENT
   for (size_t i = 0; i < tile.count; i++) {
     impel_add_step(captures, step, size, tile.out, tile.in, i);
     impel_add_step(captures, step, size, tile.out, next.in, i);
@@ -313,10 +323,11 @@ __attribute__((cold, noinline, unused)) static void impel_stay_scalar(void) { __
 #define IMPEL_ADD_LOOP(name, level)     \
   IMPEL_LOOP_FUNCTION(name, add, level, \
                       impel_add_loop(impel_run, &captures, name##_impel_step, sizeof(name##_impel_result)))
-#define IMPEL_IF_ADDED(name, level)                                 \
-  __builtin_types_compatible_p(name##_impel_result, float) ||       \
-          __builtin_types_compatible_p(name##_impel_result, double) \
-      ? name##_impel_add_##level                                    \
+#define IMPEL_IF_ADDED(name, level)                                    \
+  (int)name##_impel_arity <= (int)IMPEL_MAX_ADDED_INPUTS &&            \
+          (__builtin_types_compatible_p(name##_impel_result, float) || \
+           __builtin_types_compatible_p(name##_impel_result, double))  \
+      ? name##_impel_add_##level                                       \
       : (impel_loop *)0
 
 #define IMPEL_COUNT_LOOP(name, level)                                              \

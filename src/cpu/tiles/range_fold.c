@@ -6,14 +6,12 @@ enum {
   TOTALS_BYTES = 1024,
   // A user's operator reads a tile in several places at once, and each stream must be long for the prefetcher to help.
   CHAINED_TILE_BYTES = IMPEL_CHAINS * ((16 << 10) + 4 * CACHE_LINE),
-  MOST_ADDED_INPUTS = 3, // with more, the loop has too many overlaps to test, and compilers leave it scalar
-  MOST_ROWS = 128,       // that a map adds up
+  MOST_ROWS = 128, // that a map adds up
 };
 
 // In a sum of a map, as in a dot product, memory would stand idle while each tile of results is folded.
 static impel_loop *adding_loop(const function *op, const view *in) {
-  if (op->kind != FUNCTION_PLUS || in->kind != VIEW_MAP || !suits_long_tiles(in) ||
-      in->function->kind != FUNCTION_USER || in->child_count > MOST_ADDED_INPUTS)
+  if (op->kind != FUNCTION_PLUS || in->kind != VIEW_MAP || !suits_long_tiles(in) || in->function->kind != FUNCTION_USER)
     return NULL;
   for (int k = 0; k < in->child_count; k++)
     if (!view_is_contiguous(in->children[k])) return NULL;
