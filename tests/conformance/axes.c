@@ -108,11 +108,12 @@ TEST(float_sums_of_small_integers_are_exact) {
     const impel_range digits =
         owned(impel_clone(place, impel_cast(int, impel_random_uniform(turn, 0, 9, count_of(b)))));
     const impel_range sums = ROOM(int, lines), found = ROOM(int, lines);
-    OK(impel_reduce(sums, boxed(digits, b), .axis = 1));
+    const impel_value start = turn % 2 ? impel_value(int, 7) : (impel_value){0};
+    OK(impel_reduce(sums, boxed(digits, b), .axis = 1, .init = start));
     const impel_range inputs[] = {impel_cast(float, digits), impel_cast(double, digits)};
     for (int k = 0; k < 2; k++) {
       const impel_range stored = owned(impel_clone(place, inputs[k])), totals = owned(impel_alloc_like(stored, lines));
-      OK(impel_reduce(totals, boxed(stored, b), .axis = 1));
+      OK(impel_reduce(totals, boxed(stored, b), .axis = 1, .init = start));
       OK(impel_copy(found, impel_cast(int, totals)));
       EXPECT_ELEMENTS(found, fetched(sums), lines);
     }

@@ -14,6 +14,7 @@ enum {
   NARROWEST_STRIP_BYTES = 512,
   LONGEST_PREFETCHED_BYTES = 2 << 10,
   PREFETCHED_ROWS = 4,
+  READ_AHEAD_BYTES = 4 << 10,
   READ_BYTES = 16 << 10,
   FEWEST_READ = 16, // rows or slabs at a time
   UNIT_BYTES = 512 << 10,
@@ -38,6 +39,7 @@ typedef struct axis_state {
   int64_t batch;         // the rows or slabs that are read at a time
   int64_t chunks, units, units_in_block;
   int64_t first_ceiling; // among the carries, or 0 if there are none
+  bool scans_in_output;  // each row of results is built where it stays
   buffer read, written, ceilings, lanes[3];
 } axis_state;
 
@@ -158,6 +160,12 @@ static void prefetch_strip(const view *range, int64_t first, size_t count) {
   for (size_t line = 0; line < bytes; line += CACHE_LINE) __builtin_prefetch(range->data + first * range->step + line);
 }
 
+static bool adds_floats(const axis_state *state, const void *elements) {
+  const impel_type *type = state->job->in->type;
+  return !state->cut.scans && state->job->op->kind == FUNCTION_PLUS && (uintptr_t)elements % type->size == 0 &&
+         (type->kind == IMPEL_KIND_FLOAT || type->kind == IMPEL_KIND_DOUBLE);
+}
+
 // Floats or doubles.
 typedef struct stored_rows {
   void *sums;
@@ -193,9 +201,7 @@ IMPEL_END_SHARED_CODE
 static int64_t add_later_rows(const axis_state *state, const unit *own) {
   const view *in = state->job->in;
   const size_t size = in->type->size, pitch = (size_t)state->cut.inner, count = (size_t)(own->rows - 1) / 4 * 4;
-  if (state->cut.scans || state->job->op->kind != FUNCTION_PLUS || !view_is_contiguous(in) || count == 0 ||
-      (in->type->kind != IMPEL_KIND_FLOAT && in->type->kind != IMPEL_KIND_DOUBLE) || (uintptr_t)in->data % size != 0)
-    return 0;
+  if (!view_is_contiguous(in) || !adds_floats(state, in->data) || count == 0) return 0;
   const stored_rows all = {
       own->folds.now, in->data + ((size_t)own->first + pitch) * size, size, pitch, own->folds.count, count};
   if (simd_level() > IMPEL_SIMD_PORTABLE)
@@ -214,11 +220,33 @@ static void fold_rows(const axis_state *state, const worker *self, int64_t numbe
       if (state->cut.scans) prefetch_strip(state->job->out, ahead, own.folds.count);
     }
     tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
+    if (state->scans_in_output) own.folds.before = tile_target(&at, state->job->out, NULL);
     extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
     if (state->cut.scans) write_scanned(state, &at, scanned(state, &own.folds));
     if (row == 0) row += add_later_rows(state, &own);
   }
   write_results(state, self, &own);
+}
+
+// Adds up four lines at a time, each in its order. The last four may overlap those before them.
+#define ADD_LINES(T)                                                                                    \
+  const T start = init ? *(const T *)init : (T)-0.0;                                                    \
+  for (size_t next = 0; next < count; next += 4) {                                                      \
+    const size_t first = next + 4 < count ? next : count - 4;                                           \
+    const T *a = (const T *)lines + first * length, *b = a + length, *c = b + length, *d = c + length;  \
+    for (size_t at = 0; at < 4 * length * sizeof(T); at += CACHE_LINE)                                  \
+      __builtin_prefetch((const void *)((uintptr_t)a + READ_AHEAD_BYTES + at));                         \
+    T own[] = {start, start, start, start};                                                             \
+    for (size_t i = 0; i < length; i++) own[0] += a[i], own[1] += b[i], own[2] += c[i], own[3] += d[i]; \
+    for (size_t k = 0; k < 4; k++) ((T *)sums)[first + k] = own[k];                                     \
+  }
+
+static void add_lines(void *sums, const void *init, const void *lines, size_t size, size_t length, size_t count) {
+  if (size == sizeof(float)) {
+    ADD_LINES(float)
+  } else {
+    ADD_LINES(double)
+  }
 }
 
 static void fold_slabs(const axis_state *state, const worker *self, int64_t number) {
@@ -229,7 +257,9 @@ static void fold_slabs(const axis_state *state, const worker *self, int64_t numb
   tile at = tile_of(self, slabs.begin * each, count * (size_t)each);
   const void *elements = tile_read(&at, state->job->in, worker_buffer(self, state->read));
   void *results = worker_buffer(self, state->written), *next = worker_buffer(self, state->lanes[2]);
-  for (int64_t line = 0; line < cut->inner; line++) {
+  const bool adds_lines = cut->inner == 1 && count >= 4 && adds_floats(state, elements);
+  if (adds_lines) add_lines(results, state->job->init, elements, size, (size_t)each, count);
+  for (int64_t line = 0; line < cut->inner && !adds_lines; line++) {
     running_folds folds = start_folds(state, self, count, state->job->init);
     for (int64_t k = line; k < each; k += cut->inner) {
       copy_strided(next, step, element_at(elements, k, size), each * step, size, count);
@@ -341,6 +371,8 @@ static axis_state plan_pass(team *crew, const fold_axis_job *job, bool spreads) 
   const int64_t carried = cut->outer * state.chunks * cut->inner;
   if (job->carries && job->carries->length > carried) state.first_ceiling = carried;
   if (state.first_ceiling) state.ceilings = team_reserve(crew, (size_t)(state.batch * each) * size);
+  state.scans_in_output = cut->scans && !cut->is_exclusive && !state.first_ceiling && view_is_contiguous(job->out) &&
+                          !view_reads(job->in, job->out->data);
   for (int k = 0; k < 3; k++) state.lanes[k] = team_reserve(crew, (size_t)(state.width + state.batch) * size);
   return state;
 }
