@@ -47,6 +47,9 @@ INLINE bool holds(u32 slot, Code code) {
   return (slot < CLAIMED) & (load_shared(&shared_table().codes[slot < CLAIMED ? slot : 0]) == code);
 }
 
+// A lane claims a slot, writes the group's code, and releases it by writing the group to the slot. Readers acquire
+// the bucket before they look at a code. All writes are atomics, so a later change of a bucket passes the release on.
+//
 // Returns the key's group, which is `capacity` if the table is full. All lanes call this, and stay together.
 INLINE u32 find_or_insert(bool is_sought, Code code, u32 position, u32 capacity) {
   Table &table = shared_table();
@@ -54,6 +57,7 @@ INLINE u32 find_or_insert(bool is_sought, Code code, u32 position, u32 capacity)
   for (u32 at = home_bucket(code); ballot(is_sought);) {
     if (!is_sought) continue;
     const u32 bucket = load_shared(&table.buckets[at]), low = u16(bucket), high = bucket >> 16;
+    fence_acquire_block();
     const bool is_low = holds(low, code);
     const int shift = low == EMPTY ? 0 : 16;
     group = is_low ? low : high;
@@ -66,11 +70,11 @@ INLINE u32 find_or_insert(bool is_sought, Code code, u32 position, u32 capacity)
     is_sought = false;
     group = least(atomicAdd(&table.count, 1u), capacity);
     if (group < capacity) {
-      store_shared(&table.codes[group], code);
-      if constexpr (!CODE_IS_KEY) store_shared(&table.firsts[group], position);
+      atomicExch(&table.codes[group], code);
+      if constexpr (!CODE_IS_KEY) atomicExch(&table.firsts[group], position);
       fence_block();
     }
-    store_shared(&table.buckets[at], group < capacity ? bucket ^ (EMPTY ^ group) << shift : bucket);
+    atomicExch(&table.buckets[at], group < capacity ? bucket ^ (EMPTY ^ group) << shift : bucket);
   }
   return group;
 }
@@ -193,6 +197,7 @@ INLINE void add_to_cells(Context context, const Round &rows, const u32 (&cells)[
     LaneMask peers[ITEMS];
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) peers[item] = ballot(rows.has(item));
+    __syncwarp(); // so that the count covers the groups of all lanes
     find_peers(peers, cells, shuffle(load_shared(&shared_table().count), 0));
     u32 left = rows.present;
     if constexpr (is_present<Start>) left &= ~add_common_cell<Start>(context, rows, cells, peers[0]);
@@ -209,6 +214,7 @@ INLINE u32 find_groups(const Round &rows, u32 (&groups)[ITEMS], u32 position, u3
 #pragma unroll
   for (int item = 0; item < ITEMS; item++)
     groups[item] = load_shared(&shared_table().buckets[home_bucket(rows.codes[item])]);
+  fence_acquire_block();
 #pragma unroll
   for (int item = 0; item < ITEMS; item++) strays |= !holds(u16(groups[item]), rows.codes[item]) << item;
   if (ballot(strays != 0)) {

@@ -81,20 +81,12 @@ INLINE void store_relaxed(u64 *to, u64 word) {
 #endif
 }
 
-// The same two for a word in shared memory. The emulator takes only atomics for accesses that may race.
+// Reads a word of shared memory that others change by atomics. The emulator takes only atomics for accesses that race.
 template <class T> INLINE T load_shared(T *from) {
 #ifdef IMPEL_EMULATED
   return atomicOr(from, 0);
 #else
   return *(volatile T *)from;
-#endif
-}
-
-template <class T> INLINE void store_shared(T *to, T word) {
-#ifdef IMPEL_EMULATED
-  atomicExch(to, word);
-#else
-  *(volatile T *)to = word;
 #endif
 }
 
@@ -125,9 +117,20 @@ INLINE void fence_system() {
 #endif
 }
 
+#define HAS_HALF_FENCES (USES_PTX && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208)
+
+// The acquiring half of fence_block.
+INLINE void fence_acquire_block() {
+#if HAS_HALF_FENCES
+  asm volatile("fence.acquire.cta;" ::: "memory");
+#else
+  fence_block();
+#endif
+}
+
 // The acquiring half of fence_device, which need not wait for earlier writes.
 INLINE void fence_acquire() {
-#if USES_PTX && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#if HAS_HALF_FENCES
   asm volatile("fence.acquire.gpu;" ::: "memory");
 #else
   fence_device();
