@@ -74,6 +74,36 @@ TEST(long_float_scans_have_the_same_bits_in_any_memory) {
   EXPECT(memcmp((const char *)sums[0], (const char *)sums[1], N * sizeof(float)) == 0);
 }
 
+// A grouping is cut only above 512 MiB. Its rows count, so wide values that are made from bytes get there quickly.
+IMPEL_STRUCT(wide_terms, { double terms[15]; });
+IMPEL_MAP(wide_terms, terms_of, (uint8_t byte), { return (wide_terms){{byte / 3.0, [14] = 1}}; });
+IMPEL_MAP(uint8_t, last_digit, (uint8_t byte), { return byte % 10; });
+
+TEST(long_float_groupings_have_the_same_bits_in_any_memory) {
+  enum { N = (4 << 20) + 1001, DIGITS = 10, LIMIT = 64 << 20 };
+  uint8_t *bytes = HOST(uint8_t, N), keys[DIGITS];
+  int64_t totals[DIGITS] = {0}, lengths[DIGITS] = {0};
+  for (size_t i = 0; i < N; i++) {
+    bytes[i] = i < N - 5 ? (uint8_t)(i * 2654435761U >> 24) | 1 : 2 * (i % 5); // the even keys come last
+    totals[bytes[i] % DIGITS] += bytes[i];
+    lengths[bytes[i] % DIGITS]++;
+  }
+  const impel_range in = impel_wrap(uint8_t, bytes, N);
+  wide_terms sums[2][DIGITS];
+  for (int k = 0; k < 2; k++) {
+    size_t count;
+    OK(impel_set_memory_limit(place, k == 0 ? LIMIT : SIZE_MAX));
+    OK(impel_reduce_by_unsorted_key(impel_wrap(uint8_t, keys, DIGITS), impel_wrap(wide_terms, sums[k], DIGITS), &count,
+                                    impel_map(last_digit, in), impel_map(terms_of, in), .on = place));
+    EXPECT_EQ(count, DIGITS);
+    for (int key = 0; key < DIGITS; key++) {
+      EXPECT(keys[key] == key && sums[k][key].terms[14] == (double)lengths[key]);
+      EXPECT(fabs(3 * sums[k][key].terms[0] - (double)totals[key]) <= 1e-9 * (double)totals[key]);
+    }
+  }
+  EXPECT(memcmp((const char *)sums[0], (const char *)sums[1], sizeof *sums) == 0);
+}
+
 TEST(sums_of_floats_from_zero_up_never_fall_between_shards) {
   enum { N = 3000 };
   for (int round = 0; round < 16 && enter_way(SHARDED); round++) {
