@@ -221,12 +221,10 @@ static rows new_entries(const builder *b, rows sorted) {
   return (rows){view_slice(c, sorted.keys, 0, kept), view_slice(c, sorted.values, 0, kept)};
 }
 
-// The codes are distinct, so each needs only an empty slot. They try the slots in different orders, since neighbours
-// share buckets.
+// The codes are distinct, so each needs only an empty slot. In a new table, the last slots are the likeliest.
 #define PUT_ENTRY(bucket_type, T, stored_code)                                                                        \
-  for (int64_t at = impel_home_bucket(code, buckets.length);; at = impel_next_bucket(at, buckets.length)) {           \
-    for (uint64_t turn = 0; turn < IMPEL_SLOTS; turn++) {                                                             \
-      const uint64_t k = ((code >> 32) + turn) % IMPEL_SLOTS;                                                         \
+  for (;; at = impel_next_bucket(at, buckets.length)) {                                                               \
+    for (int k = IMPEL_SLOTS - 1; k >= 0; k--) {                                                                      \
       T empty = 0;                                                                                                    \
       if (!impel_atomic_compare_exchange(&impel_at(bucket_type, buckets, at).entries[k], &empty, (T)entry)) continue; \
       impel_at(bucket_type, buckets, at).codes[k] = stored_code;                                                      \
@@ -235,13 +233,17 @@ static rows new_entries(const builder *b, rows sorted) {
     impel_atomic_or(&impel_at(bucket_type, buckets, at).entries[0], 1);                                               \
   }
 
-IMPEL_EFFECT_WITH(insert_entry, (impel_writable_span buckets;), (uint64_t code, int64_t position), {
-  const impel_writable_span buckets = env.buckets;
-  const uint64_t entry = 2 * (uint64_t)position + 2;
-  if (position < 0) return;
-  if (impel_is_narrow(buckets.memory.element)) PUT_ENTRY(impel_narrow_bucket, uint32_t, (uint32_t)(code >> 32))
-  PUT_ENTRY(impel_wide_bucket, uint64_t, code)
-});
+IMPEL_EFFECT_WITH(insert_entry, (impel_writable_span buckets; bool homes_are_full;), (uint64_t code, int64_t position),
+                  {
+                    const impel_writable_span buckets = env.buckets;
+                    const uint64_t entry = 2 * (uint64_t)position + 2;
+                    if (position < 0) return;
+                    int64_t at = impel_home_bucket(code, buckets.length);
+                    if (env.homes_are_full) at = impel_next_bucket(at, buckets.length);
+                    if (impel_is_narrow(buckets.memory.element))
+                      PUT_ENTRY(impel_narrow_bucket, uint32_t, (uint32_t)(code >> 32))
+                    PUT_ENTRY(impel_wide_bucket, uint64_t, code)
+                  });
 
 IMPEL_MAP_WITH(uint64_t, code_in_slot, (impel_span buckets;), (int64_t slot), {
   const int64_t at = slot / IMPEL_SLOTS, k = slot % IMPEL_SLOTS;
@@ -257,34 +259,39 @@ IMPEL_MAP_WITH(int64_t, position_in_slot, (impel_span buckets;), (int64_t slot),
   return (int64_t)(impel_at(impel_narrow_bucket, env.buckets, at).entries[k] / 2) - 1;
 });
 
-static void insert(call *c, impel_span buckets, view *codes, view *positions) {
+static void insert(call *c, impel_span buckets, view *codes, view *positions, bool homes_are_full) {
   const impel_writable_span writable = {buckets.length, buckets.memory};
-  RUN(c, copy, .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, insert_entry, writable), codes, positions));
+  RUN(c, copy, .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, insert_entry, writable, homes_are_full), codes, positions));
 }
 
-// In empty buckets, sorted entries need no atomics: the first four that share a home take its slots in their order.
-IMPEL_SHARED(static inline uint64_t code_of_entry(impel_span codes, int64_t i) {
-  return codes.memory.element == IMPEL_ELEMENT_CODE(uint32_t) ? (uint64_t)impel_at(uint32_t, codes, i) << 32
-                                                              : impel_at(uint64_t, codes, i);
-});
-IMPEL_SHARED(static inline bool shares_home(impel_span codes, int64_t i, int64_t home, int64_t bucket_count) {
-  return (i >= 0) & (impel_home_bucket(code_of_entry(codes, i < 0 ? 0 : i), bucket_count) == home);
-});
+// New buckets need neither atomics nor clearing. Of the sorted entries that share a home, the first writes that whole
+// bucket with four of them, and the empty buckets before it. One more entry, past the end, writes the last empty ones.
+#define WRITE_BUCKETS(bucket_type, T, shift, Position)                                                         \
+  const int64_t count = env.codes.length, end = env.buckets.length;                                            \
+  const int64_t home = i < count ? impel_home_bucket((uint64_t)impel_at(T, env.codes, i) << shift, end) : end; \
+  int64_t at = i > 0 ? impel_home_bucket((uint64_t)impel_at(T, env.codes, i - 1) << shift, end) + 1 : 0;       \
+  if (at > home) return;                                                                                       \
+  bucket_type filled = {{0}, {0}};                                                                             \
+  for (; at < home; at++) impel_at(bucket_type, env.buckets, at) = filled;                                     \
+  if (i == count) return;                                                                                      \
+  for (int k = 0; k <= IMPEL_SLOTS; k++) {                                                                     \
+    const int64_t own = i + k < count ? i + k : i;                                                             \
+    const T code = impel_at(T, env.codes, own);                                                                \
+    const T is_home = (i + k < count) & (impel_home_bucket((uint64_t)code << shift, end) == home);             \
+    if (k == IMPEL_SLOTS) filled.entries[0] |= is_home;                                                        \
+    if (k == IMPEL_SLOTS) break;                                                                               \
+    filled.codes[k] = code & -is_home;                                                                         \
+    filled.entries[k] = (2 * (T)(Position) + 2) & -is_home;                                                    \
+  }                                                                                                            \
+  impel_at(bucket_type, env.buckets, home) = filled;
 
-IMPEL_EFFECT_WITH(place_at_home, (impel_span codes; impel_writable_span buckets;), (int64_t i, int64_t position), {
-  const uint64_t code = code_of_entry(env.codes, i), entry = 2 * (uint64_t)position + 2;
-  const int64_t home = impel_home_bucket(code, env.buckets.length);
-  int slot = 0;
-  for (int k = 1; k <= IMPEL_SLOTS; k++) slot += shares_home(env.codes, i - k, home, env.buckets.length);
-  if (slot == IMPEL_SLOTS) return;
-  if (impel_is_narrow(env.buckets.memory.element)) {
-    impel_at(impel_narrow_bucket, env.buckets, home).codes[slot] = (uint32_t)(code >> 32);
-    impel_at(impel_narrow_bucket, env.buckets, home).entries[slot] = (uint32_t)entry;
-  } else {
-    impel_at(impel_wide_bucket, env.buckets, home).codes[slot] = code;
-    impel_at(impel_wide_bucket, env.buckets, home).entries[slot] = entry;
-  }
-});
+IMPEL_EFFECT_WITH(write_narrow_buckets, (impel_span codes, positions; impel_writable_span buckets;), (int64_t i),
+                  {WRITE_BUCKETS(impel_narrow_bucket, uint32_t, 32, impel_at(uint32_t, env.positions, own))});
+IMPEL_EFFECT_WITH(write_wide_buckets, (impel_span codes, positions; impel_writable_span buckets;), (int64_t i),
+                  {WRITE_BUCKETS(impel_wide_bucket, uint64_t, 0,
+                                 env.positions.memory.element == IMPEL_ELEMENT_CODE(uint32_t)
+                                     ? impel_at(uint32_t, env.positions, own)
+                                     : impel_at(int64_t, env.positions, own))});
 
 IMPEL_MAP_WITH(int64_t, position_if_crowded, (int64_t bucket_count; int shift;),
                (uint64_t earlier, uint64_t code, int64_t position), {
@@ -293,36 +300,44 @@ IMPEL_MAP_WITH(int64_t, position_if_crowded, (int64_t bucket_count; int shift;),
                  return is_crowded ? position : -1;
                });
 
-static void insert_into_empty(const builder *b, rows sorted) {
-  call *c = b->c;
-  const impel_span buckets = b->open->table.buckets;
-  const impel_writable_span writable = {buckets.length, buckets.memory};
-  const int64_t count = sorted.keys->length;
-  RUN(c, copy,
-      .in = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, place_at_home, span_of_view(sorted.keys), writable),
-                    view_sequence(c, 0, 1, count), sorted.values));
-  if (count <= IMPEL_SLOTS) return;
-  view *codes = view_slice(c, sorted.keys, IMPEL_SLOTS, count);
-  insert(c, buckets, whole_codes(b, codes),
-         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_if_crowded, buckets.length, code_shift(b)),
-                 view_slice(c, sorted.keys, 0, count - IMPEL_SLOTS), codes,
-                 view_slice(c, sorted.values, IMPEL_SLOTS, count)));
-}
-
-// Puts entries into new buckets, with room for `distinct` at this load.
-static void refill(const builder *b, int64_t distinct, double load, view *codes, view *positions) {
-  call *c = b->c;
+// Gives the table new buckets for its distinct keys at this load, and returns their memory, which is not cleared.
+static view *new_buckets(const builder *b, double load) {
   impel_span *buckets = &b->open->table.buckets;
-  const int64_t count = (int64_t)((double)distinct / load) + 1;
+  const int64_t distinct = b->open->table.distinct, count = (int64_t)((double)distinct / load) + 1;
   if (distinct > UINT32_MAX)
-    REFUSE(c, LIMIT, "%lld distinct keys are past a table's limit of 2^32 - 1.", (long long)distinct);
+    REFUSE(b->c, LIMIT, "%lld distinct keys are past a table's limit of 2^32 - 1.", (long long)distinct);
   const size_t bucket_bytes = b->is_narrow ? sizeof(impel_narrow_bucket) : sizeof(impel_wide_bucket);
   view *words = extend(b, buckets, HASH_TYPE, 0, count * (int64_t)(bucket_bytes / sizeof(uint64_t)));
-  assign(c, words, view_constant(c, HASH_TYPE, &(uint64_t){0}, words->length));
   buckets->length = count;
   buckets->memory.element =
       b->is_narrow ? IMPEL_ELEMENT_CODE(impel_narrow_bucket) : IMPEL_ELEMENT_CODE(impel_wide_bucket);
-  insert(c, *buckets, codes, positions);
+  return words;
+}
+
+static void fill_first_buckets(const builder *b, rows sorted) {
+  call *c = b->c;
+  new_buckets(b, FIRST_LOAD);
+  const impel_span buckets = b->open->table.buckets, codes = span_of_view(sorted.keys),
+                   positions = span_of_view(sorted.values);
+  const impel_writable_span writable = {buckets.length, buckets.memory};
+  const int64_t count = sorted.keys->length;
+  const function *write = b->is_narrow ? LIBRARY_FUNCTION_WITH(c, write_narrow_buckets, codes, positions, writable)
+                                       : LIBRARY_FUNCTION_WITH(c, write_wide_buckets, codes, positions, writable);
+  RUN(c, copy, .in = VIEW_OF(c, write, view_sequence(c, 0, 1, count + 1)));
+  if (count <= IMPEL_SLOTS) return;
+  view *later = view_slice(c, sorted.keys, IMPEL_SLOTS, count);
+  insert(c, buckets, whole_codes(b, later),
+         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_if_crowded, buckets.length, code_shift(b)),
+                 view_slice(c, sorted.keys, 0, count - IMPEL_SLOTS), later,
+                 view_slice(c, sorted.values, IMPEL_SLOTS, count)),
+         true);
+}
+
+// Moves the table's entries to new buckets.
+static void grow(const builder *b, view *codes, view *positions) {
+  view *words = new_buckets(b, GROWN_LOAD);
+  assign(b->c, words, view_constant(b->c, HASH_TYPE, &(uint64_t){0}, words->length));
+  insert(b->c, b->open->table.buckets, codes, positions, false);
 }
 
 // The CPU probes buckets by vectors, and has no use for dense tables.
@@ -330,41 +345,39 @@ static bool takes_dense_form(const call *c, const open_table *to) {
   return c->place.kind == IMPEL_PLACE_DEVICE && !table_stores_keys(&to->table);
 }
 
-static void make_room(const builder *b, int64_t distinct) {
+static void make_room(const builder *b) {
   call *c = b->c;
   const impel_span old = b->open->table.buckets;
-  if (varied(c, impel_is_dense(old.memory.element), old.length > 0 && takes_dense_form(c, b->open))) {
+  if (varied(c, impel_is_dense(old.memory.element), takes_dense_form(c, b->open))) {
     view *hashes = hashes_in_window(c, old);
-    refill(b, distinct, GROWN_LOAD, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, sorted_code, 0), hashes),
-           look_up_hashes(c, old, hashes));
+    grow(b, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, sorted_code, 0), hashes), look_up_hashes(c, old, hashes));
     return;
   }
-  const bool is_new = old.length == 0;
-  if (!is_new && (double)distinct <= (double)old.length * HIGHEST_LOAD &&
+  if ((double)b->open->table.distinct <= (double)old.length * HIGHEST_LOAD &&
       impel_is_narrow(old.memory.element) == b->is_narrow)
     return;
   view *slots = view_sequence(c, 0, 1, old.length * IMPEL_SLOTS);
-  refill(b, distinct, is_new ? FIRST_LOAD : GROWN_LOAD, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, code_in_slot, old), slots),
-         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_in_slot, old), slots));
+  grow(b, VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, code_in_slot, old), slots),
+       VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_in_slot, old), slots));
 }
 
 hash_window window_for(call *c, const open_table *to, view *keys) {
-  return to->table.length == 0 && takes_dense_form(c, to) ? window_of(c, view_hashes(c, to, keys)) : (hash_window){0};
+  return to->table.length == 0 && takes_dense_form(c, to) ? window_of(c, to, keys) : (hash_window){0};
 }
 
 // Does nothing, and returns false, if the keys do not suit that.
-static bool make_dense(const builder *b, view *hashes, hash_window window) {
+static bool make_dense(const builder *b, view *keys, hash_window window) {
   call *c = b->c;
   impel_table *table = &b->open->table;
   if (table->length > 0 || !takes_dense_form(c, b->open)) return false;
-  if (varied(c, 0, 1)) window_of(c, hashes); // other inputs may need this kernel
-  if (!varied(c, window.words > 0, 1)) return false;
+  if (varied(c, 0, 1)) window = window_of(c, b->open, keys); // other inputs may need these kernels
+  if (!window.hashes || !varied(c, window.words > 0, 1)) return false;
   if (window.words == 0) window.words = 1; // in a rehearsal
-  const dense_plan plan = plan_dense_table(c, hashes, window);
+  const dense_plan plan = plan_dense_table(c, window);
   if (plan.pairs == 0) return false;
   fill_dense_table(c, &plan, extend(b, &table->buckets, HASH_TYPE, 0, plan.pairs));
   table->buckets.memory.element = IMPEL_ELEMENT_CODE(impel_dense_pair);
-  table->length = hashes->length;
+  table->length = keys->length;
   table->distinct = plan.distinct;
   return true;
 }
@@ -381,8 +394,8 @@ void add_keys(call *c, open_table *to, view *keys, hash_window window, array_pro
     keys = view_slice(c, all_keys, first, first + count);
   }
 
+  if (make_dense(&b, keys, window)) return;
   view *hashes = view_hashes(c, to, keys);
-  if (make_dense(&b, hashes, window)) return;
   b.is_narrow = stays_narrow(c, to, hashes);
   view *codes = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, sorted_code, code_shift(&b)), hashes);
   rows entries = {b.is_narrow ? view_as(c, codes, type_of_kind(IMPEL_KIND_UINT32), "") : codes,
@@ -392,11 +405,12 @@ void add_keys(call *c, open_table *to, view *keys, hash_window window, array_pro
 
   table->length += count;
   table->distinct += entries.keys->length;
-  make_room(&b, table->distinct);
-  if (first == 0)
-    insert_into_empty(&b, entries);
-  else
-    insert(c, table->buckets, whole_codes(&b, entries.keys), entries.values);
+  if (first == 0) {
+    fill_first_buckets(&b, entries);
+  } else {
+    make_room(&b);
+    insert(c, table->buckets, whole_codes(&b, entries.keys), entries.values, false);
+  }
 }
 
 static char *provide_scratch(call *c, impel_span *array, size_t kept, size_t bytes, void *context) {
