@@ -186,6 +186,30 @@ TEST(keys_may_lie_close_together) {
   }
 }
 
+IMPEL_MAP(bool, is_past_third, (int64_t position), { return position > 2; });
+
+// The steps make a bitmap, narrow buckets and wide ones. The queries start at a vector's boundary or beside it.
+TEST(a_lookup_decides_a_filter) {
+  const int64_t steps[] = {1, 1021, INT64_C(1) << 33};
+  const size_t n = long_length(sizeof(int64_t)), few = n / 50 + 9;
+  for (size_t turn = 0; turn < 2 * COUNT_OF(steps); turn++) {
+    const int64_t *keys = random_keys(few, few, steps[turn / 2]), *queries = random_keys(n, 3 * few, steps[turn / 2]);
+    const size_t skipped = turn % 2;
+    const model found = model_of(keys, few, queries + skipped, n - skipped);
+    int64_t *expected = HOST(int64_t, n);
+    size_t kept = 0, count;
+    for (size_t i = 0; i < n - skipped; i++)
+      if (found.positions[i] > 2) expected[kept++] = (int64_t)i;
+    IMPEL_SCOPED impel_table table = {0};
+    IMPEL_SCOPED impel_range rows = {0};
+    OK(impel_table_create(&table, impel_permute(PUT(int64_t, keys, few), impel_iota(few))));
+    OK(impel_copy_if(&rows, &count, impel_iota(n - skipped), is_past_third,
+                     .keys = impel_lookup(table, impel_slice(PUT(int64_t, queries, n), skipped, n))));
+    EXPECT_EQ(count, kept);
+    EXPECT_ELEMENTS(rows, expected, kept);
+  }
+}
+
 TEST(a_table_grows) {
   const size_t n = long_length(100);
   int64_t *keys = random_keys(n, n, 3);

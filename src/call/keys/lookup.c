@@ -50,7 +50,6 @@ IMPEL_MAP_WITH(impel_candidate, look_up_candidate, (impel_table table;), (uint64
 
 view *look_up_hashes(call *c, impel_span buckets, view *hashes) {
   const function *one_by_one = LIBRARY_FUNCTION_WITH(c, look_up, buckets);
-  if (impel_is_dense(buckets.memory.element)) return VIEW_OF(c, one_by_one, hashes);
   function *probe = call_is_ok(c) ? call_memory(c, sizeof *probe) : NULL;
   if (!probe) return view_nothing(c);
   *probe = (function){.kind = FUNCTION_PROBE,

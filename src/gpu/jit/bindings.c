@@ -15,6 +15,7 @@
 typedef struct spelling {
   text types, translations;
   size_t weight; // of the user's functions together
+  bool has_probe;
   module *facts;
 } spelling;
 
@@ -36,7 +37,7 @@ typedef struct walk {
 // Tokens beside the kinds of views.
 enum { TOKEN_ABSENT = 64, TOKEN_GIVEN, TOKEN_STRIDED, TOKEN_GUARDED };
 
-enum { LIGHT_WEIGHT = 2500, MEDIUM_WEIGHT = 5000, ROUTINE_WEIGHT = 1800, COPIED_BYTE_WEIGHT = 24 };
+enum { LIGHT_WEIGHT = 2500, MEDIUM_WEIGHT = 5000, ROUTINE_WEIGHT = 1800, PROBE_WEIGHT = 600, COPIED_BYTE_WEIGHT = 24 };
 
 static void refuse_size(walk *w) {
   w->failed =
@@ -212,6 +213,13 @@ static void walk_user_function(walk *w, const function *bound) {
   if (bound->descending) SAY(w, ">");
 }
 
+static void walk_probe(walk *w, const impel_span *table) {
+  const uint64_t words[] = {(uintptr_t)table->memory.data, (uint64_t)table->length, table->memory.element >> CHAR_BIT};
+  if (w->spelling) w->spelling->weight += PROBE_WEIGHT, w->spelling->has_probe = true;
+  SAY(w, "Probe<");
+  close_with_words(w, words, sizeof words);
+}
+
 static void walk_function(walk *w, const function *bound) {
   static const struct {
     const char *name;
@@ -238,7 +246,7 @@ static void walk_function(walk *w, const function *bound) {
     return;
   }
   if (bound->kind == FUNCTION_PROBE) {
-    walk_function(w, bound->parts[0]);
+    walk_probe(w, bound->parts[0]->captures);
     return;
   }
   if (bound->kind == FUNCTION_LOOKUP) {
@@ -437,6 +445,7 @@ static void write_recipe(text *to, const spelling *spelled, int word_count) {
            facts->has_guards && spelled->weight <= MEDIUM_WEIGHT);
   include(to, "parts/views.cuh");
   include(to, "functions/functions.cuh");
+  if (spelled->has_probe) include(to, "functions/probe.cuh");
   text_add(to, "#line 3 \"bindings\"\n");
   add_text(to, &spelled->types);
   include(to, spelled->facts->file->path);

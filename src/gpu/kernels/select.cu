@@ -10,6 +10,9 @@ template <class> constexpr bool is_parked = IS_PARKED;
 // Kept elements close ranks in shared memory, so that they leave in whole lines. Otherwise they leave row by row.
 constexpr bool CLOSES_RANKS = IS_PARKED && !is_present<Rejected>;
 
+constexpr int BYTE_BITS = 8;
+constexpr bool CHOOSES_BY_BYTES = !is_large<T> && MAX_UNROLLED >= BYTE_BITS && Keep::widest <= sizeof(u64);
+
 // A warp's share of the tile, in rows of an element for each lane.
 template <class V> struct Selector {
   Context context;
@@ -48,17 +51,35 @@ template <class V> struct Selector {
     }
   }
 
+  // Each lane decides on a byte of the choices at a time, while the warp has whole rounds of those. Adds to `done`.
+  INLINE int choose_by_bytes(int &done) const {
+    int kept = 0;
+#pragma unroll 1
+    for (; done + WARP * BYTE_BITS <= share.warp_count; done += WARP * BYTE_BITS) {
+      const auto keeps =
+          Keep::template read_pack<BYTE_BITS>(context, share.warp_begin + done + lane_index() * BYTE_BITS);
+      u32 bits = 0;
+#pragma unroll
+      for (int k = 0; k < BYTE_BITS; k++) bits |= u32(bool(keeps[k])) << k;
+      ((u8 *)choices)[done / BYTE_BITS + lane_index()] = u8(bits);
+      kept += __popc(bits);
+    }
+    return shuffle(warp_reduce(kept, WARP, Add()), 0);
+  }
+
   // The inputs of some rows load together. A row past the end of the share loads the last element again.
   INLINE int choose_unparked() const {
     constexpr int ROWS = 4;
-    int kept = 0;
+    int done = 0, kept = 0;
+    if constexpr (CHOOSES_BY_BYTES)
+      if (Keep::is_aligned(context)) kept = choose_by_bytes(done);
 #pragma unroll 1
-    for (int first = lane_index(); first - lane_index() < share.warp_count; first += ROWS * WARP) {
+    for (int first = done + lane_index(); first - lane_index() < share.warp_count; first += ROWS * WARP) {
       Preloaded<Keep> rows[ROWS];
 #pragma unroll
       for (int b = 0; b < ROWS; b++)
         rows[b].load(context, share.warp_begin + least(first + b * WARP, share.warp_count - 1));
-#pragma unroll(least(MAX_UNROLLED, ROWS))
+#pragma unroll(CHOOSES_BY_BYTES ? 1 : least(MAX_UNROLLED, ROWS))
       for (int b = 0; b < ROWS; b++) {
         const int k = first + b * WARP;
         const LaneMask chosen = ballot(k < share.warp_count && rows[0].read(context, share.warp_begin + k));
@@ -92,18 +113,32 @@ template <class V> struct Selector {
     for (; k < count; k += WARP) Out::write(context, position + k, read(k));
   }
 
+  // Returns the position after the row's.
+  template <class Rest> INLINE i64 write_row(const tiled_parameters &job, int row, i64 position) const {
+    const int k = row * WARP + lane_index();
+    const LaneMask chosen = choices[row];
+    const i64 kept_before = position + count_lanes(chosen & lanes_below());
+    if (chosen >> lane_index() & 1) {
+      if (kept_before < job.room) Out::write(context, kept_before, read(k));
+    } else if constexpr (is_present<Rest>) {
+      const i64 rejected_before = share.warp_begin + k - kept_before;
+      if (k < share.warp_count && rejected_before < job.rejected_room) Rest::write(context, rejected_before, read(k));
+    }
+    return position + count_lanes(chosen);
+  }
+
+  // Without rejected elements, a row that keeps none is skipped.
   template <class Rest> INLINE void write_rows(const tiled_parameters &job, i64 position) const {
+    const int rows = divide_up(share.warp_count, int(WARP));
+    if constexpr (is_present<Rest>) {
 #pragma unroll 2
-    for (int k = lane_index(); k < share.warp_count; k += WARP) {
-      const LaneMask chosen = choices[k / WARP];
-      const i64 kept_before = position + count_lanes(chosen & lanes_below());
-      if (chosen >> lane_index() & 1) {
-        if (kept_before < job.room) Out::write(context, kept_before, read(k));
-      } else if constexpr (is_present<Rest>) {
-        const i64 rejected_before = share.warp_begin + k - kept_before;
-        if (rejected_before < job.rejected_room) Rest::write(context, rejected_before, read(k));
-      }
-      position += count_lanes(chosen);
+      for (int row = 0; row < rows; row++) position = write_row<Rest>(job, row, position);
+    } else {
+#pragma unroll 1
+      for (int first = 0; first < rows; first += WARP)
+        for (LaneMask left = ballot(first + lane_index() < rows && choices[first + lane_index()]); left;
+             left &= left - 1)
+          position = write_row<Rest>(job, first + first_lane(left), position);
     }
   }
 };

@@ -224,6 +224,10 @@ static void probe_portable(int64_t *out, const impel_span *buckets, const uint64
 void probe_hashes(int64_t *out, const impel_span *buckets, const uint64_t *hashes, size_t count) {
   void (*const probe)(int64_t *, const impel_span *, const uint64_t *, size_t) =
       IMPEL_ON_X86(simd_level() >= IMPEL_SIMD_AVX2 ? probe_long_avx2 :) probe_portable;
+  if (impel_is_dense(buckets->memory.element)) { // on a simulated device
+    for (size_t i = 0; i < count; i++) out[i] = impel_position_of_hash(*buckets, hashes[i]);
+    return;
+  }
   for (size_t done = 0; done < count; done += BATCH)
     probe(out + done, buckets, hashes + done, batch_length(done, count));
 }

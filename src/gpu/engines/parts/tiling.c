@@ -38,6 +38,9 @@ bool prepare_tiles(launcher *run, program *kernels, const tile_needs *needs, int
   if (needs->family != FAMILY_SCAN && needs->family != FAMILY_SELECT && most_items > MAX_ITEMS_WITH_HEADS)
     most_items = MAX_ITEMS_WITH_HEADS;
   job->items = items_for(run, shape, most_items, step, steps + needs->overlap);
+  // A select that parks nothing decides on a byte of flags at a time.
+  if (needs->family == FAMILY_SELECT && element_bytes == 0 && job->items > CHAR_BIT)
+    job->items = (int)round_up(job->items, CHAR_BIT);
   job->ahead = element_bytes > 0 ? shape.ahead_kilobytes / (int)element_bytes << 10 : 0;
 
   const size_t slots = (size_t)shape.threads * (size_t)job->items;
