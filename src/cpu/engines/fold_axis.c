@@ -14,7 +14,6 @@ enum {
   NARROWEST_STRIP_BYTES = 512,
   LONGEST_PREFETCHED_BYTES = 2 << 10,
   PREFETCHED_ROWS = 4,
-  READ_AHEAD_BYTES = 4 << 10,
   READ_BYTES = 16 << 10,
   FEWEST_READ = 16, // rows or slabs at a time
   UNIT_BYTES = 512 << 10,
@@ -222,26 +221,28 @@ static void fold_rows(const axis_state *state, const worker *self, int64_t numbe
     tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
     if (state->scans_in_output) own.folds.before = tile_target(&at, state->job->out, NULL);
     extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
-    if (state->cut.scans) write_scanned(state, &at, scanned(state, &own.folds));
+    if (state->cut.scans && !state->scans_in_output) write_scanned(state, &at, scanned(state, &own.folds));
     if (row == 0) row += add_later_rows(state, &own);
   }
   write_results(state, self, &own);
 }
 
-// Adds up four lines at a time, each in its order. The last four may overlap those before them.
-#define ADD_LINES(T)                                                                                    \
-  const T start = init ? *(const T *)init : (T)-0.0;                                                    \
-  for (size_t next = 0; next < count; next += 4) {                                                      \
-    const size_t first = next + 4 < count ? next : count - 4;                                           \
-    const T *a = (const T *)lines + first * length, *b = a + length, *c = b + length, *d = c + length;  \
-    for (size_t at = 0; at < 4 * length * sizeof(T); at += CACHE_LINE)                                  \
-      __builtin_prefetch((const void *)((uintptr_t)a + READ_AHEAD_BYTES + at));                         \
-    T own[] = {start, start, start, start};                                                             \
-    for (size_t i = 0; i < length; i++) own[0] += a[i], own[1] += b[i], own[2] += c[i], own[3] += d[i]; \
-    for (size_t k = 0; k < 4; k++) ((T *)sums)[first + k] = own[k];                                     \
+// Adds up a line from each quarter at a time, and meanwhile fetches the next batch. The quarters may overlap.
+#define ADD_LINES(T)                                                                                   \
+  const T start = init ? *(const T *)init : (T)-0.0, *in = lines;                                      \
+  T *out = sums;                                                                                       \
+  for (size_t a = 0, d = count - quarter, b = d / 3, c = 2 * d / 3; a < quarter; a++, b++, c++, d++) { \
+    for (size_t at = 4 * a * line_bytes; at < 4 * (a + 1) * line_bytes; at += CACHE_LINE)              \
+      __builtin_prefetch((const void *)((uintptr_t)lines + count * line_bytes + at), 0, 2);            \
+    T own[] = {start, start, start, start};                                                            \
+    for (size_t i = 0; i < length; i++)                                                                \
+      own[0] += in[a * length + i], own[1] += in[b * length + i], own[2] += in[c * length + i],        \
+          own[3] += in[d * length + i];                                                                \
+    out[a] = own[0], out[b] = own[1], out[c] = own[2], out[d] = own[3];                                \
   }
 
 static void add_lines(void *sums, const void *init, const void *lines, size_t size, size_t length, size_t count) {
+  const size_t quarter = (count + 3) / 4, line_bytes = length * size;
   if (size == sizeof(float)) {
     ADD_LINES(float)
   } else {
@@ -257,7 +258,7 @@ static void fold_slabs(const axis_state *state, const worker *self, int64_t numb
   tile at = tile_of(self, slabs.begin * each, count * (size_t)each);
   const void *elements = tile_read(&at, state->job->in, worker_buffer(self, state->read));
   void *results = worker_buffer(self, state->written), *next = worker_buffer(self, state->lanes[2]);
-  const bool adds_lines = cut->inner == 1 && count >= 4 && adds_floats(state, elements);
+  const bool adds_lines = cut->inner == 1 && adds_floats(state, elements);
   if (adds_lines) add_lines(results, state->job->init, elements, size, (size_t)each, count);
   for (int64_t line = 0; line < cut->inner && !adds_lines; line++) {
     running_folds folds = start_folds(state, self, count, state->job->init);
