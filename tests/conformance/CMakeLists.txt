@@ -19,6 +19,13 @@ endforeach()
 target_link_libraries(conformance_loops PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(conformance_shapes PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(conformance_tables PRIVATE OpenMP::OpenMP_C)
+# With wide vectors, GCC keeps a loop's extremes in registers.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_executable(conformance_wide_loops loops.c)
+  target_link_libraries(conformance_wide_loops PRIVATE test_support OpenMP::OpenMP_C)
+  target_compile_options(conformance_wide_loops PRIVATE -mavx2)
+  add_test_on(wide_loops conformance_wide_loops conformance avx2)
+endif()
 add_emulated_test(sort.queued_emulated COMMAND conformance_sort a_faulting_order LABELS conformance queued
                   ENVIRONMENT IMPEL_DEVICES= IMPEL_TEST_NEEDS=device IMPEL_TEST_KILOBYTES=150 IMPEL_TEST_QUEUE=1)
 add_label(tsan scan.portable select.portable sort.portable)

@@ -101,6 +101,21 @@ TEST(sums_have_the_same_bits_on_any_number_of_threads) {
   }
 }
 
+TEST(the_same_zero_is_the_extreme_on_any_number_of_threads) {
+  for (int turn = 0; turn < 40; turn++, end_case()) {
+    const size_t n = 1 + random_below(turn % 4 ? 4096 : 50000);
+    float *in = HOST(float, n), first = 0;
+    for (size_t i = 0; i < n; i++) in[i] = random_below(16) && i < n - 1 ? -1 : random_below(2) ? 0.0F : -0.0F;
+    const float *x = ADDRESS(float, PUT(float, in, n));
+    for (int threads = 3; threads > 0; threads--) {
+      float highest = -2;
+      OK(impel_for(i, n, (x), impel_max_of(highest), (.threads = threads), { highest = x[i]; }));
+      if (threads == 3) first = highest;
+      EXPECT(highest == 0 && !signbit(highest) == !signbit(first));
+    }
+  }
+}
+
 TEST(a_jacobi_sweep_with_its_residual) {
   const int longest = (int)long_length(sizeof(float));
   const int shapes[][2] = {

@@ -143,11 +143,35 @@
 #define IMPEL_REDUCED_START(k, role, name, T, text, a, b) __typeof__(*impel_values_##k) name = impel_start_##k;
 #define IMPEL_SUM_FINISH(k, role, name, T, text, a, b) impel_values_##k[impel_shift + impel_inner] = name;
 
-// An extreme joins those of earlier tiles here, where the wait for memory hides the work. A NaN is the largest number.
+// A row's extreme is best kept in a vector register, since a second store slows a loop that waits for memory. But Clang
+// does not vectorise that, and narrow vectors would wait for each other. There each iteration improves a value of its own.
+#if defined(__clang__) || !defined(__AVX__)
+#define IMPEL_FOLDS_EXTREMES false
+#define IMPEL_BOUND_SO_FAR(k) impel_values_##k[impel_shift + impel_inner]
+#define IMPEL_BOUND_OPEN_ROW(...)
+#define IMPEL_BOUND_CLAUSE(...)
+#define IMPEL_BOUND_CLOSE_ROW(...)
+#else
+#define IMPEL_FOLDS_EXTREMES true
+#define IMPEL_BOUND_SO_FAR(k) impel_best_##k
+#define IMPEL_BOUND_OPEN_ROW(k, role, name, T, ...) \
+  T impel_best_##k = impel_start_##k; \
+  IMPEL_APPLY(IMPEL_PRAGMA, omp declare reduction(impel_fold_##k : T : IMPEL_IMPROVE(role, omp_out, omp_in)) \
+                            initializer(omp_priv = omp_orig))
+#define IMPEL_BOUND_CLAUSE(k, ...) reduction(impel_fold_##k : impel_best_##k)
+#define IMPEL_BOUND_CLOSE_ROW(k, role, ...) IMPEL_IMPROVE(role, *impel_values_##k, impel_best_##k);
+#endif
+
+// These passes of GCC copy the loop or move work into its branches, which keeps it scalar.
+#define IMPEL_BOUND_OPTION(...) , "no-unswitch-loops", "no-thread-jumps", "no-tree-sink"
+
+// A NaN is the largest number. The first form is the second without a comparison in a branch, so that it vectorises.
 #define IMPEL_BOUND_FINISH(k, role, name, T, text, a, b) \
-  T const impel_held_##k = impel_values_##k[impel_shift + impel_inner]; \
+  T const impel_held_##k = IMPEL_BOUND_SO_FAR(k); \
   T const impel_better_##k = name IMPEL_BEATS_##role impel_held_##k ? name : impel_held_##k; \
-  impel_values_##k[impel_shift + impel_inner] = IMPEL_HAS_NAN_##role(name, impel_held_##k) ? name : impel_better_##k;
+  IMPEL_BOUND_SO_FAR(k) = IMPEL_HAS_NAN_##role(name, impel_held_##k) ? name : impel_better_##k;
+#define IMPEL_IMPROVE(role, held, value) \
+  held = IMPEL_HAS_NAN_##role(value, held) ? value : value IMPEL_BEATS_##role held ? value : held
 #define IMPEL_BEATS_as_min <
 #define IMPEL_BEATS_as_max >
 #define IMPEL_HAS_NAN_as_min(value, held) ((held) != (held))
@@ -161,6 +185,17 @@
 #define IMPEL_DESCRIBE_ENTRY(k, role, name, T, text, a, b) \
   {impel_listed_##role == impel_listed_as_value && IMPEL_IS_POINTER(*(T volatile *)0) ? impel_listed_as_pointer : impel_listed_##role, \
    IMPEL_KIND_OF(T), #name, text, offsetof(struct impel_for_captures, name)},
+#define IMPEL_OPEN_ROW_PART(...) IMPEL_ENTRY_OPENS_ROW
+#define IMPEL_ENTRY_OPENS_ROW(k, role, ...) IMPEL_IF_BOUND(role, IMPEL_BOUND_OPEN_ROW)(k, role, __VA_ARGS__)
+#define IMPEL_CLAUSE_PART(...) IMPEL_ENTRY_HAS_CLAUSE
+#define IMPEL_ENTRY_HAS_CLAUSE(k, role, ...) IMPEL_IF_BOUND(role, IMPEL_BOUND_CLAUSE)(k, role, __VA_ARGS__)
+#define IMPEL_OPTION_PART(...) IMPEL_ENTRY_HAS_OPTION
+#define IMPEL_ENTRY_HAS_OPTION(k, role, ...) IMPEL_IF_BOUND(role, IMPEL_BOUND_OPTION)(k, role, __VA_ARGS__)
+#define IMPEL_CLOSE_ROW_PART(...) IMPEL_ENTRY_CLOSES_ROW
+#define IMPEL_ENTRY_CLOSES_ROW(k, role, ...) IMPEL_IF_BOUND(role, IMPEL_BOUND_CLOSE_ROW)(k, role, __VA_ARGS__)
+#define IMPEL_IF_BOUND(role, part) IMPEL_IF(IMPEL_IS_WRAPPED(IMPEL_BOUND_IF_##role), part, IMPEL_NO_PART)
+#define IMPEL_BOUND_IF_as_min ()
+#define IMPEL_BOUND_IF_as_max ()
 #define IMPEL_GRID_PART(...) IMPEL_ENTRY_IS_GRID
 #define IMPEL_ENTRY_IS_GRID(k, role, ...) IMPEL_IF(IMPEL_IS_WRAPPED(IMPEL_GRID_IF_##role), IMPEL_CHOOSE_GRID_ROW, IMPEL_NO_PART)()
 #define IMPEL_GRID_IF_as_grid ()

@@ -40,11 +40,13 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
 #define IMPEL_FOR_PRAGMAS_fast IMPEL_PRAGMAS_FOR_fast
 #define IMPEL_FOR_SILENCE
 // Clang vectorises without being asked, and would warn wherever it was asked in vain.
-#define IMPEL_FOR_VECTORISE
+#define IMPEL_FOR_VECTORISE(entries)
 #else
 // GCC has options only for whole functions, so the work is a nested one. It is called directly, and needs no trampoline.
-#define IMPEL_FOR_OPTIONS_strict __attribute__((optimize(IMPEL_STRICT_OPTIONS)))
-#define IMPEL_FOR_OPTIONS_fast __attribute__((optimize(IMPEL_STRICT_OPTIONS, IMPEL_FAST_OPTIONS), flatten))
+#define IMPEL_FOR_OPTIONS_strict IMPEL_STRICT_OPTIONS
+#define IMPEL_FOR_OPTIONS_fast IMPEL_STRICT_OPTIONS, IMPEL_FAST_OPTIONS
+#define IMPEL_FOR_FLATTEN_strict
+#define IMPEL_FOR_FLATTEN_fast , flatten
 #define IMPEL_TILES_FUNCTION(name, start, ...) \
   __attribute__((noinline)) void name(impel_for_tile *const impel_own) { \
     IMPEL_UNUSED double (*const fmin)(double, double) = impel_fmin, (*const fmax)(double, double) = impel_fmax; \
@@ -52,16 +54,19 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
     start IMPEL_TILES(__VA_ARGS__) \
   }
 #define IMPEL_FOR_SILENCE _Pragma("GCC diagnostic ignored \"-Wclobbered\"")
-#define IMPEL_FOR_VECTORISE _Pragma("omp simd safelen(impel_lanes)")
-#define IMPEL_DEFINE_TILES(math, ...) \
-  IMPEL_FOR_OPTIONS_##math IMPEL_TILES_FUNCTION(impel_vector_tiles, , __VA_ARGS__) IMPEL_SCALAR_TILES_##math(__VA_ARGS__)
+#define IMPEL_FOR_VECTORISE(entries) \
+  IMPEL_APPLY(IMPEL_PRAGMA, omp simd safelen(impel_lanes) IMPEL_EACH_ENTRY(IMPEL_CLAUSE_PART, entries))
+#define IMPEL_DEFINE_TILES(math, shape, indices, entries, ...) \
+  __attribute__((optimize(IMPEL_FOR_OPTIONS_##math IMPEL_EACH_ENTRY(IMPEL_OPTION_PART, entries)) IMPEL_FOR_FLATTEN_##math)) \
+  IMPEL_TILES_FUNCTION(impel_vector_tiles, , shape, indices, entries, __VA_ARGS__) \
+  IMPEL_SCALAR_TILES_##math(shape, indices, entries, __VA_ARGS__)
 #define IMPEL_RUN_TILES(math, ...) { IMPEL_TRY_SCALAR_##math impel_vector_tiles(impel_own); }
 #define IMPEL_SCALAR_TILES_fast(...)
 #define IMPEL_TRY_SCALAR_fast
 #ifdef IMPEL_EVERY_LEVEL_CAN_FUSE
 // The text stands twice, since an `if` clause on `omp simd` would keep the other copy from vectorising too.
 #define IMPEL_SCALAR_TILES_strict(...) \
-  IMPEL_FOR_OPTIONS_strict __attribute__((flatten)) \
+  __attribute__((optimize(IMPEL_STRICT_OPTIONS), flatten)) \
   IMPEL_TILES_FUNCTION(impel_scalar_tiles, enum { impel_lanes = 1 }; impel_stay_scalar();, __VA_ARGS__)
 #define IMPEL_TRY_SCALAR_strict if (impel_run.may_fuse) impel_scalar_tiles(impel_own); else
 #else
@@ -98,6 +103,7 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
         .text = #__VA_ARGS__ IMPEL_HEADERS_HERE, \
         .indices = {IMPEL_EACH(IMPEL_INDEX_NAME, ~, IMPEL_UNWRAP indices_)}, .index_count = IMPEL_COUNT indices_, \
         .listed = impel_list, .listed_count = sizeof impel_list / sizeof *impel_list, \
+        .folds_extremes = IMPEL_FOLDS_EXTREMES, \
         .captures = {0, sizeof impel_captured, __alignof__(struct impel_for_captures), IMPEL_KIND_OTHER}, \
         .unit = &impel_this_unit}; \
     impel_for_run impel_run; \
@@ -128,8 +134,10 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
     IMPEL_OUTER_LOOPS_##shape indices \
       IMPEL_UNUSED const int64_t impel_shift = impel_done - impel_begin; \
       impel_done += impel_end - impel_begin; \
+      IMPEL_EACH_ENTRY(IMPEL_OPEN_ROW_PART, entries) \
       IMPEL_SECOND(IMPEL_EACH_ENTRY(IMPEL_GRID_PART, entries) ~, IMPEL_PLAIN_ROW, ) \
           (IMPEL_INNER_INDEX_##shape indices, entries, __VA_ARGS__) \
+      IMPEL_EACH_ENTRY(IMPEL_CLOSE_ROW_PART, entries) \
     } \
   }
 
@@ -139,24 +147,24 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
   do { __VA_ARGS__ } while (0); \
   IMPEL_EACH_ENTRY(IMPEL_FINISH_PART, entries)
 
-#define IMPEL_PLAIN_ROW(...) \
-  IMPEL_FOR_VECTORISE for (int64_t impel_inner = impel_begin; impel_inner < impel_end; impel_inner++) { \
-    IMPEL_ITERATION(__VA_ARGS__) \
+#define IMPEL_PLAIN_ROW(index, entries, ...) \
+  IMPEL_FOR_VECTORISE(entries) for (int64_t impel_inner = impel_begin; impel_inner < impel_end; impel_inner++) { \
+    IMPEL_ITERATION(index, entries, __VA_ARGS__) \
   }
 
 // With a grid in the list, the body stands twice. See impel_row.
-#define IMPEL_GRID_ROW(...) \
+#define IMPEL_GRID_ROW(index, entries, ...) \
   const int64_t impel_stop = impel_inside < impel_end ? impel_inside : impel_end; \
   for (int64_t impel_edge = impel_begin; impel_edge < impel_end;) { \
     { \
       const int64_t impel_inner = impel_edge++; \
       IMPEL_UNUSED const impel_row impel_this_row = {true, impel_inner, (void *)0}; \
-      IMPEL_ITERATION(__VA_ARGS__) \
+      IMPEL_ITERATION(index, entries, __VA_ARGS__) \
     } \
     if (impel_edge < IMPEL_MARGIN || impel_edge >= impel_stop) continue; \
-    IMPEL_FOR_VECTORISE for (int64_t impel_inner = impel_edge; impel_inner < impel_stop; impel_inner++) { \
+    IMPEL_FOR_VECTORISE(entries) for (int64_t impel_inner = impel_edge; impel_inner < impel_stop; impel_inner++) { \
       IMPEL_UNUSED const impel_row impel_this_row = {true, impel_inner, &impel_source}; \
-      IMPEL_ITERATION(__VA_ARGS__) \
+      IMPEL_ITERATION(index, entries, __VA_ARGS__) \
     } \
     impel_edge = impel_stop; \
   }

@@ -40,6 +40,7 @@ typedef struct impel_for_source {
   const char *indices[IMPEL_MAX_INDICES];
   const impel_listed *listed;
   int32_t index_count, listed_count;
+  bool folds_extremes;     // of each row, into the first value of their slots
   impel_spelling captures; // without its text
   impel_unit *unit;
   void *state; // this and the next are the library's

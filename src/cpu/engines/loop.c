@@ -96,12 +96,25 @@ static int threads_for(const loop_team *crew) {
   return wanted < 2 ? 1 : team_size(crew->work, (uint64_t)wanted);
 }
 
+static bool is_extreme(const function *op) { return op->kind != FUNCTION_PLUS; }
+
+// Which of two zeroes or NaNs wins in a body's vectors depends on where its row starts.
+static bool folds_float_extremes(const loop_plan *plan) {
+  for (int r = 0; r < plan->reduction_count && plan->source->folds_extremes; r++)
+    if (is_extreme(plan->ops[r]) && type_is_float(plan->ops[r]->result)) return true;
+  return false;
+}
+
+static int64_t tile_room(const loop_team *crew, bool is_fixed) {
+  if (is_fixed) return within(crew->total / FEWEST_REDUCED_TILES, SHORTEST_REDUCED_TILE, LONGEST_REDUCED_TILE);
+  const int64_t threads = folds_float_extremes(crew->job->plan) ? 2 : crew->size;
+  const int64_t room = threads > 1 ? parts_needed(crew->total, threads * TILES_FOR_A_THREAD) : crew->total;
+  return room < VECTOR_MULTIPLE && crew->total >= threads * 4 * VECTOR_MULTIPLE ? VECTOR_MULTIPLE : room;
+}
+
 static void cut_tiles(loop_team *crew) {
   const bool is_fixed = crew->job->totals && !crew->keeps_values;
-  int64_t room = is_fixed ? within(crew->total / FEWEST_REDUCED_TILES, SHORTEST_REDUCED_TILE, LONGEST_REDUCED_TILE)
-                 : crew->size > 1 ? parts_needed(crew->total, (int64_t)crew->size * TILES_FOR_A_THREAD)
-                                  : crew->total;
-  if (room < VECTOR_MULTIPLE && crew->total >= INT64_C(4) * VECTOR_MULTIPLE * crew->size) room = VECTOR_MULTIPLE;
+  int64_t room = tile_room(crew, is_fixed);
   crew->tile_length = crew->tile_count = 1;
   for (int k = AXES - 1; k >= 0; k--) {
     int64_t part = parts_needed(crew->extent[k], parts_needed(crew->extent[k], room > 0 ? room : 1));
@@ -223,7 +236,9 @@ static bool take_block(member *self) {
   return false;
 }
 
-static bool is_extreme(const operation *with) { return with->op->kind != FUNCTION_PLUS; }
+static int64_t extremes_in_a_slot(const loop_team *crew) {
+  return crew->job->plan->source->folds_extremes ? 1 : crew->tile_length;
+}
 
 // The body adds its extremes to what its slots hold, so they are set only at the start of a block.
 static void clear_extremes(const member *self, int64_t count) {
@@ -231,7 +246,7 @@ static void clear_extremes(const member *self, int64_t count) {
   for (int r = 0; r < crew->job->plan->reduction_count; r++) {
     const char *neutral = (const char *)crew->job->plan->neutral + crew->job->totals->type->fields[r].offset;
     const size_t size = crew->ops[r].size;
-    if (is_extreme(&crew->ops[r]))
+    if (is_extreme(crew->ops[r].op))
       copy_strided(self->tile.slots[crew->slots[r]], (int64_t)size, neutral, 0, size, (size_t)count);
   }
 }
@@ -241,8 +256,8 @@ static void fold_tile(member *self) {
   for (int r = 0; r < crew->job->plan->reduction_count; r++) {
     const operation *with = &crew->ops[r];
     void *values = self->tile.slots[crew->slots[r]], *total = element_at(crew->kept[r], self->block, with->size);
-    if (is_extreme(with)) {
-      if (self->next_tile == self->end_tile) fold(with, total, values, (size_t)crew->tile_length);
+    if (is_extreme(with->op)) {
+      if (self->next_tile == self->end_tile) fold(with, total, values, (size_t)extremes_in_a_slot(crew));
       continue;
     }
     fold(with, self->starts_block ? total : values, values, (size_t)self->unfolded);
@@ -283,7 +298,7 @@ static void describe_tile(member *self, int64_t number) {
   if (crew->job->ends) self->tile.position = position_of(crew->job->ends, first);
   for (int r = 0; crew->keeps_values && r < plan->reduction_count; r++)
     self->tile.slots[crew->slots[r]] = element_at(crew->kept[r], first, crew->ops[r].size);
-  if (self->starts_block) clear_extremes(self, crew->keeps_values ? count : crew->tile_length);
+  if (self->starts_block) clear_extremes(self, crew->keeps_values ? count : extremes_in_a_slot(crew));
   self->unfolded = crew->keeps_values ? 0 : count;
 }
 
