@@ -77,10 +77,10 @@ IMPEL_INLINE void impel_add_step(const void *captures, impel_step *step, size_t 
 // No input overlaps the sums. Clang tests that anyway, and leaves the loop scalar if there are too many inputs.
 #ifdef __clang__
 #define IMPEL_INDEPENDENT
-enum { IMPEL_MAX_ADDED_INPUTS = 4 };
+#define IMPEL_MAX_ADDED_INPUTS 4
 #else
 #define IMPEL_INDEPENDENT _Pragma("GCC ivdep")
-enum { IMPEL_MAX_ADDED_INPUTS = IMPEL_MAX_INPUTS };
+#define IMPEL_MAX_ADDED_INPUTS IMPEL_MAX_INPUTS
 #endif
 
 // It takes two tiles, since a core fetches faster from several places at once.
