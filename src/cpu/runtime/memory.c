@@ -8,6 +8,7 @@
 #include "memory/watchers.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,6 +18,9 @@ enum {
   SMALLEST_KEPT = 16 << 10, // malloc itself reuses smaller blocks well
   MOST_KEPT_BLOCKS = 16,
   SIZES_PER_DOUBLING = 16,
+  COLOURS = 16,
+  LEAST_COLOURED_MEMORY = 1 << 30, // a process with less has no pages to spare
+  COLOUR_BYTES = 29 << 10,         // differs within a small page too, and is an unlikely length for a grid's rows
 };
 
 typedef struct kept_block {
@@ -176,19 +180,49 @@ void memory_refuse(size_t bytes, failure *why) {
        bytes);
 }
 
-void *memory_get_for(impel_place place, size_t bytes, failure *why) {
+// Intel's cores mistake a load for one of a recent store if both lie at the same place in their huge pages. That slows
+// a stencil threefold. So each large array starts at an offset of its own, its colour. A colour may cost another huge
+// page, so there are few, and further arrays have colour 0.
+static _Atomic bool is_colour_taken[COLOURS];
+
+static size_t coloured_size(size_t bytes, size_t offset) {
+  return block_size(bytes) + (bytes + offset > block_size(bytes) ? HUGE_PAGE : 0);
+}
+
+static void *take_coloured(size_t bytes) {
+  if (bytes < HUGE_PAGE || bytes > SIZE_MAX / 2 || memory_is_watched || cgroup_memory_bytes() < LEAST_COLOURED_MEMORY)
+    return NULL;
+  for (size_t colour = 1; colour < COLOURS; colour++) {
+    if (atomic_exchange(&is_colour_taken[colour], true)) continue;
+    char *block = take_block(coloured_size(bytes, colour * COLOUR_BYTES));
+    if (block) return block + colour * COLOUR_BYTES;
+    is_colour_taken[colour] = false;
+    break;
+  }
+  return NULL;
+}
+
+static kept_block give_up_colour(char *memory, size_t bytes) {
+  const size_t offset = bytes < HUGE_PAGE || memory_is_watched ? 0 : (uintptr_t)memory % HUGE_PAGE;
+  if (offset > 0) is_colour_taken[offset / COLOUR_BYTES] = false;
+  return (kept_block){memory - offset, coloured_size(bytes, offset)};
+}
+
+static void *get_for(impel_place place, size_t bytes, bool is_array, failure *why) {
   void *memory;
   if (allocator_take(place, bytes, &memory, why)) return memory;
-  memory = memory_get_own(bytes);
+  memory = is_array ? take_coloured(bytes) : NULL;
+  if (!memory) memory = memory_get_own(bytes);
   if (!memory) memory_refuse(bytes, why);
   return memory;
 }
 
-void *memory_get(size_t bytes, failure *why) { return memory_get_for(impel_host(), bytes, why); }
+void *memory_get(size_t bytes, failure *why) { return get_for(impel_host(), bytes, false, why); }
+void *memory_get_for(impel_place place, size_t bytes, failure *why) { return get_for(place, bytes, true, why); }
 
 void memory_put(void *block, size_t bytes) {
   if (allocator_give_back(block)) return;
-  const kept_block freed = {block, block_size(bytes)};
+  const kept_block freed = give_up_colour(block, bytes);
   if (freed.bytes < SMALLEST_KEPT || memory_is_watched) {
     give_to_system(freed);
     return;

@@ -136,10 +136,10 @@ static void test_after_fork(void) {
 }
 
 static void test_memory(void) {
-  enum { HUGE_PAGE = 2 << 20, BYTES = 5 << 20 };
+  enum { BYTES = 5 << 20 };
   failure why = {.status = IMPEL_OK};
   char *block = cpu_backend.allocate(impel_host(), BYTES, &why);
-  EXPECT(block && (uintptr_t)block % HUGE_PAGE == 0);
+  EXPECT(block);
   block[BYTES - 1] = 1;
   cpu_backend.release(impel_host(), block, BYTES);
   EXPECT(cpu_backend.allocate(impel_host(), BYTES, &why) == block && block[BYTES - 1] == 1);
@@ -149,6 +149,27 @@ static void test_memory(void) {
   EXPECT(block && block[BYTES - 1] == 0);
   cpu_backend.release(impel_host(), block, BYTES);
   EXPECT(!cpu_backend.allocate(impel_host(), SIZE_MAX - 8, &why) && why.status == IMPEL_ERROR_MEMORY);
+}
+
+static void test_large_arrays_start_at_different_offsets(void) {
+  enum { HUGE_PAGE = 2 << 20, ARRAYS = 20, COLOURED = 16 };
+  failure why = {.status = IMPEL_OK};
+  char *arrays[ARRAYS];
+  for (int turn = 0; turn < 2; turn++) {
+    for (int k = 0; k < ARRAYS; k++) {
+      EXPECT(arrays[k] = cpu_backend.allocate(impel_host(), HUGE_PAGE, &why));
+      arrays[k][0] = arrays[k][HUGE_PAGE - 1] = (char)k;
+      for (int other = 0; other < k && k < COLOURED; other++)
+        EXPECT((uintptr_t)arrays[k] % HUGE_PAGE != (uintptr_t)arrays[other] % HUGE_PAGE);
+    }
+    for (int k = 0; k < ARRAYS; k++) {
+      for (int other = k + 1; other < ARRAYS; other++)
+        EXPECT((uintptr_t)arrays[k] + HUGE_PAGE <= (uintptr_t)arrays[other] ||
+               (uintptr_t)arrays[other] + HUGE_PAGE <= (uintptr_t)arrays[k]);
+      EXPECT(arrays[k][0] == k && arrays[k][HUGE_PAGE - 1] == k);
+      cpu_backend.release(impel_host(), arrays[k], HUGE_PAGE);
+    }
+  }
 }
 
 int main(void) {
@@ -161,6 +182,7 @@ int main(void) {
   test_inside_region();
   test_call_inside_function();
   test_memory();
+  test_large_arrays_start_at_different_offsets();
   test_crowded_cores();
   return 0;
 }
