@@ -20,7 +20,7 @@ enum {
   MOST_UNITS = 1024,
   ENOUGH_SCANNED_UNITS = 8, // since cutting the axis costs a scan another pass
   SHORTEST_CHUNK = 16,
-  FEW_UNITS = 4, // for a thread. Their data may be in its own cache, so another would take longer over them
+  UNITS_FOR_A_THREAD = 4, // in a reduction, so that others can relieve a slow thread
 };
 
 typedef enum fold_method {
@@ -192,7 +192,8 @@ IMPEL_INLINE void add_rows(const stored_rows all) {
 }
 
 static void add_rows_portable(const stored_rows all) { add_rows(all); }
-IMPEL_ON_X86(IMPEL_TARGET_avx2) static void add_rows_wide(const stored_rows all) { add_rows(all); }
+IMPEL_ON_X86(IMPEL_TARGET_avx2) static void add_rows_avx2(const stored_rows all) { add_rows(all); }
+IMPEL_ON_X86(IMPEL_TARGET_avx512) static void add_rows_avx512(const stored_rows all) { add_rows(all); }
 
 IMPEL_END_SHARED_CODE
 
@@ -203,10 +204,8 @@ static int64_t add_later_rows(const axis_state *state, const unit *own) {
   if (!view_is_contiguous(in) || !adds_floats(state, in->data) || count == 0) return 0;
   const stored_rows all = {
       own->folds.now, in->data + ((size_t)own->first + pitch) * size, size, pitch, own->folds.count, count};
-  if (simd_level() > IMPEL_SIMD_PORTABLE)
-    add_rows_wide(all);
-  else
-    add_rows_portable(all);
+  static void (*const levels[])(stored_rows) = {add_rows_portable, add_rows_avx2, add_rows_avx512};
+  levels[simd_level()](all);
   return (int64_t)count;
 }
 
@@ -339,7 +338,7 @@ static void fold_units(const axis_state *state, const worker *self, interval num
 // The second pass, if it has a job, folds the totals of the first one's chunks.
 static void run_passes(worker *self, void *context) {
   const axis_state *first = context, *second = first + 1;
-  if (first->units <= FEW_UNITS * (int64_t)self->count)
+  if (first->units <= self->count)
     fold_units(first, self, worker_share(self, first->units));
   else
     for (int64_t block; (block = worker_take(self, parts_needed(first->units, first->units_in_block))) >= 0;)
@@ -349,13 +348,13 @@ static void run_passes(worker *self, void *context) {
   if (!has_faulted(self->work)) fold_units(second, self, worker_share(self, second->units));
 }
 
-// With `spreads`, the lines are cut into enough strips for all threads.
-static axis_state plan_pass(team *crew, const fold_axis_job *job, bool spreads) {
+// The lines are cut into enough strips for each thread to get `share` units.
+static axis_state plan_pass(team *crew, const fold_axis_job *job, int64_t share) {
   const axis_cut *cut = job->cut;
   const size_t size = job->in->type->size;
   axis_state state = {job, *cut, operation_of(crew->work, job->op), method_for(cut), .batch = 1};
   state.chunks = parts_needed(cut->length, cut->chunk);
-  const int64_t strips = strips_for(cut, size, spreads ? parts_needed(crew->size, state.chunks) : 1);
+  const int64_t strips = strips_for(cut, size, crew->size > 1 ? parts_needed(share * crew->size, state.chunks) : 1);
   const int64_t even = parts_needed(cut->inner, strips),
                 line = elements_in(CACHE_LINE, size); // threads should share none
   state.width = state.method == ROW_BY_ROW ? smaller(parts_needed(even, line) * line, cut->inner) : cut->inner;
@@ -389,7 +388,7 @@ static bool reduce_in_chunks(team *crew, const fold_axis_job *job, int64_t chunk
   const fold_axis_job jobs[] = {{&totals, job->in, .op = job->op, .cut = &cuts[0]},
                                 {job->out, &totals, .op = job->op, .init = job->init, .cut = &cuts[1]}};
   axis_state passes[2];
-  for (int k = 0; k < 2; k++) passes[k] = plan_pass(crew, &jobs[k], k == 1);
+  for (int k = 0; k < 2; k++) passes[k] = plan_pass(crew, &jobs[k], k == 0 ? UNITS_FOR_A_THREAD : 1);
   const bool ran = team_run(crew, run_passes, passes);
   memory_put(totals.data, (size_t)(totals.length * step));
   return ran;
