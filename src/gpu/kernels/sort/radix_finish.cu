@@ -150,8 +150,8 @@ INLINE bool has_mixed_crowds(FinishShared &shared, const HeldKeys &held, const B
   const Code code = held.codes[0];
   const u32 bin = least<u32>(map.steps(code, held.first_origin), BINS - 2), *starts = (const u32 *)shared.bins.chunks;
   const bool takes_part = held.own_rows > 0 && starts[bin + 1] - starts[bin] >= LONG_BIN;
-  Bits &witness = shared.stage.keys[bin % (THREADS * ITEMS)];
-  if (takes_part) witness = Bits(code);
+  Code &witness = ((Code *)shared.stage.keys)[bin % u32(THREADS * ITEMS * sizeof(Bits) / sizeof(Code))];
+  if (takes_part) atomicExch(&witness, code); // any one of the bin's keys will do
   __syncthreads();
   return __syncthreads_count(takes_part && witness != code) > FEW;
 }

@@ -98,9 +98,9 @@ INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
 }
 
 // Whether too many of the threads' codes differ for one round to give each value a bucket. It overwrites `owners`.
-INLINE bool has_many_values(Code *owners, Code code) {
-  Code &owner = owners[__umul64hi(code * GOLDEN_RATIO, SAMPLES)];
-  owner = threadIdx.x;
+INLINE bool has_many_values(u32 *owners, Code code) {
+  u32 &owner = owners[__umul64hi(code * GOLDEN_RATIO, SAMPLES)];
+  atomicExch(&owner, threadIdx.x);
   __syncthreads();
   return __syncthreads_count(owner == threadIdx.x) > MAX_BUCKETS / 4;
 }
@@ -156,7 +156,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   short kind = MAP_EVEN;
   if (trusts_samples && even.range.width() >= Code(buckets) &&
       is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
-    if (round == 0 && job.digits.board && has_many_values(samples, first)) return leave_to_digits(job);
+    if (round == 0 && job.digits.board && has_many_values((u32 *)samples, first)) return leave_to_digits(job);
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
     const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before_compactly(own);
     if (bucket < buckets) guides[bucket] = (steps_for(before + own) - steps_for(before)) << 16 | steps_for(before);
