@@ -3,14 +3,19 @@
 enum { RANK_TILES, RANK_RUNS };
 static const kernel_file RANK_MERGE_FILE = {"sort/rank_merge.cu", {"impel_rank_tiles", "impel_rank_runs"}};
 
-enum { PLACE_TILES, SORT_TILES, CUT_RUNS, MERGE_RUNS };
-static const kernel_file MERGE_SORT_FILE = {
-    "sort/merge_sort.cu", {"impel_place_tiles", "impel_sort_tiles", "impel_cut_runs", "impel_merge_runs"}};
+enum { PLACE_TILES, SORT_TILES };
+static const kernel_file TILES_FILE = {"sort/sort_tiles.cu", {"impel_place_tiles", "impel_sort_tiles"}};
 
-enum { DRAW, PICK, COUNT_BUCKETS, ADD_UP, LIST, SCATTER_BUCKETS };
-static const kernel_file SAMPLE_SORT_FILE = {"sort/sample_sort.cu",
-                                             {"impel_draw_samples", "impel_pick_splitters", "impel_count_buckets",
-                                              "impel_add_up_stripes", "impel_list_buckets", "impel_scatter_buckets"}};
+enum { CUT_RUNS, MERGE_RUNS };
+static const kernel_file RUNS_FILE = {"sort/merge_runs.cu", {"impel_cut_runs", "impel_merge_runs"}};
+
+enum { DRAW, PICK, COUNT_BUCKETS, ADD_UP };
+static const kernel_file COUNT_FILE = {
+    "sort/sample_count.cu",
+    {"impel_draw_samples", "impel_pick_splitters", "impel_count_buckets", "impel_add_up_stripes"}};
+
+enum { LIST, SCATTER_BUCKETS };
+static const kernel_file SCATTER_FILE = {"sort/sample_scatter.cu", {"impel_list_buckets", "impel_scatter_buckets"}};
 
 enum {
   FEWEST_BUCKET_BITS = 4, // of a round that is worth its time
@@ -25,8 +30,7 @@ static int log2_of(int64_t number) { return 63 - __builtin_clzll((uint64_t)numbe
 
 static bool merges_by_rank(const sorter *sort) {
   const int64_t most = (int64_t)sort->limits->most_ranked_share * sort->run.gpu->multiprocessors;
-  return !sort->scope.listed && sort->length <= most &&
-         sort->length > smaller(sort->limits->most_lone_length, tile_of(sort));
+  return !sort->scope.listed && sort->length <= most;
 }
 
 // What ScatterShared holds beside the stage. The splitters come first.
@@ -79,17 +83,24 @@ static void lay_out_tables(merge_sort *merging, const sorter *sort, table_layout
       layout_add(layout, resident_blocks(&merging->blocks, sort) << bits, sizeof *round->stripe_counts);
 }
 
+static bool load_program(sort_program *loaded, sorter *sort, const kernel_file *file, size_t extra_bytes) {
+  block_sort_begin(loaded, sort, file, MERGE_SORT, extra_bytes);
+  bind_constant(&loaded->kernels, "CUT_THREADS", sort->limits->cut_threads);
+  return launcher_load(&sort->run, &loaded->kernels);
+}
+
 bool merge_sort_prepare(merge_sort *merging, sorter *sort) {
   const bool by_rank = merges_by_rank(sort);
   merging->round = (sample_parameters){0};
   merging->rounds = 0;
+  merging->counters = NULL;
   if (!by_rank) choose_rounds(merging, sort);
-  block_sort_begin(&merging->blocks, sort, by_rank ? &RANK_MERGE_FILE : &MERGE_SORT_FILE, MERGE_SORT, 0);
-  bind_constant(&merging->blocks.kernels, "CUT_THREADS", sort->limits->cut_threads);
-  block_sort_begin(&merging->sampling, sort, &SAMPLE_SORT_FILE, MERGE_SORT, scatter_bytes(sort));
-  if (!launcher_load(&sort->run, &merging->blocks.kernels)) return false;
-  if (merging->rounds > 0 && !launcher_load(&sort->run, &merging->sampling.kernels)) return false;
-  if (!by_rank && !sort->scope.listed && sort->length <= tile_of(sort)) return true;
+  if (!load_program(&merging->blocks, sort, by_rank ? &RANK_MERGE_FILE : &TILES_FILE, 0)) return false;
+  if (by_rank && sort->length <= merging->blocks.shape.threads) return true;
+  if (!by_rank && !load_program(&merging->passes, sort, &RUNS_FILE, 0)) return false;
+  if (merging->rounds > 0 && !(load_program(&merging->counting, sort, &COUNT_FILE, 0) &&
+                               load_program(&merging->scattering, sort, &SCATTER_FILE, scatter_bytes(sort))))
+    return false;
 
   table_layout layout = {0};
   lay_out_tables(merging, sort, &layout);
@@ -102,7 +113,7 @@ static bool merge_by_rank(merge_sort *merging, sorter *sort) {
   sort_program *blocks = &merging->blocks;
   rank_merge_parameters job = {sort->arrays, merging->counters, (int)sort->length, 0, 0};
   for (int run_length = blocks->shape.threads; run_length < job.length; run_length *= MERGE_WAYS) job.passes++;
-  launch_shape grid = sort_launch(blocks, divide_up(job.length, blocks->shape.threads), false);
+  launch_shape grid = sort_launch(blocks, divide_up(job.length, blocks->shape.threads), job.passes == 0);
   bool ok = launch(&sort->run, &blocks->kernels, RANK_TILES, grid, &job);
 
   grid.shared_bytes = 0;
@@ -113,9 +124,10 @@ static bool merge_by_rank(merge_sort *merging, sorter *sort) {
   return ok;
 }
 
-static bool run_kernel(merge_sort *merging, sorter *sort, int kernel, int64_t blocks, size_t shared_bytes) {
-  const launch_shape grid = {blocks, merging->sampling.shape.threads, shared_bytes, false};
-  return launch(&sort->run, &merging->sampling.kernels, kernel, grid, &merging->round);
+static bool run_kernel(merge_sort *merging, sorter *sort, sort_program *half, int kernel, int64_t blocks,
+                       size_t shared_bytes) {
+  const launch_shape grid = {blocks, half->shape.threads, shared_bytes, false};
+  return launch(&sort->run, &half->kernels, kernel, grid, &merging->round);
 }
 
 static bool place_tiles(merge_sort *merging, sorter *sort, int64_t tiles) {
@@ -136,17 +148,18 @@ static bool sort_samples(merge_sort *merging, sorter *sort, int64_t segments) {
 
 static bool run_round(merge_sort *merging, sorter *sort, int number) {
   sample_parameters *round = &merging->round;
+  sort_program *counting = &merging->counting, *scattering = &merging->scattering;
   const int64_t segments = segments_after(merging, number), tiles = tiles_after(merging, sort, number);
   round->next = (sort_scope){merging->lists + number % 2 * segments_after(merging, merging->rounds),
                              merging->counters + 1 + number, sort->length};
   round->tiles_per_stripe = (int)divide_up(tiles, resident_blocks(&merging->blocks, sort));
   round->stripe_count = (int)divide_up(tiles, round->tiles_per_stripe);
-  const bool ok = place_tiles(merging, sort, tiles) && run_kernel(merging, sort, DRAW, segments, 0) &&
-                  sort_samples(merging, sort, segments) && run_kernel(merging, sort, PICK, segments, 0) &&
-                  run_kernel(merging, sort, COUNT_BUCKETS, round->stripe_count, splitter_bytes(sort)) &&
-                  run_kernel(merging, sort, ADD_UP, (int64_t)1 << round->bucket_bits, 0) &&
-                  run_kernel(merging, sort, LIST, segments, 0) &&
-                  run_kernel(merging, sort, SCATTER_BUCKETS, tiles, merging->sampling.shared_bytes);
+  const bool ok = place_tiles(merging, sort, tiles) && run_kernel(merging, sort, counting, DRAW, segments, 0) &&
+                  sort_samples(merging, sort, segments) && run_kernel(merging, sort, counting, PICK, segments, 0) &&
+                  run_kernel(merging, sort, counting, COUNT_BUCKETS, round->stripe_count, splitter_bytes(sort)) &&
+                  run_kernel(merging, sort, counting, ADD_UP, (int64_t)1 << round->bucket_bits, 0) &&
+                  run_kernel(merging, sort, scattering, LIST, segments, 0) &&
+                  run_kernel(merging, sort, scattering, SCATTER_BUCKETS, tiles, scattering->shared_bytes);
   round->sort.scope = round->next;
   round->sort.first_side = !round->sort.first_side;
   return ok;
@@ -154,7 +167,7 @@ static bool run_round(merge_sort *merging, sorter *sort, int number) {
 
 // Under a list, it launches the passes that one segment of all elements would need.
 static bool merge_by_cuts(merge_sort *merging, sorter *sort) {
-  sort_program *blocks = &merging->blocks;
+  sort_program *blocks = &merging->blocks, *passes = &merging->passes;
   merge_sort_parameters *job = &merging->round.sort;
   int64_t run_length = tile_of(sort);
   const int64_t length = sort->length, tiles = tiles_after(merging, sort, merging->rounds);
@@ -168,8 +181,8 @@ static bool merge_by_cuts(merge_sort *merging, sorter *sort) {
             launch(&sort->run, &blocks->kernels, SORT_TILES, sort_launch(blocks, grid, run_length >= length), job);
   for (; ok && run_length < length; job->pass++) {
     run_length *= MERGE_WAYS;
-    ok = launch(&sort->run, &blocks->kernels, CUT_RUNS, cutting, job) &&
-         launch(&sort->run, &blocks->kernels, MERGE_RUNS, sort_launch(blocks, grid, run_length >= length), job);
+    ok = launch(&sort->run, &passes->kernels, CUT_RUNS, cutting, job) &&
+         launch(&sort->run, &passes->kernels, MERGE_RUNS, sort_launch(passes, grid, run_length >= length), job);
   }
   return ok;
 }

@@ -6,7 +6,7 @@
 #include "gpu/engines/sort/sorter.h"
 
 typedef struct merge_sort {
-  sort_program blocks, sampling;
+  sort_program blocks, passes, counting, scattering;
   int rounds;
   sample_parameters round;
   long_segment *lists;          // two, which the rounds fill in turn

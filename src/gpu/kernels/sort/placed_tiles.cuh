@@ -19,3 +19,12 @@ struct PlacedTile : placed_tile {
   INLINE int passes() const { return (32 - __clz(u32((segment_length - 1) / TILE)) + 1) / 2; }
   INLINE int side_before(int pass) const { return (passes() - pass) % 2; }
 };
+
+// Only the GPU knows how many tiles a list of segments has, so there a block may take several, or none.
+template <class Work> INLINE void each_own_tile(const merge_sort_parameters &job, u32 tiles, Work work) {
+#pragma unroll 1
+  for (u32 index = blockIdx.x; index < tiles; index += gridDim.x) {
+    if (index != blockIdx.x) __syncthreads();
+    work(PlacedTile::at(job, index), index);
+  }
+}

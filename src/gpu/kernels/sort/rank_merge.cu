@@ -33,7 +33,8 @@ INLINE int side_before(const rank_merge_parameters &job, int pass) { return (job
 // Sorts each THREADS elements.
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_rank_tiles(const __grid_constant__ Bindings bindings, const rank_merge_parameters job) {
-  const auto is_less = key_order(begin_kernel(bindings));
+  const Context context = begin_kernel(bindings);
+  const auto is_less = key_order(context);
   auto &stage = shared_memory<KeyStage>();
   const int begin = blockIdx.x * THREADS, count = least(job.length - begin, THREADS), own = threadIdx.x;
   start_loading(stage, 0, Elements<Key>(job.arrays, HOME, begin), count);
@@ -54,6 +55,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     __syncthreads();
   }
   if (own < count) stage.store(Elements<Key>(job.arrays, side_before(job, 0), begin), own, stage.keys[own], own);
+  end_kernel(context);
 }
 
 // A pass's drift is the change in the sum of the scrambled positions. It is zero unless two elements took one position.

@@ -1,4 +1,4 @@
-// A stable merge sort. Blocks sort tiles, and then each pass over memory merges four runs into one.
+// The passes of a stable merge sort, which follow sort_tiles.cu. Each merges four runs into one.
 #include "placed_tiles.cuh"
 
 // The four runs that a pass merges into a tile and its neighbours. The last of them may be short or empty.
@@ -20,46 +20,7 @@ struct Runs {
   INLINE bool is_at_last_tile() const { return rank + TILE >= length; }
 };
 
-// Finds the segment of each tile of a list, with a thread for each.
-extern "C" __global__ void __launch_bounds__(THREADS)
-    impel_place_tiles(const __grid_constant__ Bindings, const merge_sort_parameters job) {
-  const u32 tile = blockIdx.x * THREADS + threadIdx.x;
-  if (tile >= tiles_in(job.scope)) return;
-  const long_segment *list = job.scope.listed;
-  const u32 own = partition_point(1u, segments_in(job.scope), [&](u32 k) { return list[k].first_tile <= tile; }) - 1;
-  const PlacedTile placed = {{list[own].begin, list[own].length, u32(tile - list[own].first_tile), own}};
-  job.tiles[tile] = placed;
-  if (job.most_passes && placed.index == 0) atomicMax(job.most_passes, placed.passes());
-}
-
 INLINE bool is_idle_pass(const merge_sort_parameters &job) { return job.most_passes && job.pass >= *job.most_passes; }
-
-// Only the GPU knows how many tiles a list of segments has, so there a block may take several, or none.
-template <class Work> INLINE void each_own_tile(const merge_sort_parameters &job, u32 tiles, Work work) {
-#pragma unroll 1
-  for (u32 index = blockIdx.x; index < tiles; index += gridDim.x) {
-    if (index != blockIdx.x) __syncthreads();
-    work(PlacedTile::at(job, index), index);
-  }
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    impel_sort_tiles(const __grid_constant__ Bindings bindings, const merge_sort_parameters job) {
-  const Context context = begin_kernel(bindings);
-  auto &stage = shared_memory<KeyStage>();
-  each_own_tile(job, tiles_in(job.scope), [&](const PlacedTile &tile, u32 index) {
-    if (job.have_crossed && threadIdx.x == 0) job.have_crossed[index] = false, job.cuts[index] = {};
-    const int count = tile.length();
-    start_loading(stage, 0, Elements<Key>(job.arrays, job.first_side, tile.begin()), count);
-    await_copies();
-    __syncthreads();
-
-    const auto whole_tile = [&](int) { return SlotRange{0, count}; };
-    sort_in_stage(stage, count, ~0u, whole_tile, key_order(context));
-    store_all(stage, Elements<Key>(job.arrays, tile.side_before(0), tile.begin()), count);
-  });
-  end_kernel(context);
-}
 
 // Whether, of four neighbouring lanes, this is the first with the least key. Under any order, one with a key is.
 template <class IsLess> INLINE bool has_least(const Key &key, bool has_key, IsLess is_less) {
