@@ -18,8 +18,9 @@ foreach(group long sampled moods counted argsorts)
 endforeach()
 
 # No cache may keep the changed kernels.
-add_emulated_test(cuda_order.late_rounds COMMAND cuda_order_test late_rounds small
-                  ENVIRONMENT "IMPEL_EMULATOR_REPLACE=round < SAMPLED_ROUNDS" IMPEL_EMULATOR_BY=false IMPEL_CACHE_DIR=/dev/null)
+add_emulated_test(cuda_order.leftovers COMMAND cuda_order_test leftovers small
+                  ENVIRONMENT "IMPEL_EMULATOR_REPLACE=(length + index - within)" IMPEL_EMULATOR_BY=length
+                              IMPEL_CACHE_DIR=/dev/null)
 add_emulated_test(cuda_order.more_samples COMMAND cuda_order_test long small
                   ENVIRONMENT "IMPEL_EMULATOR_REPLACE=most(wanted, SAMPLES)" IMPEL_EMULATOR_BY=4*SAMPLES IMPEL_CACHE_DIR=/dev/null
                               IMPEL_EMULATOR_MULTIPROCESSORS=1)

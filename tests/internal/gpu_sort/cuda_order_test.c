@@ -277,7 +277,7 @@ static void check_sort_up_to(size_t count, size_t length) {
   IMPEL_CHECK(impel_free(limit));
 }
 
-// Long enough for rounds with kernels of their own, and on a real GPU for doubled pieces too.
+// Long enough for the kernels of long sorts, and on a real GPU for doubled pieces too.
 static void test_long(void) {
   const impel_type *u32 = impel_type_of(uint32_t);
   const sort_case cases[] = {
@@ -337,10 +337,11 @@ static void test_sampled(void) {
       check_sort(&cases[c], kinds[k], (is_large_run ? large_lengths : small_lengths)[c]);
 }
 
-// The emulator runs this with no trust in the samples, as the late rounds of a sort do.
-static void test_late_rounds(void) {
-  const sort_case doubles = {.keys = impel_type_of(double)};
-  for (distribution kind = CONSTANT; kind < DISTRIBUTION_COUNT; kind++) check_sort(&doubles, kind, 2 * LENGTHS[1]);
+// The emulator runs this with samples that are all alike, so that a round leaves buckets of many pieces to be merged.
+static void test_leftovers(void) {
+  const sort_case pairs = {.keys = impel_type_of(float), .values = impel_type_of(uint32_t), .descending = true};
+  const distribution kinds[] = {UNIFORM, ASCENDING, FEW_VALUES, SPARSE_BITS, ALL_MAGNITUDES};
+  for (size_t k = 0; k < COUNT_OF(kinds); k++) check_sort(&pairs, kinds[k], (k + 2) * LENGTHS[1]);
 }
 
 int main(int argc, char **argv) {
@@ -352,7 +353,7 @@ int main(int argc, char **argv) {
                 {"merges", test_merges},     {"searches", test_searches},
                 {"disorder", test_disorder}, {"moods", test_changing_answers},
                 {"widths", test_widths},     {"long", test_long},
-                {"sampled", test_sampled},   {"late_rounds", test_late_rounds},
+                {"sampled", test_sampled},   {"leftovers", test_leftovers},
                 {"counted", test_counted},   {"argsorts", test_argsorts}};
   for (size_t k = 0; argc == 3 && k < COUNT_OF(groups); k++) {
     if (strcmp(argv[1], groups[k].name) != 0) continue;

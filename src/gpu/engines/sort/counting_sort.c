@@ -34,8 +34,7 @@ static void lay_out_counts(counting_parameters *job, const sorter *sort, table_l
 bool counting_sort(sorter *sort) {
   launcher *run = &sort->run;
   sort_program counting;
-  sort_program_begin(&counting, sort, &COUNTING_FILE, SHAPE, counter_bytes(sort));
-  bind_constant(&counting.kernels, "DESCENDING", sort->job->less->descending);
+  number_sort_begin(&counting, sort, NULL, &COUNTING_FILE, SHAPE, counter_bytes(sort));
   bind_constant(&counting.kernels, "PARTS", parts_of(sort));
   if (!launcher_load(run, &counting.kernels)) return false;
 
@@ -44,7 +43,9 @@ bool counting_sort(sorter *sort) {
       smaller(divide_up(chunks, SHAPE.threads), divide_up(run->gpu->multiprocessors, parts_of(sort)));
   const int64_t share = divide_up(chunks, stripes * SHAPE.threads),
                 rows = divide_up(share, divide_up(share, SHAPE.items));
-  counting_parameters job = {.length = (unsigned)sort->length, .tile_chunks = (unsigned)(rows * SHAPE.threads)};
+  counting_parameters job = {.flipped_bits = flipped_bits_of(sort),
+                             .length = (unsigned)sort->length,
+                             .tile_chunks = (unsigned)(rows * SHAPE.threads)};
   job.tile_count = (unsigned)divide_up(chunks, job.tile_chunks);
 
   // Only the zeros and NaNs of floats need the spare array.

@@ -1,13 +1,20 @@
 #include "gpu/engines/sort/radix_sort.h"
 
-static const kernel_file SURVEY_FILE = {"sort/radix_round_survey.cu", {"impel_radix_survey"}};
-static const kernel_file ROUND_FILE = {"sort/radix_round.cu", {"impel_radix_count", "impel_radix_scatter"}};
-static const kernel_file PARTITION_FILE = {"sort/radix_partition.cu", {"impel_radix_partition"}};
-static const kernel_file DIGITS_FILE = {"sort/radix_digits.cu", {"impel_radix_digits"}};
-static const kernel_file FINISH_FILE = {"sort/radix_finish.cu", {"impel_radix_finish"}};
+static const kernel_file SURVEY_FILE = {"sort/radix/survey.cu", {"impel_radix_survey"}};
+static const kernel_file COUNT_FILE = {"sort/radix/count.cu", {"impel_radix_count"}};
+static const kernel_file SCATTER_FILE = {"sort/radix/scatter.cu", {"impel_radix_scatter"}};
+static const kernel_file MERGE_FILE = {"sort/radix/merge.cu", {"impel_radix_merge"}};
+static const kernel_file DIGITS_FILE = {"sort/radix/digits.cu", {"impel_radix_digits"}};
+static const kernel_file FINISH_FILE = {"sort/radix/finish.cu", {"impel_radix_finish"}};
 
-enum { COUNT_KERNEL, SCATTER_KERNEL }; // of a round
+static const block_shape SURVEY_SHAPE = {.threads = 512, .items = 1, .resident = 2};
+static const block_shape COUNT_SHAPE = {.threads = 256, .items = 16, .resident = 4};
+static const block_shape MERGE_SHAPE = {.threads = 256, .items = 9, .resident = 5};
+
 enum { BIN_CHUNK_BYTES = 16, FEWEST_BUCKETS = 16, FINISH_STATIC_BYTES = 1024, SCATTER_STATIC_BYTES = 8192 };
+
+enum { SURVEY_BYTES = 40 << 10, COUNT_BYTES = 4 << 10 }; // of shared memory
+enum { MOST_BLOCKS_EACH = 32 };                          // multiprocessor, in a survey or a count
 
 static size_t rank_bytes(block_shape shape) {
   return (size_t)(shape.threads / WARP + 1) * MAX_BUCKETS * sizeof(uint32_t);
@@ -64,29 +71,19 @@ static block_shape round_shape(const sorter *sort) {
 
 static program *bind_digits(radix_sort *radix, const sorter *sort) {
   const block_shape shape = sorter_shape(sort, RADIX_DIGITS);
-  sort_program_begin(&radix->digits, sort, &DIGITS_FILE, shape, rank_bytes(shape));
-  bind_constant(&radix->digits.kernels, "DESCENDING", sort->job->less->descending);
+  number_sort_begin(&radix->digits, sort, sort->job->values, &DIGITS_FILE, shape,
+                    stage_bytes(sort, shape) + rank_bytes(shape));
   return &radix->digits.kernels;
 }
 
 static program *bind_finish(radix_sort *radix, const sorter *sort) {
   const block_shape shape = finish_shape(sort);
   program *kernels = &radix->finish.kernels;
-  sort_program_begin(&radix->finish, sort, &FINISH_FILE, shape, bin_bytes(sort, shape));
-  bind_constant(kernels, "DESCENDING", sort->job->less->descending);
+  number_sort_begin(&radix->finish, sort, sort->job->values, &FINISH_FILE, shape,
+                    stage_bytes(sort, shape) + bin_bytes(sort, shape));
   bind_constant(kernels, "BIN_CHUNKS", bin_chunks_of(sort));
   bind_constant(kernels, "CELLS", cells_of(sort, shape));
   bind_constant(kernels, "COMPARISONS_PER_DIGIT", sort->limits->comparisons_per_digit);
-  return kernels;
-}
-
-static program *bind_rounds(sort_program *bound, const sorter *sort, const kernel_file *file, order_kernel kernel) {
-  const block_shape shape = kernel == RADIX_ROUND ? round_shape(sort) : sorter_shape(sort, kernel);
-  program *kernels = &bound->kernels;
-  sort_program_begin(bound, sort, file, shape, sort->job->values ? rank_bytes(shape) : 0);
-  bind_constant(kernels, "DESCENDING", sort->job->less->descending);
-  bind_constant(kernels, "PIECE_CAPACITY", piece_capacity(sort));
-  bind_constant(kernels, "IS_LAUNCHED_STEP", kernel == RADIX_ROUND);
   return kernels;
 }
 
@@ -98,8 +95,14 @@ static int even_tile_length(const sort_program *tiled, const sorter *sort) {
   return tiled->shape.threads * (int)divide_up(length > least ? length : least, tiled->shape.threads);
 }
 
+static bool is_long(const sorter *sort) {
+  const int least = sort->value_bytes > 0 ? sort->limits->least_long_pair_share : sort->limits->least_long_share;
+  return sort->job->source || sort->length / sort->run.gpu->multiprocessors >= least;
+}
+
 // Short inputs get smaller tiles, stripes, buckets and pieces, so that all multiprocessors have some.
-static void choose_granularity(radix_sort *radix, const sorter *sort, const sort_program *first) {
+static void choose_granularity(radix_sort *radix, const sorter *sort) {
+  const sort_program *first = &radix->scatter;
   const order_limits *limits = sort->limits;
   radix_parameters *job = &radix->job;
   const int multiprocessors = sort->run.gpu->multiprocessors;
@@ -109,7 +112,9 @@ static void choose_granularity(radix_sort *radix, const sorter *sort, const sort
   job->first_tile_length = even_tile_length(first, sort);
   job->least_tiles_per_stripe =
       (int)smaller(divide_up(share, job->first_tile_length * first->shape.resident), limits->tiles_per_stripe);
-  job->least_keys_per_bucket = first == &radix->round ? long_bucket : (int)smaller(short_bucket, long_bucket);
+  job->least_keys_per_bucket = is_long(sort) ? long_bucket : (int)smaller(short_bucket, long_bucket);
+  job->tile_length = slots_of(first->shape);
+  job->piece_capacity = piece_capacity(sort);
   job->joined_length = (int)smaller(limits->least_joined_length + share, piece_capacity(sort));
   job->wanted_samples = (int)(sort->length / limits->keys_per_sample);
   job->tiles_ahead = multiprocessors * limits->scattered_ahead_percent / 100;
@@ -143,7 +148,7 @@ static int64_t most_regions(const sorter *sort) {
 static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *layout) {
   radix_parameters *job = &radix->job;
   const int64_t regions = most_regions(sort);
-  const int64_t full_tiles = sort->length / smaller(job->first_tile_length, slots_of(radix->partition.shape));
+  const int64_t full_tiles = sort->length / job->first_tile_length;
   const int64_t full_stripes = full_tiles / job->least_tiles_per_stripe;
   job->totals = layout_add(layout, 1, sizeof(radix_totals));
   job->regions = layout_add(layout, regions + sort->most_listed, sizeof(radix_region));
@@ -157,9 +162,8 @@ static void lay_out_tables(radix_sort *radix, const sorter *sort, table_layout *
   const int64_t words = (full_stripes + groups + divide_up(full_tiles, 2)) * MAX_BUCKETS + 3 * buckets + buckets / 2;
   job->table = layout_add(layout, words > digit_words(job) ? words : digit_words(job), sizeof *job->table);
 
-  // A piece is part of a sorted bucket, or ends where the next bucket would overfill it, or at either end of a region.
-  const int64_t rounds = SAMPLED_ROUNDS + divide_up((int64_t)sort->key_bytes * CHAR_BIT, LEAST_BITS_PER_ROUND) + 1;
-  const int64_t pieces = 4 * (sort->length / job->joined_length + 1) + 2 * rounds * regions + sort->most_listed;
+  // A piece is part of a long bucket, or ends where the next bucket would overfill it, or at either end of a region.
+  const int64_t pieces = 4 * (sort->length / job->joined_length + 1) + 2 * MAX_ROUNDS * regions + sort->most_listed;
   job->pieces = layout_add(layout, pieces, sizeof(radix_piece));
 }
 
@@ -168,39 +172,38 @@ typedef enum radix_way {
   BY_DIGITS,
   BY_ROUNDS,
   BY_ROUNDS_OR_DIGITS, // as the first sample shows
-  BY_LAUNCHED_ROUNDS,
 } radix_way;
 
 static radix_way choose_way(const sorter *sort) {
-  if (sort->job->source) return BY_LAUNCHED_ROUNDS;
-  const int64_t share = sort->length / sort->run.gpu->multiprocessors;
-  const bool is_long =
-      share >= (sort->value_bytes > 0 ? sort->limits->least_launched_pair_share : sort->limits->least_launched_share);
-  if (sort->scope.listed) return is_long && sort->most_listed == 1 ? BY_LAUNCHED_ROUNDS : BY_ROUNDS;
+  if (sort->job->source || sort->scope.listed) return BY_ROUNDS;
   if (sort->length <= piece_capacity(sort)) return ONE_PIECE;
   if (sort->key_bytes < MAX_DIGIT_SORTED_BYTES && sort->length <= 1 << DIGIT_POSITION_BITS) return BY_DIGITS;
-  if (is_long) return BY_LAUNCHED_ROUNDS;
-  return sort->key_bytes <= MAX_DIGIT_SORTED_BYTES && share >= sort->limits->least_digit_sorted_share
-             ? BY_ROUNDS_OR_DIGITS
-             : BY_ROUNDS;
+  const bool is_enough = sort->length / sort->run.gpu->multiprocessors >= sort->limits->least_digit_sorted_share;
+  return sort->key_bytes <= MAX_DIGIT_SORTED_BYTES && is_enough && !is_long(sort) ? BY_ROUNDS_OR_DIGITS : BY_ROUNDS;
 }
 
 static bool has_rounds(radix_way way) { return way != ONE_PIECE && way != BY_DIGITS; }
 static bool has_digits(radix_way way) { return way == BY_DIGITS || way == BY_ROUNDS_OR_DIGITS; }
 
+// Those that take longest to compile come first.
 static bool load_programs(radix_sort *radix, sorter *sort, radix_way way) {
   launcher *run = &sort->run;
-  return (!has_rounds(way) ||
-          launcher_load(run, bind_rounds(&radix->partition, sort, &PARTITION_FILE, RADIX_PARTITION))) &&
-         (way != BY_LAUNCHED_ROUNDS ||
-          (launcher_load(run, bind_rounds(&radix->survey, sort, &SURVEY_FILE, RADIX_ROUND)) &&
-           launcher_load(run, bind_rounds(&radix->round, sort, &ROUND_FILE, RADIX_ROUND)))) &&
-         (!has_digits(way) || launcher_load(run, bind_digits(radix, sort))) &&
-         (way == BY_DIGITS || launcher_load(run, bind_finish(radix, sort)));
+  if (way != BY_DIGITS && !launcher_load(run, bind_finish(radix, sort))) return false;
+  if (has_digits(way) && !launcher_load(run, bind_digits(radix, sort))) return false;
+  if (!has_rounds(way)) return true;
+  const view *values = sort->job->values;
+  const block_shape shape = round_shape(sort);
+  number_sort_begin(&radix->scatter, sort, values, &SCATTER_FILE, shape,
+                    stage_bytes(sort, shape) + (values ? rank_bytes(shape) : 0));
+  number_sort_begin(&radix->count, sort, NULL, &COUNT_FILE, COUNT_SHAPE, COUNT_BYTES);
+  number_sort_begin(&radix->survey, sort, NULL, &SURVEY_FILE, SURVEY_SHAPE, SURVEY_BYTES);
+  number_sort_begin(&radix->merge, sort, values, &MERGE_FILE, MERGE_SHAPE, 0);
+  return launcher_load(run, &radix->scatter.kernels) && launcher_load(run, &radix->count.kernels) &&
+         launcher_load(run, &radix->survey.kernels) && launcher_load(run, &radix->merge.kernels);
 }
 
-static bool prepare_rounds(radix_sort *radix, sorter *sort, bool launches_rounds) {
-  choose_granularity(radix, sort, launches_rounds ? &radix->round : &radix->partition);
+static bool prepare_rounds(radix_sort *radix, sorter *sort) {
+  choose_granularity(radix, sort);
   table_layout layout = {0};
   lay_out_tables(radix, sort, &layout);
   if (!sorter_take_scratch(sort, &layout)) return false;
@@ -217,13 +220,13 @@ static bool take_digit_scratch(radix_parameters *job, sorter *sort) {
 }
 
 bool radix_sort_prepare(radix_sort *radix, sorter *sort) {
-  radix->job = (radix_parameters){.scope = sort->scope, .pieces_ahead = 1};
+  radix->job = (radix_parameters){.scope = sort->scope, .flipped_bits = flipped_bits_of(sort), .pieces_ahead = 1};
   const radix_way way = choose_way(sort);
   if (!load_programs(radix, sort, way)) return false;
   if (way == ONE_PIECE) return true;
-  if (!has_digits(way)) return prepare_rounds(radix, sort, way == BY_LAUNCHED_ROUNDS);
+  if (!has_digits(way)) return prepare_rounds(radix, sort);
   choose_digit_tiles(radix, sort);
-  if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort, false))) return false;
+  if (!(way == BY_DIGITS ? take_digit_scratch(&radix->job, sort) : prepare_rounds(radix, sort))) return false;
   place_digit_rows(&radix->job);
   return true;
 }
@@ -234,39 +237,45 @@ static bool launch_resident(radix_sort *radix, sorter *sort, sort_program *launc
   return launch(&sort->run, &launched->kernels, 0, grid, &radix->job);
 }
 
+static bool launch_step(radix_sort *radix, sorter *sort, sort_program *step, int64_t blocks) {
+  return launch(&sort->run, &step->kernels, 0, sort_launch(step, blocks, false), &radix->job);
+}
+
 // `length` bounds the elements of the round, and `regions` its regions.
 static bool launch_round(radix_sort *radix, sorter *sort, int64_t length, int64_t regions) {
   const radix_parameters *job = &radix->job;
-  const int64_t full_tiles = length / (job->round == 0 ? job->first_tile_length : slots_of(radix->round.shape));
+  const int64_t full_tiles = length / (job->round == 0 ? job->first_tile_length : job->tile_length);
   const int64_t stripes = smaller(full_tiles / job->least_tiles_per_stripe + regions, regions * MAX_STRIPES);
-  const launch_shape counting = {stripes, radix->round.shape.threads, COUNT_SHARED_BYTES, false};
-  launcher *run = &sort->run;
-  return launch(run, &radix->survey.kernels, 0, sort_launch(&radix->survey, regions, false), job) &&
-         launch(run, &radix->round.kernels, COUNT_KERNEL, counting, job) &&
-         launch(run, &radix->round.kernels, SCATTER_KERNEL, sort_launch(&radix->round, full_tiles + regions, false),
-                job);
+  const int64_t most_blocks = (int64_t)MOST_BLOCKS_EACH * sort->run.gpu->multiprocessors;
+  return launch_step(radix, sort, &radix->survey, smaller(regions, most_blocks)) &&
+         launch_step(radix, sort, &radix->count, smaller(stripes, most_blocks)) &&
+         launch_step(radix, sort, &radix->scatter, full_tiles + smaller(regions, most_regions(sort)));
 }
 
-// Launches the rounds that evenly spread keys need, and one more if these would leave pieces nearly full.
-// The keys are cut into so many `parts` already.
+// Launches the rounds that evenly spread keys need. The keys are cut into so many `parts` already.
 static bool launch_rounds(radix_sort *radix, sorter *sort, int64_t length, int64_t parts) {
-  const int nearly_full = piece_capacity(sort) / 4 * 3;
-  int *round = &radix->job.round;
-  for (*round = 0; *round == 0 || sort->length / parts > nearly_full; parts *= MAX_BUCKETS, ++*round)
-    if (!launch_round(radix, sort, length, smaller(parts, most_regions(sort) + sort->most_listed))) return false;
-  return true;
+  enum { FULLEST_PERCENT = 95 }; // since the outer buckets stay empty, and all vary by chance
+  const int nearly_full = piece_capacity(sort) * FULLEST_PERCENT / 100;
+  radix_parameters *job = &radix->job;
+  int64_t regions = sort->most_listed > 0 ? sort->most_listed : 1;
+  for (job->round = 0;; job->round++) {
+    parts *= MAX_BUCKETS;
+    job->is_last_round = sort->length / parts <= nearly_full;
+    if (!launch_round(radix, sort, length, regions)) return false;
+    if (job->is_last_round) return true;
+    regions = smaller(regions * MAX_BUCKETS, most_regions(sort));
+  }
 }
 
 static bool sort_by_rounds(radix_sort *radix, sorter *sort, int64_t length, int64_t parts, bool is_last) {
   radix_parameters *job = &radix->job;
-  const radix_way way = choose_way(sort);
-  const int64_t tiles = divide_up(length, job->first_tile_length) + sort->most_listed;
   const int64_t pieces = 2 * divide_up(length, job->joined_length) + sort->most_listed;
   return (!job->scope.listed || launcher_zero(&sort->run, job->totals, sizeof *job->totals)) &&
-         (way != BY_LAUNCHED_ROUNDS || launch_rounds(radix, sort, length, parts)) &&
-         launch_resident(radix, sort, &radix->partition, tiles, false) &&
-         (!has_digits(way) || launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
-         launch_resident(radix, sort, &radix->finish, pieces, is_last);
+         launch_rounds(radix, sort, length, parts) &&
+         (!has_digits(choose_way(sort)) ||
+          launch_resident(radix, sort, &radix->digits, job->digits.tile_count, false)) &&
+         launch_resident(radix, sort, &radix->finish, pieces, false) &&
+         launch_resident(radix, sort, &radix->merge, divide_up(length, 4 * LEFTOVER_TILE), is_last);
 }
 
 bool radix_sort_run(radix_sort *radix, sorter *sort) {

@@ -21,24 +21,39 @@ size_t stage_bytes(const sorter *sort, block_shape shape) {
   return (size_t)slots_of(shape) * slot_bytes_of(sort) + STAGE_PADDING;
 }
 
-void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_file *file, block_shape shape,
-                        size_t extra_bytes) {
-  const view *values = sort->job->values;
+static void stage_begin(sort_program *begun, const view *values, const kernel_file *file, block_shape shape,
+                        size_t shared_bytes) {
   begun->shape = shape;
-  begun->shared_bytes = stage_bytes(sort, shape) + extra_bytes;
+  begun->shared_bytes = shared_bytes;
 
   program *kernels = &begun->kernels;
   program_begin(kernels, file);
   bind_shape(kernels, shape);
-  bind_type(kernels, "KeyType", sort->job->keys->type);
-  bind_constant(kernels, "VALUE_BYTES", (int)sort->value_bytes);
+  bind_constant(kernels, "VALUE_BYTES", values ? (int)values->type->size : 0);
   bind_constant(kernels, "VALUE_ALIGNMENT", values ? unit_of(values) : 1);
-  bind_constant(kernels, "SHARED_BYTES", (int)begun->shared_bytes);
+  bind_constant(kernels, "SHARED_BYTES", (int)shared_bytes);
+}
+
+void number_sort_begin(sort_program *begun, const sorter *sort, const view *values, const kernel_file *file,
+                       block_shape shape, size_t shared_bytes) {
+  static const impel_kind UNSIGNED_KINDS[] = {
+      [1] = IMPEL_KIND_UINT8, [2] = IMPEL_KIND_UINT16, [4] = IMPEL_KIND_UINT32, [8] = IMPEL_KIND_UINT64};
+  const impel_type *type = sort->job->keys->type;
+  stage_begin(begun, values, file, shape, shared_bytes);
+  bind_type(&begun->kernels, "KeyType", type_is_float(type) ? type : type_of_kind(UNSIGNED_KINDS[type->size]));
+  bind_constant(&begun->kernels, "DESCENDING", type_is_float(type) && sort->job->less->descending);
+}
+
+uint64_t flipped_bits_of(const sorter *sort) {
+  const uint64_t sign = (uint64_t)type_is_signed(sort->job->keys->type) << (sort->key_bytes * CHAR_BIT - 1);
+  return sort->job->less->descending ? ~sign : sign;
 }
 
 void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
                       size_t extra_bytes) {
-  sort_program_begin(begun, sort, file, sorter_shape(sort, kernel), extra_bytes);
+  const block_shape shape = sorter_shape(sort, kernel);
+  stage_begin(begun, sort->job->values, file, shape, stage_bytes(sort, shape) + extra_bytes);
+  bind_type(&begun->kernels, "KeyType", sort->job->keys->type);
   bind_constant(&begun->kernels, "KEY_ALIGNMENT", unit_of(sort->job->keys));
   bind_function(&begun->kernels, "Less", sort->job->less);
   bind_view(&begun->kernels, "Table", sort->job->table);

@@ -28,11 +28,14 @@ block_shape sorter_shape(const sorter *sort, order_kernel kernel);
 // The shared memory that a tile takes in kernels/sort/stage.cuh.
 size_t stage_bytes(const sorter *sort, block_shape shape);
 
-// Starts a program that uses kernels/sort/stage.cuh, with `extra_bytes` of shared memory beside the stage.
-void sort_program_begin(sort_program *begun, const sorter *sort, const kernel_file *file, block_shape shape,
-                        size_t extra_bytes);
+// Starts a program that uses kernels/sort/radix/keys.cuh. One that moves no `values` serves sorts with any.
+void number_sort_begin(sort_program *begun, const sorter *sort, const view *values, const kernel_file *file,
+                       block_shape shape, size_t shared_bytes);
 
-// The same for kernels/sort/block_sort.cuh.
+// What such a program's job needs to know of integer keys, beyond their size.
+uint64_t flipped_bits_of(const sorter *sort);
+
+// Starts a program that uses kernels/sort/block_sort.cuh, with `extra_bytes` of shared memory beside the stage.
 void block_sort_begin(sort_program *begun, const sorter *sort, const kernel_file *file, order_kernel kernel,
                       size_t extra_bytes);
 

@@ -6,7 +6,6 @@
 
 typedef enum order_kernel {
   RADIX_ROUND,
-  RADIX_PARTITION,
   RADIX_FINISH,
   RADIX_DIGITS,
   MERGE_SORT,
@@ -45,15 +44,13 @@ typedef struct order_limits {
   int least_doubled_percent;       // of what some rounds can reach, from which pieces are doubled
 
   // Its ways change at these numbers of elements for each multiprocessor.
-  int least_digit_sorted_share;                        // uneven 4-byte keys go digit by digit
-  int least_launched_share, least_launched_pair_share; // all keys go by rounds, which get kernels of their own
-  int least_source_share;                              // an argsort reads the keys where they are
+  int least_digit_sorted_share;                // uneven 4-byte keys go digit by digit
+  int least_long_share, least_long_pair_share; // all keys go by rounds, and into longer buckets
+  int least_source_share;                      // an argsort reads the keys where they are
 
   int least_counted_share; // of 2-byte keys for each multiprocessor, from which the counting sort takes them
 
-  // The merge sort ranks each element by searches, between these lengths.
-  int most_lone_length;  // that one block sorts sooner
-  int most_ranked_share; // for each multiprocessor
+  int most_ranked_share; // for each multiprocessor, up to which the merge sort ranks each element by searches
 
   // It starts with rounds of a sample sort from this length on.
   int least_sampled_share;  // for each multiprocessor

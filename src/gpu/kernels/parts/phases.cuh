@@ -50,8 +50,8 @@ class Phases {
   }
 
 public:
-  INLINE void begin(int first_phase, u32 first_tasks) {
-    if (threadIdx.x == 0) known = {first_tasks, u16(first_phase), first_tasks == 0}, unreported = 0;
+  INLINE void begin(int first_phase, u32 first_tasks, bool is_last = false) {
+    if (threadIdx.x == 0) known = {first_tasks, u16(first_phase), is_last || first_tasks == 0}, unreported = 0;
   }
 
   // Ends this block's task, and waits for another. One thread of the grid calls `plan_phase(number)` for each phase.

@@ -3,7 +3,7 @@
 //
 // Zeros and NaNs are twins, which are equal but can be told apart. If they differ, they are set aside in their order.
 #include "parts/phases.cuh"
-#include "radix_keys.cuh"
+#include "radix/keys.cuh"
 
 constexpr int CODES = LAST_CODE + 1, OWN_CODES = CODES / PARTS;
 constexpr int KEYS_PER_CHUNK = sizeof(Chunk) / sizeof(Bits);
@@ -90,7 +90,7 @@ INLINE void count_keys(const counting_parameters &job, u32 part, u32 first_tile,
   for (int k = threadIdx.x; k < OWN_CODES; k += THREADS) {
     if (counts[k] == 0) continue;
     const u32 key = part * OWN_CODES + k;
-    atomicAdd(&job.ends[canonical(encode(Bits(key)))], counts[k]);
+    atomicAdd(&job.ends[canonical(Coding(job.flipped_bits).encode(Bits(key)))], counts[k]);
     for (int kind = 0; HAS_TWINS && kind < TWIN_KINDS; kind++)
       if (is_twin(Bits(key), kind)) atomicOr(&job.seen_twins[kind], ~key << 16 | key);
   }
@@ -174,7 +174,7 @@ struct SortedKeys {
     while ((step /= 2) > 0)
       if (code + step < CODES && ends[code + step] <= position) code += step;
     begin = code < 0 ? 0 : ends[code];
-    end = ends[++code], key = decode(code), kind_aside = -1;
+    end = ends[++code], key = Coding(job.flipped_bits).decode(code), kind_aside = -1;
     if (HAS_TWINS && (key == 0 || code == LAST_CODE)) {
       const int kind = key == 0 ? ZEROS : NANS;
       key = Bits(job.seen_twins[kind]);

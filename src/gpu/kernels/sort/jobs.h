@@ -36,10 +36,9 @@ enum {
   MAX_BUCKETS = 1 << DIGIT_BITS,
   GROUP_STRIPES = 16,               // whose counts one block adds up
   MAX_STRIPES = 32 * GROUP_STRIPES, // of one region
-  SAMPLED_ROUNDS = 5,               // only keys that defeat the samples get beyond these
-  MAX_ROUNDS = 32,
-  COUNT_SHARED_BYTES = 4096, // all that the counting step of a round needs
-  LEAST_BITS_PER_ROUND = 3,  // by which each later round narrows a region's range of codes
+  MAX_ROUNDS = 8,
+  LEFTOVER_TILE_BITS = 11,
+  LEFTOVER_TILE = 1 << LEFTOVER_TILE_BITS, // at most, in the merge
 };
 
 // Elements that belong together and fit in a block: where they begin, how many they are, and on which side.
@@ -87,9 +86,6 @@ typedef struct radix_tile {
   char opens_stripe, side;
 } radix_tile;
 
-// The steps of a round, which take a region, a stripe and a tile at a time.
-enum { SURVEY, COUNT, SCATTER, STEPS_PER_ROUND };
-
 typedef struct round_totals {
   unsigned long long table_words;
   unsigned stripes, tiles, next_regions;
@@ -97,6 +93,8 @@ typedef struct round_totals {
 
 typedef struct radix_totals {
   round_totals rounds[MAX_ROUNDS];
+  unsigned long long leftovers; // and their tiles, as in a sort_scope
+  int merge_passes;             // that the longest of them needs
   unsigned pieces, drawn_pieces;
   unsigned goes_by_digits;
 } radix_totals;
@@ -129,17 +127,20 @@ typedef struct radix_parameters {
   sort_scope scope;
   digit_parameters digits;
   radix_windows windows;
+  unsigned long long flipped_bits; // of integer keys, which makes them codes
   radix_totals *totals;
   radix_region *regions;
   radix_stripe *stripes;
   radix_tile *tiles;
   unsigned long long *table;
-  long_segment *next_regions;
+  long_segment *next_regions; // after the last round, the leftovers
   radix_piece *pieces;
-  int round; // that the launch starts with
-  int first_tile_length, least_tiles_per_stripe, least_keys_per_bucket;
+  int round, is_last_round;
+  int first_tile_length, tile_length; // at most, in the first round and in later ones
+  int least_tiles_per_stripe, least_keys_per_bucket;
+  int piece_capacity;
   int joined_length;             // the most that buckets may have together if they join in a piece
-  int wanted_samples;            // for a region's splitters, in a round that has kernels of its own
+  int wanted_samples;            // for a region's splitters
   int drops_keys;                // nobody reads the sorted keys
   int tiles_ahead, pieces_ahead; // how far beyond its own a block fetches one into the cache
 } radix_parameters;
@@ -148,6 +149,7 @@ typedef struct radix_parameters {
 
 typedef struct counting_parameters {
   sort_arrays arrays;
+  unsigned long long flipped_bits;
   unsigned *ends;       // for each code: first how many keys have it, and then where these end
   unsigned *seen_twins; // which bits the zeros have, and the NaNs
   unsigned *tile_twins; // how many zeros each tile has, and NaNs

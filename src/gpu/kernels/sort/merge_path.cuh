@@ -24,6 +24,16 @@ template <class Index, class Holds> INLINE Index partition_point(Index begin, In
   return begin;
 }
 
+// The same if a whole warp calls it. Each step probes one index for each lane.
+template <class Index, class Holds> INLINE Index warp_partition_point(Index begin, Index end, Holds holds) {
+  while (begin < end) {
+    const Index stride = divide_up(end - begin, Index(WARP)), probe = begin + (lane_index() + 1) * stride - 1;
+    begin += stride * count_lanes(ballot(probe < end && holds(probe)));
+    end = least(end, begin + stride - 1);
+  }
+  return begin;
+}
+
 // The same, in fewer steps if the answer is near `begin`.
 template <class Index, class Holds> INLINE Index near_partition_point(Index begin, Index end, Holds holds) {
   Index reach = 1;

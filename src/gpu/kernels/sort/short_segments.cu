@@ -12,18 +12,6 @@ struct OffsetsFrom {
   INLINE i64 operator[](i64 k) const { return Offsets::read(context, first + k); }
 };
 
-// How many of the first `count` offsets are below `position`. A whole warp calls this, and each step probes one for
-// each lane.
-INLINE i64 count_offsets_below(OffsetsFrom offsets, i64 count, i64 position) {
-  i64 begin = 0, end = count;
-  while (begin < end) {
-    const i64 stride = divide_up(end - begin, i64(WARP)), probe = begin + (lane_index() + 1) * stride - 1;
-    begin += stride * count_lanes(ballot(probe < end && offsets[probe] < position));
-    end = least(end, begin + stride - 1);
-  }
-  return begin;
-}
-
 INLINE void list_long_segment(const short_segments_parameters &job, i64 begin, i64 length) {
   const u64 tiles = divide_up(length, i64(job.long_tile));
   const u64 before = atomicAdd(job.rest.segments_and_tiles, tiles << 32 | 1);
@@ -65,7 +53,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   __shared__ i64 bounds[2];
   if (warp_index() < 2) {
     const i64 position = i64(blockIdx.x + warp_index()) * job.window;
-    const i64 below = count_offsets_below({context, 0}, job.segment_count, position);
+    const i64 below = warp_partition_point(0ll, job.segment_count, [&](i64 k) {
+      return OffsetsFrom{context, 0}[k] < position;
+    });
     if (lane_index() == 0) bounds[warp_index()] = below;
   }
   __syncthreads();

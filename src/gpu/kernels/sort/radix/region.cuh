@@ -1,14 +1,15 @@
-// What the kernels of a round share. The program binds PIECE_CAPACITY and IS_LAUNCHED_STEP.
-//
-// A step that has a kernel of its own unrolls its loops, and does what pays only on long inputs. The kernel for all
-// rounds holds all three steps, so it does neither, or it would take too long to compile.
+// What the kernels of a round share.
 #pragma once
 #include "parts/context.cuh"
-#include "radix_rank.cuh"
+#include "rank.cuh"
 
 // Buckets that join in one piece need not be kept apart, so a tile may store them as one run. Longer runs store faster.
 struct BucketStart {
-  u64 position : 47, run : 16, opens_run : 1;
+  u64 position;
+  u32 run, opens_run;
+
+  INLINE u64 packed() const { return position << 16 | run << 1 | opens_run; }
+  static INLINE BucketStart of(u64 bits) { return {bits >> 16, u16(bits) / 2u, u32(bits) & 1}; }
 };
 
 // A region's rows in the table: the buckets' starts, the map's guides, one for each stripe, one for each group of
@@ -46,21 +47,40 @@ template <class T> INLINE T sum_before_compactly(T number) {
 }
 
 // Such a round reads the source as if that were home, and writes home as if that were the spare memory.
-INLINE bool is_from_source(const radix_parameters &job) {
-  return IS_LAUNCHED_STEP && CAN_HOLD_POSITIONS && job.windows.each;
-}
+INLINE bool is_from_source(const radix_parameters &job) { return job.windows.each; }
 
-// Cuts a stretch of elements into pieces.
-INLINE void add_pieces(const radix_parameters &job, i64 begin, i64 length, int side) {
-  const u32 count = divide_up(length, i64(PIECE_CAPACITY));
-  radix_piece *piece = job.pieces + atomicAdd(&job.totals->pieces, count);
+// The host's bound on a step's tasks may be far too high to launch a block for each.
+template <class Work> INLINE void each_own_task(u32 tasks, Work work) {
 #pragma unroll 1
-  for (i64 done = 0; done < length; done += PIECE_CAPACITY)
-    *piece++ =
-        bits_as<radix_piece>(Piece{u64(begin + done), u64(least(length - done, i64(PIECE_CAPACITY))), u64(side)});
+  for (u32 index = blockIdx.x; index < tasks; index += gridDim.x) {
+    work(index);
+    __syncthreads();
+  }
 }
 
-constexpr bool MAY_SEARCH_FRACTIONS = IS_LAUNCHED_STEP && sizeof(Code) > sizeof(u32);
+// A stretch that fits no block is cut into pieces whose length is a power of two, so merges can find runs by their
+// bits.
+INLINE int piece_bits(const radix_parameters &job) { return significant_bits(u32(job.piece_capacity)) - 1; }
+
+// A tile of a merge lies within one pair of runs.
+INLINE int merged_tile_bits(const radix_parameters &job) { return least<int>(piece_bits(job) + 1, LEFTOVER_TILE_BITS); }
+
+INLINE int merge_passes(const radix_parameters &job, u64 length) {
+  return significant_bits((length - 1) >> piece_bits(job));
+}
+
+// The pieces of a leftover go to the side from which its passes end at home.
+INLINE void add_pieces(const radix_parameters &job, u64 begin, u64 length, u32 side, bool is_leftover = false) {
+  const int bits = piece_bits(job) + (length <= u64(job.piece_capacity));
+  const u64 step = 1 << bits;
+  const u32 sorted_side = is_leftover & merge_passes(job, length);
+  radix_piece *piece = job.pieces + atomicAdd(&job.totals->pieces, u32((length + step - 1) >> bits));
+#pragma unroll 1
+  for (u64 done = 0; done < length; done += step)
+    *piece++ = Piece{begin + done, u32(least(length - done, step)), side, sorted_side, is_leftover}.packed();
+}
+
+constexpr bool MAY_SEARCH_FRACTIONS = sizeof(Code) > sizeof(u32);
 constexpr int STEP_BITS = 8; // an interpolated map counts in such fractions of a cell and of a bucket
 
 // Finds the buckets of a region's keys. A cell's guide holds where it starts among the buckets and, in the high half,
@@ -90,8 +110,7 @@ struct Classifier {
   }
 
   static INLINE int interpolate(const Code *cells, u32 steps) {
-    const u32 guide = cells[steps >> STEP_BITS];
-    return ((u16(guide) << STEP_BITS) + (guide >> 16) * u8(steps)) >> 2 * STEP_BITS;
+    return place_in_cell<STEP_BITS>(cells, steps) >> (16 + STEP_BITS);
   }
 
   // The first two levels lie in registers.
@@ -102,7 +121,7 @@ struct Classifier {
       add_if_less(path, 2 * sizeof(T), root < wanted[k] ? right : left, wanted[k]);
       return path;
     });
-#pragma unroll(IS_LAUNCHED_STEP ? DIGIT_BITS : 1)
+#pragma unroll
     for (u32 level = 4 * sizeof(T); level < MAX_BUCKETS * sizeof(T); level *= 2)
 #pragma unroll
       for (int k = 0; k < ROW_GROUP; k++)
@@ -116,25 +135,6 @@ struct Classifier {
       return search((const u32 *)guides, for_group([&](int k) { return even.fraction(even.clamped(codes[k])); }));
     const DigitGroup found = for_group([&](int k) { return even.bucket(codes[k]); });
     return kind == MAP_EVEN ? found : for_group([&](int k) { return interpolate(guides, found[k]); });
-  }
-
-  // As HeldKeys::each_digit, but it calls visit(bucket, code, row, is_key), and may use the keys up.
-  template <bool unrolls, class Prepare, class Visit>
-  INLINE void each(HeldKeys &held, Prepare prepare, Visit visit) const {
-    if constexpr (unrolls) {
-      held.each_digit(prepare, *this,
-                      [&](int found, int row, bool is_key) { visit(found, held.codes[row], row, is_key); });
-    } else {
-#pragma unroll 1
-      for (int first = 0; first < held.rows; first += ROW_GROUP) {
-        const DigitGroup found =
-            (*this)(for_group([&](int k) { return prepare(held.codes[least(k, ITEMS - 1)], first + k); }));
-#pragma unroll
-        for (int k = 0; k < least(ROW_GROUP, ITEMS); k++)
-          visit(found[k], held.codes[k], first + k, first + k < held.own_rows);
-        drop_first<ROW_GROUP>(held.codes);
-      }
-    }
   }
 
   INLINE bool holds_one_value(const Rows &rows, int bucket) const {

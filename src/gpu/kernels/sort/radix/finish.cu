@@ -3,7 +3,7 @@
 // Keys go into more bins than there are keys, and then each finds its place among the few that share its bin.
 // If keys crowd some bins, the bins are dealt out anew, where the keys are. Failing that, they sort digit by digit.
 #include "parts/context.cuh"
-#include "radix_rank.cuh"
+#include "rank.cuh"
 
 constexpr int OWN_BINS = BIN_CHUNKS * sizeof(Chunk) / sizeof(u32); // of each thread
 constexpr int BINS = OWN_BINS * THREADS;
@@ -32,9 +32,7 @@ struct Bins {
     if (threadIdx.x == 0) zero = {}, crowding = marked_crowding = 0;
   }
 
-  INLINE int advance(int bin, bool is_key) {
-    return atomicAdd((u32 *)chunks + (is_key ? bin : BINS + lane_index()), 1u);
-  }
+  INLINE int advance(int bin) { return atomicAdd((u32 *)chunks + bin, 1u); }
 
   INLINE int end(int bin) const { return u16(((const u32 *)chunks)[bin]); }
 
@@ -109,8 +107,7 @@ struct BinMap : EvenMap {
   }
 
   static INLINE int bin_in_cell(const FinishShared &shared, u32 steps) {
-    const u32 place = steps / BINS_PER_CELL, cell = shared.cells[place >> STEP_BITS];
-    return ((u16(cell) << STEP_BITS) + (cell >> 16) * (place % (1 << STEP_BITS))) >> (STEP_BITS + GUIDE_BITS);
+    return place_in_cell<STEP_BITS>(shared.cells, steps / BINS_PER_CELL) >> (16 + GUIDE_BITS);
   }
 
   INLINE int bin(const FinishShared &shared, Code code, int origin) const {
@@ -118,8 +115,9 @@ struct BinMap : EvenMap {
   }
 };
 
-template <class Visit>
-INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const BinMap &map, Visit visit) {
+// As HeldKeys::each_digit, for bins. A row without a key gets an unused bin.
+template <class Visit, class... Put>
+INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const BinMap &map, Visit visit, Put... put) {
   const int first_origin = disguised(held.first_origin);
   held.each_digit([&](Code code, int row) { return int(map.steps(code, first_origin + row * WARP)); },
                   [&](const DigitGroup &steps) {
@@ -128,15 +126,28 @@ INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const Bin
                       return map.bin_in_cell(shared, least<u32>(steps[k], (BINS << map.STEP_BITS) - 1));
                     });
                   },
-                  visit);
+                  [&](int bin, int row, bool is_key) { return visit(is_key ? bin : BINS + lane_index(), row, is_key); },
+                  put...);
 }
 
+// The bins of a thread's keys, two in a register. If the keys leave no room for that, their bins are found twice.
+constexpr bool HOLDS_BINS = sizeof(Code) * ITEMS <= 80;
+
+struct HeldBins {
+  u32 pairs[divide_up(ITEMS, 2)] = {};
+
+  INLINE int at(int row) const { return u16(pairs[row / 2] >> row % 2 * 16); }
+};
+
 // Returns the crowding.
-INLINE u32 count_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map) {
+INLINE u32 count_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map, HeldBins &found) {
   Bins &bins = shared.bins;
   bins.clear();
   __syncthreads();
-  each_bin(shared, held, map, [&](int bin, int, bool is_key) { bins.advance(bin, is_key); });
+  each_bin(shared, held, map, [&](int bin, int row, bool) {
+    bins.advance(bin);
+    return found.pairs[row / 2] += bin << row % 2 * 16;
+  });
   __syncthreads();
   bins.turn_counts_into_starts();
   const u32 crowding = bins.crowding;
@@ -156,11 +167,16 @@ INLINE bool has_mixed_crowds(FinishShared &shared, const HeldKeys &held, const B
   return __syncthreads_count(takes_part && witness != code) > FEW;
 }
 
-INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map) {
-  each_bin(shared, held, map, [&](int bin, int row, bool is_key) {
-    const int slot = shared.bins.advance(bin, is_key);
+INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map, const HeldBins &found) {
+  const auto take = [&](int bin, int, bool) { return shared.bins.advance(bin); };
+  const auto put = [&](int slot, int row, bool is_key) {
     if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
-  });
+  };
+  if constexpr (HOLDS_BINS)
+    held.each_digit([&](Code, int row) { return found.at(least(row, ITEMS - 1)); },
+                    [](DigitGroup bins) { return bins; }, take, put);
+  else
+    each_bin(shared, held, map, take, put);
 }
 
 // Most often a crowd is one key many times over, which is in order as it is. Returns the crowding of the other bins.
@@ -178,16 +194,15 @@ INLINE u32 mark_disorder(FinishShared &shared, const BinMap &map, int length) {
 }
 
 // Each thread sorts its own slots, along with enough neighbours to hold the whole of every bin that reaches into them.
-INLINE void sort_short_bins(RadixStage &stage, int length) {
-  constexpr int MARGIN = SHORT_BIN - 1, WINDOW = ITEMS + 2 * MARGIN;
+// The highest code must fill the slots after the last key that such a window reaches.
+constexpr int MARGIN = SHORT_BIN - 1, WINDOW = ITEMS + 2 * MARGIN;
+static_assert(MARGIN <= 1 + RadixStage::SPARE_KEYS);
+
+INLINE void sort_short_bins(RadixStage &stage) {
   const int first_slot = threadIdx.x * ITEMS - MARGIN;
   Code codes[WINDOW];
 #pragma unroll
-  for (int k = 0; k < WINDOW; k++) {
-    const int slot = first_slot + k;
-    codes[k] = slot < length ? 0 : LAST_CODE;
-    if (slot < length && (k >= MARGIN || slot >= 0)) codes[k] = stage.keys[slot];
-  }
+  for (int k = 0; k < WINDOW; k++) codes[k] = k >= MARGIN || first_slot + k >= 0 ? stage.keys[first_slot + k] : 0;
 #pragma unroll
   for (int round = 0; round < SHORT_BIN; round++)
 #pragma unroll
@@ -220,12 +235,14 @@ INLINE int position_among_bin(const FinishShared &shared, int bin, Code code, in
 INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange range, int first_shift) {
 #pragma unroll 1
   for (int shift = first_shift; shift < significant_bits(range.width()); shift += DIGIT_BITS) {
+    HeldOrigins origins(held);
     if (shift > 0) {
       __syncthreads();
       held.reload(shared.stage);
+      origins.reload(held, shared.stage);
     }
-    const HeldOrigins origins(held, [&](int slot) { return shift == 0 ? slot : shared.stage.origin(slot); });
-    const HeldDigits digits = shared.ranks.count(held, [&](const CodeGroup &codes) {
+    const auto rank_of = [](Code code, int) { return canonical(code); };
+    const HeldDigits digits = shared.ranks.count(held, rank_of, [&](const CodeGroup &codes) {
       return for_group([&](int k) { return int(u8((codes[k] - range.lowest) >> shift)); });
     });
     __syncthreads();
@@ -287,7 +304,8 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, BinMap &map, int 
   // That saves work, but takes too long for a block that runs alone.
 #pragma unroll 1
   while (!has_twins && !has_one_digit) {
-    const u32 crowding = count_bins(shared, held, map);
+    HeldBins found;
+    const u32 crowding = count_bins(shared, held, map, found);
     if (crowding > MILD_CROWDING * length && !map.has_cells && sorted_bits == 0 && range.width() >= BINS &&
         has_mixed_crowds(shared, held, map)) {
       map.equalize(shared, length);
@@ -297,7 +315,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, BinMap &map, int 
       continue;
     }
     if ((HAS_VALUES || is_short || is_alone) && crowding > affordable) break;
-    fill_bins(shared, held, map);
+    fill_bins(shared, held, map, found);
     if (sorted_bits > 0) break;
     if (!HAS_VALUES && range.width() < BINS) return Placed::IN_ORDER;
     if (CAN_EXCHANGE && crowding == 0) return Placed::IN_SHORT_BINS;
@@ -326,7 +344,7 @@ struct Gap {
 
   // The first keys of any warp show that most pieces have none.
   static INLINE bool is_ruled_out(const HeldKeys &held) {
-    return held.own_rows > 0 & int(held.codes[0] ^ shuffle(u32(held.codes[0]), 0)) < 0;
+    return int(held.codes[0] ^ shuffle(u32(held.codes[0]), 0)) < 0;
   }
 
   // All threads call this, with the same one of the codes.
@@ -334,7 +352,7 @@ struct Gap {
     u32 differences = 1;
 #pragma unroll
     for (int row = 0; row < ITEMS; row++) differences |= u32(held.codes[row]) ^ any_code;
-    const u32 own = warp_least(held.own_rows > 0 ? u32(__clz(differences)) : 31u);
+    const u32 own = warp_least(u32(__clz(differences)));
     if (lane_index() == 0) bits_of_warps[warp_index()] = own;
     __syncthreads();
     const u32 width = warp_least(bits_of_warps[lane_index() % WARPS]);
@@ -364,21 +382,22 @@ INLINE void prefetch_piece(const sort_arrays &arrays, Piece piece) {
 template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, Piece piece, Meanwhile while_loading) {
   auto &shared = shared_memory<FinishShared>();
   const int length = piece.length;
-  const Elements<Bits> from(job.arrays, piece.side, piece.begin), to(job.arrays, HOME, piece.begin);
+  const Elements<Bits> from(job.arrays, piece.side, piece.begin), to(job.arrays, piece.sorted_side, piece.begin);
+  const Coding coding(job.flipped_bits);
   HeldKeys held;
   held.start_loading(from.keys, length);
   shared.stage.start_loading_all_values(from.values, length);
   while_loading();
 
   bool vote = held.has_twin();
-  held.encode_all();
+  held.encode_all(coding);
   held.fill_empty_rows();
   __shared__ Gap gap;
   if (MAY_HAVE_GAP) vote = gap.is_ruled_out(held), gap.clear();
   CodeRange range = held.range().over_block(vote);
   // The warp's vote shows the compiler that the warp stays together, which saves registers.
   if (MAY_HAVE_GAP && __any_sync(ALL_LANES, !vote && (range.lowest ^ range.highest) > ~0u))
-    gap.close(held, range, encode(from.keys[0]));
+    gap.close(held, range, coding.encode(from.keys[0]));
   const bool has_twins = !MAY_HAVE_GAP && vote;
   BinMap map = {};
   Placed placed = Placed::IN_ORDER;
@@ -391,12 +410,16 @@ template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, P
   if (MOST_MERGED > 0 && placed == Placed::AS_LOADED) place_by_merging(shared.stage, length);
   if (placed == Placed::IN_BINS || placed == Placed::IN_MARKED_BINS)
     if (threadIdx.x == 0) shared.stage.put(length, Bits(LAST_CODE), length);
+  if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS)
+    if (const int slot = length + threadIdx.x; slot < divide_up(length, ITEMS) * ITEMS + MARGIN)
+      shared.stage.keys[slot] = Bits(LAST_CODE);
   await_copies();
   __syncthreads();
 
+  const Coding decoding(shuffle(coding.flipped_bits, 0)); // or else the assembler loads them anew for each key
   const auto opened = gap.opener();
-  const auto store = [&](int position, Code code, int slot) {
-    if (!HAS_VALUES || !job.drops_keys) to.keys[position] = decode(code);
+  const auto store = [&](i64 position, Code code, int slot) {
+    if (!HAS_VALUES || !job.drops_keys || piece.is_merged_later) to.keys[position] = decoding.decode(code);
     if constexpr (HAS_VALUES) to.values[position] = shared.stage.first_value()[shared.stage.origins[slot]];
   };
   if (placed == Placed::IN_BINS || placed == Placed::IN_MARKED_BINS) {
@@ -411,10 +434,18 @@ template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, P
       store(stays ? slot : position_among_bin(shared, bin, code, slot), whole, slot);
     }
   } else {
-    if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS) sort_short_bins(shared.stage, length);
-#pragma unroll 4
-    for (int slot = threadIdx.x - int(u64(to.keys) / sizeof(Bits) % WARP); slot < length; slot += THREADS)
-      if (slot >= 0) store(slot, opened(shared.stage.keys[slot]), slot); // in whole lines of the cache
+    if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS) sort_short_bins(shared.stage);
+    constexpr int JOINT_ROWS = HAS_VALUES ? 3 : ITEMS + 1;
+    const int skew = u64(to.keys) / sizeof(Bits) % WARP; // so that warps store whole lines of the cache
+#pragma unroll 1
+    for (int first = threadIdx.x - skew; first < length; first += JOINT_ROWS * THREADS) {
+      const int left = disguised(length - first);
+#pragma unroll
+      for (int ahead = 0; ahead < JOINT_ROWS * THREADS; ahead += THREADS)
+        if (ahead == 0 ? first >= 0 : ahead < left)
+          store(i64(first) + ahead, opened(shared.stage.keys[first + ahead]), first + ahead);
+      if (!HAS_VALUES) break;
+    }
   }
 }
 
@@ -422,15 +453,20 @@ template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, P
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     impel_radix_finish(const __grid_constant__ Bindings bindings, const __grid_constant__ radix_parameters job) {
   __shared__ u32 next;
+  __shared__ radix_piece next_piece;
   const u32 count = job.pieces ? job.totals->pieces : 1;
-  const auto piece_at = [&](u32 index) { return bits_as<Piece>(radix_piece(job.pieces[index])); };
+  radix_piece piece =
+      job.pieces && blockIdx.x < count ? job.pieces[blockIdx.x] : Piece{0, u32(job.scope.length)}.packed();
   for (u32 index = blockIdx.x; index < count;) {
-    sort_piece(job, job.pieces ? piece_at(index) : Piece{0, u64(job.scope.length), HOME}, [&] {
-      if (threadIdx.x == 0) next = gridDim.x + (count > gridDim.x ? atomicAdd(&job.totals->drawn_pieces, 1u) : 0);
+    sort_piece(job, Piece::of(piece), [&] {
+      if (threadIdx.x == 0) {
+        const u32 drawn = next = gridDim.x + (count > gridDim.x ? atomicAdd(&job.totals->drawn_pieces, 1u) : 0);
+        if (drawn < count) start_copy(&next_piece, job.pieces + drawn);
+      }
       if (threadIdx.x == THREADS - 1 && index + job.pieces_ahead < count)
-        prefetch_piece(job.arrays, piece_at(index + job.pieces_ahead));
+        prefetch_piece(job.arrays, Piece::of(job.pieces[index + job.pieces_ahead]));
     });
-    index = next;
+    index = next, piece = next_piece;
     __syncthreads();
   }
   end_kernel(begin_kernel(bindings));

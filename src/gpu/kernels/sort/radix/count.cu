@@ -1,6 +1,5 @@
 // The second step of a round: counts each tile's keys by bucket, and decides what becomes of each bucket.
-#pragma once
-#include "radix_region.cuh"
+#include "region.cuh"
 
 // Replaces each entry of a column by the sum of those above it, and returns the total.
 INLINE u64 accumulate(u64 *column, int rows, int stride) {
@@ -50,7 +49,14 @@ INLINE void add_to_window(const radix_windows &windows, i64 begin, i64 length) {
     window.listed[atomicAdd(&window.count, 1ull)] = {begin, length, 0};
 }
 
-// Long buckets become the next round's regions. Short ones become pieces, together with their neighbours.
+INLINE void add_leftover(const radix_parameters &job, i64 begin, i64 length) {
+  const u64 tiles = ((length - 1) >> merged_tile_bits(job)) + 1,
+            before = atomicAdd(&job.totals->leftovers, tiles << 32 | 1);
+  job.next_regions[u32(before)] = {begin, length, i64(before >> 32)};
+  atomicMax(&job.totals->merge_passes, merge_passes(job, length));
+}
+
+// Long buckets become the next round's regions, or leftovers. Short ones become pieces, together with their neighbours.
 // `length` is that of this thread's bucket.
 INLINE void plan_buckets(const radix_parameters &job, const radix_region &region, u64 length) {
   u64 *starts = shared_memory<u64[MAX_BUCKETS + 1]>();
@@ -65,7 +71,7 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
   if (bucket == 0 && is_from_source(job)) *job.windows.suffice = true;
   __syncthreads();
 
-  const bool is_done = is_sorted && side == HOME, is_short = length <= PIECE_CAPACITY;
+  const bool is_done = is_sorted && side == HOME, is_short = length <= u64(job.piece_capacity);
   int end = bucket + 1;
 #pragma unroll 1
   for (int step = is_short && !is_done ? MAX_BUCKETS / 2 : 0; step > 0; step /= 2)
@@ -73,12 +79,13 @@ INLINE void plan_buckets(const radix_parameters &job, const radix_region &region
 
   const bool opens_run = is_on_walk(end, rows.buckets);
   const u32 run = sum_before_compactly(u32(opens_run)) + opens_run - 1;
-  if (has_bucket) rows.bucket_starts()[bucket] = bits_as<u64>(BucketStart{start, run, opens_run});
+  if (has_bucket) rows.bucket_starts()[bucket] = BucketStart{start, run, opens_run}.packed();
   if (!opens_run || is_done) return;
-  if (is_from_source(job))
-    add_to_window(job.windows, start, starts[end] - start);
-  else if (is_short || is_sorted)
-    add_pieces(job, start, starts[end] - start, side);
+  if (is_from_source(job)) return add_to_window(job.windows, start, starts[end] - start);
+  const bool is_open = !is_short && !is_sorted;
+  if (is_open && job.is_last_round) add_leftover(job, start, length);
+  if (!is_open || job.is_last_round)
+    add_pieces(job, start, starts[end] - start, side, is_open);
   else
     job.next_regions[atomicAdd(&job.totals->rounds[region.round].next_regions, 1u)] = {i64(start), i64(length), 0};
 }
@@ -107,13 +114,12 @@ struct CountShared {
   Code guides[MAX_BUCKETS];
 };
 
-static_assert(sizeof(CountShared) <= COUNT_SHARED_BYTES);
-
 // Returns this thread's bucket's count. The counters run on from tile to tile.
 INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, int stripe) {
   auto &[counts, guides] = shared_memory<CountShared>();
   const Rows rows = rows_of(region);
   const Classifier classify(region.map, guides);
+  const Coding coding(job.flipped_bits);
   const int bucket = threadIdx.x, first_tile = stripe * region.tiles_per_stripe;
   const u32 tile_length = region.tile_length;
   const i64 begin = region.begin + i64(first_tile) * tile_length;
@@ -122,22 +128,29 @@ INLINE u32 count_tiles(const radix_parameters &job, const radix_region &region, 
   u32 *tile_counts = rows.of_tile(first_tile);
 
   HeldKeys held;
-  held.start_loading(keys, least(length, tile_length));
+  u32 done = 0, tile_end = least(length, tile_length), loaded = least<u32>(tile_end, THREADS * ITEMS), count = 0;
+  held.start_loading(keys, loaded);
   classify.load_guides(rows);
   if (bucket < MAX_BUCKETS) counts[bucket] = 0;
   describe_tiles(job, region, stripe, begin, length);
+  __syncthreads();
 
-  u32 count = 0;
-  for (u32 left = length; left > 0; tile_counts += rows.buckets) {
-    left -= least(left, tile_length);
-    keys += tile_length;
-    __syncthreads();
-    classify.each<false>(
-        held, [](Code bits, int) { return canonical(encode(Bits(bits))); },
-        [&](int found, Code, int, bool is_key) { atomicAdd(&counts[is_key ? found : MAX_BUCKETS], 1u); });
-    held.start_loading(keys, least(left, tile_length));
+  while (done < length) {
+#pragma unroll 1
+    for (int first = 0; first < held.rows; first += ROW_GROUP) {
+      const DigitGroup found = classify(for_group([&](int k) { return canonical(coding.encode(held.codes[k])); }));
+#pragma unroll
+      for (int k = 0; k < ROW_GROUP; k++) atomicAdd(&counts[first + k < held.own_rows ? found[k] : MAX_BUCKETS], 1u);
+      drop_first<ROW_GROUP>(held.codes);
+    }
+    const bool ends_tile = (done += loaded) == tile_end;
+    if (ends_tile) tile_end = least(length, tile_end + tile_length);
+    if (done < length) held.start_loading(keys + done, loaded = least<u32>(tile_end - done, THREADS * ITEMS));
+    if (!ends_tile) continue;
     __syncthreads();
     if (bucket < rows.buckets) tile_counts[bucket] = count = counts[bucket];
+    tile_counts += rows.buckets;
+    __syncthreads();
   }
   return count;
 }
@@ -173,4 +186,9 @@ INLINE void count_stripe(const radix_parameters &job, u32 index) {
     arrived = &region.counted_groups, expected = rows.groups();
   }
   plan_buckets(job, region, length);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    impel_radix_count(const __grid_constant__ Bindings, const __grid_constant__ radix_parameters job) {
+  each_own_task(job.totals->rounds[job.round].stripes, [&](u32 index) { count_stripe(job, index); });
 }

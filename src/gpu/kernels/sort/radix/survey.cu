@@ -1,19 +1,18 @@
 // The first step of a round: a block looks at a sample of a region, and chooses its buckets.
-#pragma once
-#include "radix_region.cuh"
+#include "region.cuh"
 
 constexpr u64 GOLDEN_RATIO = 0x9e3779b97f4a7c15; // its multiples spread well
 constexpr int SAMPLES = 2 * THREADS;
 static_assert((SAMPLES & (SAMPLES - 1)) == 0, "the samples' sorting network needs a power of two");
 
 // A short region needs little knowledge, so its samples come in groups that share a sector of memory.
-INLINE Code draw_sample(const Bits *keys, i64 length, int index) {
+INLINE Code draw_sample(const radix_parameters &job, const Bits *keys, i64 length, int index) {
   constexpr int SHORT_PIECES = 3, GROUP = 8;
-  const int within = length <= SHORT_PIECES * PIECE_CAPACITY ? index % GROUP : 0;
+  const int within = length <= SHORT_PIECES * job.piece_capacity ? index % GROUP : 0;
   u64 random = (length + index - within) * GOLDEN_RATIO;
   random = (random ^ random >> 32) * GOLDEN_RATIO;
   random = (random ^ random >> 29) * GOLDEN_RATIO;
-  return canonical(encode(keys[least<i64>(__umul64hi(random, length) ^ within, length - 1)]));
+  return canonical(Coding(job.flipped_bits).encode(keys[least<i64>(__umul64hi(random, length) ^ within, length - 1)]));
 }
 
 // The sample's range passes over constant bits and rare outliers. A margin keeps the keys that the sample missed from
@@ -40,7 +39,7 @@ INLINE void sort_samples(Code *samples, int count) {
         const int low = exchange + (exchange & -distance), high = low ^ (distance == run / 2 ? run - 1 : distance);
         const Code a = samples[low], b = samples[high];
         samples[low] = least(a, b), samples[high] = most(a, b);
-      } while (IS_LAUNCHED_STEP && (exchange += THREADS) < count / 2);
+      } while ((exchange += THREADS) < count / 2);
       if (distance >= WARP || distance == 1)
         __syncthreads();
       else
@@ -68,7 +67,7 @@ INLINE bool fractions_suffice(const Code *splitters, int buckets, const EvenMap 
 
 // Takes a region's share of the round's stripes, tiles and table. Its tiles are about equally long.
 INLINE radix_region reserve_region(const radix_parameters &job, const long_segment &extent, int round, int buckets) {
-  const int longest = round == 0 ? job.first_tile_length : THREADS * ITEMS;
+  const int longest = round == 0 ? job.first_tile_length : job.tile_length;
   const int tiles = divide_up(extent.length, i64(longest));
   radix_region region = {.begin = extent.begin, .length = extent.length, .bucket_count = buckets, .round = round};
   const u32 spare_per_tile = u32(i64(tiles) * longest - extent.length) / tiles;
@@ -82,19 +81,13 @@ INLINE radix_region reserve_region(const radix_parameters &job, const long_segme
 }
 
 // Whether the samples show a bucket that is far longer than the mean, and likely too long for a piece.
-// All threads call this with the buckets of their two samples, which it adds to `hits`.
-INLINE bool is_uneven(u32 *hits, int first, int second, int buckets, i64 length) {
+// All threads call this with their two samples. hit(sample) counts one, and returns how many its bucket had before.
+template <class Hit>
+INLINE bool is_uneven(const radix_parameters &job, Hit hit, Code first, Code second, int buckets, i64 length) {
   constexpr int CHANCE_HITS = 8; // beyond twice the mean, which even buckets all but never reach
-  const int first_hits = atomicAdd(&hits[first], 1u), highest = most(first_hits, int(atomicAdd(&hits[second], 1u)));
+  const int first_hits = hit(first), highest = most<int>(first_hits, hit(second));
   return __syncthreads_or(highest > 2 * SAMPLES / buckets + CHANCE_HITS &&
-                          2 * highest * length > i64(SAMPLES) * PIECE_CAPACITY);
-}
-
-INLINE CodeRange own_part_of_range(const Bits *keys, i64 length) {
-  CodeRange range;
-#pragma unroll 1
-  for (i64 k = threadIdx.x; k < length; k += THREADS) range.include(canonical(encode(keys[k])));
-  return range;
+                          2 * highest * length > i64(SAMPLES) * job.piece_capacity);
 }
 
 // Whether too many of the threads' codes differ for one round to give each value a bucket. It overwrites `owners`.
@@ -129,13 +122,12 @@ INLINE int add_samples(const radix_parameters &job, Code *samples, const Bits *k
   const int count = 1 << (significant_bits(u32(most(wanted, SAMPLES))) - 1);
 #pragma unroll 1
   for (int index = SAMPLES + threadIdx.x; index < count; index += THREADS)
-    samples[index] = draw_sample(keys, length, index);
+    samples[index] = draw_sample(job, keys, length, index);
   __syncthreads();
   return count;
 }
 
 // Takes the cheapest map under which the samples spread well.
-// A late round reads all keys and cuts their range evenly, which is slow but bounds the number of rounds.
 INLINE void survey_region(const radix_parameters &job, const long_segment &extent, u32 index, int round) {
   SurveyTables &tables = shared_memory<SurveyTables>();
   auto &[region, hits, guides] = tables;
@@ -143,19 +135,22 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   const Bits *keys = Elements<Bits>(job.arrays, round % 2, extent.begin).keys;
   const int bucket = threadIdx.x, keys_per_bucket = job.least_keys_per_bucket;
   const int buckets = int(least(extent.length, i64(MAX_BUCKETS * keys_per_bucket))) / keys_per_bucket & ~1;
-  const Code first = draw_sample(keys, extent.length, threadIdx.x);
-  const Code second = draw_sample(keys, extent.length, THREADS + threadIdx.x);
+  const Code first = draw_sample(job, keys, extent.length, threadIdx.x);
+  const Code second = draw_sample(job, keys, extent.length, THREADS + threadIdx.x);
   if (threadIdx.x == 0) region = reserve_region(job, extent, round, buckets);
   if (bucket < MAX_BUCKETS) hits[MAP_EVEN][bucket] = hits[MAP_INTERPOLATED][bucket] = 0;
 
   bool unused = false;
-  const bool trusts_samples = round < SAMPLED_ROUNDS;
-  const CodeRange own_range =
-      trusts_samples ? CodeRange{least(first, second), most(first, second)} : own_part_of_range(keys, extent.length);
+  const CodeRange own_range = {least(first, second), most(first, second)};
   EvenMap even = EvenMap::over(widened(own_range.over_block(unused), buckets), buckets);
+  const auto hit_evenly = [&](Code code) {
+    const u32 before = atomicAdd(&tables.hits[MAP_EVEN][even.bucket(code)], 1u);
+    const bool is_alone = even.range.width() < Code(buckets) && (code > even.range.lowest || code == 0) &&
+                          (code < even.range.highest || code == LAST_CODE);
+    return is_alone ? 0 : before; // a bucket of one value is sorted, however long it is
+  };
   short kind = MAP_EVEN;
-  if (trusts_samples && even.range.width() >= Code(buckets) &&
-      is_uneven(hits[kind], even.bucket(first), even.bucket(second), buckets, extent.length)) {
+  if (is_uneven(job, hit_evenly, first, second, buckets, extent.length)) {
     if (round == 0 && job.digits.board && has_many_values((u32 *)samples, first)) return leave_to_digits(job);
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
     const u32 own = bucket < buckets ? hits[MAP_EVEN][bucket] : 0, before = sum_before_compactly(own);
@@ -165,12 +160,12 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
 
     kind = MAP_INTERPOLATED;
     even.scale <<= STEP_BITS;
-    const auto interpolated = [&, cells = guides](Code code) {
-      return Classifier::interpolate(cells, even.bucket(code));
+    const auto hit_interpolated = [&](Code code) {
+      return atomicAdd(&tables.hits[MAP_INTERPOLATED][Classifier::interpolate(tables.guides, even.bucket(code))], 1u);
     };
-    if (is_uneven(hits[kind], interpolated(first), interpolated(second), buckets, extent.length)) {
+    if (is_uneven(job, hit_interpolated, first, second, buckets, extent.length)) {
       kind = MAP_SPLITTERS;
-      const int count = IS_LAUNCHED_STEP ? add_samples(job, samples, keys, extent.length) : SAMPLES;
+      const int count = add_samples(job, samples, keys, extent.length);
       sort_samples(samples, count);
       if (bucket < buckets) guides[bucket] = choose_splitter(samples, count, bucket, buckets);
       if (MAY_SEARCH_FRACTIONS && fractions_suffice(guides, buckets, even)) kind = MAP_FRACTIONS;
@@ -186,10 +181,6 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   job.regions[index] = region;
 }
 
-INLINE u32 regions_in(const radix_parameters &job, int round) {
-  return round > 0 ? job.totals->rounds[round - 1].next_regions : segments_in(job.scope);
-}
-
 // The host clears the totals only if there is a list.
 INLINE void take_region(const radix_parameters &job, u32 index, int round) {
   const long_segment *list = round > 0 ? job.next_regions : job.scope.listed;
@@ -199,8 +190,14 @@ INLINE void take_region(const radix_parameters &job, u32 index, int round) {
     __syncthreads();
   }
   const long_segment extent = list ? list[index] : long_segment{0, job.scope.length, 0};
-  if (extent.length > PIECE_CAPACITY)
+  if (extent.length > job.piece_capacity)
     survey_region(job, extent, index, round);
   else if (threadIdx.x == 0)
     add_pieces(job, extent.begin, extent.length, HOME);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    impel_radix_survey(const __grid_constant__ Bindings, const __grid_constant__ radix_parameters job) {
+  const u32 regions = job.round > 0 ? job.totals->rounds[job.round - 1].next_regions : segments_in(job.scope);
+  each_own_task(regions, [&](u32 index) { take_region(job, index, job.round); });
 }

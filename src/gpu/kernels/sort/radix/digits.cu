@@ -2,7 +2,7 @@
 //
 // The first phase counts all digits. In each other one, a tile learns where its keys go from the tiles before it.
 #include "parts/phases.cuh"
-#include "radix_rank.cuh"
+#include "rank.cuh"
 
 constexpr int DIGITS = sizeof(Bits);
 constexpr int FIRST_SIDE = DIGITS % 2 == 0 ? HOME : SPARE; // from which the passes end at home
@@ -85,7 +85,7 @@ INLINE void count_digits(const radix_parameters &job, u32 first_tile, u32 stride
       for (int k = threadIdx.x; k < tile.length; k += THREADS) to.keys[k] = from.keys[k], to.values[k] = from.values[k];
     }
     held.each([&](Code bits, int) {
-      const Code code = rank_of(ARE_HALVES ? bits : encode(Bits(bits)));
+      const Code code = rank_of(ARE_HALVES ? bits : Coding(job.flipped_bits).encode(Bits(bits)));
 #pragma unroll
       for (int pass = 0; pass < DIGITS; pass++) atomicAdd(&counts[pass][digit_of(code, pass)], 1u);
     });
@@ -122,7 +122,7 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
   u32 position = tile.index == 0 ? start_of_digit(job, pass) : 0;
 
   // The counts go out first, so that later tiles find them once they have ranked their own keys.
-  if constexpr (!ARE_HALVES) held.encode_all();
+  if constexpr (!ARE_HALVES) held.encode_all(Coding(job.flipped_bits));
   const HeldDigits digits = shared.ranks.count(
       held, [](Code code, int) { return rank_of(code); }, digits_of);
   __syncthreads();
@@ -151,7 +151,7 @@ INLINE void sort_tile_by_digit(const radix_parameters &job, const DigitTile &til
   for (int slot = threadIdx.x; slot < tile.length; slot += THREADS) {
     const Code code = shared.stage.keys[slot];
     shared.stage.store(to, slot_to_position[digit_of(rank_of(code), pass)] + slot,
-                       ARE_HALVES ? Bits(code) : decode(code), slot);
+                       ARE_HALVES ? Bits(code) : Coding(job.flipped_bits).decode(code), slot);
   }
 }
 

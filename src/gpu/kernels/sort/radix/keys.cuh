@@ -1,6 +1,6 @@
-// Numbers as unsigned codes that ascend in the order of the sort. The program binds KeyType and DESCENDING.
+// Numbers as unsigned codes that ascend in the order of the sort. The program binds KeyType, and DESCENDING for floats.
 #pragma once
-#include "stage.cuh"
+#include "sort/stage.cuh"
 
 using Bits = Unit<sizeof(KeyType)>;                         // a key, or its code, in memory
 using Code = Either<sizeof(Bits) == sizeof(u64), u64, u32>; // a code in a register
@@ -10,16 +10,24 @@ constexpr int CODE_BITS = 8 * sizeof(Code);
 constexpr Code LAST_CODE = Bits(~Code(0));
 constexpr Code SIGN_BIT = LAST_CODE / 2 + 1;
 constexpr Code INFINITE_BITS = SIGN_BIT - (Code(1) << (FLOAT_DIGITS<KeyType>)) / 2; // of a float
-constexpr bool IS_SIGNED = Either<is_float<KeyType>, float, KeyType>(-1) < 0;
-constexpr Code FLIPPED_BITS = (IS_SIGNED ? SIGN_BIT : 0) ^ (DESCENDING ? LAST_CODE : 0);
 
 // A negative float ascends as its magnitude descends.
 INLINE Code flip_negative(Code bits) { return is_float<KeyType> && bits >= SIGN_BIT ? bits ^ (SIGN_BIT - 1) : bits; }
 
-INLINE Code encode(Bits key) { return flip_negative(key) ^ FLIPPED_BITS; }
-INLINE Bits decode(Code code) { return Bits(flip_negative(code ^ FLIPPED_BITS)); }
+// Integers of one size share their programs, so the job tells which bits their sign and their direction flip.
+struct Coding {
+  Code flipped_bits;
 
-INLINE bool is_minus_zero(Code code) { return is_float<KeyType> && code == encode(Bits(SIGN_BIT)); }
+  INLINE explicit Coding(u64 of_integers)
+      : flipped_bits(is_float<KeyType> ? SIGN_BIT ^ (DESCENDING ? LAST_CODE : 0) : Bits(of_integers)) {}
+
+  INLINE Code encode(Bits key) const { return flip_negative(key) ^ flipped_bits; }
+  INLINE Bits decode(Code code) const { return Bits(flip_negative(code ^ flipped_bits)); }
+};
+
+constexpr Code ZERO_CODE = DESCENDING ? SIGN_BIT - 1 : SIGN_BIT; // of a float
+
+INLINE bool is_minus_zero(Code code) { return is_float<KeyType> && code == (ZERO_CODE ^ LAST_CODE); }
 
 INLINE bool is_nan(Code code) {
   constexpr Code first_number = SIGN_BIT - 1 - INFINITE_BITS, last_number = SIGN_BIT + INFINITE_BITS;
@@ -31,7 +39,7 @@ INLINE bool is_zero_as_loaded(Bits key) { return bits_as<KeyType>(key) == 0; }
 INLINE bool is_nan_as_loaded(Bits key) { return bits_as<KeyType>(key) != bits_as<KeyType>(key); }
 
 // Keys that are equal have one canonical code, although the zeros have two codes and the NaNs have many.
-INLINE Code canonical(Code code) { return is_nan(code) ? LAST_CODE : is_minus_zero(code) ? encode(0) : code; }
+INLINE Code canonical(Code code) { return is_nan(code) ? LAST_CODE : is_minus_zero(code) ? ZERO_CODE : code; }
 
 INLINE int significant_bits(u32 number) { return 32 - __clz(number); }
 INLINE int significant_bits(u64 number) { return 64 - __clzll(number); }
@@ -66,8 +74,17 @@ INLINE u32 sum_before(u32 number) {
   return warp_sum(lane_index() < warp_index() ? totals[lane_index()] : 0) + scanned - number;
 }
 
+// Bit fields would take many more instructions.
 struct Piece {
-  u64 begin : 47, length : 16, side : 1;
+  u64 begin;
+  u32 length, side, sorted_side, is_merged_later;
+
+  INLINE radix_piece packed() const {
+    return begin << 19 | is_merged_later << 18 | sorted_side << 17 | side << 16 | length;
+  }
+  static INLINE Piece of(radix_piece bits) {
+    return {bits >> 19, u16(bits), u32(bits) >> 16 & 1, u32(bits) >> 17 & 1, u32(bits) >> 18 & 1};
+  }
 };
 
 // One thread asks for the first `count` elements to be brought into the cache.
@@ -99,6 +116,7 @@ struct EvenMap {
   CodeRange range;
   int shift;
   u32 scale;
+  u32 factor = disguised(1u << shift % 32), addend = -u32(range.lowest) * factor; // do the shift of a narrow code
 
   static INLINE EvenMap over(CodeRange range, u32 buckets) {
     EvenMap map = {range, CODE_BITS - significant_bits(range.width()), 0};
@@ -108,10 +126,19 @@ struct EvenMap {
 
   INLINE void fit(u32 last_fraction, u32 buckets) { scale = (buckets << 16) / ((last_fraction >> 16) + 1); }
 
-  INLINE u32 fraction(Code code) const { return u32((code - range.lowest) << shift >> (CODE_BITS - 32)); }
+  INLINE u32 fraction(Code code) const {
+    return CODE_BITS == 32 ? u32(code) * factor + addend : u64((code - range.lowest) << shift) >> 32;
+  }
   INLINE int bucket_inside(Code code) const { return __umulhi(fraction(code), scale); }
 
   // Codes beyond the range go with its ends.
   INLINE Code clamped(Code code) const { return least(most(code, range.lowest), range.highest); }
   INLINE int bucket(Code code) const { return bucket_inside(clamped(code)); }
 };
+
+// A cell's entry holds where it starts and, in the high half, how far it reaches. The low `step_bits` of `steps` tell
+// how much of that way to go. The result has 16 bits of fraction, which must be dropped, or it would not ascend.
+template <int step_bits, class Entry> INLINE u32 place_in_cell(const Entry *cells, u32 steps) {
+  const u32 entry = cells[steps >> step_bits];
+  return (entry << 16) + __umulhi(entry, steps << (32 - step_bits));
+}

@@ -1,8 +1,7 @@
 // The third step of a round: a block moves a tile's keys to their buckets.
 // Every tile knows beforehand where its keys go, so tiles keep their order and no block waits for another.
-#pragma once
-#include "merge_path.cuh"
-#include "radix_region.cuh"
+#include "region.cuh"
+#include "sort/merge_path.cuh"
 
 struct StableShared {
   RadixStage stage;
@@ -13,17 +12,15 @@ struct StableShared {
 using ScatterShared = Either<HAS_VALUES, StableShared, RadixStage>;
 
 // Atomic additions keep a bucket's keys in order only if the GPU serves them in turn, so store_runs checks that.
-constexpr bool RANKS_BY_ATOMICS = HAS_VALUES && IS_LAUNCHED_STEP;
-
-INLINE void group_in_order(HeldKeys &held, const Classifier &classify, u32 first_slot) {
+INLINE void group_in_order(HeldKeys &held, Coding coding, const Classifier &classify, u32 first_slot) {
   auto &shared = *(StableShared *)dynamic_shared_memory();
-  const HeldDigits buckets = shared.ranks.count(held, classify);
+  const auto code_of = [&](Code bits, int) { return canonical(coding.encode(bits)); };
+  const HeldDigits buckets = shared.ranks.count(held, code_of, classify);
   __syncthreads();
   if (threadIdx.x < MAX_BUCKETS) shared.ranks.start_at(threadIdx.x, first_slot);
   __syncthreads();
-  if (!RANKS_BY_ATOMICS || buckets.are_crowded())
-    shared.ranks.place_compactly<RANKS_BY_ATOMICS>(held, buckets, HeldOrigins(held, [](int origin) { return origin; }),
-                                                   shared.stage);
+  if (buckets.are_crowded())
+    shared.ranks.place_compactly<true>(held, buckets, HeldOrigins(held), shared.stage);
   else
     shared.ranks.place_by_atomics(held, buckets, shared.stage);
 }
@@ -51,7 +48,7 @@ struct Twins {
       if (!__any_sync(ALL_LANES, has_zero | has_nan)) continue;
       const LaneMask zeros = ballot(has_zero), nans = ballot(has_nan);
       const u32 slot = (has_zero ? zero_slot : nan_slot) + count_lanes((has_zero ? zeros : nans) & lanes_below());
-      if (has_zero | has_nan) stage.keys[slot] = Bits(encode(keys[held.origin(row)]));
+      if (has_zero | has_nan) stage.keys[slot] = keys[held.origin(row)];
       zero_slot += __popc(zeros), nan_slot += __popc(nans);
     }
   }
@@ -59,27 +56,27 @@ struct Twins {
 
 // Groups the keys, which are held as loaded, by bucket in the stage. This thread's bucket has `count` of them, from
 // `first_slot` on. Keys that cannot be told apart need no stable ranks, so one atomic addition ranks each.
-INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys, const Classifier &classify, u32 length,
-                            u32 count, u32 first_slot) {
+INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys, Coding coding,
+                            const Classifier &classify, u32 length, u32 count, u32 first_slot) {
   __shared__ u32 cursors[MAX_BUCKETS + WARP]; // the last are for lanes without a key
   if (!HAS_VALUES && threadIdx.x < MAX_BUCKETS) cursors[threadIdx.x] = first_slot;
   const bool has_twins = is_float<KeyType> && !HAS_VALUES && __syncthreads_or(held.has_twin());
   const Twins twins =
       has_twins ? Twins{held.rows_where(is_zero_as_loaded), held.rows_where(is_nan_as_loaded)} : Twins{};
-  held.encode_all();
   if (__syncthreads_or(count == length)) {
     held.place_in_order(stage);
   } else if constexpr (HAS_VALUES) {
-    group_in_order(held, classify, first_slot);
+    group_in_order(held, coding, classify, first_slot);
   } else {
     const u32 other_rows = held.rows_with_keys() & ~(twins.zero_rows | twins.nan_rows);
-    classify.each<IS_LAUNCHED_STEP>(
-        held, [](Code code, int) { return code; },
-        [&](int found, Code code, int row, bool is_key) {
-          const bool is_other = is_float<KeyType> ? other_rows >> row & 1 : is_key;
-          const u32 slot = atomicAdd(&cursors[is_other ? found : MAX_BUCKETS + lane_index()], 1u);
-          if (is_other) stage.keys[slot] = Bits(code);
-        });
+    const auto is_other = [&](int row, bool is_key) { return is_float<KeyType> ? other_rows >> row & 1 : is_key; };
+    held.each_digit([&](Code bits, int) { return coding.encode(bits); }, classify,
+                    [&](int found, int row, bool is_key) {
+                      return atomicAdd(&cursors[is_other(row, is_key) ? found : MAX_BUCKETS + lane_index()], 1u);
+                    },
+                    [&](int slot, int row, bool is_key) {
+                      if (is_other(row, is_key)) stage.keys[slot] = Bits(held.codes[row]);
+                    });
     if (has_twins) twins.place(stage, held, keys, length, cursors, first_slot + count);
   }
 }
@@ -91,12 +88,11 @@ struct Runs {
   u32 skipped[MAX_BUCKETS]; // the keys of earlier tiles in all but the run's first bucket
 };
 
-// How many steps of a run are unrolled. A long input takes few at a time, since bursts of stores slow its memory down.
-constexpr int JOINT_STEPS =
-    IS_LAUNCHED_STEP ? 1 + HAS_VALUES : 1 + divide_up(THREADS * ITEMS / MAX_BUCKETS - WARP / 2, int(WARP));
+// How many steps of a run are unrolled. They are few, since bursts of stores slow the memory down.
+constexpr int JOINT_STEPS = 1 + HAS_VALUES;
 
 constexpr int OPENS_BUCKET = 1 << 15; // a mark on an origin
-static_assert(!RANKS_BY_ATOMICS || THREADS * ITEMS <= OPENS_BUCKET);
+static_assert(!HAS_VALUES || THREADS * ITEMS <= OPENS_BUCKET);
 
 // Each warp stores an equal share of the slots, run by run, in steps that start at whole lines of the cache.
 // Returns whether this thread saw two keys of a bucket that are not in the order of their origins.
@@ -117,10 +113,8 @@ INLINE bool store_runs(const RadixStage &stage, const Runs &runs, int length, El
 #pragma unroll
       for (int ahead = 0; ahead < JOINT_STEPS * WARP; ahead += WARP) {
         if (ahead == 0 ? slot < begin : slot + ahead >= run_end) continue;
-        if constexpr (!RANKS_BY_ATOMICS) {
-          stage.store(to, offset + slot + ahead, decode(stage.keys[slot + ahead]), slot + ahead);
-        } else {
-          to.keys[offset + slot + ahead] = decode(stage.keys[slot + ahead]);
+        to.keys[offset + slot + ahead] = stage.keys[slot + ahead];
+        if constexpr (HAS_VALUES) {
           const u16 *origin = stage.origins + slot + ahead;
           disorder |= *origin - origin[-1] % OPENS_BUCKET;
           to.values[offset + slot + ahead] = values[*origin % OPENS_BUCKET];
@@ -163,10 +157,11 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   const Elements<Bits> from(job.arrays, tile.side, tile.begin), to(job.arrays, !tile.side);
   const Rows rows = {tile.rows, tile.bucket_count};
   const Classifier classify(tile.map, guides);
+  const Coding coding(job.flipped_bits);
   const int bucket = threadIdx.x;
   HeldKeys held;
   held.start_loading(from.keys, tile.length);
-  if (is_from_source(job))
+  if (CAN_HOLD_POSITIONS && is_from_source(job))
     stage.number_values(tile.begin, tile.length);
   else
     stage.start_loading_all_values(from.values, tile.length);
@@ -175,12 +170,12 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   const u32 *counts = in_global_memory(tile.counts) + bucket;
   const u32 before_tile = has_bucket && !tile.opens_stripe ? counts[-rows.buckets] : 0;
   const u32 with_tile = has_bucket ? *counts : 0;
-  const auto start = bits_as<BucketStart>(has_bucket ? rows.bucket_starts()[bucket] : 0);
+  const auto start = BucketStart::of(has_bucket ? rows.bucket_starts()[bucket] : 0);
   const u64 before_stripe = has_bucket ? in_global_memory(tile.before_stripe)[bucket] : 0;
   const u64 before_group = has_bucket && tile.before_group ? in_global_memory(tile.before_group)[bucket] : 0;
   classify.load_guides(rows);
   // Guides take long enough to leave the memory idle, and so does a lone block. A prefetch slows a busy memory down.
-  if (IS_LAUNCHED_STEP && (RESIDENT_BLOCKS == 1 || classify.kind != MAP_EVEN) && threadIdx.x == THREADS - 1 &&
+  if ((RESIDENT_BLOCKS == 1 || classify.kind != MAP_EVEN) && threadIdx.x == THREADS - 1 &&
       index + job.tiles_ahead < job.totals->rounds[job.round].tiles)
     prefetch_tile(job, job.tiles[index + job.tiles_ahead]);
 
@@ -193,14 +188,19 @@ INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   } else if (has_bucket) {
     atomicAdd(&runs.skipped[start.run], u32(before));
   }
-  group_by_bucket(stage, held, from.keys, classify, tile.length, count, first_slot);
-  if (RANKS_BY_ATOMICS) __syncthreads();
-  if (RANKS_BY_ATOMICS && count > 0) stage.origins[first_slot] |= OPENS_BUCKET;
+  group_by_bucket(stage, held, from.keys, coding, classify, tile.length, count, first_slot);
+  if (HAS_VALUES) __syncthreads();
+  if (HAS_VALUES && count > 0) stage.origins[first_slot] |= OPENS_BUCKET;
   if (bucket < MAX_BUCKETS) runs.slot_to_position[bucket] += runs.skipped[bucket];
   await_copies();
   __syncthreads();
-  if constexpr (RANKS_BY_ATOMICS)
+  if constexpr (HAS_VALUES)
     while (__syncthreads_or(store_runs(stage, runs, tile.length, to))) restore_order(stage, tile.length);
   else
     store_runs(stage, runs, tile.length, to);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+    impel_radix_scatter(const __grid_constant__ Bindings, const __grid_constant__ radix_parameters job) {
+  if (blockIdx.x < job.totals->rounds[job.round].tiles) scatter_tile(job, blockIdx.x);
 }

@@ -1,8 +1,8 @@
 // How a block holds a tile's keys in registers, and gives each its slot among keys that are grouped by a digit.
 // The program binds THREADS and ITEMS.
 #pragma once
-#include "radix_keys.cuh"
-#include "stable_ranks.cuh"
+#include "keys.cuh"
+#include "sort/stable_ranks.cuh"
 
 constexpr int WARPS = THREADS / WARP;
 constexpr int ROW_GROUP = 4; // rows that go together, with no branch between them
@@ -17,9 +17,10 @@ constexpr bool CAN_HOLD_POSITIONS = LOADS_CHUNKS && (sizeof(Value) == sizeof(u32
 // A tile in shared memory. Keys move about in it and remember their origins. Values lie still until they leave.
 struct RadixStage {
   static constexpr int SLOTS = THREADS * ITEMS + 1; // one is to spare
+  static constexpr int SPARE_KEYS = 5;
   static constexpr int VALUES_PER_LINE = LOADS_CHUNKS ? LINE_BYTES / sizeof(Value) : 1;
   alignas(Chunk) Value values[HAS_VALUES ? SLOTS + VALUES_PER_LINE : 1];
-  alignas(Chunk) Bits keys[SLOTS];
+  alignas(Chunk) Bits keys[SLOTS + SPARE_KEYS];
   u16 skipped_values; // it also keeps a look at the origin before the first in bounds
   u16 origins[HAS_VALUES ? SLOTS : 1];
 
@@ -76,26 +77,27 @@ struct HeldKeys {
   Code codes[ITEMS]; // as loaded they are bits, until encode_all
   int rows, own_rows, first_origin;
 
+  // A thread without keys gets the tile's last in its first row.
   INLINE void start_loading(const Bits *keys, int length) {
     rows = divide_up(u32(length), u32(THREADS));
     first_origin = warp_index() * rows * WARP + lane_index();
     own_rows = least(rows, (length - first_origin + WARP - 1) >> 5);
-    const Bits *own = keys + first_origin;
-    const int held_rows = disguised(own_rows);
+    const Bits *own = keys + least(first_origin, length - 1);
+    const int reach = disguised(own_rows * WARP); // the assembler would keep all comparisons with `own_rows` for later
 #pragma unroll
-    for (int row = 0; row < ITEMS; row++) codes[row] = row < held_rows ? own[row * WARP] : 0;
+    for (int row = 0; row < ITEMS; row++) codes[row] = row == 0 || row * WARP < reach ? own[row * WARP] : 0;
   }
 
-  INLINE void encode_all() {
+  INLINE void encode_all(Coding coding) {
 #pragma unroll
-    for (int row = 0; row < ITEMS; row++) codes[row] = encode(Bits(codes[row]));
+    for (int row = 0; row < ITEMS; row++) codes[row] = coding.encode(Bits(codes[row]));
   }
 
   // Repeats the first key, so that those rows do not count in the range.
   INLINE void fill_empty_rows() {
-    const int held_rows = disguised(own_rows);
+    const int reach = disguised(own_rows * 2); // as above
 #pragma unroll
-    for (int row = 1; row < ITEMS; row++) codes[row] = row < held_rows ? codes[row] : codes[0];
+    for (int row = 1; row < ITEMS; row++) codes[row] = row * 2 < reach ? codes[row] : codes[0];
   }
 
   INLINE int origin(int row) const { return first_origin + row * WARP; }
@@ -109,17 +111,21 @@ struct HeldKeys {
 
   // Calls visit(digit, row, is_key), with the digits that `digits_of` gives a group of prepare(code, row). It also
   // visits some rows in which this thread has no key, which costs less than a branch around each atomic operation.
-  template <class Prepare, class DigitsOf, class Visit>
-  INLINE void each_digit(Prepare prepare, DigitsOf digits_of, Visit visit) const {
+  // `put(result, row, is_key)` follows a whole group's visits, so that those do not wait for each other.
+  template <class Prepare, class DigitsOf, class Visit, class... Put>
+  INLINE void each_digit(Prepare prepare, DigitsOf digits_of, Visit visit, Put... put) const {
     const int held_rows = disguised(own_rows);
 #pragma unroll
     for (int first = 0; first < ITEMS; first += ROW_GROUP) {
       if (first >= rows) break;
-      const DigitGroup digits =
+      DigitGroup digits =
           digits_of(for_group([&](int k) { return prepare(codes[least(first + k, ITEMS - 1)], first + k); }));
 #pragma unroll
       for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
-        visit(digits[row - first], row, row < held_rows);
+        digits[row - first] = visit(digits[row - first], row, row < held_rows);
+#pragma unroll
+      for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
+        (put(digits[row - first], row, row < held_rows), ...);
     }
   }
 
@@ -133,14 +139,13 @@ struct HeldKeys {
         const u32 high = canonical(codes[row]) >> 32;
         lowest = least(lowest, high), highest = most(highest, high);
       }
-      lowest = warp_least(own_rows > 0 ? lowest : ~0u), highest = ~warp_least(own_rows > 0 ? ~highest : ~0u);
-      if (highest >= lowest && highest - lowest >= WIDE_ENOUGH)
-        return {Code(u64(lowest) << 32), Code(u64(highest) << 32 | ~0u)};
+      lowest = warp_least(lowest), highest = ~warp_least(~highest);
+      if (highest - lowest >= WIDE_ENOUGH) return {Code(u64(lowest) << 32), Code(u64(highest) << 32 | ~0u)};
     }
     CodeRange range;
 #pragma unroll
     for (int row = 0; row < ITEMS; row++) range.include(canonical(codes[row]));
-    return own_rows > 0 ? range : CodeRange();
+    return range;
   }
 
   // Whether this thread holds a key that equals others but can be told from them. It looks at the keys as loaded.
@@ -189,10 +194,18 @@ struct HeldDigits {
 // The origins of a thread's keys, two in a register.
 struct HeldOrigins {
   static constexpr int PAIRS = divide_up(ITEMS, 2);
-  u32 pairs[PAIRS] = {};
+  u32 pairs[PAIRS];
 
-  template <class OriginAt> INLINE HeldOrigins(const HeldKeys &held, OriginAt origin_at) {
-    held.each([&](Code, int row) { pairs[row / 2] |= origin_at(held.origin(row)) << row % 2 * 16; });
+  // Of keys that are held as they were loaded.
+  INLINE explicit HeldOrigins(const HeldKeys &held) {
+#pragma unroll
+    for (int k = 0; k < PAIRS; k++) pairs[k] = held.origin(2 * k) * 0x10001 + (WARP << 16);
+  }
+
+  INLINE void reload(const HeldKeys &held, const RadixStage &stage) {
+#pragma unroll
+    for (int k = 0; k < PAIRS; k++)
+      pairs[k] = stage.origin(held.origin(2 * k)) | stage.origin(held.origin(least(2 * k + 1, ITEMS - 1))) << 16;
   }
 
   INLINE int at(int row) const { return u16(pairs[row / 2] >> row % 2 * 16); }
@@ -208,11 +221,6 @@ template <int count, class T, int length> INLINE void drop_first(T (&entries)[le
 struct StableRanks {
   u32 cursors[WARPS + 1][MAX_BUCKETS]; // the last row is for lanes without a key
 
-  template <class DigitsOf> INLINE HeldDigits count(const HeldKeys &held, DigitsOf digits_of) {
-    return count(
-        held, [](Code code, int) { return canonical(code); }, digits_of);
-  }
-
   template <class Prepare, class DigitsOf>
   INLINE HeldDigits count(const HeldKeys &held, Prepare prepare, DigitsOf digits_of) {
     u32 *own = cursors[warp_index()];
@@ -222,7 +230,7 @@ struct StableRanks {
     HeldDigits digits;
     held.each_digit(prepare, digits_of, [&](int digit, int row, bool is_key) {
       atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit : WARPS * MAX_BUCKETS), 1u);
-      digits.groups[row / ROW_GROUP] += digit << row % ROW_GROUP * DIGIT_BITS;
+      return digits.groups[row / ROW_GROUP] += digit << row % ROW_GROUP * DIGIT_BITS;
     });
     return digits;
   }
@@ -263,21 +271,15 @@ struct StableRanks {
   // The same by one atomic addition a key, which takes a third of the instructions. GPUs serve the lanes that meet at a
   // cursor in order, but none promises to, so the caller has to check the origins.
   template <class S> INLINE void place_by_atomics(const HeldKeys &held, const HeldDigits &digits, S &stage) {
-    const int held_rows = disguised(held.own_rows);
-#pragma unroll
-    for (int first = 0; first < ITEMS; first += ROW_GROUP) {
-      if (first >= held.rows) break;
-      const auto slots = for_group([&](int k) {
-        const int row = first + k;
-        if (row >= ITEMS) return 0u;
-        return atomicAdd(&cursors[0][0] + (row < held_rows ? warp_index() * MAX_BUCKETS + digits.at(row)
-                                                           : WARPS * MAX_BUCKETS + lane_index()),
-                         1u);
-      });
-#pragma unroll
-      for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
-        if (row < held_rows) stage.put(slots[row - first], Bits(held.codes[row]), held.origin(row));
-    }
+    held.each_digit([&](Code, int row) { return digits.at(row); }, [](DigitGroup same) { return same; },
+                    [&](int digit, int, bool is_key) {
+                      return atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit
+                                                                : WARPS * MAX_BUCKETS + lane_index()),
+                                       1u);
+                    },
+                    [&](int slot, int row, bool is_key) {
+                      if (is_key) stage.put(slot, Bits(held.codes[row]), held.origin(row));
+                    });
   }
 
   // The keys move up through the registers, which uses them up but keeps the code small enough to compile quickly.
