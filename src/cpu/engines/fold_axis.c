@@ -20,7 +20,7 @@ enum {
   MOST_UNITS = 1024,
   ENOUGH_SCANNED_UNITS = 8, // since cutting the axis costs a scan another pass
   SHORTEST_CHUNK = 16,
-  UNITS_FOR_A_THREAD = 4, // in a reduction, so that others can relieve a slow thread
+  UNITS_FOR_A_THREAD = 8, // in a reduction, so that others can relieve a slow thread
 };
 
 typedef enum fold_method {
@@ -226,13 +226,11 @@ static void fold_rows(const axis_state *state, const worker *self, int64_t numbe
   write_results(state, self, &own);
 }
 
-// Adds up a line from each quarter at a time, and meanwhile fetches the next batch. The quarters may overlap.
+// Adds up a line from each quarter at a time. The quarters may overlap.
 #define ADD_LINES(T)                                                                                   \
   const T start = init ? *(const T *)init : (T)-0.0, *in = lines;                                      \
   T *out = sums;                                                                                       \
   for (size_t a = 0, d = count - quarter, b = d / 3, c = 2 * d / 3; a < quarter; a++, b++, c++, d++) { \
-    for (size_t at = 4 * a * line_bytes; at < 4 * (a + 1) * line_bytes; at += CACHE_LINE)              \
-      __builtin_prefetch((const void *)((uintptr_t)lines + count * line_bytes + at), 0, 2);            \
     T own[] = {start, start, start, start};                                                            \
     for (size_t i = 0; i < length; i++)                                                                \
       own[0] += in[a * length + i], own[1] += in[b * length + i], own[2] += in[c * length + i],        \
@@ -241,7 +239,7 @@ static void fold_rows(const axis_state *state, const worker *self, int64_t numbe
   }
 
 static void add_lines(void *sums, const void *init, const void *lines, size_t size, size_t length, size_t count) {
-  const size_t quarter = (count + 3) / 4, line_bytes = length * size;
+  const size_t quarter = (count + 3) / 4;
   if (size == sizeof(float)) {
     ADD_LINES(float)
   } else {
