@@ -10,6 +10,7 @@ enum {
   FEWEST_BUCKETS = 2048,
   FOLDING_THREADS = 512, // twice as many fold by atomics, with half as many items
   FOLDED_ITEMS = 16,
+  PARTITION_ITEMS = 8,          // a piece is short, and all keys of its first round take the slow way into the table
   ROUND_BYTES = 128,            // that a lane holds at once
   LEAST_SHARE_BYTES = 64 << 10, // of the rows, for each multiprocessor
   SHORTEST_STRETCH = 1 << 13,
@@ -70,11 +71,10 @@ static void bind_table(folder *fold, const fold_groups_job *job, int bytes, int 
 }
 
 // The program has begun, with what it reads.
-static bool load_folder(launcher *run, folder *fold, const fold_groups_job *job) {
+static bool load_folder(launcher *run, folder *fold, const fold_groups_job *job, int items) {
   const impel_type *key = job->keys->type, *value = job->values->type;
   const int threads = is_atomic(job) ? 2 * FOLDING_THREADS : FOLDING_THREADS;
   const int shared_bytes = run->gpu->max_shared_bytes - SPARE_BYTES / 2;
-  int items = is_atomic(job) ? FOLDED_ITEMS / 2 : FOLDED_ITEMS;
   while (items > 1 && items * (int)(value->size + sizeof(uint32_t)) > ROUND_BYTES) items /= 2;
   fold->hash = (function){FUNCTION_HASH, .arity = 1, .result = type_of_kind(IMPEL_KIND_UINT64), .parameters = {key}};
   fold->shape = (launch_shape){.threads = threads, .shared_bytes = (size_t)shared_bytes};
@@ -110,7 +110,7 @@ static bool load_for_stretches(launcher *run, folder *fold, const fold_groups_jo
   program_begin(&fold->kernels, &file);
   bind_view(&fold->kernels, "Keys", job->keys);
   bind_view(&fold->kernels, "Values", job->values);
-  return load_folder(run, fold, job);
+  return load_folder(run, fold, job, is_atomic(job) ? FOLDED_ITEMS / 2 : FOLDED_ITEMS);
 }
 
 static bool fold_stretches(launcher *run, folder *fold, folding_parameters parameters, bool is_last) {
@@ -195,7 +195,7 @@ static bool fold_partitions(launcher *run, const fold_groups_job *job, folding_p
   begin_with_moved_rows(&fold.kernels, &file, job);
   bind_view(&fold.kernels, "Moved", &moved);
   bind_view(&fold.kernels, "Constants", moved_values(job) ? NULL : job->values);
-  if (!load_folder(run, &fold, job) || !load_partitioner(run, &part, job, &fold.hash)) return false;
+  if (!load_folder(run, &fold, job, PARTITION_ITEMS) || !load_partitioner(run, &part, job, &fold.hash)) return false;
   if (stretches && !fold_stretches(run, stretches, folding, false)) return false;
 
   // Partitions leave a fifth of a table free, for chance and for the error of the estimate.

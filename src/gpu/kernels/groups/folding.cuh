@@ -208,7 +208,8 @@ INLINE void add_to_cells(Context context, const Round &rows, const u32 (&cells)[
   }
 }
 
-// Brings the keys into the table, and returns the highest of their groups. Nearly all keys are in their home buckets.
+// Brings the keys into the table, and returns the highest of their groups, or `capacity` once the table is full.
+// Nearly all keys are in their home buckets.
 INLINE u32 find_groups(const Round &rows, u32 (&groups)[ITEMS], u32 position, u32 capacity) {
   u32 strays = 0, highest = 0;
 #pragma unroll
@@ -232,6 +233,7 @@ INLINE u32 find_groups(const Round &rows, u32 (&groups)[ITEMS], u32 position, u3
       const u32 group = find_or_insert(stray >= 0, code, position + Round::offset(stray), capacity);
 #pragma unroll
       for (int item = 0; item < ITEMS; item++) groups[item] = item == stray ? group : groups[item];
+      if (ballot(group >= capacity)) return capacity;
     }
   }
 #pragma unroll
@@ -341,8 +343,33 @@ template <class Key> INLINE Key key_of(Context context, i64 base, int group) {
     return Keys::read(context, base + shared_table().firsts[group]);
 }
 
+// Gives a piece room for its rows. The first warp calls this, and thread 0 learns where the room begins.
+//
+// Rows of one key must keep their order, so the first `ordered` pieces look back. Each of the others is a whole
+// partition, which takes the next free rows behind those, so a short one need not wait for a long one.
+INLINE i64 take_rows(Context context, const folding_parameters &job, Ticket ticket, u32 pieces, i64 own) {
+  constexpr int ROW_BITS = 50;
+  const u32 ordered = job.bounds ? job.plan->cut_pieces : pieces;
+  i64 first = 0;
+  u64 done = 1, rows = own;
+  if (ticket.tile < ordered) {
+    const Prefix<i64> before = look_back(context, ticket, own, Add());
+    if (before.exists) first = before.value;
+    if (ticket.tile < ordered - 1) return first;
+    done = ordered, rows += first;
+  }
+  if (threadIdx.x > 0) return 0;
+  if (ordered < pieces) {
+    while (ticket.tile >= ordered && load_relaxed(&job.plan->taken) >> ROW_BITS < ordered) spin_pause();
+    const u64 taken = atomicAdd(&job.plan->taken, done << ROW_BITS | rows);
+    first += taken % (1ull << ROW_BITS), done += taken >> ROW_BITS;
+  }
+  if (done == pieces) post_result<Result>(context, u64(job.plan->rows = least(first + own, job.length)));
+  return first;
+}
+
 // A block that gives up counts as many rows as the whole input has.
-INLINE void fold_and_write(Context context, const folding_parameters &job, Ticket ticket, bool is_last) {
+INLINE void fold_and_write(Context context, const folding_parameters &job, Ticket ticket, u32 pieces) {
   Table &table = shared_table();
   const i64 begin = job.bounds ? job.bounds[2 * ticket.tile] : ticket.tile * job.stretch, base = begin & -i64(WARP);
   const i64 end = job.bounds ? job.bounds[2 * ticket.tile + 1] : least(begin + job.stretch, job.length);
@@ -354,12 +381,8 @@ INLINE void fold_and_write(Context context, const folding_parameters &job, Ticke
 
   __shared__ i64 first_row;
   if (warp_index() == 0) {
-    const i64 own = count < 0 ? job.length : count;
-    const Prefix<i64> before = look_back(context, ticket, own, Add());
-    if (threadIdx.x == 0) {
-      first_row = before.exists ? before.value : 0;
-      if (is_last) post_result<Result>(context, u64(job.plan->rows = least(first_row + own, job.length)));
-    }
+    const i64 first = take_rows(context, job, ticket, pieces, count < 0 ? job.length : count);
+    if (threadIdx.x == 0) first_row = first;
   }
   __syncthreads();
   if (first_row + count > job.room) return;
@@ -375,7 +398,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   const Context context = begin_kernel(bindings);
   const Ticket ticket = draw_ticket(context);
   const u32 pieces = job.bounds ? job.plan->pieces : gridDim.x;
-  if (ticket.tile < pieces) fold_and_write(context, job, ticket, ticket.tile == pieces - 1);
+  if (ticket.tile < pieces) fold_and_write(context, job, ticket, pieces);
   if (pieces == 0 && ticket.tile == 0 && threadIdx.x == 0) post_result<Result>(context, u64(job.plan->rows));
   end_kernel(context);
 }

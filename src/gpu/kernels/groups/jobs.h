@@ -12,9 +12,11 @@ enum {
 
 // What the kernels of one job leave for each other. It starts as zeroes if there are partitions.
 typedef struct grouping_plan {
-  long long rows; // that the tables leave, or the input's length if they are of no use
+  long long rows;           // that the tables leave, or the input's length if they are of no use
+  unsigned long long taken; // counts the pieces that have room for their rows, and those rows
   int partitions, pieces;
-  int expected; // groups of a partition
+  int cut_pieces; // the first ones, which share their partitions
+  int expected;   // groups of a partition
   unsigned sketch[1 << SKETCH_BITS];
   unsigned long long counts[MOST_PARTITIONS];  // of the finest partitions
   unsigned long long cursors[MOST_PARTITIONS]; // where the next row of each chosen partition goes

@@ -54,11 +54,11 @@ INLINE void make_plan(const partition_parameters &job) {
   // Short pieces balance the blocks, but each piece of a partition writes its groups again.
   const i64 slices = most<i64>(least<i64>(MOST_SLICES / partitions, job.room / (4 * groups + 1)), 1);
   const i64 even = job.length / partitions;
-  const i64 longest = least<i64>(most(even / slices, least<i64>(even, SHORTEST_SLICE)) * 5 / 4, LONGEST_STRETCH);
+  const int quarters = partitions >= MOST_SLICES && even < SHORTEST_SLICE ? 10 : 5; // many short ones even out
+  const i64 longest = least<i64>(most(even / slices, least<i64>(even, SHORTEST_SLICE)) * quarters / 4, LONGEST_STRETCH);
   const int merged = job.most / partitions;
 
-  // A block waits for those before it to finish. So the pieces of long partitions come first, and those of like lengths
-  // together.
+  // The pieces of long partitions come first, since they take their room in order.
   int pieces = 0;
 #pragma unroll 1
   for (int cuts = 1; cuts >= 0; cuts--) {
@@ -79,6 +79,7 @@ INLINE void make_plan(const partition_parameters &job) {
       for (i64 *bound = job.bounds + 2 * piece; bound < job.bounds + 2 * (piece + own_pieces); bound += 2)
         bound[0] = begin, bound[1] = begin = least(begin + step, end);
     }
+    if (cuts && threadIdx.x == 0) plan.cut_pieces = pieces;
   }
   if (threadIdx.x == 0) plan.partitions = partitions, plan.pieces = pieces, plan.expected = groups / partitions;
 }
