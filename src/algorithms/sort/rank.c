@@ -9,7 +9,13 @@
 
 #include <math.h>
 
-enum { SAMPLE_SEED = 1, SHORTEST_SAMPLED = 1 << 14, ELEMENTS_PER_SAMPLE = 32, LARGEST_SAMPLE = 1 << 16 };
+enum {
+  SAMPLE_SEED = 1,
+  SHORTEST_SAMPLED = 1 << 14,
+  SHORTEST_SAMPLE = 200,
+  ELEMENTS_PER_SAMPLE = 32,
+  LARGEST_SAMPLE = 1 << 16
+};
 enum { SHORT_MIDDLE_SHARE = 24 }; // two copies of this fraction of the data fit in the spare tenth
 
 static void sort_keys(call *c, view *keys, const function *less, workspace room) {
@@ -27,12 +33,14 @@ static fences fences_around(call *c, view *keys, int64_t begin, int64_t end, con
   fences found = {NULL, NULL};
   if (length < SHORTEST_SAMPLED || end - begin > length / 4) return found;
 
-  const int64_t samples = smaller(length / ELEMENTS_PER_SAMPLE, LARGEST_SAMPLE);
+  // For the first few ranks, a small sample leaves about as many candidates as it has elements.
+  const double enough = SHORTEST_SAMPLE + 2 * sqrt((double)length) + 4 * (double)end;
+  const int64_t samples = smaller(smaller(length / ELEMENTS_PER_SAMPLE, LARGEST_SAMPLE), (int64_t)enough);
   view *sample = workspace_copy(c, &room, view_slice(c, shuffled(c, keys, SAMPLE_SEED), 0, samples));
   sort_keys(c, sample, less, room);
 
   // A rank in the sample strays by about its square root.
-  const double scale = (double)samples / (double)length, margin = 5 * sqrt((double)end * scale) + 8;
+  const double scale = (double)samples / (double)length, margin = 5 * sqrt((double)end * scale) + 3;
   const int64_t low = (int64_t)((double)begin * scale - margin), high = (int64_t)((double)end * scale + margin);
   if (low > 0) found.before = goes_before(c, less, keys, view_constant(c, keys->type, fetch(c, sample, low), length));
   if (high < samples)
