@@ -47,17 +47,32 @@ static void reduce_tied_keys(call *c, const reduce_runs_job *job, view *keys, co
   RUN(c, select, .out = job->out_keys, .count = job->count, .in = keys, .keep = heads);
 }
 
-int64_t reduce_groups(call *c, const grouping *what) {
-  const function *less = what->less;
-  const rows sorted = less ? sorted_rows(c, what) : what->in;
-  const int64_t length = sorted.keys->length;
-  reserve_rooms(c, what->out, length);
-  const runs found = {sorted.keys, what->equal};
-  const reduce_runs_job job = {what->out.keys, what->out.values, what->count, found, sorted.values, what->op};
-  if (what->op && length > 0) check_operator(c, sorted.values, what->op, NULL, (parts){.runs = found});
-  if (less && !less->user && !type_is_exact(what->in.keys->type) && length > 0)
-    reduce_tied_keys(c, &job, sorted.keys, less);
+// On a device, counting a few sorted rows takes less time than moving two outputs to arrays of the right size.
+static bool counts_first(const call *c, const grouping *what, int64_t length) {
+  enum { MOST_ROWS = 1 << 20 };
+  return c->new_outputs && c->place.kind == IMPEL_PLACE_DEVICE && what->less && what->op &&
+         type_is_exact(what->in.keys->type) && length <= MOST_ROWS;
+}
+
+static void reduce_sorted(call *c, const grouping *what, rows sorted, rows out) {
+  const reduce_runs_job job = {out.keys, out.values, what->count, {sorted.keys, what->equal}, sorted.values, what->op};
+  if (what->less && !what->less->user && !type_is_exact(what->in.keys->type) && sorted.keys->length > 0)
+    reduce_tied_keys(c, &job, sorted.keys, what->less);
   else
     reduce_runs(c, &job);
+}
+
+int64_t reduce_groups(call *c, const grouping *what) {
+  const rows sorted = what->less ? sorted_rows(c, what) : what->in;
+  const int64_t length = sorted.keys->length;
+  if (what->op && length > 0)
+    check_operator(c, sorted.values, what->op, NULL, (parts){.runs = {sorted.keys, what->equal}});
+  int64_t room = length;
+  if (counts_first(c, what, length)) {
+    reduce_sorted(c, what, sorted, first_rows(c, what->out, 0));
+    room = fetch_scalar(c, what->count);
+  }
+  reserve_rooms(c, what->out, room);
+  reduce_sorted(c, what, sorted, what->out);
   return length;
 }
