@@ -8,7 +8,7 @@
 #include "algorithms/sort/string_sort.h"
 #include "checking/preconditions/preconditions.h"
 
-enum { SHORTEST_PACKED = 1024 };
+enum { SHORTEST_PACKED = 1024, MOST_JOINT_BYTES = 16 };
 
 static bool is_small(const view *range) { return !range || range->type->size <= MAX_SORTED_BYTES; }
 static bool is_plain(const view *range) { return !range || view_is_contiguous(range); }
@@ -32,16 +32,32 @@ static void run_sort(call *c, rows arrays, view *offsets, view *table, const fun
       .spares = {spare_keys, spare_values});
 }
 
+rows copy_of_rows(call *c, workspace *room, rows source) {
+  // A device computes two lazy columns in one job, which spares it a program and a wait.
+  const bool is_joint = c->place.kind == IMPEL_PLACE_DEVICE && !is_plain(source.keys) && !is_plain(source.values) &&
+                        !source.keys->limit && bytes_of_row(source) <= MOST_JOINT_BYTES;
+  if (!is_joint) {
+    view *keys = workspace_copy(c, room, source.keys);
+    return (rows){keys, source.values ? workspace_copy(c, room, source.values) : NULL};
+  }
+  rows copy = {workspace_array(c, room, source.keys->type, source.keys->length), NULL};
+  copy.values = workspace_array(c, room, source.values->type, source.keys->length);
+  copy.keys->argument = source.keys->argument;
+  copy.values->argument = source.values->argument;
+  assign(c, view_pair(c, copy.keys, copy.values), view_pair(c, source.keys, source.values));
+  return copy;
+}
+
 static rows sorted_as_they_are(call *c, const sorting *what, workspace room) {
   rows sorted = sort_by_pieces(c, what, &room);
   if (sorted.keys) return sorted;
   const rows source = what->source;
-  sorted.keys = workspace_copy(c, &room, source.keys);
-  sorted.values = what->sorted_values;
-  if (sorted.values)
+  if (what->sorted_values) {
+    sorted = (rows){workspace_copy(c, &room, source.keys), what->sorted_values};
     assign(c, sorted.values, source.values);
-  else if (source.values)
-    sorted.values = workspace_copy(c, &room, source.values);
+  } else {
+    sorted = copy_of_rows(c, &room, source);
+  }
   run_sort(c, sorted, what->offsets, NULL, what->less, room);
   return sorted;
 }

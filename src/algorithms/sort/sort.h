@@ -6,6 +6,9 @@
 // What to sort so that these keys and values move as they are stored. It may come before call_start.
 sorting sorting_in_place(call *c, view *keys, view *values, const function *less);
 
+// The rows as they are, in `room` as far as it goes.
+rows copy_of_rows(call *c, workspace *room, rows source);
+
 // These two take any views. They work in `room` as far as it goes, and beyond it in about one copy of the data.
 
 // Sorts in place. A fault changes nothing.

@@ -167,8 +167,7 @@ static view *differences(call *c, const open_table *in, view *keys, view *others
 
 // A sorted copy with less scratch would compute each code several times.
 static rows sorted_entries(call *c, rows entries, workspace room) {
-  rows sorted = {workspace_copy(c, &room, entries.keys), NULL};
-  sorted.values = workspace_copy(c, &room, entries.values);
+  const rows sorted = copy_of_rows(c, &room, entries);
   sort_rows(c, &(sorting){sorted, .less = builtin_function(c, FUNCTION_LESS, entries.keys->type)}, room);
   return sorted;
 }
@@ -293,12 +292,10 @@ IMPEL_EFFECT_WITH(write_wide_buckets, (impel_span codes, positions; impel_writab
                                      ? impel_at(uint32_t, env.positions, own)
                                      : impel_at(int64_t, env.positions, own))});
 
-IMPEL_MAP_WITH(int64_t, position_if_crowded, (int64_t bucket_count; int shift;),
-               (uint64_t earlier, uint64_t code, int64_t position), {
-                 const bool is_crowded = impel_home_bucket(earlier << env.shift, env.bucket_count) ==
-                                         impel_home_bucket(code << env.shift, env.bucket_count);
-                 return is_crowded ? position : -1;
-               });
+IMPEL_MAP_WITH(bool, share_home, (int64_t bucket_count; int shift;), (uint64_t first, uint64_t second), {
+  return impel_home_bucket(first << env.shift, env.bucket_count) ==
+         impel_home_bucket(second << env.shift, env.bucket_count);
+});
 
 // Gives the table new buckets for its distinct keys at this load, and returns their memory, which is not cleared.
 static view *new_buckets(const builder *b, double load) {
@@ -325,11 +322,15 @@ static void fill_first_buckets(const builder *b, rows sorted) {
                                        : LIBRARY_FUNCTION_WITH(c, write_wide_buckets, codes, positions, writable);
   RUN(c, copy, .in = VIEW_OF(c, write, view_sequence(c, 0, 1, count + 1)));
   if (count <= IMPEL_SLOTS) return;
-  view *later = view_slice(c, sorted.keys, IMPEL_SLOTS, count);
-  insert(c, buckets, whole_codes(b, later),
-         VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, position_if_crowded, buckets.length, code_shift(b)),
-                 view_slice(c, sorted.keys, 0, count - IMPEL_SLOTS), later,
-                 view_slice(c, sorted.values, IMPEL_SLOTS, count)),
+
+  // The few entries that found their homes full are listed first, or else whole warps would wait for each.
+  const int64_t rest = count - IMPEL_SLOTS;
+  view *crowded = view_scratch(c, sorted.values->type, rest);
+  view *is_crowded = VIEW_OF(c, LIBRARY_FUNCTION_WITH(c, share_home, buckets.length, code_shift(b)),
+                             view_slice(c, sorted.keys, 0, rest), view_slice(c, sorted.keys, IMPEL_SLOTS, count));
+  view *numbers = view_as(c, view_sequence(c, IMPEL_SLOTS, 1, rest), crowded->type, "");
+  crowded = view_slice(c, crowded, 0, select_and_count(c, crowded, numbers, is_crowded));
+  insert(c, buckets, whole_codes(b, view_permute(c, sorted.keys, crowded)), view_permute(c, sorted.values, crowded),
          true);
 }
 
