@@ -36,11 +36,11 @@ struct backlog {
 };
 
 static void lay_out_agenda(agenda *list, carver *memory, const sorter *sort, int64_t length, int64_t longest,
-                           int most_buckets, int workers) {
+                           int most_buckets) {
   list->waiting.items = carve(memory, length / sort->capacity, sizeof(stretch));
   atomic_init(&list->waiting.count, 0);
   list->stage = STAGE_DONE;
-  partition_lay_out(&list->pass, memory, sort, longest, most_buckets, workers);
+  partition_lay_out(&list->pass, memory, sort, longest, most_buckets);
 }
 
 // The workers that sort alone divide the team's scratch among them, since the team is done by then.
@@ -50,7 +50,7 @@ static backlog *lay_out(carver *memory, const sorter *sort, int64_t length, int6
   all->longest_alone = alone = alone > sort->capacity ? alone : 0;
   all->for_one.items = carve(memory, length / sort->capacity, sizeof(stretch));
   atomic_init(&all->for_one.count, 0);
-  lay_out_agenda(&all->together, memory, sort, length, longest > alone ? longest : 0, MOST_BUCKETS, workers);
+  lay_out_agenda(&all->together, memory, sort, length, longest > alone ? longest : 0, MOST_BUCKETS);
   char **scratch = all->together.pass.scratch;
   for (int c = 0; c < sort->column_count; c++)
     scratch[c] =
@@ -59,7 +59,7 @@ static backlog *lay_out(carver *memory, const sorter *sort, int64_t length, int6
   all->alone = carve(memory, workers, sizeof(agenda));
   for (int w = 0; alone > 0 && w < workers; w++) {
     agenda unplaced, *own = placed ? &all->alone[w] : &unplaced;
-    lay_out_agenda(own, memory, sort, alone, alone, MOST_BUCKETS_ALONE, 1);
+    lay_out_agenda(own, memory, sort, alone, alone, MOST_BUCKETS_ALONE);
     for (int c = 0; placed && c < sort->column_count; c++)
       own->pass.scratch[c] = scratch[c] + (size_t)(w * alone) * sort->columns[c].size;
   }

@@ -17,10 +17,10 @@ enum {
   RUNS_AHEAD = 8,        // that are prefetched
   MOST_PREFETCHED = 512, // bytes of each
   WRITTEN_AHEAD = 2048,  // bytes
+  COPY_STEP = 192,       // bytes, which most runs do not pass
 };
 
-void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets,
-                       int workers) {
+void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets) {
   pass->sort = sort;
   pass->run_length = larger(LEAST_RUN, RUN_BYTES / (int64_t)row_bytes(sort));
   pass->most_buckets =
@@ -28,9 +28,9 @@ void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int6
   // Beside the runs there is an end for each stripe, and a last stripe that may be short.
   const int64_t run_count = longest / pass->run_length, row = pass->most_buckets + 1;
   pass->run_starts = carve(memory, run_count + run_count / LEAST_BUCKETS + 2 * row, sizeof(uint16_t));
-  pass->totals = carve(memory, (int64_t)workers * pass->most_buckets, sizeof(int64_t));
   pass->bucket_starts = carve(memory, row, sizeof(int64_t));
-  pass->cuts.table = carve(memory, larger(sizeof(cell) << CELL_BITS, row * MAX_SORTED_BYTES), 1);
+  const int64_t splitter_bytes = sort->layout.is_whole ? 0 : row * MAX_SORTED_BYTES;
+  pass->cuts.table = carve(memory, larger(sizeof(cell) << CELL_BITS, splitter_bytes), 1);
 }
 
 // The samples decide only how long the sort takes. They differ from run to run, so no input is slow every time.
@@ -79,7 +79,7 @@ static void count_stripe(const partition *pass, stretch keys, uint16_t *buckets,
   }
 }
 
-static void spread_stripe(const partition *pass, const worker *self, int64_t stripe, int64_t *totals) {
+static void spread_stripe(const partition *pass, const worker *self, int64_t stripe) {
   const sorter *sort = pass->sort;
   const int bucket_count = pass->cuts.bucket_count;
   const int64_t first = stripe * pass->stripe_length;
@@ -94,7 +94,6 @@ static void spread_stripe(const partition *pass, const worker *self, int64_t str
   for (int b = 0; b < bucket_count; b++) {
     starts[b] = (uint16_t)total;
     total += cursors[b];
-    totals[b] += cursors[b];
   }
   starts[bucket_count] = (uint16_t)total;
   for (int c = 0; c < sort->column_count; c++) {
@@ -103,13 +102,6 @@ static void spread_stripe(const partition *pass, const worker *self, int64_t str
     column_scatter(pass->scratch[c] + (size_t)first * sort->columns[c].size, column_from(sort->columns[c], keys.begin),
                    (size_t)keys.count, buckets, cursors);
   }
-}
-
-static void spread_stripes(partition *pass, const worker *self) {
-  int64_t *totals = pass->totals + (size_t)self->index * (size_t)pass->most_buckets;
-  memset(totals, 0, (size_t)pass->cuts.bucket_count * sizeof *totals);
-  for (int64_t stripe; (stripe = worker_claim(self, &pass->next_claim)) < pass->stripe_count;)
-    spread_stripe(pass, self, stripe, totals);
 }
 
 static stretch bucket_at(const partition *pass, int bucket) {
@@ -121,18 +113,31 @@ static stretch bucket_at(const partition *pass, int bucket) {
 
 static bool needs_sorting(const partition *pass, int bucket) { return !pass->cuts.pairs_buckets || bucket % 2 == 0; }
 
-static void place_buckets(partition *pass, const worker *self) {
-  const int bucket_count = pass->cuts.bucket_count;
-  int64_t *starts = pass->bucket_starts;
-  memset(starts, 0, (size_t)(bucket_count + 1) * sizeof *starts);
-  for (int w = 0; w < self->count; w++)
-    for (int b = 0; b < bucket_count; b++) starts[b + 1] += pass->totals[w * pass->most_buckets + b];
-  for (int b = 0; b < bucket_count; b++) starts[b + 1] += starts[b];
-  atomic_store(&pass->next_claim, 0);
+// As many keys go before a bucket as go before its runs in all the stripes.
+static void place_buckets(const partition *pass, interval buckets) {
+  enum { AT_ONCE = 256 };
+  for (int64_t first = buckets.begin; first < buckets.end; first += AT_ONCE) {
+    const size_t count = part_length(first, buckets.end, AT_ONCE);
+    int64_t starts[AT_ONCE] = {0}; // apart from the other workers' cache lines
+    for (int64_t stripe = 0; stripe < pass->stripe_count; stripe++) {
+      const uint16_t *runs = run_starts_of(pass, stripe) + first;
+#pragma omp simd
+      for (size_t b = 0; b < count; b++) starts[b] += runs[b];
+    }
+    memcpy(pass->bucket_starts + first, starts, count * sizeof *starts);
+  }
 }
 
-// Copies a bucket's runs from some stripes to where they belong, which starts at `position`.
-static void collect_runs(const partition *pass, int bucket, interval stripes, int64_t position) {
+// Lengths of runs cannot be predicted, so this copies whole steps. What goes too far is written over by the next run.
+IMPEL_INLINE void copy_run(char *to, const char *from, size_t bytes) {
+  size_t done = 0;
+  do memcpy(to + done, from + done, COPY_STEP);
+  while ((done += COPY_STEP) < bytes);
+}
+
+// Copies a bucket's runs from some stripes to where they belong, which starts at `position`. No other worker writes
+// from there up to `own_end`.
+static void collect_runs(const partition *pass, int bucket, interval stripes, int64_t position, int64_t own_end) {
   const size_t row = (size_t)pass->cuts.bucket_count + 1;
   for (int c = 0; c < pass->sort->column_count; c++) {
     const size_t size = pass->sort->columns[c].size, stripe_bytes = (size_t)pass->stripe_length * size;
@@ -140,6 +145,7 @@ static void collect_runs(const partition *pass, int bucket, interval stripes, in
     const uint16_t *run = run_starts_of(pass, stripes.begin) + bucket;
     const char *from = pass->scratch[c] + (size_t)stripes.begin * stripe_bytes;
     char *to = column_at(pass->sort->columns[c], position);
+    const char *end = column_at(pass->sort->columns[c], own_end);
     for (int64_t left = stripes.end - stripes.begin; left > 0; left--, run += row, from += stripe_bytes) {
       if (left > RUNS_AHEAD) {
         const char *ahead = from + RUNS_AHEAD * stripe_bytes + run[RUNS_AHEAD * row] * size;
@@ -147,7 +153,10 @@ static void collect_runs(const partition *pass, int bucket, interval stripes, in
       }
       for (size_t byte = 0; byte < usual_bytes; byte += CACHE_LINE) prefetch_ahead(to, WRITTEN_AHEAD + byte);
       const size_t bytes = (size_t)(run[1] - run[0]) * size;
-      memcpy(to, from + run[0] * size, bytes);
+      if (left > 2 && end - to >= (ptrdiff_t)(bytes + COPY_STEP))
+        copy_run(to, from + run[0] * size, bytes);
+      else
+        memcpy(to, from + run[0] * size, bytes);
       to += bytes;
     }
   }
@@ -166,7 +175,7 @@ static void collect_shared_buckets(const partition *pass, const worker *self) {
     int64_t position = bucket.begin;
     for (int64_t stripe = 0; stripe < stripes.begin; stripe++)
       position += run_starts_of(pass, stripe)[b + 1] - run_starts_of(pass, stripe)[b];
-    collect_runs(pass, b, stripes, position);
+    collect_runs(pass, b, stripes, position, position);
   }
 }
 
@@ -179,16 +188,18 @@ static void collect_and_sort_buckets(partition *pass, const worker *self) {
     for (const int end = (int)smaller(b + claim, bucket_count); b < end; b++) {
       const stretch bucket = bucket_at(pass, b);
       if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
-      collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin);
+      collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin, bucket.begin + bucket.count);
       if (bucket.count <= sort->capacity && needs_sorting(pass, b))
         method_for(sort, bucket.part)->sort_piece(sort, self, bucket);
     }
 }
 
 void partition_run(partition *pass, const worker *self) {
-  spread_stripes(pass, self);
+  for (int64_t stripe; (stripe = worker_claim(self, &pass->next_claim)) < pass->stripe_count;)
+    spread_stripe(pass, self, stripe);
   worker_barrier(self);
-  if (self->index == 0) place_buckets(pass, self);
+  if (self->index == 0) atomic_store(&pass->next_claim, 0);
+  place_buckets(pass, worker_share(self, pass->cuts.bucket_count + 1));
   worker_barrier(self);
   collect_shared_buckets(pass, self);
   collect_and_sort_buckets(pass, self);

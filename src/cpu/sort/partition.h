@@ -15,7 +15,6 @@ typedef struct partition {
   int most_buckets;
   char *scratch[2];     // for each column
   uint16_t *run_starts; // for each stripe, where its run of each bucket starts, and its end
-  int64_t *totals;      // for each worker, its count of each bucket
   int64_t *bucket_starts;
 
   stretch whole;
@@ -25,8 +24,7 @@ typedef struct partition {
 } partition;
 
 // Gets the tables for stretches of at most `longest`. The caller sets `scratch`.
-void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets,
-                       int workers);
+void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets);
 
 // One worker calls this, and after a barrier all call partition_run.
 void partition_plan(partition *pass, const worker *self, stretch whole);

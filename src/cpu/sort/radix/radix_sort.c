@@ -13,6 +13,8 @@ enum {
   CROWDED_BITS = 60,       // a range of over a hundred exponents, or both signs
   MANY_TIES = 8,           // in a tile
   TIE_TILE = BATCH_LENGTH, // windows that are searched for ties at once
+  KEYS_FOR_A_RARE_TIE = 12,
+  STEPS_FOR_A_RARE_TIE = 2,
 };
 
 static void sort_piece(const sorter *sort, const worker *self, stretch piece);
@@ -96,13 +98,49 @@ static void sort_ties(const sorter *sort, const worker *self, stretch piece, ran
   sort_piece(sort, self, run);
 }
 
-// Moves a piece into the stable order of the words in `front`.
-static void move_by_words(const sorter *sort, const worker *self, stretch piece, int bits) {
-  const word_buffers room = {worker_buffer(self, sort->front), worker_buffer(self, sort->back)};
-  const size_t count = (size_t)piece.count;
-  const uint32_t *tags = words_order(room, count, bits);
-  if (tags == room.spare) memcpy(room.words, tags, count * sizeof *tags);
-  permute_piece(sort, piece, room.words, (1U << origin_bits(count)) - 1, (char *)room.spare);
+// The words start in `back` and their tags end in `front`, so that `back` is free to hold the keys while they move.
+static uint32_t *words_of(const sorter *sort, const worker *self) { return worker_buffer(self, sort->back); }
+
+static uint32_t *order_words(const sorter *sort, const worker *self, stretch piece, uint32_t highest) {
+  const word_buffers room = {words_of(sort, self), worker_buffer(self, sort->front)};
+  const uint32_t *tags = words_order(room, (size_t)piece.count, highest);
+  if (tags == room.words) memcpy(room.spare, tags, (size_t)piece.count * sizeof *tags);
+  return room.spare;
+}
+
+static uint32_t origin_mask(stretch piece) { return (1U << origin_bits((size_t)piece.count)) - 1; }
+
+static void move_by_tags(const sorter *sort, const worker *self, stretch piece, const uint32_t *tags) {
+  permute_piece(sort, piece, tags, origin_mask(piece), worker_buffer(self, sort->back));
+}
+
+static bool goes_before(const sorter *sort, stretch piece, uint32_t tag, uint32_t other_tag) {
+  const char *key = key_at(sort, piece.begin + (tag & origin_mask(piece)));
+  const char *other = key_at(sort, piece.begin + (other_tag & origin_mask(piece)));
+  for (const key_part *part = sort->layout.parts + piece.part; part < sort->layout.parts + sort->layout.count; part++) {
+    const uint64_t rank = rank_of(part, key), other_rank = rank_of(part, other);
+    if (rank != other_rank) return rank < other_rank;
+  }
+  return false;
+}
+
+// If few words tie, an insertion sort of their tags spares a second pass over the keys. False if ties are left.
+static bool try_breaking_ties(const sorter *sort, const worker *self, stretch piece, uint32_t *tags) {
+  uint32_t *ties = worker_buffer(self, sort->back);
+  const size_t most = (size_t)piece.count / KEYS_FOR_A_RARE_TIE,
+               count = list_tied_tags(ties, tags, (size_t)piece.count, most);
+  if (count > most) return false;
+  size_t steps_left = STEPS_FOR_A_RARE_TIE * most;
+  for (const uint32_t *tie = ties; tie < ties + count; tie++)
+    for (uint32_t *pair = tags + *tie;; pair--) {
+      if (steps_left-- == 0) return false;
+      const uint32_t first = pair[0], second = pair[1];
+      const bool swaps = goes_before(sort, piece, second, first);
+      pair[swaps] = first;
+      pair[!swaps] = second;
+      if (pair == tags || (pair[-1] ^ first) > origin_mask(piece) || !swaps) break;
+    }
+  return true;
 }
 
 // Skips the parts in which the keys are equal. False if none is left.
@@ -149,11 +187,11 @@ static rank_window presort_crowded(const sorter *sort, const worker *self, stret
   const bool spans_exponents =
       sort->layout.parts[piece.part].form == FORM_DOUBLE && bit_width(leading.high - leading.low) >= CROWDED_BITS;
   if (!spans_exponents && !samples_collide(sort, piece, both, bits)) return leading;
-  uint32_t *words = worker_buffer(self, sort->front);
+  uint32_t *words = words_of(sort, self);
   make_words(sort, piece, both, NULL, words);
 #pragma omp simd
   for (int64_t i = 0; i < piece.count; i++) words[i] &= (1U << bits) - 1;
-  move_by_words(sort, self, piece, bits);
+  move_by_tags(sort, self, piece, order_words(sort, self, piece, (1U << bits) - 1));
   return both;
 }
 
@@ -163,9 +201,14 @@ static void sort_by_leading_bits(const sorter *sort, const worker *self, stretch
   const int group_bits = groups ? bit_width(groups[piece.count - 1]) : 0;
   const rank_window leading = window_between(bounds.low, bounds.high, orderable_bits((size_t)piece.count) - group_bits);
   const rank_window covered = presort_crowded(sort, self, piece, leading);
-  make_words(sort, piece, leading, groups, worker_buffer(self, sort->front));
-  move_by_words(sort, self, piece, bit_width(last_window(leading)) + group_bits);
-  if (covered.shift > 0 || piece.part + 1 < sort->part_count) sort_ties(sort, self, piece, covered, groups);
+  make_words(sort, piece, leading, groups, words_of(sort, self));
+  const uint32_t last = last_window(leading);
+  uint32_t *tags = order_words(sort, self, piece, groups ? groups[piece.count - 1] << bit_width(last) | last : last);
+  bool has_ties = covered.shift > 0 || piece.part + 1 < sort->part_count;
+  if (has_ties && !groups && covered.shift == leading.shift && sort->layout.is_whole)
+    has_ties = !try_breaking_ties(sort, self, piece, tags);
+  move_by_tags(sort, self, piece, tags);
+  if (has_ties) sort_ties(sort, self, piece, covered, groups);
 }
 
 static void sort_piece(const sorter *sort, const worker *self, stretch piece) {

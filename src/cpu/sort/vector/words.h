@@ -22,8 +22,12 @@ int origin_bits(size_t count);
 // The widest words that words_order takes. Few of `count` random ones are equal.
 int orderable_bits(size_t count);
 
-// Gives tags whose low origin_bits are the positions of the words in stable order.
-uint32_t *words_order(word_buffers in, size_t count, int bits);
+// Gives tags whose low origin_bits are the positions of the words in stable order. No word is above `highest`.
+uint32_t *words_order(word_buffers in, size_t count, uint32_t highest);
+
+// Lists each i for which tags i and i + 1 differ only in their positions, as those of equal words do. It returns how
+// many there are, or stops at a number above `most`. `ties` has room for `count`.
+size_t list_tied_tags(uint32_t *ties, const uint32_t *tags, size_t count, size_t most);
 
 // Whether words_sort only needs to count the words.
 static inline bool suits_counting(size_t count, int bits) { return count >> bits >= 2; }
