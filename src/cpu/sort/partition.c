@@ -120,9 +120,9 @@ static void place_buckets(const partition *pass, interval buckets) {
     const size_t count = part_length(first, buckets.end, AT_ONCE);
     int64_t starts[AT_ONCE] = {0}; // apart from the other workers' cache lines
     for (int64_t stripe = 0; stripe < pass->stripe_count; stripe++) {
-      const uint16_t *runs = run_starts_of(pass, stripe) + first;
+      const uint16_t *row = run_starts_of(pass, stripe) + first;
 #pragma omp simd
-      for (size_t b = 0; b < count; b++) starts[b] += runs[b];
+      for (size_t b = 0; b < count; b++) starts[b] += row[b];
     }
     memcpy(pass->bucket_starts + first, starts, count * sizeof *starts);
   }
