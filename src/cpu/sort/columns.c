@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GROUP = 8, BATCH = 64, READ_AHEAD = 4096 };
+enum { GROUP = 8, LAG = 64, READ_AHEAD = 4096 };
 
 // Calls `loop` with the size as a constant where it is a common one.
 #define WITH_SIZE(size, loop, ...)         \
@@ -25,7 +25,7 @@ IMPEL_INLINE void load_group(size_t *group, const uint16_t *numbers) {
   for (size_t i = 0; i < GROUP; i++) group[i] = numbers[i];
 }
 
-void count_buckets(uint32_t *counts, const uint16_t *buckets, size_t count, upcoming next) {
+void count_buckets(uint16_t *counts, const uint16_t *buckets, size_t count, upcoming next) {
   size_t done = 0;
   for (size_t group[GROUP]; done + GROUP <= count; done += GROUP) {
     for (size_t byte = done * next.size; byte < (done + GROUP) * next.size; byte += CACHE_LINE) {
@@ -39,34 +39,28 @@ void count_buckets(uint32_t *counts, const uint16_t *buckets, size_t count, upco
   for (; done < count; done++) counts[buckets[done]]++;
 }
 
-// Stores that miss the first cache wait for each other, but prefetches do not.
-IMPEL_INLINE void scatter_batch(size_t size, char *to, const char *from, const uint16_t *buckets, uint32_t *cursors) {
-  uint16_t positions[BATCH];
-  size_t group[GROUP];
-  for (size_t done = 0; done < BATCH; done += GROUP) {
-    load_group(group, buckets + done);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < GROUP; i++) {
-      const uint32_t position = cursors[group[i]]++;
-      __builtin_prefetch(to + position * size, 1);
-      positions[done + i] = (uint16_t)position;
-    }
-  }
-  for (size_t done = 0; done < BATCH; done += GROUP) {
-    load_group(group, positions + done);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < GROUP; i++) copy_element(to + group[i] * size, from + (done + i) * size, size);
-  }
-}
-
+// Stores that miss the first cache wait for each other, but prefetches do not. So each element's place is found and
+// prefetched LAG elements before it is stored.
 IMPEL_INLINE void scatter(size_t size, char *to, const char *from, size_t count, const uint16_t *buckets,
-                          uint32_t *cursors) {
-  size_t done = 0;
-  for (; done + BATCH <= count; done += BATCH) scatter_batch(size, to, from + done * size, buckets + done, cursors);
-  for (; done < count; done++) copy_element(to + cursors[buckets[done]]++ * size, from + done * size, size);
+                          uint16_t *cursors) {
+  uint16_t positions[2 * LAG];
+  const size_t grouped = count - count % GROUP;
+  for (size_t done = 0, group[GROUP]; done < grouped + LAG; done += GROUP) {
+    if (done < grouped) {
+      uint16_t *found = positions + done % (2 * LAG);
+      load_group(group, buckets + done);
+#pragma GCC unroll 8
+      for (size_t i = 0; i < GROUP; i++) __builtin_prefetch(to + (found[i] = cursors[group[i]]++) * size, 1);
+    }
+    if (done < LAG) continue;
+    load_group(group, positions + (done - LAG) % (2 * LAG));
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP; i++) copy_element(to + group[i] * size, from + (done - LAG + i) * size, size);
+  }
+  for (size_t i = grouped; i < count; i++) copy_element(to + cursors[buckets[i]]++ * size, from + i * size, size);
 }
 
-void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint32_t *cursors) {
+void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint16_t *cursors) {
   WITH_SIZE(from.size, scatter, to, from.data, count, buckets, cursors);
 }
 

@@ -20,10 +20,10 @@ typedef struct upcoming {
 } upcoming;
 
 // counts[buckets[i]]++
-void count_buckets(uint32_t *counts, const uint16_t *buckets, size_t count, upcoming next);
+void count_buckets(uint16_t *counts, const uint16_t *buckets, size_t count, upcoming next);
 
-// to[cursors[buckets[i]]++] = from[i], where all positions are below 2^16
-void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint32_t *cursors);
+// to[cursors[buckets[i]]++] = from[i]
+void column_scatter(char *to, column from, size_t count, const uint16_t *buckets, uint16_t *cursors);
 
 // Puts element `origins[i] & mask` at position i. `spare` has room for the elements.
 void column_permute(column in, size_t count, const uint32_t *origins, uint32_t mask, char *spare);

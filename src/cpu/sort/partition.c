@@ -11,13 +11,12 @@ enum {
   MOST_STRIPE = 1 << 16, // less a little, for 16-bit run starts
   LEAST_BUCKETS = 16,
   BUCKETS_FOR_A_WORKER = 4,
-  CLAIMS_FOR_A_WORKER = 32,
+  CLAIMS_FOR_A_WORKER = 128,
   SAMPLES_FOR_A_BUCKET = 8,
   LEAST_SAMPLES = 256,
   RUNS_AHEAD = 8,        // that are prefetched
   MOST_PREFETCHED = 512, // bytes of each
   WRITTEN_AHEAD = 2048,  // bytes
-  COPY_STEP = 192,       // bytes, which most runs do not pass
 };
 
 void partition_lay_out(partition *pass, carver *memory, const sorter *sort, int64_t longest, int most_buckets) {
@@ -67,7 +66,7 @@ static uint16_t *run_starts_of(const partition *pass, int64_t stripe) {
 }
 
 // It also prefetches the keys that follow, and the scratch that the stripe will be scattered over.
-static void count_stripe(const partition *pass, stretch keys, uint16_t *buckets, uint32_t *counts) {
+static void count_stripe(const partition *pass, stretch keys, uint16_t *buckets, uint16_t *counts) {
   const sorter *sort = pass->sort;
   const column scratch = {pass->scratch[0], sort->columns[0].size};
   for (int64_t done = 0; done < keys.count; done += CLASSIFIED_LENGTH) {
@@ -86,7 +85,7 @@ static void spread_stripe(const partition *pass, const worker *self, int64_t str
   const stretch keys = {pass->whole.begin + first, smaller(pass->stripe_length, pass->whole.count - first),
                         pass->whole.part, 0};
   uint16_t *buckets = worker_buffer(self, sort->front), *starts = run_starts_of(pass, stripe);
-  uint32_t cursors[MOST_BUCKETS];
+  uint16_t cursors[MOST_BUCKETS];
   memset(cursors, 0, (size_t)bucket_count * sizeof *cursors);
   count_stripe(pass, keys, buckets, cursors);
 
@@ -97,8 +96,7 @@ static void spread_stripe(const partition *pass, const worker *self, int64_t str
   }
   starts[bucket_count] = (uint16_t)total;
   for (int c = 0; c < sort->column_count; c++) {
-#pragma omp simd
-    for (int b = 0; b < bucket_count; b++) cursors[b] = starts[b];
+    memcpy(cursors, starts, (size_t)bucket_count * sizeof *cursors);
     column_scatter(pass->scratch[c] + (size_t)first * sort->columns[c].size, column_from(sort->columns[c], keys.begin),
                    (size_t)keys.count, buckets, cursors);
   }
@@ -128,16 +126,8 @@ static void place_buckets(const partition *pass, interval buckets) {
   }
 }
 
-// Lengths of runs cannot be predicted, so this copies whole steps. What goes too far is written over by the next run.
-IMPEL_INLINE void copy_run(char *to, const char *from, size_t bytes) {
-  size_t done = 0;
-  do memcpy(to + done, from + done, COPY_STEP);
-  while ((done += COPY_STEP) < bytes);
-}
-
-// Copies a bucket's runs from some stripes to where they belong, which starts at `position`. No other worker writes
-// from there up to `own_end`.
-static void collect_runs(const partition *pass, int bucket, interval stripes, int64_t position, int64_t own_end) {
+// Copies a bucket's runs from some stripes to where they belong, which starts at `position`.
+static void collect_runs(const partition *pass, int bucket, interval stripes, int64_t position) {
   const size_t row = (size_t)pass->cuts.bucket_count + 1;
   for (int c = 0; c < pass->sort->column_count; c++) {
     const size_t size = pass->sort->columns[c].size, stripe_bytes = (size_t)pass->stripe_length * size;
@@ -145,7 +135,6 @@ static void collect_runs(const partition *pass, int bucket, interval stripes, in
     const uint16_t *run = run_starts_of(pass, stripes.begin) + bucket;
     const char *from = pass->scratch[c] + (size_t)stripes.begin * stripe_bytes;
     char *to = column_at(pass->sort->columns[c], position);
-    const char *end = column_at(pass->sort->columns[c], own_end);
     for (int64_t left = stripes.end - stripes.begin; left > 0; left--, run += row, from += stripe_bytes) {
       if (left > RUNS_AHEAD) {
         const char *ahead = from + RUNS_AHEAD * stripe_bytes + run[RUNS_AHEAD * row] * size;
@@ -153,10 +142,7 @@ static void collect_runs(const partition *pass, int bucket, interval stripes, in
       }
       for (size_t byte = 0; byte < usual_bytes; byte += CACHE_LINE) prefetch_ahead(to, WRITTEN_AHEAD + byte);
       const size_t bytes = (size_t)(run[1] - run[0]) * size;
-      if (left > 2 && end - to >= (ptrdiff_t)(bytes + COPY_STEP))
-        copy_run(to, from + run[0] * size, bytes);
-      else
-        memcpy(to, from + run[0] * size, bytes);
+      memcpy(to, from + run[0] * size, bytes);
       to += bytes;
     }
   }
@@ -175,7 +161,7 @@ static void collect_shared_buckets(const partition *pass, const worker *self) {
     int64_t position = bucket.begin;
     for (int64_t stripe = 0; stripe < stripes.begin; stripe++)
       position += run_starts_of(pass, stripe)[b + 1] - run_starts_of(pass, stripe)[b];
-    collect_runs(pass, b, stripes, position, position);
+    collect_runs(pass, b, stripes, position);
   }
 }
 
@@ -188,7 +174,7 @@ static void collect_and_sort_buckets(partition *pass, const worker *self) {
     for (const int end = (int)smaller(b + claim, bucket_count); b < end; b++) {
       const stretch bucket = bucket_at(pass, b);
       if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
-      collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin, bucket.begin + bucket.count);
+      collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin);
       if (bucket.count <= sort->capacity && needs_sorting(pass, b))
         method_for(sort, bucket.part)->sort_piece(sort, self, bucket);
     }
