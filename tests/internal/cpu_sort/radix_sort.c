@@ -54,6 +54,12 @@ static void make_triple(void *key, uint64_t bits, shape form) {
       (int16_t)(bits >> 61), {7, (uint8_t)(bits >> 59 & 1)}, (float)real_from(bits >> 8 & 0xffff), (int64_t)bits};
 }
 
+// A few keys lie so close together that their leading bits tie. Some of those are equal.
+static void make_with_crowd(void *key, uint64_t bits, shape form) {
+  (void)form;
+  *(int64_t *)key = (int64_t)(bits % 20 == 0 ? bits >> 56 : bits);
+}
+
 typedef struct key_kind {
   const impel_type *type;
   comparison *compare;
@@ -173,6 +179,12 @@ int main(void) {
       }
       if (form <= SHAPE_CLUSTERS) test_segments(kinds[k], form);
     }
+
+  for (int level = 0; level < levels; level++) {
+    simd_chosen_level = (impel_simd)level;
+    for (size_t length = 60; length < 16000; length *= 2)
+      test_keys((key_kind){impel_type_of(int64_t), compare_int64_t, make_with_crowd}, SHAPE_RANDOM, length, false);
+  }
 
   simd_chosen_level = simd_best_level();
   test_keys((key_kind)KEY_KIND(uint32_t), SHAPE_SPARSE_BITS, 3000000, false);

@@ -18,11 +18,12 @@ enum {
   FILL = 8,                      // words written at once
   LONGEST_TAGGED_NETWORK = 8192, // longer ones leave too few bits beside the position
   TIE_BITS = 8,                  // an order looks at this many bits beyond those that tell the words apart on average
-  MOST_ORDERED_BITS = 23,        // a group's number and a tag hold this many between them
+  MOST_ORDERED_BITS = 23,        // of words too many for one network
   USUAL_GROUP = 215,             // few groups then pass the network of 256
   LONGEST_GROUP = 2048,
   AT_ONCE = 8, // words that are loaded before any is stored, for the reason in columns.c
 };
+_Static_assert(2 * USUAL_GROUP <= 1 << (WORD_BITS - MOST_ORDERED_BITS), "Tags tell all words of a group apart.");
 
 typedef uint32_t counters[1 << MOST_DIGIT_BITS];
 
@@ -154,8 +155,9 @@ IMPEL_INLINE void deal(uint32_t *tags, uint32_t *cursors, const uint32_t *words,
   UNROLLED for (size_t i = 0; i < count; i++) scaled[i] = words[first + i] * scale;
   UNROLLED for (size_t i = 0; i < count; i++) positions[i] = cursors[scaled[i] >> WORD_BITS]++;
   if (!tags) return;
-  UNROLLED for (size_t i = 0; i < count; i++) tags[positions[i]] =
-      ((uint32_t)scaled[i] & place_mask) | (uint32_t)(first + i);
+  UNROLLED for (size_t i = 0; i < count; i++) {
+    tags[positions[i]] = ((uint32_t)scaled[i] & place_mask) | (uint32_t)(first + i);
+  }
 }
 
 IMPEL_INLINE void deal_all(uint32_t *tags, uint32_t *cursors, const uint32_t *words, size_t count, uint64_t scale) {
@@ -166,7 +168,7 @@ IMPEL_INLINE void deal_all(uint32_t *tags, uint32_t *cursors, const uint32_t *wo
 }
 
 // Deals the words into groups of neighbouring values, and sorts each by a network. That writes to far fewer places at
-// once than a pass by a digit. The tags are left in `spare`. False if a group is too long.
+// once than a pass by a digit. False if a group is too long.
 __attribute__((noinline, nonnull)) static bool try_order_by_groups(const uint32_t *words, uint32_t *tags, size_t count,
                                                                    uint32_t highest) {
   const size_t group_count = count / USUAL_GROUP + 1;
