@@ -97,6 +97,7 @@ IMPEL_MAP_WITH(bool, passes_both, (uint8_t refused[2];), (bool first, bool secon
 
 // Flags that equal `is_after_ties` for the keys past the bound.
 static view *compare_with(call *c, const function *less, view *keys, bound limit) {
+  if (!limit.key) return view_constant(c, BOOL_TYPE, &(bool){false}, keys->length);
   view *key = view_constant(c, keys->type, limit.key, keys->length);
   return limit.is_after_ties ? goes_before(c, less, key, keys) : goes_before(c, less, keys, key);
 }
@@ -109,8 +110,8 @@ static view *keys_within(call *c, view *pairs) {
   return keys;
 }
 
-// Counts the rows between two bounds, and brings those that fit into the room. A missing bound is tested too and
-// ignored, so that the first and the last piece need no kernels of their own.
+// Counts the rows between two bounds, and brings those that fit into the room. A device also tests a missing
+// bound and ignores it, so that the first and the last piece need no kernels of their own.
 static int64_t gather_between(call *c, const progress *at, rows part, bound low, bound high) {
   view *in = joined(c, part), *out = joined(c, at->room);
   if (!call_is_ok(c)) return 0;
@@ -118,8 +119,9 @@ static int64_t gather_between(call *c, const progress *at, rows part, bound low,
   const function *less = at->what->less;
   const function *passes = LIBRARY_FUNCTION_WITH(
       c, passes_both, {low.key ? !low.is_after_ties : NEVER, high.key ? high.is_after_ties : NEVER});
-  view *flags = VIEW_OF(c, passes, compare_with(c, less, keys, low.key ? low : high),
-                        compare_with(c, less, keys, high.key ? high : low));
+  const bool tests_both = c->place.kind == IMPEL_PLACE_DEVICE;
+  view *flags = VIEW_OF(c, passes, compare_with(c, less, keys, low.key || !tests_both ? low : high),
+                        compare_with(c, less, keys, high.key || !tests_both ? high : low));
   return select_and_count(c, out, in, flags);
 }
 
