@@ -11,7 +11,7 @@ enum {
   MOST_STRIPE = 1 << 16, // less a little, for 16-bit run starts
   LEAST_BUCKETS = 16,
   BUCKETS_FOR_A_WORKER = 4,
-  CLAIMS_FOR_A_WORKER = 128,
+  LONGEST_CLAIM = 16, // buckets
   SAMPLES_FOR_A_BUCKET = 8,
   LEAST_SAMPLES = 256,
   RUNS_AHEAD = 8,        // that are prefetched
@@ -165,13 +165,18 @@ static void collect_shared_buckets(const partition *pass, const worker *self) {
   }
 }
 
-// Neighbouring buckets share cache lines, so a worker claims several.
+// Neighbouring buckets share cache lines, so a worker claims several. Claims shrink, so that all workers end together.
+static interval claim_buckets(partition *pass, const worker *self) {
+  const int64_t left = pass->cuts.bucket_count - atomic_load_explicit(&pass->next_claim, memory_order_relaxed);
+  const int64_t count = clamp(left / self->count / BUCKETS_FOR_A_WORKER, 1, LONGEST_CLAIM);
+  const int64_t first = atomic_fetch_add_explicit(&pass->next_claim, count, memory_order_relaxed);
+  return (interval){first, smaller(first + count, pass->cuts.bucket_count)};
+}
+
 static void collect_and_sort_buckets(partition *pass, const worker *self) {
   const sorter *sort = pass->sort;
-  const int bucket_count = pass->cuts.bucket_count,
-            claim = (int)larger(1, bucket_count / self->count / CLAIMS_FOR_A_WORKER);
-  for (int b; (b = (int)worker_claim(self, &pass->next_claim) * claim) < bucket_count;)
-    for (const int end = (int)smaller(b + claim, bucket_count); b < end; b++) {
+  for (interval own = claim_buckets(pass, self); own.begin < own.end; own = claim_buckets(pass, self))
+    for (int b = (int)own.begin; b < own.end; b++) {
       const stretch bucket = bucket_at(pass, b);
       if (bucket.count == 0 || is_shared(pass, self, bucket)) continue;
       collect_runs(pass, b, (interval){0, pass->stripe_count}, bucket.begin);

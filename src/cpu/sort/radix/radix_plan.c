@@ -97,9 +97,9 @@ void plan_by_ranks(const sorter *sort, const worker *self, plan *cuts, int part,
 #ifdef __x86_64__
 #include <immintrin.h>
 
-// Returns how many it did.
-IMPEL_TARGET_avx2 static size_t look_up_by_vectors(const plan *cuts, const uint32_t *windows, size_t count,
-                                                   uint16_t *buckets) {
+// These return how many they did.
+IMPEL_TARGET_avx2 static size_t look_up_avx2(const plan *cuts, const uint32_t *windows, size_t count,
+                                             uint16_t *buckets) {
   typedef uint32_t words __attribute__((vector_size(32)));
   enum { LANES = sizeof(words) / sizeof(uint32_t) };
   const int *cells = cuts->table, cell_shift = cuts->cell_shift;
@@ -113,13 +113,29 @@ IMPEL_TARGET_avx2 static size_t look_up_by_vectors(const plan *cuts, const uint3
   }
   return done;
 }
+
+IMPEL_TARGET_avx512 static size_t look_up_avx512(const plan *cuts, const uint32_t *windows, size_t count,
+                                                 uint16_t *buckets) {
+  typedef uint32_t words __attribute__((vector_size(64)));
+  enum { LANES = sizeof(words) / sizeof(uint32_t) };
+  const int *cells = cuts->table, cell_shift = cuts->cell_shift;
+  size_t done = 0;
+  for (; done + LANES <= count; done += LANES) {
+    const words window = (words)_mm512_loadu_si512(windows + done);
+    const words own = (words)_mm512_i32gather_epi32((__m512i)(window >> cell_shift), cells, sizeof(cell));
+    _mm256_storeu_si256((void *)(buckets + done),
+                        _mm512_cvtepi32_epi16((__m512i)BUCKET_IN_CELL(own, window, cell_shift)));
+  }
+  return done;
+}
 #endif
 
 static void look_up_cells(const plan *cuts, const uint32_t *windows, size_t count, uint16_t *buckets) {
   const cell *cells = cuts->table;
   size_t done = 0;
 #ifdef __x86_64__
-  if (simd_level() >= IMPEL_SIMD_AVX2) done = look_up_by_vectors(cuts, windows, count, buckets);
+  if (simd_level() >= IMPEL_SIMD_AVX2)
+    done = (simd_level() >= IMPEL_SIMD_AVX512 ? look_up_avx512 : look_up_avx2)(cuts, windows, count, buckets);
 #endif
   for (const int cell_shift = cuts->cell_shift; done < count; done++) {
     const cell own = cells[windows[done] >> cell_shift];
