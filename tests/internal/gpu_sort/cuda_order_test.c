@@ -124,6 +124,8 @@ static void test_segments(void) {
       check_sort(&cases[c], c % 2 ? SPARSE_BITS : SIGN_BIT_ONLY, longest_length());
     }
   }
+  // Too long for the kernel for short segments alone, and too short for any round.
+  check_sort(&(sort_case){.keys = impel_type_of(float), .longest_segment = 5000}, UNIFORM, 5000);
 }
 
 static twins make_sorted_twins(const sort_case *order, size_t length, distribution kind) {

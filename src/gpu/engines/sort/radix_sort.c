@@ -249,7 +249,7 @@ static bool launch_round(radix_sort *radix, sorter *sort, int64_t length, int64_
   const int64_t most_blocks = (int64_t)MOST_BLOCKS_EACH * sort->run.gpu->multiprocessors;
   return launch_step(radix, sort, &radix->survey, smaller(regions, most_blocks)) &&
          launch_step(radix, sort, &radix->count, smaller(stripes, most_blocks)) &&
-         launch_step(radix, sort, &radix->scatter, full_tiles + smaller(regions, most_regions(sort)));
+         launch_step(radix, sort, &radix->scatter, full_tiles + smaller(regions, most_regions(sort) + 1));
 }
 
 // Launches the rounds that evenly spread keys need. The keys are cut into so many `parts` already.

@@ -139,7 +139,7 @@ struct Classifier {
 
   INLINE bool holds_one_value(const Rows &rows, int bucket) const {
     if (has_splitters()) return rows.guides()[bucket] == (bucket > 0 ? rows.guides()[bucket - 1] + 1 : 0);
-    return even.range.width() < Code(rows.buckets) && (bucket > 0 || even.range.lowest == 0) &&
+    return kind == MAP_EVEN && even.range.width() < Code(rows.buckets) && (bucket > 0 || even.range.lowest == 0) &&
            (bucket < even.bucket(LAST_CODE) || even.range.highest == LAST_CODE);
   }
 };
