@@ -13,6 +13,16 @@ template <class Shared> INLINE Shared &shared_memory() {
   return *(Shared *)dynamic_shared_memory();
 }
 
+// The same address in shared memory, which the assembler then keeps in a register. All lanes call this.
+// Otherwise it may compute the address anew for each conditional access.
+template <class T> INLINE T *held_address(T *shared) {
+#if USES_PTX
+  return (T *)__cvta_shared_to_generic(__shfl_sync(ALL_LANES, (u32)__cvta_generic_to_shared(shared), 0));
+#else
+  return shared;
+#endif
+}
+
 INLINE u32 segments_in(const sort_scope &scope) { return scope.listed ? u32(*scope.segments_and_tiles) : 1; }
 
 // The arrays of one side, from some position on.

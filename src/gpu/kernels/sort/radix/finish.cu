@@ -116,8 +116,8 @@ struct BinMap : EvenMap {
 };
 
 // As HeldKeys::each_digit, for bins. A row without a key gets an unused bin.
-template <class Visit, class... Put>
-INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const BinMap &map, Visit visit, Put... put) {
+template <class Visit>
+INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const BinMap &map, Visit visit) {
   const int first_origin = disguised(held.first_origin);
   held.each_digit([&](Code code, int row) { return int(map.steps(code, first_origin + row * WARP)); },
                   [&](const DigitGroup &steps) {
@@ -126,8 +126,7 @@ INLINE void each_bin(const FinishShared &shared, const HeldKeys &held, const Bin
                       return map.bin_in_cell(shared, least<u32>(steps[k], (BINS << map.STEP_BITS) - 1));
                     });
                   },
-                  [&](int bin, int row, bool is_key) { return visit(is_key ? bin : BINS + lane_index(), row, is_key); },
-                  put...);
+                  [&](int bin, int row, bool is_key) { visit(is_key ? bin : BINS + lane_index(), row, is_key); });
 }
 
 // The bins of a thread's keys, two in a register. If the keys leave no room for that, their bins are found twice.
@@ -146,7 +145,7 @@ INLINE u32 count_bins(FinishShared &shared, const HeldKeys &held, const BinMap &
   __syncthreads();
   each_bin(shared, held, map, [&](int bin, int row, bool) {
     bins.advance(bin);
-    return found.pairs[row / 2] += bin << row % 2 * 16;
+    found.pairs[row / 2] += bin << row % 2 * 16;
   });
   __syncthreads();
   bins.turn_counts_into_starts();
@@ -168,15 +167,15 @@ INLINE bool has_mixed_crowds(FinishShared &shared, const HeldKeys &held, const B
 }
 
 INLINE void fill_bins(FinishShared &shared, const HeldKeys &held, const BinMap &map, const HeldBins &found) {
-  const auto take = [&](int bin, int, bool) { return shared.bins.advance(bin); };
-  const auto put = [&](int slot, int row, bool is_key) {
+  const auto fill = [&](int bin, int row, bool is_key) {
+    const int slot = shared.bins.advance(bin);
     if (is_key) shared.stage.put(slot, Bits(held.codes[row]), held.origin(row));
   };
   if constexpr (HOLDS_BINS)
     held.each_digit([&](Code, int row) { return found.at(least(row, ITEMS - 1)); },
-                    [](DigitGroup bins) { return bins; }, take, put);
+                    [](DigitGroup bins) { return bins; }, fill);
   else
-    each_bin(shared, held, map, take, put);
+    each_bin(shared, held, map, fill);
 }
 
 // Most often a crowd is one key many times over, which is in order as it is. Returns the crowding of the other bins.

@@ -116,7 +116,8 @@ struct EvenMap {
   CodeRange range;
   int shift;
   u32 scale;
-  u32 factor = disguised(1u << shift % 32), addend = -u32(range.lowest) * factor; // do the shift of a narrow code
+  u32 factor = disguised(1u << shift % 32),
+      addend = disguised(-u32(range.lowest) * factor); // do the shift of a narrow code
 
   static INLINE EvenMap over(CodeRange range, u32 buckets) {
     EvenMap map = {range, CODE_BITS - significant_bits(range.width()), 0};

@@ -111,21 +111,17 @@ struct HeldKeys {
 
   // Calls visit(digit, row, is_key), with the digits that `digits_of` gives a group of prepare(code, row). It also
   // visits some rows in which this thread has no key, which costs less than a branch around each atomic operation.
-  // `put(result, row, is_key)` follows a whole group's visits, so that those do not wait for each other.
-  template <class Prepare, class DigitsOf, class Visit, class... Put>
-  INLINE void each_digit(Prepare prepare, DigitsOf digits_of, Visit visit, Put... put) const {
+  template <class Prepare, class DigitsOf, class Visit>
+  INLINE void each_digit(Prepare prepare, DigitsOf digits_of, Visit visit) const {
     const int held_rows = disguised(own_rows);
 #pragma unroll
     for (int first = 0; first < ITEMS; first += ROW_GROUP) {
       if (first >= rows) break;
-      DigitGroup digits =
+      const DigitGroup digits =
           digits_of(for_group([&](int k) { return prepare(codes[least(first + k, ITEMS - 1)], first + k); }));
 #pragma unroll
       for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
-        digits[row - first] = visit(digits[row - first], row, row < held_rows);
-#pragma unroll
-      for (int row = first; row < least(first + ROW_GROUP, ITEMS); row++)
-        (put(digits[row - first], row, row < held_rows), ...);
+        visit(digits[row - first], row, row < held_rows);
     }
   }
 
@@ -230,7 +226,7 @@ struct StableRanks {
     HeldDigits digits;
     held.each_digit(prepare, digits_of, [&](int digit, int row, bool is_key) {
       atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit : WARPS * MAX_BUCKETS), 1u);
-      return digits.groups[row / ROW_GROUP] += digit << row % ROW_GROUP * DIGIT_BITS;
+      digits.groups[row / ROW_GROUP] += digit << row % ROW_GROUP * DIGIT_BITS;
     });
     return digits;
   }
@@ -272,12 +268,10 @@ struct StableRanks {
   // cursor in order, but none promises to, so the caller has to check the origins.
   template <class S> INLINE void place_by_atomics(const HeldKeys &held, const HeldDigits &digits, S &stage) {
     held.each_digit([&](Code, int row) { return digits.at(row); }, [](DigitGroup same) { return same; },
-                    [&](int digit, int, bool is_key) {
-                      return atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit
-                                                                : WARPS * MAX_BUCKETS + lane_index()),
-                                       1u);
-                    },
-                    [&](int slot, int row, bool is_key) {
+                    [&](int digit, int row, bool is_key) {
+                      const u32 slot = atomicAdd(&cursors[0][0] + (is_key ? warp_index() * MAX_BUCKETS + digit
+                                                                          : WARPS * MAX_BUCKETS + lane_index()),
+                                                 1u);
                       if (is_key) stage.put(slot, Bits(held.codes[row]), held.origin(row));
                     });
   }

@@ -12,8 +12,9 @@ struct StableShared {
 using ScatterShared = Either<HAS_VALUES, StableShared, RadixStage>;
 
 // Atomic additions keep a bucket's keys in order only if the GPU serves them in turn, so store_runs checks that.
-INLINE void group_in_order(HeldKeys &held, Coding coding, const Classifier &classify, u32 first_slot) {
-  auto &shared = *(StableShared *)dynamic_shared_memory();
+INLINE void group_in_order(RadixStage &stage, HeldKeys &held, Coding coding, const Classifier &classify,
+                           u32 first_slot) {
+  auto &shared = (StableShared &)stage;
   const auto code_of = [&](Code bits, int) { return canonical(coding.encode(bits)); };
   const HeldDigits buckets = shared.ranks.count(held, code_of, classify);
   __syncthreads();
@@ -66,16 +67,14 @@ INLINE void group_by_bucket(RadixStage &stage, HeldKeys &held, const Bits *keys,
   if (__syncthreads_or(count == length)) {
     held.place_in_order(stage);
   } else if constexpr (HAS_VALUES) {
-    group_in_order(held, coding, classify, first_slot);
+    group_in_order(stage, held, coding, classify, first_slot);
   } else {
     const u32 other_rows = held.rows_with_keys() & ~(twins.zero_rows | twins.nan_rows);
-    const auto is_other = [&](int row, bool is_key) { return is_float<KeyType> ? other_rows >> row & 1 : is_key; };
     held.each_digit([&](Code bits, int) { return coding.encode(bits); }, classify,
                     [&](int found, int row, bool is_key) {
-                      return atomicAdd(&cursors[is_other(row, is_key) ? found : MAX_BUCKETS + lane_index()], 1u);
-                    },
-                    [&](int slot, int row, bool is_key) {
-                      if (is_other(row, is_key)) stage.keys[slot] = Bits(held.codes[row]);
+                      const bool is_other = is_float<KeyType> ? other_rows >> row & 1 : is_key;
+                      const u32 slot = atomicAdd(&cursors[is_other ? found : MAX_BUCKETS + lane_index()], 1u);
+                      if (is_other) stage.keys[slot] = Bits(held.codes[row]);
                     });
     if (has_twins) twins.place(stage, held, keys, length, cursors, first_slot + count);
   }
@@ -89,7 +88,7 @@ struct Runs {
 };
 
 // How many steps of a run are unrolled. They are few, since bursts of stores slow the memory down.
-constexpr int JOINT_STEPS = 1 + HAS_VALUES;
+constexpr int JOINT_STEPS = HAS_VALUES ? 2 : 3;
 
 constexpr int OPENS_BUCKET = 1 << 15; // a mark on an origin
 static_assert(!HAS_VALUES || THREADS * ITEMS <= OPENS_BUCKET);
@@ -152,7 +151,7 @@ INLINE void prefetch_tile(const radix_parameters &job, const radix_tile &tile) {
 INLINE void scatter_tile(const radix_parameters &job, u32 index) {
   __shared__ Runs runs;
   __shared__ Code guides[MAX_BUCKETS];
-  auto &stage = (RadixStage &)shared_memory<ScatterShared>();
+  auto &stage = *held_address((RadixStage *)&shared_memory<ScatterShared>());
   const radix_tile tile = job.tiles[index];
   const Elements<Bits> from(job.arrays, tile.side, tile.begin), to(job.arrays, !tile.side);
   const Rows rows = {tile.rows, tile.bucket_count};
