@@ -52,10 +52,11 @@ enum {
   MAP_FRACTIONS,    // the same among 32 bits of wide codes, which is enough if the splitters lie far apart
 };
 
+// This and a tile have no fields under 4 bytes. CUDA 13.0's assembler can join the loads of such fields wrongly.
 typedef struct radix_map {
   unsigned long long lowest, highest;
   unsigned scale;
-  short shift, kind;
+  int shift, kind;
 } radix_map;
 
 // Elements that belong together and do not fit in a block. A block counts a stripe of its tiles.
@@ -81,9 +82,7 @@ typedef struct radix_tile {
   const unsigned long long *before_group;  // a row: the keys of the groups before; null if there are none
   const unsigned long long *before_stripe; // a row: the keys of this group's stripes before
   const unsigned *counts;                  // a row: the keys of this stripe, up to and with this tile
-  int length;
-  short bucket_count;
-  char opens_stripe, side;
+  int length, bucket_count, opens_stripe, side;
 } radix_tile;
 
 typedef struct round_totals {

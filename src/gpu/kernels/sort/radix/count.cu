@@ -104,9 +104,9 @@ INLINE void describe_tiles(const radix_parameters &job, const radix_region &regi
                                                      .before_stripe = rows.of_stripe(stripe),
                                                      .counts = rows.of_tile(first_tile + k),
                                                      .length = int(least(length - k * tile_length, tile_length)),
-                                                     .bucket_count = short(rows.buckets),
+                                                     .bucket_count = rows.buckets,
                                                      .opens_stripe = k == 0,
-                                                     .side = char(region.round % 2)};
+                                                     .side = region.round % 2};
 }
 
 struct CountShared {

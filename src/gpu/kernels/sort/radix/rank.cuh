@@ -183,7 +183,8 @@ struct HeldDigits {
     constexpr u32 MOST_REPEATS = ROW_GROUP * WARP / 4;
     const u32 differences = groups[0] ^ shuffle_up(groups[0], 1);
     const u32 repeats = __popc(~(((differences & 0x7f7f7f7f) + 0x7f7f7f7f) | differences) & 0x80808080);
-    return warp_sum(repeats) > MOST_REPEATS;
+    // Without the vote, CUDA 12.0's assembler fears that the warp may split, and runs out of registers.
+    return __any_sync(ALL_LANES, warp_sum(repeats) > MOST_REPEATS);
   }
 };
 

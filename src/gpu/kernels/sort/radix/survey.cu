@@ -149,7 +149,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
                           (code < even.range.highest || code == LAST_CODE);
     return is_alone ? 0 : before; // a bucket of one value is sorted, however long it is
   };
-  short kind = MAP_EVEN;
+  int kind = MAP_EVEN;
   if (is_uneven(job, hit_evenly, first, second, buckets, extent.length)) {
     if (round == 0 && job.digits.board && has_many_values((u32 *)samples, first)) return leave_to_digits(job);
     const auto steps_for = [&](u32 sample_count) { return sample_count * ((buckets << STEP_BITS) - 1) / SAMPLES; };
@@ -177,7 +177,7 @@ INLINE void survey_region(const radix_parameters &job, const long_segment &exten
   for (int stripe = threadIdx.x; stripe < region.stripe_count; stripe += THREADS)
     job.stripes[region.first_stripe + stripe] = {index, 0};
   if (threadIdx.x > 0) return;
-  region.map = {even.range.lowest, even.range.highest, even.scale, short(even.shift), kind};
+  region.map = {even.range.lowest, even.range.highest, even.scale, even.shift, kind};
   job.regions[index] = region;
 }
 
