@@ -1,6 +1,8 @@
-// Posts the exact sum of Init and In. Without Result, it leaves the sum of In in the job's results,
-// which start as zeroes.
+// Posts the exact sum of Init and In. Without Result, it leaves the sum of In in the job's results.
+// Those are an exact_sum and a counter of tiles, and start as zeroes.
 #include "parts/exact_terms.cuh"
+
+constexpr i64 TILE = THREADS / WARP * Round<In>::size;
 
 template <class Scalar> INLINE void post_sum(Context context, const exact_sum *total) {
   __shared__ exact_sum own;
@@ -22,15 +24,22 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
   __syncthreads();
 
   ExactAdder<In::Element, WARP> adder = {counters};
-  constexpr int round = Round<In>::size;
+  // The order does not matter, so a block draws its next tile when it is ready, and all end together.
+  __shared__ u32 next_tile[2];
+  exact_sum *total = (exact_sum *)job.results;
+  int turn = 0;
 #pragma unroll 1
-  for (i64 begin = i64(warp_in_grid()) * round; begin < job.length; begin += i64(warps_in_grid()) * round)
-    adder.add_round<In>(context, begin, job.length);
+  for (u32 tile = blockIdx.x; tile * TILE < job.length; tile = next_tile[turn], turn ^= 1) {
+    const u32 drawn = threadIdx.x == 0 ? atomicAdd((u32 *)(total + 1), 1u) : 0;
+    const i64 begin = tile * TILE + warp_index() * Round<In>::size;
+    if (begin < job.length) adder.add_round<In>(context, begin, job.length);
+    if (threadIdx.x == 0) next_tile[turn] = gridDim.x + drawn;
+    __syncthreads();
+  }
   const u64 own_marks = adder.finish();
   if (lane_index() == 0 && job.length > 0) atomicOr(&marks, own_marks);
   __syncthreads();
 
-  exact_sum *total = (exact_sum *)job.results;
   add_counters(total, counters, threadIdx.x, blockDim.x);
   if (threadIdx.x == 0) atomicOr(&total->marks, with_carries(marks));
   if (!is_last_block(context)) return;

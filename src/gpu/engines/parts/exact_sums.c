@@ -20,9 +20,10 @@ bool launch_exact_sum(launcher *run, const reduce_job *job) {
                 tuning_for(run->gpu->compute_capability, FAMILY_EXACT_SUM, job->in->type->size).blocks);
   launch_shape grid = bind_rounds(run, &kernels, FAMILY_EXACT_SUM, job->in);
   run->counts_blocks = true;
-  const streamed_parameters parameters = {job->in->length, .results = launcher_scratch(run, sizeof(exact_sum))};
-  return parameters.results && launcher_load(run, &kernels) &&
-         launcher_zero(run, parameters.results, sizeof(exact_sum)) && launch(run, &kernels, 0, grid, &parameters) &&
+  const size_t bytes = sizeof(exact_sum) + sizeof(uint32_t);
+  const streamed_parameters parameters = {job->in->length, .results = launcher_scratch(run, bytes)};
+  return parameters.results && launcher_load(run, &kernels) && launcher_zero(run, parameters.results, bytes) &&
+         launch(run, &kernels, 0, grid, &parameters) &&
          (rounds || launcher_copy(run, job->result->data, parameters.results, sizeof(exact_sum)));
 }
 

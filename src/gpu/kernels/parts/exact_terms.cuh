@@ -45,6 +45,7 @@ template <int copies> struct Counters {
 template <class T, int copies> struct ExactAdder {
   // A window reaches so many binades above the largest term. It comes down only if that gains more than its slack.
   static constexpr int HEADROOM = 3, SLACK = 8;
+  static constexpr int BATCH_BYTES = 64; // of terms that are added together; more would spill registers
   static constexpr int EXPONENT_SHIFT = sizeof(T) == sizeof(float) ? 24 : 21;
 
   Counters<copies> &counters;
@@ -85,7 +86,25 @@ template <class T, int copies> struct ExactAdder {
     greatest_key = (u32(top + 1) << EXPONENT_SHIFT) - 1;
   }
 
-  template <int length> INLINE void add(Pack<T, length> &terms) {
+  // Moves the window, and spills the terms that still lie outside it. They wait in local memory meanwhile, so that this
+  // rare step takes little code, and no registers from the usual way.
+  template <int length, class AllFit>
+  INLINE void make_fit(Pack<T, length> &terms, u32 largest, bool is_full, AllFit all_fit) {
+    T waiting[length];
+#pragma unroll
+    for (int k = 0; k < length; k++) waiting[k] = terms[k];
+    fit_window(largest, is_full);
+#pragma unroll 1
+    for (int k = disguised(all_fit() ? length : 0); k < length; k++) {
+      if (key_of(waiting[k]) >= least_key && key_of(waiting[k]) <= greatest_key) continue;
+      spill<sizeof(T) / sizeof(u32) + 1>(term_of(waiting[k]));
+      waiting[k] = 0;
+    }
+#pragma unroll
+    for (int k = 0; k < length; k++) terms[k] = waiting[k];
+  }
+
+  template <int length> INLINE void add(Pack<T, length> terms) {
     u32 largest = 0, smallest = ~0u;
 #pragma unroll
     for (int k = 0; k < length; k++) {
@@ -95,21 +114,7 @@ template <class T, int copies> struct ExactAdder {
     }
     const auto all_fit = [&] { return !ballot(largest > greatest_key || smallest < least_key - 1); };
     const bool is_full = count > WINDOW_TERMS - length;
-    if (is_full || !all_fit()) {
-      fit_window(largest, is_full);
-      if (!all_fit()) {
-#pragma unroll
-        for (int k = 0; k < length; k++) {
-          // The opposite has the same key, but the compiler cannot tell, and so keeps none in registers for this.
-          constexpr auto SIGN = Unit<sizeof(T)>(1) << (8 * sizeof(T) - 1);
-          const auto opposite = disguised(bits_as<Unit<sizeof(T)>>(terms[k]) ^ SIGN);
-          const u32 key = key_of(bits_as<T>(opposite));
-          if (key >= least_key && key <= greatest_key) continue;
-          spill<sizeof(T) / sizeof(u32) + 1>(term_of(bits_as<T>(opposite ^ SIGN)));
-          terms[k] = 0;
-        }
-      }
-    }
+    if (is_full | !all_fit()) make_fit(terms, largest, is_full, all_fit);
     const double upper_rounder = bits_as<double>(rounder_bits(unit));
     const double lower_rounder = bits_as<double>(rounder_bits(unit - WINDOW_STEP));
 #pragma unroll
@@ -125,11 +130,17 @@ template <class T, int copies> struct ExactAdder {
   template <class V> INLINE void add_round(Context context, i64 begin, i64 end) {
     Round<V>::read(context.reading_once(), begin, end, [&]<class Some>(const Some &some) {
       constexpr int length = Round<V>::length;
-      Pack<T, Some::rows * length> terms;
+      constexpr int all = Some::rows * length, batch = all * sizeof(T) > BATCH_BYTES && all % 2 == 0 ? all / 2 : all;
+      Pack<T, all> terms;
 #pragma unroll
-      for (int k = 0; k < Some::rows * length; k++) terms[k] = T(-0.0);
+      for (int k = 0; k < all; k++) terms[k] = T(-0.0);
       some.each([&](T term, int row, int k) { terms[row * length + k] = term; });
-      add(terms);
+#pragma unroll 1
+      for (int done = 0; done < all; done += batch) {
+        add(bits_as<Pack<T, batch>>(terms));
+#pragma unroll
+        for (int k = batch; k < all; k++) terms[k - batch] = terms[k];
+      }
     });
   }
 
