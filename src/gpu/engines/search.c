@@ -38,7 +38,9 @@ static bool search_plainly(launcher *run, const search_job *job) {
 
 // Adds levels of nodes until the rest fits in the top.
 static search_parameters plan_index(const search_job *job, int leaf_bits, int node_bits, int most_top_depth) {
-  search_parameters index = {.sorted_length = job->sorted->length, .query_count = job->queries->length};
+  if (job->sorted->length < 1 << most_top_depth) leaf_bits = 0;
+  search_parameters index = {
+      .sorted_length = job->sorted->length, .query_count = job->queries->length, .leaf_bits = leaf_bits};
   int64_t children = index.level_lengths[0] = (job->sorted->length >> leaf_bits) + 1;
   while (children > 1 << most_top_depth) {
     const int64_t entries = divide_up(children, LEVEL_ALIGNMENT) * LEVEL_ALIGNMENT;

@@ -11,24 +11,20 @@ INLINE bool goes_before(Context context, const Element &element, const Element &
   return UPPER ? !Less::apply(context, query, element) : Less::apply(context, element, query);
 }
 
+template <class V> INLINE void prefetch_element(Context context, i64 i, i64 count) {
+  if constexpr (V::is_contiguous)
+    if (i < count) prefetch_line(V::data(context) + i);
+}
+
 // Each block takes queries until none are left. Lanes past the end repeat the last query, so a warp stays together.
-template <bool loads_ahead = false, class FindBound>
+template <bool prefetches = false, class FindBound>
 INLINE void answer_queries(Context context, i64 count, FindBound find_bound) {
+  constexpr int TURNS_AHEAD = 4;
   const i64 stride = i64(gridDim.x) * THREADS;
-  const auto query_at = [&](i64 i) -> decltype(auto) { return Queries::read(context, least(i, count - 1)); };
-  i64 i = i64(blockIdx.x) * THREADS + threadIdx.x;
-  if constexpr (loads_ahead) {
 #pragma unroll 1
-    for (Element next = query_at(i); i - lane_index() < count; i += stride) {
-      const Element query = next;
-      next = query_at(i + stride);
-      const i64 bound = find_bound(query);
-      if (i < count) Out::write(context, i, bound);
-    }
-  }
-#pragma unroll 1
-  for (; !loads_ahead && i - lane_index() < count; i += stride) {
-    const i64 bound = find_bound(query_at(i));
+  for (i64 i = i64(blockIdx.x) * THREADS + threadIdx.x; i - lane_index() < count; i += stride) {
+    if constexpr (prefetches) prefetch_element<Queries>(context, i + TURNS_AHEAD * stride, count);
+    const i64 bound = find_bound(Queries::read(context, least(i, count - 1)));
     if (i < count) Out::write(context, i, bound);
   }
   end_kernel(context);

@@ -78,7 +78,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const int node = children - 1, depth = 31 - __clz(node);
     children = (2 * (node - (1 << depth)) + 1) << (job.top_depth - 1 - depth);
   }
-  const i64 end = children << (LEAF_BITS + level * NODE_BITS);
+  const i64 end = children << (job.leaf_bits + level * NODE_BITS);
   ((Element *)job.index)[entry] = Sorted::read(context, least(end, job.sorted_length) - 1);
 }
 
@@ -91,11 +91,18 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   for (int k = threadIdx.x; k < top_length; k += THREADS) top[k] = index[job.level_starts[job.node_levels] + k];
   __syncthreads();
 
-  answer_queries<Queries::is_contiguous && sizeof(Element) <= 8>(context, job.query_count, [&](const Element &query) {
-    int node = 1;
-    while (node < top_length) node = 2 * node + goes_before(context, top[node], query);
+  answer_queries<true>(context, job.query_count, [&](const Element &query) {
+    // The integer units limit this loop, and counting in bytes spares them the addresses.
+    u32 node = sizeof(Element);
+#pragma unroll(SEARCHES_TOGETHER ? 4 : 1)
+    for (int depth = 0; depth < job.top_depth; depth++) {
+      const bool passes = goes_before(context, *(const Element *)((const char *)top + node), query);
+      node *= 2;
+      if (passes) node += sizeof(Element);
+    }
 
-    Position child = node - top_length;
+    Position child = node / sizeof(Element) - top_length;
+    if (job.leaf_bits == 0) return least(child, Position(job.sorted_length));
 #pragma unroll 1
     for (int level = job.node_levels - 1; level >= 0; level--) {
       const Element *separators = index + job.level_starts[level];

@@ -194,14 +194,16 @@ static void check_search(const sort_case *order, bool upper, distribution kind, 
   free_twins(&queries);
 }
 
-// The index has a top alone, then one level of nodes, then two.
+// The top of the index holds all elements, then only separators. Then the index has one level of nodes, then two.
 static void test_searches(void) {
   const sort_case numbers = {.keys = impel_type_of(float)}, records = {.keys = impel_type_of(record), .less = by_key};
   check_search(&numbers, true, UNIFORM, 32);
+  check_search(&numbers, true, UNIFORM, 1 << 14);
   check_search(&numbers, false, SPARSE_BITS, 300007);
   check_search(&records, true, ASCENDING, (1 << 20) + 5);
   check_search(&(sort_case){.keys = impel_type_of(double)}, false, REPEATED, 150001);
   if (!is_large_run) return;
+  check_search(&numbers, true, UNIFORM, (1 << 14) - 1);
   check_search(&numbers, true, UNIFORM, 4200003);
   check_search(&(sort_case){.keys = impel_type_of(uint8_t)}, true, UNIFORM, 2000001);
   check_search(&(sort_case){.keys = impel_type_of(int16_t)}, false, UNIFORM, 2000001);

@@ -125,7 +125,10 @@ template <class T> struct Number {
     const T result = F<T>::apply(context, at(a, offset), at(b, offset));
     memcpy((char *)&out + offset, &result, sizeof result);
   }
-  template <class E> static INLINE T at(const E &element, int offset) { return bits_as<T>(element, offset); }
+  template <class E> static INLINE T at(const E &element, int offset) {
+    if constexpr (is_same<E, T>) return element; // the compiler would load its bytes one by one
+    return bits_as<T>(element, offset);
+  }
 };
 
 // A field that starts `start` bytes into its struct, and has `count` items of `size` bytes.

@@ -227,6 +227,7 @@ typedef struct search_parameters {
   long long sorted_length, query_count;
   void *index;
   int node_levels, top_depth;
+  int leaf_bits;            // 0 if the top holds the whole range
   int leaves_outgrow_cache; // they then pass through it without pushing the index out
   long long level_starts[MAX_INDEX_LEVELS + 2];
   long long level_lengths[MAX_INDEX_LEVELS];
