@@ -29,7 +29,20 @@ typedef struct claim {
 
 // ---- While the code is read
 
+static region *loop_around(region *inner) { return !inner || inner->is_loop ? inner : loop_around(inner->outer); }
+
+void note_fused_sum(parser *p) {
+  region *loop = loop_around(p->checks.region);
+  if (loop) loop->has_fused_sum = true;
+}
+
+void note_heavy_code(parser *p) {
+  region *loop = loop_around(p->checks.region);
+  if (loop) loop->is_heavy = true;
+}
+
 region *open_region(parser *p, bool is_loop) {
+  if (is_loop) note_heavy_code(p);
   const function_state *state = p->at.function;
   const bool has_result = !state->in_statement_expression && state->function->type->target->shape != SHAPE_VOID;
   region *opened = ARENA_NEW(&p->memory, region);

@@ -22,6 +22,10 @@ typedef struct region {
   const formula *start, *condition, *step;
   bool always_runs; // it is a `do`
 
+  // Of any loop.
+  bool has_fused_sum; // by impel_fast_math
+  bool is_heavy;      // it holds another loop, or a call that may take much code
+
   // The latest expression statement that stands directly in the loop, and the token after it.
   const formula *last_statement;
   const token *after_last;
@@ -40,6 +44,10 @@ void close_region(parser *p, region *opened);
 // The whole body of an impel_for or of an effect, which a thread runs for a stretch of values of its first index. The
 // kernel asks for the proof once, before them all; see impel_stretch in gpu/kernels/functions/faults.cuh.
 region *open_stretch(parser *p, const symbol *index);
+
+// Notes these of the innermost open loop, if there is one.
+void note_fused_sum(parser *p);
+void note_heavy_code(parser *p);
 
 // Notes a loop's condition, and the step that comes just before each test of it. Either may be null.
 void note_counter(region *loop, const formula *test, const formula *move);

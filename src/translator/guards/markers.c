@@ -96,6 +96,14 @@ static const char *expand_region(parser *p, buffer *to, const char *code, region
   return after;
 }
 
+// A short loop of fast arithmetic waits less for its loads if more of them start together than the compiler would
+// choose.
+static bool gains_by_unrolling(const parser *p, const region *loop) {
+  enum { MOST_TOKENS = 160 };
+  return loop->is_proven && is_in_stretch(loop) && loop->has_fused_sum && !loop->is_heavy &&
+         loop->end - loop->begin <= MOST_TOKENS && !p->checks.has_local_arrays;
+}
+
 static const char *replacement(parser *p, const found_marker *found, bool may_hoist) {
   const check_state *checks = &p->checks;
   switch (found->kind) {
@@ -109,6 +117,7 @@ static const char *replacement(parser *p, const found_marker *found, bool may_ho
   // Unrolling a loop that rarely runs only slows the compiler. But a local array stays in registers only if all of its
   // loops are unrolled.
   case MARK_LOOP:
+    if (gains_by_unrolling(p, found->subject)) return "_Pragma(\"unroll 8\") ";
     return may_hoist || (checks->has_local_arrays && checks->copy == COPY_WHOLE) ? "" : "_Pragma(\"unroll 1\") ";
   default: return "";
   }

@@ -1,4 +1,5 @@
 // Calls. C leaves the order of their arguments to the compiler, so where it can matter, the host's is spelled out.
+#include "translator/guards/hoisting.h"
 #include "translator/parser/access.h"
 #include "translator/parser/operators.h"
 
@@ -157,6 +158,7 @@ expression parse_call(parser *p, expression callee, const char *end) {
   const char *name =
       callee.takes_anything && calls(&callee, "printf") ? printf_code(p, &list) : called_code(p, &callee);
   note_call(p, &callee);
+  if (!callee.is_in_library || !(calls(&callee, "impel_rsqrtf") || calls(&callee, "rsqrtf"))) note_heavy_code(p);
   p->writes_through_pointer |= !names_function(&callee);
   if (!callee.takes_anything && list.count != function->member_count)
     refuse(p, "calls a function with other arguments than its shared declaration lists. Give it a prototype.");

@@ -1,6 +1,6 @@
 // The unary and binary operators. C++ converts their operands as C does, but for two cases that are spelled out here:
 // a host whose signed integers wrap, and GCC's arithmetic in the width of a bit-field.
-#include "translator/guards/formulas.h"
+#include "translator/guards/hoisting.h"
 #include "translator/parser/operators.h"
 
 static bool is_logical(const token *sign) { return token_is(sign, "&&") || token_is(sign, "||"); }
@@ -93,6 +93,7 @@ bool can_contract(const token *sign, const expression *product, const c_type *ot
 const char *unrounded_code(parser *p, const expression *product) {
   const factors *parts = product->factors;
   const char *type = product->type->code;
+  note_fused_sum(p);
   return CODE(p, "impel_product<%s>{(%s)(%.*s), (%s)(%s)}", type, type, parts->first_length, parts->first, type,
               parts->second);
 }

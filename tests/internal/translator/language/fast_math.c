@@ -44,6 +44,15 @@ int main(int argc, char **argv) {
   OK(impel_for(i, 1, (impel_in(x, 1), impel_in(y, 1)), impel_fast_math, impel_sum_of(sum), (.on = impel_best()),
                { sum = x[i] * x[i] - y[i]; }));
   EXPECT(sum == 0x1p-40F || (!must_fuse && sum == 0));
+  // A GPU unrolls this inner loop, which has every remainder.
+  float numbers[N], squares[N] = {0};
+  for (int i = 0; i < N; i++) numbers[i] = (float)i;
+  OK(impel_for(i, N, (impel_in(numbers, N), impel_inout(squares, N)), impel_fast_math, (.on = impel_best()), {
+    float part = 0;
+    for (int k = 0; k <= i; k++) part += numbers[k] * numbers[k];
+    squares[i] = part;
+  }));
+  for (int i = 0; i < N; i++) EXPECT(6 * squares[i] == (float)(i * (i + 1) * (2 * i + 1)));
   bool are_nan[2];
   FETCH(bool, are_nan, impel_map(fast_is_nan, impel_wrap(float, x, 2)));
   EXPECT(!are_nan[0] && are_nan[1]);
