@@ -94,16 +94,19 @@ typedef struct runs {
 // Scans each run, or everything if `runs.keys` is null. `init` is host memory, and is null only for an inclusive scan.
 // In place of keys it may have `offsets` (int64_t), which ascend and span all of `in`: a run then starts at each
 // offsets[s] - offsets[0]. `out` may be a leaf of `in`, element for element.
+// A back end that `checks_offsets` may be given any, with the int64_t flag `are_valid`. It writes nothing else unless
+// they ascend from 0 to the length of `in`. The elements then take at most MAX_SORTED_BYTES.
 typedef struct scan_job {
   const view *out, *in;
   const function *op;
   const void *init;
   bool exclusive;
   runs runs;
-  const view *offsets;
+  const view *offsets, *are_valid;
 } scan_job;
 #define scan_OPERANDS(X, job) \
-  X(job, in, ROLE_ELEMENTS) X(job, out, ROLE_ELEMENTS) X(job, runs.keys, ROLE_ELEMENTS) X(job, offsets, ROLE_TABLE)
+  X(job, in, ROLE_ELEMENTS)   \
+  X(job, out, ROLE_ELEMENTS) X(job, runs.keys, ROLE_ELEMENTS) X(job, offsets, ROLE_TABLE) X(job, are_valid, ROLE_SCALAR)
 
 // Writes each in[i] with keep[i] true to `out`, and the others to `rejected` unless that is null, both in order.
 // `count` (int64_t) is the number kept, even if an output is too short; nothing is written past its end.

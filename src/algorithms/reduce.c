@@ -34,8 +34,7 @@ static void reduce_segments(call *c, const impel_range *result, view *in) {
   const void *init = open_init(c, op->result);
 
   if (!call_start(c) || out->length == 0) return;
-  // A GPU checks the offsets on the way, which saves a wait.
-  const bool checks_first = !c->backend->checks_offsets || c->work.checks_fully || in->type->size > MAX_SORTED_BYTES;
+  const bool checks_first = !checks_offsets_on_the_way(c, in);
   const char *why_not_empty = empty ? NULL : NEEDS_INIT;
   WITH_REHEARSALS (c, in) {
     if (checks_first &&

@@ -4,11 +4,22 @@
 #include "checking/collisions.h"
 #include "checking/preconditions/preconditions.h"
 
+// Segments mostly cover the input. Returns whether they did, and so whether the scan ran.
+static bool scan_if_covered(call *c, const scan_job *job, view *offsets) {
+  if (job->in->length == 0) return false;
+  const view *are_valid = view_scalar(c, INDEX_TYPE);
+  RUN(c, scan, job->out, job->in, job->op, job->init, job->exclusive, .offsets = offsets, .are_valid = are_valid);
+  return fetch_scalar(c, are_valid);
+}
+
 // Elements before the first offset and after the last belong to no segment, and their outputs are left alone.
-static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
+// Returns whether the job is still to be run.
+static bool narrow_to_segments(call *c, scan_job *job, view *offsets) {
+  const bool tries = checks_offsets_on_the_way(c, job->in);
+  if (tries && scan_if_covered(c, job, offsets)) return false;
   int64_t begin = 0, end = job->in->length;
-  if (!offsets_cover(c, offsets, job->in)) {
-    if (!check_offsets(c, offsets, job->in, NULL)) return;
+  if (tries || !offsets_cover(c, offsets, job->in)) {
+    if (!check_offsets(c, offsets, job->in, NULL)) return false;
     begin = offsets->length > 1 ? fetch_integer(c, offsets, 0) : 0;
     end = offsets->length > 1 ? fetch_integer(c, offsets, offsets->length - 1) : 0;
   }
@@ -17,6 +28,7 @@ static void narrow_to_segments(call *c, scan_job *job, view *offsets) {
   check_written_once(c, out, NULL);
   job->out = out;
   job->offsets = offsets;
+  return true;
 }
 
 static impel_status scan(const char *name, bool exclusive, const impel_range *out, const impel_range *in,
@@ -52,11 +64,11 @@ static impel_status scan(const char *name, bool exclusive, const impel_range *ou
   require_one_shape(&c);
   if (!offsets && !job.runs.keys && !axis) allow_chunked_fold(&c, source->length, job.op);
 
-  if (call_start(&c) && offsets) narrow_to_segments(&c, &job, offsets);
+  if (call_start(&c) && offsets && !narrow_to_segments(&c, &job, offsets)) return call_end(&c);
   if (axis)
     scan_along_axis(&c, &job, axis);
   else if (job.in->length > 0 && check_operator(&c, source, job.op, job.init, (parts){offsets, job.runs}))
-    RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs, job.offsets);
+    RUN(&c, scan, job.out, job.in, job.op, job.init, job.exclusive, job.runs, .offsets = job.offsets);
   return call_end(&c);
 }
 

@@ -98,6 +98,24 @@ TEST(elements_outside_all_segments_are_left_alone) {
   EXPECT_LIST(int, data, 1, 2, 5, 4, 9, 6);
 }
 
+// A GPU checks the offsets in the same job that scans, which must then write nothing.
+TEST(a_gap_at_either_end_or_one_bad_offset_is_noticed) {
+  enum { COUNT = 4096, STEP = 17, N = COUNT * STEP + 1 };
+  int *ones = HOST(int, N), *sums = HOST(int, N);
+  int64_t *offsets = HOST(int64_t, COUNT + 1);
+  for (int first = 0; first < 2; first++) {
+    for (int i = 0; i < N; i++) ones[i] = 1, sums[i] = i < first ? 1 : (i - first) % STEP + 1;
+    for (int s = 0; s <= COUNT; s++) offsets[s] = first + s * STEP;
+    const impel_range data = PUT(int, ones, N);
+    OK(impel_inclusive_scan(data, data, .segments = PUT(int64_t, offsets, COUNT + 1)));
+    EXPECT_ELEMENTS(data, sums, N);
+  }
+  offsets[0] = offsets[COUNT - 9] = 0;
+  const impel_range data = PUT(int, ones, N);
+  REFUSED(impel_inclusive_scan(data, data, .segments = PUT(int64_t, offsets, COUNT + 1)), BOUNDS, "segment 4086");
+  EXPECT_ELEMENTS(data, ones, N);
+}
+
 TEST(the_accumulator_has_the_type_of_the_output) {
   const impel_range out = ROOM(int64_t, 4);
   OK(impel_exclusive_scan(out, LIST(int64_t, 3000000000, 2000000000, 7, 1), .init = impel_value(int, 0)));

@@ -134,6 +134,18 @@ TEST(replacing_and_differences) {
   }
 }
 
+TEST(an_output_may_start_anywhere_in_a_cache_line) {
+  enum { N = 8190, LINE = 32 };
+  int32_t *expected = HOST(int32_t, N + 2 * LINE);
+  for (size_t start = 1; start < LINE; start += 5) {
+    for (size_t i = 0; i < N + 2 * LINE; i++) expected[i] = -1;
+    const impel_range all = PUT(int32_t, expected, N + 2 * LINE);
+    for (size_t i = 0; i < N; i++) expected[start + i] = (int32_t)i;
+    OK(impel_copy(impel_slice(all, start, start + N), impel_iota(N)));
+    EXPECT_ELEMENTS(all, expected, N + 2 * LINE);
+  }
+}
+
 IMPEL_MAP_WITH(int, adjusted, (int amount;), (int x), { return x * env.amount; });
 
 TEST(captures_are_arguments_and_not_code) {

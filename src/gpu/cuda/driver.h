@@ -45,6 +45,7 @@ typedef struct nvrtc_program_state *nvrtc_program;
   X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                           \
   X(CU_LIMIT_STACK_SIZE, 0)                                          \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)              \
+  X(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9)           \
   X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                 \
   X(CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, 17)                         \
   X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                             \

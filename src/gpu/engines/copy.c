@@ -35,11 +35,18 @@ static bool has_permute(const view *range) {
   return found;
 }
 
+static bool is_pair_of_arrays(const view *range) {
+  bool is_pair = range->kind == VIEW_ZIP && range->child_count == 2;
+  for (int k = 0; is_pair && k < 2; k++) is_pair = view_is_contiguous(range->children[k]);
+  return is_pair;
+}
+
 // A stream is fastest if a thread loads just enough to keep memory busy, all at once, and then ends.
-// Scattered accesses and several outputs were measured to want more.
+// Scattered accesses and several outputs were measured to want more, but not a swap.
 static int packs_for(tuning shape, const copy_job *job) {
   if (!job->out) return 1;
-  if (has_permute(job->in) || has_permute(job->out) || job->out->kind == VIEW_ZIP) return MOST_PACKS;
+  const bool is_like_swap = is_pair_of_arrays(job->out) && is_pair_of_arrays(job->in);
+  if (has_permute(job->in) || has_permute(job->out) || (job->out->kind == VIEW_ZIP && !is_like_swap)) return MOST_PACKS;
   const int64_t loaded = pack_length(job) * streamed_by(job->in).sum;
   return loaded == 0 ? 2 : (int)power_of_two_in(clamp(shape.thread_bytes / loaded, 1, MOST_PACKS));
 }
@@ -54,6 +61,7 @@ static tuning bind_copy(program *kernels, const copy_job *job, int compute_capab
   bind_view(kernels, "LoneIn", job->lone_in);
   bind_constant(kernels, "THREADS", shape.threads);
   bind_constant(kernels, "PACKS", packs_for(shape, job));
+  bind_constant(kernels, "GATHERS", has_gather(job->in));
   bind_constant(kernels, "UNLESS_FAULTED", job->unless_faulted);
   bind_view(kernels, "Limit", job->in->limit);
   return shape;
@@ -61,12 +69,20 @@ static tuning bind_copy(program *kernels, const copy_job *job, int compute_capab
 
 // Until the GPU is full, each element gets a thread of its own, since a function may take long over one.
 static int items_for(const launcher *run, tuning shape, const copy_job *job) {
-  enum { MOST_SINGLES = 4 };
-  const int64_t most = job->out && !job->mask ? packs_for(shape, job) * pack_length(job) : MOST_SINGLES;
+  enum { MOST_SINGLES = 4, GATHERED_BATCHES = 2 };
+  const int batches = has_gather(job->in) ? GATHERED_BATCHES : 1;
+  const int64_t most = job->out && !job->mask ? batches * packs_for(shape, job) * pack_length(job) : MOST_SINGLES;
   const int64_t full = (int64_t)shape.threads * shape.blocks * run->gpu->multiprocessors;
   int items = 1;
   while (2 * (int64_t)items <= most && items * full < job->in->length) items *= 2;
   return items;
+}
+
+// How far into a row of stores an output begins, if it is not aligned for packs.
+static int lead_for(const copy_job *job) {
+  const view *out = job->out;
+  if (!out || out->kind != VIEW_STORED || (uintptr_t)out->data % PACK_BYTES == 0 || job->in->limit) return 0;
+  return (int)((uintptr_t)out->data / out->type->size % WARP);
 }
 
 // The same elements as unsigned integers, in one or two views of `room`. Null unless they are only read or written.
@@ -101,9 +117,10 @@ bool gpu_copy(struct work *work, const copy_job *job) {
   moving.in = moving.out ? as_bits(job->in, in_room) : NULL;
   program kernels;
   const tuning shape = bind_copy(&kernels, moving.in ? &moving : job, run.gpu->compute_capability);
-  const tiled_parameters parameters = {.length = job->in->length, .items = items_for(&run, shape, job)};
-  const launch_shape grid = {divide_up(parameters.length, (int64_t)shape.threads * parameters.items), shape.threads,
-                             .signals = true};
+  const tiled_parameters parameters = {
+      .length = job->in->length, .items = items_for(&run, shape, job), .lead = lead_for(job)};
+  const launch_shape grid = {divide_up(parameters.lead + parameters.length, (int64_t)shape.threads * parameters.items),
+                             shape.threads, .signals = true};
   return launcher_end(&run, launcher_load(&run, &kernels) && launch(&run, &kernels, 0, grid, &parameters));
 }
 

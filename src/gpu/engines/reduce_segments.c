@@ -3,13 +3,8 @@
 #include "gpu/engines/parts/large.h"
 #include "gpu/engines/parts/tiling.h"
 
-enum { CUTTING_BLOCKS = 8 }; // for each multiprocessor
-
-static bool has_gather(const view *range) {
-  bool found = range->kind == VIEW_PERMUTE && !view_is_laid_out(range);
-  for (int k = 0; k < range->child_count; k++) found |= has_gather(range->children[k]);
-  return found;
-}
+// So many on a multiprocessor keep the second-level cache busy, and only hits in the first can then save time.
+enum { GATHERING_BLOCKS = 4 };
 
 static bool reduce_segments(launcher *run, const reduce_segments_job *job) {
   enum { CUT, REDUCE, JOIN };
@@ -35,19 +30,16 @@ static bool reduce_segments(launcher *run, const reduce_segments_job *job) {
   tiled_parameters parameters = {.length = job->in->length, .segments = job->offsets->length - 1};
   launch_shape grid;
   if (!prepare_tiles(run, &kernels, &needs, parameters.length + parameters.segments, &parameters, &grid)) return false;
+  if (needs.family == FAMILY_GATHERED_SEGMENTS && !launcher_limit_shared(run, &kernels, REDUCE, grid, GATHERING_BLOCKS))
+    return false;
   const int64_t tiles = parameters.tiles = grid.blocks;
   if (tiles == 1 && !job->are_valid) return launch(run, &kernels, REDUCE, grid, &parameters);
 
-  const int64_t rounds = divide_up(parameters.segments + 1, (int64_t)CUT_AT_ONCE * grid.threads);
-  const launch_shape cutting = {.blocks = smaller(rounds, CUTTING_BLOCKS * (int64_t)run->gpu->multiprocessors),
-                                .threads = grid.threads};
   const launch_shape joining = {divide_up(tiles, grid.threads), grid.threads, .signals = true};
   grid.signals = tiles == 1;
-  parameters.cuts = launcher_scratch(run, (size_t)(tiles + 1) * sizeof(segment_cut) + sizeof *parameters.are_valid);
-  parameters.remains = parameters.cuts ? launcher_scratch(run, (size_t)tiles * 2 * needs.carry_bytes) : NULL;
-  if (!parameters.remains) return false;
-  parameters.are_valid = (void *)(parameters.cuts + tiles + 1);
-  if (!launch(run, &kernels, CUT, cutting, &parameters) || !launch(run, &kernels, REDUCE, grid, &parameters))
+  parameters.remains = launcher_scratch(run, (size_t)tiles * 2 * needs.carry_bytes);
+  if (!parameters.remains || !launch_cut(run, &kernels, CUT, grid.threads, job->are_valid != NULL, &parameters) ||
+      !launch(run, &kernels, REDUCE, grid, &parameters))
     return false;
   return tiles == 1 || launch(run, &kernels, JOIN, joining, &parameters);
 }

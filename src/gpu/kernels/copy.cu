@@ -81,7 +81,8 @@ struct Stretch<Map<Checked<Call, void, first_captured, captures>, Sequence<word>
   }
 };
 
-template <class To, class From, class Where> INLINE void copy_share(Context context, const Share &share) {
+template <class To, class From, class Where> INLINE void copy_share(Context context, const tiled_parameters &job) {
+  const Share share(blockIdx.x, job);
   const i64 begin = share.warp_begin;
   if constexpr (is_large<T> && To::has_addresses && From::has_addresses) {
     for (int done = 0; done < share.warp_count; done += WARP)
@@ -92,7 +93,12 @@ template <class To, class From, class Where> INLINE void copy_share(Context cont
       if (share.tile_count == STRETCH * THREADS && Stretch<From>::run(context, share.tile_begin + threadIdx.x)) return;
     copy_singly<To, From, Where>(context, share.tile_begin, share.tile_count);
   } else {
-    warp_copy<PACKS, true>(Window<To>{context, begin}, Window<From>{context, begin}, share.warp_count);
+    // Stores are faster if a row of them fills whole lines, so the tiles may begin before the first element.
+    const int lead = To::is_contiguous && !From::is_contiguous ? job.lead : 0;
+    const Share shifted(share.tile_begin - lead, job.length, job.items);
+    const i64 first = shifted.warp_begin;
+    warp_copy<PACKS, !GATHERS>(Window<To>{context, first}, Window<From>{context, first}, shifted.warp_count,
+                               first < 0 ? lead : 0);
   }
 }
 
@@ -111,7 +117,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
   const tiled_parameters job = within_limit<Limit>(context, whole);
   if (is_present<Limit> && i64(blockIdx.x) * (THREADS * job.items) >= job.length) return;
   if (UNLESS_FAULTED && context.header().state->faulted_call == context.header().call) return;
-  copy_share<Either<is_present<Out>, Out, Discard<T>>, In, Mask>(context, Share(blockIdx.x, job));
+  copy_share<Either<is_present<Out>, Out, Discard<T>>, In, Mask>(context, job);
   copy_lone<LoneOut, LoneIn>(context);
   end_kernel(context);
 }

@@ -19,8 +19,9 @@ typedef struct tiled_parameters {
   long long segments, tiles;
   segment_cut *cuts;
   void *remains;  // of each tile of segments
-  int *are_valid; // the offsets
+  int *are_valid; // the offsets; null if they need no check
   int items;
+  int lead;     // how many elements before the first the tiles of a copy may begin
   int ahead;    // how far past its own elements a block prefetches
   int in_place; // a tile may write where the tiles before it read
   int all_fit;  // there is a multiprocessor for each block

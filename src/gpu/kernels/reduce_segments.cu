@@ -3,6 +3,7 @@
 // Think of the elements in a row, with a mark after each segment. A tile is a fixed number of steps along that row, so
 // that neither a huge segment nor a crowd of empty ones falls to one block. It writes the segments whose marks it
 // holds. No tile waits for another: a last kernel finishes the segments that began in an earlier tile.
+#include "parts/cuts.cuh"
 #include "parts/heads.cuh"
 #include "parts/look_back.cuh"
 
@@ -10,65 +11,10 @@ using T = In::Element;
 
 INLINE u32 steps_of_tile(const tiled_parameters &job) { return THREADS * job.items - SEGMENT_LEAD; }
 
-// Writes every `stride`th cut from `tile` up to `end`. They lie in the CUT_AT_ONCE segments from `segment` on, or after
-// the last of all.
-INLINE void write_cuts(Context context, const tiled_parameters &job, i64 origin, i64 segment, u32 tile, u32 end,
-                       u32 stride) {
-  const i64 last = least(segment + CUT_AT_ONCE - 1, job.segments);
-  const auto end_of = [&](i64 some) { return Offsets::read(context, least(some + 1, job.segments)); };
-#pragma unroll 1
-  for (i64 limit = end_of(segment); tile < end; tile += stride) {
-    const i64 steps = origin + i64(tile) * steps_of_tile(job);
-    while (segment < last && steps - segment > limit) limit = end_of(++segment);
-    job.cuts[tile] = {segment, least(steps - segment, limit)};
-  }
-}
-
-// Finds where each tile begins, and the last one ends. It posts whether the offsets are valid, and the later kernels do
-// nothing if they are not.
 extern "C" __global__ void __launch_bounds__(THREADS)
     impel_cut_segments(const __grid_constant__ Bindings bindings, const tiled_parameters job) {
-  constexpr u32 MOST_CUTS_ALONE = 128; // a whole warp shares more
-  const Context context = begin_kernel(bindings);
-  const i64 origin = Offsets::read(context, 0), stride = i64(gridDim.x) * THREADS * CUT_AT_ONCE;
-  u64 *any_is_bad = &context.header().state->best;
-#pragma unroll 1
-  for (i64 first = (i64(blockIdx.x) * THREADS + threadIdx.x) * CUT_AT_ONCE; ballot(first <= job.segments);
-       first += stride) {
-    const int count = int(most<i64>(least<i64>(job.segments - first, CUT_AT_ONCE), 0));
-    const i64 own = least(first, job.segments), begin = Offsets::read(context, own);
-    i64 end = begin;
-    bool is_bad = origin < 0 || begin < origin;
-#pragma unroll(MAX_UNROLLED >= WARP ? CUT_AT_ONCE : 1)
-    for (int k = 1; k <= CUT_AT_ONCE; k++) {
-      const i64 before = end;
-      if (k <= count) end = Offsets::read(context, own + k);
-      is_bad |= is_present<Empty> ? end < before : k <= count && end <= before;
-    }
-    if (is_present<Result> && ballot(is_bad || end > job.length)) {
-      store_relaxed(any_is_bad, 1);
-      break;
-    }
-    const auto tile_from = [&](u64 steps) { return u32(divide_up<u64>(steps, steps_of_tile(job))); };
-    const u32 from = tile_from(begin - origin + own);
-    const u32 to = first > job.segments  ? from
-                   : count < CUT_AT_ONCE ? job.tiles + 1
-                                         : tile_from(end - origin + own + count);
-    const bool is_long = to - from > MOST_CUTS_ALONE;
-    if (from < to && !is_long) write_cuts(context, job, origin, own, from, to, 1);
-    for (LaneMask left = ballot(is_long); left; left &= left - 1) {
-      const int owner = first_lane(left);
-      write_cuts(context, job, origin, shuffle(own, owner), shuffle(from, owner) + lane_index(), shuffle(to, owner),
-                 WARP);
-    }
-  }
-  if (!is_present<Result> || !is_last_block(context) || threadIdx.x > 0) return;
-  *job.are_valid = load_relaxed(any_is_bad) == 0;
-  post_result<Result>(context, i64(*job.are_valid));
-  store_relaxed(any_is_bad, 0);
+  Cutter<1>{begin_kernel(bindings), job, steps_of_tile(job)}.cut(is_present<Empty>, true);
 }
-
-INLINE bool is_refused(const tiled_parameters &job) { return is_present<Result> && !*job.are_valid; }
 
 // The row has no need of cuts if it is one tile.
 INLINE segment_cut cut_before(Context context, const tiled_parameters &job, u32 tile) {

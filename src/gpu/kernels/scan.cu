@@ -103,14 +103,16 @@ template <bool has_runs, class E = T> struct Scanner {
 };
 
 template <class V, class Starts>
-INLINE u64 park_and_find_heads(Context context, const Share &share, SharedArrays &shared, const tiled_parameters &job) {
+INLINE u64 park_and_find_heads(Context context, u32 tile, const Share &share, SharedArrays &shared,
+                               const tiled_parameters &job) {
   if constexpr (is_present<V>) {
     const TileKeys<V, Equal> keys(context, share, shared, job.items);
     finish_parking();
     return keys.template own_heads<STEP>(context, share);
   } else if constexpr (is_present<Starts>) {
     u32 *bits = (u32 *)shared.next;
-    if (share.warp_count > 0) mark_segments<Starts>(context, share, job.segments, bits);
+    const segment_cut *cut = job.cuts ? job.cuts + i64(tile) * (THREADS / WARP) + warp_index() : nullptr;
+    if (share.warp_count > 0) mark_segments<Starts>(context, share, job.segments, cut, bits);
     await_copies();
     __syncthreads(); // a thread reads a little of the next warp's bits
     return bits_from(bits, share.own_offset, share.own_count);
@@ -124,6 +126,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     impel_scan(const __grid_constant__ Bindings bindings, const tiled_parameters whole) {
   const Context context = begin_kernel(bindings);
   const tiled_parameters job = within_limit<Limit>(context, whole);
+  if (is_present<Offsets> && is_refused(job)) return end_kernel(context);
   LateTicket ticket(context, job.all_fit && !is_present<Limit>);
   if (is_present<Limit> && i64(ticket.tile) * (THREADS * job.items) >= job.length) return;
   const Share share(ticket.tile, job);
@@ -133,7 +136,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   T *tile = shared.take<T>(job.items);
   start_parking<In>(context, tile + share.warp_offset, share.warp_begin, share.warp_count);
   ticket.complete(context);
-  const u64 heads = park_and_find_heads<Keys, Offsets>(context, share, shared, job);
+  const u64 heads = park_and_find_heads<Keys, Offsets>(context, ticket.tile, share, shared, job);
 
   // Each thread folds its elements, learns the fold of all before them, and goes over them again.
   Scanner<HAS_RUNS> scanner = {context, tile + share.own_offset, share.own_count, heads};

@@ -120,6 +120,16 @@ static void fill_for_queue(const launcher *run, const module *loaded, launch_hea
   if (loaded->can_fault) run->queued->can_fault = true;
 }
 
+bool launcher_limit_shared(launcher *run, const program *kernels, int kernel, launch_shape shape, int blocks) {
+  enum { PERCENT = 100, OTHER_BYTES = 2048 }; // a block's static shared memory, and the driver's
+  if (run->rehearsal) return true;
+  const int64_t bytes = blocks * ((int64_t)shape.shared_bytes + OTHER_BYTES);
+  const int share = (int)smaller(divide_up(PERCENT * bytes, run->gpu->max_shared_bytes), PERCENT);
+  return driver_check(driver.cuFuncSetAttribute(kernels->module->kernels[kernel],
+                                                CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, share),
+                      "prepare a kernel", run->work->why);
+}
+
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters) {
   return launch_with(run, kernels, kernel, shape, (void *[]){&kernels->arguments, (void *)parameters});
 }

@@ -61,6 +61,9 @@ bool launcher_reserve_board(launcher *run, int64_t tiles, size_t carry_bytes);
 // Reads a program's bindings, and finds its kernels in memory, on disk or by compiling them.
 bool launcher_load(launcher *run, program *kernels);
 
+// Asks that a multiprocessor set shared memory aside for only so many blocks of a kernel. The rest serves as a cache.
+bool launcher_limit_shared(launcher *run, const program *kernels, int kernel, launch_shape shape, int blocks);
+
 // `kernel` counts in the file's list. `parameters` points to the kernel's second parameter.
 bool launch(launcher *run, program *kernels, int kernel, launch_shape shape, const void *parameters);
 

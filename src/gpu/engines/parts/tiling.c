@@ -4,7 +4,14 @@ enum {
   CHUNK_BYTES = 16,
   MAX_ITEMS_WITH_HEADS = 63, // a thread holds its heads in one word
   SPARE_BIT_BYTES = 8,
+  CUTTING_BLOCKS = 8, // for each multiprocessor
 };
+
+bool has_gather(const view *range) {
+  bool found = range->kind == VIEW_PERMUTE && !view_is_laid_out(range);
+  for (int k = 0; k < range->child_count; k++) found |= has_gather(range->children[k]);
+  return found;
+}
 
 static size_t parked_size(const view *range) { return range && !is_large(range) ? range->type->size : 0; }
 
@@ -59,4 +66,14 @@ bool prepare_tiles(launcher *run, program *kernels, const tile_needs *needs, int
 bool launch_tiles(launcher *run, program *kernels, const tile_needs *needs, tiled_parameters job) {
   launch_shape grid;
   return prepare_tiles(run, kernels, needs, job.length, &job, &grid) && launch(run, kernels, 0, grid, &job);
+}
+
+bool launch_cut(launcher *run, program *kernels, int kernel, int threads, bool checks, tiled_parameters *job) {
+  job->cuts = launcher_scratch(run, (size_t)(job->tiles + 1) * sizeof(segment_cut) + sizeof *job->are_valid);
+  if (!job->cuts) return false;
+  job->are_valid = checks ? (void *)(job->cuts + job->tiles + 1) : NULL;
+  const int64_t rounds = divide_up(job->segments + 1, (int64_t)CUT_AT_ONCE * threads);
+  const launch_shape grid = {.blocks = smaller(rounds, CUTTING_BLOCKS * (int64_t)run->gpu->multiprocessors),
+                             .threads = threads};
+  return launch(run, kernels, kernel, grid, job);
 }

@@ -24,6 +24,13 @@ bool prepare_tiles(launcher *run, program *kernels, const tile_needs *needs, int
 // Prepares and launches the program's first kernel, over the job's length.
 bool launch_tiles(launcher *run, program *kernels, const tile_needs *needs, tiled_parameters job);
 
+// Launches a kernel of kernels/parts/cuts.cuh. It sets the job's `cuts`, and its `are_valid` if it `checks` the
+// offsets.
+bool launch_cut(launcher *run, program *kernels, int kernel, int threads, bool checks, tiled_parameters *job);
+
+// Whether a view reads through indices that are data.
+bool has_gather(const view *range);
+
 static inline bool is_large(const view *range) { return range && range->type->size > MAX_SMALL_BYTES; }
 
 // The narrower a carry is, the sooner a look-back ends.

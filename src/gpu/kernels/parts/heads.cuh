@@ -79,20 +79,11 @@ template <class V> INLINE bool starts_segment(Context context, i64 segments, i64
   return V::read(context, low) == offset;
 }
 
-// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches, and each of its lanes
-// makes `probes` at a time.
-template <int probes = 1, class Test> INLINE i64 warp_search(i64 low, i64 high, Test is_before) {
+// The first index from `low` on, or else `high`, where `is_before` fails. A whole warp searches.
+template <class Test> INLINE i64 warp_search(i64 low, i64 high, Test is_before) {
   while (low < high) {
-    const i64 stride = divide_up<i64>(high - low, probes * WARP);
-    bool passes[probes];
-#pragma unroll
-    for (int k = 0; k < probes; k++) {
-      const i64 probe = low + (k * WARP + lane_index()) * stride;
-      passes[k] = is_before(least(probe, high - 1)) & (probe < high);
-    }
-    int passed = 0;
-#pragma unroll
-    for (int k = 0; k < probes; k++) passed += count_lanes(ballot(passes[k]));
+    const i64 stride = divide_up<i64>(high - low, WARP), probe = low + lane_index() * stride;
+    const int passed = count_lanes(ballot(is_before(least(probe, high - 1)) & (probe < high)));
     high = least(high, low + passed * stride);
     if (passed > 0) low += (passed - 1) * stride + 1;
   }
@@ -106,30 +97,37 @@ INLINE u64 bits_from(const u32 *words, int first, int count) {
   return ((bits[0] | u64(bits[1]) << 32) >> shift | u64(bits[2]) << 32 << (32 - shift)) & ((u64(1) << count) - 1);
 }
 
+// Whether cuts.cuh found the offsets to be wrong. The kernels after it then do nothing.
+INLINE bool is_refused(const tiled_parameters &job) { return job.are_valid && !*job.are_valid; }
+
 // Sets a bit for each segment that starts in the warp's share of the tile. `bits` is the tile's.
-template <class V> INLINE void mark_segments(Context context, const Share &share, i64 segments, u32 *bits) {
+// `cut` is where the share begins. Without one, the warp searches for its first segment.
+template <class V>
+INLINE void mark_segments(Context context, const Share &share, i64 segments, const segment_cut *cut, u32 *bits) {
   const i64 origin = V::read(context, 0) + share.warp_begin;
-  const auto first_from = [&](i64 low, i64 start) {
-    return warp_search<2>(low, segments, [&](i64 segment) { return V::read(context, segment) - origin < start; });
-  };
+  i64 segment = cut ? cut->segment : 0;
   bits += share.warp_offset / 32;
   for (int k = lane_index(); k < divide_up(share.warp_count, 32); k += WARP) bits[k] = 0;
   __syncwarp();
-  for (i64 segment = first_from(0, 0);;) {
+  for (int sought = cut ? -1 : 0;;) {
+    if (sought >= 0)
+      segment = warp_search(segment, segments, [&](i64 some) { return V::read(context, some) - origin < sought; });
     constexpr int ROWS = 8; // of offsets, loaded together
     int starts[ROWS];
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
       const i64 offset = V::read(context, least(segment + row * WARP + lane_index(), segments));
       starts[row] = int(least<i64>(offset - origin, share.warp_count));
+      if (row == 0 && offset < origin) starts[row] = -1; // the segment that holds the cut
     }
 #pragma unroll
     for (int row = 0; row < ROWS; row++)
-      if (starts[row] < share.warp_count) atomicOr(bits + u32(starts[row]) / 32, 1u << u32(starts[row]) % 32);
+      if (u32(starts[row]) < share.warp_count) atomicOr(bits + u32(starts[row]) / 32, 1u << u32(starts[row]) % 32);
     const int last = __shfl_sync(ALL_LANES, starts[ROWS - 1], WARP - 1);
     if (last == share.warp_count) return;
     // A crowd of empty segments is jumped over.
-    segment = __shfl_sync(ALL_LANES, starts[0], 0) == last ? first_from(segment, last + 1) : segment + ROWS * WARP;
+    sought = __shfl_sync(ALL_LANES, starts[0], 0) == last ? last + 1 : -1;
+    segment += ROWS * WARP;
   }
 }
 

@@ -150,6 +150,17 @@ INLINE Chunk load_once(const Chunk *from) {
 #endif
 }
 
+// Stores a chunk in global memory. The compiler splits a plain store of one that has constant parts.
+INLINE void store_chunk(Chunk *to, const Chunk &chunk) {
+#if USES_PTX
+  asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(chunk.parts[0]), "r"(chunk.parts[1]),
+               "r"(chunk.parts[2]), "r"(chunk.parts[3])
+               : "memory");
+#else
+  *to = chunk;
+#endif
+}
+
 // Starts a copy from global to shared memory that passes through no register.
 INLINE void start_copy(Chunk *shared, const Chunk *global) {
 #if USES_PTX

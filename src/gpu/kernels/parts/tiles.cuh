@@ -45,8 +45,8 @@ template <class T> struct Region {
 template <int length, int batch, bool once = false, class To, class From>
 INLINE void move_rows(To to, From from, int &done, int count) {
   constexpr int row = WARP * length;
-#pragma unroll 1
-  while (done + batch * row <= count) {
+#pragma unroll 1 // as a `while`, it would be unrolled all the same
+  for (int left = count - done; left >= batch * row; left -= batch * row) {
     const int first = done + lane_index() * length;
     done += batch * row;
     Pack<typename From::Element, length> packs[batch];
@@ -98,16 +98,16 @@ INLINE void warp_copy_bytes(char *to, const char *from, int count) {
   if (tail < count) to[tail] = last;
 }
 
-// Moves the small elements below `count`, by packs where it can. Windows begin at a multiple of 16.
-// If `is_short`, a lane has at most `most_packs` packs. The loops then go, which the assembler would unroll.
+// Moves the small elements below `count`, by packs where it can. Windows begin at a multiple of 16,
+// unless one is not aligned. Only then may some elements be `done` already.
+// If `is_short`, a lane has at most `most_packs` packs, and the loops go.
 template <int most_packs = 4, bool is_short = false, class To, class From>
-INLINE void warp_copy(To to, From from, int count) {
+INLINE void warp_copy(To to, From from, int count, int done = 0) {
   using T = typename From::Element;
   constexpr int length = least(pack_length(most(To::widest, From::widest, 1)), MAX_UNROLLED);
   constexpr int batched = From::widest > 0 ? MAX_UNROLLED : length; // batches only serve to keep loads in flight
   constexpr int pack_batch = batch_of<T>(length, most_packs, batched);
   constexpr int batch = batch_of<T>(1, least(most(most_packs * length, 2), sizeof(T) < 4 ? 16 : 8), batched);
-  int done = 0;
   if (to.is_aligned() && from.is_aligned()) {
     if constexpr (pack_batch > 1) move_rows<length, pack_batch, is_short>(to, from, done, count);
     if constexpr (MAX_UNROLLED > 1) // else the last loop does the same, and spares a copy of the user's functions

@@ -94,7 +94,10 @@ template <class T, int word> struct Stored : InMemory<Stored<T, word>, T> {
     return load_pack<length>(data(context) + i);
   }
   template <int length> static INLINE void write_pack(Context context, i64 i, const Pack<T, length> &pack) {
-    store_pack(data(context) + i, pack);
+    if constexpr (sizeof pack == sizeof(Chunk))
+      store_chunk((Chunk *)(data(context) + i), bits_as<Chunk>(pack));
+    else
+      store_pack(data(context) + i, pack);
   }
 };
 
@@ -156,6 +159,8 @@ template <class T, class... Columns> struct Zip : Computed<Zip<T, Columns...>, T
     (Columns::write(context, i, part_of<typename Columns::Element, Columns::offset>(element)), ...);
   }
   template <int length> static INLINE void write_pack(Context context, i64 i, const Pack<T, length> &pack) {
+    // A store is slow if its line is still loading, as in a swap. Adding this zero makes each wait for all columns.
+    i += (bits_as<u8>(pack[0], Columns::offset) & ... & blockIdx.y);
     (write_column<Columns>(context, i, pack), ...);
   }
   template <class C, int length> static INLINE void write_column(Context context, i64 i, const Pack<T, length> &pack) {
@@ -207,8 +212,12 @@ struct Permute : View<Permute<Source, Indices, word>, typename Source::Element> 
 #pragma unroll
       for (int k = 0; k < length; k++) pack[k] = Source::read(context, indices[k]);
     } else {
+      int first = length - 1;
+      i64 index = indices[first];
 #pragma unroll
-      for (int k = 0; k < length; k++) is_valid(context, i + k, indices[k]);
+      for (int k = length - 2; k >= 0; k--)
+        if (u64(indices[k]) >= context.word(word)) first = k, index = indices[k];
+      is_valid(context, i + first, index);
     }
     return pack;
   }

@@ -71,6 +71,8 @@ cuda_result cuCtxSetLimit(int limit, size_t value) {
 
 cuda_result cuFuncSetAttribute(cuda_function function, int attribute, int value) {
   BEGIN_CALL(NEEDS_CONTEXT, RESULT_UNKNOWN);
+  if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) // a hint, in percent
+    return value >= -1 && value <= 100 ? CUDA_SUCCESS : RESULT_INVALID_VALUE;
   if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
     give_up("function attribute %d is not emulated. Add it to %s.", attribute, __FILE__);
   kernel *code = handle_subject(function, HANDLE_FUNCTION);
