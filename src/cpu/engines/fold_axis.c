@@ -13,7 +13,7 @@ enum {
   WIDEST_STRIP_BYTES = 8 << 10,
   NARROWEST_STRIP_BYTES = 512,
   LONGEST_PREFETCHED_BYTES = 2 << 10,
-  PREFETCHED_ROWS = 4,
+  PREFETCHED_ROWS = 2,
   READ_BYTES = 16 << 10,
   FEWEST_READ = 16, // rows or slabs at a time
   UNIT_BYTES = 512 << 10,
@@ -153,10 +153,11 @@ static void write_results(const axis_state *state, const worker *self, const uni
 }
 
 // The processor does not foresee the jump from one narrow strip to the next.
-static void prefetch_strip(const view *range, int64_t first, size_t count) {
-  const size_t bytes = count * range->type->size;
-  if (!view_is_contiguous(range) || bytes > LONGEST_PREFETCHED_BYTES) return;
-  for (size_t line = 0; line < bytes; line += CACHE_LINE) __builtin_prefetch(range->data + first * range->step + line);
+// It must be inlined, since GCC drops a call of a function that only prefetches.
+IMPEL_INLINE void prefetch_output(const view *out, int64_t first, size_t count) {
+  const size_t bytes = count * out->type->size;
+  if (!view_is_contiguous(out) || bytes > LONGEST_PREFETCHED_BYTES) return;
+  for (size_t line = 0; line < bytes; line += CACHE_LINE) __builtin_prefetch(out->data + first * out->step + line, 1);
 }
 
 static bool adds_floats(const axis_state *state, const void *elements) {
@@ -209,14 +210,12 @@ static int64_t add_later_rows(const axis_state *state, const unit *own) {
   return (int64_t)count;
 }
 
+IMPEL_ON_X86(__attribute__((target("prfchw"))))
 static void fold_rows(const axis_state *state, const worker *self, int64_t number) {
   unit own = start_unit(state, self, number);
   for (int64_t row = 0; row < own.rows; row++) {
-    if (state->strips > 1 && row + PREFETCHED_ROWS < own.rows) {
-      const int64_t ahead = own.first + (row + PREFETCHED_ROWS) * state->cut.inner;
-      prefetch_strip(state->job->in, ahead, own.folds.count);
-      if (state->cut.scans) prefetch_strip(state->job->out, ahead, own.folds.count);
-    }
+    if (state->cut.scans && state->strips > 1 && row + PREFETCHED_ROWS < own.rows)
+      prefetch_output(state->job->out, own.first + (row + PREFETCHED_ROWS) * state->cut.inner, own.folds.count);
     tile at = tile_of(self, own.first + row * state->cut.inner, own.folds.count);
     if (state->scans_in_output) own.folds.before = tile_target(&at, state->job->out, NULL);
     extend_folds(&own.folds, tile_read(&at, state->job->in, worker_buffer(self, state->read)));
