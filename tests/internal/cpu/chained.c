@@ -42,7 +42,7 @@ static affine folded(const sample *data, const wide_affine *first, int64_t begin
 static void test_scan(const sample *data, const wide_affine *first, bool exclusive, bool by_key) {
   const function equal = builtin(FUNCTION_EQUAL, data->keys.type);
   const view out = copy_of(data->in);
-  RUN(scan, data->threads, &out, &out, &data->op, first, exclusive, {by_key ? &data->keys : NULL, &equal}, NULL);
+  RUN(scan, data->threads, &out, &out, &data->op, first, exclusive, .runs = {by_key ? &data->keys : NULL, &equal});
   affine running = start_of(first);
   for (int64_t i = 0, run = 0; i < data->length; i++) {
     if (by_key && i == data->offsets[run] && ++run) running = start_of(first);
