@@ -296,6 +296,7 @@ typedef struct backend {
   // Memory is aligned to 64 bytes or more, and `bytes` is not 0. Blocks may be kept for reuse until `trim`.
   // `release` works from exit handlers and in a forked child.
   void *(*allocate)(impel_place place, size_t bytes, failure *why);
+  void *(*allocate_array)(impel_place place, size_t bytes, failure *why); // null, unless users' arrays lie otherwise
   void (*release)(impel_place place, void *memory, size_t bytes);
   void (*trim)(void);
 

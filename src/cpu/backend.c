@@ -14,6 +14,7 @@ static void describe(text *to) {
 
 #define LIST_ENGINE(engine) .engine = cpu_##engine,
 const backend cpu_backend = {.allocate = memory_get_for,
+                             .allocate_array = memory_get_array,
                              .release = release,
                              .trim = memory_trim,
                              .move_bytes = cpu_move_bytes,

@@ -112,7 +112,8 @@ void allocation_move_bound(const allocation *array, size_t from, size_t to) {
 
 bool allocation_create(allocation *made, impel_place place, size_t bytes, size_t capacity, const impel_site *site,
                        failure *why) {
-  char *memory = backend_of(place)->allocate(place, capacity, why);
+  const backend *owner = backend_of(place);
+  char *memory = (owner->allocate_array ? owner->allocate_array : owner->allocate)(place, capacity, why);
   if (!memory) return false;
   *made = (allocation){.extent = {place, memory, bytes}, .capacity = capacity, .is_lent = allocator_has_lent(memory)};
   const uint64_t era = backend_of(place) == gpu_devices.engines ? gpu_devices.era(place) : 0;

@@ -218,7 +218,8 @@ static void *get_for(impel_place place, size_t bytes, bool is_array, failure *wh
 }
 
 void *memory_get(size_t bytes, failure *why) { return get_for(impel_host(), bytes, false, why); }
-void *memory_get_for(impel_place place, size_t bytes, failure *why) { return get_for(place, bytes, true, why); }
+void *memory_get_for(impel_place place, size_t bytes, failure *why) { return get_for(place, bytes, false, why); }
+void *memory_get_array(impel_place place, size_t bytes, failure *why) { return get_for(place, bytes, true, why); }
 
 void memory_put(void *block, size_t bytes) {
   if (allocator_give_back(block)) return;

@@ -13,9 +13,11 @@ enum { HUGE_PAGE = 2 << 20 };
 // Null, with `why` set, if there is no such block. `bytes` is not 0.
 void *memory_get(size_t bytes, failure *why);
 
-// The same for an array, whose place may be simulated and have an allocator of its own. Large arrays start at
-// different offsets in their huge pages.
+// The same for a place that may be simulated, and have an allocator of its own.
 void *memory_get_for(impel_place place, size_t bytes, failure *why);
+
+// The same for a user's array. Large ones start at different offsets in their huge pages.
+void *memory_get_array(impel_place place, size_t bytes, failure *why);
 
 // Null if there is no room. No user's allocator is asked, so a multiple of HUGE_PAGE is whole pages.
 void *memory_get_own(size_t bytes);

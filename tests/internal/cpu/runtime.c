@@ -136,10 +136,10 @@ static void test_after_fork(void) {
 }
 
 static void test_memory(void) {
-  enum { BYTES = 5 << 20 };
+  enum { HUGE_PAGE = 2 << 20, BYTES = 5 << 20 };
   failure why = {.status = IMPEL_OK};
   char *block = cpu_backend.allocate(impel_host(), BYTES, &why);
-  EXPECT(block);
+  EXPECT(block && (uintptr_t)block % HUGE_PAGE == 0);
   block[BYTES - 1] = 1;
   cpu_backend.release(impel_host(), block, BYTES);
   EXPECT(cpu_backend.allocate(impel_host(), BYTES, &why) == block && block[BYTES - 1] == 1);
@@ -157,7 +157,7 @@ static void test_large_arrays_start_at_different_offsets(void) {
   char *arrays[ARRAYS];
   for (int turn = 0; turn < 2; turn++) {
     for (int k = 0; k < ARRAYS; k++) {
-      EXPECT(arrays[k] = cpu_backend.allocate(impel_host(), HUGE_PAGE, &why));
+      EXPECT(arrays[k] = cpu_backend.allocate_array(impel_host(), HUGE_PAGE, &why));
       arrays[k][0] = arrays[k][HUGE_PAGE - 1] = (char)k;
       for (int other = 0; other < k && k < COLOURED; other++)
         EXPECT((uintptr_t)arrays[k] % HUGE_PAGE != (uintptr_t)arrays[other] % HUGE_PAGE);
