@@ -1,4 +1,4 @@
-// Uses the names for bundles that release 0.2 added. It must keep working, so never edit it.
+// The calls for bundles, as release 0.2 has them.
 #include <impel.h>
 
 int main(void) {

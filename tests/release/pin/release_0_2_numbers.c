@@ -1,4 +1,4 @@
-// Uses the names for numbers that release 0.2 added. It must keep working, so never edit it.
+// Uses every public name for numbers that release 0.2 added. After that release it is never edited.
 #include "expect.h"
 
 static void use_exact_sums(void) {
