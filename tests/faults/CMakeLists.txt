@@ -37,8 +37,8 @@ add_host_fault(sweep.host COMMAND fault_sweep host)
 add_host_fault(sweep.staged.simulated COMMAND fault_sweep staged ENVIRONMENT IMPEL_DEVICES=sim:2)
 add_host_fault(sweep.tables.simulated COMMAND fault_sweep staged join table_of_strings weighted_histogram distinct
                group_strings best_of_segments ENVIRONMENT IMPEL_DEVICES=sim:2)
-# A process starts sooner with fewer fibers.
-set(small_gpu ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1)
+# A process starts sooner with fewer fibers. The conformance suite searches these kernels for races.
+set(small_gpu ENVIRONMENT IMPEL_EMULATOR_MULTIPROCESSORS=1 IMPEL_EMULATOR_RACES=0)
 add_emulated_fault(sweep.device COMMAND fault_sweep device ${small_gpu})
 add_emulated_fault(sweep.driver COMMAND fault_sweep driver ${small_gpu})
 add_emulated_fault(sweep.staged COMMAND fault_sweep staged transform reduce_runs ${small_gpu})
@@ -66,6 +66,7 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=[a-z,]*(address|thread)")
 else()
   add_on_each_place(fork_during_use fault_scenarios fork_during_use)
   add_on_each_place(million_calls fault_scenarios million_calls)
+  add_label(long faults.million_calls.emulated)
 endif()
 
 foreach(scenario device_reset illegal_address illegal_address_on_a_queue

@@ -4,6 +4,8 @@ add_executable(devices_divided algorithms.c repeatable.c rules.c tables.c ways.c
 target_link_libraries(devices_divided PRIVATE test_support)
 add_test_on(divided devices_divided devices simulated gpu)
 add_label(tsan divided.simulated)
+# Under TSan it takes as long as all the others, so it starts first.
+set_tests_properties(divided.simulated PROPERTIES COST 1)
 # Each kernel is slow to compile there, so it runs one test of each algorithm.
 add_emulated_test(
   divided.emulated

@@ -48,6 +48,4 @@ endfunction()
 # Each run takes half a minute, so the two compilers share the architectures.
 add_nvrtc_tests(13 90 120)
 add_nvrtc_tests(12 75 80)
-if(IMPEL_NVRTC_12)
-  add_label(long cuda.nvrtc12.sm_75 cuda.nvrtc12.sm_80)
-endif()
+add_label(long cuda.nvrtc12.sm_75 cuda.nvrtc12.sm_80 cuda.nvrtc13.sm_120)
