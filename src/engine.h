@@ -256,10 +256,11 @@ typedef struct histogram_job {
 #define histogram_OPERANDS(X, job) X(job, bins, ROLE_ELEMENTS) X(job, counts, ROLE_TABLE)
 
 // Runs a loop in place, and folds what its iterations return into `totals`, which is null if that is nothing.
-// A ragged loop has `ends`, the contiguous running totals (int64_t) of its lengths. Where the back end lends loops,
-// `team` has run the iterations already.
+// A ragged loop has `ends`, the contiguous running totals (int64_t) of its lengths, and the last is `pairs`.
+// Where the back end lends loops, `team` has run the iterations already.
 typedef struct loop_job {
   const view *totals, *ends;
+  int64_t pairs;
   const struct loop_plan *plan;
   struct impel_for_team *team;
 } loop_job;

@@ -156,7 +156,7 @@ IMPEL_OP(int64_t, total_length, (int64_t a, int64_t b), {
 });
 
 // Lengths are often gathered, so they are read only once unless their total is in doubt. Null if there are none.
-static view *ends_of(call *c, view *lengths) {
+static view *ends_of(call *c, view *lengths, int64_t *pairs) {
   const bool is_plain = type_is_integer(lengths->type) && lengths->type->size <= sizeof(int64_t);
   if ((!is_plain && !check_lengths(c, lengths)) || lengths->length == 0) return NULL;
   view *ends = view_scratch(c, INDEX_TYPE, lengths->length);
@@ -164,6 +164,7 @@ static view *ends_of(call *c, view *lengths) {
   const uint64_t total = (uint64_t)fetch_integer(c, ends, ends->length - 1);
   if (total > UINT64_C(1) << 48 && check_lengths(c, lengths) && total > MAX_LENGTH)
     REFUSE(c, LIMIT, "the loop has more than 2^60 iterations. Is one of its lengths wrong?");
+  *pairs = (int64_t)total;
   return call_is_ok(c) ? ends : NULL;
 }
 
@@ -172,7 +173,7 @@ static bool start_loop(loop_call *loop, const int64_t *bounds, const impel_range
   call *c = &loop->c;
   view *sizes = lengths ? open_input(c, lengths, LENGTHS_ARGUMENT) : NULL;
   const bool has_work = sizes ? sizes->length > 0 : open_box(c, &loop->plan, bounds);
-  if (!call_start(c) || (sizes && !(loop->job.ends = ends_of(c, sizes))) || !has_work) return false;
+  if (!call_start(c) || (sizes && !(loop->job.ends = ends_of(c, sizes, &loop->job.pairs))) || !has_work) return false;
   loop->job.plan = &loop->plan;
   if (loop->plan.body->result) open_reductions(loop);
   make_counters(loop);

@@ -266,7 +266,7 @@ static const char *const impel_functions[] = {
       typedef struct impel_writable_span impel_writable_span;
       double impel_device_add(), impel_device_min(), impel_device_max(), impel_device_exchange();
       double impel_device_and(), impel_device_or(), impel_device_xor();
-      _Bool impel_device_compare_exchange();
+      _Bool impel_device_compare_exchange(), impel_gather_push();
       impel_span impel_same_span(), impel_span_for_reading();
       void *impel_span_element();
       int64_t impel_span_axis();

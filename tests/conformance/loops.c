@@ -251,16 +251,83 @@ TEST(pushed_elements_follow_those_that_were_there) {
   }
 }
 
+IMPEL_STRUCT(trio, { int16_t parts[3]; });
+IMPEL_STRUCT(quintet, { int64_t parts[5]; });
+
+static size_t compared_bytes;
+static int by_bytes(const void *a, const void *b) { return memcmp(a, b, compared_bytes); }
+
+static void expect_in_any_order(impel_range out, void *expected, size_t count, size_t size) {
+  void *found = impel_address(owned(impel_clone(impel_host(), out)));
+  compared_bytes = size;
+  qsort(found, count, size, by_bytes);
+  qsort(expected, count, size, by_bytes);
+  EXPECT(memcmp(found, expected, count * size) == 0);
+  EXPECT_UNTOUCHED(out, count);
+}
+
+// A GPU's thread gathers up to 32 bytes for each of four lists.
+TEST(many_lists_take_many_elements_of_any_size) {
+  enum { N = 700, MOST = 70, ALL = N * MOST };
+  int *repeats = HOST(int, N), *plain_ints = HOST(int, ALL);
+  uint8_t *plain_bytes = HOST(uint8_t, ALL);
+  trio *plain_trios = HOST(trio, ALL);
+  quintet *plain_quintets = HOST(quintet, ALL);
+  double *plain_doubles = HOST(double, ALL);
+  size_t total = 0;
+  for (int i = 0; i < N; i++) {
+    repeats[i] = (int)random_below(i % 8 == 0 ? MOST : 3);
+    for (int k = 0; k < repeats[i]; k++, total++) {
+      plain_bytes[total] = (uint8_t)(i + k);
+      plain_trios[total] = (trio){{(int16_t)i, (int16_t)k, 7}};
+      plain_quintets[total] = (quintet){{i, 1, 2, 3, k}};
+      plain_doubles[total] = i + k / 128.0;
+      plain_ints[total] = i * MOST + k;
+    }
+  }
+  const size_t room = total + 1;
+  const impel_range outs[] = {ROOM(uint8_t, room), ROOM(trio, room), ROOM(quintet, room), ROOM(double, room),
+                              ROOM(int, room)};
+  const int *times = ADDRESS(int, PUT(int, repeats, N));
+  uint8_t *bytes = ADDRESS(uint8_t, outs[0]);
+  trio *trios = ADDRESS(trio, outs[1]);
+  quintet *quintets = ADDRESS(quintet, outs[2]);
+  double *doubles = ADDRESS(double, outs[3]);
+  int *ints = ADDRESS(int, outs[4]);
+  size_t counts[5] = {0}, pushed = 0;
+  OK(impel_for(i, N,
+               (times, impel_appends(bytes, room, counts[0]), impel_appends((trio *, trios), room, counts[1]),
+                impel_appends((quintet *, quintets), room, counts[2]), impel_appends(doubles, room, counts[3]),
+                impel_appends(ints, room, counts[4])),
+               impel_sum_of(pushed), {
+                 for (int k = 0; k < times[i]; k++, pushed++) {
+                   impel_push(bytes, (uint8_t)(i + k));
+                   impel_push(trios, (trio){{(int16_t)i, (int16_t)k, 7}});
+                   impel_push(quintets, (quintet){{i, 1, 2, 3, k}});
+                   impel_push(doubles, (double)i + k / 128.0);
+                   impel_push(ints, (int)i * 70 + k);
+                 }
+               }));
+  EXPECT_EQ(pushed, total);
+  void *const plain[] = {plain_bytes, plain_trios, plain_quintets, plain_doubles, plain_ints};
+  const size_t sizes[] = {1, sizeof(trio), sizeof(quintet), sizeof(double), sizeof(int)};
+  for (int k = 0; k < 5; k++) {
+    EXPECT_EQ(counts[k], total);
+    expect_in_any_order(outs[k], plain[k], total, sizes[k]);
+  }
+}
+
 TEST(pushing_past_the_room_says_how_much_is_needed) {
   const impel_range out = ROOM(particle, 200);
   particle *fast = ADDRESS(particle, out);
   size_t count = 0;
-  const impel_status status = impel_for(i, 5000, (impel_appends((particle *, fast), 100, count)),
-                                        { impel_push(fast, (particle){.speed = 1, .kind = (int16_t)i}); });
-  REFUSED(status, BOUNDS, "`fast`", "needs 5000, has 100");
+  const impel_status status = impel_for(i, 1000, (impel_appends((particle *, fast), 99, count)), {
+    for (int16_t k = 0; k < 5; k++) impel_push(fast, (particle){.speed = 1, .kind = k});
+  });
+  REFUSED(status, BOUNDS, "`fast`", "needs 5000, has 99");
   EXPECT_EQ(count, 5000);
-  EXPECT_UNTOUCHED(out, 100);
-  REFUSED(impel_for(i, 1, (impel_appends((particle *, fast), 100, count)), {}), BOUNDS, "already 5000");
+  EXPECT_UNTOUCHED(out, 99);
+  REFUSED(impel_for(i, 1, (impel_appends((particle *, fast), 99, count)), {}), BOUNDS, "already 5000");
 }
 
 TEST(a_fault_ends_the_loop_and_leaves_its_reductions) {

@@ -134,7 +134,7 @@
   IMPEL_UNUSED T const name = impel_moved->name.room.memory.data; \
   IMPEL_UNUSED impel_pushed *const name##_impel_pushed = impel_own->slots[k]; \
   IMPEL_UNUSED const struct impel_writable_span name##_impel_counter = {0, {(void *)0, 0, 0}}; \
-  IMPEL_UNUSED const int64_t name##_impel_room = 0;
+  IMPEL_UNUSED const int64_t name##_impel_room = 0, name##_impel_list = 0;
 
 // Adding to a negative zero changes nothing, so the compiler drops that addition.
 #define IMPEL_SUM_COPY(k, role, name, T, text, a, b) IMPEL_REDUCED_COPY(k, name, T, (T)-0.0)

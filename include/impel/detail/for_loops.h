@@ -190,19 +190,25 @@ IMPEL_INLINE float impel_fmaxf(float a, float b) { const float c = b > a ? b : a
 #define IMPEL_INNER_INDEX_3(i, j, k) k
 #define IMPEL_INNER_INDEX_ragged(i, k) k
 
-// A CPU thread gathers its elements, since one counter for all cores is slow. A GPU joins a warp's atomics by itself.
+// A thread gathers its elements, since one counter for all is slow. A GPU's thread has room only for small ones.
 #define IMPEL_PUSH(array, ...) \
   ((void)__extension__({ \
     const __typeof__(*array) impel_item = (__VA_ARGS__); \
     IMPEL_NATIVE_ELSE( \
         __builtin_memcpy(impel_room_to_push(array##_impel_pushed, sizeof impel_item), &impel_item, sizeof impel_item), \
         __extension__({ \
-          const int64_t impel_target = impel_atomic_add(&impel_at(int64_t, array##_impel_counter, 0), 1); \
-          if (impel_target < array##_impel_room) array[impel_target] = impel_item; \
+          if (!impel_gather_push((int)array##_impel_list, (const void *)&impel_item, sizeof impel_item, (void *)array, \
+                                 array##_impel_counter.memory.data, array##_impel_room)) { \
+            const int64_t impel_target = impel_atomic_add(&impel_at(int64_t, array##_impel_counter, 0), 1); \
+            if (impel_target < array##_impel_room) array[impel_target] = impel_item; \
+          } \
           (void *)0; \
         })); \
   }))
 // clang-format on
+
+// The GPU's own. Only ever named.
+bool impel_gather_push(int list, const void *element, size_t size, void *array, void *counter, int64_t room);
 
 IMPEL_INLINE void *impel_room_to_push(impel_pushed *pushed, size_t size) {
   if (pushed->next == pushed->end) impel_for_flush(pushed);

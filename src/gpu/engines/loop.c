@@ -4,6 +4,8 @@
 #include "gpu/runtime/launcher.h"
 #include "gpu/runtime/recording.h"
 
+#include <limits.h>
+
 enum {
   THREAD_BITS = 8,
   THREADS = 1 << THREAD_BITS,
@@ -53,6 +55,19 @@ static int64_t cut_box(const launcher *run, const loop_plan *plan, loop_paramete
   return across * divide_up(layers, steps);
 }
 
+// Returns their number.
+static int find_gathered_lists(const loop_plan *plan, appended_list lists[MOST_GATHERED_LISTS]) {
+  int count = 0;
+  for (int k = 0; k < plan->source->listed_count && count < MOST_GATHERED_LISTS; k++) {
+    const impel_listed *entry = &plan->source->listed[k];
+    if (entry->role != impel_listed_as_appended) continue;
+    const impel_appended *own = (const void *)((const char *)plan->body->captures + entry->offset);
+    lists[count++] = (appended_list){own->room.memory.data, own->counter.memory.data, own->room.length,
+                                     (int)(own->room.memory.element >> CHAR_BIT)};
+  }
+  return count;
+}
+
 static void bind_reductions(launcher *run, program *kernels, const loop_job *job) {
   static const char *const ops[] = {"Op0", "Op1", "Op2", "Op3"};
   static const char *const offsets[] = {"OFFSET0", "OFFSET1", "OFFSET2", "OFFSET3"};
@@ -67,7 +82,7 @@ static void bind_reductions(launcher *run, program *kernels, const loop_job *job
   bind_result(run, kernels, job->totals);
 }
 
-static bool load_loop(launcher *run, program *kernels, const loop_job *job, const loop_pointers *promised) {
+static bool load_loop(launcher *run, program *kernels, const loop_job *job, int lists, const loop_pointers *promised) {
   static const kernel_file file = {"grids/loop.cu", {"impel_loop"}};
   static const char *const places[] = {"PLACE0", "PLACE1", "PLACE2", "PLACE3", "PLACE4", "PLACE5", "PLACE6", "PLACE7"};
   const function *body = job->plan->body;
@@ -75,6 +90,7 @@ static bool load_loop(launcher *run, program *kernels, const loop_job *job, cons
   bind_function(kernels, "Body", body);
   bind_constant(kernels, "AXES", body->arity);
   bind_constant(kernels, "IS_RAGGED", job->ends != NULL);
+  bind_constant(kernels, "LISTS", lists);
   bind_constant(kernels, "THREADS", THREADS);
   bind_constant(kernels, "UNROLLED", promised->have_one_proof && body->arity < 3 ? BATCH_STEPS : UNROLLED_STEPS);
   bind_constant(kernels, "BATCH", BATCH_STEPS);
@@ -93,11 +109,13 @@ static bool load_loop(launcher *run, program *kernels, const loop_job *job, cons
 static bool run_loop(launcher *run, const loop_job *job) {
   const loop_plan *plan = job->plan;
   loop_parameters parameters = {0};
-  launch_shape grid = {.threads = THREADS, .signals = true};
+  const int lists = find_gathered_lists(plan, parameters.lists);
+  launch_shape grid = {.threads = THREADS, .shared_bytes = sizeof(gathered_pushes) * THREADS * lists, .signals = true};
   if (job->ends) {
     parameters.ends = (const void *)job->ends->data;
     parameters.extent[0] = job->ends->length;
-    grid.blocks = (int64_t)RAGGED_WAVES * RESIDENT_BLOCKS * run->gpu->multiprocessors;
+    grid.blocks =
+        clamp(divide_up(job->pairs, THREADS), 1, (int64_t)RAGGED_WAVES * RESIDENT_BLOCKS * run->gpu->multiprocessors);
   } else {
     grid.blocks = cut_box(run, plan, &parameters);
   }
@@ -113,10 +131,12 @@ static bool run_loop(launcher *run, const loop_job *job) {
   const loop_pointers found = job->ends ? none : pointers_of_loop(plan->body, run->work);
   const bool is_kept = keep_promise(&found);
   program kernels;
-  if (run->rehearsal && gpu_is_recording() && !load_loop(run, &kernels, job, is_kept ? &none : &found)) return false;
+  if (run->rehearsal && gpu_is_recording() && !load_loop(run, &kernels, job, lists, is_kept ? &none : &found))
+    return false;
   void *arguments[2 + MOST_POINTERS] = {&kernels.arguments, &parameters};
   for (int k = 0; k < MOST_POINTERS; k++) arguments[2 + k] = (void *)&found.addresses[k];
-  return load_loop(run, &kernels, job, is_kept ? &found : &none) && launch_with(run, &kernels, 0, grid, arguments);
+  return load_loop(run, &kernels, job, lists, is_kept ? &found : &none) &&
+         launch_with(run, &kernels, 0, grid, arguments);
 }
 
 bool gpu_loop(struct work *work, const loop_job *job) {

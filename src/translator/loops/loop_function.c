@@ -44,6 +44,12 @@ static const char *captures_text(made_loop *loop) {
   return fields.data;
 }
 
+static int appended_before(const impel_for_source *source, const impel_listed *entry) {
+  int count = 0;
+  while (entry > source->listed) count += (--entry)->role == impel_listed_as_appended;
+  return count;
+}
+
 static void write_copy(made_loop *loop, buffer *to, const impel_listed *entry) {
   const char *name = entry->name, *type = entry->type;
   switch (entry->role) {
@@ -58,6 +64,7 @@ static void write_copy(made_loop *loop, buffer *to, const impel_listed *entry) {
     WRITE(loop, to, "const __typeof__(%s) %s = (%s)env.%s.room.memory.data;", type, name, type, name);
     WRITE(loop, to, "const impel_writable_span %s_impel_counter = env.%s.counter;", name, name);
     WRITE(loop, to, "const int64_t %s_impel_room = env.%s.room.length;", name, name);
+    WRITE(loop, to, "enum { %s_impel_list = %d };", name, appended_before(loop->source, entry));
     break;
   case impel_listed_as_sum: WRITE(loop, to, "%s %s = (%s)-0.0;", type, name, type); break;
   case impel_listed_as_min:

@@ -6,6 +6,7 @@
 #include "guard_protocol.h"
 #include "intervals.cuh"
 #include "protocol.h"
+#include "pushes.cuh"
 
 // A thread of a loop first asks the body whether all is in bounds while the first index grows by up to `width`.
 // It then tells each run the answer. Both are constants where the body is inlined.

@@ -10,6 +10,22 @@ typedef enum loop_promise {
   PROMISE_ALIGNED, // each is aligned to a chunk, so a loop in the body may load several neighbours at once
 } loop_promise;
 
+enum { MOST_GATHERED_LISTS = 4 };
+
+// An array that a loop appends to.
+typedef struct appended_list {
+  char *array;
+  unsigned long long *counter;
+  long long room;
+  int size; // of an element
+} appended_list;
+
+// What one thread has yet to append to a list. An odd number of words keeps the lanes in different banks.
+typedef struct gathered_pushes {
+  unsigned words[8];
+  int count;
+} gathered_pushes;
+
 typedef struct loop_parameters {
   long long begin[3], extent[3]; // a ragged loop has only the first extent, which counts its positions
   const long long *ends;
@@ -18,6 +34,7 @@ typedef struct loop_parameters {
   int thread_bits[3]; // a block has 2 to the power of this many threads along each axis
   int lead[3];        // idle threads before the first index, which align the others
   int steps;
+  appended_list lists[MOST_GATHERED_LISTS];
 } loop_parameters;
 
 // A unit is a strip of neighbouring lines, over one chunk of the axis.

@@ -1,5 +1,6 @@
 // Runs Body on each index of a box, or on each pair of a ragged loop, and posts the fold of what it returns.
-// Field k of that has the operator Opk and starts OFFSETk bytes in.
+// Field k of that has the operator Opk and starts OFFSETk bytes in. Threads gather their pushes to LISTS arrays.
+#include "functions/pushes.cuh"
 #include "jobs.h"
 #include "parts/look_back.cuh"
 
@@ -221,6 +222,14 @@ template <class F> INLINE Totals run_ragged(Context context, const loop_paramete
   return totals;
 }
 
+INLINE void append_leftovers(const appended_list &to, gathered_pushes &own) {
+  const auto reserve = [&](u64 total) {
+    return Prefix<u64>{shuffle(lane_index() == 0 && total > 0 ? atomicAdd(to.counter, total) : 0, 0), true};
+  };
+  impel_append_gathered(to, own, block_scan<THREADS>(u64(own.count), THREADS, Add(), reserve).value);
+  __syncthreads();
+}
+
 // A block's totals go on the board of look_back.cuh, under a tag that no earlier kernel has used. That takes no fence.
 INLINE Slot<Totals> slot_of(Context context, u32 block) {
   return {context.header().board + u64(block) * SLOT_WORDS(sizeof(Totals))};
@@ -259,9 +268,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, FEWEST_BLOCKS)
   const bool collects = REDUCES && blockIdx.x == job.block_count;
   const u64 generation = REDUCES && threadIdx.x == 0 ? generation_of(context) : 0;
   Totals totals = totals_or_zero<Neutral>(context);
+  for (int list = 0; list < LISTS; list++) impel_own_pushes(list).count = 0;
   totals = collects    ? collect_totals(context, job.block_count, totals)
            : IS_RAGGED ? run_ragged<Body>(context, job, totals)
                        : run_box(context, job, {p0, p1, p2, p3, p4, p5, p6, p7}, totals);
+  for (int list = 0; list < LISTS; list++) append_leftovers(job.lists[list], impel_own_pushes(list));
   if constexpr (!REDUCES) return end_kernel(context);
 
   const auto merge = [=](const Totals &a, const Totals &b) { return merged(context, a, b); };
