@@ -19,7 +19,7 @@ typedef struct claim {
   const char *opening, *indices, *closing;
   size_t first, end; // 0 for a span
   bool writes;
-  const char *read_address; // C++ for the lowest, if it is a captured pointer's and moves with a stretch
+  const char *read_address; // C++ for the lowest, if it is a span's or a captured pointer's, and moves with a stretch
 
   // Of single indices that differ by constants, such as `i - 1`, `i` and `i + 1`, only the outer two are checked.
   const c_type *index_type; // null unless `indices` is one value, to which the next two are added
@@ -327,6 +327,11 @@ static const captured_address *indexed_capture(const memory_access *access, cons
   return capture->size == (size_t)step && capture->alignment >= access->alignment ? capture : NULL;
 }
 
+static const char *moving_address(parser *p, const place *start, const claim *made, int64_t step) {
+  if (!strstr(made->indices, "impel_stretch_from")) return NULL;
+  return CODE(p, "impel_start(%s) + %s.low * %lld", start->root->code, made->indices, (long long)step);
+}
+
 static bool claim_memory(prover *by, const memory_access *access, claim *made) {
   parser *p = by->parser;
   place start;
@@ -336,8 +341,7 @@ static bool claim_memory(prover *by, const memory_access *access, claim *made) {
   if (capture) {
     made->opening = CODE(p, "impel_capture_allows(self, %d, ", (int)(capture - p->checks.captured));
     made->closing = "";
-    if (access->use == USE_READ && strstr(made->indices, "impel_stretch_from"))
-      made->read_address = CODE(p, "impel_start(%s) + %s.low * %lld", start.root->code, made->indices, (long long)step);
+    if (access->use == USE_READ) made->read_address = moving_address(p, &start, made, step);
     return true;
   }
   const provenance *from = start.root->provenance;
@@ -353,7 +357,9 @@ static bool claim_memory(prover *by, const memory_access *access, claim *made) {
 
 static bool claim_indices(prover *by, const memory_access *access, claim *made) {
   place start;
-  if (read_indices(by, access->pointer, 1, made, &start) == 0) return false;
+  const int64_t step = read_indices(by, access->pointer, 1, made, &start);
+  if (step == 0) return false;
+  if (access->is_read) made->read_address = moving_address(by->parser, &start, made, step);
   made->opening = CODE(by->parser, "impel_span_allows(%s, %s, ", start.root->code, access->element);
   made->closing = "";
   return true;

@@ -76,7 +76,7 @@ void hoist(parser *p, memory_access *access);
 // C++ for the condition under which the region's hoisted accesses are safe; null if one copy of it is enough.
 const char *proof_of(parser *p, const region *checked);
 
-// C++ that asks the cache for what one iteration of a stretch reads: one address for each captured pointer.
+// C++ that asks the cache for what one iteration of a stretch reads: one address for each pointer or span.
 const char *prefetches_of(parser *p, const region *stretch);
 
 #endif

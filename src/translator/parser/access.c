@@ -73,6 +73,7 @@ static const char *followed(parser *p, const route *way, pointer_use use) {
 
 void note_followed(parser *p, memory_access *access) {
   (void)p;
+  if (access->span && access->use == USE_READ) access->span->is_read = true;
   if (access->is_guarded && access->provenance) access->provenance->flags |= IS_FOLLOWED;
 }
 
@@ -120,9 +121,7 @@ const char *untouched_code(parser *p, const expression *object) {
   return object->route ? CODE(p, "(*(%s))%s", object->route->pointer, object->route->members) : object->code;
 }
 
-const memory_access *span_access_of(const expression *object) {
-  return object->route ? object->route->model.span : NULL;
-}
+memory_access *span_access_of(const expression *object) { return object->route ? object->route->model.span : NULL; }
 
 static const char *touched_code(parser *p, const expression *object, pointer_use use) {
   const route *way = object->route;

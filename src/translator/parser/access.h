@@ -24,9 +24,10 @@ typedef struct memory_access {
   size_t offset, bytes, alignment;
   const struct formula *pointer;
   provenance *provenance;
-  const char *element;              // of an impel_at: the code of the type that it asks for
-  const struct memory_access *span; // the impel_at that the pointer comes straight from
-  bool is_guarded;                  // it is in code that is not trusted, and there are guards
+  const char *element;        // of an impel_at: the code of the type that it asks for
+  struct memory_access *span; // the impel_at that the pointer comes straight from
+  bool is_read;               // of an impel_at: its element is
+  bool is_guarded;            // it is in code that is not trusted, and there are guards
   bool may_have_stopped;
   struct region *region;
   int branch_depth;
@@ -56,7 +57,7 @@ void locate_object(parser *p, const expression *object, expression *address);
 const char *written_code(parser *p, const expression *object);
 const char *untouched_code(parser *p, const expression *object);
 
-const memory_access *span_access_of(const expression *object);
+memory_access *span_access_of(const expression *object);
 
 // Code for a pointer that is handed to the prelude or the device, which touches one object.
 // Only a guard can be told a number of `bytes` instead.

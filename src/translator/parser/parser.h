@@ -33,9 +33,9 @@ typedef struct expression {
   const char *unrounded;           // of arithmetic on halves: the float that it came to
   const struct call_parts *call;   // if this is the result of a call that has effects
 
-  const struct memory_access *span_access; // the impel_at that this pointer comes straight from
-  const struct formula *formula;           // see guards/formulas.h
-  struct provenance *provenance;           // of a pointer or a span; see guards/provenance.h
+  struct memory_access *span_access; // the impel_at that this pointer comes straight from
+  const struct formula *formula;     // see guards/formulas.h
+  struct provenance *provenance;     // of a pointer or a span; see guards/provenance.h
 } expression;
 
 typedef enum symbol_kind { SYMBOL_TYPE, SYMBOL_VALUE, SYMBOL_MUTABLE_STATIC } symbol_kind;

@@ -59,5 +59,5 @@ INLINE impel_interval impel_counter(impel_interval start, impel_interval limit) 
 }
 
 INLINE bool impel_is_below(impel_interval a, u64 limit) {
-  return a.is_known && a.low < limit && a.low + a.width < limit;
+  return a.is_known & (a.low < limit) & (a.low + a.width < limit);
 }
