@@ -75,10 +75,12 @@ static void write_entry(generation *job, const expression *body) {
   WRITE(job, "  return %s%s(self%s);\n}\n", starts_over ? "careful::" : "", body->code, arguments);
   if (!starts_over) return;
   write_entry_head(job, body->type, "enter", true);
+  WRITE(job, "  if (guard.is_in_doubt) return start_over(guard%s);\n", arguments);
   WRITE(job, "  impel_note note;\n  impel_checked_thread self = {{&note}, guard};\n  %s result = quick::%s(self%s);\n",
         body->type->target->code, body->code, arguments);
-  WRITE(job, "  if (__builtin_expect(self.has_stopped(), false)) result = start_over(guard%s);\n  return result;\n}\n",
-        arguments);
+  WRITE(job, "  if (guard.doubt) *guard.doubt |= self.has_stopped();\n");
+  WRITE(job, "  else if (__builtin_expect(self.has_stopped(), false)) result = start_over(guard%s);\n", arguments);
+  WRITE(job, "  return result;\n}\n");
 }
 
 // Each statement is there once, so that a breakpoint has one place.
@@ -127,7 +129,9 @@ static void write_call(generation *job, const c_type *body) {
     buffer_add(&p->memory, &arguments, "%s*(%s const *)&a%d", i > 0 ? ", " : "", parameter->type->code, i);
   }
   WRITE(job, "struct call {\n%s", p->can_fault ? "  using Guard = impel_guard;\n" : "");
-  if (p->can_fault) WRITE(job, "  static constexpr bool has_stretch = %d;\n", p->checks.has_stretch);
+  if (p->can_fault)
+    WRITE(job, "  static constexpr bool has_stretch = %d, starts_over = %d;\n", p->checks.has_stretch,
+          has_two_copies(p, body));
   WRITE(job, "  template <class R%s> static __forceinline__ R run(%sconst void *captures%s) {\n", buffer_text(&types),
         p->can_fault ? "const impel_guard &guard, " : "", buffer_text(&parameters));
   if (body->target->shape == SHAPE_VOID)

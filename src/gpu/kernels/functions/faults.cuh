@@ -26,10 +26,14 @@ struct impel_guard {
   impel_stretch stretch;
   u64 stack_top;
 
+  // A function that `starts_over` has a quick copy, which gives up where it is in doubt, and then a careful one.
+  bool *doubt;      // if not null, only the quick copy runs, and sets this if it gave up
+  bool is_in_doubt; // only the careful copy runs
+
   INLINE u64 rank() const { return position < 0 ? 1ull << 63 : u64(position); }
   INLINE impel_guard with_stack() const {
     char here;
-    return {header, words, first_captured, position, stretch, u64(&here)};
+    return {header, words, first_captured, position, stretch, u64(&here), doubt, is_in_doubt};
   }
 };
 
@@ -87,7 +91,7 @@ template <class Span> INLINE char *impel_start(const Span &span) { return span.m
 template <class T> INLINE char *impel_start(T *pointer) { return (char *)pointer; }
 
 template <class Span> INLINE bool impel_span_allows(const Span &span, u64 element, impel_interval indices) {
-  return impel_element(span) == element && impel_is_below(indices, impel_length(span));
+  return (impel_element(span) == element) & impel_is_below(indices, impel_length(span));
 }
 
 template <bool is_proven, class Span>

@@ -4,6 +4,7 @@
 //   F::apply(context, arguments...)
 //   F::commutes                         its operands may be taken in any order
 //   F::is_true_order                    it is known to be a strict weak order
+//   F::starts_over                      it also has F::apply_to_packs
 #pragma once
 #include "parts/context.cuh"
 
@@ -11,7 +12,7 @@ struct guard_words;
 
 template <class R, bool in_any_order = false> struct Function {
   using Result = R;
-  static constexpr bool commutes = in_any_order, is_true_order = false;
+  static constexpr bool commutes = in_any_order, is_true_order = false, starts_over = false;
 };
 
 // `Call` comes from the translation of a user's function, whose captures start at `word`.
@@ -33,13 +34,36 @@ template <class Call, int word> struct Effect : Function<u8> {
 // program's region `first_captured`.
 template <class Call, class R, int first_captured, int word>
 struct Checked : Function<Either<is_same<R, void>, u8, R>> {
+  static constexpr bool starts_over = Call::starts_over;
+
+  static INLINE typename Call::Guard guard_for(Context context) {
+    return {&context.header(), (const guard_words *)&context.word(GUARD_WORD), first_captured, context.position};
+  }
+
   template <class... A> static INLINE typename Checked::Result apply(Context context, const A &...arguments) {
-    const typename Call::Guard guard = {&context.header(), (const guard_words *)&context.word(GUARD_WORD),
-                                        first_captured, context.position};
+    const auto guard = guard_for(context);
     if constexpr (is_same<R, void>)
       return Call::template run<void>(guard, &context.word(word), arguments...), 0;
     else
       return Call::template run<R>(guard, &context.word(word), arguments...);
+  }
+
+  // All elements start over together. With no call between them, they share more of their work.
+  template <int length, class... Packs>
+  static INLINE auto apply_to_packs(Context context, i64 i, const Packs &...from) {
+    Pack<R, length> pack;
+    const auto run_all = [&](bool *doubt) {
+#pragma unroll
+      for (int k = 0; k < length; k++) {
+        auto guard = guard_for(context.at(i + k));
+        guard.doubt = doubt, guard.is_in_doubt = !doubt;
+        pack[k] = Call::template run<R>(guard, &context.word(word), from[k]...);
+      }
+    };
+    bool doubt = false;
+    run_all(&doubt);
+    if (__builtin_expect(doubt, false)) run_all(nullptr);
+    return pack;
   }
 };
 

@@ -47,7 +47,7 @@ template <class V, class T, class... Children> struct Computed : Elementwise<V, 
 
   template <int length> static INLINE Pack<T, length> read_pack(Context context, i64 i) {
     if constexpr (Computed::has_small_children)
-      return make_pack<length>(context, i, Children::template read_pack<length>(context, i)...);
+      return V::template make_pack<length>(context, i, Children::template read_pack<length>(context, i)...);
     else
       return View<V, T>::template read_pack<length>(context, i);
   }
@@ -122,6 +122,13 @@ template <class T> struct Given : View<Given<T>, T> {
 template <class F, class... Inputs> struct Map : Computed<Map<F, Inputs...>, typename F::Result, Inputs...> {
   static INLINE typename F::Result make(Context context, const typename Inputs::Element &...inputs) {
     return F::apply(context, inputs...);
+  }
+
+  template <int length, class... Packs> static INLINE auto make_pack(Context context, i64 i, const Packs &...from) {
+    if constexpr (F::starts_over && length > 1)
+      return F::template apply_to_packs<length>(context, i, from...);
+    else
+      return Map::Computed::template make_pack<length>(context, i, from...);
   }
 };
 
