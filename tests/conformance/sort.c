@@ -60,6 +60,21 @@ NUMBER_TEST(int64_t, false)
 NUMBER_TEST(float, false)
 NUMBER_TEST(double, true)
 
+TEST(cell_numbers_keep_their_values_in_order) {
+  EACH_LENGTH(n, 2 * sizeof(uint32_t)) {
+    const uint32_t cells = 20 + (uint32_t)random_below(200), lowest = (uint32_t)random_below(1000);
+    uint32_t *keys = HOST(uint32_t, n), *positions = HOST(uint32_t, n), *expected = HOST(uint32_t, n);
+    for (size_t i = 0; i < n; i++) keys[i] = lowest + (uint32_t)random_below(cells), positions[i] = (uint32_t)i;
+    size_t filled = 0;
+    for (uint32_t cell = lowest; cell < lowest + cells; cell++)
+      for (size_t i = 0; i < n; i++)
+        if (keys[i] == cell) expected[filled++] = (uint32_t)i;
+    const impel_range values = PUT(uint32_t, positions, n);
+    OK(impel_sort(PUT(uint32_t, keys, n), .values = values));
+    EXPECT_ELEMENTS(values, expected, n);
+  }
+}
+
 TEST(nans_go_last_and_zeros_stay_in_order) {
   impel_range keys = LIST(double, 4.5, NAN, -2, INFINITY, -NAN, 1), positions = LIST(uint32_t, 0, 1, 2, 3, 4, 5);
   OK(impel_sort(keys, .values = positions));

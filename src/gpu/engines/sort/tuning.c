@@ -27,8 +27,8 @@ static const architecture ROOMY = {
   .limits = {
     .cut_threads = 64, .tiles_ahead_percent = 100,
     .least_tile_length = 8192, .tiles_per_stripe = 8, .bytes_per_bucket = 1024, .bin_chunks = 5, .wide_bin_chunks = 3,
-    .keys_per_sample = 1 << 16, .scattered_ahead_percent = 50,
-    .least_joined_length = 1024, .pieces_ahead_percent = 150, .comparisons_per_digit = 6,
+    .keys_per_sample = 1 << 16, .scattered_ahead_percent = 30,
+    .least_joined_length = 1024, .pieces_ahead_percent = 125, .comparisons_per_digit = 6,
     .least_digit_sorted_share = 6000, .least_long_share = 120000, .least_long_pair_share = 1 << 18,
     .least_source_share = 30000, .least_doubled_percent = 72, .least_counted_share = 40000,
     .most_ranked_share = 2304,

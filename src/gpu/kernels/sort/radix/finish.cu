@@ -230,10 +230,29 @@ INLINE int position_among_bin(const FinishShared &shared, int bin, Code code, in
   return position;
 }
 
+// All threads get the same answer. The warp's vote shows the compiler that, which saves registers.
+INLINE bool is_true_of_any_thread(bool holds) { return __any_sync(ALL_LANES, __syncthreads_or(holds)); }
+
+// Whether the stage is in the order of the lowest digits, and then of the origins.
+INLINE bool is_stable(const RadixStage &stage, Code lowest, int length) {
+  const auto rank_at = [&](int slot) { return u8(canonical(stage.keys[slot]) - lowest) << 16 | stage.origin(slot); };
+  __syncthreads();
+  const int first = threadIdx.x * ITEMS, count = disguised(length - first);
+  int before = rank_at(first), disorder = 0;
+#pragma unroll
+  for (int k = 1; k <= ITEMS; k++) {
+    const int own = rank_at(first + k);
+    disorder |= (own - before) & (k - count);
+    before = own;
+  }
+  return !is_true_of_any_thread(disorder < 0);
+}
+
 // Sorts by the digits from bit `first_shift` up. If that is not 0, the stage holds the keys sorted by the bits below.
-INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange range, int first_shift) {
+INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange range, int length, int first_shift) {
+  bool may_use_atomics = HAS_VALUES; // for one try at the lowest digit, whose result is quick to check
 #pragma unroll 1
-  for (int shift = first_shift; shift < significant_bits(range.width()); shift += DIGIT_BITS) {
+  for (int shift = first_shift; shift < significant_bits(range.width());) {
     HeldOrigins origins(held);
     if (shift > 0) {
       __syncthreads();
@@ -244,12 +263,19 @@ INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange rang
     const HeldDigits digits = shared.ranks.count(held, rank_of, [&](const CodeGroup &codes) {
       return for_group([&](int k) { return int(u8((codes[k] - range.lowest) >> shift)); });
     });
-    __syncthreads();
+    const bool uses_atomics = !is_true_of_any_thread(!may_use_atomics || digits.are_crowded()) && HAS_VALUES;
+    may_use_atomics = false;
     const bool has_digit = threadIdx.x < MAX_BUCKETS;
     const u32 first_slot = sum_before(has_digit ? shared.ranks.total(threadIdx.x) : 0);
     if (has_digit) shared.ranks.start_at(threadIdx.x, first_slot);
     __syncthreads();
-    shared.ranks.place_compactly(held, digits, origins, shared.stage);
+    if (uses_atomics) {
+      shared.ranks.place_by_atomics(held, digits, shared.stage);
+      if (!is_stable(shared.stage, range.lowest, length)) continue;
+    } else {
+      shared.ranks.place_compactly(held, digits, origins, shared.stage);
+    }
+    shift += DIGIT_BITS;
   }
 }
 
@@ -329,7 +355,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, BinMap &map, int 
     held.place_in_order(shared.stage);
     return Placed::AS_LOADED;
   }
-  place_by_digits(shared, held, range, sorted_bits);
+  place_by_digits(shared, held, range, length, sorted_bits);
   return Placed::IN_ORDER;
 }
 
@@ -423,7 +449,7 @@ template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, P
   };
   if (placed == Placed::IN_BINS || placed == Placed::IN_MARKED_BINS) {
     const bool is_plain = !map.has_cells && !(MAY_HAVE_GAP && gap.bits > 0);
-#pragma unroll 1
+#pragma unroll(HAS_VALUES ? 2 : 1)
     for (int slot = threadIdx.x; slot < length; slot += THREADS) {
       const Code code = shared.stage.keys[slot];
       Code whole = code;
@@ -434,7 +460,7 @@ template <class Meanwhile> INLINE void sort_piece(const radix_parameters &job, P
     }
   } else {
     if (CAN_EXCHANGE && placed == Placed::IN_SHORT_BINS) sort_short_bins(shared.stage);
-    constexpr int JOINT_ROWS = HAS_VALUES ? 3 : ITEMS + 1;
+    constexpr int JOINT_ROWS = HAS_VALUES ? 6 : ITEMS + 1;
     const int skew = u64(to.keys) / sizeof(Bits) % WARP; // so that warps store whole lines of the cache
 #pragma unroll 1
     for (int first = threadIdx.x - skew; first < length; first += JOINT_ROWS * THREADS) {

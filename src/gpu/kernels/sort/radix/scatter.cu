@@ -88,7 +88,7 @@ struct Runs {
 };
 
 // How many steps of a run are unrolled. They are few, since bursts of stores slow the memory down.
-constexpr int JOINT_STEPS = HAS_VALUES ? 2 : 3;
+constexpr int JOINT_STEPS = 3;
 
 constexpr int OPENS_BUCKET = 1 << 15; // a mark on an origin
 static_assert(!HAS_VALUES || THREADS * ITEMS <= OPENS_BUCKET);
