@@ -13,7 +13,8 @@ enum {
   USUAL_STEPS = 32,
   UNROLLED_STEPS = 4,
   BATCH_STEPS = 8,
-  RAGGED_WAVES = 4,
+  WAVES = 4,       // of resident blocks, so that long iterations spread evenly
+  BRIEF_WAVES = 2, // for a body without loops, where starting a block costs more than an uneven end
   MOST_FOLDED_BLOCKS = 1 << 14,
 };
 
@@ -26,7 +27,7 @@ static int thread_bits_for(int64_t extent, int most) {
 }
 
 // Returns the number of blocks.
-static int64_t cut_box(const launcher *run, const loop_plan *plan, loop_parameters *box) {
+static int64_t cut_box(const launcher *run, const loop_plan *plan, int waves, loop_parameters *box) {
   const int last = plan->axis_count - 1;
   int bits_left = THREAD_BITS;
   int64_t across = 1;
@@ -49,7 +50,7 @@ static int64_t cut_box(const launcher *run, const loop_plan *plan, loop_paramete
   const int64_t most_blocks = plan->reduction_count > 0 ? MOST_FOLDED_BLOCKS : INT32_MAX;
   int64_t steps = 1;
   while (steps < layers && steps < 1 << 30 &&
-         across * divide_up(layers, steps) > (steps < USUAL_STEPS ? 4 * full : most_blocks))
+         across * divide_up(layers, steps) > (steps < USUAL_STEPS ? waves * full : most_blocks))
     steps *= 2;
   box->steps = (int)steps;
   return across * divide_up(layers, steps);
@@ -108,6 +109,8 @@ static bool load_loop(launcher *run, program *kernels, const loop_job *job, int 
 
 static bool run_loop(launcher *run, const loop_job *job) {
   const loop_plan *plan = job->plan;
+  static const loop_pointers none;
+  const loop_pointers found = job->ends ? none : pointers_of_loop(plan->body, run->work);
   loop_parameters parameters = {0};
   const int lists = find_gathered_lists(plan, parameters.lists);
   launch_shape grid = {.threads = THREADS, .shared_bytes = sizeof(gathered_pushes) * THREADS * lists, .signals = true};
@@ -115,9 +118,9 @@ static bool run_loop(launcher *run, const loop_job *job) {
     parameters.ends = (const void *)job->ends->data;
     parameters.extent[0] = job->ends->length;
     grid.blocks =
-        clamp(divide_up(job->pairs, THREADS), 1, (int64_t)RAGGED_WAVES * RESIDENT_BLOCKS * run->gpu->multiprocessors);
+        clamp(divide_up(job->pairs, THREADS), 1, (int64_t)WAVES * RESIDENT_BLOCKS * run->gpu->multiprocessors);
   } else {
-    grid.blocks = cut_box(run, plan, &parameters);
+    grid.blocks = cut_box(run, plan, found.promise == PROMISE_APART ? BRIEF_WAVES : WAVES, &parameters);
   }
   if (grid.blocks >= INT32_MAX)
     return fail(run->work->why, IMPEL_ERROR_LIMIT, "the inner axes of the loop have too many indices for a GPU.");
@@ -127,8 +130,6 @@ static bool run_loop(launcher *run, const loop_job *job) {
     return false;
 
   // A record serves other arrays too, whether they keep the promise or not.
-  static const loop_pointers none;
-  const loop_pointers found = job->ends ? none : pointers_of_loop(plan->body, run->work);
   const bool is_kept = keep_promise(&found);
   program kernels;
   if (run->rehearsal && gpu_is_recording() && !load_loop(run, &kernels, job, lists, is_kept ? &none : &found))

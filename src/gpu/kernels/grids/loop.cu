@@ -117,7 +117,8 @@ INLINE Totals run_proven(const Run &run, i64 (&index)[3], int steps, int stride,
   if constexpr (!Parts<Body>::has_checks) {
     return run_stretch<unrolled>(run, index, steps, stride, totals);
   } else {
-    int fetched = IS_APART ? unrolled : 1;
+    // A stencil's first loads start together. Other bodies often hold a division or a branch, which prevents that.
+    int fetched = IS_APART && AXES > 1 ? unrolled : 1;
 #pragma unroll 1
     for (; steps > 0; steps -= BATCH, fetched = BATCH) {
       prefetch_stretch(run.context, index, fetched, least(steps, 2 * BATCH), stride);
