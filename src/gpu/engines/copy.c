@@ -48,7 +48,20 @@ static int packs_for(tuning shape, const copy_job *job) {
   const bool is_like_swap = is_pair_of_arrays(job->out) && is_pair_of_arrays(job->in);
   if (has_permute(job->in) || has_permute(job->out) || (job->out->kind == VIEW_ZIP && !is_like_swap)) return MOST_PACKS;
   const int64_t loaded = pack_length(job) * streamed_by(job->in).sum;
-  return loaded == 0 ? 2 : (int)power_of_two_in(clamp(shape.thread_bytes / loaded, 1, MOST_PACKS));
+  return loaded == 0 ? MOST_PACKS : (int)power_of_two_in(clamp(shape.thread_bytes / loaded, 1, MOST_PACKS));
+}
+
+static bool is_array_of_words(const view *range) {
+  return range && view_is_contiguous(range) && type_is_number(range->type) &&
+         range->type->size == range->type->alignment && range->type->size >= sizeof(uint32_t) &&
+         range->type->size <= sizeof(uint64_t);
+}
+
+// Such a job writes packs even if some of its inputs are not aligned with the output, as in x[i] - x[i - 1].
+static bool maps_words(const copy_job *job) {
+  bool does = job->in->kind == VIEW_MAP && !job->in->limit && is_array_of_words(job->out);
+  for (int k = 0; does && k < job->in->child_count; k++) does = is_array_of_words(job->in->children[k]);
+  return does;
 }
 
 static tuning bind_copy(program *kernels, const copy_job *job, int compute_capability) {
@@ -62,6 +75,7 @@ static tuning bind_copy(program *kernels, const copy_job *job, int compute_capab
   bind_constant(kernels, "THREADS", shape.threads);
   bind_constant(kernels, "PACKS", packs_for(shape, job));
   bind_constant(kernels, "GATHERS", has_gather(job->in));
+  bind_constant(kernels, "MAPS_WORDS", maps_words(job));
   bind_constant(kernels, "UNLESS_FAULTED", job->unless_faulted);
   bind_view(kernels, "Limit", job->in->limit);
   return shape;

@@ -97,8 +97,8 @@ template <class To, class From, class Where> INLINE void copy_share(Context cont
     const int lead = To::is_contiguous && !From::is_contiguous ? job.lead : 0;
     const Share shifted(share.tile_begin - lead, job.length, job.items);
     const i64 first = shifted.warp_begin;
-    warp_copy<PACKS, !GATHERS>(Window<To>{context, first}, Window<From>{context, first}, shifted.warp_count,
-                               first < 0 ? lead : 0);
+    warp_copy<PACKS, !GATHERS, MAPS_WORDS>(Window<To>{context, first}, Window<From>{context, first}, shifted.warp_count,
+                                           first < 0 ? lead : 0);
   }
 }
 

@@ -15,9 +15,10 @@ struct Bindings {
 // Views and functions are types without data. They find their addresses and captures through this.
 struct Context {
   const Bindings *bindings;
-  const void *given;       // the element that a Given view yields
-  i64 position = -1;       // of the element that a function gets, if a view knows it; a fault names it
-  bool reads_once = false; // packs need not stay in the caches
+  const void *given;              // the element that a Given view yields
+  i64 position = -1;              // of the element that a function gets, if a view knows it; a fault names it
+  bool reads_once = false;        // packs need not stay in the caches
+  bool may_be_misaligned = false; // so a pack that is read from memory checks its address
 
   INLINE const launch_header &header() const { return bindings->header; }
   INLINE const u64 &word(int index) const { return bindings->words[index]; }

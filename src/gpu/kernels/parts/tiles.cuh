@@ -101,7 +101,8 @@ INLINE void warp_copy_bytes(char *to, const char *from, int count) {
 // Moves the small elements below `count`, by packs where it can. Windows begin at a multiple of 16,
 // unless one is not aligned. Only then may some elements be `done` already.
 // If `is_short`, a lane has at most `most_packs` packs, and the loops go.
-template <int most_packs = 4, bool is_short = false, class To, class From>
+// If `aligns_target`, its window is aligned unless some are done, and the source may read its packs singly.
+template <int most_packs = 4, bool is_short = false, bool aligns_target = false, class To, class From>
 INLINE void warp_copy(To to, From from, int count, int done = 0) {
   using T = typename From::Element;
   constexpr int length = least(pack_length(most(To::widest, From::widest, 1)), MAX_UNROLLED);
@@ -116,6 +117,10 @@ INLINE void warp_copy(To to, From from, int count, int done = 0) {
                     length * most(To::widest, From::widest) == sizeof(Chunk)>(to, from, done, count);
   } else if constexpr (To::is_contiguous && From::is_contiguous) {
     return warp_copy_bytes((char *)to.first(), (const char *)from.first(), count * sizeof(T));
+  } else if constexpr (aligns_target) {
+    from.context.may_be_misaligned = true;
+    if (MAX_UNROLLED > 1 && done == 0)
+      move_rows<length, pack_batch, is_short && pack_batch == most_packs>(to, from, done, count);
   } else if constexpr (batch > 1) {
 #pragma unroll 1
     for (; done + batch * WARP <= count; done += batch * WARP) {

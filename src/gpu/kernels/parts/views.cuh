@@ -89,6 +89,8 @@ template <class T, int word> struct Stored : InMemory<Stored<T, word>, T> {
   static INLINE bool is_aligned(Context context) { return is_chunk_aligned(data(context)); }
 
   template <int length> static INLINE Pack<T, length> read_pack(Context context, i64 i) {
+    if (context.may_be_misaligned && u64(data(context) + i) % (length * sizeof(T)) != 0)
+      return View<Stored, T>::template read_pack<length>(context, i);
     if constexpr (length * sizeof(T) == sizeof(Chunk))
       if (context.reads_once) return bits_as<Pack<T, length>>(load_once((const Chunk *)(data(context) + i)));
     return load_pack<length>(data(context) + i);
