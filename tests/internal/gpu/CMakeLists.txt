@@ -47,5 +47,5 @@ function(add_nvrtc_tests major)
 endfunction()
 # Each run takes half a minute, so the two compilers share the architectures.
 add_nvrtc_tests(13 90 120)
-add_nvrtc_tests(12 75 80)
-add_label(long cuda.nvrtc12.sm_75 cuda.nvrtc12.sm_80 cuda.nvrtc13.sm_120)
+add_nvrtc_tests(12 75 90)
+add_label(long cuda.nvrtc12.sm_75 cuda.nvrtc12.sm_90 cuda.nvrtc13.sm_120)

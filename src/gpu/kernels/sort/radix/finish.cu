@@ -233,10 +233,30 @@ INLINE int position_among_bin(const FinishShared &shared, int bin, Code code, in
 // All threads get the same answer. The warp's vote shows the compiler that, which saves registers.
 INLINE bool is_true_of_any_thread(bool holds) { return __any_sync(ALL_LANES, __syncthreads_or(holds)); }
 
-// Whether the stage is in the order of the lowest digits, and then of the origins.
-INLINE bool is_stable(const RadixStage &stage, Code lowest, int length) {
-  const auto rank_at = [&](int slot) { return u8(canonical(stage.keys[slot]) - lowest) << 16 | stage.origin(slot); };
+// Turns the counts of the digits into the slots where they start. A barrier comes before and after.
+INLINE void start_digits(StableRanks &ranks) {
+  const bool has_digit = threadIdx.x < MAX_BUCKETS;
+  const u32 first_slot = sum_before(has_digit ? ranks.total(threadIdx.x) : 0);
+  if (has_digit) ranks.start_at(threadIdx.x, first_slot);
+}
+
+// Sorts keys that differ in one digit and have no twins. Returns false if the atomic additions would queue up,
+// or did not keep their order.
+INLINE bool place_by_atomics(FinishShared &shared, const HeldKeys &held, Code lowest, int length) {
+  const auto digit_of = [=](Code code, int = 0) { return int(u8(code - lowest)); };
+  HeldDigits sample;
+#pragma unroll
+  for (int row = 0; row < least(ROW_GROUP, ITEMS); row++)
+    sample.groups[0] += digit_of(held.codes[row]) << row * DIGIT_BITS;
+  if (is_true_of_any_thread(sample.are_crowded())) return false;
+  const HeldDigits digits = shared.ranks.count(held, digit_of, [](DigitGroup same) { return same; });
   __syncthreads();
+  start_digits(shared.ranks);
+  __syncthreads();
+  shared.ranks.place_by_atomics(held, digits, shared.stage);
+  __syncthreads();
+
+  const auto rank_at = [&](int slot) { return digit_of(shared.stage.keys[slot]) << 16 | shared.stage.origin(slot); };
   const int first = threadIdx.x * ITEMS, count = disguised(length - first);
   int before = rank_at(first), disorder = 0;
 #pragma unroll
@@ -249,10 +269,9 @@ INLINE bool is_stable(const RadixStage &stage, Code lowest, int length) {
 }
 
 // Sorts by the digits from bit `first_shift` up. If that is not 0, the stage holds the keys sorted by the bits below.
-INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange range, int length, int first_shift) {
-  bool may_use_atomics = HAS_VALUES; // for one try at the lowest digit, whose result is quick to check
+INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange range, int first_shift) {
 #pragma unroll 1
-  for (int shift = first_shift; shift < significant_bits(range.width());) {
+  for (int shift = first_shift; shift < significant_bits(range.width()); shift += DIGIT_BITS) {
     HeldOrigins origins(held);
     if (shift > 0) {
       __syncthreads();
@@ -263,19 +282,10 @@ INLINE void place_by_digits(FinishShared &shared, HeldKeys &held, CodeRange rang
     const HeldDigits digits = shared.ranks.count(held, rank_of, [&](const CodeGroup &codes) {
       return for_group([&](int k) { return int(u8((codes[k] - range.lowest) >> shift)); });
     });
-    const bool uses_atomics = !is_true_of_any_thread(!may_use_atomics || digits.are_crowded()) && HAS_VALUES;
-    may_use_atomics = false;
-    const bool has_digit = threadIdx.x < MAX_BUCKETS;
-    const u32 first_slot = sum_before(has_digit ? shared.ranks.total(threadIdx.x) : 0);
-    if (has_digit) shared.ranks.start_at(threadIdx.x, first_slot);
     __syncthreads();
-    if (uses_atomics) {
-      shared.ranks.place_by_atomics(held, digits, shared.stage);
-      if (!is_stable(shared.stage, range.lowest, length)) continue;
-    } else {
-      shared.ranks.place_compactly(held, digits, origins, shared.stage);
-    }
-    shift += DIGIT_BITS;
+    start_digits(shared.ranks);
+    __syncthreads();
+    shared.ranks.place_compactly(held, digits, origins, shared.stage);
   }
 }
 
@@ -323,6 +333,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, BinMap &map, int 
   const u32 affordable = COMPARISONS_PER_DIGIT * divide_up(significant_bits(range.width()), int(DIGIT_BITS)) * length;
   const bool is_short = MOST_MERGED > 0 && length <= MOST_MERGED, is_alone = gridDim.x == 1;
   const bool has_one_digit = HAS_VALUES && range.width() < MAX_BUCKETS; // which sorts sooner than any bins do
+  if (has_one_digit && !has_twins && place_by_atomics(shared, held, range.lowest, length)) return Placed::IN_ORDER;
   int sorted_bits = 0;
 
   // Keys without values get a last turn, in which the bins sort them by their lowest bits.
@@ -355,7 +366,7 @@ INLINE Placed place_keys(FinishShared &shared, HeldKeys &held, BinMap &map, int 
     held.place_in_order(shared.stage);
     return Placed::AS_LOADED;
   }
-  place_by_digits(shared, held, range, length, sorted_bits);
+  place_by_digits(shared, held, range, sorted_bits);
   return Placed::IN_ORDER;
 }
 
