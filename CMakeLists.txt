@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(impel VERSION 0.1.0 DESCRIPTION "Thrust for C: parallel algorithms on all CPU cores or an NVIDIA GPU" LANGUAGES C)
+project(impel VERSION 0.2.0 DESCRIPTION "Thrust for C: parallel algorithms on all CPU cores or an NVIDIA GPU" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" IMPEL_IS_TOP_LEVEL)
 option(IMPEL_BUILD_TESTS "Build the tests and examples" ${IMPEL_IS_TOP_LEVEL})

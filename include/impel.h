@@ -3,7 +3,7 @@
 #define IMPEL_H
 
 /// The version of these headers.
-#define IMPEL_VERSION "0.1.0"
+#define IMPEL_VERSION "0.2.0"
 
 #include <impel/arithmetic.h>
 #include <impel/bindings.h>

@@ -189,7 +189,7 @@ size_t impel_describe(char *buffer, size_t size) {
   text lines = {0};
   failure why;
   why.status = IMPEL_OK;
-  text_add(&lines, "Impel %s\n", IMPEL_VERSION);
+  text_add(&lines, "Impel %s, for programs built with 0.1.0 or later\n", IMPEL_VERSION);
   cpu_backend.describe(&lines);
   if (current_mode() == DEVICES_REAL)
     gpu_devices.engines->describe(&lines);

@@ -12,6 +12,9 @@ target_link_libraries(release_0_2_groups_mpi PRIVATE impel::mpi)
 add_executable(frozen_0_1_mpi ${PROJECT_SOURCE_DIR}/tests/release/pin/release_0_1_mpi.c)
 target_include_directories(frozen_0_1_mpi BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/release/frozen/0.1.0/include)
 target_link_libraries(frozen_0_1_mpi PRIVATE impel::mpi)
+add_executable(frozen_0_2_groups_mpi ${PROJECT_SOURCE_DIR}/tests/release/pin/release_0_2_groups_mpi.c)
+target_include_directories(frozen_0_2_groups_mpi BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/release/frozen/0.2.0/include)
+target_link_libraries(frozen_0_2_groups_mpi PRIVATE impel::mpi)
 target_link_libraries(mpi_tests PRIVATE test_support impel::mpi)
 target_link_libraries(mpi_huge PRIVATE test_support impel::mpi)
 
@@ -51,6 +54,7 @@ add_mpi_test(gpu.huge 2 "gpu;huge" "${gpu}" mpi_huge)
 add_mpi_test(release_0_1 2 pin "${host}" release_0_1_mpi)
 add_mpi_test(release_0_2_groups 2 pin "${host}" release_0_2_groups_mpi)
 add_mpi_test(frozen_0_1 2 pin "${host}" frozen_0_1_mpi)
+add_mpi_test(frozen_0_2_groups 2 pin "${host}" frozen_0_2_groups_mpi)
 
 # The host crashes if MPI touches an emulated device's memory.
 add_emulated_test(mpi.emulated.2 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:mpi_tests> rebalance

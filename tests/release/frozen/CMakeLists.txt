@@ -35,5 +35,13 @@ target_link_libraries(release_0_1_functions PRIVATE impel::impel)
 add_emulated_test(pin.release_0_1_functions COMMAND release_0_1_functions device LABELS pin ENVIRONMENT IMPEL_DEVICES=)
 add_label(platform pin.release_0_1_functions)
 
+foreach(part accumulators bundles groups loops numbers tables)
+  add_frozen_program(frozen_0_2_${part} 0.2.0 ../pin/release_0_2_${part}.c)
+  target_compile_options(frozen_0_2_${part} PRIVATE -O0)
+  target_link_libraries(frozen_0_2_${part} PRIVATE OpenMP::OpenMP_C)
+  add_command_test(frozen.0_2_${part} COMMAND frozen_0_2_${part} LABELS pin ENVIRONMENT IMPEL_DEVICES=sim:2)
+endforeach()
+
+file(GLOB checksums */checksums)
 add_command_test(frozen.unchanged COMMAND ${CMAKE_COMMAND} -E chdir ${PROJECT_SOURCE_DIR}/tests/release
-                                          sha256sum --check --quiet frozen/0.1.0/checksums LABELS pin)
+                                          sha256sum --check --quiet ${checksums} LABELS pin)

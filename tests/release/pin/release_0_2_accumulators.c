@@ -1,4 +1,4 @@
-// Uses the names for accumulators that release 0.2.0 added.
+// Uses the names for accumulators that release 0.2 added. It must keep working, so never edit it.
 #include <impel.h>
 
 int main(void) {

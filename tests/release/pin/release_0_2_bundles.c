@@ -1,4 +1,4 @@
-// The calls for bundles, as release 0.2 has them.
+// Uses the names for bundles that release 0.2 added. It must keep working, so never edit it.
 #include <impel.h>
 
 int main(void) {

@@ -1,4 +1,4 @@
-// Uses every name of release 0.2.0 that concerns loops and grids.
+// Uses the names for loops and grids that release 0.2 added. It must keep working, so never edit it.
 #include <impel.h>
 
 #include <stdlib.h>

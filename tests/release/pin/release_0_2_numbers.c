@@ -1,4 +1,4 @@
-// Uses every public name for numbers that release 0.2 added. After that release it is never edited.
+// Uses the names for numbers that release 0.2 added. It must keep working, so never edit it.
 #include "expect.h"
 
 static void use_exact_sums(void) {
