@@ -45,7 +45,7 @@ function(add_nvrtc_tests major)
       LABELS nvrtc)
   endforeach()
 endfunction()
-# Each run takes half a minute, so the two compilers share the architectures.
+# Each run takes half a minute, so the two compilers share only the architecture that kernels are tuned for.
 add_nvrtc_tests(13 90 120)
 add_nvrtc_tests(12 75 90)
 add_label(long cuda.nvrtc12.sm_75 cuda.nvrtc12.sm_90 cuda.nvrtc13.sm_120)
